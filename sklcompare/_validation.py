@@ -1,0 +1,208 @@
+"""Checks of options, scores and weights."""
+
+import math
+import numbers
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence, Set
+from typing import Any, Literal, TypeAlias, get_args
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array: TypeAlias = NDArray[Any]
+Alternative: TypeAlias = Literal["two-sided", "greater", "less"]
+Average: TypeAlias = Literal["macro", "micro", "weighted"] | None
+Seed: TypeAlias = int | np.random.RandomState | np.random.Generator | None
+
+
+def check_choice(name: str, value: Any, choices: Sequence[str | None]) -> Any:
+    if not isinstance(value, str | None) or value not in choices:
+        allowed = ", ".join(map(repr, choices))
+        raise ValueError(f"{name} must be one of {allowed}; got {value!r}.")
+    return choices[choices.index(value)]
+
+
+def check_alternative(value: Any) -> Alternative:
+    alternative: Alternative = check_choice("alternative", value, get_args(Alternative))
+    return alternative
+
+
+def check_flag(name: str, value: Any) -> bool:
+    if not isinstance(value, bool | np.bool_):
+        raise TypeError(f"{name} must be True or False; got {value!r}.")
+    return bool(value)
+
+
+def check_int(name: str, value: Any, low: int, high: float = math.inf) -> int:
+    if isinstance(value, bool) or not isinstance(value, numbers.Integral):
+        raise TypeError(f"{name} must be an integer; got {value!r}.")
+    if not low <= int(value) <= high:
+        bounds = f"at least {low}" if high == math.inf else f"from {low} to {high:,}"
+        raise ValueError(f"{name} must be {bounds}; got {value}.")
+    return int(value)
+
+
+def check_real(name: str, value: Any) -> float:
+    if isinstance(value, bool) or not isinstance(value, numbers.Real):
+        raise TypeError(f"{name} must be a number; got {value!r}.")
+    return float(value)
+
+
+def check_rope(value: Any) -> float:
+    rope = check_real("rope", value)
+    if not 0 <= rope < math.inf:
+        raise ValueError(
+            f"rope must be finite and not negative; got {value}. It is the largest "
+            "difference that does not matter, in the metric's units, such as 0.01."
+        )
+    return rope
+
+
+def check_level(name: str, value: Any) -> float:
+    level = check_real(name, value)
+    if not 0 < level < 1:
+        raise ValueError(f"{name} must lie between 0 and 1, such as 0.95; got {value}.")
+    return level
+
+
+def check_n_jobs(value: Any) -> int | None:
+    if value is None:
+        return None
+    if not isinstance(value, numbers.Integral) or value == 0:
+        raise ValueError(f"n_jobs must be None or an integer other than 0; got {value!r}.")
+    return int(value)
+
+
+def check_names(names: Any) -> tuple[str, str]:
+    if isinstance(names, str | Set) or not isinstance(names, Iterable):
+        raise TypeError(f"names must be a pair, such as ('new', 'old'); got {names!r}.")
+    texts = [str(name) for name in names]
+    if len(texts) != 2 or texts[0] == texts[1]:
+        raise ValueError(f"names must be two different names; got {texts}.")
+    return texts[0], texts[1]
+
+
+def check_model_names(argument: str, names: Iterable[Any]) -> tuple[str, ...]:
+    texts = tuple(map(str, names))
+    if len(texts) < 2:
+        raise ValueError(f"{argument} must hold at least two models; got {len(texts)}.")
+    if len(set(texts)) < len(texts):
+        twice = Counter(texts).most_common(1)[0][0]
+        raise ValueError(f"{argument} holds the name {twice!r} twice; make the names differ.")
+    return texts
+
+
+def draw_seed(random_state: Seed) -> int:
+    """Reduce any random_state to one integer, without touching the global state."""
+    if random_state is None:
+        random_state = np.random.default_rng()
+    if isinstance(random_state, np.random.Generator | np.random.RandomState):
+        return int.from_bytes(random_state.bytes(4))
+    return check_int("random_state", random_state, 0)
+
+
+def check_same_order(**inputs: Any) -> None:
+    """Refuse pandas inputs that would pair up differently by position and by index."""
+    indexed = [(name, value.index) for name, value in inputs.items() if hasattr(value, "iloc")]
+    for position, (name, index) in enumerate(indexed):
+        for earlier_name, earlier in indexed[:position]:
+            if is_reordered(index, earlier):
+                raise ValueError(
+                    f"{earlier_name} and {name} hold the same index values in different "
+                    "orders, so it is ambiguous which rows belong together. Align them with "
+                    ".loc or .reindex, or pass .to_numpy() to pair them by position."
+                )
+
+
+def is_reordered(first: Any, second: Any) -> bool:
+    """Tell whether two pandas indexes hold the same values in different orders."""
+    return (
+        len(first) == len(second)
+        and not first.equals(second)
+        and bool(first.isin(second).all() and second.isin(first).all())
+    )
+
+
+def check_length(name: str, length: int, reference: str, expected: int) -> None:
+    if length != expected:
+        raise ValueError(
+            f"{reference} and {name} must have the same length; got {expected} and {length}."
+        )
+
+
+def is_missing(value: Any) -> bool:
+    # NaN and NaT differ from themselves, and pandas' NA answers with NA.
+    same = value == value
+    return value is None or not (same is True or same is np.True_)
+
+
+def refuse_flagged(name: str, flagged: Array, what: str = "missing") -> None:
+    """Refuse an input if any entry is flagged, with their count and the first position."""
+    if count := np.count_nonzero(flagged):
+        first = np.argwhere(flagged)[0].tolist()
+        raise ValueError(
+            f"{name} has {count} {what} value{'s' * (count != 1)}, the first at position "
+            f"{first[0] if len(first) == 1 else tuple(first)}. Correct or drop those rows."
+        )
+
+
+def as_array(name: str, values: Any) -> Array:
+    """Read any container as an array with at least one entry, none of them masked."""
+    if isinstance(values, np.ma.MaskedArray):
+        refuse_flagged(name, np.ma.getmaskarray(values), "missing (masked)")
+    try:
+        array = np.asarray(values)
+    except ValueError as error:
+        raise ValueError(f"{name} has rows of different lengths.") from error
+    if array.ndim == 0 or isinstance(values, Mapping):
+        raise TypeError(f"{name} must be a list, array or Series; got {type(values).__name__}.")
+    if array.size == 0:
+        raise ValueError(f"{name} is empty: there are no rows to compare on.")
+    if array.dtype.kind == "U" and isinstance(values, list | tuple):
+        # numpy has turned any NaN or number among the strings into a string.
+        return np.array(values, dtype=object)
+    return array
+
+
+def flatten_column(array: Array) -> Array:
+    return array[:, 0] if array.shape[1:] == (1,) else array
+
+
+def as_vector(name: str, values: Any) -> Array:
+    array = flatten_column(as_array(name, values))
+    if array.ndim != 1:
+        raise ValueError(f"{name} must be one-dimensional; got shape {array.shape}.")
+    return array
+
+
+def as_floats(name: str, array: Array) -> Array:
+    """Convert to floats, with NaN for whatever is missing."""
+    if array.dtype.kind == "f":
+        return array
+    if array.dtype.kind not in "biu":
+        array = array.astype(object)
+        array[np.vectorize(is_missing, otypes=[bool])(array)] = np.nan
+        for value in array.flat:
+            if not isinstance(value, numbers.Number | np.bool_) or isinstance(value, complex):
+                raise ValueError(f"{name} must hold real numbers; found {value!r}.")
+    return array.astype(np.float64)
+
+
+def check_finite(name: str, array: Array) -> Array:
+    floats = as_floats(name, array)
+    refuse_flagged(name, np.isnan(floats), "missing (NaN)")
+    refuse_flagged(name, np.isinf(floats), "infinite")
+    return floats
+
+
+def check_scores(name: str, values: Any) -> Array:
+    return check_finite(name, as_vector(name, values))
+
+
+def check_weights(values: Any, n_rows: int) -> Array:
+    weights = check_scores("sample_weight", values).astype(np.float64)
+    check_length("sample_weight", len(weights), "the labels", n_rows)
+    refuse_flagged("sample_weight", weights < 0, "negative")
+    if not weights.any():
+        raise ValueError("sample_weight is zero on every row, so there is nothing to compare.")
+    return weights

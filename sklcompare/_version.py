@@ -1,0 +1,16 @@
+"""The versions that a result depends on."""
+
+import numpy as np
+import scipy
+import sklearn
+
+__version__ = "0.1.0"
+
+
+def versions() -> dict[str, str]:
+    return {
+        "sklcompare": __version__,
+        "scikit-learn": sklearn.__version__,
+        "NumPy": np.__version__,
+        "SciPy": scipy.__version__,
+    }

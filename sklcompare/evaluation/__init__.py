@@ -1,0 +1,1 @@
+"""Estimators in, a record of their cross-validation out."""

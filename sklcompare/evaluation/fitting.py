@@ -1,0 +1,131 @@
+"""The unit of work: one model, fitted and scored on one split."""
+
+import threading
+import time
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy import sparse
+from sklearn.utils import get_tags
+
+from .._labels import Encoded, encode_labels
+from .._validation import Array
+from .data import take, take_params
+from .estimators import seeded_clone
+from .routing import Routes
+from .scoring import RememberingEstimator, is_sklearn_scorer, read_scores
+from .splits import unpack
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Workload:
+    """What all the fits share, as one object that a cluster is sent once."""
+
+    X: Any
+    y: Any
+    names: tuple[str, ...]
+    estimators: tuple[Any, ...]
+    scorers: dict[str, Any]
+    routes: Routes
+    classification: bool
+
+
+class Task(NamedTuple):
+    model: int
+    split: int
+    train: Array  # packed
+    test: Array
+    seed: int
+
+
+class Fit(NamedTuple):
+    scores: dict[str, float]
+    predictions: Encoded | Array
+    seconds: float
+    warning: str  # the first one, if any
+
+
+def fit_and_score(work: Workload, task: Task) -> Fit:
+    try:
+        with collected_warnings() as caught:
+            scores, predictions, seconds = _run(work, task)
+    except Exception as error:
+        error.add_note(f"This happened to model {work.names[task.model]!r} on split {task.split}.")
+        raise
+    return Fit(scores, predictions, seconds, caught[0] if caught else "")
+
+
+def _run(work: Workload, task: Task) -> tuple[dict[str, float], Encoded | Array, float]:
+    train, test, n_rows = unpack(task.train), unpack(task.test), len(work.y)
+    estimator = seeded_clone(work.estimators[task.model], task.seed)
+    pairwise = get_tags(estimator).input_tags.pairwise
+
+    def features(rows: Array) -> Any:
+        part = take(work.X, rows)
+        if pairwise:  # a kernel's columns are the training rows
+            return part.iloc[:, train] if hasattr(part, "iloc") else part[:, train]
+        return part
+
+    fit_params = take_params(work.routes.fit[task.model], train, n_rows)
+    training = features(train), take(work.y, train)
+    start = time.perf_counter()
+    estimator.fit(*training, **fit_params)
+    seconds = time.perf_counter() - start
+    del training
+
+    X_test, y_test = features(test), take(work.y, test)
+    remembering = RememberingEstimator(estimator)
+    scores: dict[str, float] = {}
+    for metric, scorer in work.scorers.items():
+        scored = remembering if is_sklearn_scorer(scorer) else estimator
+        params = take_params(work.routes.score[metric], test, n_rows)
+        scores |= read_scores(metric, scorer(scored, X_test, y_test, **params))
+    raw = remembering.predict(X_test)
+    predictions = np.asarray(raw.toarray() if sparse.issparse(raw) else raw).reshape(y_test.shape)
+    if work.classification:
+        return scores, encode_labels("The prediction", predictions), seconds
+    return scores, predictions.astype(np.float64), seconds
+
+
+_thread = threading.local()
+
+
+class _WarningRouter:
+    """Hands each warning to the fit that runs in its thread, if there is one."""
+
+    def __init__(self, fallback: Any) -> None:
+        self.fallback = fallback
+
+    def __call__(self, message: Any, category: type[Warning], *where: Any) -> None:
+        caught = getattr(_thread, "caught", None)
+        if caught is None:
+            self.fallback(message, category, *where)
+        elif not caught:
+            first_line = str(message).strip().partition("\n")[0]
+            caught.append(f"{category.__name__}: {first_line}")
+
+
+@contextmanager
+def routed_warnings() -> Iterator[None]:
+    """Wrap all the fits in this, since threads undo each other's catch_warnings."""
+    with warnings.catch_warnings():
+        if not isinstance(warnings.showwarning, _WarningRouter):
+            warnings.showwarning = _WarningRouter(warnings.showwarning)  # type: ignore[assignment]
+        yield
+
+
+@contextmanager
+def collected_warnings() -> Iterator[list[str]]:
+    outer = getattr(_thread, "caught", None)
+    with routed_warnings():
+        # Appended, so that the user's own filters come first.
+        warnings.simplefilter("always", append=True)
+        _thread.caught = []
+        try:
+            yield _thread.caught
+        finally:
+            _thread.caught = outer

@@ -1,0 +1,132 @@
+"""What a cross-validation leaves behind."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from .._labels import Encoded
+from .._validation import Array
+from .._version import versions
+from .design import Design
+from .splits import Splits
+
+
+@dataclass(frozen=True)
+class ModelNotes:
+    recipe: str  # the estimator's repr
+    n_warned: int
+    first_warning: str
+    has_frozen_step: bool
+    tunes_across_groups: bool
+
+
+@dataclass(frozen=True, eq=False)
+class Run:
+    """What only sklcompare's own cross-validation can know."""
+
+    y: Encoded | Array
+    predictions: Encoded | Array  # (n_models, n_repeats, *y.shape)
+    groups: Encoded | None
+    weights: dict[str, Array]  # of the metrics that were weighted
+    scorer_names: dict[str, str]  # of the metrics that scikit-learn's names stand for
+    models: tuple[ModelNotes, ...]
+    seed: int
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class CVRecord:
+    """The splits, scores and out-of-fold predictions of any number of models.
+
+    It holds neither ``X`` nor a fitted estimator. In a record built from scores alone,
+    what is unknown is None.
+
+    Attributes
+    ----------
+    names : tuple of str
+        The models, in the order of every first axis below.
+    scores : dict of {metric: ndarray of shape (n_models, n_splits)}
+        The fold scores.
+    test_train_ratio : float
+        The mean number of test rows over the mean number of training rows.
+    splits : sequence of (train, test)
+        The row positions of each split.
+    fit_times : ndarray of shape (n_models, n_splits)
+        In seconds.
+    predictions : masked array of shape (n_models, n_repeats, ...)
+        In the labels and row order of `y`, masked where a repeat did not test the row.
+        It is decoded on each access.
+    y, groups, sample_weight : ndarray
+        The target, the group ids, and the weights of the main score.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from sklearn.naive_bayes import GaussianNB
+    >>> from sklearn.tree import DecisionTreeClassifier
+    >>> from sklcompare import ModelComparator
+    >>> comparator = ModelComparator(GaussianNB(), DecisionTreeClassifier(), random_state=0)
+    >>> record = comparator.fit(*load_iris(return_X_y=True)).result_.record
+    >>> record.scores["accuracy"].shape, record.predictions.shape
+    ((2, 25), (2, 5, 150))
+    """
+
+    names: tuple[str, ...]
+    scores: dict[str, Array]
+    test_train_ratio: float
+    splits: Splits | None = None
+    fit_times: Array | None = None
+    _design: Design = field(default_factory=Design)
+    _run: Run | None = None
+    _versions: dict[str, str] = field(default_factory=versions)
+
+    @property
+    def y(self) -> Array | None:
+        return _decode(self._run.y) if self._run else None
+
+    @property
+    def groups(self) -> Array | None:
+        return self._run.groups.decode() if self._run and self._run.groups else None
+
+    @property
+    def sample_weight(self) -> Array | None:
+        return self._run.weights.get(next(iter(self.scores))) if self._run else None
+
+    @property
+    def predictions(self) -> np.ma.MaskedArray[Any, Any] | None:
+        if self._run is None or self.splits is None:
+            return None
+        values = _decode(self._run.predictions)
+        untested = np.expand_dims(~self.splits.tested(), tuple(range(2, values.ndim - 1)))
+        return np.ma.MaskedArray(values, np.broadcast_to(untested, values.shape).copy())
+
+    def __repr__(self) -> str:
+        n_models, n_splits = next(iter(self.scores.values())).shape
+        return f"CVRecord(n_models={n_models}, n_splits={n_splits}, metrics={list(self.scores)})"
+
+
+def _decode(values: Encoded | Array) -> Array:
+    return values.decode() if isinstance(values, Encoded) else values.copy()
+
+
+def select_models(record: CVRecord, models: Sequence[int]) -> CVRecord:
+    models, run = list(models), record._run
+    if run:
+        stored = run.predictions
+        run = replace(
+            run,
+            models=tuple(run.models[model] for model in models),
+            predictions=(
+                replace(stored, codes=stored.codes[models])
+                if isinstance(stored, Encoded)
+                else stored[models]
+            ),
+        )
+    return replace(
+        record,
+        names=tuple(record.names[model] for model in models),
+        scores={metric: scores[models] for metric, scores in record.scores.items()},
+        fit_times=None if record.fit_times is None else record.fit_times[models],
+        _run=run,
+    )

@@ -1,0 +1,53 @@
+"""Which of `groups` and the fit parameters go to each estimator, scorer and splitter."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+from sklearn import get_config
+from sklearn.utils.metadata_routing import MetadataRouter, MethodMapping
+
+
+class Routes(NamedTuple):
+    fit: list[dict[str, Any]]  # for each model
+    score: dict[str, dict[str, Any]]  # for each metric
+    split: dict[str, Any]
+
+
+def route(
+    estimators: Sequence[Any],
+    scorers: Mapping[str, Any],
+    default_scoring: bool,
+    cv: Any,
+    groups: Any,
+    params: Mapping[str, Any],
+) -> Routes:
+    if not get_config()["enable_metadata_routing"]:
+        return Routes([dict(params) for _ in estimators], {metric: {} for metric in scorers}, {})
+
+    router = MetadataRouter(owner="the comparison")
+    offered = {**params, **({} if groups is None else {"groups": groups})}
+
+    def requested(consumer: Any, method: str) -> dict[str, Any]:
+        own = MetadataRouter(owner="the comparison")
+        mapping = MethodMapping().add(caller="fit", callee=method)
+        own.add(consumer=consumer, method_mapping=mapping)
+        router.add(**{f"{method}{id(consumer)}": consumer}, method_mapping=mapping)
+        return dict(own.route_params(caller="fit", params=offered)["consumer"][method])
+
+    fit = [requested(estimator, "fit") for estimator in estimators]
+    if default_scoring:
+        # As in cross_validate, the default score follows the estimators' own request.
+        weights = [requested(e, "score").get("sample_weight") for e in estimators]
+        if any(other is not weights[0] for other in weights):
+            raise ValueError(
+                "The models' score methods request different sample weights, so their scores "
+                "cannot be compared. Give them the same set_score_request, or pass scoring."
+            )
+        shared = {} if weights[0] is None else {"sample_weight": weights[0]}
+        score = dict.fromkeys(scorers, shared)
+    else:
+        score = {metric: requested(scorer, "score") for metric, scorer in scorers.items()}
+    split = requested(cv, "split") if hasattr(cv, "split") else {}
+    # Groups need no taker, since the splits always use them.
+    router.validate_metadata(method="fit", params=params)
+    return Routes(fit, score, split)

@@ -1,0 +1,107 @@
+"""Metrics, and scoring with one call to each prediction method."""
+
+import difflib
+import math
+import numbers
+from collections.abc import Callable, Mapping, Set
+from copy import deepcopy
+from functools import wraps
+from typing import Any
+
+import numpy as np
+from sklearn.metrics import check_scoring, get_scorer, get_scorer_names
+from sklearn.utils import get_tags
+
+PREDICTION_METHODS = ("predict", "predict_proba", "predict_log_proba", "decision_function")
+UNNAMED = "score"
+
+
+def check_metrics(scoring: Any, classification: bool) -> dict[str, Any]:
+    """Return {metric: scorer name or callable}, the main metric first."""
+    if scoring is None:
+        scoring = "accuracy" if classification else "r2"
+    if isinstance(scoring, Set):
+        raise TypeError(
+            "scoring is a set, which has no first metric to give the verdict. Pass a list."
+        )
+    if isinstance(scoring, str):
+        scoring = [scoring]
+    if callable(scoring):
+        metrics = {UNNAMED: scoring}
+    elif isinstance(scoring, Mapping):
+        metrics = dict(scoring)
+    elif isinstance(scoring, list | tuple) and all(isinstance(name, str) for name in scoring):
+        metrics = {name: name for name in scoring}
+        if len(metrics) < len(scoring):
+            raise ValueError(f"scoring lists a metric twice: {scoring}.")
+    else:
+        raise TypeError(
+            "scoring must be a scorer's name, a callable, a list of names or a dict of "
+            f"named scorers; got {scoring!r}."
+        )
+    if not metrics or not all(isinstance(metric, str) for metric in metrics):
+        raise ValueError(f"scoring must hold at least one metric, named by a string: {scoring}.")
+    known = get_scorer_names()
+    for scorer in metrics.values():
+        if not callable(scorer) and scorer not in known:
+            close = difflib.get_close_matches(str(scorer), known, 1)
+            raise ValueError(
+                f"scoring holds the unknown metric {scorer!r}. "
+                + (f"Did you mean {close[0]!r}? " if close else "")
+                + "sklearn.metrics.get_scorer_names() lists them all."
+            )
+    return metrics
+
+
+def make_scorers(metrics: Mapping[str, Any]) -> dict[str, Any]:
+    return {metric: check_scoring(scoring=scorer) for metric, scorer in metrics.items()}
+
+
+def is_sklearn_scorer(scorer: Any) -> bool:
+    return isinstance(scorer, type(get_scorer("accuracy")))
+
+
+class RememberingEstimator:
+    """Stands in for a fitted estimator, and computes each raw output on the test rows once.
+
+    scikit-learn's own cache holds outputs after `pos_label` has been applied, and so hands
+    one scorer the column of another.
+    """
+
+    def __init__(self, estimator: Any) -> None:
+        self._estimator = estimator
+        self._outputs: dict[str, Any] = {}
+
+    def __sklearn_tags__(self) -> Any:
+        return get_tags(self._estimator)
+
+    def __getattr__(self, name: str) -> Any:
+        attribute = getattr(self._estimator, name)
+        return self._remembering(name, attribute) if name in PREDICTION_METHODS else attribute
+
+    def _remembering(self, name: str, method: Callable[[Any], Any]) -> Callable[[Any], Any]:
+        @wraps(method)
+        def remembered(X: Any) -> Any:
+            if name not in self._outputs:
+                self._outputs[name] = method(X)
+            # A scorer may change its input in place.
+            return deepcopy(self._outputs[name])
+
+        return remembered
+
+
+def read_scores(metric: str, result: Any) -> dict[str, float]:
+    """Check what a scorer returned: a number or, from a lone callable, a dict of them."""
+    is_dict = metric == UNNAMED and isinstance(result, Mapping) and result
+    scores = {}
+    for name, value in (result if is_dict else {metric: result}).items():
+        value = value.item() if np.size(value) == 1 and hasattr(value, "item") else value
+        if not isinstance(value, numbers.Real):
+            raise TypeError(f"The scorer for {name!r} must return a number; got {value!r}.")
+        if not math.isfinite(value):
+            raise ValueError(
+                f"The {name!r} score is {'NaN' if value != value else value}. A test fold may be "
+                "too small or lack a class: use fewer folds or another metric."
+            )
+        scores[str(name)] = float(value)
+    return scores

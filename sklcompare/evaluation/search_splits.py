@@ -1,0 +1,91 @@
+"""What a finished search's splitter tells about its splits. A search keeps no sizes."""
+
+import numbers
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from sklearn import model_selection as ms
+from sklearn.base import is_classifier
+
+from .._labels import Encoded, encode_groups
+from .._validation import check_length, check_same_order
+from .candidates import single_metric
+from .data import count_rows, read_target
+from .design import Design, survey
+from .hazards import wants_groups
+from .splits import Splits, describe, draw_splits
+
+# Exact types, since a subclass may leave rows out, as purged folds do.
+PARTITIONS = (
+    *(ms.KFold, ms.StratifiedKFold, ms.GroupKFold, ms.StratifiedGroupKFold),
+    *(ms.RepeatedKFold, ms.RepeatedStratifiedKFold, ms.LeaveOneOut, ms.LeaveOneGroupOut),
+)
+SHUFFLES = (ms.ShuffleSplit, ms.StratifiedShuffleSplit)
+STRATIFIED = (
+    *(ms.StratifiedKFold, ms.StratifiedGroupKFold),
+    *(ms.RepeatedStratifiedKFold, ms.StratifiedShuffleSplit),
+)
+
+
+def survey_search(
+    search: Any, X: Any, y: Any, groups: Any, n_splits: int
+) -> tuple[Design, float | None, Sequence[int]]:
+    """Return the design, the test-to-train ratio if it is known, and the splits to keep."""
+    if not hasattr(search, "cv"):
+        return Design(), None, range(n_splits)
+    cv, classes = search.cv, None
+    if X is not None and y is not None:
+        check_same_order(X=X, y=y, groups=groups)
+        y, recorded = read_target(y, is_classifier(search))
+        check_length("y", len(y), "X", count_rows(X) or 0)
+        classes = recorded.codes if isinstance(recorded, Encoded) and y.ndim == 1 else None
+    if cv is None or isinstance(cv, numbers.Integral):
+        # Without y the stratification is unknown, and the ratio does not depend on it.
+        cv = ms.check_cv(cv, y, classifier=is_classifier(search))
+    encoded = None if groups is None else encode_groups(groups, count_rows(X) or len(groups))
+
+    if splits := _redraw(cv, X, y, encoded):
+        if splits.kept[-1] < n_splits and (splits.n_dropped_repeats or len(splits) == n_splits):
+            by_default = (
+                getattr(search, "scoring", "") is None and single_metric(search) == "accuracy"
+            )
+            design = survey(splits, X, encoded, classes if by_default else None)
+            return design, splits.test_train_ratio, splits.kept
+        raise ValueError(
+            f"The search has {n_splits} splits, but its cv gives {len(splits)} on this data. "
+            "Pass the X, y and groups that it was fitted on."
+        )
+    n_folds = n_splits // getattr(cv, "n_repeats", 1) if type(cv) in PARTITIONS else None
+    design = Design(
+        n_folds,
+        describe(cv) if hasattr(cv, "split") and cv is search.cv else "",
+        time_ordered=isinstance(cv, ms.TimeSeriesSplit),
+        n_groups=len(encoded.values) if encoded else None,
+    )
+    return design, 1 / (n_folds - 1) if n_folds else _shuffle_ratio(cv), range(n_splits)
+
+
+def _redraw(cv: Any, X: Any, y: Any, groups: Encoded | None) -> Splits | None:
+    n_rows = count_rows(X)
+    if isinstance(cv, list | tuple):
+        sides = [np.asarray(side) for split in cv for side in split]
+        n_rows = n_rows or max(len(s) if s.dtype == bool else int(s.max()) + 1 for s in sides)
+    elif n_rows is None or not hasattr(cv, "split") or _lacks_input(cv, y, groups):
+        return None
+    return draw_splits(cv, None, n_rows, X, y, None, groups, {}, seed=0)
+
+
+def _lacks_input(cv: Any, y: Any, groups: Encoded | None) -> bool:
+    return (y is None and isinstance(cv, STRATIFIED)) or (groups is None and wants_groups(cv))
+
+
+def _shuffle_ratio(cv: Any) -> float | None:
+    if type(cv) not in SHUFFLES:
+        return None
+    test, train = cv.test_size, cv.train_size
+    if isinstance(test, numbers.Integral) != isinstance(train, numbers.Integral):
+        return None  # one is a number of rows, and the other depends on how many there are
+    if test is None:
+        test = 0.1 if train is None else 1 - train
+    return float(test / (1 - test if train is None else train))

@@ -1,0 +1,194 @@
+"""Train/test splits: drawn once, checked, grouped into repeats and stored compactly."""
+
+import numbers
+import warnings
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple, overload
+
+import numpy as np
+
+from .._labels import Encoded
+from .._text import counted, one_line
+from .._validation import Array, check_int
+from .estimators import seeded_clone
+from .folds import repeated_folds
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Splits(Sequence[tuple[Array, Array]]):
+    """A sequence of (train, test) row positions."""
+
+    n_rows: int
+    packed: tuple[tuple[Array, Array], ...]
+    repeat_of: tuple[int, ...]  # each split's repeat
+    n_folds: int | None  # known when every repeat is a partition into as many folds
+    test_train_ratio: float
+    kept: tuple[int, ...]  # each split's position among those that cv gave
+    n_dropped_repeats: int
+    description: str
+
+    @overload
+    def __getitem__(self, index: int) -> tuple[Array, Array]: ...
+    @overload
+    def __getitem__(self, index: slice) -> list[tuple[Array, Array]]: ...
+    def __getitem__(self, index: int | slice) -> Any:
+        if isinstance(index, slice):
+            return [self[position] for position in range(len(self))[index]]
+        train, test = self.packed[index]
+        return unpack(train), unpack(test)
+
+    def __len__(self) -> int:
+        return len(self.packed)
+
+    def __repr__(self) -> str:
+        return f"<{counted(len(self), 'split')} of {counted(self.n_rows, 'row')}>"
+
+    @property
+    def n_repeats(self) -> int:
+        return self.repeat_of[-1] + 1
+
+    def tests(self) -> Iterator[Array]:
+        return (unpack(test) for _, test in self.packed)
+
+    def tested(self) -> Array:
+        """Flag the rows that each repeat tested, shaped (n_repeats, n_rows)."""
+        tested = np.full((self.n_repeats, self.n_rows), self.n_folds is not None)
+        if self.n_folds is None:
+            for repeat, test in zip(self.repeat_of, self.tests(), strict=True):
+                tested[repeat, test] = True
+        return tested
+
+
+def unpack(packed: Array) -> Array:
+    if packed.dtype == np.uint8:
+        return np.flatnonzero(np.unpackbits(packed).view(bool))
+    return packed.astype(np.intp)
+
+
+class _Side(NamedTuple):
+    mask: Array
+    size: int
+    packed: Array
+
+
+def _read_side(rows: Any, n_rows: int, where: str) -> _Side:
+    rows = np.asarray(rows)
+    if rows.dtype == bool and rows.shape == (n_rows,) and rows.any():
+        return _Side(rows, int(np.count_nonzero(rows)), np.packbits(rows))
+    if rows.size == 0 or rows.ndim != 1 or rows.dtype.kind not in "iu":
+        raise ValueError(f"{where} must be a non-empty list of integer row positions.")
+    if rows.min() < 0 or rows.max() >= n_rows:
+        raise ValueError(f"{where} must be positions from 0 to {n_rows - 1}, not index labels.")
+    mask = np.zeros(n_rows, bool)
+    mask[rows] = True
+    # A bit a row does for sorted positions; any other order may change the fit, and is kept.
+    is_sorted = (rows[1:] > rows[:-1]).all()
+    return _Side(mask, len(rows), np.packbits(mask) if is_sorted else rows.astype(np.uint32))
+
+
+def draw_splits(
+    cv: Any,
+    n_repeats: int | None,
+    n_rows: int,
+    X: Any,
+    y: Any,
+    classes: Array | None,
+    groups: Encoded | None,
+    split_params: Mapping[str, Any],
+    seed: int,
+) -> Splits:
+    """Turn any `cv` into splits. `classes` holds the codes to stratify on, if any."""
+    pairs: Iterable[Any]
+    if cv is None or isinstance(cv, numbers.Integral):
+        n_folds = check_int("cv", 5 if cv is None else cv, 2)
+        n_repeats = check_int("n_repeats", 5 if n_repeats is None else n_repeats, 1)
+        codes = groups.codes if groups else None
+        pairs = repeated_folds(n_rows, n_folds, n_repeats, classes, codes, seed)
+        description = "shuffled" + " and stratified by class" * (classes is not None)
+    elif n_repeats is not None:
+        raise ValueError(
+            "n_repeats applies only when cv is a number of folds. Leave it out, and use a "
+            "splitter that repeats, such as RepeatedStratifiedKFold."
+        )
+    elif hasattr(cv, "split") and not isinstance(cv, str | type):
+        with warnings.catch_warnings():
+            # A group on both sides is refused below, which says more than this warning.
+            warnings.filterwarnings("ignore", "The groups parameter is ignored")
+            splitter = seeded_clone(cv, seed)
+            by_group = {"groups": groups.decode()} if groups else {}
+            return _collect(
+                splitter.split(X, y, **{**split_params, **by_group}), n_rows, groups, describe(cv)
+            )
+    elif isinstance(cv, Iterable) and not isinstance(cv, str):
+        pairs, description = cv, "given by the user"
+    else:
+        raise TypeError(
+            f"cv must be a number of folds, a splitter instance or an iterable of "
+            f"(train, test) positions; got {cv!r}."
+        )
+    return _collect(pairs, n_rows, groups, description)
+
+
+def describe(splitter: Any) -> str:
+    text = one_line(splitter)
+    return (
+        f"drawn by {text if len(text) < 200 and ' at 0x' not in text else type(splitter).__name__}"
+    )
+
+
+def _collect(pairs: Iterable[Any], n_rows: int, groups: Encoded | None, description: str) -> Splits:
+    """Check and pack the splits, and drop any repeat with the folds of an earlier one."""
+    repeats: list[list[tuple[bytes, int, int, int, Array, Array]]] = []
+    tested = np.ones(n_rows, bool)
+    complementary = True
+    for number, (train_rows, test_rows) in enumerate(pairs):
+        train = _read_side(train_rows, n_rows, f"The training rows of split {number}")
+        test = _read_side(test_rows, n_rows, f"The test rows of split {number}")
+        _check_apart(train, test, groups, number)
+        if (tested & test.mask).any():
+            repeats.append([])
+            tested[:] = False
+        tested |= test.mask
+        complementary &= bool((train.mask | test.mask).all())
+        identity = np.packbits([train.mask, test.mask]).tobytes()
+        repeats[-1].append((identity, number, train.size, test.size, train.packed, test.packed))
+
+    distinct: dict[frozenset[bytes], Any] = {}
+    for repeat in repeats:
+        distinct.setdefault(frozenset(split[0] for split in repeat), repeat)
+    kept = list(distinct.values())
+    if (n_splits := sum(map(len, kept))) < 2:
+        raise ValueError(
+            f"cv gives {counted(n_splits, 'distinct split')}, and the test needs at least two. "
+            "For one held-out set, use fscore_permutation_test; a generator works only once."
+        )
+    splits = (split for repeat in kept for split in repeat)
+    _, positions, n_train, n_test, trains, tests = zip(*splits, strict=True)
+    is_partition = complementary and sum(n_test) == len(kept) * n_rows
+    return Splits(
+        n_rows=n_rows,
+        packed=tuple(zip(trains, tests, strict=True)),
+        repeat_of=tuple(number for number, repeat in enumerate(kept) for _ in repeat),
+        n_folds=len(kept[0]) if is_partition and len(set(map(len, kept))) == 1 else None,
+        test_train_ratio=sum(n_test) / sum(n_train),
+        kept=positions,
+        n_dropped_repeats=len(repeats) - len(kept),
+        description=description,
+    )
+
+
+def _check_apart(train: _Side, test: _Side, groups: Encoded | None, number: int) -> None:
+    if (train.mask & test.mask).any():
+        raise ValueError(f"Split {number} tests on rows that it also trains on.")
+    if np.count_nonzero(test.mask) < test.size:
+        raise ValueError(f"Split {number} lists a test row twice.")
+    if groups:
+        trained = np.zeros(len(groups.values), bool)
+        trained[groups.codes[train.mask]] = True
+        tested = groups.codes[test.mask]
+        if len(shared := tested[trained[tested]]):
+            raise ValueError(
+                f"Split {number} puts group {groups.values[shared[0]]!r} on both sides. Give cv "
+                "a number of folds, or a splitter that keeps groups whole, such as GroupKFold."
+            )

@@ -1,0 +1,29 @@
+"""The package's warning."""
+
+import inspect
+import warnings
+
+
+class ComparisonWarning(UserWarning):
+    """A comparison ran, but its answer may mislead.
+
+    Examples
+    --------
+    Make every such warning an error, as a release gate should:
+
+    >>> import warnings
+    >>> from sklcompare import ComparisonWarning, correlated_ttest
+    >>> with warnings.catch_warnings():
+    ...     warnings.simplefilter("error", ComparisonWarning)
+    ...     correlated_ttest([0.9, 0.8], [0.8, 0.7], n_folds=2)
+    Traceback (most recent call last):
+    sklcompare.exceptions.ComparisonWarning: A and B differ by 0.1 on every split...
+    """
+
+
+def warn(message: str) -> None:
+    """Issue a ComparisonWarning that points at the user's own line."""
+    frame, level = inspect.currentframe(), 1
+    while frame and frame.f_globals.get("__name__", "").startswith("sklcompare."):
+        frame, level = frame.f_back, level + 1
+    warnings.warn(message, ComparisonWarning, stacklevel=level)

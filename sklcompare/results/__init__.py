@@ -1,0 +1,1 @@
+"""Records in, comparisons and leaderboards out."""
