@@ -1,0 +1,20 @@
+"""Print the table. Name some of the groups to run only those."""
+
+import sys
+
+from . import comparator, fscore, memory
+
+GROUPS = {
+    group.__name__: group
+    for group in (
+        *(fscore.binary, fscore.multiclass, fscore.many_classes, fscore.indicators, fscore.scaling),
+        *(comparator.forest, comparator.dummies, comparator.leaderboard, memory.large_x),
+    )
+}
+
+if unknown := set(sys.argv[1:]) - set(GROUPS):
+    sys.exit(f"Unknown: {', '.join(unknown)}. The groups are {', '.join(GROUPS)}.")
+print("| Work | sklcompare | Baseline | Result | Target |\n|---|--:|--:|--:|--:|")
+for name in sys.argv[1:] or GROUPS:
+    for row in GROUPS[name]():
+        print(row, flush=True)

@@ -1,0 +1,87 @@
+"""ModelComparator and leaderboards against the scikit-learn calls that they replace."""
+
+import pickle
+import tempfile
+from functools import partial
+
+import numpy as np
+from sklearn.datasets import load_breast_cancer
+from sklearn.dummy import DummyClassifier
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import RepeatedStratifiedKFold, cross_val_predict, cross_validate
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+
+from sklcompare import ModelComparator, compare_search
+
+from .measuring import Row, best_times, cost, duration, speedup
+
+MODELS = (
+    RandomForestClassifier(random_state=0),
+    make_pipeline(StandardScaler(), LogisticRegression()),
+)
+
+
+def compare(models, X, y, **options):
+    return ModelComparator(*models, random_state=0, **options).fit(X, y).result_
+
+
+def validate(models, X, y, cv):
+    return [cross_validate(model, X, y, cv=cv)["test_score"] for model in models]
+
+
+def forest():
+    X, y = load_breast_cancer(return_X_y=True)
+    one, two = (partial(compare, MODELS, X, y, n_jobs=n_jobs) for n_jobs in (1, 2))
+    result = one()
+    splits = list(result.record.splits)
+
+    def predict():
+        repeats = [splits[start : start + 5] for start in range(0, 25, 5)]
+        return [[cross_val_predict(model, X, y, cv=cv) for cv in repeats] for model in MODELS]
+
+    scores = partial(validate, MODELS, X, y, splits)
+    np.testing.assert_array_equal(result.record.scores["accuracy"], scores())
+    np.testing.assert_array_equal(result.record.predictions, predict())
+    assert two() == result
+    serial, parallel, scoring, predicting = best_times(one, two, scores, predict)
+    work = "Forest against logistic regression"
+    yield cost(work, serial, scoring, "two `cross_validate`", 1.1)
+    yield cost(work, serial, scoring + predicting, "those and `cross_val_predict`", 0.6)
+    yield speedup("The same, `n_jobs=2`", parallel, serial, "`n_jobs=1`", 1.7)
+
+    with tempfile.TemporaryDirectory() as folder:
+        cached = partial(compare, MODELS, X, y, memory=folder)
+        (first,) = best_times(cached, rounds=1, seconds=0)
+        assert cached() == result
+        yield cost("The same, fully cached", best_times(cached)[0], first, "first run", 0.1)
+
+
+def dummies():
+    rng = np.random.default_rng(0)
+    X, y = rng.normal(size=(10**6, 1)), rng.integers(2, size=10**6)
+    models = DummyClassifier(), DummyClassifier(strategy="stratified", random_state=0)
+    record = compare(models, X, y).record
+    expected = validate(models, X, y, list(record.splits))
+    np.testing.assert_array_equal(record.scores["accuracy"], expected)
+    cv = RepeatedStratifiedKFold(n_splits=5, n_repeats=5, random_state=0)
+    times = best_times(partial(compare, models, X, y), partial(validate, models, X, y, cv))
+    yield cost("Two dummies, 1,000,000 rows", *times, "two `cross_validate`", 1.0)
+    yield Row("Its pickled record", "", "", len(pickle.dumps(record)) / 1e6, "<=", 50, " MB")
+
+
+def search_results(n_candidates):
+    scores = np.random.default_rng(0).normal(0.8, 0.02, (50, n_candidates))
+    results = {f"split{split}_test_score": column for split, column in enumerate(scores)}
+    params = [{"C": 0.1 * (1 + n // 100), "depth": n % 100} for n in range(n_candidates)]
+    board = compare_search(results | {"params": params}, n_folds=5)
+    assert board.leader.index == scores.mean(axis=0).argmax()
+    return results | {"params": params}
+
+
+def leaderboard():
+    calls = [partial(compare_search, search_results(n), n_folds=5) for n in (10**4, 10**5)]
+    small, large = best_times(*calls)
+    yield Row("10,000 candidates x 50 splits", duration(small), "", small, "<=", 1, " s")
+    yield cost("100,000 candidates", large, small, "10,000", 20)
