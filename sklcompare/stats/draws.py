@@ -1,6 +1,6 @@
 """Random swaps, drawn in the cheapest exact way for each size of cell."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sized
 from functools import partial
 from typing import Any, NamedTuple, TypeAlias
 
@@ -28,9 +28,25 @@ class Block(NamedTuple):
         return moved
 
 
-def plan_blocks(swaps: Swaps, n_draws: int) -> list[Block]:
+class BytewiseBlock(NamedTuple):
+    """Single units whose sums span under 256, so that one 16-bit product serves two draws."""
+
+    effects: sparse.csc_array
+    lowest: Array  # each column's least sum; counting up from it, no byte borrows from the next
+
+    def moved_to_a(self, rng: np.random.Generator, n_draws: int) -> Array:
+        bits = _bits(range(self.effects.shape[1]), rng, n_draws + n_draws % 2)
+        pairs = self.effects @ bits.view(np.int16) - 0x0101 * self.lowest
+        moved: Array = pairs.view(np.uint8)[:, :n_draws] + self.lowest
+        return moved
+
+
+Blocks: TypeAlias = list[Block | BytewiseBlock]
+
+
+def plan_blocks(swaps: Swaps, n_draws: int) -> Blocks:
     """Share the cells out among the ways to draw them."""
-    blocks: list[Block] = []
+    blocks: Blocks = []
 
     def between(low: int, high: float) -> Swaps:
         return swaps.select((low <= swaps.sizes) & (swaps.sizes < high))
@@ -41,7 +57,10 @@ def plan_blocks(swaps: Swaps, n_draws: int) -> list[Block]:
     single = (swaps if swaps.sizes.max() < 4 else between(1, 4)).unweighted()
     if single.sizes.max(initial=1) > 1:
         single = single.split(1)
-    add(single, _bits, single.sizes, 1)
+    # Aim a little under a byte, since blocks vary; very short blocks would cost more.
+    step = int(200 * len(single.sizes) / max(abs(single.effects).sum(axis=0).max(), 1))
+    longest = BLOCK_BYTES // n_draws
+    blocks.extend(_cut(single, _bits, single.sizes, step if 256 < step < longest else longest))
     if swaps.weights is not None:
         octets = between(4, np.inf).split(8)
         weights = np.zeros((len(octets.sizes), 8))
@@ -58,7 +77,7 @@ def plan_blocks(swaps: Swaps, n_draws: int) -> list[Block]:
     return blocks
 
 
-def _cut(cells: Swaps, draw: Draw, arguments: Array, step: int) -> Iterator[Block]:
+def _cut(cells: Swaps, draw: Draw, arguments: Array, step: int) -> Iterator[Block | BytewiseBlock]:
     # Every block writes all the columns, so many labels need longer blocks.
     step = max(step, 2 * cells.effects.shape[1])
     for start in range(0, len(cells.sizes), step):
@@ -66,6 +85,10 @@ def _cut(cells: Swaps, draw: Draw, arguments: Array, step: int) -> Iterator[Bloc
         effects = cells.effects[part]
         # The narrowest integers that cannot overflow move the most draws per instruction.
         reach = int((cells.sizes[part].astype(float) @ abs(effects)).max())
+        if draw is _bits and reach < 256:
+            lowest = effects.minimum(0).sum(axis=0).astype(np.int16)
+            yield BytewiseBlock(effects.astype(np.int16).T, lowest[:, np.newaxis])
+            continue
         narrow = cells.weights is None and reach < 2**31
         dtype = np.min_scalar_type(-reach - 1) if narrow else np.float64
         yield Block(effects.astype(dtype).T, partial(draw, arguments[part]))
@@ -78,11 +101,11 @@ def _random_words(rng: np.random.Generator, dtype: Any, *shape: int) -> Array:
     return words
 
 
-def _bits(sizes: Array, rng: np.random.Generator, n_draws: int) -> Array:
+def _bits(units: Sized, rng: np.random.Generator, n_draws: int) -> Array:
     """Spend one random bit on each unit."""
-    count = len(sizes) * n_draws
+    count = len(units) * n_draws
     bits = np.unpackbits(_random_words(rng, np.uint8, -(-count // 8)), count=count)
-    return bits.view(np.int8).reshape(len(sizes), n_draws)
+    return bits.view(np.int8).reshape(len(units), n_draws)
 
 
 def _popcounts(masks: Array, rng: np.random.Generator, n_draws: int) -> Array:
@@ -100,7 +123,7 @@ def _binomials(sizes: Array, rng: np.random.Generator, n_draws: int) -> Array:
 def _weight_sums(weights: Array, rng: np.random.Generator, n_draws: int) -> Array:
     """Let one random byte pick among the 256 sums that eight weights can make."""
     sums = weights @ BYTE_BITS
-    picks = _random_words(rng, np.uint8, len(weights), n_draws).astype(np.intp)
-    picks += np.arange(0, sums.size, 256)[:, np.newaxis]
-    picked: Array = sums.take(picks, mode="wrap")
+    starts = np.arange(0, sums.size, 256, dtype=np.min_scalar_type(sums.size))[:, np.newaxis]
+    picks = starts + _random_words(rng, np.uint8, len(weights), n_draws)
+    picked: Array = sums.take(picks, mode="wrap")  # the mode with the cheapest check
     return picked

@@ -8,7 +8,7 @@ from joblib import Parallel, delayed, effective_n_jobs
 
 from .._validation import Array
 from .counts import Counts, FScores
-from .draws import Block, plan_blocks
+from .draws import Blocks, plan_blocks
 from .exact import fair_binomial_masses
 from .swaps import Swaps
 
@@ -88,7 +88,7 @@ def sample_pvalues(
 
 
 def _count_hits(
-    blocks: list[Block], judge: Judge, n_resamples: int, seed: tuple[int, int], batches: range
+    blocks: Blocks, judge: Judge, n_resamples: int, seed: tuple[int, int], batches: range
 ) -> Array:
     entropy, repeat = seed
     hits = np.zeros(len(judge.thresholds), np.int64)
