@@ -1,0 +1,1 @@
+"""How often sklcompare is wrong, measured on data sets where the truth is known."""
