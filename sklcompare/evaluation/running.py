@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from importlib.util import find_spec
 from typing import Any
 
+from joblib.parallel import get_active_backend
 from sklearn.utils.parallel import Parallel, delayed
 
 from .cache import FitCache
@@ -16,9 +17,9 @@ def run_tasks(
 ) -> list[Fit]:
     kept = [cache and cache.get(task) for task in tasks]
     function = cache.fit_and_keep if cache else fit_and_score
-    calls = [
-        delayed(function)(work, task) for task, fit in zip(tasks, kept, strict=True) if not fit
-    ]
+    pending = [task for task, fit in zip(tasks, kept, strict=True) if not fit]
+    shared = _send_to_any_cluster(work, n_jobs) if pending else work
+    calls = [delayed(function)(shared, task) for task in pending]
     with routed_warnings():
         if verbose and find_spec("tqdm"):
             with _progress_bar(len(tasks), len(tasks) - len(calls)) as bar:
@@ -29,6 +30,17 @@ def run_tasks(
             fresh = Parallel(n_jobs, **talk)(calls) if calls else []
     remaining = iter(fresh)
     return [fit or next(remaining) for fit in kept]
+
+
+def _send_to_any_cluster(work: Workload, n_jobs: int | None) -> Any:
+    """Under Dask, give every worker a copy, and return the handle that stands for it.
+
+    joblib would send it with every fit, or to one worker, whose death would lose it.
+    """
+    backend, _ = get_active_backend()
+    if hasattr(backend, "client") and backend.effective_n_jobs(n_jobs) > 1:
+        return backend.client.scatter(work, broadcast=True, hash=False)
+    return work
 
 
 def _progress_bar(total: int, done: int) -> Any:
