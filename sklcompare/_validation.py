@@ -138,7 +138,7 @@ def is_missing(value: Any) -> bool:
 
 def refuse_flagged(name: str, flagged: Array, what: str = "missing") -> None:
     """Refuse an input if any entry is flagged, with their count and the first position."""
-    if count := np.count_nonzero(flagged):
+    if count := int(np.count_nonzero(flagged)):
         first = np.argwhere(flagged)[0].tolist()
         raise ValueError(
             f"{name} has {count} {what} value{'s' * (count != 1)}, the first at position "

@@ -1,0 +1,88 @@
+"""Small data and models that many tests share."""
+
+import os
+import time
+import uuid
+import warnings
+from pathlib import Path
+
+import numpy as np
+from sklearn.datasets import make_classification
+from sklearn.naive_bayes import GaussianNB
+from sklearn.tree import DecisionTreeClassifier
+
+from sklcompare import ComparisonWarning, ModelComparator
+
+X, y = make_classification(120, 6, n_informative=4, class_sep=1.2, random_state=0)
+X3, y3 = make_classification(150, 6, n_informative=4, n_classes=3, class_sep=1.5, random_state=0)
+TARGET = X @ np.arange(6) + np.random.default_rng(0).normal(size=len(X))
+GROUPS = np.arange(len(y)) // 2
+BAYES, TREE = GaussianNB(), DecisionTreeClassifier(random_state=0)
+AWKWARD = ["<script>alert(1)</script>", "a|b", "50%_&$x$", "two\nlines", "模型 Ωя", "_*[x]*_"]
+
+
+def compare(a=BAYES, b=TREE, X=X, y=y, groups=None, params=None, random_state=0, **options):
+    """Run the comparator, by default on two repeats."""
+    if "cv" not in options:
+        options.setdefault("n_repeats", 2)
+    comparator = ModelComparator(a, b, random_state=random_state, **options)
+    return comparator.fit(X, y, groups=groups, **params or {}).result_
+
+
+def quietly():
+    return warnings.catch_warnings(action="ignore", category=ComparisonWarning)
+
+
+def codes(result):
+    return [diagnostic.code for diagnostic in result.diagnostics]
+
+
+def noisy_copies(truth, n_labels, error_rates, seed=0):
+    """Return one model's predictions for each error rate."""
+    rng = np.random.default_rng(seed)
+    shifts = [
+        rng.integers(1, n_labels, len(truth)) * (rng.random(len(truth)) < rate)
+        for rate in error_rates
+    ]
+    return [(truth + shift) % n_labels for shift in shifts]
+
+
+class NeverFitted(GaussianNB):
+    def fit(self, X, y, **params):
+        raise AssertionError("Bad input must be refused before any fit.")
+
+
+class Logged(GaussianNB):
+    """Leaves a file for each call, which works across processes."""
+
+    def __init__(self, folder=None, seconds=0.0, *, priors=None, var_smoothing=1e-9):
+        super().__init__(priors=priors, var_smoothing=var_smoothing)
+        self.folder, self.seconds = folder, seconds
+
+    def _log(self, method):
+        Path(self.folder, f"{method}.{os.getpid()}.{uuid.uuid4().hex}").touch()
+
+    def fit(self, X, y, sample_weight=None):
+        self._log("fit")
+        time.sleep(self.seconds)
+        return super().fit(X, y, sample_weight)
+
+    def predict(self, X):
+        self._log("predict")
+        return super().predict(X)
+
+    def predict_proba(self, X):
+        self._log("predict_proba")
+        return super().predict_proba(X)
+
+
+def calls(folder, method="fit"):
+    """Return the process id of each logged call."""
+    return [int(path.name.split(".")[1]) for path in Path(folder).glob(f"{method}.*")]
+
+
+def wait_for(condition):
+    deadline = time.monotonic() + 120
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)

@@ -1,0 +1,62 @@
+import baycomp as real
+import numpy as np
+import pytest
+from matplotlib.figure import Figure
+
+from sklcompare import baycomp
+
+X, Y = np.random.default_rng(0).normal([[0.8], [0.81]], 0.02, (2, 30))
+
+
+def close(expected):
+    return pytest.approx(expected, abs=1e-12, rel=0)
+
+
+@pytest.mark.parametrize("rope", [0, 0.005, 0.1])
+@pytest.mark.parametrize("runs", [1, 3, 10])
+def test_agrees_with_baycomp(rope, runs):
+    expected = real.two_on_single(X, Y, rope, runs)
+    ours, theirs = (module.CorrelatedTTest for module in (baycomp, real))
+    assert baycomp.two_on_single(X, Y, rope, runs) == close(expected)
+    assert ours.probs(X, Y, rope, runs) == ours(X, Y, rope, runs).probs() == close(expected)
+    assert ours.compute_statistics(X, Y, runs) == close(theirs.compute_statistics(X, Y, runs))
+    for name in ("mean", "var", "df", "rope", "meanx", "meany", "nsamples"):
+        value = getattr(theirs(X, Y, rope, runs), name)
+        assert getattr(ours(X, Y, rope, runs), name) == close(value)
+
+
+def test_agrees_on_published_scores(benavoli):
+    for _, rows in benavoli[0].groupby("dataset"):
+        x, y = rows.nbc.to_numpy(), rows.aode.to_numpy()
+        for rope in (0, 1):
+            assert baycomp.two_on_single(x, y, rope, 10) == close(
+                real.two_on_single(x, y, rope, 10)
+            )
+
+
+def test_identical_scores():
+    assert baycomp.two_on_single(X, X) == (0.5, 0.5)
+    assert baycomp.two_on_single(X, X, rope=0.01) == (0, 1, 0)
+
+
+def test_the_sample_is_of_y_minus_x_and_drawn_once():
+    posterior = baycomp.CorrelatedTTest(X, Y + 1, nsamples=500)
+    assert posterior.sample is posterior.sample
+    for sample in (posterior.sample, baycomp.CorrelatedTTest.sample(X, Y + 1, nsamples=500)):
+        assert sample.shape == (500,)
+        assert sample.mean() == pytest.approx(1, abs=0.1)
+
+
+def test_the_plot_gives_each_name_its_probability():
+    probs, figure = baycomp.two_on_single(X, Y, 0.005, names=("nb", "aode"), plot=True)
+    legend = [text.get_text() for text in figure.axes[0].get_legend().texts]
+    assert (legend[0], legend[2][:12]) == (f"nb better: {probs[0]:.1%}", "aode better:")
+    assert isinstance(baycomp.CorrelatedTTest.plot(X, Y), Figure)
+
+
+@pytest.mark.parametrize(
+    ("x", "runs", "cause"), [(X, 30, "two folds"), (X, 7, "divide"), (X * np.nan, 1, "missing")]
+)
+def test_bad_input(x, runs, cause):
+    with pytest.raises(ValueError, match=cause):
+        baycomp.two_on_single(x, Y, runs=runs)
