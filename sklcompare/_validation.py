@@ -158,6 +158,8 @@ def as_array(name: str, values: Any) -> Array:
         raise TypeError(f"{name} must be a list, array or Series; got {type(values).__name__}.")
     if array.size == 0:
         raise ValueError(f"{name} is empty: there are no rows to compare on.")
+    if array.dtype.kind == "c":
+        raise ValueError(f"Complex data not supported: {name} must hold real numbers or labels.")
     if array.dtype.kind == "U" and isinstance(values, list | tuple):
         # numpy has turned any NaN or number among the strings into a string.
         return np.array(values, dtype=object)

@@ -1,0 +1,71 @@
+import warnings
+
+import numpy as np
+import pytest
+from sklearn import config_context, get_config
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import average_precision_score, make_scorer
+from sklearn.model_selection import cross_val_score
+from sklearn.naive_bayes import GaussianNB
+
+from tests.helpers import BAYES, TREE, Logged, X, calls, compare, y
+
+
+def test_one_fit_and_one_call_to_each_method_per_split(tmp_path):
+    compare(Logged(tmp_path), scoring=["accuracy", "f1", "roc_auc", "neg_log_loss"])
+    assert [len(calls(tmp_path, m)) for m in ("fit", "predict", "predict_proba")] == [10] * 3
+
+
+def test_scorers_with_different_positive_labels_do_not_share_a_column():
+    scoring = {
+        f"ap{label}": make_scorer(
+            average_precision_score, response_method="predict_proba", pos_label=label
+        )
+        for label in (0, 1)
+    }
+    record = compare(scoring=scoring).record
+    for metric, scorer in scoring.items():
+        alone = cross_val_score(BAYES, X, y, cv=list(record.splits), scoring=scorer)
+        np.testing.assert_array_equal(record.scores[metric][0], alone)
+
+
+def test_a_plain_callable_gets_the_real_estimator_and_may_return_a_dict():
+    def scoring(model, X, y):
+        assert type(model) in (type(BAYES), type(TREE))
+        return {"right": model.score(X, y), "rows": len(y)}
+
+    result = compare(scoring=scoring, rope={"rows": 1})
+    assert (result.metric, result.ttests["rows"].mean_a) == ("right", 24)
+    assert result.ttest == compare().ttest
+
+
+@pytest.mark.parametrize("n_jobs", [1, 2])
+def test_a_failed_fit_raises_its_own_error_with_a_note(n_jobs):
+    with pytest.raises(ValueError, match="'C' parameter") as caught:
+        compare(BAYES, LogisticRegression(C=-1), names=("good", "bad"), n_jobs=n_jobs)
+    assert "model 'bad' on split" in caught.value.__notes__[0]
+
+
+def test_a_nan_score_raises():
+    with pytest.raises(ValueError, match="score is NaN") as caught:
+        compare(scoring=lambda *_: np.nan)
+    assert "'GaussianNB' on split 0" in caught.value.__notes__[0]
+
+
+def test_nan_in_x_is_the_estimators_business():
+    assert compare(TREE, TREE, np.where(X > 2, np.nan, X)).verdict == "equivalent"
+
+
+class Grumbling(GaussianNB):
+    def fit(self, X, y):
+        warnings.warn(f"memory is {get_config()['working_memory']}", stacklevel=1)
+        return super().fit(X, y)
+
+
+def test_configuration_and_warning_filters_reach_the_workers():
+    with (
+        config_context(working_memory=77),
+        warnings.catch_warnings(action="error", category=UserWarning),
+        pytest.raises(UserWarning, match="memory is 77"),
+    ):
+        compare(Grumbling(), n_jobs=2)

@@ -1,0 +1,127 @@
+import warnings
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+from scipy import sparse
+from sklearn import datasets
+from sklearn import model_selection as ms
+from sklearn.dummy import DummyClassifier, DummyRegressor
+from sklearn.feature_extraction.text import CountVectorizer
+from sklearn.frozen import FrozenEstimator
+from sklearn.linear_model import LogisticRegression, Ridge
+from sklearn.metrics import get_scorer
+from sklearn.naive_bayes import GaussianNB, MultinomialNB
+from sklearn.neighbors import KNeighborsRegressor
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+
+from sklcompare import ComparisonWarning, compare_estimators, compare_search
+from sklcompare.evaluation.data import read_target
+from sklcompare.results.baselines import constant_score
+from tests.helpers import BAYES, GROUPS, TARGET, TREE, X, codes, compare, quietly, y
+
+RARE_X, RARE_Y = datasets.make_classification(600, weights=[0.9], class_sep=1.5, random_state=0)
+TWICE = np.repeat(np.arange(len(y)), 2)
+NOISE = np.random.default_rng(0).normal(size=X.shape)
+RARE = {"X": RARE_X, "y": RARE_Y}
+
+UNSAFE = {
+    "imbalanced_accuracy": RARE,
+    "duplicate_rows": {"X": X[TWICE], "y": y[TWICE]},
+    "few_groups": {"groups": np.arange(len(y)) // 12},
+    "groups_not_routed": {"a": ms.GridSearchCV(TREE, {"max_depth": [2]}, cv=2), "groups": GROUPS},
+    "frozen_step": {"a": make_pipeline(FrozenEstimator(StandardScaler().fit(X)), BAYES)},
+    "time_ordered": {"cv": ms.TimeSeriesSplit()},
+    "constant_difference": {"scoring": lambda model, X, y: float(isinstance(model, GaussianNB))},
+}
+NOTES = {
+    "rare_label": {"y": np.where(np.arange(len(y)) < 3, 2, y)},
+    "few_splits": {"n_repeats": 1},
+    "partial_repeats": {"cv": ms.ShuffleSplit(10)},
+    "repeated_folds": {"cv": [*ms.KFold().split(X)] * 2},
+    "different_operating_points": {"a": GaussianNB(priors=[0.999, 0.001])},
+    "identical_predictions": {"b": BAYES},
+    "no_better_than_constant": {"X": NOISE},
+    "fit_warnings": {"a": LogisticRegression(max_iter=1)},
+    "tests_disagree": RARE | {"b": DummyClassifier(), "scoring": "accuracy", "rope": 0.2},
+}
+
+
+@pytest.mark.parametrize(("code", "options"), (UNSAFE | NOTES).items(), ids=UNSAFE | NOTES)
+def test_each_is_found_and_reported_and_only_the_unsafe_warn(code, options):
+    with warnings.catch_warnings(record=True, action="always") as caught:
+        result = compare(**options)
+    (message,) = [found.message for found in result.diagnostics if found.code == code]
+    expected = [(ComparisonWarning, f"{message} [{code}]", "helpers.py")] * (code in UNSAFE)
+    assert [(w.category, str(w.message), w.filename[-10:]) for w in caught] == expected
+    assert message in " ".join(str(result).split())
+
+
+@pytest.mark.parametrize("name", ["iris", "wine", "breast_cancer", "digits"])
+def test_a_clean_comparison_has_none(name):
+    assert codes(compare(BAYES, TREE, *getattr(datasets, f"load_{name}")(return_X_y=True))) == []
+
+
+def test_a_clean_regression_has_none():
+    assert codes(compare(Ridge(), KNeighborsRegressor(), X, TARGET)) == []
+
+
+def test_chosen_accuracy_is_not_second_guessed():
+    assert codes(compare(**RARE, scoring="accuracy")) == []
+
+
+@pytest.mark.parametrize("hold", [pd.DataFrame, pl.DataFrame, sparse.csr_array, np.ndarray.tolist])
+def test_duplicates_are_found_in_any_container(hold):
+    with quietly():
+        assert "duplicate_rows" in codes(compare(TREE, TREE, hold(X[TWICE]), y[TWICE]))
+    assert "duplicate_rows" not in codes(compare(TREE, TREE, hold(X), y))
+
+
+def test_duplicate_texts_are_found():
+    model = make_pipeline(CountVectorizer(), MultinomialNB())
+    with pytest.warns(ComparisonWarning, match="duplicate_rows"):
+        compare(model, model, [f"text number{row}" for row in TWICE], y[TWICE])
+
+
+def test_grouped_copies_and_few_possible_rows_are_not_duplicates():
+    assert codes(compare(X=X[TWICE], y=y[TWICE], groups=TWICE)) == []
+    categories = np.random.default_rng(0).integers(3, size=(600, 4))
+    for hold in (np.asarray, sparse.csr_array):
+        result = compare(TREE, TREE, hold(categories), categories[:, 0] > 0)
+        assert "duplicate_rows" not in codes(result)
+
+
+@pytest.mark.parametrize("n_jobs", [1, 2])
+def test_fit_warnings_become_one_line(n_jobs, capfd):
+    (found,) = compare(LogisticRegression(max_iter=1), n_jobs=n_jobs).diagnostics
+    assert "LogisticRegression warned in 10 of 10 fits (ConvergenceWarning" in found.message
+    assert capfd.readouterr().err == ""
+
+
+def test_leaderboards_are_diagnosed_too():
+    with pytest.warns(ComparisonWarning, match="imbalanced_accuracy"):
+        compare_estimators([BAYES, TREE], RARE_X, RARE_Y, n_repeats=2, random_state=0)
+    search = ms.GridSearchCV(TREE, {"max_depth": [1, 2]}).fit(RARE_X, RARE_Y)
+    with pytest.warns(ComparisonWarning, match="imbalanced_accuracy"):
+        compare_search(search, RARE_X, RARE_Y)
+
+
+@pytest.mark.parametrize(
+    "metric",
+    """accuracy balanced_accuracy f1 f1_micro f1_macro f1_weighted roc_auc average_precision
+    neg_log_loss neg_brier_score matthews_corrcoef r2 neg_mean_squared_error
+    neg_root_mean_squared_error neg_mean_absolute_error""".split(),  # noqa: SIM905
+)
+def test_the_constant_score_is_the_best_dummys(metric):
+    classification = not metric.endswith(("r2", "error"))
+    target = RARE_Y if classification else RARE_X[:, 0] ** 2
+    dummies = (
+        [DummyClassifier(), DummyClassifier(strategy="constant", constant=1)]
+        if classification
+        else [DummyRegressor(), DummyRegressor(strategy="median")]
+    )
+    best = max(get_scorer(metric)(d.fit(RARE_X, target), RARE_X, target) for d in dummies)
+    found = constant_score(metric, read_target(target, classification).for_record)
+    assert found == pytest.approx(best)

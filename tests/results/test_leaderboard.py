@@ -1,0 +1,95 @@
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+from scipy import stats
+from sklearn.neighbors import KNeighborsClassifier
+
+from sklcompare import compare_estimators, compare_scores
+from tests.helpers import TREE, Logged, X, calls, codes, compare, y
+
+MEANS = {"c": 0.7, "a": 0.8, "d": 0.785, "b": 0.798}
+RNG = np.random.default_rng(0)
+SCORES = {name: RNG.normal(mean, 0.01, 25) for name, mean in MEANS.items()}
+
+
+@pytest.mark.parametrize("rope", [0, 0.01])
+def test_adjusted_pvalues_follow_the_formula(rope):
+    board = compare_scores(SCORES, n_folds=5, rope=rope)
+    assert [row.name for row in board.rows] == sorted(SCORES, key=lambda n: -SCORES[n].mean())
+    assert board.leader.adjusted_pvalue == 1
+    for row in board.rows[1:]:
+        d = SCORES[board.leader.name] - SCORES[row.name]
+        not_behind = stats.t.cdf(rope, 24, d.mean(), d.std(ddof=1) * np.sqrt(1 / 25 + 1 / 4))
+        assert row.adjusted_pvalue == pytest.approx(min(1, 6 * not_behind), rel=1e-6, abs=0)
+        assert row.contender == (row.adjusted_pvalue >= 0.05) == (row in board.contenders)
+        assert list(SCORES)[row.index] == row.name
+
+
+def test_the_contenders_hold_an_equally_good_model_and_drop_a_worse_one():
+    rng, kept, dropped = np.random.default_rng(0), 0, 0
+    for _ in range(500):
+        # Scores of one model correlate by 1/5, as five folds make them; splits vary for all.
+        noise = np.sqrt(0.2) * rng.normal(size=(21, 1)) + np.sqrt(0.8) * rng.normal(size=(21, 25))
+        scores = 0.8 + 0.02 * noise + rng.normal(0, 0.03, 25)
+        scores[20] -= 0.08
+        contenders = {
+            r.index for r in compare_scores(dict(enumerate(scores)), n_folds=5).contenders
+        }
+        kept, dropped = kept + (0 in contenders), dropped + (20 not in contenders)
+    assert kept >= 0.95 * 500
+    assert dropped >= 0.95 * 500
+
+
+def test_identical_scores_tie():
+    board = compare_scores({1: SCORES["a"], 2: SCORES["a"]}, n_folds=5)
+    assert [(row.name, row.adjusted_pvalue) for row in board.contenders] == [("1", 1), ("2", 1)]
+
+
+def test_a_loss_ranks_the_other_way():
+    losses = {name: -scores for name, scores in SCORES.items()}
+    board = compare_scores(losses, n_folds=5, greater_is_better=False)
+    expected = compare_scores(SCORES, n_folds=5)
+    assert [r.adjusted_pvalue for r in board.rows] == [r.adjusted_pvalue for r in expected.rows]
+    assert board.compare("a", "c").verdict == "a_better"
+
+
+def test_a_relative_rope_is_the_leaders_and_stays_absolute():
+    board = compare_scores(SCORES, n_folds=5, rope=0.01, relative_rope=True)
+    assert board.compare("d", "c").ttest.rope == pytest.approx(0.01 * board.leader.mean_score)
+
+
+@pytest.mark.parametrize("frame", [pd.DataFrame, pl.DataFrame])
+def test_frames(frame):
+    assert compare_scores(frame(SCORES), n_folds=5) == compare_scores(SCORES, n_folds=5)
+
+
+def test_a_pair_from_the_board_is_a_full_comparison_with_no_further_fit(tmp_path):
+    models = {"knn": KNeighborsClassifier(), "tree": TREE, "bayes": Logged(tmp_path)}
+    board = compare_estimators(models, X, y, n_repeats=2, rope=0.01, random_state=0)
+    pair = board.compare("bayes", 1)
+    assert len(calls(tmp_path)) == 10
+    expected = compare(names=("bayes", "tree"), rope=0.01)
+    assert (pair.ttests, pair.fscore_test) == (expected.ttests, expected.fscore_test)
+    assert codes(pair) == ["selected_on_same_data"]
+
+
+@pytest.mark.parametrize(
+    ("scores", "cause"),
+    [
+        ({"a": SCORES["a"]}, "at least two models"),
+        ({1: SCORES["a"], "1": SCORES["b"]}, "twice"),
+        (SCORES | {"e": [0.5] * 20}, "same length"),
+        (SCORES | {"e": [np.nan] * 25}, r"scores\['e'\] has 25 missing"),
+        (np.ones((2, 25)), "dict or a data frame"),
+    ],
+)
+def test_bad_scores(scores, cause):
+    with pytest.raises((ValueError, TypeError), match=cause):
+        compare_scores(scores, n_folds=5)
+
+
+@pytest.mark.parametrize(("other", "cause"), [("z", "No row"), (1, "different"), (0.5, "name or")])
+def test_bad_pairs(other, cause):
+    with pytest.raises((ValueError, TypeError), match=cause):
+        compare_scores(SCORES, n_folds=5).compare("a", other)
