@@ -8,6 +8,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 LINE_WIDTH = 88
+MAX_NAME = 32  # in figures and column headings
 
 
 @dataclass(frozen=True)
@@ -76,6 +77,11 @@ def make_distinct(names: Sequence[str], suffixes: Iterable[object]) -> list[str]
             for name, suffix in zip(names, suffixes, strict=True)
         ]
     return names
+
+
+def short_names(names: Sequence[object]) -> list[str]:
+    suffixes = [f"({place + 1})" for place in range(len(names))]
+    return make_distinct([shown(name, MAX_NAME) for name in names], suffixes)
 
 
 def counted(count: int, noun: str) -> str:

@@ -1,11 +1,11 @@
 """All the fits, spread with joblib: progress, and reuse of those already done."""
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from importlib.util import find_spec
 from typing import Any
 
-from joblib.parallel import get_active_backend
+from joblib.parallel import get_active_backend, parallel_config
 from sklearn.utils.parallel import Parallel, delayed
 
 from .cache import FitCache
@@ -18,8 +18,7 @@ def run_tasks(
     kept = [cache and cache.get(task) for task in tasks]
     function = cache.fit_and_keep if cache else fit_and_score
     pending = [task for task, fit in zip(tasks, kept, strict=True) if not fit]
-    shared = _send_to_any_cluster(work, n_jobs) if pending else work
-    calls = [delayed(function)(shared, task) for task in pending]
+    calls = _calls(function, work, pending, n_jobs) if pending else []
     with routed_warnings():
         if verbose and find_spec("tqdm"):
             with _progress_bar(len(tasks), len(tasks) - len(calls)) as bar:
@@ -32,15 +31,21 @@ def run_tasks(
     return [fit or next(remaining) for fit in kept]
 
 
-def _send_to_any_cluster(work: Workload, n_jobs: int | None) -> Any:
-    """Under Dask, give every worker a copy, and return the handle that stands for it.
-
-    joblib would send it with every fit, or to one worker, whose death would lose it.
-    """
+def _calls(
+    function: Callable[..., Fit], work: Workload, tasks: Sequence[Task], n_jobs: int | None
+) -> list[Any]:
     backend, _ = get_active_backend()
-    if hasattr(backend, "client") and backend.effective_n_jobs(n_jobs) > 1:
-        return backend.client.scatter(work, broadcast=True, hash=False)
-    return work
+    if not (hasattr(backend, "client") and backend.effective_n_jobs(n_jobs) > 1):
+        return [delayed(function)(work, task) for task in tasks]
+    # On Dask, joblib would send the data with every fit, or to one worker that may die.
+    everywhere = backend.client.scatter(work, broadcast=True, hash=False)
+    return [delayed(_within_worker)(function, everywhere, task) for task in tasks]
+
+
+def _within_worker(function: Callable[..., Fit], work: Workload, task: Task) -> Fit:
+    # Otherwise a forest sends each tree, with the training rows, back to the scheduler.
+    with parallel_config(backend="threading", n_jobs=1):
+        return function(work, task)
 
 
 def _progress_bar(total: int, done: int) -> Any:

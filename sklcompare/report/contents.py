@@ -78,7 +78,9 @@ def _standing(board: Leaderboard) -> Headline:
         return Headline(
             f"{leader} is better than {rivals}{on}{wording.by(test)} ({confidence}).", ""
         )
-    close = shown(board.contenders[1].name) if n_others == 1 else f"{n_close:,} of the {others}"
+    close = f"{n_close:,} of the {others}" if n_close < n_others else f"the {others}"
+    if n_others == 1:
+        close = shown(board.contenders[1].name)
     return Headline(
         f"{leader} leads{on}, but {close} cannot be told apart from it.",
         f"With {confidence}, the best model is among these {n_close + 1:,} contenders. A contender "
@@ -113,9 +115,10 @@ def _ranking(board: Leaderboard) -> Table:
     ]
     if left_out := len(board.rows) - len(rows):
         unseen = len(board.contenders) - sum(row.contender for row in rows)
+        among = counted(unseen, "contender") if unseen else "no contender"
         notes.append(
-            f"Left out: {counted(left_out, 'lower row')}, with {counted(unseen, 'contender')} "
-            "among them; to_frame() has them all."
+            f"Left out: {counted(left_out, 'lower row')}, with {among} among them; to_frame() "
+            "has them all."
         )
     title = f"Mean scores over {wording.design(test)}"
     return Table(title, header, cells, " ".join(filter(None, notes)))

@@ -8,21 +8,19 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 from scipy.special import stdtr
 
-from .._text import counted, pvalue, shown
+from .._text import MAX_NAME, counted, pvalue, short_names, shown
 from ..stats import wording
 from ..stats.fscore import FScoreTestResult
 from ..stats.ttest import TTestResult
 from .drawing import (
     COLOUR_A,
     COLOUR_B,
-    MAX_NAME,
     NEUTRAL,
     add_legend,
     keep_as_text,
     label_rows,
     new_figure,
     prepared,
-    short_names,
 )
 
 if TYPE_CHECKING:
@@ -281,7 +279,9 @@ class LeaderboardDisplay(Display):
         if test.rope:
             edge = test.mean_a - test.rope * (1 if test.greater_is_better else -1)
             axes.axvspan(edge, test.mean_a, color=NEUTRAL, alpha=0.25, linewidth=0)
-            entries.append(("ROPE", {"color": NEUTRAL, "alpha": 0.25, "linewidth": 8}))
+            entries.append(
+                ("ROPE", {"color": NEUTRAL, "alpha": 0.4, "marker": "s", "linestyle": ""})
+            )
         axes.use_sticky_edges = False
         add_legend(axes, entries, n_columns=3)
         label_rows(axes, short_names([row.name for row in rows]))

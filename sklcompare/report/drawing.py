@@ -5,11 +5,9 @@ from functools import cache
 from typing import Any
 
 from .._optional import require
-from .._text import make_distinct, shown
 
 # Told apart with any colour vision, and visible on white and on black.
 COLOUR_A, COLOUR_B, NEUTRAL = "#2f86d1", "#e08a1e", "#8c8c8c"
-MAX_NAME = 32
 
 
 def new_figure(size: tuple[float, float]) -> Any:
@@ -20,11 +18,6 @@ def prepared(ax: Any, size: tuple[float, float]) -> Any:
     ax = new_figure(size).add_subplot() if ax is None else ax
     ax.spines[["top", "right"]].set_visible(False)
     return ax
-
-
-def short_names(names: Sequence[object]) -> list[str]:
-    suffixes = [f"({place + 1})" for place in range(len(names))]
-    return make_distinct([shown(name, MAX_NAME) for name in names], suffixes)
 
 
 def add_legend(ax: Any, entries: Sequence[tuple[str, dict[str, Any]]], n_columns: int = 1) -> None:

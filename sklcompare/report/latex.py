@@ -27,6 +27,8 @@ UNICODE_TEXT = (
     "% Text that pdfLaTeX cannot set appears as code points; other engines print it as it is.\n"
     r"\providecommand{\unicodetext}[2]{\ifdefined\Umathcode#1\else#2\fi}"
 )
+# Long headings break between their words, those of a class name too.
+HEADING_LINE = re.compile(r".{1,12}(?:$|(?<=[ _])|(?=[A-Z]))|.{12}")
 # The characters that fit across a page at each size.
 SIZES = {r"\small": 66, r"\footnotesize": 74, r"\scriptsize": 86}
 
@@ -60,15 +62,21 @@ def _render(block: Block) -> str:
     return ""
 
 
-def _line(cells: Sequence[str]) -> str:
+def _line(cells: Iterable[str]) -> str:
     # A leading hyphen before a digit is a minus sign.
-    escaped = (re.sub(r"(?:^|(?<=to ))-(?=\d)", "$-$", _escape(cell)) for cell in cells)
-    return " & ".join(escaped) + r" \\"
+    return " & ".join(re.sub(r"(?:^|(?<=to ))-(?=\d)", "$-$", cell) for cell in cells) + r" \\"
+
+
+def _stacked(lines: Sequence[str]) -> str:
+    body = r"\\".join(_escape(line.strip()) for line in lines)
+    return rf"\shortstack[r]{{{body}}}" if len(lines) > 1 else body
 
 
 def _table(table: Table) -> str:
+    header = [HEADING_LINE.findall(cell) for cell in table.header]
     first, *rest = (
-        max(map(len, column)) + 2 for column in zip(table.header, *table.rows, strict=True)
+        max(map(len, [*lines, *cells])) + 2
+        for lines, *cells in zip(header, *table.rows, strict=True)
     )
     size = next((size for size, room in SIZES.items() if first + sum(rest) <= room), r"\scriptsize")
     spare = max(SIZES[size] - sum(rest), 20) / SIZES[size]
@@ -77,9 +85,10 @@ def _table(table: Table) -> str:
         [
             r"\begin{table}[htbp]",
             rf"\caption{{{_escape(f'{table.title}. {table.note}'.strip())}}}",
-            rf"\centering{size}\setlength{{\tabcolsep}}{{4pt}}",
+            rf"\smallskip\centering{size}\setlength{{\tabcolsep}}{{4pt}}",
             rf"\begin{{tabular}}{{{names}{'r' * len(rest)}}}",
-            *(r"\toprule", _line(table.header), r"\midrule", *map(_line, table.rows)),
+            *(r"\toprule", _line(map(_stacked, header)), r"\midrule"),
+            *(_line(map(_escape, row)) for row in table.rows),
             *(r"\bottomrule", r"\end{tabular}", r"\end{table}"),
         ]
     )

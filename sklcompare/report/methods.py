@@ -102,7 +102,7 @@ def _fscore_test(test: FScoreTestResult, record: CVRecord, metric: str) -> str:
     return (
         f"The {'weighted ' * bool(run and metric in run.weights)}{wording.fscore_name(test.beta)} "
         f"of {counted(len(test.per_label), 'label')}"
-        f"{f' and its {test.average} average' if test.average else ''} was compared on the "
+        f"{f', with its {test.average} average,' if test.average else ''} was compared on the "
         f"out-of-fold predictions with a paired permutation test (Yeh 2000) that swaps "
         f"{'whole groups' if run and run.groups else 'rows'}; p-values are "
         f"{_sides(test.alternative, test.names)}, and {way}. Each repeat was tested alone, and "

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from scipy.special import ndtri
 
-from .._text import Table, counted, level, listed, number, percent, pvalue, shown, wrap
+from .._text import Table, counted, level, listed, number, percent, pvalue, short_names, shown, wrap
 
 if TYPE_CHECKING:
     from .._labels import Label
@@ -193,7 +193,7 @@ def fscore_table(test: FScoreTestResult) -> Table:
         rows.append((f"{test.average} average", test.overall))
     return Table(
         f"Per-label {fscore_name(test.beta)}",
-        ["label", *map(shown, test.names), "difference", "p", "adjusted p", "method"],
+        ["label", *short_names(test.names), "difference", "p", "adjusted p", "method"],
         [
             [
                 *(label, f"{row.score_a:.3f}", f"{row.score_b:.3f}"),

@@ -90,6 +90,7 @@ def test_a_cluster_does_the_fits_and_the_batches(cluster, tmp_path, monkeypatch)
     assert CountsTrips.trips == 1
     tasks = cluster.run_on_scheduler(lambda dask_scheduler: list(dask_scheduler.task_prefixes))
     assert any("count_hits" in name for name in tasks)
+    assert not any("build_trees" in name for name in tasks)
     assert result == compare(Logged(tmp_path), FOREST, X3, y3)
     assert test == fscore_permutation_test(*predictions, random_state=0)
 
