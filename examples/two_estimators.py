@@ -10,7 +10,6 @@ from sklcompare import ModelComparator
 
 X, y = load_breast_cancer(return_X_y=True)
 logistic = make_pipeline(StandardScaler(), LogisticRegression())
-comparator = ModelComparator(
-    logistic, RandomForestClassifier(), rope=0.01, n_jobs=2, random_state=0
-)
+forest = RandomForestClassifier()
+comparator = ModelComparator(logistic, forest, rope=0.01, n_jobs=2, random_state=0)
 print(comparator.fit(X, y).result_)

@@ -157,7 +157,7 @@ def join_labels(
 
 
 def warn_of_near_misses(name: str, values: Sequence[Any]) -> None:
-    if not isinstance(values[0], str):
+    if not values or not isinstance(values[0], str):
         return
     spellings: dict[Any, str] = {}
     for value in values:

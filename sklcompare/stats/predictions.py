@@ -74,6 +74,7 @@ def read_predictions(
         labels = join_labels(true.values, (x for e in encoded for x in e.values), intended)
         if not intended:
             warn_of_near_misses("y_true", true.values)
+            warn_of_near_misses("pred_a or pred_b", labels[len(true.values) :])
         truth, *repeats = (e.codes_in(labels) for e in [true, *encoded])
     check_label_count(len(labels))
     return Predictions(labels, truth, repeats[: len(a)], repeats[len(a) :], tested)

@@ -75,6 +75,8 @@ def test_near_misses_are_shown(typo):
         run(["spam", "ham"], [typo, "ham"], ["spam", "spam"])
     with pytest.warns(ComparisonWarning, match=f"groups holds both 'spam' and {typo!r}"):
         run([0, 1], [0, 1], [1, 1], groups=["spam", typo])
+    with pytest.warns(ComparisonWarning, match="pred_a or pred_b holds both"):
+        run(["ham", "ham"], ["spam", "ham"], [typo, "ham"])
 
 
 @pytest.mark.parametrize(
