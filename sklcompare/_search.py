@@ -1,5 +1,6 @@
 """The front doors that rank scores which already exist."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
@@ -10,12 +11,15 @@ from numpy.typing import ArrayLike
 from ._validation import check_length, check_model_names, check_same_order, check_scores
 from .evaluation.candidates import read_candidates
 from .evaluation.design import Design
+from .evaluation.hazards import has_frozen_step
 from .evaluation.record import CVRecord
 from .evaluation.scoring import UNNAMED
 from .evaluation.search_splits import survey_search
 from .results.leaderboard import Leaderboard, rank
 from .results.options import Rope, check_options
 from .stats.ttest import check_design
+
+NUMBERING = re.compile(r"|unnamed: \d+|index|fold|split|run|repeat", re.IGNORECASE)
 
 
 def compare_scores(
@@ -69,6 +73,11 @@ def compare_scores(
         )
     keys = list(getattr(scores, "columns", scores))
     names = check_model_names("scores", keys)
+    if hasattr(scores, "columns") and (numbering := list(filter(NUMBERING.fullmatch, names))):
+        raise ValueError(
+            f"scores has a column {numbering[0]!r}, which seems to number the splits and would be "
+            "ranked as a model. Drop it (read_csv takes index_col=0), or rename it."
+        )
     given = {f"scores[{key!r}]": scores[key] for key in keys}
     columns = {label: check_scores(label, values) for label, values in given.items()}
     first = next(iter(columns))
@@ -134,7 +143,7 @@ def compare_search(
     options = check_options(rope, relative_rope, confidence_level)
     candidates = read_candidates(search, metric)
     n_splits = candidates.scores[candidates.metric].shape[1]
-    design, ratio, kept = survey_search(search, X, y, groups, n_splits)
+    design, ratio, kept = survey_search(search, X, y, groups, candidates.metric, n_splits)
     if n_folds is not None or test_train_ratio is not None:
         n_folds, given = check_design(n_splits, n_folds, test_train_ratio)
         if ratio is not None and abs(given / ratio - 1) > 0.05:
@@ -145,16 +154,18 @@ def compare_search(
             )
         design, ratio = replace(design, n_folds=n_folds), given
     elif ratio is None:
+        can_redraw = hasattr(getattr(search, "cv", None), "split")
         raise ValueError(
             "The sizes of the search's splits are unknown. Pass "
-            + "the X, y and groups that it was fitted on, or " * hasattr(search, "cv")
+            + "the X, y and groups that it was fitted on, or " * can_redraw
             + "n_folds (the folds per repeat), or test_train_ratio (test rows over training rows)."
         )
+    frozen = has_frozen_step([getattr(search, "estimator", None), candidates.params])
     record = CVRecord(
         candidates.names,
         {key: scores.take(kept, axis=1) for key, scores in candidates.scores.items()},
         ratio,
-        _design=replace(design, halving=candidates.halving),
+        _design=replace(design, halving=candidates.halving, frozen_search_step=frozen),
     )
     return rank(
         record,

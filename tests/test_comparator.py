@@ -202,6 +202,7 @@ def test_the_record_holds_no_features():
         ({"cv": 1}, "cv must be at least 2"),
         ({"cv": ms.KFold}, "splitter instance"),
         ({"cv": ms.KFold(), "n_repeats": 2}, "n_repeats applies only"),
+        ({"cv": ms.LeaveOneOut(), "scoring": "f1"}, "one row, on which f1 has no meaning"),
         ({"cv": ms.ShuffleSplit(1)}, "at least two"),
         ({"cv": ms.KFold(shuffle=True), "groups": GROUPS}, "on both sides"),
         ({"groups": np.arange(120) % 3}, "at least 5 groups"),

@@ -8,10 +8,13 @@ from pytest import approx
 from sklearn import model_selection as ms
 from sklearn.datasets import load_iris, make_moons
 from sklearn.experimental import enable_halving_search_cv  # noqa: F401
+from sklearn.frozen import FrozenEstimator
+from sklearn.neighbors import KNeighborsRegressor
 from sklearn.pipeline import Pipeline
+from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
-from sklcompare import compare_search
+from sklcompare import ComparisonWarning, compare_search
 from tests.helpers import BAYES, GROUPS, TREE, X, codes, quietly, y
 
 pytestmark = pytest.mark.filterwarnings(
@@ -143,6 +146,33 @@ def test_halving_compares_within_the_last_round_of_two(halving, n_depths):
     assert "selected_on_same_data" in codes(board)
 
 
+@pytest.mark.filterwarnings("ignore:Scoring failed")
+def test_a_failure_scored_as_no_loss_never_leads():
+    options = {"scoring": "neg_mean_squared_error", "error_score": 0, "refit": False}
+    search = ms.GridSearchCV(KNeighborsRegressor(), {"n_neighbors": [5, 999]}, **options).fit(X, y)
+    for held in (search, through_csv(search)):
+        assert list(compare_search(held, n_folds=5).excluded) == [1]
+
+
+def test_a_perfect_candidate_with_rounded_times_is_no_failure():
+    frame = through_csv(searched([1, 2], (np.c_[y], y))).assign(mean_score_time=0.001).round(2)
+    assert compare_search(frame, n_folds=5).excluded == {}
+
+
+def test_an_unseeded_splitters_scores_are_all_kept():
+    groups = np.arange(len(y)) % 4
+    search = searched(cv=ms.GroupShuffleSplit(12, test_size=2), groups=groups)
+    with quietly():
+        assert compare_search(search, X, y, groups=groups).leader.ttest.df == 11
+
+
+def test_a_frozen_candidate_is_flagged():
+    grid = {"scale": [FrozenEstimator(StandardScaler().fit(X)), StandardScaler()]}
+    search = ms.GridSearchCV(Pipeline([("scale", None), ("model", BAYES)]), grid).fit(X, y)
+    with pytest.warns(ComparisonWarning, match="frozen_step"):
+        compare_search(search)
+
+
 SEARCH = searched(cv=ms.RepeatedKFold(n_splits=5, n_repeats=2))
 FRAME = pd.DataFrame(SEARCH.cv_results_)
 
@@ -155,6 +185,7 @@ FRAME = pd.DataFrame(SEARCH.cv_results_)
         (SEARCH, {"n_folds": 10}, "contradicts"),
         (SEARCH, {"metric": "f1"}, "metric must be one of"),
         (FRAME, {}, "Pass n_folds"),
+        (searched(cv=ms.KFold().split(X)), {"X": X}, "Pass n_folds"),
         (FRAME.drop(columns="split3_test_score"), {"n_folds": 5}, "lacks the column split3"),
         (FRAME[["params", "mean_test_score"]], {"n_folds": 5}, "means alone"),
         (FRAME.assign(split0_test_score=np.nan), {"n_folds": 5}, "No candidate has usable"),

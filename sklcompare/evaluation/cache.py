@@ -5,15 +5,16 @@ import numbers
 import os
 import pickle
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Set
 from contextlib import suppress
 from functools import partial
 from types import CodeType, FunctionType
 from typing import Any
 
 import joblib
+import numpy as np
 import sklearn
-from sklearn.base import clone
+from sklearn.base import BaseEstimator, clone
 from sklearn.utils.validation import check_memory
 
 from .._version import versions
@@ -103,15 +104,28 @@ def _code_of(definition: Any) -> Iterator[Any]:
     if package in VERSIONED:
         return
     yield getattr(sys.modules.get(package), "__version__", None)
-    for member in vars(definition).values() if isinstance(definition, type) else [definition]:
-        function = getattr(member, "fget", getattr(member, "__func__", member))
-        function = getattr(function, "__wrapped__", function)
-        if isinstance(function, FunctionType):
-            yield from _instructions(function.__code__)
-            defaults = *(function.__defaults__ or ()), *(function.__kwdefaults__ or {}).values()
-            yield from (value for value in defaults if isinstance(value, int | float | str))
-        elif isinstance(member, int | float | str):
-            yield member
+    members = vars(definition) if isinstance(definition, type) else {"": definition}
+    for name, member in members.items():
+        if not name.startswith("__"):  # pickling, for one, adds such attributes
+            yield from _data(member)
+        layer = getattr(member, "fget", getattr(member, "__func__", member))
+        while layer is not None:
+            if isinstance(layer, FunctionType):
+                yield from _instructions(layer.__code__)
+                yield from _data([layer.__defaults__, layer.__kwdefaults__])
+            layer = getattr(layer, "__wrapped__", None)
+
+
+def _data(value: Any) -> Iterator[Any]:
+    """Yield the plain data in a class attribute or a default, alike in every process."""
+    if isinstance(value, numbers.Number | str | bytes | range | slice | None):
+        yield value
+    elif isinstance(value, Set):
+        yield sorted(repr(list(_data(item))) for item in value)
+    elif isinstance(value, list | tuple | dict):
+        yield [list(_data(x)) for x in (value.items() if isinstance(value, dict) else value)]
+    elif isinstance(value, np.ndarray | BaseEstimator):
+        yield joblib.hash(value)
 
 
 def _instructions(code: CodeType) -> Iterator[Any]:
@@ -119,5 +133,5 @@ def _instructions(code: CodeType) -> Iterator[Any]:
     for constant in code.co_consts:
         if isinstance(constant, CodeType):
             yield from _instructions(constant)
-        else:  # a set's order changes from process to process
-            yield sorted(map(repr, constant)) if isinstance(constant, frozenset) else constant
+        else:
+            yield from _data(constant)

@@ -130,13 +130,25 @@ def _failures(search: Any, columns: Mapping[str, Any], scores: Array) -> dict[in
     error_score = getattr(search, "error_score", None)
     if isinstance(error_score, numbers.Real):
         signs[f"gave the error_score of a failed fit ({error_score})"] = scores == error_score
-    if "mean_score_time" in columns:
-        # A failed fit is never scored, which shows even where error_score is unknown.
-        unscored = np.asarray(columns["mean_score_time"]) == 0
-        unscored &= (scores == scores[:, :1]).all(axis=1)
-        signs["failed before scoring"] = np.outer(unscored, np.ones(scores.shape[1], bool))
+    elif error_score is None:
+        signs |= _signs_of_unknown_error_score(columns, scores)
     return {
         index: f"{sign} on {flags[index].sum()} of {n_splits}"
         for sign, flags in reversed(signs.items())
         for index in np.flatnonzero(flags.any(axis=1)).tolist()
     }
+
+
+def _signs_of_unknown_error_score(columns: Mapping[str, Any], scores: Array) -> dict[str, Array]:
+    """Saved results do not say what a failed fit scores, but failing everywhere leaves traces."""
+    constant = np.broadcast_to((scores == scores[:, :1]).all(axis=1, keepdims=True), scores.shape)
+    signs = {}
+    if (scores < 0).any() and not (scores > 0).any():
+        signs["had no loss at all, as a failure has under error_score=0,"] = constant & (
+            scores == 0
+        )
+    if "mean_score_time" in columns and "mean_fit_time" in columns:
+        times = np.column_stack([columns["mean_score_time"], columns["mean_fit_time"]])
+        if (times.round(6) != times).any():  # or else 0 may be a rounded time
+            signs["failed before scoring"] = constant & (times[:, :1] == 0)
+    return signs

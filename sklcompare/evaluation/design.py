@@ -24,6 +24,7 @@ class Design:
     leaked_share: float = 0.0  # of test rows with a twin among the training rows
     majority_share: float = 0.0  # of the commonest label, where accuracy was never chosen
     halving: bool = False
+    frozen_search_step: bool = False
 
 
 def survey(splits: Splits, X: Any, groups: Encoded | None, default_classes: Array | None) -> Design:

@@ -12,6 +12,8 @@ from .splits import Splits
 ODD_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 # Twins count only if they are this many times as common as independent columns make them.
 BEYOND_CHANCE = 5
+# Two-valued columns may be one-hot, and so tell each category's story up to twice.
+ONE_HOT_POWER = 0.5
 
 
 def leaked_share(X: Any, splits: Splits, floor: float) -> float:
@@ -43,10 +45,11 @@ def _hash_dense(X: Any, floor: float) -> tuple[Array | None, float]:
             if 2 * np.mean(ordered[1:] == ordered[:-1]) < floor:
                 return None, 0.0
         counts = np.unique_counts(bits[:: len(bits) // 1000 + 1]).counts
-        # A lone column's twins would pass for its own chance, but varied texts never match so.
-        is_varied = len(counts) > max(50, counts.sum() / 10)
-        is_text = is_flat and is_varied and isinstance(column[0], str)
-        match_chance *= 0.0 if is_text else _match_chance(counts)
+        # Varied texts never match by chance, as the categories in a column of codes do.
+        is_text = isinstance(column[0], str) and (is_flat or _is_prose(column[:100]))
+        if is_text and len(counts) > max(50, counts.sum() / 10):
+            match_chance = 0.0
+        match_chance *= _match_chance(counts) ** (ONE_HOT_POWER if len(counts) == 2 else 1)
     return hashes, match_chance
 
 
@@ -58,7 +61,12 @@ def _hash_sparse(X: Any) -> tuple[Array | None, float]:
     filled = np.bincount(X.indices, minlength=X.shape[1]) / X.shape[0]
     # Stored values match each other about as often as they do in a sample of them.
     alike = _match_chance(np.unique_counts(X.data[:: X.nnz // 1000 + 1]).counts)
-    return np.diff(sums[X.indptr]), float(np.prod((1 - filled) ** 2 + alike * filled**2))
+    match_chance = float(np.prod((1 - filled) ** 2 + alike * filled**2))
+    return np.diff(sums[X.indptr]), match_chance ** (ONE_HOT_POWER if alike == 1 else 1)
+
+
+def _is_prose(texts: Array) -> bool:
+    return bool(np.mean([len(str(text).split()) for text in texts]) >= 3)
 
 
 def _match_chance(counts: Array) -> float:

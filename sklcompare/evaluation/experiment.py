@@ -26,7 +26,7 @@ from .hazards import has_frozen_step, tunes_across_groups
 from .record import CVRecord, ModelNotes, Run
 from .routing import route
 from .running import run_tasks
-from .scoring import check_metrics, make_scorers
+from .scoring import check_metrics, make_scorers, refuse_for_single_rows
 from .splits import draw_splits
 
 
@@ -72,6 +72,8 @@ class Experiment:
         self.splits = draw_splits(
             cv, n_repeats, len(y), X, y, classes, self.groups, routes.split, self._seeds(1)[0]
         )
+        if all(len(test) == 1 for test in self.splits.tests()):
+            refuse_for_single_rows(self.metrics.values())
         self.design = survey(self.splits, X, self.groups, classes if scoring is None else None)
 
     def _seeds(self, count: int) -> list[int]:

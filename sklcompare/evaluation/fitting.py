@@ -77,14 +77,15 @@ def _run(work: Workload, task: Task) -> tuple[dict[str, float], Encoded | Array,
     seconds = time.perf_counter() - start
     del training
 
-    X_test, y_test = features(test), take(work.y, test)
-    remembering = RememberingEstimator(estimator)
+    y_test = take(work.y, test)
+    # Every call gets its own slice, since a model may change its input in place.
+    remembering = RememberingEstimator(estimator, lambda: features(test))
     scores: dict[str, float] = {}
     for metric, scorer in work.scorers.items():
         scored = remembering if is_sklearn_scorer(scorer) else estimator
         params = take_params(work.routes.score[metric], test, n_rows)
-        scores |= read_scores(metric, scorer(scored, X_test, y_test, **params))
-    raw = remembering.predict(X_test)
+        scores |= read_scores(metric, scorer(scored, features(test), y_test, **params))
+    raw = remembering.predict(None)
     predictions = np.asarray(raw.toarray() if sparse.issparse(raw) else raw).reshape(y_test.shape)
     if work.classification:
         return scores, encode_labels("The prediction", predictions), seconds

@@ -3,7 +3,8 @@
 import difflib
 import math
 import numbers
-from collections.abc import Callable, Mapping, Set
+import re
+from collections.abc import Callable, Iterable, Mapping, Set
 from copy import deepcopy
 from functools import wraps
 from typing import Any
@@ -14,6 +15,7 @@ from sklearn.utils import get_tags
 
 PREDICTION_METHODS = ("predict", "predict_proba", "predict_log_proba", "decision_function")
 UNNAMED = "score"
+NEEDS_MANY_ROWS = re.compile("f1|fbeta|precision|recall|jaccard|matthews|balanced_accuracy")
 
 
 def check_metrics(scoring: Any, classification: bool) -> dict[str, Any]:
@@ -53,6 +55,17 @@ def check_metrics(scoring: Any, classification: bool) -> dict[str, Any]:
     return metrics
 
 
+def refuse_for_single_rows(scorers: Iterable[Any]) -> None:
+    """Refuse metrics whose mean over one-row test folds is some other metric."""
+    for scorer in scorers:
+        text = str(scorer) if isinstance(scorer, str) or is_sklearn_scorer(scorer) else ""
+        if NEEDS_MANY_ROWS.search(text) and not re.search("micro|samples", text):
+            raise ValueError(
+                f"Each split tests one row, on which {text} has no meaning. Use a few folds "
+                "instead of leave-one-out, or a metric that is a mean over rows, such as accuracy."
+            )
+
+
 def make_scorers(metrics: Mapping[str, Any]) -> dict[str, Any]:
     return {metric: check_scoring(scoring=scorer) for metric, scorer in metrics.items()}
 
@@ -68,8 +81,8 @@ class RememberingEstimator:
     one scorer the column of another.
     """
 
-    def __init__(self, estimator: Any) -> None:
-        self._estimator = estimator
+    def __init__(self, estimator: Any, test_rows: Callable[[], Any]) -> None:
+        self._estimator, self._test_rows = estimator, test_rows
         self._outputs: dict[str, Any] = {}
 
     def __sklearn_tags__(self) -> Any:
@@ -81,9 +94,9 @@ class RememberingEstimator:
 
     def _remembering(self, name: str, method: Callable[[Any], Any]) -> Callable[[Any], Any]:
         @wraps(method)
-        def remembered(X: Any) -> Any:
+        def remembered(_: Any) -> Any:
             if name not in self._outputs:
-                self._outputs[name] = method(X)
+                self._outputs[name] = method(self._test_rows())
             # A scorer may change its input in place.
             return deepcopy(self._outputs[name])
 

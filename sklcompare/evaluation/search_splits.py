@@ -2,6 +2,7 @@
 
 import numbers
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,7 @@ from .candidates import single_metric
 from .data import count_rows, read_target
 from .design import Design, survey
 from .hazards import wants_groups
+from .scoring import refuse_for_single_rows
 from .splits import Splits, describe, draw_splits
 
 # Exact types, since a subclass may leave rows out, as purged folds do.
@@ -29,12 +31,14 @@ STRATIFIED = (
 
 
 def survey_search(
-    search: Any, X: Any, y: Any, groups: Any, n_splits: int
+    search: Any, X: Any, y: Any, groups: Any, metric: str, n_splits: int
 ) -> tuple[Design, float | None, Sequence[int]]:
     """Return the design, the test-to-train ratio if it is known, and the splits to keep."""
     if not hasattr(search, "cv"):
         return Design(), None, range(n_splits)
     cv, classes = search.cv, None
+    if isinstance(cv, ms.LeaveOneOut):
+        refuse_for_single_rows([metric])
     if X is not None and y is not None:
         check_same_order(X=X, y=y, groups=groups)
         y, recorded = read_target(y, is_classifier(search))
@@ -51,6 +55,12 @@ def survey_search(
                 getattr(search, "scoring", "") is None and single_metric(search) == "accuracy"
             )
             design = survey(splits, X, encoded, classes if by_default else None)
+            if _is_unseeded(cv):  # these splits are only like the search's own
+                return (
+                    replace(design, n_dropped_repeats=0),
+                    splits.test_train_ratio,
+                    range(n_splits),
+                )
             return design, splits.test_train_ratio, splits.kept
         raise ValueError(
             f"The search has {n_splits} splits, but its cv gives {len(splits)} on this data. "
@@ -74,6 +84,11 @@ def _redraw(cv: Any, X: Any, y: Any, groups: Encoded | None) -> Splits | None:
     elif n_rows is None or not hasattr(cv, "split") or _lacks_input(cv, y, groups):
         return None
     return draw_splits(cv, None, n_rows, X, y, None, groups, {}, seed=0)
+
+
+def _is_unseeded(cv: Any) -> bool:
+    is_seeded = isinstance(getattr(cv, "random_state", 0), numbers.Integral)
+    return getattr(cv, "shuffle", True) and not is_seeded
 
 
 def _lacks_input(cv: Any, y: Any, groups: Encoded | None) -> bool:

@@ -72,6 +72,15 @@ class _Side(NamedTuple):
     packed: Array
 
 
+class _Split(NamedTuple):
+    identity: bytes
+    position: int
+    n_train: int
+    n_test: int
+    train: Array
+    test: Array
+
+
 def _read_side(rows: Any, n_rows: int, where: str) -> _Side:
     rows = np.asarray(rows)
     if rows.dtype == bool and rows.shape == (n_rows,) and rows.any():
@@ -139,7 +148,7 @@ def describe(splitter: Any) -> str:
 
 def _collect(pairs: Iterable[Any], n_rows: int, groups: Encoded | None, description: str) -> Splits:
     """Check and pack the splits, and drop any repeat with the folds of an earlier one."""
-    repeats: list[list[tuple[bytes, int, int, int, Array, Array]]] = []
+    repeats: list[list[_Split]] = []
     tested = np.ones(n_rows, bool)
     complementary = True
     for number, (train_rows, test_rows) in enumerate(pairs):
@@ -152,12 +161,11 @@ def _collect(pairs: Iterable[Any], n_rows: int, groups: Encoded | None, descript
         tested |= test.mask
         complementary &= bool((train.mask | test.mask).all())
         identity = np.packbits([train.mask, test.mask]).tobytes()
-        repeats[-1].append((identity, number, train.size, test.size, train.packed, test.packed))
+        repeats[-1].append(
+            _Split(identity, number, train.size, test.size, train.packed, test.packed)
+        )
 
-    distinct: dict[frozenset[bytes], Any] = {}
-    for repeat in repeats:
-        distinct.setdefault(frozenset(split[0] for split in repeat), repeat)
-    kept = list(distinct.values())
+    kept, n_dropped_repeats = _without_copies(repeats, n_rows)
     if (n_splits := sum(map(len, kept))) < 2:
         raise ValueError(
             f"cv gives {counted(n_splits, 'distinct split')}, and the test needs at least two. "
@@ -173,9 +181,28 @@ def _collect(pairs: Iterable[Any], n_rows: int, groups: Encoded | None, descript
         n_folds=len(kept[0]) if is_partition and len(set(map(len, kept))) == 1 else None,
         test_train_ratio=sum(n_test) / sum(n_train),
         kept=positions,
-        n_dropped_repeats=len(repeats) - len(kept),
+        n_dropped_repeats=n_dropped_repeats,
         description=description,
     )
+
+
+def _without_copies(repeats: list[list[_Split]], n_rows: int) -> tuple[list[list[_Split]], int]:
+    """Return the repeats less any copies, and how many held one."""
+    kept, n_copies = [], 0
+    partitions: set[frozenset[bytes]] = set()
+    seen: set[bytes] = set()
+    for repeat in repeats:
+        identities = frozenset(split.identity for split in repeat)
+        if sum(split.n_test for split in repeat) == n_rows:
+            # Different partitions may share a fold by chance, and stay whole.
+            fresh = [] if identities in partitions else repeat
+            partitions.add(identities)
+        else:
+            fresh = [split for split in repeat if split.identity not in seen]
+        seen |= identities
+        n_copies += len(fresh) < len(repeat)
+        kept.append(fresh)
+    return list(filter(None, kept)), n_copies
 
 
 def _check_apart(train: _Side, test: _Side, groups: Encoded | None, number: int) -> None:

@@ -121,10 +121,10 @@ def _of_splits(record: CVRecord, n_splits: int) -> Iterator[Diagnostic]:
             "read the probabilities as rough, and confirm on a later period.",
         )
     if n_splits < MIN_SPLITS:
+        example = "" if design.time_ordered else ", such as 5 repeats of 5 folds,"
         yield Diagnostic(
             "few_splits",
-            f"There are only {n_splits} splits; more of them, such as 5 repeats of 5 folds, would "
-            "narrow the interval.",
+            f"There are only {n_splits} splits; more of them{example} would narrow the interval.",
         )
     if design.n_dropped_repeats:
         yield Diagnostic(
@@ -142,6 +142,8 @@ def _of_splits(record: CVRecord, n_splits: int) -> Iterator[Diagnostic]:
 
 
 def _of_models(record: CVRecord) -> Iterator[Diagnostic]:
+    if record._design.frozen_search_step:
+        yield _frozen_step("the search")
     if not (record._run and record.splits):
         return
     models = dict(zip(record.names, record._run.models, strict=True))
@@ -152,11 +154,7 @@ def _of_models(record: CVRecord) -> Iterator[Diagnostic]:
             "settings that memorise them; give it cv=GroupKFold() and turn on metadata routing.",
         )
     if names := [name for name, model in models.items() if model.has_frozen_step]:
-        yield Diagnostic(
-            "frozen_step",
-            f"A frozen step inside {listed(names)} is never refitted, so it may have seen the "
-            "test rows; unfreeze it, unless it was fitted on other data.",
-        )
+        yield _frozen_step(listed(names))
     if warned := [(name, model) for name, model in models.items() if model.n_warned]:
         counts = [
             f"{shown(name, 60)} warned in {model.n_warned} of {len(record.splits)} fits"
@@ -174,6 +172,14 @@ def _of_models(record: CVRecord) -> Iterator[Diagnostic]:
             "identical_predictions",
             "The models never disagree on any prediction; check that they differ as you intended.",
         )
+
+
+def _frozen_step(where: str) -> Diagnostic:
+    return Diagnostic(
+        "frozen_step",
+        f"A frozen step inside {where} is never refitted, so it may have seen the test rows; "
+        "unfreeze it, unless it was fitted on other data.",
+    )
 
 
 def _of_scores(
@@ -223,8 +229,8 @@ def _of_labels(predictions: Predictions, n_folds: int | None) -> Iterator[Diagno
         subject = ("Label {} has" if len(labels) == 1 else "Labels {} have").format(listed(labels))
         yield Diagnostic(
             "rare_label",
-            f"{subject} fewer than {enough} rows, too few to reach every fold or to show a "
-            "difference in F-score; collect more, or merge rare labels.",
+            f"{subject} fewer than {enough} rows, too few to reach every fold or to test "
+            "which model finds more of them; collect more, or merge rare labels.",
         )
 
 

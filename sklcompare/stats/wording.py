@@ -161,7 +161,7 @@ def direction(test: TTestResult, *metrics: str) -> str:
         return "Lower is better."
     if any(metric.startswith("neg_") for metric in metrics):
         return "A neg_ metric is a loss with its sign flipped, so closer to zero is better."
-    return ""
+    return "Higher is better, also below zero." * (min(test.mean_a, test.mean_b) < 0)
 
 
 def ttest_text(test: TTestResult) -> str:

@@ -1,5 +1,6 @@
 import subprocess
 import sys
+import types
 from pathlib import Path
 
 import joblib
@@ -8,6 +9,7 @@ import pytest
 import sklearn
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import KFold
+from sklearn.pipeline import make_pipeline
 
 from sklcompare import ComparisonWarning, compare_estimators
 from tests.helpers import BAYES, TREE, Logged, X, calls, compare, wait_for, y
@@ -122,3 +124,34 @@ def test_a_killed_run_resumes(tmp_path):
     assert len(calls(tmp_path)) in (10, 11)  # at most the interrupted fit is done twice
     unbroken = compare(BAYES, names=resumed.names)
     assert resumed == unbroken
+
+
+EDITABLE = """
+from functools import wraps
+from sklearn.base import BaseEstimator, TransformerMixin
+
+def decorated(function):
+    return wraps(function)(lambda self, X: function(self, X))
+
+class Pick(TransformerMixin, BaseEstimator):
+    COLUMNS = {{"all": [0, {}]}}
+
+    def fit(self, X, y):
+        return self
+
+    @decorated
+    def transform(self, X, more=(1, {})):
+        return X[:, [*self.COLUMNS["all"], *more, {}]]
+"""
+
+
+@pytest.mark.parametrize("edit", [(5, 3, 4), (2, 5, 4), (2, 3, 5)])
+def test_edited_attributes_defaults_and_decorated_methods_refit(edit, tmp_path, monkeypatch):
+    def fits_after(columns):
+        module = types.ModuleType("editable")
+        monkeypatch.setitem(sys.modules, "editable", module)
+        exec(EDITABLE.format(*columns), vars(module))
+        compare(make_pipeline(module.Pick(), Logged(tmp_path)), memory=tmp_path / "cache")
+        return len(calls(tmp_path))
+
+    assert [fits_after(columns) for columns in [(2, 3, 4), (2, 3, 4), edit]] == [10, 10, 20]

@@ -7,6 +7,8 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import average_precision_score, make_scorer
 from sklearn.model_selection import cross_val_score
 from sklearn.naive_bayes import GaussianNB
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 
 from tests.helpers import BAYES, TREE, Logged, X, calls, compare, y
 
@@ -69,3 +71,11 @@ def test_configuration_and_warning_filters_reach_the_workers():
         pytest.raises(UserWarning, match="memory is 77"),
     ):
         compare(Grumbling(), n_jobs=2)
+
+
+@pytest.mark.parametrize("scoring", [["roc_auc", "accuracy"], lambda m, X, y: m.score(X, y)])
+def test_a_model_that_changes_its_input_is_scored_like_its_twin(scoring):
+    twins = [make_pipeline(StandardScaler(copy=copy), BAYES) for copy in (False, True)]
+    result = compare(*twins, 5 * X + 9, scoring=scoring)
+    np.testing.assert_array_equal(*result.record.predictions)
+    assert {test.pvalue for test in result.ttests.values()} == {1}

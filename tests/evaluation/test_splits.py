@@ -72,3 +72,10 @@ def test_the_order_of_training_rows_is_kept():
     model, cv = SGDClassifier(random_state=0), ms.ShuffleSplit(4, test_size=0.5, random_state=3)
     scores = compare(model, cv=cv, scoring="roc_auc").record.scores["roc_auc"][0]
     np.testing.assert_array_equal(scores, ms.cross_val_score(model, X, y, cv=cv, scoring="roc_auc"))
+
+
+def test_copies_of_a_split_are_dropped_in_any_order():
+    folds = list(ms.StratifiedKFold().split(X, y))
+    result = compare(cv=[fold for fold in folds for _ in range(3)])
+    assert result.ttest.interval() == compare(cv=folds).ttest.interval()
+    assert "repeated_folds" in codes(result)

@@ -52,7 +52,8 @@ def test_html_is_self_contained_and_scoped(results, tmp_path):
 
 def test_large_results_stay_small_and_say_what_is_left_out():
     rng = np.random.default_rng(0)
-    board = compare_scores(dict(enumerate(rng.normal(0.8, 0.02, (10_000, 10)))), n_folds=5)
+    noise = rng.normal(0, 0.01, (10_000, 10))
+    board = compare_scores(dict(enumerate(rng.normal(0.8, 0.02, (10_000, 1)) + noise)), n_folds=5)
     models = DummyClassifier(strategy="uniform"), DummyClassifier(strategy="stratified")
     with quietly():
         labels = np.arange(5000) % 1000
@@ -102,6 +103,7 @@ def test_frames(results):
 
 def test_a_neg_metric_is_explained(results):
     assert "closer to zero is better" in results["regression"].to_markdown()
+    assert "Higher is better" in compare(scoring={"loss": "neg_log_loss"}).to_markdown()
 
 
 def test_methods_tell_what_was_run(results):

@@ -15,7 +15,7 @@ from sklearn.metrics import get_scorer
 from sklearn.naive_bayes import GaussianNB, MultinomialNB
 from sklearn.neighbors import KNeighborsRegressor
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
+from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 from sklcompare import ComparisonWarning, compare_estimators, compare_search
 from sklcompare.evaluation.data import read_target
@@ -83,6 +83,19 @@ def test_duplicate_texts_are_found():
     model = make_pipeline(CountVectorizer(), MultinomialNB())
     with pytest.warns(ComparisonWarning, match="duplicate_rows"):
         compare(model, model, [f"text number{row}" for row in TWICE], y[TWICE])
+
+
+def test_duplicate_texts_are_found_in_a_frame():
+    frame = pd.DataFrame({"text": [f"this is text {row}" for row in TWICE], "flag": TWICE % 2})
+    with pytest.warns(ComparisonWarning, match="duplicate_rows"):
+        compare(DummyClassifier(), DummyClassifier(), frame, y[TWICE])
+
+
+@pytest.mark.parametrize("is_sparse", [False, True])
+def test_one_hot_categories_are_not_duplicates(is_sparse):
+    categories = np.random.default_rng(0).integers([2, 3, 3, 2, 2, 2, 2, 2], size=(900, 8))
+    one_hot = OneHotEncoder(sparse_output=is_sparse).fit_transform(categories)
+    assert "duplicate_rows" not in codes(compare(TREE, TREE, one_hot, categories[:, 0]))
 
 
 def test_grouped_copies_and_few_possible_rows_are_not_duplicates():
