@@ -2,6 +2,7 @@ import warnings
 
 import numpy as np
 import pytest
+import sklearn
 from sklearn import config_context, get_config
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import average_precision_score, make_scorer
@@ -64,11 +65,16 @@ class Grumbling(GaussianNB):
         return super().fit(X, y)
 
 
-def test_configuration_and_warning_filters_reach_the_workers():
+def test_the_configuration_reaches_the_workers():
+    with config_context(working_memory=77):
+        assert "memory is 77" in compare(Grumbling(), n_jobs=2).diagnostics[0].message
+
+
+@pytest.mark.skipif(sklearn.__version__.startswith("1.6."), reason="It passes filters on from 1.7.")
+def test_warning_filters_reach_the_workers():
     with (
-        config_context(working_memory=77),
         warnings.catch_warnings(action="error", category=UserWarning),
-        pytest.raises(UserWarning, match="memory is 77"),
+        pytest.raises(UserWarning, match="memory is"),
     ):
         compare(Grumbling(), n_jobs=2)
 

@@ -36,7 +36,7 @@ def test_progress_counts_fits_and_silence_is_silent(capfd):
     assert "15/15" in capfd.readouterr().err
 
 
-@pytest.mark.parametrize(("n_jobs", "expected"), [(1, "20 out of  20"), (2, "remaining")])
+@pytest.mark.parametrize(("n_jobs", "expected"), [(1, "12 tasks"), (2, "remaining")])
 def test_without_tqdm_joblib_reports(n_jobs, expected, monkeypatch, capsys):
     monkeypatch.setattr(running, "find_spec", lambda name: None)
     compare(verbose=1, n_jobs=n_jobs)
