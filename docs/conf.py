@@ -3,7 +3,6 @@ from sklcompare import __version__
 project, release = "sklcompare", __version__
 extensions = ["myst_parser", "numpydoc", "sphinx.ext.autodoc"]
 exclude_patterns = ["_build", "tables"]
-myst_enable_extensions = ["dollarmath"]
 myst_heading_anchors = 2
 autodoc_default_options = {"members": True}
 autodoc_typehints = "none"
