@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ._validation import check_length, check_model_names, check_same_order, check_scores
+from ._validation import Array, check_length, check_model_names, check_same_order, check_scores
 from .evaluation.candidates import read_candidates
 from .evaluation.design import Design
 from .evaluation.hazards import has_frozen_step
@@ -18,8 +18,6 @@ from .evaluation.search_splits import survey_search
 from .results.leaderboard import Leaderboard, rank
 from .results.options import Rope, check_options
 from .stats.ttest import check_design
-
-NUMBERING = re.compile(r"|unnamed: \d+|index|fold|split|run|repeat", re.IGNORECASE)
 
 
 def compare_scores(
@@ -73,20 +71,26 @@ def compare_scores(
         )
     keys = list(getattr(scores, "columns", scores))
     names = check_model_names("scores", keys)
-    if hasattr(scores, "columns") and (numbering := list(filter(NUMBERING.fullmatch, names))):
-        raise ValueError(
-            f"scores has a column {numbering[0]!r}, which seems to number the splits and would be "
-            "ranked as a model. Drop it (read_csv takes index_col=0), or rename it."
-        )
     given = {f"scores[{key!r}]": scores[key] for key in keys}
     columns = {label: check_scores(label, values) for label, values in given.items()}
     first = next(iter(columns))
     for label, values in columns.items():
         check_length(label, len(values), first, len(columns[first]))
         check_same_order(**{first: given[first], label: given[label]})
+        if hasattr(scores, "columns") and _numbers_the_splits(label, values):
+            raise ValueError(
+                f"{label} seems to number the splits, and would be ranked as a model. Drop it "
+                "(read_csv takes index_col=0), or pass a dict if it does hold scores."
+            )
     n_folds, ratio = check_design(len(columns[first]), n_folds, test_train_ratio)
     table = np.array(list(columns.values()))
     return rank(CVRecord(names, {UNNAMED: table}, ratio, _design=Design(n_folds)), UNNAMED, options)
+
+
+def _numbers_the_splits(label: str, values: Array) -> bool:
+    is_named_so = re.search("unnamed|index|fold|split|run|repeat|seed", label, re.IGNORECASE)
+    counts_up = len(values) > 3 and (np.diff(values) == 1).all()
+    return bool((is_named_so or counts_up) and (values % 1 == 0).all())
 
 
 def compare_search(

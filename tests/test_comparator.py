@@ -8,7 +8,7 @@ from scipy import sparse
 from sklearn import model_selection as ms
 from sklearn.base import clone
 from sklearn.cluster import KMeans
-from sklearn.ensemble import RandomForestClassifier
+from sklearn.ensemble import RandomForestClassifier, StackingClassifier
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import LogisticRegression, Ridge
@@ -53,6 +53,13 @@ def test_scores_and_predictions_equal_scikit_learns(a, b, X, y, scoring):
             predicted = ms.cross_val_predict(model, X, y, cv=folds)
             np.testing.assert_array_equal(record.predictions[number, repeat], predicted)
     np.testing.assert_array_equal(record.y, y)
+
+
+def test_a_model_that_has_predict_only_once_fitted():
+    stack = StackingClassifier([("bayes", BAYES)], cv=2)
+    record = compare(stack).record
+    expected = ms.cross_val_score(stack, X, y, cv=list(record.splits))
+    np.testing.assert_array_equal(record.scores["accuracy"][0], expected)
 
 
 def test_a_kernel_model_against_an_ordinary_one():
@@ -203,6 +210,7 @@ def test_the_record_holds_no_features():
         ({"cv": ms.KFold}, "splitter instance"),
         ({"cv": ms.KFold(), "n_repeats": 2}, "n_repeats applies only"),
         ({"cv": ms.LeaveOneOut(), "scoring": "f1"}, "one row, on which f1 has no meaning"),
+        ({"cv": ms.LeaveOneOut(), "scoring": "neg_root_mean_squared_error"}, "one row"),
         ({"cv": ms.ShuffleSplit(1)}, "at least two"),
         ({"cv": ms.KFold(shuffle=True), "groups": GROUPS}, "on both sides"),
         ({"groups": np.arange(120) % 3}, "at least 5 groups"),

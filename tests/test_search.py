@@ -9,6 +9,7 @@ from sklearn import model_selection as ms
 from sklearn.datasets import load_iris, make_moons
 from sklearn.experimental import enable_halving_search_cv  # noqa: F401
 from sklearn.frozen import FrozenEstimator
+from sklearn.metrics import f1_score, make_scorer
 from sklearn.neighbors import KNeighborsRegressor
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import StandardScaler
@@ -150,8 +151,19 @@ def test_halving_compares_within_the_last_round_of_two(halving, n_depths):
 def test_a_failure_scored_as_no_loss_never_leads():
     options = {"scoring": "neg_mean_squared_error", "error_score": 0, "refit": False}
     search = ms.GridSearchCV(KNeighborsRegressor(), {"n_neighbors": [5, 999]}, **options).fit(X, y)
-    for held in (search, through_csv(search)):
-        assert list(compare_search(held, n_folds=5).excluded) == [1]
+    assert list(compare_search(search).excluded) == [1]
+    with pytest.raises(ValueError, match="either perfect or failed"):
+        compare_search(through_csv(search), n_folds=5)
+
+
+def test_leave_one_out_goes_by_the_scorer_not_its_key():
+    options = {"data": (X[:8], y[:8]), "cv": ms.LeaveOneOut(), "refit": False}
+    search = searched(
+        scoring={"F": make_scorer(f1_score, zero_division=0), "f1": "f1_micro"}, **options
+    )
+    assert compare_search(search, metric="f1").leader.ttest.n_folds == 8
+    with pytest.raises(ValueError, match="one row"):
+        compare_search(search, metric="F")
 
 
 def test_a_perfect_candidate_with_rounded_times_is_no_failure():

@@ -131,7 +131,9 @@ def _failures(search: Any, columns: Mapping[str, Any], scores: Array) -> dict[in
     if isinstance(error_score, numbers.Real):
         signs[f"gave the error_score of a failed fit ({error_score})"] = scores == error_score
     elif error_score is None:
-        signs |= _signs_of_unknown_error_score(columns, scores)
+        unscored = _never_scored(columns, scores)
+        signs["failed before scoring"] = np.broadcast_to(unscored[:, np.newaxis], scores.shape)
+        _refuse_ambiguous_zeros(scores, unscored)
     return {
         index: f"{sign} on {flags[index].sum()} of {n_splits}"
         for sign, flags in reversed(signs.items())
@@ -139,16 +141,21 @@ def _failures(search: Any, columns: Mapping[str, Any], scores: Array) -> dict[in
     }
 
 
-def _signs_of_unknown_error_score(columns: Mapping[str, Any], scores: Array) -> dict[str, Array]:
-    """Saved results do not say what a failed fit scores, but failing everywhere leaves traces."""
-    constant = np.broadcast_to((scores == scores[:, :1]).all(axis=1, keepdims=True), scores.shape)
-    signs = {}
-    if (scores < 0).any() and not (scores > 0).any():
-        signs["had no loss at all, as a failure has under error_score=0,"] = constant & (
-            scores == 0
+def _never_scored(columns: Mapping[str, Any], scores: Array) -> Array:
+    """Flag fits that all failed, in saved results, which do not say what a failure scores."""
+    times = np.column_stack(
+        [columns.get(f"mean_{step}_time", np.ones(len(scores))) for step in ("score", "fit")]
+    )
+    is_rounded = (times.round(6) == times).all()
+    unscored: Array = (times[:, 0] == 0) & (scores == scores[:, :1]).all(axis=1) & ~is_rounded
+    return unscored
+
+
+def _refuse_ambiguous_zeros(scores: Array, unscored: Array) -> None:
+    lossless = np.flatnonzero((scores == 0).all(axis=1) & ~unscored)
+    if len(lossless) and (scores < 0).any() and not (scores > 0).any():
+        raise ValueError(
+            f"Candidate {lossless[0]} has a loss of exactly 0 on every split, so it is either "
+            "perfect or failed under error_score=0. Pass the search itself; or drop the row if it "
+            "failed, and use compare_scores if it did not."
         )
-    if "mean_score_time" in columns and "mean_fit_time" in columns:
-        times = np.column_stack([columns["mean_score_time"], columns["mean_fit_time"]])
-        if (times.round(6) != times).any():  # or else 0 may be a rounded time
-            signs["failed before scoring"] = constant & (times[:, :1] == 0)
-    return signs

@@ -22,7 +22,8 @@ def check_estimators(estimators: Mapping[str, Any]) -> bool:
                 "its own training rows. Compare fitted models on a held-out set, with "
                 "fscore_permutation_test."
             )
-        if not all(hasattr(estimator, method) for method in ("get_params", "fit", "predict")):
+        # Asked of the class, since a stack has no predict until it is fitted.
+        if not all(hasattr(type(estimator), method) for method in ("get_params", "fit", "predict")):
             raise TypeError(
                 f"{name} must be a scikit-learn estimator with fit and predict; "
                 f"got {type(estimator).__name__}."

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from sklearn.frozen import FrozenEstimator
+from sklearn.multioutput import ClassifierChain, RegressorChain
 from sklearn.preprocessing import TargetEncoder
 from sklearn.utils.metadata_routing import get_routing_for_object
 
@@ -21,12 +22,14 @@ def tunes_across_groups(name: str, estimator: Any, fit_params: Mapping[str, Any]
         for part in parts(estimator)
         if hasattr(part, "get_params")
         and not isinstance(part, FrozenEstimator | TargetEncoder)
+        and not (isinstance(part, ClassifierChain | RegressorChain) and part.cv is None)
         and not isinstance(part.get_params(deep=False).get("cv", ""), str)
     ]
     if any(map(wants_groups, nested)) and not any(key.endswith("groups") for key in fit_params):
         raise ValueError(
             f"{name} holds a splitter that needs the groups, which reach it only with "
-            "sklearn.set_config(enable_metadata_routing=True)."
+            "sklearn.set_config(enable_metadata_routing=True), and only through estimators that "
+            "pass groups on, as searches do."
         )
     return not all(map(wants_groups, nested))
 

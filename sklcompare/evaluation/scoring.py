@@ -15,7 +15,9 @@ from sklearn.utils import get_tags
 
 PREDICTION_METHODS = ("predict", "predict_proba", "predict_log_proba", "decision_function")
 UNNAMED = "score"
-NEEDS_MANY_ROWS = re.compile("f1|fbeta|precision|recall|jaccard|matthews|balanced_accuracy")
+NEEDS_MANY_ROWS = re.compile(
+    "f1|fbeta|precision|recall|jaccard|matthews|balanced_acc|root_mean|median|max_error|variance"
+)
 
 
 def check_metrics(scoring: Any, classification: bool) -> dict[str, Any]:
@@ -62,7 +64,8 @@ def refuse_for_single_rows(scorers: Iterable[Any]) -> None:
         if NEEDS_MANY_ROWS.search(text) and not re.search("micro|samples", text):
             raise ValueError(
                 f"Each split tests one row, on which {text} has no meaning. Use a few folds "
-                "instead of leave-one-out, or a metric that is a mean over rows, such as accuracy."
+                "instead of leave-one-out, or a metric that is a mean over rows, such as "
+                "accuracy or neg_mean_squared_error."
             )
 
 
@@ -84,6 +87,10 @@ class RememberingEstimator:
     def __init__(self, estimator: Any, test_rows: Callable[[], Any]) -> None:
         self._estimator, self._test_rows = estimator, test_rows
         self._outputs: dict[str, Any] = {}
+
+    @property  # type: ignore[misc]
+    def __class__(self) -> Any:
+        return type(self._estimator)  # so that scikit-learn's errors name the user's model
 
     def __sklearn_tags__(self) -> Any:
         return get_tags(self._estimator)

@@ -38,7 +38,8 @@ def survey_search(
         return Design(), None, range(n_splits)
     cv, classes = search.cv, None
     if isinstance(cv, ms.LeaveOneOut):
-        refuse_for_single_rows([metric])
+        scorer = getattr(search, "scorer_", metric)
+        refuse_for_single_rows([scorer[metric] if isinstance(scorer, dict) else scorer])
     if X is not None and y is not None:
         check_same_order(X=X, y=y, groups=groups)
         y, recorded = read_target(y, is_classifier(search))

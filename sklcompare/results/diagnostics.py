@@ -26,7 +26,7 @@ UNSAFE = {
     "time_ordered",
     "constant_difference",
 }
-MIN_GROUPS = 30
+MIN_GROUPS = 20  # the calibration study finds excess false alarms at 10, and not at 20
 MIN_SPLITS = 10
 # With n rows of a label all in one model's favour, the merged two-sided p is 4 / 2**n.
 MIN_LABEL_ROWS = 7

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import sklearn
 from sklearn import config_context, get_config
-from sklearn.linear_model import LogisticRegression
+from sklearn.linear_model import LogisticRegression, RidgeClassifier
 from sklearn.metrics import average_precision_score, make_scorer
 from sklearn.model_selection import cross_val_score
 from sklearn.naive_bayes import GaussianNB
@@ -47,6 +47,11 @@ def test_a_failed_fit_raises_its_own_error_with_a_note(n_jobs):
     with pytest.raises(ValueError, match="'C' parameter") as caught:
         compare(BAYES, LogisticRegression(C=-1), names=("good", "bad"), n_jobs=n_jobs)
     assert "model 'bad' on split" in caught.value.__notes__[0]
+
+
+def test_a_missing_method_is_blamed_on_the_users_model():
+    with pytest.raises(AttributeError, match="RidgeClassifier has none"):
+        compare(RidgeClassifier(), scoring="neg_log_loss")
 
 
 def test_a_nan_score_raises():

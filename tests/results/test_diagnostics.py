@@ -12,6 +12,7 @@ from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.metrics import get_scorer
+from sklearn.multioutput import RegressorChain
 from sklearn.naive_bayes import GaussianNB, MultinomialNB
 from sklearn.neighbors import KNeighborsRegressor
 from sklearn.pipeline import make_pipeline
@@ -96,6 +97,25 @@ def test_one_hot_categories_are_not_duplicates(is_sparse):
     categories = np.random.default_rng(0).integers([2, 3, 3, 2, 2, 2, 2, 2], size=(900, 8))
     one_hot = OneHotEncoder(sparse_output=is_sparse).fit_transform(categories)
     assert "duplicate_rows" not in codes(compare(TREE, TREE, one_hot, categories[:, 0]))
+
+
+@pytest.mark.parametrize("hold", [np.asarray, sparse.csr_array])
+def test_copies_among_many_possible_binary_rows_are_found(hold):
+    flags = np.random.default_rng(0).integers(2, size=(len(y), 16))
+    with pytest.warns(ComparisonWarning, match="duplicate_rows"):
+        compare(TREE, TREE, hold(flags[TWICE]), y[TWICE])
+
+
+def test_categories_of_several_words_are_not_texts():
+    jobs = np.random.default_rng(0).integers(120, size=2000)
+    frame = pd.DataFrame({"job": [f"analyst of grade {job}" for job in jobs]})
+    assert "duplicate_rows" not in codes(
+        compare(DummyClassifier(), DummyClassifier(), frame, jobs % 2)
+    )
+
+
+def test_a_chain_without_cv_splits_no_groups():
+    assert codes(compare(RegressorChain(Ridge()), Ridge(9), X, np.c_[TARGET, y], GROUPS)) == []
 
 
 def test_grouped_copies_and_few_possible_rows_are_not_duplicates():

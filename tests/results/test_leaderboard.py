@@ -82,6 +82,8 @@ def test_a_pair_from_the_board_is_a_full_comparison_with_no_further_fit(tmp_path
         (SCORES | {"e": [0.5] * 20}, "same length"),
         (SCORES | {"e": [np.nan] * 25}, r"scores\['e'\] has 25 missing"),
         (pd.DataFrame(SCORES).reset_index(names="Unnamed: 0"), "seems to number the splits"),
+        (pd.DataFrame(SCORES).assign(trial=range(25)), "seems to number the splits"),
+        (pd.DataFrame(SCORES).assign(fold_id=np.arange(25) % 5), "seems to number the splits"),
         (np.ones((2, 25)), "dict or a data frame"),
     ],
 )
