@@ -133,8 +133,10 @@ def _fill_untested(values: Any, tested: Array | None) -> Any:
 
 def _indicators(name: str, matrix: Any) -> Any:
     if sparse.issparse(matrix):
-        matrix = sparse.csr_array(matrix, copy=True)
-        matrix.sum_duplicates()
+        matrix = sparse.csr_array(matrix)
+        if not matrix.has_canonical_format:
+            matrix = matrix.copy()  # summing works in place
+            matrix.sum_duplicates()
     entries = matrix.data if sparse.issparse(matrix) else matrix
     if entries.dtype.kind not in "biu":
         entries = check_finite(name, entries)
@@ -144,7 +146,9 @@ def _indicators(name: str, matrix: Any) -> Any:
             f"{name} is two-dimensional, so it must hold multilabel indicators, 0 or 1; found "
             f"{entries[~ones & (entries != 0)][0]}. Threshold any probabilities first."
         )
-    return matrix.astype(bool) if sparse.issparse(matrix) else ones
+    if sparse.issparse(matrix):
+        return sparse.csr_array((ones, matrix.indices, matrix.indptr), matrix.shape)
+    return ones
 
 
 def _check_same_columns(*inputs: Any) -> None:

@@ -149,6 +149,14 @@ def test_sparse_equals_dense():
     assert run(*map(sparse.csr_array, data), random_state=0) == run(*data, random_state=0)
 
 
+def test_sparse_entries_are_summed_and_the_input_is_left_alone():
+    # Row 0 holds its second label as two halves; row 1 stores a zero.
+    parts = [0.5, 1, 0.5, 0, 1], [1, 0, 1, 0, 1], [0, 3, 5]
+    messy, truth, other = sparse.csr_array(parts), np.ones((2, 2)), np.zeros((2, 2))
+    assert run(truth, messy, other) == run(truth, [[1, 1], [0, 1]], other)
+    assert (messy.data.tolist(), messy.indices.tolist(), messy.indptr.tolist()) == parts
+
+
 def test_weights_are_not_counts():
     assert run([1, 1], [1, 1], [0, 0], sample_weight=[100, 200]).pvalues[1] == 0.5
 
