@@ -21,6 +21,7 @@ def run(name):
 
 if unknown := set(sys.argv[1:]) - set(FILES):
     sys.exit(f"Unknown: {', '.join(unknown)}. The scenarios are {', '.join(FILES)}.")
+(HERE / "results").mkdir(exist_ok=True)
 for name in sys.argv[1:] or [name for name, path in FILES.items() if not path.exists()]:
     result = json.dumps(run(name))
     FILES[name].write_text(result + "\n")
