@@ -32,4 +32,4 @@ def _cell(value):
         return "" if value is None else f"{value:.3f}"
     test = binomtest(*value)
     low, high = test.proportion_ci()
-    return f"{100 * test.statistic:.1f} ({100 * low:.1f}-{100 * high:.1f})"
+    return f"{100 * test.statistic:.1f} ({100 * low:.1f}\N{NON-BREAKING HYPHEN}{100 * high:.1f})"
