@@ -1,5 +1,6 @@
 """Random swaps, drawn in the cheapest exact way for each size of cell."""
 
+import math
 from collections.abc import Callable, Iterator, Sized
 from functools import partial
 from typing import Any, NamedTuple, TypeAlias
@@ -15,6 +16,8 @@ Draw: TypeAlias = Callable[[Array, np.random.Generator, int], Array]
 
 # A block's draws should fit the processor's cache.
 BLOCK_BYTES = 2**19
+# Bytewise blocks are so quick that threads would queue for the GIL between short ones.
+BYTEWISE_BLOCK_BYTES = 2**22
 BYTE_BITS = np.unpackbits(np.arange(256, dtype=np.uint8)[np.newaxis], axis=0).astype(float)
 
 
@@ -59,8 +62,8 @@ def plan_blocks(swaps: Swaps, n_draws: int) -> Blocks:
         single = single.split(1)
     # Aim a little under a byte, since blocks vary; very short blocks would cost more.
     step = int(200 * len(single.sizes) / max(abs(single.effects).sum(axis=0).max(), 1))
-    longest = BLOCK_BYTES // n_draws
-    blocks.extend(_cut(single, _bits, single.sizes, step if 256 < step < longest else longest))
+    step = min(step, BYTEWISE_BLOCK_BYTES // n_draws) if step > 256 else BLOCK_BYTES // n_draws
+    blocks.extend(_cut(single, _bits, single.sizes, step))
     if swaps.weights is not None:
         octets = between(4, np.inf).split(8)
         weights = np.zeros((len(octets.sizes), 8))
@@ -95,7 +98,7 @@ def _cut(cells: Swaps, draw: Draw, arguments: Array, step: int) -> Iterator[Bloc
 
 
 def _random_words(rng: np.random.Generator, dtype: Any, *shape: int) -> Array:
-    size = int(np.prod(shape))
+    size = math.prod(shape)
     raw = rng.bit_generator.random_raw(-(-size * np.dtype(dtype).itemsize // 8))
     words: Array = raw.view(dtype)[:size].reshape(shape)
     return words
