@@ -9,6 +9,8 @@ from typing import Any, Literal, TypeAlias, get_args
 import numpy as np
 from numpy.typing import NDArray
 
+from ._tables import refuse_summary_rows, row_labels
+
 Array: TypeAlias = NDArray[Any]
 Alternative: TypeAlias = Literal["two-sided", "greater", "less"]
 Average: TypeAlias = Literal["macro", "micro", "weighted"] | None
@@ -103,21 +105,25 @@ def draw_seed(random_state: Seed) -> int:
 
 def check_same_order(**inputs: Any) -> None:
     """Refuse pandas inputs that would pair up differently by position and by index."""
-    indexed = [(name, value.index) for name, value in inputs.items() if hasattr(value, "iloc")]
-    for position, (name, index) in enumerate(indexed):
-        for earlier_name, earlier in indexed[:position]:
-            if is_reordered(index, earlier):
+    distinct: dict[str, Any] = {}
+    for name, value in inputs.items():
+        if not hasattr(value, "iloc") or any(map(value.index.equals, distinct.values())):
+            continue
+        for earlier_name, earlier in distinct.items():
+            if is_reordered(value.index, earlier):
                 raise ValueError(
                     f"{earlier_name} and {name} hold the same index values in different "
                     "orders, so it is ambiguous which rows belong together. Align them with "
                     ".loc or .reindex, or pass .to_numpy() to pair them by position."
                 )
+        distinct[name] = value.index
 
 
 def is_reordered(first: Any, second: Any) -> bool:
     """Tell whether two pandas indexes hold the same values in different orders."""
     return (
         len(first) == len(second)
+        and first.nlevels == second.nlevels
         and not first.equals(second)
         and bool(first.isin(second).all() and second.isin(first).all())
     )
@@ -197,12 +203,43 @@ def check_finite(name: str, array: Array) -> Array:
     return floats
 
 
-def check_scores(name: str, values: Any) -> Array:
+def check_numbers(name: str, values: Any) -> Array:
     return check_finite(name, as_vector(name, values))
 
 
+def check_scores(name: str, values: Any) -> Array:
+    """Read one model's scores on the splits."""
+    refuse_summary_rows(name, row_labels(values))
+    return check_numbers(name, values)
+
+
+def check_fold_scores(inputs: Mapping[str, Any]) -> list[Array]:
+    """Read several models' scores on the same splits."""
+    scores = {name: check_scores(name, values) for name, values in inputs.items()}
+    first = next(iter(scores))
+    for name, values in scores.items():
+        check_length(name, len(values), first, len(scores[first]))
+    check_same_order(**inputs)
+    if all(map(_ends_in_mean_and_deviation, scores.values())):
+        raise ValueError(
+            f"The last two values of {first} are the mean and the standard deviation of those "
+            "before them, and would be tested as if they were scores. Drop them for every model."
+        )
+    return list(scores.values())
+
+
+def _ends_in_mean_and_deviation(values: Array) -> bool:
+    """Recognise summary rows that have lost their labels."""
+    if len(values) < 5 or not values.any():
+        return False
+    *scores, mean, deviation = values / abs(values).max()
+    spreads = np.array([np.std(scores), np.std(scores, ddof=1)])
+    slack = 0.02 * spreads[0]  # for the rounding of a printed table
+    return bool(abs(mean - np.mean(scores)) < slack and abs(deviation - spreads).min() < slack)
+
+
 def check_weights(values: Any, n_rows: int) -> Array:
-    weights = check_scores("sample_weight", values).astype(np.float64)
+    weights = check_numbers("sample_weight", values).astype(np.float64)
     check_length("sample_weight", len(weights), "the labels", n_rows)
     refuse_flagged("sample_weight", weights < 0, "negative")
     if not weights.any():
