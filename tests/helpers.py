@@ -1,12 +1,15 @@
 """Small data and models that many tests share."""
 
 import os
+import re
 import time
 import uuid
 import warnings
+from html import unescape
 from pathlib import Path
 
 import numpy as np
+from pytest import approx
 from sklearn.datasets import make_classification
 from sklearn.naive_bayes import GaussianNB
 from sklearn.tree import DecisionTreeClassifier
@@ -35,6 +38,47 @@ def quietly():
 
 def codes(result):
     return [diagnostic.code for diagnostic in result.diagnostics]
+
+
+def assert_holds(new, old, rel=0):
+    """Every old value is still there, and new keys come after the old ones."""
+    if isinstance(old, dict):
+        assert list(new)[: len(old)] == list(old)
+        for key, value in old.items():
+            assert_holds(new[key], value, rel)
+    elif isinstance(old, list):
+        for found, value in zip(new, old, strict=True):
+            assert_holds(found, value, rel)
+    else:
+        assert new == (approx(old, rel=rel, abs=rel / 1000) if isinstance(old, float) else old)
+
+
+def words(result):
+    return " ".join(str(result).split())
+
+
+def tables(result):
+    """Read a report's tables as a reader would: {row caption: {column heading: cell}}."""
+
+    def cells(row):
+        found = re.findall(r"<t[hd](?: [^>]*)?>(.*?)</t[hd]>", row)
+        return [unescape(re.sub("<.*?>", "", cell)) for cell in found]
+
+    read = []
+    for table in re.findall("<table.*?</table>", result.to_html(), re.DOTALL):
+        (_, *header), *rows = map(cells, re.findall("<tr>(.*?)</tr>", table))
+        read.append({first: dict(zip(header, rest, strict=True)) for first, *rest in rows})
+    return read
+
+
+def as_printed(text):
+    """Match any number that rounds to this text."""
+    digits = text.strip("<>%")
+    unit = 0.01 if text.endswith("%") else 1
+    mantissa, _, exponent = digits.partition("e")
+    last_place = 10.0 ** (int(exponent or 0) - len(mantissa.partition(".")[2]))
+    slack = 1 if text[0] in "<>" else 0.501
+    return approx(float(digits) * unit, abs=slack * last_place * unit, rel=0)
 
 
 def noisy_copies(truth, n_labels, error_rates, seed=0):

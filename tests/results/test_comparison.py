@@ -57,3 +57,10 @@ def test_results_are_frozen_plain_and_brief():
         result.verdict = "a_better"
     assert {type(value).__module__ for value in vars(result.ttest).values()} == {"builtins"}
     assert max(len(repr(part)) for part in (result, result.ttest, result.record)) < 160
+
+
+def test_retest_keeps_every_option_that_it_is_not_given():
+    options = {"rope": 0.1, "relative_rope": True, "confidence_level": 0.8, "alternative": "less"}
+    options |= {"fscore_beta": 2, "fscore_labels": [2, 0], "fscore_average": "micro"}
+    result = compare(BAYES, TREE, X3, y3, n_resamples=99, **options)
+    assert result.retest().to_dict() == result.to_dict()

@@ -158,3 +158,41 @@ def test_the_constant_score_is_the_best_dummys(metric):
     best = max(get_scorer(metric)(d.fit(RARE_X, target), RARE_X, target) for d in dummies)
     found = constant_score(metric, read_target(target, classification).for_record)
     assert found == pytest.approx(best)
+
+
+def message(result, code):
+    (found,) = [found.message for found in result.diagnostics if found.code == code]
+    return found
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_messages_name_the_right_model(order):
+    pair, names = (BAYES, DummyClassifier())[::order], ("good", "blind")[::order]
+    result = compare(*pair, **RARE, names=names, scoring="accuracy", rope=0.2)
+    assert message(result, "tests_disagree").startswith("good is significantly ahead")
+    pair, names = (GaussianNB(priors=[0.999, 0.001]), TREE)[::order], ("shy", "tree")[::order]
+    result = compare(*pair, names=names)
+    first, second = (result.record.predictions == 1).sum(axis=2).mean(axis=1)
+    assert message(result, "different_operating_points").startswith(
+        f"{names[0]} predicts 1 for {first:.0f} rows and {names[1]} for {second:.0f}"
+    )
+
+
+@pytest.mark.parametrize(
+    ("code", "found", "clean"),
+    [
+        ("few_groups", {"groups": np.arange(120) % 19}, {"groups": np.arange(120) % 20}),
+        ("few_splits", {"cv": 3, "n_repeats": 3}, {"cv": 5, "n_repeats": 2}),
+        ("rare_label", *({"y": np.where(np.arange(120) < n, 2, y)} for n in (6, 7))),
+        ("imbalanced_accuracy", *({"y": np.arange(120) < n} for n in (23, 25))),
+        ("partial_repeats", *({"cv": ms.ShuffleSplit(3, test_size=n)} for n in (59, 61))),
+    ],
+)
+def test_each_threshold_is_the_documented_one(code, found, clean):
+    with quietly():
+        assert code in codes(compare(**found))
+        assert code not in codes(compare(**clean))
+
+
+def test_one_useful_model_is_better_than_a_constant():
+    assert "no_better_than_constant" not in codes(compare(BAYES, DummyClassifier()))

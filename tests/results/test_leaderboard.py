@@ -96,3 +96,19 @@ def test_bad_scores(scores, cause):
 def test_bad_pairs(other, cause):
     with pytest.raises((ValueError, TypeError), match=cause):
         compare_scores(SCORES, n_folds=5).compare("a", other)
+
+
+def test_the_level_decides_who_is_a_contender():
+    pvalue = compare_scores(SCORES, n_folds=5).rows[2].adjusted_pvalue
+    for alpha, kept in [(pvalue / 1.01, True), (pvalue * 1.01, False)]:
+        board = compare_scores(SCORES, n_folds=5, confidence_level=1 - alpha)
+        assert board.rows[2].contender == kept
+        assert board.rows[2].ttest.confidence_level == 1 - alpha
+        assert board.compare("a", "b").ttest.confidence_level == 1 - alpha
+
+
+def test_retest_keeps_every_option_that_it_is_not_given():
+    options = {"rope": 0.01, "confidence_level": 0.8, "greater_is_better": False}
+    pair = compare_scores(SCORES, n_folds=5, **options).compare("c", "a")
+    assert pair.retest() == pair
+    assert pair.retest(alternative="less").verdict == "a_better"
