@@ -22,8 +22,17 @@ class ComparisonWarning(UserWarning):
 
 
 def warn(message: str) -> None:
-    """Issue a ComparisonWarning that points at the user's own line."""
+    """Say that an answer may mislead."""
+    _warn_at_users_line(message, ComparisonWarning)
+
+
+def notify(message: str) -> None:
+    """Say something about a run whose answer is right, which must not close a gate."""
+    _warn_at_users_line(message, UserWarning)
+
+
+def _warn_at_users_line(message: str, category: type[Warning]) -> None:
     frame, level = inspect.currentframe(), 1
     while frame and frame.f_globals.get("__name__", "").startswith("sklcompare."):
         frame, level = frame.f_back, level + 1
-    warnings.warn(message, ComparisonWarning, stacklevel=level)
+    warnings.warn(message, category, stacklevel=level)

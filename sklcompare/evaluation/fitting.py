@@ -1,10 +1,6 @@
 """The unit of work: one model, fitted and scored on one split."""
 
-import threading
 import time
-import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -16,6 +12,7 @@ from .._labels import Encoded, encode_labels
 from .._validation import Array
 from .data import take, take_params
 from .estimators import seeded_clone
+from .fit_warnings import collected_warnings
 from .routing import Routes
 from .scoring import RememberingEstimator, is_sklearn_scorer, read_scores
 from .splits import unpack
@@ -90,43 +87,3 @@ def _run(work: Workload, task: Task) -> tuple[dict[str, float], Encoded | Array,
     if work.classification:
         return scores, encode_labels("The prediction", predictions), seconds
     return scores, predictions.astype(np.float64), seconds
-
-
-_thread = threading.local()
-
-
-class _WarningRouter:
-    """Hands each warning to the fit that runs in its thread, if there is one."""
-
-    def __init__(self, fallback: Any) -> None:
-        self.fallback = fallback
-
-    def __call__(self, message: Any, category: type[Warning], *where: Any) -> None:
-        caught = getattr(_thread, "caught", None)
-        if caught is None:
-            self.fallback(message, category, *where)
-        elif not caught:
-            first_line = str(message).strip().partition("\n")[0]
-            caught.append(f"{category.__name__}: {first_line}")
-
-
-@contextmanager
-def routed_warnings() -> Iterator[None]:
-    """Wrap all the fits in this, since threads undo each other's catch_warnings."""
-    with warnings.catch_warnings():
-        if not isinstance(warnings.showwarning, _WarningRouter):
-            warnings.showwarning = _WarningRouter(warnings.showwarning)  # type: ignore[assignment]
-        yield
-
-
-@contextmanager
-def collected_warnings() -> Iterator[list[str]]:
-    outer = getattr(_thread, "caught", None)
-    with routed_warnings():
-        # Appended, so that the user's own filters come first.
-        warnings.simplefilter("always", append=True)
-        _thread.caught = []
-        try:
-            yield _thread.caught
-        finally:
-            _thread.caught = outer

@@ -1,69 +1,131 @@
 """All the fits, spread with joblib: progress, and reuse of those already done."""
 
+import sys
+import threading
 import warnings
 from collections.abc import Callable, Sequence
 from importlib.util import find_spec
-from typing import Any
+from typing import Any, Self
 
-from joblib.parallel import get_active_backend, parallel_config
-from sklearn.utils.parallel import Parallel, delayed
+from joblib import Parallel, delayed
+from joblib.parallel import get_active_backend
+from sklearn import config_context, get_config
 
 from .cache import FitCache
-from .fitting import Fit, Task, Workload, fit_and_score, routed_warnings
+from .cluster import Cluster
+from .fit_warnings import collected_warnings
+from .fitting import Fit, Task, Workload, fit_and_score
+
+
+class Runner:
+    """Fits batch after batch of one workload's tasks, under one progress bar.
+
+    `n_fits` is the most that all batches will hold. The bar ends full if they held fewer.
+    """
+
+    def __init__(
+        self,
+        work: Workload,
+        *,
+        cache: FitCache | None,
+        n_jobs: int | None,
+        verbose: int,
+        n_fits: int,
+    ) -> None:
+        self.work, self.cache, self.n_jobs, self.n_fits = work, cache, n_jobs, n_fits
+        self.wants_bar = bool(verbose and find_spec("tqdm"))
+        self.wants_lines = bool(verbose) and not self.wants_bar
+        backend, _ = get_active_backend()
+        self.cluster = Cluster(backend, work) if hasattr(backend, "client") else None
+        self.bar: Any = None
+        self.n_done, self.lock = 0, threading.Lock()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, error_type: type[BaseException] | None, *_: object) -> None:
+        self.cluster = None  # which frees its copies of the data
+        if self.bar is not None:
+            if error_type is None:
+                self.bar.total = self.n_done
+            self.bar.close()
+
+    def run(self, tasks: Sequence[Task]) -> list[Fit]:
+        kept = [self.cache.get(task) if self.cache else None for task in tasks]
+        pending = [task for task, fit in zip(tasks, kept, strict=True) if fit is None]
+        n_before = self.n_done + len(tasks) - len(pending)
+        if self.wants_bar and self.bar is None:
+            self.bar = _progress_bar(self.n_fits, n_before)
+        fresh = iter(self._fit(pending, lambda count: self._show(n_before + count)))
+        self._show(n_before + len(pending))
+        return [next(fresh) if fit is None else fit for fit in kept]
+
+    def _fit(self, tasks: Sequence[Task], on_progress: Callable[[int], None]) -> list[Fit]:
+        if not tasks:
+            return []
+        function = _WithCallersSettings(self.cache.fit_and_keep if self.cache else fit_and_score)
+        if self.cluster:
+            return self.cluster.run(function, tasks, on_progress)
+        parallel = _ReportingParallel(self.n_jobs, self.wants_lines, on_progress)
+        fits: list[Fit] = parallel([delayed(function)(self.work, task) for task in tasks])
+        return fits
+
+    def _show(self, n_done: int) -> None:
+        # joblib reports from another thread, and its last report may come after the results.
+        with self.lock:
+            if n_done <= self.n_done:
+                return
+            if self.bar is not None:
+                self.bar.update(n_done - self.n_done)
+            elif self.wants_lines and self.cluster:  # elsewhere joblib prints them
+                print(f"Done {n_done} out of {self.n_fits} fits", file=sys.stderr)
+            self.n_done = n_done
 
 
 def run_tasks(
     work: Workload, tasks: Sequence[Task], cache: FitCache | None, n_jobs: int | None, verbose: int
 ) -> list[Fit]:
-    kept = [cache and cache.get(task) for task in tasks]
-    function = cache.fit_and_keep if cache else fit_and_score
-    pending = [task for task, fit in zip(tasks, kept, strict=True) if not fit]
-    calls = _calls(function, work, pending, n_jobs) if pending else []
-    with routed_warnings():
-        if verbose and find_spec("tqdm"):
-            with _progress_bar(len(tasks), len(tasks) - len(calls)) as bar:
-                fresh = _ParallelWithBar(n_jobs, bar)(calls)
-        else:
-            # joblib estimates the time left only once it has handed out every task.
-            talk = {"verbose": 10, "pre_dispatch": "all"} if verbose else {"verbose": 0}
-            fresh = Parallel(n_jobs, **talk)(calls) if calls else []
-    remaining = iter(fresh)
-    return [fit or next(remaining) for fit in kept]
+    with Runner(work, cache=cache, n_jobs=n_jobs, verbose=verbose, n_fits=len(tasks)) as runner:
+        return runner.run(tasks)
 
 
-def _calls(
-    function: Callable[..., Fit], work: Workload, tasks: Sequence[Task], n_jobs: int | None
-) -> list[Any]:
-    backend, _ = get_active_backend()
-    if not (hasattr(backend, "client") and backend.effective_n_jobs(n_jobs) > 1):
-        return [delayed(function)(work, task) for task in tasks]
-    # On Dask, joblib would send the data with every fit, or to one worker that may die.
-    everywhere = backend.client.scatter(work, broadcast=True, hash=False)
-    return [delayed(_within_worker)(function, everywhere, task) for task in tasks]
+class _WithCallersSettings:
+    """Takes scikit-learn's configuration and the warning filters along to a worker.
 
+    scikit-learn's own `delayed` does that with catch_warnings, which is not safe in threads.
+    """
 
-def _within_worker(function: Callable[..., Fit], work: Workload, task: Task) -> Fit:
-    # Otherwise a forest sends each tree, with the training rows, back to the scheduler.
-    with parallel_config(backend="threading", n_jobs=1):
-        return function(work, task)
+    def __init__(self, function: Callable[[Workload, Task], Fit]) -> None:
+        self.function, self.config, self.filters = function, get_config(), list(warnings.filters)
+
+    def __call__(self, work: Workload, task: Task) -> Fit:
+        with config_context(**self.config), collected_warnings(self.filters):
+            return self.function(work, task)
 
 
 def _progress_bar(total: int, done: int) -> Any:
-    with warnings.catch_warnings():
-        # A notebook without widgets gets the text bar, which is nothing to warn of.
-        warnings.filterwarnings("ignore", "IProgress not found")
+    # A notebook without widgets gets the text bar, which is nothing to warn of.
+    with collected_warnings(filters=[]):
         from tqdm.auto import tqdm
 
     # Slow and fast models alternate, so only the plain mean predicts the time left.
     return tqdm(total=total, initial=done, desc="Fitting", unit="fit", smoothing=0, miniters=1)
 
 
-class _ParallelWithBar(Parallel):  # type: ignore[misc]
+class _ReportingParallel(Parallel):  # type: ignore[misc]
     """Reports through joblib's own hook, since not every backend can return a generator."""
 
-    def __init__(self, n_jobs: int | None, bar: Any) -> None:
-        super().__init__(n_jobs)
-        self.bar = bar
+    def __init__(self, n_jobs: int | None, prints: bool, on_progress: Callable[[int], None]):
+        if prints:
+            # joblib estimates the time left only once it has handed out every task.
+            super().__init__(n_jobs, verbose=10, pre_dispatch="all")
+        else:
+            super().__init__(n_jobs, verbose=0)
+        self.on_progress = on_progress
+
+    def __repr__(self) -> str:
+        return "Fitting"  # begins each of joblib's messages
 
     def print_progress(self) -> None:
-        self.bar.update(self.bar.initial + self.n_completed_tasks - self.bar.n)
+        super().print_progress()
+        self.on_progress(self.n_completed_tasks)

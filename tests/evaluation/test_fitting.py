@@ -1,8 +1,10 @@
+import threading
 import warnings
+from concurrent.futures import ThreadPoolExecutor
 
+import joblib
 import numpy as np
 import pytest
-import sklearn
 from sklearn import config_context, get_config
 from sklearn.linear_model import LogisticRegression, RidgeClassifier
 from sklearn.metrics import average_precision_score, make_scorer
@@ -11,6 +13,7 @@ from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
+from sklcompare.evaluation.fit_warnings import collected_warnings
 from tests.helpers import BAYES, TREE, Logged, X, calls, compare, y
 
 
@@ -75,7 +78,6 @@ def test_the_configuration_reaches_the_workers():
         assert "memory is 77" in compare(Grumbling(), n_jobs=2).diagnostics[0].message
 
 
-@pytest.mark.skipif(sklearn.__version__.startswith("1.6."), reason="It passes filters on from 1.7.")
 def test_warning_filters_reach_the_workers():
     with (
         warnings.catch_warnings(action="error", category=UserWarning),
@@ -90,3 +92,46 @@ def test_a_model_that_changes_its_input_is_scored_like_its_twin(scoring):
     result = compare(*twins, 5 * X + 9, scoring=scoring)
     np.testing.assert_array_equal(*result.record.predictions)
     assert {test.pvalue for test in result.ttests.values()} == {1}
+
+
+def test_threaded_fits_keep_their_own_warnings():
+    with joblib.parallel_config(backend="threading"):
+        result = compare(Grumbling(), BAYES, n_jobs=2)
+    assert result.diagnostics[0].message.startswith("Grumbling warned in 10 of 10 fits (")
+
+
+def test_a_fit_that_outlasts_a_failed_run_leaves_warnings_as_they_were():
+    began, may_end, threads = threading.Event(), threading.Event(), []
+
+    class Slow(GaussianNB):
+        def fit(self, X, y):
+            threads.append(threading.current_thread())
+            began.set()
+            may_end.wait(60)
+            raise KeyError("late")
+
+    class Broken(GaussianNB):
+        def fit(self, X, y):
+            began.wait(60)
+            raise ValueError("broken")
+
+    before = list(warnings.filters), warnings.showwarning
+    with joblib.parallel_config(backend="threading"), pytest.raises(ValueError, match="broken"):
+        compare(Broken(), Slow(), n_jobs=2)
+    may_end.set()
+    for thread in threads:
+        thread.join(60)
+    assert (warnings.filters, warnings.showwarning) == before
+
+
+def test_overlapping_fits_may_end_in_the_order_they_began():
+    before = list(warnings.filters), warnings.showwarning
+    first, second = collected_warnings(), collected_warnings()
+    with ThreadPoolExecutor(1) as one, ThreadPoolExecutor(1) as other:
+        one.submit(first.__enter__).result()
+        caught = other.submit(second.__enter__).result()
+        one.submit(first.__exit__, None, None, None).result()
+        other.submit(warnings.warn, "still mine").result()
+        other.submit(second.__exit__, None, None, None).result()
+    assert caught == ["UserWarning: still mine"]
+    assert (warnings.filters, warnings.showwarning) == before
