@@ -1,5 +1,7 @@
+import shutil
 import subprocess
 import sys
+import threading
 import types
 from pathlib import Path
 
@@ -85,6 +87,66 @@ def test_truncated_entries_are_recomputed(cached, tmp_path):
         path.write_bytes(path.read_bytes()[:40])
     assert cached() == (first, 5)
     assert cached() == (first, 0)
+
+
+def test_the_seed_alone_changes_the_key(cached):
+    same_splits = {"cv": KFold(), "n_repeats": None}
+    assert [cached(random_state=seed, **same_splits)[1] for seed in (0, 1, 0)] == [5, 5, 0]
+
+
+def test_no_flipped_bit_changes_the_result(cached, tmp_path):
+    options = {"cv": KFold(2), "n_repeats": None, "n_resamples": 1}
+    first, _ = cached(**options)
+    rng = np.random.default_rng(0)
+    for _ in range(15):
+        flipped = list(tmp_path.rglob("output.pkl"))
+        for path in flipped:
+            content = bytearray(path.read_bytes())
+            content[rng.integers(len(content))] ^= 1 << rng.integers(8)
+            path.write_bytes(content)
+        again, _ = cached(**options)
+        assert (len(flipped), again) == (4, first)
+        np.testing.assert_array_equal(again.record.predictions, first.record.predictions)
+    assert cached(**options) == (first, 0)
+
+
+@pytest.mark.parametrize("name", ["func_code.py", "metadata.json"])
+def test_damage_to_joblibs_own_files_is_survived(name, cached, tmp_path):
+    first, _ = cached()
+    shutil.copytree(tmp_path / "cache", tmp_path / "copy")
+    for path in (tmp_path / "copy").rglob(name):
+        path.write_bytes(b"\xff" + path.read_bytes())
+    assert cached(memory=tmp_path / "copy")[0] == first
+    assert cached(memory=tmp_path / "copy") == (first, 0)
+
+
+def test_mapped_arrays_have_the_same_keys(cached, tmp_path):
+    # Workers are handed large arrays as memory maps, and with this limit all arrays.
+    with joblib.parallel_config(max_nbytes=0):
+        first, _ = cached(n_jobs=2)
+    np.save(tmp_path / "X.npy", X)
+    mapped = np.load(tmp_path / "X.npy", mmap_mode="r")
+    assert joblib.hash(mapped) != joblib.hash(X)
+    assert cached() == cached(X=mapped) == (first, 0)
+
+
+class Locked(Logged):
+    lock = threading.Lock()
+
+
+def test_a_model_that_cannot_be_accounted_for_is_fitted_again(tmp_path):
+    folders = [tmp_path / "locked", tmp_path / "plain"]
+    for folder in folders:
+        folder.mkdir()
+    for _ in range(2):
+        with pytest.warns(UserWarning, match="involve Locked, .* type lock") as caught:
+            compare(Locked(folders[0]), Logged(folders[1]), memory=tmp_path / "cache")
+        assert [warning.category for warning in caught] == [UserWarning]
+    assert [len(calls(folder)) for folder in folders] == [20, 10]
+
+
+def test_a_memory_without_a_location_keeps_nothing(cached):
+    assert [cached(memory=joblib.Memory())[1] for _ in range(2)] == [5, 5]
 
 
 class CountsHashes(list):
