@@ -48,6 +48,11 @@ class LabelRows:
             shared,
         )
 
+    def involve(self, labels: Array) -> Array:
+        """Flag the rows where the truth or either model holds one of these labels."""
+        held = [self.truth, self.a % self.n_labels, self.b % self.n_labels]
+        return np.asarray(np.isin(held, labels).any(axis=0))
+
     def effects(self) -> tuple[Array, sparse.csr_array]:
         """Return the disputed rows, and what each adds to A's columns less B's."""
         rows = np.flatnonzero(self.a != self.b)
@@ -85,6 +90,10 @@ class IndicatorRows:
         )
         support, tables = np.split(np.asarray(totals), [self.n_labels])
         return Counts(support, *tables.reshape(3, 2, -1))
+
+    def involve(self, labels: Array) -> Array:
+        """Flag the rows where the truth or either model holds one of these labels."""
+        return np.asarray(sum(matrix[:, labels].sum(axis=1) for matrix in self.matrices)) > 0
 
     def effects(self) -> tuple[Array, sparse.csr_array]:
         """Return the rows, and what each adds to A's columns less B's."""
@@ -125,9 +134,15 @@ class FScores:
 
 def fscore(true: Array, false: Array, support: Array, beta: float) -> Array:
     """Compute F-beta from true and false positives, as 0 where it is 0/0."""
+    scores: Array = true / denominator(true, false, support, beta)
+    return scores
+
+
+def denominator(true: Array, false: Array, support: Array, beta: float) -> Array:
+    """Return what F-beta divides the true positives by."""
     # Weights that sum to 1 stay finite for any beta, from precision (0) to recall (inf).
     on_precision = 1 / (1 + beta * beta)
     on_recall = beta * beta * on_precision if beta < 1 else 1 - on_precision
     # The tiny term turns 0/0 into 0 and is lost in rounding everywhere else.
-    scores: Array = true / ((true + false) * on_precision + (on_recall * support + 1e-300))
-    return scores
+    totals: Array = (true + false) * on_precision + (on_recall * support + 1e-300)
+    return totals

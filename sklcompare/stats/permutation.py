@@ -19,7 +19,8 @@ from .._validation import (
 from . import exact
 from .counts import TIE, Counts, FScores, IndicatorRows, LabelRows
 from .resampling import Judge, count_outcomes, enumerate_pvalues, sample_pvalues
-from .swaps import Swaps, pool, whole_weights
+from .swaps import Swaps, pool
+from .whole_weights import whole_weights
 
 Method: TypeAlias = Literal["auto", "exact", "sample"]
 
@@ -92,7 +93,7 @@ def permutation_test(
         if not weights.any():
             raise ValueError("sample_weight is zero on every row that a repeat tested.")
         reported = scored(rows.counts(weights / weights.max()))[2]
-        weights = whole_weights(weights)
+        weights = whole_weights(weights, rows, labels, options.beta)
         counts = rows.counts(weights)
     chosen, scores, both = scored(counts)
     # The swaps' differences are symmetric about 0, so every alternative is an upper tail.

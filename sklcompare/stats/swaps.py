@@ -77,18 +77,6 @@ def pool(effects: sparse.csr_array, groups: Array | None, weights: Array | None)
     )
 
 
-def whole_weights(weights: Array) -> Array:
-    """Rescale weights to whole numbers, as floats, whose sums are all exact.
-
-    Otherwise a count that should be 0 after a swap could be 1e-17, and its precision 1.
-    """
-    weights = weights / weights.max()
-    scaled = np.ldexp(weights, 50 - np.frexp(weights.sum())[1])
-    whole = np.maximum(np.rint(scaled), weights > 0).astype(np.int64)
-    reduced: Array = whole / np.gcd.reduce(whole)
-    return reduced
-
-
 def _scale_rows(matrix: sparse.csr_array, factors: Array) -> sparse.csr_array:
     data = matrix.data * np.repeat(factors, np.diff(matrix.indptr))
     return sparse.csr_array((data, matrix.indices, matrix.indptr), matrix.shape)
