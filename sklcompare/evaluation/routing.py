@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from sklearn import get_config
-from sklearn.utils.metadata_routing import MetadataRouter, MethodMapping
+from sklearn.utils.metadata_routing import MetadataRouter, MethodMapping, get_routing_for_object
 
 
 class Routes(NamedTuple):
@@ -28,16 +28,16 @@ def route(
     offered = {**params, **({} if groups is None else {"groups": groups})}
 
     def requested(consumer: Any, method: str) -> dict[str, Any]:
-        own = MetadataRouter(owner="the comparison")
         mapping = MethodMapping().add(caller="fit", callee=method)
-        own.add(consumer=consumer, method_mapping=mapping)
         router.add(**{f"{method}{id(consumer)}": consumer}, method_mapping=mapping)
-        return dict(own.route_params(caller="fit", params=offered)["consumer"][method])
+        return _arguments(consumer, method, offered)
 
     fit = [requested(estimator, "fit") for estimator in estimators]
     if default_scoring:
         # As in cross_validate, the default score follows the estimators' own request.
-        weights = [requested(e, "score").get("sample_weight") for e in estimators]
+        weights = [
+            _score_weights(e, offered) if requested(e, "score") else None for e in estimators
+        ]
         if any(other is not weights[0] for other in weights):
             raise ValueError(
                 "The models' score methods request different sample weights, so their scores "
@@ -51,3 +51,23 @@ def route(
     # Groups need no taker, since the splits always use them.
     router.validate_metadata(method="fit", params=params)
     return Routes(fit, score, split)
+
+
+def _arguments(consumer: Any, method: str, offered: Mapping[str, Any]) -> dict[str, Any]:
+    """Return what to call a method with. A router, such as a Pipeline, gets aliases unresolved."""
+    router = MetadataRouter(owner="the comparison")
+    router.add(consumer=consumer, method_mapping=MethodMapping().add(caller="fit", callee=method))
+    return dict(router.route_params(caller="fit", params=offered)["consumer"][method])
+
+
+def _score_weights(consumer: Any, offered: Mapping[str, Any]) -> Any:
+    """Follow any routers down to the score method, and return the weights that reach it."""
+    routing = get_routing_for_object(consumer)
+    if not isinstance(routing, MetadataRouter):
+        return _arguments(routing, "score", offered).get("sample_weight")
+    found = (
+        _score_weights(child.router, offered)
+        for _, child in routing
+        if any(pair.caller == pair.callee == "score" for pair in child.mapping)
+    )
+    return next((weights for weights in found if weights is not None), None)

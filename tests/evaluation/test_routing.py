@@ -1,10 +1,12 @@
 import numpy as np
 import pytest
-from sklearn import config_context
+from sklearn import config_context, get_config
 from sklearn.exceptions import UnsetMetadataPassedError
 from sklearn.metrics import accuracy_score, f1_score, make_scorer
 from sklearn.model_selection import GridSearchCV, GroupKFold, cross_validate
 from sklearn.naive_bayes import GaussianNB
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import Normalizer
 
 from tests.helpers import BAYES, GROUPS, TREE, X, codes, compare, y
 
@@ -63,9 +65,49 @@ def test_the_default_score_follows_the_estimators_request(routing):
     assert_fscore_weights(result, WEIGHTS)
 
 
-def test_unrequested_parameters_are_refused(routing):
-    with pytest.raises(UnsetMetadataPassedError):
-        compare(params=PARAMS)
+@pytest.mark.parametrize("alias", ["w", "sample_weight"])
+@pytest.mark.parametrize(
+    "wrap",
+    [
+        make_pipeline,
+        lambda model: make_pipeline(Normalizer(), make_pipeline(model)),
+        lambda model: GridSearchCV(model, {"var_smoothing": [0.1]}, cv=2),
+    ],
+)
+def test_the_request_is_followed_through_routers(wrap, alias, routing):
+    request = alias if alias == "w" else True
+    model = GaussianNB().set_fit_request(sample_weight=False)
+    result = compare(
+        wrap(model.set_score_request(sample_weight=request)), model, params={alias: WEIGHTS}
+    )
+    predicted, (_, test) = result.record.predictions[0, 0], result.record.splits[0]
+    expected = accuracy_score(y[test], predicted[test], sample_weight=WEIGHTS[test])
+    assert result.record.scores["accuracy"][0, 0] == pytest.approx(expected)
+    assert_fscore_weights(result, WEIGHTS)
+
+
+def test_a_pipeline_whose_request_differs_is_refused(routing):
+    unweighted = GaussianNB().set_score_request(sample_weight=False)
+    weighted = make_pipeline(GaussianNB().set_score_request(sample_weight="w"))
+    with pytest.raises(ValueError, match="request different sample weights"):
+        compare(weighted, unweighted, params={"w": WEIGHTS})
+
+
+REQUESTS_UNASKED = "enable_metadata_auto_requests" in get_config()  # from scikit-learn 1.10
+
+
+@pytest.mark.parametrize("scoring", [None, "accuracy"])
+def test_weights_that_nobody_requested_go_as_in_cross_validate(scoring, routing):
+    if REQUESTS_UNASKED:
+        result = compare(params=PARAMS, scoring=scoring)
+        assert_scores_as_cross_validate(result, (BAYES, TREE), scoring, PARAMS)
+        assert_fscore_weights(result, WEIGHTS)
+    else:
+        with pytest.raises(UnsetMetadataPassedError):
+            compare(params=PARAMS, scoring=scoring)
+
+
+def test_a_misspelt_parameter_is_refused(routing):
     with pytest.raises(TypeError, match="sample_wieght"):
         compare(params={"sample_wieght": WEIGHTS})
 
