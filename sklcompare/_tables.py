@@ -13,14 +13,19 @@ from ._text import listed, shown
 SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas"}
 
 _SPLIT = r"(cv|k|outer)?[\W_]*(fold|split|resample|rep|repeat|repetition|run|seed|iter|iteration)"
-# "Fold 3", "split0", "Fold01.Rep2", "split0_test_score"; but not "5-fold stack".
-FOLD_LABEL = re.compile(rf"([\W_]*{_SPLIT}[\W_]*\d+)+(_test_.+)?|cv[\W_]*\d+", re.IGNORECASE)
+# "Fold 3", "rep2", "Fold01.Rep2", "split0_test_score"; but not "5-fold stack".
+SPLIT_LABEL = re.compile(rf"([\W_]*{_SPLIT}[\W_]*\d+)+(_test_.+)?", re.IGNORECASE)
 # The heading of a column that tells which split a row is of.
 SPLIT_HEADING = re.compile(rf"{_SPLIT}s?([\W_]*(id|idx|index|no|num|number))?", re.IGNORECASE)
 MODEL_HEADING = re.compile(
     "model|method|algo|classifier|regressor|learner|estimator|framework", re.IGNORECASE
 )
-SCORE_HEADING = re.compile("score|result|value|acc|auc|f1|rmse|loss|error", re.IGNORECASE)
+METRIC_HEADING = re.compile(
+    r"((test|train|val|cv|mean|neg|balanced)[\W_]*)*"
+    r"(score|result|value|acc|accuracy|(roc[\W_]*)?auc|f1|precision|prec|recall|kappa|mcc"
+    r"|r?mse|rmsle|mae|mape|r2|(log[\W_]*)?loss|error)([\W_]*(score|macro|micro|weighted))?\.?",
+    re.IGNORECASE,
+)
 SUMMARY_LABEL = re.compile(
     r"(mean|average|avg|median|total|overall)([\W_]+(rank|score|accuracy)s?)?"
     r"|(std?|standard)[\W_]*(dev|deviation|err|error)|std|sd|sem|var|variance"
@@ -66,7 +71,17 @@ def row_labels(data: Any) -> list[Any]:
 
 
 def is_fold(label: Any) -> bool:
-    return isinstance(label, str) and FOLD_LABEL.fullmatch(label.strip()) is not None
+    # "run 1" and "iter 100" may as well be models.
+    is_split = SPLIT_LABEL.fullmatch(str(label).strip())
+    return bool(is_split and re.search("fold|split|resample", str(label), re.IGNORECASE))
+
+
+def is_metric(label: Any) -> bool:
+    return METRIC_HEADING.fullmatch(str(label).strip()) is not None
+
+
+def is_split_heading(label: Any) -> bool:
+    return SPLIT_HEADING.fullmatch(str(label).strip()) is not None
 
 
 def is_summary(label: Any) -> bool:
@@ -76,8 +91,10 @@ def is_summary(label: Any) -> bool:
 
 
 def are_folds(labels: Collection[Any]) -> bool:
-    """Tell whether at least two labels, and at least half of them, name folds."""
-    return sum(map(is_fold, labels)) >= max(2, len(labels) / 2)
+    """Tell whether at least half of the labels name folds, the first ones among them."""
+    folds = list(filter(is_fold, labels))
+    has_number_one = any(re.search(r"\D0*1(?!\d)", fold) for fold in folds)
+    return has_number_one and len(folds) >= max(2, len(labels) / 2)
 
 
 def refuse_summary_rows(name: str, labels: Iterable[Any]) -> None:
@@ -94,7 +111,7 @@ def refuse_long_table(name: str, table: Any, *, average_splits: bool = False) ->
     With `average_splits`, that call leaves one row for each data set.
     """
     levels = _index_levels(table)
-    columns = levels | {key: _cells(cells) for key, cells in read_columns(name, table).items()}
+    columns = levels | {key: cells_of(cells) for key, cells in read_columns(name, table).items()}
     if len(set(map(len, columns.values()))) != 1:
         return
     keys = {key: cells for key, cells in columns.items() if _is_key(key, cells)}
@@ -104,7 +121,10 @@ def refuse_long_table(name: str, table: Any, *, average_splits: bool = False) ->
     if not models or not scores:
         return
     model = min(models, key=lambda key: (not MODEL_HEADING.search(str(key)), len(set(keys[key]))))
-    score = min(scores, key=lambda key: not SCORE_HEADING.search(str(key)))
+    score = min(scores, key=lambda key: not is_metric(key))
+    has_long_headings = set(splits) - set(levels) or len(scores) == 1 or is_metric(score)
+    if model in levels and not (has_long_headings or MODEL_HEADING.search(str(model))):
+        return  # such an index may name the site or the year that each split held out
     others = [key for key in models if key != model]
     index, is_unique = _row_keys(keys, model, others if average_splits else splits + others)
 
@@ -127,14 +147,14 @@ def _index_levels(table: Any) -> dict[Any, list[Any]]:
         return {}
     names = table.index.names
     return {
-        name or ("index" if len(names) == 1 else f"level_{level}"): _cells(
+        name or ("index" if len(names) == 1 else f"level_{level}"): cells_of(
             table.index.get_level_values(level)
         )
         for level, name in enumerate(names)
     }
 
 
-def _cells(column: Any) -> list[Any]:
+def cells_of(column: Any) -> list[Any]:
     cells: list[Any] = np.asarray(column, dtype=object).ravel().tolist()
     return cells
 
@@ -145,7 +165,7 @@ def _is_numeric(cells: list[Any]) -> bool:
 
 def _is_key(heading: Any, cells: list[Any]) -> bool:
     """Tell a column that says what a row is of: a few names or split numbers, each recurring."""
-    if SPLIT_HEADING.fullmatch(str(heading).strip()):
+    if is_split_heading(heading):
         values = [cell for cell in cells if isinstance(cell, str | numbers.Real)]
     else:
         # Numbers that were read as text, such as "0,85" and "85%", are no names.
@@ -154,7 +174,7 @@ def _is_key(heading: Any, cells: list[Any]) -> bool:
 
 
 def _tells_splits(heading: Any, cells: list[Any]) -> bool:
-    return SPLIT_HEADING.fullmatch(str(heading).strip()) is not None or are_folds(set(cells))
+    return is_split_heading(heading) or all(SPLIT_LABEL.fullmatch(str(cell)) for cell in cells)
 
 
 def _row_keys(

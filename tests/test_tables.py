@@ -43,6 +43,8 @@ def test_the_separator_is_named(separator):
         (["5-fold stack", "10-fold stack"], False),
         (["resnet18", "resnet50"], False),
         (["fold 1", "svm", "tree"], False),
+        (["run1", "run2"], False),
+        (["split=2", "split=10"], False),
         ([0, 1, 2], False),
     ],
 )
@@ -79,7 +81,7 @@ def test_the_call_can_average_the_splits_of_each_data_set():
 
 
 @pytest.mark.parametrize(
-    "index", [range(10), [0, 1, 2, 3, 4] * 2, [f"Fold {n % 5}" for n in range(10)], [*"abcdefghij"]]
+    "index", [range(10), [0, 1, 2, 3, 4] * 2, [f"Fold {n % 5}" for n in range(10)], [*"abcde"] * 2]
 )
 def test_a_wide_table_is_not_long(index):
     assert refuse_long_table("scores", WIDE.set_axis(list(index))) is None
