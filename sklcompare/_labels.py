@@ -8,10 +8,12 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from ._text import listed
 from ._validation import Array, as_vector, check_length, is_missing, refuse_flagged
 from .exceptions import warn
 
 Label: TypeAlias = bool | int | str
+Time = np.datetime64 | np.timedelta64
 
 
 @dataclass(frozen=True)
@@ -26,7 +28,10 @@ class Encoded:
     codes: Array
 
     def decode(self) -> Array:
-        if all(isinstance(value, int | float | str) for value in self.values):
+        if all(isinstance(value, int) and 0 <= value < 2**64 for value in self.values):
+            # numpy would make floats of small and very large integers together.
+            table = np.array(self.values, np.uint64 if max(self.values) >= 2**63 else None)
+        elif all(isinstance(value, int | float | str | Time) for value in self.values):
             table = np.array(self.values)
         else:
             table = np.fromiter(self.values, dtype=object)
@@ -67,7 +72,8 @@ def encode(name: str, array: Array) -> Encoded:
 
 
 def _plain(value: Any) -> Any:
-    value = value.item() if isinstance(value, np.generic) else value
+    if isinstance(value, np.generic) and not isinstance(value, Time):
+        value = value.item()
     return int(value) if isinstance(value, float) and value.is_integer() else value
 
 
@@ -94,8 +100,7 @@ def _factorize(flat: Array) -> tuple[list[Any], Array]:
     table[slots[first_rows]] = np.arange(len(first_rows))
     distinct = flat[first_rows]
     # tolist() would turn nanosecond dates into integers.
-    values = distinct.astype(str) if flat.dtype.kind in "mM" else distinct
-    return values.tolist(), table.take(slots)
+    return list(distinct) if flat.dtype.kind in "mM" else distinct.tolist(), table.take(slots)
 
 
 def _slots(flat: Array) -> tuple[Array, int]:
@@ -116,6 +121,8 @@ def _slots(flat: Array) -> tuple[Array, int]:
 
 def encode_labels(name: str, array: Array) -> Encoded:
     encoded = encode(name, array)
+    if array.dtype.kind in "mM":
+        return Encoded(tuple(map(str, encoded.values)), encoded.codes)
     for value in encoded.values:
         if isinstance(value, numbers.Real) and not isinstance(value, int):
             raise ValueError(
@@ -190,7 +197,7 @@ def check_labels_occur(name: str, wanted: Sequence[Label], present: Iterable[Lab
     known = set(present)
     for label in wanted:
         if label not in known:
-            examples = ", ".join(map(repr, sorted(known)[:10])) + ", ..." * (len(known) > 10)
+            examples = listed(list(map(repr, sorted(known))), 10)
             raise ValueError(
                 f"{name} holds {label!r}, which occurs nowhere in the data. "
                 f"The labels there are {examples}."

@@ -2,6 +2,7 @@
 
 import math
 import numbers
+import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence, Set
 from typing import Any, Literal, TypeAlias, get_args
@@ -10,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ._tables import refuse_summary_rows, row_labels
+from ._text import counted
 
 Array: TypeAlias = NDArray[Any]
 Alternative: TypeAlias = Literal["two-sided", "greater", "less"]
@@ -147,7 +149,7 @@ def refuse_flagged(name: str, flagged: Array, what: str = "missing") -> None:
     if count := int(np.count_nonzero(flagged)):
         first = np.argwhere(flagged)[0].tolist()
         raise ValueError(
-            f"{name} has {count} {what} value{'s' * (count != 1)}, the first at position "
+            f"{name} has {counted(count, f'{what} value')}, the first at position "
             f"{first[0] if len(first) == 1 else tuple(first)}. Correct or drop those rows."
         )
 
@@ -166,10 +168,14 @@ def as_array(name: str, values: Any) -> Array:
         raise ValueError(f"{name} is empty: there are no rows to compare on.")
     if array.dtype.kind == "c":
         raise ValueError(f"Complex data not supported: {name} must hold real numbers or labels.")
-    if array.dtype.kind == "U" and isinstance(values, list | tuple):
-        # numpy has turned any NaN or number among the strings into a string.
+    if isinstance(values, list | tuple) and _may_have_changed_entries(array):
         return np.array(values, dtype=object)
     return array
+
+
+def _may_have_changed_entries(array: Array) -> bool:
+    """numpy makes strings of numbers among strings, and floats of ids that need 64 bits."""
+    return array.dtype.kind == "U" or (array.dtype == np.float64 and bool(array.max() >= 2**63))
 
 
 def flatten_column(array: Array) -> Array:
@@ -190,10 +196,31 @@ def as_floats(name: str, array: Array) -> Array:
     if array.dtype.kind not in "biu":
         array = array.astype(object)
         array[np.vectorize(is_missing, otypes=[bool])(array)] = np.nan
-        for value in array.flat:
-            if not isinstance(value, numbers.Number | np.bool_) or isinstance(value, complex):
-                raise ValueError(f"{name} must hold real numbers; found {value!r}.")
+        if others := [value for value in array.flat if not _is_real(value)]:
+            raise ValueError(f"{name} must hold real numbers; {_explain_non_numbers(others)}")
     return array.astype(np.float64)
+
+
+def _is_real(value: Any) -> bool:
+    return isinstance(value, numbers.Number | np.bool_) and not isinstance(value, complex)
+
+
+def _explain_non_numbers(values: list[Any]) -> str:
+    # One cell of text makes text of a whole column of a file, so look for that cell.
+    culprit = next((value for value in values if math.isnan(float_or_nan(value))), None)
+    if culprit is None:
+        return f"found text, such as {values[0]!r}. Convert it to numbers."
+    if re.fullmatch(r"\s*-?\d+,\d+([eE][-+]?\d+)?\s*", str(culprit)):
+        return f"found {culprit!r}. For decimal commas, give read_csv decimal=','."
+    return f"found {culprit!r}."
+
+
+def float_or_nan(value: Any) -> float:
+    """Read a cell of a table, which may be a number written as text."""
+    try:
+        return float(value) if isinstance(value, str | numbers.Real) else math.nan
+    except ValueError:
+        return math.nan
 
 
 def check_finite(name: str, array: Array) -> Array:

@@ -1,13 +1,15 @@
 """The user's X, y and fit parameters: checked once, and sliced by position."""
 
+import math
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-import numpy as np
 from scipy import sparse
 
 from .._labels import Encoded, encode_labels, warn_of_near_misses
 from .._validation import Array, as_array, check_finite, flatten_column
+
+MAX_SPARSE_CELLS = 10**8
 
 
 class Target(NamedTuple):
@@ -18,6 +20,13 @@ class Target(NamedTuple):
 def read_target(y: Any, classification: bool) -> Target:
     if y is None:
         raise ValueError("The comparison requires y to be passed, but the target y is None.")
+    if sparse.issparse(y) and math.prod(y.shape) > MAX_SPARSE_CELLS:
+        raise ValueError(
+            f"y is sparse with shape {y.shape}, and the record keeps it and every prediction "
+            f"dense, which is done for up to {MAX_SPARSE_CELLS:,} cells. Use fewer labels; or pass "
+            "cross_validate's scores to compare_scores, or sparse predictions to "
+            "fscore_permutation_test."
+        )
     array = flatten_column(as_array("y", y.toarray() if sparse.issparse(y) else y))
     if array.ndim > 2:
         raise ValueError(f"y must have one or two dimensions; got shape {array.shape}.")
@@ -53,11 +62,10 @@ def count_rows(data: Any) -> int | None:
 def take(data: Any, rows: Array) -> Any:
     if hasattr(data, "iloc"):
         return data.iloc[rows]
-    if isinstance(data, np.ndarray) or sparse.issparse(data):
-        return data[rows]
-    if hasattr(data, "take"):  # Arrow
+    # Only Arrow's take picks rows: that of arrays and tensors picks single numbers.
+    if hasattr(data, "take") and (hasattr(data, "num_rows") or not hasattr(data, "shape")):
         return data.take(rows)
-    if hasattr(data, "shape"):  # polars
+    if hasattr(data, "shape"):
         return data[rows]
     return [data[row] for row in rows.tolist()]
 

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from .._tables import column_names
 from .._validation import Array
 from .splits import Splits
 
@@ -18,6 +19,15 @@ N_SAMPLED = 1000
 
 def leaked_share(X: Any, splits: Splits, floor: float) -> float:
     """Return the share of test rows with a twin, or 0 if under `floor` or down to chance."""
+    try:
+        return _leaked_share(X, splits, floor)
+    except Exception:
+        # X is whatever the estimators take, such as a tensor on a GPU, and a diagnostic that
+        # cannot read it must not stop the run.
+        return 0.0
+
+
+def _leaked_share(X: Any, splits: Splits, floor: float) -> float:
     hashes = _hash_sparse(X) if sparse.issparse(X) else _hash_dense(X, floor)
     if hashes is None:
         return 0.0
@@ -85,8 +95,9 @@ def _is_free_text(column: Array, alone: bool) -> bool:
 def _columns(X: Any) -> Iterator[Array]:
     if hasattr(X, "iloc") and X.ndim == 2:
         return (column.to_numpy() for _, column in X.items())
-    if hasattr(X, "columns"):  # polars lists its columns' names, and Arrow the columns
-        return (np.asarray(X[c] if isinstance(c, str) else c) for c in X.columns)
+    if names := column_names(X):
+        # A polars column of arrays or structs holds several features.
+        return (column for name in names for column in _columns(np.asarray(X[name])))
     if hasattr(X, "shape"):
         return iter(np.asarray(X).reshape(len(X), -1).T)
     if all(isinstance(row, list | tuple) and len(row) == len(X[0]) for row in X):

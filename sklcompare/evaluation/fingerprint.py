@@ -23,7 +23,7 @@ ALWAYS_INSTALLED = {"sklearn", "numpy", "scipy"}  # even when built from a check
 BOOKKEEPING = {
     *("__doc__", "__firstlineno__", "__static_attributes__", "__slotnames__", "_abc_impl"),
     *("__annotations__", "__annotate_func__", "__annotations_cache__", "__dataclass_fields__"),
-    *("__orig_bases__", "__parameters__", "__type_params__"),
+    *("__orig_bases__", "__parameters__", "__type_params__", "__classdictcell__"),
 }
 HEAP_TYPE = 1 << 9  # in the flags of every class that Python code has made
 LRU_CACHE_TYPE = type(cache(len))

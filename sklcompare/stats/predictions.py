@@ -1,6 +1,6 @@
 """Two models' predictions, checked and encoded for the F-score test."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,7 +8,8 @@ import numpy as np
 from scipy import sparse
 
 from .._labels import Label, encode_labels, join_labels, warn_of_near_misses
-from .._validation import Array, as_array, check_finite, flatten_column, is_reordered
+from .._tables import column_names
+from .._validation import Array, as_array, check_finite, check_same_order, flatten_column
 from .counts import IndicatorRows, LabelRows
 
 MAX_LABELS = 30_000
@@ -56,6 +57,10 @@ def read_predictions(
     b = _read_repeats("pred_b", pred_b, truth.shape, out_of_fold)
     if len(a) != len(b):
         raise ValueError(f"pred_a holds {len(a)} repeats, but pred_b holds {len(b)}.")
+    parts = {"y_true": y_true}
+    for name, values, repeats in (("pred_a", pred_a, a), ("pred_b", pred_b, b)):
+        parts |= _labelled_parts(name, values, len(repeats), truth.shape)
+    check_same_order(**parts)
     tested = [_tested_rows(*repeat) for repeat in zip(a, b, strict=True)]
     named = [
         (name, _fill_untested(values, rows))
@@ -65,7 +70,7 @@ def read_predictions(
 
     labels: Sequence[Label]
     if truth.ndim == 2:
-        _check_same_columns(y_true, pred_a, pred_b)
+        _check_same_columns(parts.values())
         labels = range(truth.shape[1])
         truth, *repeats = (_indicators(*item) for item in [("y_true", truth), *named])
     else:
@@ -104,11 +109,23 @@ def _read_repeats(name: str, values: Any, shape: tuple[int, ...], out_of_fold: b
     for part in repeats:
         if not fits(part):
             found = part.shape if len(repeats) == 1 else (len(repeats), *part.shape)
+            advice = " Repeats go along the first axis." if out_of_fold else ""
             raise ValueError(
                 f"y_true and {name} must have the same length and shape; got {shape} and "
-                f"{found}." + " Repeats go along the first axis." * out_of_fold
+                f"{found}.{advice}"
             )
     return [part.reshape(shape) for part in repeats]
+
+
+def _labelled_parts(
+    name: str, values: Any, n_repeats: int, shape: tuple[int, ...]
+) -> dict[str, Any]:
+    """Return the repeats as the user holds them, so that their own labels can be checked."""
+    if isinstance(values, list | tuple) and len(values) == n_repeats:
+        return {f"{name}[{repeat}]": part for repeat, part in enumerate(values)}
+    if hasattr(values, "iloc") and values.shape == (n_repeats, *shape):
+        return {f"{name}.iloc[0]": values.iloc[0]}  # the columns label the rows of every repeat
+    return {name: values}
 
 
 def _tested_rows(pred_a: Any, pred_b: Any) -> Array | None:
@@ -151,9 +168,9 @@ def _indicators(name: str, matrix: Any) -> Any:
     return ones
 
 
-def _check_same_columns(*inputs: Any) -> None:
-    columns = [frame.columns for frame in inputs if hasattr(frame, "columns")]
-    if any(is_reordered(other, columns[0]) for other in columns[1:]):
+def _check_same_columns(inputs: Iterable[Any]) -> None:
+    orders = {tuple(names) for part in inputs if (names := column_names(part))}
+    if len(set(map(frozenset, orders))) < len(orders):
         raise ValueError(
             "y_true and the predictions hold the same columns in different orders, so it is "
             "ambiguous which labels belong together. Select them in one order."
