@@ -8,20 +8,31 @@ from sklearn.base import BaseEstimator, MetaEstimatorMixin
 from sklearn.utils import get_tags
 from sklearn.utils.validation import validate_data
 
-from ._validation import Alternative, Average, Seed, check_model_names, check_names
+from ._metrics import UNNAMED
+from ._validation import (
+    Alternative,
+    Average,
+    Seed,
+    check_flag,
+    check_model_names,
+    check_n_jobs,
+    check_names,
+)
 from .evaluation.estimators import default_names
 from .evaluation.experiment import Experiment
-from .evaluation.scoring import UNNAMED, is_sklearn_scorer
+from .evaluation.scoring import is_sklearn_scorer
+from .evaluation.setup import Setup, prepare
 from .results.comparison import compare_pair
+from .results.cross_validated import (
+    CVMethod,
+    EarlyStop,
+    Tests,
+    check_fscore_labels,
+    check_ttest_method,
+)
 from .results.diagnostics import warn_of_unsafe
 from .results.leaderboard import Leaderboard, rank
-from .results.options import (
-    Options,
-    Rope,
-    check_fscore_labels,
-    check_options,
-    check_rope_metrics,
-)
+from .results.options import Options, Rope, check_options, check_rope_metrics
 from .stats.permutation import check_fscore_options
 
 
@@ -73,11 +84,29 @@ class ModelComparator(MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc]
         the estimators.
     verbose : int, default=0
         1 shows the finished fits and the time left.
+    ttest_method : {"corrected", "half_sample"}, default="corrected"
+        "half_sample" measures the variance on disjoint halves of the data, at the cost of
+        ``20 * cv`` more fits a model. Use it to confirm a borderline call. It needs `cv` to
+        be a number, and 3 folds and 3 repeats or more.
+    adaptive_repeats : bool, default=False
+        Skip the repeats that would not change the verdict or the gate. It needs the
+        corrected test, and repeats of folds.
 
     Attributes
     ----------
     result_ : Comparison
         The answer.
+
+    See Also
+    --------
+    compare_estimators : The same for more than two estimators.
+    compare_fitted : For models that are already fitted, on a held-out set.
+
+    References
+    ----------
+    C. Nadeau and Y. Bengio, "Inference for the generalization error", 2003.
+
+    A. Benavoli, G. Corani, J. Demšar and M. Zaffalon, "Time for a change", 2017.
 
     Examples
     --------
@@ -88,7 +117,7 @@ class ModelComparator(MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc]
     >>> X, y = load_wine(return_X_y=True)
     >>> comparator = ModelComparator(GaussianNB(), KNeighborsClassifier(), random_state=0)
     >>> print(comparator.fit(X, y).result_)
-    GaussianNB is better than KNeighborsClassifier on accuracy (probability >99.9%).
+    Choose GaussianNB: it is better than KNeighborsClassifier on accuracy ...
     ...
     """
 
@@ -113,6 +142,8 @@ class ModelComparator(MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc]
         n_jobs: int | None = None,
         random_state: Seed = None,
         verbose: int = 0,
+        ttest_method: CVMethod = "corrected",
+        adaptive_repeats: bool = False,
     ) -> None:
         self.estimator_a = estimator_a
         self.estimator_b = estimator_b
@@ -132,6 +163,8 @@ class ModelComparator(MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc]
         self.n_jobs = n_jobs
         self.random_state = random_state
         self.verbose = verbose
+        self.ttest_method = ttest_method
+        self.adaptive_repeats = adaptive_repeats
 
     def fit(self, X: Any, y: Any, *, groups: ArrayLike | None = None, **params: Any) -> Self:
         """Cross-validate both estimators, and set `result_`.
@@ -153,25 +186,38 @@ class ModelComparator(MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc]
         """
         pair = self.estimator_a, self.estimator_b
         names = default_names(pair) if self.names is None else check_names(self.names)
-        fscore = check_fscore_options(
-            self.fscore_beta,
-            self.fscore_labels,
-            self.fscore_average,
-            self.alternative,
-            self.n_resamples,
-            prefix="fscore_",
-        )
         options = check_options(
-            self.rope, self.relative_rope, self.confidence_level, fscore=fscore, n_jobs=self.n_jobs
+            rope=self.rope,
+            relative_rope=self.relative_rope,
+            confidence_level=self.confidence_level,
+            alternative=self.alternative,
+        )
+        tests = Tests(
+            ttest_method=check_ttest_method(self.ttest_method),
+            fscore=check_fscore_options(
+                beta=self.fscore_beta,
+                labels=self.fscore_labels,
+                average=self.fscore_average,
+                alternative=self.alternative,
+                n_resamples=self.n_resamples,
+                prefix="fscore_",
+            ),
+            n_jobs=check_n_jobs(self.n_jobs),
         )
         models = dict(zip(names, pair, strict=True))
-        experiment = Experiment(
-            models, X, y, groups, params, self.scoring, self.cv, self.n_repeats, self.random_state
+        setup = prepare(
+            models, X, y, groups=groups, params=params, scoring=self.scoring, cv=self.cv
         )
-        _check_answerable(options, experiment)
+        experiment = _plan(
+            setup, options, tests, cv=self.cv, n_repeats=self.n_repeats, seed=self.random_state
+        )
+        is_adaptive = check_flag("adaptive_repeats", self.adaptive_repeats)
+        stop = _early_stop(experiment, options) if is_adaptive else None
         validate_data(self, X, skip_check_array=True)
-        record = experiment.run(self.memory, options.n_jobs, self.verbose)
-        self.result_ = compare_pair(record, next(iter(record.scores)), options)
+        record = experiment.run(
+            memory=self.memory, n_jobs=tests.n_jobs, verbose=self.verbose, stop=stop
+        )
+        self.result_ = compare_pair(record, next(iter(record.scores)), options, tests)
         warn_of_unsafe(self.result_.diagnostics)
         return self
 
@@ -208,6 +254,7 @@ def compare_estimators(
     n_jobs: int | None = None,
     random_state: Seed = None,
     verbose: int = 0,
+    ttest_method: CVMethod = "corrected",
 ) -> Leaderboard:
     """Cross-validate several estimators on the same splits, and rank them.
 
@@ -223,12 +270,18 @@ def compare_estimators(
         As in :class:`ModelComparator`. A relative ROPE is a fraction of the leader's score.
     fscore_beta, fscore_labels, fscore_average, n_resamples
         Likewise; they serve :meth:`Leaderboard.compare`.
-    memory, n_jobs, random_state, verbose
+    memory, n_jobs, random_state, verbose, ttest_method
         Likewise.
 
     Returns
     -------
     Leaderboard
+
+    See Also
+    --------
+    ModelComparator : For two estimators.
+    compare_search : For the candidates of a finished search.
+    compare_datasets : Joins the leaderboards of many data sets.
 
     Examples
     --------
@@ -252,20 +305,50 @@ def compare_estimators(
     if not isinstance(params, Mapping | None):
         raise TypeError(f"params must be a dict of fit parameters; got {type(params).__name__}.")
     models = dict(zip(check_model_names("estimators", names), estimators, strict=True))
-    fscore = check_fscore_options(
-        fscore_beta, fscore_labels, fscore_average, "two-sided", n_resamples, prefix="fscore_"
+    options = check_options(
+        rope=rope, relative_rope=relative_rope, confidence_level=confidence_level
     )
-    options = check_options(rope, relative_rope, confidence_level, fscore=fscore, n_jobs=n_jobs)
-    experiment = Experiment(
-        models, X, y, groups, params or {}, scoring, cv, n_repeats, random_state
+    tests = Tests(
+        ttest_method=check_ttest_method(ttest_method),
+        fscore=check_fscore_options(
+            beta=fscore_beta,
+            labels=fscore_labels,
+            average=fscore_average,
+            alternative="two-sided",
+            n_resamples=n_resamples,
+            prefix="fscore_",
+        ),
+        n_jobs=check_n_jobs(n_jobs),
     )
-    _check_answerable(options, experiment)
-    record = experiment.run(memory, options.n_jobs, verbose)
-    return rank(record, next(iter(record.scores)), options)
+    setup = prepare(models, X, y, groups=groups, params=params or {}, scoring=scoring, cv=cv)
+    experiment = _plan(setup, options, tests, cv=cv, n_repeats=n_repeats, seed=random_state)
+    record = experiment.run(memory=memory, n_jobs=tests.n_jobs, verbose=verbose)
+    return rank(record, next(iter(record.scores)), options, tests=tests)
 
 
-def _check_answerable(options: Options, experiment: Experiment) -> None:
+def _plan(
+    setup: Setup, options: Options, tests: Tests, *, cv: Any, n_repeats: int | None, seed: Seed
+) -> Experiment:
+    """Draw the splits, and refuse a question that their scores could not answer."""
+    halves = tests.ttest_method == "half_sample"
+    experiment = Experiment(setup, cv=cv, n_repeats=n_repeats, halves=halves, random_state=seed)
     # A plain function may return a dict, and so name its metrics only when it is called.
-    if is_sklearn_scorer(experiment.work.scorers.get(UNNAMED)) or UNNAMED not in experiment.metrics:
-        check_rope_metrics(options, experiment.metrics)
-    check_fscore_labels(options, experiment.y, experiment.splits)
+    if is_sklearn_scorer(setup.work.scorers.get(UNNAMED)) or UNNAMED not in setup.metrics:
+        check_rope_metrics(options, setup.metrics)
+    check_fscore_labels(tests.fscore, setup.y, experiment.splits)
+    return experiment
+
+
+def _early_stop(experiment: Experiment, options: Options) -> EarlyStop:
+    splits = experiment.splits
+    if experiment.halves:
+        raise ValueError(
+            "adaptive_repeats cannot be combined with ttest_method='half_sample': it foresees "
+            "the corrected test's interval only."
+        )
+    if splits.n_folds is None:
+        raise ValueError(
+            "adaptive_repeats needs repeats of folds. Give cv a number of folds, or a splitter "
+            "such as RepeatedStratifiedKFold."
+        )
+    return EarlyStop(options=options, n_folds=splits.n_folds, n_planned=splits.n_repeats)

@@ -8,16 +8,23 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ._validation import Array, check_length, check_model_names, check_same_order, check_scores
+from ._metrics import UNNAMED
+from ._validation import (
+    Array,
+    check_flag,
+    check_length,
+    check_model_names,
+    check_same_order,
+    check_scores,
+)
 from .evaluation.candidates import read_candidates
 from .evaluation.design import Design
+from .evaluation.fold_scores import check_design
 from .evaluation.hazards import has_frozen_step
 from .evaluation.record import CVRecord
-from .evaluation.scoring import UNNAMED
-from .evaluation.search_splits import survey_search
+from .evaluation.search_splits import probe_search, survey_search
 from .results.leaderboard import Leaderboard, rank
 from .results.options import Rope, check_options
-from .stats.ttest import check_design
 
 
 def compare_scores(
@@ -62,7 +69,10 @@ def compare_scores(
     ['a', 'b']
     """
     options = check_options(
-        rope, relative_rope, confidence_level, greater_is_better=greater_is_better
+        rope=rope,
+        relative_rope=relative_rope,
+        confidence_level=confidence_level,
+        losses=() if check_flag("greater_is_better", greater_is_better) else (UNNAMED,),
     )
     if not isinstance(scores, Mapping) and not hasattr(scores, "columns"):
         raise TypeError(
@@ -84,7 +94,8 @@ def compare_scores(
             )
     n_folds, ratio = check_design(len(columns[first]), n_folds, test_train_ratio)
     table = np.array(list(columns.values()))
-    return rank(CVRecord(names, {UNNAMED: table}, ratio, _design=Design(n_folds)), UNNAMED, options)
+    record = CVRecord(names, {UNNAMED: table}, ratio, design=Design(n_folds=n_folds))
+    return rank(record, UNNAMED, options)
 
 
 def _numbers_the_splits(label: str, values: Array) -> bool:
@@ -144,7 +155,9 @@ def compare_search(
     >>> [row.name for row in board.contenders]
     ['max_depth=3', 'max_depth=2']
     """
-    options = check_options(rope, relative_rope, confidence_level)
+    options = check_options(
+        rope=rope, relative_rope=relative_rope, confidence_level=confidence_level
+    )
     candidates = read_candidates(search, metric)
     n_splits = candidates.scores[candidates.metric].shape[1]
     design, ratio, kept = survey_search(search, X, y, groups, candidates.metric, n_splits)
@@ -164,18 +177,20 @@ def compare_search(
             + "the X, y and groups that it was fitted on, or " * can_redraw
             + "n_folds (the folds per repeat), or test_train_ratio (test rows over training rows)."
         )
+    if hasattr(search, "cv"):
+        design = probe_search(search, design, candidates.metric, y)
     frozen = has_frozen_step([getattr(search, "estimator", None), candidates.params])
     record = CVRecord(
         candidates.names,
         {key: scores.take(kept, axis=1) for key, scores in candidates.scores.items()},
         ratio,
-        _design=replace(design, halving=candidates.halving, frozen_search_step=frozen),
+        design=replace(design, halving=candidates.halving, frozen_search_step=frozen),
     )
     return rank(
         record,
         candidates.metric,
         options,
-        candidates.params,
-        candidates.excluded,
-        candidates.favoured,
+        candidates=candidates.params,
+        excluded=candidates.excluded,
+        favoured=candidates.favoured,
     )

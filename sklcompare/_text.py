@@ -1,14 +1,18 @@
 """Numbers, names and tables as plain text."""
 
 import math
+import re
 import textwrap
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, replace
+from itertools import takewhile
 
 LINE_WIDTH = 88
 MAX_NAME = 32  # in figures and column headings
+MAX_TEXT = 120
+MAX_CAPTION = 64  # a longer one gets a line of its own in a plain table
 
 
 @dataclass(frozen=True)
@@ -17,17 +21,46 @@ class Table:
     header: Sequence[str]
     rows: Sequence[Sequence[str]]
     note: str = ""
+    bold: Collection[tuple[int, int]] = ()  # as (row, column); starred in plain text
+    max_rows: int | None = None  # of every format but LaTeX
+
+    def abridged(self) -> "Table":
+        if self.max_rows is None or len(self.rows) <= self.max_rows:
+            return self
+        left_out = counted(len(self.rows) - self.max_rows, "row")
+        note = f"{self.note} Left out: {left_out}, which to_frame() and to_latex() hold."
+        return replace(self, rows=self.rows[: self.max_rows], note=note.strip())
 
     def __str__(self) -> str:
-        lines = [self.header, *self.rows]
-        widths = [max(map(display_width, column)) for column in zip(*lines, strict=True)]
+        table = self.abridged()
+        lines = [
+            [
+                _plain_cell(cell, bold=(row, column) in self.bold)
+                for column, cell in enumerate(cells)
+            ]
+            for row, cells in enumerate([table.header, *table.rows], start=-1)
+        ]
+        captions, *columns = zip(*lines, strict=True)
+        room = max((n for n in map(display_width, captions) if n <= MAX_CAPTION), default=0)
+        widths = [max(map(display_width, column)) for column in columns]
+        body = []
+        for caption, *cells in lines:
+            if display_width(caption) > room:
+                body.append(f"  {caption}")
+                caption = ""
+            padded = (_padding(x, width) + x for x, width in zip(cells, widths, strict=True))
+            body.append("  ".join(["", caption + _padding(caption, room), *padded]))
+        title = _plain_cell(table.title, bold=False)
+        return "\n".join([title, *body, wrap(table.note, "  ", "  ")]).rstrip()
 
-        def pad(column: int, cell: str) -> str:
-            space = " " * (widths[column] - display_width(cell))
-            return space + cell if column else cell + space
 
-        body = ["  " + "  ".join(pad(*cell) for cell in enumerate(line)) for line in lines]
-        return "\n".join([self.title, *body, wrap(self.note, "  ", "  ")]).rstrip()
+def _plain_cell(text: str, *, bold: bool) -> str:
+    text = text.replace(" ± ", " +/- ")
+    return f"*{text}" if bold else text
+
+
+def _padding(text: str, width: int) -> str:
+    return " " * (width - display_width(text))
 
 
 def display_width(text: str) -> int:
@@ -58,7 +91,7 @@ def shortened(text: str, limit: int) -> str:
     return text if len(text) <= limit else f"{text[: limit // 2 - 1]}...{text[2 - limit // 2 :]}"
 
 
-def shown(value: object, limit: int = 120) -> str:
+def shown(value: object, limit: int = MAX_TEXT) -> str:
     """Put a user's text on one line: control characters escaped, a long middle cut out."""
     text = shortened(str(value), limit)
     return "".join(ascii(char)[1:-1] if _is_unprintable(char) else char for char in text)
@@ -79,13 +112,35 @@ def make_distinct(names: Sequence[str], suffixes: Iterable[object]) -> list[str]
     return names
 
 
-def short_names(names: Sequence[object]) -> list[str]:
-    suffixes = [f"({place + 1})" for place in range(len(names))]
-    return make_distinct([shown(name, MAX_NAME) for name in names], suffixes)
+def without_addresses(value: object) -> str:
+    return re.sub(r" at 0x[0-9a-fA-F]+", "", one_line(value))
+
+
+def without_shared_parts(names: Sequence[str]) -> list[str]:
+    """Of names such as "a=1, b=2", keep the parts that vary, if each name has some."""
+    parts = [name.split(", ") for name in names]
+    shared = {part for part in parts[0] if "=" in part and all(part in other for other in parts)}
+    kept = [", ".join(part for part in own if part not in shared) for own in parts]
+    return kept if all(kept) and len(set(kept)) == len(kept) else list(names)
+
+
+def short_names(names: Sequence[object], limit: int = MAX_NAME) -> list[str]:
+    """Cut names to a length, keeping what tells them apart."""
+    texts = list(map(str, names))
+    if max(map(len, texts), default=0) > limit:
+        texts = without_shared_parts(texts)
+    cut = [shown(text, limit) for text in texts]
+    for alike in [text for text, count in Counter(cut).items() if count > 1]:
+        places = [place for place, text in enumerate(cut) if text == alike]
+        columns = zip(*(texts[place] for place in places), strict=False)
+        start = len(list(takewhile(lambda chars: len(set(chars)) == 1, columns))) - limit // 4
+        for place in places if start > 0 else ():
+            cut[place] = shown(f"...{texts[place][start:]}", limit)
+    return make_distinct(cut, [f"({place + 1})" for place in range(len(cut))])
 
 
 def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
+    return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"
 
 
 def listed(items: Sequence[object], limit: int = 5) -> str:
@@ -103,7 +158,7 @@ def number(value: float, resolution: float = 0.0, *, signed: bool = False) -> st
     finest = math.floor(math.log10(resolution or abs(value) / 100)) - 1
     magnitude = math.floor(math.log10(abs(value)))
     digits = min(max(magnitude - finest + 1, 1), 10)
-    sign = "+" * signed
+    sign = "+" if signed else ""
     if -6 <= magnitude < 12:
         return f"{value:{sign}.{max(digits - 1 - magnitude, 0)}f}"
     return f"{value:{sign}.{digits - 1}e}"

@@ -15,9 +15,10 @@ from typing import TYPE_CHECKING, Any
 
 from numpy.typing import ArrayLike
 
-from ._validation import Array, check_int, check_rope
-from .report.displays import PosteriorDisplay
-from .stats.ttest import TTestResult, check_paired_scores, ttests_against
+from ._validation import Array, check_fold_scores, check_int, check_rope
+from .report.plots.posterior import PosteriorDisplay
+from .stats.decision import Question, TTestResult, decide
+from .stats.ttest import corrected
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -110,7 +111,7 @@ class CorrelatedTTest:
     @classmethod
     def compute_statistics(
         cls, x: ArrayLike, y: ArrayLike, runs: int = 1
-    ) -> tuple[float, float, int]:
+    ) -> tuple[float, float, float]:
         """Return the posterior's `mean`, `var` and `df`."""
         test = _test(x, y, 0, runs)
         return test.mean_difference, test.scale**2, test.df
@@ -174,7 +175,7 @@ def two_on_single(
 
 
 def _test(x: ArrayLike, y: ArrayLike, rope: float, runs: int) -> TTestResult:
-    scores_x, scores_y = check_paired_scores(x=x, y=y)
+    scores_x, scores_y = check_fold_scores({"x": x, "y": y})
     n_folds, left_over = divmod(len(scores_x), check_int("runs", runs, 1))
     if left_over or n_folds < 2:
         raise ValueError(
@@ -182,6 +183,5 @@ def _test(x: ArrayLike, y: ArrayLike, rope: float, runs: int) -> TTestResult:
             "folds. It counts the repeats of cross-validation, not the folds."
         )
     ratio, rope = 1 / (n_folds - 1), check_rope(rope)
-    return ttests_against(
-        scores_y, scores_x[None], "y", ["x"], n_folds=n_folds, test_train_ratio=ratio, rope=rope
-    )[0]
+    estimate = corrected(scores_y, scores_x, n_folds=n_folds, test_train_ratio=ratio, rope=rope)
+    return decide(estimate, Question(rope=rope), [("y", "x")])[0]

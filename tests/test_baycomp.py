@@ -50,7 +50,8 @@ def test_the_sample_is_of_y_minus_x_and_drawn_once():
 def test_the_plot_gives_each_name_its_probability():
     probs, figure = baycomp.two_on_single(X, Y, 0.005, names=("nb", "aode"), plot=True)
     legend = [text.get_text() for text in figure.axes[0].get_legend().texts]
-    assert (legend[0], legend[2][:12]) == (f"nb better: {probs[0]:.1%}", "aode better:")
+    assert legend[0] == f"nb better by over 0.005: {probs[0]:.1%}"
+    assert legend[2].startswith("aode better")
     assert isinstance(baycomp.CorrelatedTTest.plot(X, Y), Figure)
 
 

@@ -192,7 +192,7 @@ def test_the_record_holds_no_features():
         ({"b": KMeans()}, "neither a classifier nor a regressor"),
         ({"b": "tree"}, "must be a scikit-learn estimator"),
         ({"b": KERNEL}, "square"),
-        ({"b": FrozenEstimator(GaussianNB().fit(X, y))}, "fscore_permutation_test"),
+        ({"b": FrozenEstimator(GaussianNB().fit(X, y))}, "compare_fitted"),
         ({"scoring": "acuracy"}, "unknown metric 'acuracy'. Did you mean 'accuracy'"),
         ({"scoring": {"f1", "accuracy"}}, "is a set"),
         ({"rope": -0.01}, "rope must be"),

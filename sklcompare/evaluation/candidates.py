@@ -9,11 +9,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from sklearn.base import ClassifierMixin, RegressorMixin
 
+from .._metrics import UNNAMED
 from .._text import counted, listed
 from .._validation import Array, as_floats, as_vector, check_choice
 from .estimators import final_step
 from .parameters import candidate_names, read_params
-from .scoring import UNNAMED
 
 
 class Candidates(NamedTuple):

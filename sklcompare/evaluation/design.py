@@ -14,8 +14,9 @@ from .splits import Splits
 LEAK_FLOOR = 0.1
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Design:
+    n_rows: int | None = None
     n_folds: int | None = None
     description: str = ""
     n_dropped_repeats: int = 0
@@ -24,12 +25,18 @@ class Design:
     leaked_share: float = 0.0  # of test rows with a twin among the training rows
     majority_share: float = 0.0  # of the commonest label, where accuracy was never chosen
     halving: bool = False
+    adaptive_search: bool = False  # its candidates were chosen by the scores of earlier ones
     frozen_search_step: bool = False
+    shuffled_time: bool = False
+    reversed_metrics: tuple[str, ...] = ()  # whose scorers rate perfect predictions worst
+    unchecked_metrics: tuple[str, ...] = ()  # that may have no meaning on one-row test folds
+    n_planned_repeats: int | None = None  # where the run was free to stop sooner
 
 
 def survey(splits: Splits, X: Any, groups: Encoded | None, default_classes: Array | None) -> Design:
     """`default_classes` holds the label codes, if accuracy is the metric only by default."""
     return Design(
+        n_rows=splits.n_rows,
         n_folds=splits.n_folds,
         description=splits.description,
         n_dropped_repeats=splits.n_dropped_repeats,

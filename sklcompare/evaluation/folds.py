@@ -34,14 +34,14 @@ def repeated_folds(
     rng = np.random.default_rng(seed)
     for _ in range(n_repeats):
         if groups is None:
-            folds = _deal_rows(classes, n_folds, rng)
+            folds = deal_rows(classes, n_folds, rng)
         else:
-            folds = _deal_groups(classes, groups, n_folds, rng)
+            folds = deal_groups(classes, groups, n_folds, rng)
         for fold in range(n_folds):
             yield folds != fold, folds == fold
 
 
-def _deal_rows(classes: Array, n_folds: int, rng: np.random.Generator) -> Array:
+def deal_rows(classes: Array, n_folds: int, rng: np.random.Generator) -> Array:
     """Shuffle the rows, sort them by class, and deal them out like cards."""
     shuffled = rng.permutation(len(classes))
     folds = np.empty(len(classes), code_type(n_folds))
@@ -49,7 +49,7 @@ def _deal_rows(classes: Array, n_folds: int, rng: np.random.Generator) -> Array:
     return folds
 
 
-def _deal_groups(classes: Array, groups: Array, n_folds: int, rng: np.random.Generator) -> Array:
+def deal_groups(classes: Array, groups: Array, n_folds: int, rng: np.random.Generator) -> Array:
     """Give each group, in random order, to the fold that most lacks what it holds.
 
     StratifiedGroupKFold takes groups by size and shuffles only ties, so that its repeats

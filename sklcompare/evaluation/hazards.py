@@ -3,16 +3,33 @@
 from collections.abc import Mapping
 from typing import Any
 
+from sklearn.base import clone
+from sklearn.exceptions import NotFittedError
 from sklearn.frozen import FrozenEstimator
 from sklearn.multioutput import ClassifierChain, RegressorChain
 from sklearn.preprocessing import TargetEncoder
 from sklearn.utils.metadata_routing import get_routing_for_object
+from sklearn.utils.validation import check_is_fitted
 
 from .estimators import parts
 
 
 def has_frozen_step(estimator: Any) -> bool:
     return any(isinstance(part, FrozenEstimator) for part in parts(estimator))
+
+
+def is_fitted(estimator: Any) -> bool:
+    """Tell whether an estimator has learned something that cloning discards."""
+
+    def passes_as_fitted(model: Any) -> bool:
+        try:
+            check_is_fitted(model)
+        except (NotFittedError, TypeError):
+            return False
+        return True
+
+    # A stateless or frozen estimator passes whether or not it was fitted.
+    return passes_as_fitted(estimator) and not passes_as_fitted(clone(estimator))
 
 
 def tunes_across_groups(name: str, estimator: Any, fit_params: Mapping[str, Any]) -> bool:

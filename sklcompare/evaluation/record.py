@@ -8,21 +8,32 @@ import numpy as np
 
 from .._labels import Encoded
 from .._validation import Array
-from .._version import versions
+from .._version import versions as current_versions
 from .design import Design
 from .splits import Splits
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class ModelNotes:
+    shown_name: str
+    description: str  # in words
     recipe: str  # the estimator's repr
+    was_fitted: bool
     n_warned: int
     first_warning: str
     has_frozen_step: bool
     tunes_across_groups: bool
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Halves:
+    """Cross-validations inside disjoint halves of the data, two for each dealing."""
+
+    splits: Splits
+    scores: dict[str, Array]  # each (n_models, n_splits)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
 class Run:
     """What only sklcompare's own cross-validation can know."""
 
@@ -77,32 +88,34 @@ class CVRecord:
     test_train_ratio: float
     splits: Splits | None = None
     fit_times: Array | None = None
-    _design: Design = field(default_factory=Design)
-    _run: Run | None = None
-    _versions: dict[str, str] = field(default_factory=versions)
+    # The rest serves the package's own reports and files, and may change in any release.
+    design: Design = field(default_factory=Design)
+    run: Run | None = None
+    halves: Halves | None = None
+    versions: dict[str, str] = field(default_factory=current_versions)
 
     @property
     def y(self) -> Array | None:
-        return _decode(self._run.y) if self._run else None
+        return _decode(self.run.y) if self.run else None
 
     @property
     def groups(self) -> Array | None:
-        return self._run.groups.decode() if self._run and self._run.groups else None
+        return self.run.groups.decode() if self.run and self.run.groups else None
 
     @property
     def sample_weight(self) -> Array | None:
-        return self._run.weights.get(next(iter(self.scores))) if self._run else None
+        return self.run.weights.get(next(iter(self.scores))) if self.run else None
 
     @property
     def predictions(self) -> np.ma.MaskedArray[Any, Any] | None:
-        if self._run is None or self.splits is None:
+        if self.run is None or self.splits is None:
             return None
-        values = _decode(self._run.predictions)
+        values = _decode(self.run.predictions)
         untested = np.expand_dims(~self.splits.tested(), tuple(range(2, values.ndim - 1)))
         return np.ma.MaskedArray(values, np.broadcast_to(untested, values.shape).copy())
 
     def __repr__(self) -> str:
-        n_models, n_splits = next(iter(self.scores.values())).shape
+        n_models, n_splits = len(self.names), count_splits(self)
         return f"CVRecord(n_models={n_models}, n_splits={n_splits}, metrics={list(self.scores)})"
 
 
@@ -110,8 +123,18 @@ def _decode(values: Encoded | Array) -> Array:
     return values.decode() if isinstance(values, Encoded) else values.copy()
 
 
+def shown_names(record: CVRecord) -> tuple[str, ...]:
+    return tuple(model.shown_name for model in record.run.models) if record.run else record.names
+
+
+def count_splits(record: CVRecord) -> int:
+    return int(next(iter(record.scores.values())).shape[1])
+
+
 def select_models(record: CVRecord, models: Sequence[int]) -> CVRecord:
-    models, run = list(models), record._run
+    models, run = list(models), record.run
+    if halves := record.halves:
+        halves = replace(halves, scores={key: x[models] for key, x in halves.scores.items()})
     if run:
         stored = run.predictions
         run = replace(
@@ -128,5 +151,6 @@ def select_models(record: CVRecord, models: Sequence[int]) -> CVRecord:
         names=tuple(record.names[model] for model in models),
         scores={metric: scores[models] for metric, scores in record.scores.items()},
         fit_times=None if record.fit_times is None else record.fit_times[models],
-        _run=run,
+        run=run,
+        halves=halves,
     )

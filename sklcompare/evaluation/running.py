@@ -82,13 +82,6 @@ class Runner:
             self.n_done = n_done
 
 
-def run_tasks(
-    work: Workload, tasks: Sequence[Task], cache: FitCache | None, n_jobs: int | None, verbose: int
-) -> list[Fit]:
-    with Runner(work, cache=cache, n_jobs=n_jobs, verbose=verbose, n_fits=len(tasks)) as runner:
-        return runner.run(tasks)
-
-
 class _WithCallersSettings:
     """Takes scikit-learn's configuration and the warning filters along to a worker.
 

@@ -3,8 +3,7 @@
 import difflib
 import math
 import numbers
-import re
-from collections.abc import Callable, Iterable, Mapping, Set
+from collections.abc import Callable, Mapping, Set
 from copy import deepcopy
 from functools import wraps
 from typing import Any
@@ -13,11 +12,9 @@ import numpy as np
 from sklearn.metrics import check_scoring, get_scorer, get_scorer_names
 from sklearn.utils import get_tags
 
+from .._metrics import UNNAMED
+
 PREDICTION_METHODS = ("predict", "predict_proba", "predict_log_proba", "decision_function")
-UNNAMED = "score"
-NEEDS_MANY_ROWS = re.compile(
-    "f1|fbeta|precision|recall|jaccard|matthews|balanced_acc|root_mean|median|max_error|variance"
-)
 
 
 def check_metrics(scoring: Any, classification: bool) -> dict[str, Any]:
@@ -55,18 +52,6 @@ def check_metrics(scoring: Any, classification: bool) -> dict[str, Any]:
                 + "sklearn.metrics.get_scorer_names() lists them all."
             )
     return metrics
-
-
-def refuse_for_single_rows(scorers: Iterable[Any]) -> None:
-    """Refuse metrics whose mean over one-row test folds is some other metric."""
-    for scorer in scorers:
-        text = str(scorer) if isinstance(scorer, str) or is_sklearn_scorer(scorer) else ""
-        if NEEDS_MANY_ROWS.search(text) and not re.search("micro|samples", text):
-            raise ValueError(
-                f"Each split tests one row, on which {text} has no meaning. Use a few folds "
-                "instead of leave-one-out, or a metric that is a mean over rows, such as "
-                "accuracy or neg_mean_squared_error."
-            )
 
 
 def make_scorers(metrics: Mapping[str, Any]) -> dict[str, Any]:

@@ -15,7 +15,7 @@ from .candidates import single_metric
 from .data import count_rows, read_target
 from .design import Design, survey
 from .hazards import wants_groups
-from .scoring import refuse_for_single_rows
+from .probes import Probe, synthetic_target
 from .splits import Splits, describe, draw_splits
 
 # Exact types, since a subclass may leave rows out, as purged folds do.
@@ -37,9 +37,6 @@ def survey_search(
     if not hasattr(search, "cv"):
         return Design(), None, range(n_splits)
     cv, classes = search.cv, None
-    if isinstance(cv, ms.LeaveOneOut):
-        scorer = getattr(search, "scorer_", metric)
-        refuse_for_single_rows([scorer[metric] if isinstance(scorer, dict) else scorer])
     if X is not None and y is not None:
         check_same_order(X=X, y=y, groups=groups)
         y, recorded = read_target(y, is_classifier(search))
@@ -69,12 +66,30 @@ def survey_search(
         )
     n_folds = n_splits // getattr(cv, "n_repeats", 1) if type(cv) in PARTITIONS else None
     design = Design(
-        n_folds,
-        describe(cv) if hasattr(cv, "split") and cv is search.cv else "",
+        n_rows=count_rows(X),
+        n_folds=n_folds,
+        description=describe(cv) if hasattr(cv, "split") and cv is search.cv else "",
         time_ordered=isinstance(cv, ms.TimeSeriesSplit),
         n_groups=len(encoded.values) if encoded else None,
     )
     return design, 1 / (n_folds - 1) if n_folds else _shuffle_ratio(cv), range(n_splits)
+
+
+def probe_search(search: Any, design: Design, metric: str, y: Any) -> Design:
+    """Add what the search's own scorers tell of their direction, and of one-row test folds."""
+    scoring = getattr(search, "scoring", None)
+    if isinstance(scoring, list | tuple | set):
+        scoring = {name: name for name in scoring}
+    scorers = scoring if isinstance(scoring, dict) else {metric: scoring or metric}
+    if y is None:
+        y = synthetic_target(is_classifier(search), getattr(search, "classes_", None))
+    probe = Probe(y, classification=is_classifier(search))
+    is_loo = isinstance(search.cv, ms.LeaveOneOut)
+    return replace(
+        design,
+        reversed_metrics=probe.reversed_metrics(scorers),
+        unchecked_metrics=probe.check_single_rows({metric: scorers[metric]}) if is_loo else (),
+    )
 
 
 def _redraw(cv: Any, X: Any, y: Any, groups: Encoded | None) -> Splits | None:
@@ -84,7 +99,18 @@ def _redraw(cv: Any, X: Any, y: Any, groups: Encoded | None) -> Splits | None:
         n_rows = n_rows or max(len(s) if s.dtype == bool else int(s.max()) + 1 for s in sides)
     elif n_rows is None or not hasattr(cv, "split") or _lacks_input(cv, y, groups):
         return None
-    return draw_splits(cv, None, n_rows, X, y, None, groups, {}, seed=0)
+    by_group = {"groups": groups.decode()} if groups else {}
+    return draw_splits(
+        cv,
+        n_repeats=None,
+        n_rows=n_rows,
+        X=X,
+        y=y,
+        classes=None,
+        groups=groups,
+        split_params=by_group,
+        seed=0,
+    )
 
 
 def _is_unseeded(cv: Any) -> bool:

@@ -3,14 +3,15 @@
 import numbers
 import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, overload
 
 import numpy as np
 
 from .._labels import Encoded
-from .._text import counted, one_line
+from .._text import counted
 from .._validation import Array, check_int
+from .descriptions import in_words
 from .estimators import seeded_clone
 from .folds import repeated_folds
 
@@ -47,6 +48,19 @@ class Splits(Sequence[tuple[Array, Array]]):
     @property
     def n_repeats(self) -> int:
         return self.repeat_of[-1] + 1
+
+    def first(self, n_repeats: int) -> "Splits":
+        """Return what a plan of only so many repeats of folds would have drawn."""
+        if self.n_folds is None or n_repeats == self.n_repeats:
+            return self
+        end = n_repeats * self.n_folds
+        return replace(
+            self,
+            packed=self.packed[:end],
+            repeat_of=self.repeat_of[:end],
+            kept=self.kept[:end],
+            n_dropped_repeats=(self.kept[end - 1] + 1 - end) // self.n_folds,
+        )
 
     def tests(self) -> Iterator[Array]:
         return (unpack(test) for _, test in self.packed)
@@ -96,8 +110,13 @@ def _read_side(rows: Any, n_rows: int, where: str) -> _Side:
     return _Side(mask, len(rows), np.packbits(mask) if is_sorted else rows.astype(np.uint32))
 
 
+def is_number_of_folds(cv: Any) -> bool:
+    return cv is None or isinstance(cv, numbers.Integral)
+
+
 def draw_splits(
     cv: Any,
+    *,
     n_repeats: int | None,
     n_rows: int,
     X: Any,
@@ -109,12 +128,12 @@ def draw_splits(
 ) -> Splits:
     """Turn any `cv` into splits. `classes` holds the codes to stratify on, if any."""
     pairs: Iterable[Any]
-    if cv is None or isinstance(cv, numbers.Integral):
+    if is_number_of_folds(cv):
         n_folds = check_int("cv", 5 if cv is None else cv, 2)
         n_repeats = check_int("n_repeats", 5 if n_repeats is None else n_repeats, 1)
         codes = groups.codes if groups else None
         pairs = repeated_folds(n_rows, n_folds, n_repeats, classes, codes, seed)
-        description = "shuffled" + " and stratified by class" * (classes is not None)
+        description = "shuffled" if classes is None else "shuffled and stratified by class"
     elif n_repeats is not None:
         raise ValueError(
             "n_repeats applies only when cv is a number of folds. Leave it out, and use a "
@@ -124,11 +143,8 @@ def draw_splits(
         with warnings.catch_warnings():
             # A group on both sides is refused below, which says more than this warning.
             warnings.filterwarnings("ignore", "The groups parameter is ignored")
-            splitter = seeded_clone(cv, seed)
-            by_group = {"groups": groups.decode()} if groups else {}
-            return _collect(
-                splitter.split(X, y, **{**split_params, **by_group}), n_rows, groups, describe(cv)
-            )
+            pairs = seeded_clone(cv, seed).split(X, y, **split_params)
+            return _collect(pairs, n_rows, groups, describe(cv))
     elif isinstance(cv, Iterable) and not isinstance(cv, str):
         pairs, description = cv, "given by the user"
     else:
@@ -140,10 +156,7 @@ def draw_splits(
 
 
 def describe(splitter: Any) -> str:
-    text = one_line(splitter)
-    return (
-        f"drawn by {text if len(text) < 200 and ' at 0x' not in text else type(splitter).__name__}"
-    )
+    return f"drawn by {in_words(splitter)}"
 
 
 def _collect(pairs: Iterable[Any], n_rows: int, groups: Encoded | None, description: str) -> Splits:
@@ -169,7 +182,7 @@ def _collect(pairs: Iterable[Any], n_rows: int, groups: Encoded | None, descript
     if (n_splits := sum(map(len, kept))) < 2:
         raise ValueError(
             f"cv gives {counted(n_splits, 'distinct split')}, and the test needs at least two. "
-            "For one held-out set, use fscore_permutation_test; a generator works only once."
+            "For one held-out set, use compare_fitted; a generator works only once."
         )
     splits = (split for repeat in kept for split in repeat)
     _, positions, n_train, n_test, trains, tests = zip(*splits, strict=True)

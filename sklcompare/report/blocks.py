@@ -35,6 +35,7 @@ class Picture:
 class Folded:
     title: str
     text: str
+    extras: Sequence[str] = ()  # further paragraphs
 
 
 Block: TypeAlias = Headline | Paragraph | Remarks | Picture | Table | Folded

@@ -1,9 +1,10 @@
-"""Results as data for other programs: strict JSON, and data frames."""
+"""Results as data for other programs: strict JSON, flat metrics, and data frames."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import fields, is_dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -11,23 +12,24 @@ import numpy as np
 
 from .._optional import require
 from .._text import one_line
+from ..stats.decision import TTestResult
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from ..results.comparison import Comparison
-    from ..results.leaderboard import Leaderboard
+MAX_KEY_PART = 60  # MLflow takes keys of up to 250 characters
+TTEST_METRICS = (
+    *("mean_a", "mean_b", "mean_difference", "low", "high", "rope", "pvalue"),
+    *("prob_a_better", "prob_equivalent", "prob_b_better"),
+    *("a_not_worse", "b_not_worse", "borderline"),
+)
 
 
-def fields_of(result: Any) -> dict[str, Any]:
-    return {
-        field.name: _strict(getattr(result, field.name))
-        for field in fields(result)
-        if field.name != "record" and not field.name.startswith("_")
-    }
+def public_fields(result: Any) -> dict[str, Any]:
+    return {field.name: getattr(result, field.name) for field in fields(result) if field.repr}
 
 
-def _strict(value: Any) -> Any:
+def strict(value: Any) -> Any:
     if isinstance(value, np.number | np.bool_):
         value = value.item()
     if isinstance(value, float):
@@ -35,23 +37,49 @@ def _strict(value: Any) -> Any:
     if isinstance(value, int | str | None):
         return value
     if isinstance(value, Mapping):
-        return {str(key): _strict(item) for key, item in value.items()}
+        return {str(key): strict(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
-        return [_strict(item) for item in value]
+        return [strict(item) for item in value]
     if isinstance(value, np.ndarray):
-        return _strict(value.tolist())
+        return strict(value.tolist())
     if is_dataclass(value) and type(value).__module__.startswith("sklcompare."):
-        return fields_of(value)
+        return strict(public_fields(value))
     return one_line(value)
 
 
-def comparison_frame(result: Comparison) -> pd.DataFrame:
+def ttest_metrics(test: TTestResult) -> dict[str, Any]:
+    return {name: getattr(test, name) for name in TTEST_METRICS}
+
+
+def flat_metrics(numbers: Mapping[str, Any]) -> dict[str, float]:
+    """Join nested keys into names that trackers accept, and leave out what is not finite."""
+    flat: dict[str, float] = {}
+    for key, value in _flatten(numbers):
+        key = key if key[0].isalpha() else f"metric_{key}"
+        if value is not None and math.isfinite(value):
+            while key in flat:
+                key += "_"
+            flat[key] = float(value)
+    return flat
+
+
+def _flatten(numbers: Mapping[Any, Any]) -> Iterator[tuple[str, Any]]:
+    used = set()
+    for place, (name, value) in enumerate(numbers.items()):
+        key = re.sub("[^A-Za-z0-9]+", "_", str(name)).strip("_")[:MAX_KEY_PART]
+        if not key or key in used:
+            key = f"{key or 'unnamed'}_{place}"
+        used.add(key)
+        if isinstance(value, Mapping):
+            yield from ((f"{key}_{inner}", item) for inner, item in _flatten(value))
+        else:
+            yield key, value
+
+
+def frame(rows: Iterable[Mapping[str, Any]], **index: Sequence[Any]) -> pd.DataFrame:
+    """Return a data frame. One keyword may give its index, under that name."""
     pandas = require("pandas")
-    index = pandas.Index(list(result.ttests), name="metric")
-    return pandas.DataFrame(map(vars, result.ttests.values()), index=index)
-
-
-def leaderboard_frame(board: Leaderboard) -> pd.DataFrame:
-    frame = require("pandas").DataFrame({**vars(row), **vars(row.ttest)} for row in board.rows)
-    # The pair's names and B's mean repeat the row's own.
-    return frame.drop(columns=["ttest", "names", "mean_b"])
+    labels = [
+        pandas.Index(values, name=name, tupleize_cols=False) for name, values in index.items()
+    ]
+    return pandas.DataFrame(list(rows), index=labels[0] if labels else None)

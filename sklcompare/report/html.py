@@ -1,23 +1,40 @@
-"""Blocks as self-contained HTML, with no script and no request."""
+"""Blocks as self-contained HTML, with no script and no request.
+
+Styles are inline, since a notebook's sanitiser drops a style sheet's tags but shows its text.
+Colours are inherited or translucent, so that any light or dark theme shows through.
+"""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from html import escape
-from importlib.resources import files
 
 from .._text import Table
 from . import svg
 from .blocks import Block, Folded, Headline, Paragraph, Picture, Remarks
 
+REPORT = "font:14px/1.5 system-ui,sans-serif;max-width:56em;overflow-wrap:anywhere;text-align:left"
+REMARK = "margin:.6em 0;padding:.45em .8em;border-left:4px solid"
+PARAGRAPHS = {
+    "plain": "margin:.6em 0",
+    "headline": "margin:.2em 0 .6em;font-size:1.3em;font-weight:600;line-height:1.3",
+    "title": "margin:1.3em 0 .2em;font-weight:600",
+    "small": "margin:.35em 0 .6em;font-size:.9em;opacity:.8",
+    "Warning": f"{REMARK} #d9822b;background:#d9822b26",
+    "Note": f"{REMARK} #8889;background:#8882",
+}
+TABLE = (
+    "margin:0;border:0;border-collapse:collapse;table-layout:auto;color:inherit;font:inherit;"
+    "font-size:clamp(11px,2.8vw,14px);font-variant-numeric:tabular-nums;overflow-wrap:normal"
+)
+CELL = "padding:.22em min(.6em,.8vw);border-bottom:1px solid"
 
-def render(blocks: Sequence[Block]) -> str:
-    style = files(__package__).joinpath("report.css").read_text(encoding="utf-8")
-    body = "\n".join(map(_render, blocks))
+
+def render(blocks: Sequence[Block], draw: Callable[[Picture], str] = svg.as_image) -> str:
+    body = "\n".join(filter(None, (_render(block, draw) for block in blocks)))
     # The other two classes keep a notebook from reading a name's dollar signs as maths.
     return (
-        f'<div class="sklcompare tex2jax_ignore mathjax_ignore">\n'
-        f"<style>\n{style}</style>\n{body}\n</div>"
+        f'<div class="sklcompare tex2jax_ignore mathjax_ignore" style="{REPORT}">\n{body}\n</div>'
     )
 
 
@@ -28,48 +45,68 @@ def render_page(blocks: Sequence[Block]) -> str:
         '<meta name="viewport" content="width=device-width, initial-scale=1">\n'
         '<meta name="color-scheme" content="light dark">\n'
         f"<title>{escape(title)}</title>\n</head>\n"
-        f'<body style="margin: 1em">\n{render(blocks)}\n</body>\n</html>\n'
+        f'<body style="margin:1em">\n{render(blocks, svg.inline)}\n</body>\n</html>\n'
     )
 
 
-def _paragraph(text: str, kind: str = "") -> str:
-    attribute = f' class="skc-{kind}"' if kind else ""
-    return f"<p{attribute}>{escape(text)}</p>" if text else ""
+def _paragraph(text: str, kind: str = "plain") -> str:
+    return f'<p style="{PARAGRAPHS[kind]}">{escape(text)}</p>' if text else ""
 
 
-def _render(block: Block) -> str:
+def _render(block: Block, draw: Callable[[Picture], str]) -> str:
     match block:
         case Headline(text, detail):
             return _paragraph(text, "headline") + _paragraph(detail)
         case Paragraph(text):
             return _paragraph(text)
         case Remarks(label, texts):
-            start = f'<p class="skc-{label.lower()}"><b>{label}:</b> '
+            start = f'<p style="{PARAGRAPHS[label]}"><b>{label}:</b> '
             return "\n".join(f"{start}{escape(text)}</p>" for text in texts)
         case Picture():
             with suppress(ImportError):
-                return svg.render(block)
+                return draw(block)
             return ""
         case Table():
-            return _table(block)
-        case Folded(title, text):
-            return f"<details><summary>{title}</summary>{_paragraph(text)}</details>"
+            return _table(block.abridged())
+        case Folded(title, text, extras):
+            style = "display:list-item;margin-top:.8em;cursor:pointer;font-weight:600"
+            body = _paragraph(text) + "".join(_paragraph(extra, "small") for extra in extras)
+            return f'<details><summary style="{style}">{title}</summary>{body}</details>'
 
 
-def _heading(text: str, scope: str) -> str:
+def _wrappable(text: str) -> str:
     # Long names may wrap between their words, which keeps a table within a narrow page.
     words = re.split(r"(?<=[a-z]{2})(?=[A-Z][a-z])|(?<=_)", text) if len(text) > 14 else [text]
-    return f'<th scope="{scope}">{"<wbr>".join(map(escape, words))}</th>'
+    return "<wbr>".join(map(escape, words))
+
+
+def _heading(column: int, text: str) -> str:
+    style = f"{CELL} #888;vertical-align:bottom;text-align:{'right' if column else 'left'}"
+    return f'<th scope="col" style="{style}">{_wrappable(text)}</th>'
+
+
+def _cell(column: int, text: str, *, bold: bool) -> str:
+    content = f"<b>{_wrappable(text)}</b>" if bold else _wrappable(text)
+    if column == 0:
+        style = f"{CELL} #8884;text-align:left;font-weight:400"
+        return f'<th scope="row" style="{style}">{content}</th>'
+    whole = ";white-space:nowrap" if len(text) <= 16 else ""
+    return f'<td style="{CELL} #8884;text-align:right{whole}">{content}</td>'
 
 
 def _table(table: Table) -> str:
-    header = "".join(_heading(cell, "col") for cell in table.header)
-    rows = "\n".join(
-        f"<tr>{_heading(first, 'row')}{''.join(f'<td>{escape(cell)}</td>' for cell in rest)}</tr>"
-        for first, *rest in table.rows
+    header = "".join(_heading(column, text) for column, text in enumerate(table.header))
+    rows = (
+        "".join(
+            _cell(column, text, bold=(row, column) in table.bold)
+            for column, text in enumerate(cells)
+        )
+        for row, cells in enumerate(table.rows)
     )
+    body = "\n".join(f"<tr>{cells}</tr>" for cells in rows)
     return (
-        f'{_paragraph(table.title, "title")}\n<div class="skc-scroll"><table>\n'
-        f"<thead><tr>{header}</tr></thead>\n<tbody>\n{rows}\n</tbody></table></div>\n"
+        f"{_paragraph(table.title, 'title')}\n"
+        f'<div style="overflow-x:auto"><table style="{TABLE}">\n'
+        f"<thead><tr>{header}</tr></thead>\n<tbody>\n{body}\n</tbody></table></div>\n"
         f"{_paragraph(table.note, 'small')}"
     )

@@ -19,6 +19,10 @@ SPECIALS = str.maketrans(
         "|": r"\textbar{}",
         "`": r"\textasciigrave{}",
         '"': r"\texttt{\char34}",
+        # The reports' own, which stay ASCII.
+        "±": r"$\pm$",
+        "ü": r"\"{u}",
+        "š": r"\v{s}",
     }
 )
 # Whatever is not ASCII or an accented Latin letter that the default fonts hold.
@@ -31,6 +35,7 @@ UNICODE_TEXT = (
 HEADING_LINE = re.compile(r".{1,12}(?:$|(?<=[ _])|(?=[A-Z]))|.{12}")
 # The characters that fit across a page at each size.
 SIZES = {r"\small": 66, r"\footnotesize": 74, r"\scriptsize": 86}
+ROWS_PER_FLOAT = 40
 
 
 def render(blocks: Iterable[Block]) -> str:
@@ -57,14 +62,17 @@ def _render(block: Block) -> str:
             return "\n\n".join(rf"\emph{{{label}:}} {_escape(text)}" for text in texts)
         case Table():
             return _table(block)
-        case Folded(title, text):
-            return rf"\paragraph{{{title}.}} {_escape(text)}"
+        case Folded(title, text, extras):
+            return rf"\paragraph{{{title}.}} " + "\n\n".join(map(_escape, [text, *extras]))
     return ""
 
 
 def _line(cells: Iterable[str]) -> str:
     # A leading hyphen before a digit is a minus sign.
-    return " & ".join(re.sub(r"(?:^|(?<=to ))-(?=\d)", "$-$", cell) for cell in cells) + r" \\"
+    return (
+        " & ".join(re.sub(r"(?:^|(?<=to )|(?<=textbf{))-(?=\d)", "$-$", cell) for cell in cells)
+        + r" \\"
+    )
 
 
 def _stacked(lines: Sequence[str]) -> str:
@@ -81,14 +89,23 @@ def _table(table: Table) -> str:
     size = next((size for size, room in SIZES.items() if first + sum(rest) <= room), r"\scriptsize")
     spare = max(SIZES[size] - sum(rest), 20) / SIZES[size]
     names = "l" if first <= spare * SIZES[size] else rf"p{{{spare:.2f}\linewidth}}"
-    return "\n".join(
-        [
+    rows = [
+        _line(
+            rf"\textbf{{{_escape(cell)}}}" if (row, column) in table.bold else _escape(cell)
+            for column, cell in enumerate(cells)
+        )
+        for row, cells in enumerate(table.rows)
+    ]
+    lines = []
+    for start in range(0, len(rows), ROWS_PER_FLOAT):
+        caption = f"{table.title}, continued." if start else f"{table.title}. {table.note}"
+        lines += [
             r"\begin{table}[htbp]",
-            rf"\caption{{{_escape(f'{table.title}. {table.note}'.strip())}}}",
+            rf"\caption{{{_escape(caption.strip())}}}",
             rf"\smallskip\centering{size}\setlength{{\tabcolsep}}{{4pt}}",
             rf"\begin{{tabular}}{{{names}{'r' * len(rest)}}}",
             *(r"\toprule", _line(map(_stacked, header)), r"\midrule"),
-            *(_line(map(_escape, row)) for row in table.rows),
+            *rows[start : start + ROWS_PER_FLOAT],
             *(r"\bottomrule", r"\end{tabular}", r"\end{table}"),
         ]
-    )
+    return "\n".join(lines)

@@ -9,7 +9,12 @@ from .blocks import Block, Folded, Headline, Paragraph, Remarks
 # Underscores are markup except inside a word, and list markers only at the start.
 MARKUP = re.compile(r"[\\`*\[\]|~$#@]|(?<![^\W_])_|_(?![^\W_])|^[-+](?= )")
 NUMBERED = re.compile(r"^(\d+)([.)] )")
-ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;"})
+# The last three are the reports' own, which stay ASCII for any terminal or pipe.
+ENTITIES = str.maketrans(
+    {"&": "&amp;", "<": "&lt;", ">": "&gt;", "±": "&plusmn;", "ü": "&uuml;", "š": "&scaron;"}
+)
+# GitHub links these even after a backslash, but not across a zero-width space.
+LINKS = re.compile(r"#(?=\d)|@(?=\w)|\bGH-(?=\d)", re.IGNORECASE)
 
 
 def render(blocks: Iterable[Block]) -> str:
@@ -18,11 +23,22 @@ def render(blocks: Iterable[Block]) -> str:
 
 def _escape(text: str) -> str:
     escaped = MARKUP.sub(r"\\\g<0>", text.strip())
-    return NUMBERED.sub(r"\1\\\2", escaped).translate(ENTITIES)
+    escaped = NUMBERED.sub(r"\1\\\2", escaped).translate(ENTITIES)
+    return LINKS.sub(r"\g<0>&#8203;", escaped)
 
 
-def _line(cells: Sequence[str]) -> str:
-    return f"| {' | '.join(map(_escape, cells))} |"
+def _table(table: Table) -> str:
+    def line(row: int, cells: Sequence[str]) -> str:
+        texts = (
+            f"**{_escape(cell)}**" if (row, column) in table.bold else _escape(cell)
+            for column, cell in enumerate(cells)
+        )
+        return f"| {' | '.join(texts)} |"
+
+    header, *rows = (line(*item) for item in enumerate([table.header, *table.rows], start=-1))
+    lines = [header, "|:--|" + "--:|" * len(table.header[1:]), *rows]
+    parts = [f"**{_escape(table.title)}**", "\n".join(lines), _escape(table.note)]
+    return "\n\n".join(parts).rstrip()
 
 
 def _render(block: Block) -> str:
@@ -33,9 +49,9 @@ def _render(block: Block) -> str:
             return _escape(text)
         case Remarks(label, texts):
             return "\n>\n".join(f"> **{label}:** {_escape(text)}" for text in texts)
-        case Table(title, header, rows, note):
-            lines = [_line(header), "|:--|" + "--:|" * len(header[1:]), *map(_line, rows)]
-            return "\n\n".join([f"**{_escape(title)}**", "\n".join(lines), _escape(note)]).rstrip()
-        case Folded(title, text):
-            return f"<details><summary>{title}</summary>\n\n{_escape(text)}\n\n</details>"
+        case Table():
+            return _table(block.abridged())
+        case Folded(title, text, extras):
+            body = "\n\n".join(map(_escape, [text, *extras]))
+            return f"<details><summary>{title}</summary>\n\n{body}\n\n</details>"
     return ""

@@ -1,7 +1,10 @@
-"""A picture as inline SVG that takes the page's text colour and shares nothing with it."""
+"""A picture as SVG that shares nothing with the page around it."""
 
+import base64
 import io
+import threading
 import warnings
+from html import escape
 from xml.etree import ElementTree
 
 from .._optional import require
@@ -14,11 +17,31 @@ STYLE = {
     "svg.fonttype": "none",
 }
 LINK = "{http://www.w3.org/1999/xlink}href"
+PLACING = "display:block;width:100%;max-width:40em;height:auto;margin:.8em 0"
+GREY = "#787878"  # legible on white and on black
+_DRAWING = threading.Lock()  # matplotlib's style is global
 
 
-def render(picture: Picture) -> str:
-    buffer = io.StringIO()
-    with require("matplotlib.style").context(["default", STYLE]), warnings.catch_warnings():
+def inline(picture: Picture) -> str:
+    """Return an element whose text takes the page's colour."""
+    root = _draw(picture)
+    style = f"{PLACING};stroke-linejoin:round"
+    root.attrib |= {"role": "img", "aria-label": picture.description, "style": style}
+    return ElementTree.tostring(root, "unicode")
+
+
+def as_image(picture: Picture) -> str:
+    """Return an image, whose labels a notebook's sanitiser cannot spill into the report."""
+    root = _draw(picture)
+    style = f"color:{GREY};stroke-linejoin:round"
+    root.attrib |= {"xmlns": "http://www.w3.org/2000/svg", "style": style}
+    source = f"data:image/svg+xml;base64,{base64.b64encode(ElementTree.tostring(root)).decode()}"
+    return f'<img src="{source}" alt="{escape(picture.description)}" style="{PLACING}">'
+
+
+def _draw(picture: Picture) -> ElementTree.Element:
+    buffer, style = io.StringIO(), require("matplotlib.style")
+    with _DRAWING, style.context(["default", STYLE]), warnings.catch_warnings():
         # The browser draws the text, with its own fonts.
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
         figure = require("matplotlib.figure").Figure(picture.size, layout="constrained")
@@ -26,12 +49,8 @@ def render(picture: Picture) -> str:
         figure.savefig(buffer, format="svg", transparent=True)
     root = ElementTree.fromstring(buffer.getvalue())
     _make_self_contained(root)
-    root.attrib = {
-        "viewBox": root.attrib["viewBox"],
-        "role": "img",
-        "aria-label": picture.description,
-    }
-    return ElementTree.tostring(root, "unicode")
+    root.attrib = {"viewBox": root.attrib["viewBox"]}
+    return root
 
 
 def _make_self_contained(root: ElementTree.Element) -> None:
@@ -47,6 +66,8 @@ def _make_self_contained(root: ElementTree.Element) -> None:
             node.tag, node.attrib = "path", {**shape, **node.attrib, "transform": move}
         if "style" in node.attrib:
             node.attrib["style"] = node.attrib["style"].replace(INK, "currentColor")
-        if node.tag != "text":
+        if node.tag == "text":
+            node.attrib["style"] += "; font-family: system-ui, sans-serif"
+        else:
             node.text = None
         node.tail = None

@@ -12,8 +12,18 @@ from ..report.blocks import Block
 
 
 class Result(ABC):
+    """A frozen dataclass. Its fields with ``repr=False`` serve the package alone."""
+
     @abstractmethod
     def _blocks(self) -> list[Block]: ...
+
+    @abstractmethod
+    def _metrics(self) -> dict[str, Any]:
+        """Return the numbers for a tracker, under any text and in nested dicts."""
+
+    @abstractmethod
+    def _provenance(self) -> dict[str, Any]:
+        """Return the sizes, the seed and the versions."""
 
     def __str__(self) -> str:
         return text.render(self._blocks())
@@ -37,14 +47,26 @@ class Result(ABC):
         return latex.render(self._blocks())
 
     def to_dict(self) -> dict[str, Any]:
-        """Return every field but the record as strict JSON data; infinity becomes None."""
-        return data.fields_of(self)
+        """Return the fields, sizes, seed and versions as strict JSON data.
+
+        Infinity becomes None, and any record is left out.
+        """
+        fields = data.public_fields(self) | self._provenance()
+        return {name: data.strict(value) for name, value in fields.items()}
+
+    def to_metrics(self) -> dict[str, float]:
+        """Return the main numbers as a flat dict of finite floats, for MLflow or W&B.
+
+        Keys hold only ASCII letters, digits and underscores. Flags are 0 or 1.
+        """
+        return data.flat_metrics(self._metrics())
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write one file, without pickle, that :func:`load` reads back whole.
 
-        The file holds ``y``, the predictions and the group ids, but not ``X``.
+        The file of a cross-validation holds ``y``, the predictions and the group ids.
+        None holds ``X``.
         """
-        from .storage import save  # which imports every kind of result
+        from ..storage import save
 
         save(self, path)

@@ -1,39 +1,42 @@
-"""The comparison of two models."""
+"""The comparison of two models by cross-validation."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
 from numpy.typing import ArrayLike
 
 from .._validation import Alternative, Average, check_choice
-from ..evaluation.record import CVRecord
-from ..report import contents, data, displays, methods
+from ..evaluation.record import CVRecord, shown_names
+from ..report import comparison as report
 from ..report.blocks import Block
+from ..report.plots.overview import overview
+from ..stats.decision import TTestResult, Verdict
 from ..stats.fscore import FScoreTestResult, compare_fscores
 from ..stats.permutation import check_fscore_options
-from ..stats.ttest import TTestResult, Verdict, ttests_against
-from .base import Result
-from .diagnostics import Diagnostic, diagnose, warn_of_unsafe
-from .options import Options, Rope, check_fscore_labels, check_options, check_rope_metrics
+from .cross_validated import (
+    CVMethod,
+    Tests,
+    check_fscore_labels,
+    check_ttest_method,
+    provenance,
+    rope_of,
+    ttests_against,
+)
+from .diagnostics import Diagnostic, warn_of_unsafe
+from .diagnostics.cross_validated import diagnose
+from .options import UNCHANGED, Options, Rope, check_rope_metrics, either
 from .out_of_fold import class_predictions
+from .pair import Pair
 
 if TYPE_CHECKING:
-    import pandas as pd
     from matplotlib.figure import Figure
 
 
-class _Unchanged:
-    def __repr__(self) -> str:
-        return "<unchanged>"
-
-
-UNCHANGED: Any = _Unchanged()
-
-
 @dataclass(frozen=True, repr=False)
-class Comparison(Result):
+class Comparison(Pair):
     """Whether model A is better than model B, and by enough to matter.
 
     ``print`` it, or end a notebook cell with it, for the report.
@@ -45,9 +48,9 @@ class Comparison(Result):
     metric : str
         The main metric, which gives the verdict.
     verdict : {"a_better", "b_better", "equivalent", "inconclusive"}
-        The verdict of `ttest`. Gate a release on ``ttest.a_not_worse`` instead.
+        The verdict of `ttest`. Gate a release on `a_not_worse` instead.
     ttest : TTestResult
-        The correlated t-test of the main metric.
+        The t-test of the main metric.
     ttests : dict of {metric: TTestResult}
         That of every metric.
     fscore_test : FScoreTestResult or None
@@ -56,6 +59,14 @@ class Comparison(Result):
         Reasons to doubt the result. A clean comparison has none.
     record : CVRecord
         The splits, scores and predictions.
+    a_not_worse, b_not_worse : bool
+        The gate: whether the model is shown not to trail by more than the ROPE, on the
+        main metric and on every metric of a `rope` dict.
+
+    See Also
+    --------
+    ModelComparator : Makes one.
+    HoldoutComparison : The same for fitted models on a held-out set.
 
     Examples
     --------
@@ -76,9 +87,12 @@ class Comparison(Result):
     ttests: dict[str, TTestResult]
     fscore_test: FScoreTestResult | None
     diagnostics: tuple[Diagnostic, ...]
-    record: CVRecord = field(compare=False)
-    _options: Options
-    _picked_from: int  # the size of the leaderboard that the pair comes from, or 0
+    record: CVRecord = field(compare=False, repr=False)
+    options: Options = field(repr=False)
+    tests: Tests = field(repr=False)
+    picked_from: int = field(repr=False)  # the size of the pair's leaderboard, or 0
+    a_not_worse: bool = field(init=False)
+    b_not_worse: bool = field(init=False)
 
     def retest(
         self,
@@ -92,55 +106,64 @@ class Comparison(Result):
         fscore_labels: ArrayLike | None = UNCHANGED,
         fscore_average: Average = UNCHANGED,
         n_resamples: int = UNCHANGED,
+        ttest_method: CVMethod = UNCHANGED,
     ) -> Comparison:
         """Ask another question of the same record, without fitting anything.
 
         `metric` makes another scored metric the main one. The other options are those of
         :class:`ModelComparator`, and stay as they are if left out. A float `rope` belongs
         to the main metric after the change; left out, each metric keeps its own.
+        `ttest_method` can be "half_sample" only if the run fitted the half-samples.
         """
-
-        def either(new: Any, old: Any) -> Any:
-            return old if new is UNCHANGED else new
-
-        old, run = self._options, self.record._run
+        old, record, run = self.tests, self.record, self.record.run
         metric = check_choice("metric", either(metric, self.metric), list(self.ttests))
-        options = check_options(
-            either(rope, old.ropes(self.metric)),
-            either(relative_rope, old.relative_rope),
-            either(confidence_level, old.confidence_level),
+        options = self.options.changed(
+            main=self.metric,
+            rope=rope,
+            relative_rope=relative_rope,
+            confidence_level=confidence_level,
+            alternative=alternative,
+        )
+        tests = replace(
+            old,
+            ttest_method=check_ttest_method(either(ttest_method, old.ttest_method), record),
             fscore=check_fscore_options(
-                either(fscore_beta, old.fscore.beta),
-                either(fscore_labels, old.fscore.labels),
-                either(fscore_average, old.fscore.average),
-                either(alternative, old.fscore.alternative),
-                either(n_resamples, old.fscore.n_resamples),
+                beta=either(fscore_beta, old.fscore.beta),
+                labels=either(fscore_labels, old.fscore.labels),
+                average=either(fscore_average, old.fscore.average),
+                alternative=options.alternative,
+                n_resamples=either(n_resamples, old.fscore.n_resamples),
                 prefix="fscore_",
             ),
-            greater_is_better=old.greater_is_better,
-            n_jobs=old.n_jobs,
         )
-        check_fscore_labels(options, run.y if run else None, self.record.splits)
+        check_fscore_labels(tests.fscore, run.y if run else None, record.splits)
         same_weights = metric == self.metric or not (run and run.weights)
-        reused = self.fscore_test if same_weights and options.fscore == old.fscore else None
-        result = compare_pair(self.record, metric, options, self._picked_from, reused)
+        reused = self.fscore_test if same_weights and tests.fscore == old.fscore else None
+        result = compare_pair(
+            record, metric, options, tests, picked_from=self.picked_from, fscore_test=reused
+        )
         warn_of_unsafe(result.diagnostics, known=self.diagnostics)
         return result
 
-    def to_frame(self) -> pd.DataFrame:
-        """Return a pandas data frame with the t-test of each metric as a row."""
-        return data.comparison_frame(self)
-
     def methods(self) -> str:
         """Return a paragraph for a paper: what was run, with seeds, versions and citations."""
-        return methods.of_comparison(self)
+        return report.methods(self)
 
     def plot(self) -> Figure:
         """Draw the posterior, the ROPE curves, the fold scores and the F-scores."""
-        return displays.overview(self)
+        return overview(self)
 
     def _blocks(self) -> list[Block]:
-        return contents.of_comparison(self)
+        return report.blocks(self)
+
+    def _provenance(self) -> dict[str, Any]:
+        return provenance(self.record)
+
+    def _shown_names(self) -> tuple[str, ...]:
+        return shown_names(self.record)
+
+    def _scorer_names(self) -> Mapping[str, str]:
+        return self.record.run.scorer_names if self.record.run else {}
 
     def __repr__(self) -> str:
         return f"Comparison(names={self.names}, metric={self.metric!r}, verdict={self.verdict!r})"
@@ -150,6 +173,8 @@ def compare_pair(
     record: CVRecord,
     metric: str,
     options: Options,
+    tests: Tests,
+    *,
     picked_from: int = 0,
     fscore_test: FScoreTestResult | None = None,
 ) -> Comparison:
@@ -158,30 +183,21 @@ def compare_pair(
     name_a, name_b = record.names
     ttests = {}
     for key in dict.fromkeys([metric, *record.scores]):
-        scores = record.scores[key]
+        rope = rope_of(record.scores[key][1], key, main=metric, options=options)
         (ttests[key],) = ttests_against(
-            scores[0],
-            scores[1:],
-            name_a,
-            [name_b],
-            n_folds=record._design.n_folds,
-            test_train_ratio=record.test_train_ratio,
-            rope=options.absolute_rope(key, metric, scores[1]),
-            alternative=options.fscore.alternative,
-            greater_is_better=options.greater_is_better,
-            confidence_level=options.confidence_level,
+            record, key, model=0, rivals=[1], rope=rope, options=options, method=tests.ttest_method
         )
-    run = record._run
+    run = record.run
     if run and not fscore_test and (predictions := class_predictions(record)):
         fscore_test = compare_fscores(
             predictions,
-            options.fscore,
+            tests.fscore,
             groups=run.groups.codes if run.groups else None,
             weights=run.weights.get(metric),
             out_of_fold=True,
             names=(name_a, name_b),
             seed=run.seed,
-            n_jobs=options.n_jobs,
+            n_jobs=tests.n_jobs,
         )
     return Comparison(
         names=(name_a, name_b),
@@ -190,8 +206,16 @@ def compare_pair(
         ttest=ttests[metric],
         ttests=ttests,
         fscore_test=fscore_test,
-        diagnostics=diagnose(record, metric, [ttests[metric]], fscore_test, picked_from),
+        diagnostics=diagnose(
+            record,
+            metric,
+            options,
+            ttests=[ttests[metric]],
+            fscore_test=fscore_test,
+            picked_from=picked_from,
+        ),
         record=record,
-        _options=options,
-        _picked_from=picked_from,
+        options=options,
+        tests=tests,
+        picked_from=picked_from,
     )

@@ -9,16 +9,29 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from .._text import listed
-from ..evaluation.record import CVRecord, select_models
-from ..report import contents, data, displays, methods
+from .._text import listed, one_line
+from .._validation import check_choice
+from ..evaluation.record import CVRecord, select_models, shown_names
+from ..report import data
+from ..report import leaderboard as report
 from ..report.blocks import Block
+from ..report.plots.leaderboard import LeaderboardDisplay
+from ..report.reading import Reading, read
 from ..stats.adjust import adjust_for_leader
-from ..stats.ttest import TTestResult, ttests_against
+from ..stats.decision import TTestResult
 from .base import Result
 from .comparison import Comparison, compare_pair
-from .diagnostics import Diagnostic, diagnose, warn_of_unsafe
-from .options import Options, check_rope_metrics
+from .cross_validated import (
+    CVMethod,
+    Tests,
+    check_ttest_method,
+    provenance,
+    rope_of,
+    ttests_against,
+)
+from .diagnostics import Diagnostic, warn_of_unsafe
+from .diagnostics.cross_validated import diagnose
+from .options import UNCHANGED, Options, Rope, check_rope_metrics, either
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -40,7 +53,8 @@ class LeaderboardRow:
     mean_score : float
         Its mean over the splits.
     ttest : TTestResult
-        The unadjusted test, with the leader as A and this model as B.
+        The unadjusted test, with the leader as A and this model as B. Its `b_not_worse`
+        says that this model is shown not to trail by more than the ROPE.
     adjusted_pvalue : float
         The test of trailing by more than the ROPE, allowing for the leader having been
         picked as the best-looking of all.
@@ -62,6 +76,12 @@ class LeaderboardRow:
     adjusted_pvalue: float
     contender: bool
 
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, LeaderboardRow):
+            return NotImplemented
+        ours, theirs = (vars(row) | {"params": None} for row in (self, other))
+        return ours == theirs and _is_same(self.params, other.params)
+
     def __repr__(self) -> str:
         return (
             f"LeaderboardRow(index={self.index}, name={self.name!r}, "
@@ -70,9 +90,22 @@ class LeaderboardRow:
         )
 
 
+def _is_same(first: Any, second: Any) -> bool:
+    """Compare parameters, which may be arrays, NaN or estimators, or the text of a saved one."""
+    if isinstance(first, dict) and isinstance(second, dict):
+        return first.keys() == second.keys() and all(_is_same(first[k], second[k]) for k in first)
+    if isinstance(first, list | tuple) and isinstance(second, list | tuple):
+        return len(first) == len(second) and all(map(_is_same, first, second))
+    if isinstance(first, np.ndarray) and isinstance(second, np.ndarray):
+        return _is_same(first.tolist(), second.tolist())
+    if isinstance(first, numbers.Number) and isinstance(second, numbers.Number):
+        return bool(first == second or (first != first and second != second))
+    return one_line(first) == one_line(second)
+
+
 @dataclass(frozen=True, repr=False)
 class Leaderboard(Result):
-    """Many models ranked by mean score, and which cannot be told apart from the best.
+    """Many models ranked by mean score, and which of them cannot be ruled out as the best.
 
     ``print`` it, or end a notebook cell with it, for the report.
 
@@ -94,6 +127,11 @@ class Leaderboard(Result):
     record : CVRecord
         The scores of the ranked models, in the order of the input.
 
+    See Also
+    --------
+    compare_estimators, compare_search, compare_scores : Make one.
+    compare_datasets : Joins the leaderboards of many data sets.
+
     Examples
     --------
     >>> from sklcompare import compare_scores
@@ -109,26 +147,70 @@ class Leaderboard(Result):
     excluded: dict[int, str]
     metric: str
     diagnostics: tuple[Diagnostic, ...]
-    record: CVRecord = field(compare=False)
-    _options: Options
+    record: CVRecord = field(compare=False, repr=False)
+    options: Options = field(repr=False)
+    tests: Tests = field(repr=False)
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "leader", self.rows[0])
-        object.__setattr__(self, "contenders", tuple(row for row in self.rows if row.contender))
+        contenders = tuple(row for row in self.rows if row.contender)
+        vars(self).update(leader=self.rows[0], contenders=contenders)
 
-    def compare(self, a: str | int, b: str | int) -> Comparison:
-        """Compare two rows, by name or by index, under the board's ROPE. Nothing is fitted."""
-        models = [self.record.names.index(self._find(key).name) for key in (a, b)]
+    def compare(self, a: LeaderboardRow | str | int, b: LeaderboardRow | str | int) -> Comparison:
+        """Compare two rows under the board's ROPE. Nothing is fitted.
+
+        Each is one of `rows`, or its name or index.
+        """
+        record, main = self.record, self.metric
+        models = [record.names.index(self._find(key).name) for key in (a, b)]
         if models[0] == models[1]:
             raise ValueError(f"compare needs two different rows; got {a!r} and {b!r}.")
-        pair = select_models(self.record, models)
-        result = compare_pair(pair, self.metric, self._options, len(self.rows))
+        leader = record.names.index(self.leader.name)
+        ropes = {
+            key: rope_of(record.scores[key][leader], key, main=main, options=self.options)
+            for key in self.options.ropes(main)
+        }
+        options = replace(self.options, rope=ropes, relative_rope=False)
+        pair = select_models(record, models)
+        result = compare_pair(pair, main, options, self.tests, picked_from=len(self.rows))
         warn_of_unsafe(result.diagnostics, known=self.diagnostics)
         return result
 
-    def _find(self, key: str | int) -> LeaderboardRow:
+    def retest(
+        self,
+        *,
+        metric: str = UNCHANGED,
+        rope: Rope = UNCHANGED,
+        relative_rope: bool = UNCHANGED,
+        confidence_level: float = UNCHANGED,
+        ttest_method: CVMethod = UNCHANGED,
+    ) -> Leaderboard:
+        """Rank the same rows again, without fitting. The options are as in `Comparison.retest`."""
+        record, method = self.record, either(ttest_method, self.tests.ttest_method)
+        places = {row.name: place for place, row in enumerate(self.rows)}
+        rows = [self.rows[places[name]] for name in record.names]
+        return rank(
+            record,
+            check_choice("metric", either(metric, self.metric), list(record.scores)),
+            self.options.changed(
+                main=self.metric,
+                rope=rope,
+                relative_rope=relative_rope,
+                confidence_level=confidence_level,
+            ),
+            tests=replace(self.tests, ttest_method=check_ttest_method(method, record)),
+            candidates={row.index: row.params for row in rows},
+            excluded=self.excluded,
+            favoured=[-places[name] for name in record.names],
+            known=self.diagnostics,
+        )
+
+    def _find(self, key: LeaderboardRow | str | int) -> LeaderboardRow:
+        if isinstance(key, LeaderboardRow):
+            if not any((row.index, row.name) == (key.index, key.name) for row in self.rows):
+                raise ValueError(f"The row {key.name!r} comes from another leaderboard.")
+            return key
         if isinstance(key, bool) or not isinstance(key, str | numbers.Integral):
-            raise TypeError(f"compare takes a row's name or index; got {key!r}.")
+            raise TypeError(f"compare takes a row, or its name or index; got {key!r}.")
         for row in self.rows:
             if key in (row.name, row.index):
                 return row
@@ -139,18 +221,53 @@ class Leaderboard(Result):
 
     def to_frame(self) -> pd.DataFrame:
         """Return a pandas data frame with a row for each model, the best first."""
-        return data.leaderboard_frame(self)
+        rows = ({**data.public_fields(row), **data.public_fields(row.ttest)} for row in self.rows)
+        # The pair's names and B's mean repeat the row's own.
+        return data.frame(rows).drop(columns=["ttest", "names", "mean_b"])
 
     def methods(self) -> str:
         """Return a paragraph for a paper: what was run, with seeds, versions and citations."""
-        return methods.of_leaderboard(self)
+        return report.methods(self)
 
     def plot(self) -> Figure:
         """Draw the best rows with their intervals."""
-        return displays.LeaderboardDisplay.from_result(self).figure_
+        return LeaderboardDisplay.from_result(self).figure_
 
     def _blocks(self) -> list[Block]:
-        return contents.of_leaderboard(self)
+        return report.blocks(self)
+
+    def reading(self, row: LeaderboardRow) -> Reading:
+        """Return a row's test as reports show it.
+
+        :meta private:
+        """
+        record, options = self.record, self.options
+        names: Sequence[str] = row.ttest.names
+        if record.run:
+            names = [shown_names(record)[record.names.index(name)] for name in names]
+        share = options.ropes(self.metric).get(self.metric) if options.relative_rope else None
+        scorer = record.run.scorer_names.get(self.metric) if record.run else None
+        return read(row.ttest, metric=self.metric, scorer=scorer, names=names, rope_share=share)
+
+    def _provenance(self) -> dict[str, Any]:
+        return provenance(self.record)
+
+    def _metrics(self) -> dict[str, Any]:
+        numbers: dict[str, Any] = {
+            "leader_index": self.leader.index,
+            "leader_mean_score": self.leader.mean_score,
+            "n_models": len(self.rows),
+            "n_contenders": len(self.contenders),
+            "n_not_trailing": sum(row.ttest.b_not_worse for row in self.rows),
+            "n_excluded": len(self.excluded),
+            "n_unsafe": sum(found.unsafe for found in self.diagnostics),
+            "n_rows": self.record.design.n_rows,
+        }
+        if len(self.rows) > 1:
+            second = self.rows[1]
+            adjusted = {"adjusted_pvalue": second.adjusted_pvalue}
+            numbers["runner_up"] = data.ttest_metrics(second.ttest) | adjusted
+        return numbers
 
     def __repr__(self) -> str:
         return (
@@ -163,51 +280,57 @@ def rank(
     record: CVRecord,
     metric: str,
     options: Options,
+    *,
+    tests: Tests | None = None,
     candidates: Mapping[int, dict[str, Any]] | None = None,
     excluded: Mapping[int, str] | None = None,
-    favoured: Sequence[bool] | None = None,
+    favoured: Sequence[int] | None = None,
+    known: Sequence[Diagnostic] = (),
 ) -> Leaderboard:
     """Rank a record's models. `candidates` maps their indexes to their parameters.
 
-    Ties go to a `favoured` model, and then to the earlier one.
+    Ties go to the more `favoured` model, and then to the earlier one.
     """
     check_rope_metrics(options, record.scores)
-    scores, n_models = record.scores[metric], len(record.names)
+    scores, n_models, tests = record.scores[metric], len(record.names), tests or Tests()
     entries = list((candidates or {index: {} for index in range(n_models)}).items())
-    means = scores.mean(axis=1, dtype=np.float64)
-    tie_break = np.logical_not(favoured or [True] * n_models)
-    order = np.lexsort([tie_break, -means if options.greater_is_better else means]).tolist()
-    ropes = {
-        key: options.absolute_rope(key, metric, record.scores[key][order[0]])
-        for key in options.ropes(metric)
-    }
+    with np.errstate(over="ignore", invalid="ignore"):  # the test refuses what overflowed
+        means = scores.mean(axis=1, dtype=np.float64)
+    tie_break = -np.array(favoured or [0] * n_models, int)
+    order = np.lexsort([tie_break, means if metric in options.losses else -means]).tolist()
     ttests = ttests_against(
-        scores[order[0]],
-        scores[order],
-        record.names[order[0]],
-        [record.names[model] for model in order],
-        n_folds=record._design.n_folds,
-        test_train_ratio=record.test_train_ratio,
-        rope=ropes.get(metric, 0.0),
-        greater_is_better=options.greater_is_better,
-        confidence_level=options.confidence_level,
+        record,
+        metric,
+        model=order[0],
+        rivals=order,
+        rope=rope_of(scores[order[0]], metric, main=metric, options=options),
+        options=options,
+        method=tests.ttest_method,
     )
+    ttests[0] = replace(ttests[0], method=tests.ttest_method)  # against itself, it is no fallback
     rows: list[LeaderboardRow] = []
     for model, test in zip(order, ttests, strict=True):
         index, params = entries[model]
-        not_behind = test.prob_equivalent + test.prob_b_better
-        pvalue = adjust_for_leader(not_behind, n_models) if rows else 1.0
-        contender = pvalue >= 1 - options.confidence_level
+        pvalue = adjust_for_leader(test, n_models) if rows else 1.0
         rows.append(
-            LeaderboardRow(index, test.names[1], params, test.mean_b, test, pvalue, contender)
+            LeaderboardRow(
+                index=index,
+                name=record.names[model],
+                params=params,
+                mean_score=test.mean_b,
+                ttest=test,
+                adjusted_pvalue=pvalue,
+                contender=pvalue >= 1 - options.confidence_level,
+            )
         )
     board = Leaderboard(
         rows=tuple(rows),
         excluded=dict(excluded or {}),
         metric=metric,
-        diagnostics=diagnose(record, metric, ttests),
+        diagnostics=diagnose(record, metric, options, ttests=ttests),
         record=record,
-        _options=replace(options, rope=ropes, relative_rope=False),
+        options=options,
+        tests=tests,
     )
-    warn_of_unsafe(board.diagnostics)
+    warn_of_unsafe(board.diagnostics, known=known)
     return board

@@ -1,55 +1,92 @@
-"""The options that turn a record into a result."""
+"""The question that is asked of a set of scores."""
 
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
 from typing import Any, TypeAlias
 
-import numpy as np
-
-from .._labels import Encoded, check_labels_occur
 from .._text import listed
-from .._validation import Array, check_flag, check_level, check_n_jobs, check_rope
-from ..evaluation.splits import Splits
-from ..stats.permutation import FScoreOptions
-from ..stats.predictions import check_label_count
+from .._validation import Alternative, Array, check_alternative, check_flag, check_level, check_rope
+from ..stats.decision import Question
 
 Rope: TypeAlias = float | Mapping[str, float]
 
 
-@dataclass(frozen=True)
+class _Unchanged:
+    def __repr__(self) -> str:
+        return "<unchanged>"
+
+
+UNCHANGED: Any = _Unchanged()
+
+
+def either(new: Any, old: Any) -> Any:
+    return old if new is UNCHANGED else new
+
+
+@dataclass(frozen=True, kw_only=True)
 class Options:
     rope: float | dict[str, float]  # a float belongs to the main metric
+    also_guarded: tuple[str, ...]  # the keys of a rope dict that the user gave
     relative_rope: bool
     confidence_level: float
-    fscore: FScoreOptions
-    greater_is_better: bool
-    n_jobs: int | None = field(compare=False)
+    alternative: Alternative
+    losses: tuple[str, ...]  # the metrics on which lower is better
 
-    def ropes(self, main_metric: str) -> dict[str, float]:
-        return self.rope if isinstance(self.rope, dict) else {main_metric: self.rope}
+    def ropes(self, main: str) -> dict[str, float]:
+        return self.rope if isinstance(self.rope, dict) else {main: self.rope}
 
-    def absolute_rope(self, metric: str, main_metric: str, baseline_scores: Array) -> float:
-        rope = self.ropes(main_metric).get(metric, 0.0)
-        return rope * abs(float(baseline_scores.mean())) if self.relative_rope else rope
+    def guarded(self, main: str) -> set[str]:
+        return {main, *self.also_guarded}
+
+    def absolute_rope(self, metric: str, *, main: str, baseline: Any) -> Any:
+        """Return a metric's ROPE in its own units, given one or many mean scores of B."""
+        rope = self.ropes(main).get(metric, 0.0)
+        return rope * abs(baseline) if self.relative_rope else rope
+
+    def question(self, metric: str, rope: float | Array) -> Question:
+        return Question(
+            rope=rope,
+            confidence_level=self.confidence_level,
+            alternative=self.alternative,
+            greater_is_better=metric not in self.losses,
+        )
+
+    def changed(
+        self,
+        *,
+        main: str,
+        rope: Any,
+        relative_rope: Any,
+        confidence_level: Any,
+        alternative: Any = UNCHANGED,
+    ) -> "Options":
+        """Return the options of a retest. `main` is the main metric before it."""
+        options = check_options(
+            rope=either(rope, self.ropes(main)),
+            relative_rope=either(relative_rope, self.relative_rope),
+            confidence_level=either(confidence_level, self.confidence_level),
+            alternative=either(alternative, self.alternative),
+            losses=self.losses,
+        )
+        return replace(options, also_guarded=self.also_guarded) if rope is UNCHANGED else options
 
 
 def check_options(
+    *,
     rope: Any,
     relative_rope: Any,
     confidence_level: Any,
-    *,
-    fscore: FScoreOptions | None = None,
-    greater_is_better: Any = True,
-    n_jobs: Any = None,
+    alternative: Any = "two-sided",
+    losses: Collection[str] = (),
 ) -> Options:
     is_dict = isinstance(rope, Mapping)
     return Options(
-        {key: check_rope(value) for key, value in rope.items()} if is_dict else check_rope(rope),
-        check_flag("relative_rope", relative_rope),
-        check_level("confidence_level", confidence_level),
-        fscore or FScoreOptions(),
-        check_flag("greater_is_better", greater_is_better),
-        check_n_jobs(n_jobs),
+        rope={key: check_rope(x) for key, x in rope.items()} if is_dict else check_rope(rope),
+        also_guarded=tuple(rope) if is_dict else (),
+        relative_rope=check_flag("relative_rope", relative_rope),
+        confidence_level=check_level("confidence_level", confidence_level),
+        alternative=check_alternative(alternative),
+        losses=tuple(losses),
     )
 
 
@@ -60,19 +97,3 @@ def check_rope_metrics(options: Options, metrics: Collection[str]) -> None:
                 f"rope has an entry for {metric!r}, which is not scored. "
                 f"The metrics are {listed(list(map(repr, metrics)), 20)}."
             )
-
-
-def check_fscore_labels(options: Options, y: Encoded | Array | None, splits: Splits | None) -> None:
-    """Refuse what the F-score test would refuse only after all the fits."""
-    wanted = options.fscore.labels or ()
-    if not (splits and isinstance(y, Encoded)):
-        if wanted:
-            raise ValueError("fscore_labels needs class predictions, and there are none here.")
-    elif y.codes.ndim == 2:
-        check_label_count(y.codes.shape[1])
-        check_labels_occur("fscore_labels", wanted, range(y.codes.shape[1]))
-    else:
-        check_label_count(len(y.values))
-        if wanted:
-            tested = np.unique(y.codes[splits.tested().any(axis=0)])
-            check_labels_occur("fscore_labels", wanted, (y.values[code] for code in tested))

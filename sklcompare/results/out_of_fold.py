@@ -1,16 +1,13 @@
 """A record's class predictions, as the F-score test and the diagnostics read them."""
 
-import numpy as np
-
 from .._labels import Encoded
-from .._validation import Array
 from ..evaluation.record import CVRecord
 from ..stats.predictions import Predictions
 
 
 def class_predictions(record: CVRecord) -> Predictions | None:
     """Return the first and the last model's predictions, if they are labels or indicators."""
-    run, splits = record._run, record.splits
+    run, splits = record.run, record.splits
     if not (run and splits and isinstance(run.y, Encoded) and isinstance(run.predictions, Encoded)):
         return None
     labels, truth, predicted = run.predictions.values, run.y.codes, run.predictions.codes
@@ -22,8 +19,3 @@ def class_predictions(record: CVRecord) -> Predictions | None:
     one = labels.index(1)
     a, b = (list(repeats == one) for repeats in (predicted[0], predicted[-1]))
     return Predictions(range(truth.shape[1]), truth == one, a, b, tested)
-
-
-def count_labels(values: Array, n_labels: int) -> Array:
-    """Count the rows of each label, in codes or in indicators."""
-    return np.bincount(values, minlength=n_labels) if values.ndim == 1 else values.sum(axis=0)

@@ -3,6 +3,7 @@
 import numpy as np
 
 from .._validation import Array
+from .decision import TTestResult
 
 
 def holm(pvalues: Array) -> Array:
@@ -20,6 +21,6 @@ def merge_repeats(pvalues: Array) -> Array:
     return merged
 
 
-def adjust_for_leader(prob_not_behind: float, n_models: int) -> float:
-    """Allow for the leader having been picked as the best-looking of `n_models`."""
-    return min(1.0, 2 * (n_models - 1) * prob_not_behind)
+def adjust_for_leader(test: TTestResult, n_models: int) -> float:
+    """Test that B trails A, which was picked as the best-looking of `n_models`."""
+    return min(1.0, 2 * (n_models - 1) * (test.prob_equivalent + test.prob_b_better))

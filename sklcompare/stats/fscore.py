@@ -1,36 +1,28 @@
-"""The F-score permutation test: its front door and its results."""
+"""The F-score permutation test: its results, merged over the repeats."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import asdict, dataclass
-from typing import TYPE_CHECKING, Any, Literal
+from dataclasses import asdict, dataclass, field
+from typing import TYPE_CHECKING, Literal
 
 import numpy as np
-from numpy.typing import ArrayLike
 
-from .._labels import Label, check_labels_occur, encode_groups
+from .._labels import Label, check_labels_occur
 from .._optional import require
 from .._validation import (
     Alternative,
     Array,
     Average,
-    Seed,
-    check_flag,
-    check_n_jobs,
-    check_names,
-    check_same_order,
-    check_weights,
-    draw_seed,
 )
-from ..exceptions import warn
-from . import wording
 from .adjust import holm, merge_repeats
-from .permutation import FScoreOptions, Method, check_fscore_options, occurring, permutation_test
-from .predictions import Predictions, read_predictions
+from .counts import Counts
+from .permutation import FScoreOptions, occurring, permutation_test
+from .predictions import Predictions
 
 if TYPE_CHECKING:
     import pandas as pd
+
+MIN_PREDICTED_ROWS = 30
 
 
 @dataclass(frozen=True, repr=False)
@@ -83,6 +75,12 @@ class FScoreTestResult:
         Each label's p-value, raw and after Holm's adjustment.
     names, beta, average, alternative, n_repeats, n_resamples
         The options of the test.
+    support : dict of {label: float}
+        Each label's true rows, unweighted. With repeats, their mean.
+    stray_labels : tuple
+        Tested labels that are predicted but never true, and were not listed in `labels`.
+    uneven_labels : dict of {label: (float, float)}
+        Labels that one model predicts over twice as often as the other, with both counts.
 
     Examples
     --------
@@ -102,6 +100,9 @@ class FScoreTestResult:
     alternative: Alternative
     n_repeats: int
     n_resamples: int
+    support: dict[Label, float] = field(default_factory=dict)
+    stray_labels: tuple[Label, ...] = ()
+    uneven_labels: dict[Label, tuple[float, float]] = field(default_factory=dict)
 
     def to_frame(self) -> pd.DataFrame:
         """Return a pandas data frame with a row for each label."""
@@ -116,108 +117,14 @@ class FScoreTestResult:
         )
 
     def __str__(self) -> str:
-        return wording.fscore_text(self)
+        from ..report import fscore, text
 
+        return text.render(fscore.blocks(self))
 
-def fscore_permutation_test(
-    y_true: Any,
-    pred_a: Any,
-    pred_b: Any,
-    *,
-    beta: float = 1.0,
-    labels: ArrayLike | None = None,
-    average: Average = "macro",
-    alternative: Alternative = "two-sided",
-    groups: ArrayLike | None = None,
-    sample_weight: ArrayLike | None = None,
-    out_of_fold: bool = False,
-    method: Method = "auto",
-    n_resamples: int = 9999,
-    n_jobs: int | None = None,
-    random_state: Seed = None,
-    names: Sequence[str] = ("A", "B"),
-) -> FScoreTestResult:
-    """Test whether two models' F-scores differ, for each label and on average.
+    def _repr_html_(self) -> str:
+        from ..report import fscore, html
 
-    If the models are interchangeable, swapping their predictions on any row changes
-    nothing. The p-value is the share of such swaps whose difference in F-score is at
-    least as extreme as the observed one (Yeh 2000).
-
-    Parameters
-    ----------
-    y_true : array-like of shape (n_rows,) or (n_rows, n_labels)
-        Ints, strings or bools; or multilabel indicators, dense or sparse.
-    pred_a, pred_b : array-like, shaped like `y_true`
-        The predicted labels. A row masked in either is skipped for both.
-    beta : float, default=1.0
-        The weight of recall: 0 tests precision, and ``inf`` recall.
-    labels : array-like, optional
-        The labels to test and to average over; by default all, sorted. With indicators,
-        column numbers.
-    average : {"macro", "micro", "weighted"} or None, default="macro"
-        How `overall` averages the labels, as in scikit-learn.
-    alternative : {"two-sided", "greater", "less"}, default="two-sided"
-        What is tested about A's score minus B's.
-    groups : array-like of shape (n_rows,), optional
-        Rows of one group, such as a patient or a document, swap together.
-    sample_weight : array-like of shape (n_rows,), optional
-        Importances, not counts: a weighted row swaps whole.
-    out_of_fold : bool, default=False
-        Set it for predictions from cross-validation, on which the plain test is not
-        valid. They may then have a first axis of repeats. Each repeat is tested alone,
-        and the p-value is twice the mean of theirs.
-    method : {"auto", "exact", "sample"}, default="auto"
-        "auto" is exact wherever that is cheap; "exact" raises where it is impossible.
-    n_resamples : int, default=9999
-        The number of random swaps, where they are sampled.
-    n_jobs : int, optional
-        Workers for the sampling. The result does not depend on it.
-    random_state : int, RandomState or Generator, optional
-        Seeds the sampling.
-    names : pair of str, default=("A", "B")
-        What the printout calls the models.
-
-    Returns
-    -------
-    FScoreTestResult
-
-    Notes
-    -----
-    "Interchangeable" is more than "equal in score". Models that score the same but
-    predict a label at very different rates are called different too often.
-
-    Examples
-    --------
-    >>> from sklcompare import fscore_permutation_test
-    >>> truth = ["spam"] * 10 + ["ham"] * 10
-    >>> new = ["spam"] * 9 + ["ham"] * 11
-    >>> old = ["spam"] * 3 + ["ham"] * 17
-    >>> fscore_permutation_test(truth, new, old).pvalues
-    {'ham': 0.03125, 'spam': 0.03125}
-    """
-    options = check_fscore_options(beta, labels, average, alternative, n_resamples, method)
-    out_of_fold = check_flag("out_of_fold", out_of_fold)
-    check_same_order(
-        y_true=y_true, pred_a=pred_a, pred_b=pred_b, groups=groups, sample_weight=sample_weight
-    )
-    predictions = read_predictions(y_true, pred_a, pred_b, out_of_fold, options.labels or ())
-    n_rows = predictions.truth.shape[0]
-    result = compare_fscores(
-        predictions,
-        options,
-        groups=None if groups is None else encode_groups(groups, n_rows).codes,
-        weights=None if sample_weight is None else check_weights(sample_weight, n_rows),
-        out_of_fold=out_of_fold,
-        names=check_names(names),
-        seed=draw_seed(random_state),
-        n_jobs=check_n_jobs(n_jobs),
-    )
-    if out_of_fold and result.n_repeats == 1:
-        warn(
-            "One repeat of cross-validation is weak evidence: the p-values depend on how the "
-            "folds fell. Stack several repeats along a first axis, or use ModelComparator."
-        )
-    return result
+        return html.render(fscore.blocks(self))
 
 
 def compare_fscores(
@@ -249,17 +156,18 @@ def compare_fscores(
             permutation_test(
                 repeats[repeat],
                 counts[repeat],
-                codes,
-                group,
-                weight,
-                options,
-                (seed, repeat),
-                n_jobs,
+                labels=codes,
+                groups=group,
+                weights=weight,
+                options=options,
+                seed=(seed, repeat),
+                n_jobs=n_jobs,
             )
         )
     scores_a, scores_b, by_repeat, exact = np.array(outcomes).swapaxes(0, 1)
     pvalues = merge_repeats(by_repeat) if out_of_fold else by_repeat[0]
-    adjusted = np.concatenate([holm(pvalues[: len(codes)]), pvalues[len(codes) :]])
+    of_labels, of_average = np.split(pvalues, [len(codes)])
+    adjusted = np.concatenate([holm(of_labels), of_average])
     columns = scores_a.mean(axis=0), scores_b.mean(axis=0), pvalues, adjusted, exact.all(axis=0)
     rows = [
         FScoreDifference(a, b, a - b, p, adjusted_p, "exact" if is_exact else "sample")
@@ -269,6 +177,7 @@ def compare_fscores(
         predictions.labels[code]: rows[position]
         for code, position in zip(wanted, np.searchsorted(codes, wanted), strict=True)
     }
+    support = np.mean([c.support for c in counts], axis=0)
     return FScoreTestResult(
         per_label=per_label,
         overall=rows[-1] if options.average else None,
@@ -280,4 +189,25 @@ def compare_fscores(
         alternative=options.alternative,
         n_repeats=len(repeats),
         n_resamples=options.n_resamples,
+        support=dict(zip(per_label, support[wanted].tolist(), strict=True)),
+        stray_labels=() if options.labels else _stray_labels(predictions, wanted),
+        uneven_labels={
+            predictions.labels[code]: pair for code, pair in _uneven(counts, wanted).items()
+        },
     )
+
+
+def _stray_labels(predictions: Predictions, codes: list[int]) -> tuple[Label, ...]:
+    if predictions.multilabel:
+        return ()
+    n_true = int(predictions.truth.max()) + 1  # true labels have the first codes
+    return tuple(predictions.labels[code] for code in codes if code >= n_true)
+
+
+def _uneven(counts: list[Counts], codes: list[int]) -> dict[int, tuple[float, float]]:
+    """Return both models' mean predicted rows where they differ most, the widest gap first."""
+    a, b = np.mean([(c.a.sum(axis=0), c.b.sum(axis=0)) for c in counts], axis=0)[:, codes]
+    most, least = np.maximum(a, b), np.minimum(a, b)
+    uneven = np.flatnonzero((most > 2 * least) & (most >= MIN_PREDICTED_ROWS))
+    by_gap = uneven[np.argsort((least - most)[uneven], kind="stable")].tolist()
+    return {codes[place]: (float(a[place]), float(b[place])) for place in by_gap}

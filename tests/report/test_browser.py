@@ -39,7 +39,7 @@ def test_reports_fit_and_follow_the_theme(browser, pages, width, theme):
         page.set_content(html)
         assert page.evaluate("document.documentElement.scrollWidth") <= width, kind
         assert style(page, "td", "color") == style(page, "svg text", "fill") == ink
-        assert not page.locator("details p").is_visible()
+        assert not page.locator("details p").first.is_visible()
     background = matplotlib.image.imread(io.BytesIO(page.screenshot()))[0, 0, :3]
     assert (background.mean() < 0.5) == (theme == "dark")
     assert events == []
@@ -59,4 +59,4 @@ def test_two_reports_share_a_page_and_leave_it_alone(browser, results):
     before = page.locator("#host").screenshot()
     page.set_content(host + results["board"]._repr_html_() + results["awkward"]._repr_html_())
     assert page.locator("#host").screenshot() == before
-    assert page.locator(".sklcompare svg:visible").count() == 2
+    assert page.locator(".sklcompare img:visible").count() == 2

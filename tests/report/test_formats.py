@@ -26,7 +26,7 @@ def test_formats_agree_and_users_text_stays_text(results):
     for kind, result in results.items():
         html, from_markdown = result.to_html(), parser.render(result.to_markdown())
         assert cells(html) == cells(from_markdown), kind
-        assert all(cell in str(result) for cell in cells(html)), kind
+        assert all(cell.replace("±", "+/-") in str(result) for cell in cells(html)), kind
         assert "<script" not in html + from_markdown
         if kind in ("awkward", "board"):
             assert set(AS_SHOWN) <= set(cells(html))
@@ -41,11 +41,9 @@ def test_latex_escapes(results):
 
 def test_html_is_self_contained_and_scoped(results, tmp_path):
     for result in results.values():
-        html = result._repr_html_()
+        html = result.to_html()
         assert "<svg" in html
-        assert not re.search(r"\b(id|src|href)=|url\(|@import", html)
-        selectors = re.findall(r"([^{}\n]+)\{[^{}\n]*\}", html.partition("</style>")[0])
-        assert all(".sklcompare" in part for group in selectors for part in group.split(","))
+        assert not re.search(r"\b(id|src|href)=|url\(|<style", html)
     page = results["board"].to_html(tmp_path / "page.html")
     assert (tmp_path / "page.html").read_text(encoding="utf-8") == page
 
@@ -62,7 +60,7 @@ def test_large_results_stay_small_and_say_what_is_left_out():
         assert len(report.to_html().encode()) < 150_000
         assert f"Left out: {left_out}" in report.to_html()
         assert len(str(report).splitlines()) < 70
-    assert f"{len(board.contenders) - 1:,} of the 9,999 other models cannot be told" in str(board)
+    assert f"{len(board.contenders) - 1:,} of the 9,999 other models cannot be ruled" in str(board)
 
 
 def test_without_the_extras(results, monkeypatch):
@@ -80,7 +78,7 @@ def test_to_dict_is_strict_json(results):
     for result in results.values():
         assert json.loads(json.dumps(result.to_dict(), allow_nan=False)) == result.to_dict()
     data = results["constant"].to_dict()
-    assert list(data) == [
+    assert list(data)[:7] == [
         "names",
         "metric",
         "verdict",
@@ -102,13 +100,14 @@ def test_frames(results):
 
 
 def test_a_neg_metric_is_explained(results):
-    assert "closer to zero is better" in results["regression"].to_markdown()
-    assert "Higher is better" in compare(scoring={"loss": "neg_log_loss"}).to_markdown()
+    assert "Lower is better" in results["regression"].to_markdown()
+    unknown = compare(scoring=lambda model, X, y: model.score(X, y) - 1)
+    assert "Higher is better" in unknown.to_markdown()
 
 
 def test_methods_tell_what_was_run(results):
     text = compare(groups=GROUPS, cv=4, n_repeats=3, rope=0.02, random_state=7).methods()
-    for fact in ("3 repeats of 4 folds", "60 groups", "accuracy", "(ROPE) of 0.02", "Yeh 2000"):
+    for fact in ("3 repeats of 4 folds", "60 groups", "accuracy", "2017) of 0.02", "Yeh"):
         assert fact in text
     assert "random_state=7" in text
     assert f"scikit-learn {sklearn.__version__}" in text

@@ -115,7 +115,7 @@ def test_the_table_of_a_board(greater_is_better):
         assert scores[row.name].mean() == as_printed(cells["score"].split()[0])
         assert abs(row.mean_score - board.leader.mean_score) == as_printed(cells["behind by"])
         assert row.adjusted_pvalue == as_printed(cells["adjusted p"])
-    assert words(board).startswith(board.leader.name)
+    assert words(board).startswith(f"Prefer {board.leader.name} for now")
     assert "90% confidence" in words(board)
     assert "3 repeats of 5 folds" in words(board)
     assert ("Lower is better" in words(board)) != greater_is_better

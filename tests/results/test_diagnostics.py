@@ -19,8 +19,8 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 from sklcompare import ComparisonWarning, compare_estimators, compare_search
+from sklcompare._metrics import constant_score
 from sklcompare.evaluation.data import read_target
-from sklcompare.results.baselines import constant_score
 from tests.helpers import BAYES, GROUPS, TARGET, TREE, X, codes, compare, quietly, y
 
 RARE_X, RARE_Y = datasets.make_classification(600, weights=[0.9], class_sep=1.5, random_state=0)

@@ -11,7 +11,20 @@ from sklearn.pipeline import Pipeline
 
 import sklcompare
 from sklcompare import compare_estimators, compare_scores, compare_search, load
-from tests.helpers import AWKWARD, BAYES, GROUPS, TARGET, TREE, X3, X, compare, quietly, y, y3
+from tests.helpers import (
+    AWKWARD,
+    BAYES,
+    GROUPS,
+    TARGET,
+    TREE,
+    X3,
+    X,
+    assert_holds,
+    compare,
+    quietly,
+    y,
+    y3,
+)
 
 RELEASED = Path(__file__).parent / "saved"
 RESULTS = {
@@ -80,7 +93,7 @@ class Payload:
         ({"x": np.arange(3)}, "not a file that sklcompare saved"),
         (header(format="other"), "not a file that sklcompare saved"),
         (header(result={"Popen": {"args": "true"}}), "damaged"),
-        (header(version=2), "version 2.* Upgrade"),
+        (header(version=3), "version 3.* Upgrade"),
         ({"header": np.array([Payload()])}, "damaged"),
     ],
 )
@@ -102,7 +115,7 @@ def test_truncated_files(share, tmp_path):
 def test_files_of_format_1_still_open(kind):
     """The files and what they held when saved. Never regenerate either."""
     result = load(RELEASED / f"v1_{kind}.npz")
-    assert result.to_dict() == json.loads((RELEASED / f"v1_{kind}.json").read_text())
+    assert_holds(result.to_dict(), json.loads((RELEASED / f"v1_{kind}.json").read_text()))
     pair = result if kind == "comparison" else result.compare(0, 1)
     assert pair.retest(rope=1.0, fscore_beta=2).verdict == "equivalent"
     assert "sklcompare 0.1.0" in result.to_html()

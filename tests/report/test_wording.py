@@ -21,12 +21,15 @@ def text(difference, scale, **options):
 @pytest.mark.parametrize(
     ("difference", "options", "opening"),
     [
-        (0.05, {}, "A is better than B (probability >99.9%)"),
-        (-0.05, {"rope": 0.01}, "B is better than A by more than 0.01"),
-        (0.05, {"greater_is_better": False}, "B is better than A"),
-        (0.001, {"rope": 0.05}, "A and B are practically equivalent"),
-        (0.001, {}, "Inconclusive: the data cannot tell whether A or B is better."),
-        (0.03, {"rope": 0.02}, "Inconclusive: A is better than B, but perhaps by less than"),
+        (0.05, {}, "Choose A: it is better than B (probability >99.9%)"),
+        (-0.05, {"rope": 0.01}, "Choose B: it is better than A by more than 0.01"),
+        (0.05, {"greater_is_better": False}, "Choose B: it is better than A"),
+        (0.001, {"rope": 0.05}, "Choose either: A and B are practically equivalent"),
+        (0.001, {}, "Do not choose on this evidence: either A or B may be better."),
+        (0.03, {"rope": 0.02}, "A is a safe choice: it is better than B, if perhaps by less than"),
+        (0.0136, {"rope": 0.01}, "A is a safe choice: it is at most 0.007 worse than B, and may"),
+        (-0.0136, {"rope": 0.01}, "B is a safe choice: it is at most 0.007 worse than A, and may"),
+        (0.0136, {"rope": 0.01, "greater_is_better": False}, "B is a safe choice: it is at most"),
     ],
 )
 def test_the_first_sentence_follows_the_numbers(difference, options, opening):
@@ -36,7 +39,9 @@ def test_the_first_sentence_follows_the_numbers(difference, options, opening):
 def test_an_inconclusive_verdict_says_what_is_known():
     assert "A is between 0.012 worse and 0.029 better than B" in text(0.0085, 0.01)
     assert "B is between 0.012 worse and 0.029 better than A" in text(-0.0085, 0.01)
-    assert "takes more data" in text(0.0085, 0.01)
+    assert "More repeats" not in text(0.0085, 0.01)
+    # rope + (1 + z(0.8) / z(0.975)) * t(0.975, 24) * scale
+    assert "find a true difference of 0.035 four times in five" in text(0.0085, 0.01, rope=0.005)
 
 
 def test_a_high_probability_without_a_verdict_is_explained():

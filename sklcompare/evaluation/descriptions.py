@@ -1,0 +1,110 @@
+"""Estimators and splitters in words, and names that say how similar ones differ."""
+
+import inspect
+import numbers
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from sklearn.pipeline import Pipeline
+
+from .._text import listed, make_distinct, shown, without_addresses
+from .estimators import default_names, final_step, parts
+
+MAX_RECIPE, MAX_SETTINGS, MAX_DIFFERENCES = 3000, 8, 3
+
+
+def recipe(estimator: Any) -> str:
+    return shown(without_addresses(estimator), MAX_RECIPE)
+
+
+def in_words(value: Any) -> str:
+    """Name an estimator or a splitter, with its steps and the settings that are not defaults."""
+    if isinstance(value, Pipeline):
+        steps = [step for _, step in value.steps if not isinstance(step, str | None)]
+        return ", then ".join(map(in_words, steps))
+    settings = _settings(value)
+    parameters = inspect.signature(type(value).__init__).parameters
+    changed = [
+        f"{name}={text}"
+        for name, setting in settings.items()
+        if (text := _plain(setting)) is not None
+        and name in parameters
+        and text != _plain(parameters[name].default)
+    ]
+    words = type(value).__name__
+    if changed:
+        words += f" with {listed(changed, MAX_SETTINGS)}"
+    if inner := list(dict.fromkeys(_class_names(list(settings.values())))):
+        words += f" (built on {listed(inner, MAX_SETTINGS)})"
+    return words
+
+
+def telling_names(names: Sequence[str], estimators: Sequence[Any]) -> list[str]:
+    """Replace default names that only a number tells apart by what differs."""
+    if list(names) != default_names(estimators):
+        return list(names)
+    finals = [type(final_step(estimator)) for estimator in estimators]
+    told = list(names)
+    for final in {final for final in finals if finals.count(final) > 1}:
+        places = [place for place, other in enumerate(finals) if other is final]
+        twins = [estimators[place] for place in places]
+        for place in places:
+            told[place] = _by_differences(estimators[place], twins)
+    return make_distinct(told, [f"({place + 1})" for place in range(len(told))])
+
+
+def _by_differences(estimator: Any, twins: Sequence[Any]) -> str:
+    final = type(final_step(estimator)).__name__
+    shared = Counter(_class_names(estimator))
+    for twin in twins:
+        shared &= Counter(_class_names(twin))
+    own_steps = list(Counter(_class_names(estimator)) - shared)
+    others = list(map(_all_settings, twins))
+    differing = [
+        f"{key[1]}={text}"
+        for key, text in _all_settings(estimator).items()
+        if any(other.get(key, text) != text for other in others)
+    ]
+    name = " + ".join([*own_steps[:MAX_DIFFERENCES], final])
+    return f"{name}({', '.join(differing[:MAX_DIFFERENCES])})" if differing else name
+
+
+def _class_names(value: Any) -> list[str]:
+    return [type(part).__name__ for part in parts(value) if not isinstance(part, Pipeline)]
+
+
+def _all_settings(estimator: Any) -> dict[tuple[type, str, int], str]:
+    """Return every part's plain settings, keyed alike wherever the part stands in a pipeline."""
+    found = {}
+    seen: Counter[type] = Counter()
+    for part in parts(estimator):
+        seen[type(part)] += 1
+        for name, setting in _settings(part).items():
+            if (text := _plain(setting)) is not None:
+                found[type(part), name, seen[type(part)]] = text
+    return found
+
+
+def _settings(value: Any) -> Mapping[str, Any]:
+    if hasattr(value, "get_params"):
+        return dict(value.get_params(deep=False))
+    # scikit-learn's repeated splitters keep their number of folds in cvargs.
+    return {**getattr(value, "cvargs", {}), **getattr(value, "__dict__", {})}
+
+
+def _plain(value: Any) -> str | None:
+    """Return a setting's text, if it is short and means something to a reader."""
+    if isinstance(value, float | np.floating):
+        return str(float(f"{value:.4g}"))
+    if isinstance(value, str | numbers.Integral | np.bool_ | None):
+        return shown(value, 40)
+    if isinstance(value, list | tuple) and len(value) <= MAX_SETTINGS:
+        items = list(map(_plain, value))
+        return None if None in items else f"[{', '.join(map(str, items))}]"
+    if isinstance(value, Mapping) and len(value) <= MAX_SETTINGS:
+        pairs = [(_plain(key), _plain(item)) for key, item in value.items()]
+        if all(None not in pair for pair in pairs):
+            return f"{{{', '.join(f'{key}: {item}' for key, item in pairs)}}}"
+    return value.__name__ if inspect.isroutine(value) else None

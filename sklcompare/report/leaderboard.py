@@ -1,0 +1,192 @@
+"""What the report on a leaderboard says."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from .._text import Table, counted, level, listed, number, pvalue, shown, without_addresses
+from ..stats.adjust import adjust_for_leader
+from ..stats.decision import TTestResult, cautious, gain, half_width
+from ..stats.ttest import deviation
+from . import cross_validation, ttest
+from .blocks import Block, Headline, Paragraph
+from .common import HEED_WARNINGS, remarks
+from .plots.leaderboard import LeaderboardDisplay
+from .standings import MAX_WHOLE, Standing, standings
+from .ttest import Advice
+
+if TYPE_CHECKING:
+    from ..results.leaderboard import Leaderboard
+
+MAX_REASONS = 4
+
+
+def blocks(board: Leaderboard) -> list[Block]:
+    top = standings(board)
+    return [
+        _headline(board, top),
+        *remarks(board.diagnostics, unsafe=True),
+        *_borderline(board),
+        *_leaders_parameters(board),
+        LeaderboardDisplay(top, n_models=len(board.rows)).picture(
+            "The best models' mean scores, with intervals that show which are contenders"
+        ),
+        _ranking(board, top),
+        *_excluded(board),
+        *remarks(board.diagnostics, unsafe=False),
+        cross_validation.folded(board.record, methods(board)),
+    ]
+
+
+def _at_worst(test: TTestResult) -> float:
+    return gain(test) + half_width(test)
+
+
+def _headline(board: Leaderboard, top: Sequence[Standing]) -> Headline:
+    reading, leader = top[0].reading, top[0].label
+    n_others, rivals = len(board.rows) - 1, board.contenders[1:]
+    if not n_others:
+        return Headline(f"{leader} is the only model that can be ranked{reading.on}.", "")
+    others = top[1].label if n_others == 1 else f"the {n_others:,} other models"
+    confidence = f"{level(reading.test.confidence_level)} confidence"
+    n_safe, detail = sum(row.ttest.b_not_worse for row in rivals), ""
+    if not rivals:
+        beaten = others if n_others == 1 else f"all {n_others:,} other models"
+        finding = f"{leader} is better than {beaten}{reading.on}{reading.by} ({confidence})"
+        advice = Advice(f"Choose {leader}", finding, leader)
+    else:
+        close = others if len(rivals) == n_others else f"{len(rivals):,} of {others}"
+        finding = f"{leader} is ahead{reading.on}, but {close} cannot be ruled out as the best"
+        advice = Advice(f"Prefer {leader} for now", finding, leader)
+        worst = max((row.ttest for row in rivals), key=_at_worst)
+        detail = f"With {confidence}, the best model is among these {len(rivals) + 1:,} contenders."
+        if n_safe < len(rivals):
+            detail += (
+                " Not ruled out does not mean as good: a contender may trail by up to "
+                f"{number(_at_worst(worst), worst.scale)}."
+            )
+        if reading.test.rope or n_safe:
+            count = {0: "No other model is", 1: "One other model is"}.get(n_safe)
+            detail += f" {count or f'{n_safe:,} other models are'} shown not to trail{reading.by}."
+    if any(found.unsafe for found in board.diagnostics):
+        advice = Advice(HEED_WARNINGS, advice.finding)
+    return Headline(str(advice), detail)
+
+
+def _borderline(board: Leaderboard) -> list[Block]:
+    """Say so if a row that is ruled out would be a contender with a cautious variance."""
+    ruled_out = [row for row in board.rows if not row.contender and row.ttest.method == "corrected"]
+    if not ruled_out:
+        return []
+    test = max(ruled_out, key=lambda row: row.adjusted_pvalue).ttest
+    if adjust_for_leader(cautious(test), len(board.rows)) < 1 - test.confidence_level:
+        return []
+    is_alone = len(board.contenders) == 1
+    subject = "The lead" if is_alone else "The lead over the closest of the models ruled out"
+    return [cross_validation.borderline(board.record, subject)]
+
+
+def _leaders_parameters(board: Leaderboard) -> list[Block]:
+    whole = ", ".join(f"{key}={value}" for key, value in board.leader.params.items())
+    if whole in ("", board.leader.name) and len(whole) <= 40:
+        return []
+    return [Paragraph(f"The leader's parameters: {shown(without_addresses(whole), MAX_WHOLE)}.")]
+
+
+def _ranking(board: Leaderboard, top: Sequence[Standing]) -> Table:
+    record, first = board.record, top[0].reading
+    scales = [row.ttest.scale for row, _, _ in top]
+    resolution = max(min(filter(None, scales), default=0.0), max(scales) / 30)
+    models = [record.names.index(row.name) for row, _, _ in top]
+    deviations = deviation(record.scores[board.metric][models]).tolist()
+    rivals = [row for row, _, _ in top[1:]]
+    columns = {
+        "behind by": ["-", *(number(abs(gain(row.ttest)), resolution) for row in rivals)],
+        "at worst": ["-", *(number(_at_worst(row.ttest), resolution) for row in rivals)],
+        "adjusted p": ["-", *(pvalue(row.adjusted_pvalue) for row in rivals)],
+        "contender": ["leader", *("yes" if row.contender else "no" for row in rivals)],
+    }
+    if first.test.rope:
+        columns["within ROPE"] = ["-", *(_within_rope(row.ttest) for row in rivals)]
+    if record.fit_times is not None:
+        means = record.fit_times[models].mean(axis=1)
+        columns["fit time"] = list(map(cross_validation.duration, means))
+    rows = [
+        [label, ttest.score(reading.test.mean_b, spread, resolution), *cells]
+        for (_, reading, label), spread, *cells in zip(
+            top, deviations, *columns.values(), strict=True
+        )
+    ]
+    return Table(
+        title=cross_validation.title(record, first.test),
+        header=["model", first.metric, *columns],
+        rows=rows,
+        note=" ".join(_legend(board, top)),
+    )
+
+
+def _within_rope(test: TTestResult) -> str:
+    if test.b_not_worse:
+        return "shown"
+    return "no" if test.verdict == "a_better" else "unknown"
+
+
+def _legend(board: Leaderboard, top: Sequence[Standing]) -> list[str]:
+    first, notes = top[0].reading, []
+    if len(board.rows) > 1:
+        notes.append(
+            f"At worst is the far end of the gap's {level(first.test.confidence_level)} interval. "
+            f"Adjusted p tests trailing the leader{first.by}, and allows for picking the "
+            f"best-looking of {len(board.rows):,}."
+        )
+    notes += [*ttest.direction([first]), *_variance_notes(board)]
+    if top[0].label.count(", ") < board.leader.name.count(", "):
+        notes.append("Parameters that these rows share are left out.")
+    if left_out := len(board.rows) - len(top):
+        unseen = len(board.contenders) - sum(row.contender for row, _, _ in top)
+        among = counted(unseen, "contender") if unseen else "no contender"
+        notes.append(
+            f"Left out: {counted(left_out, 'lower row')}, with {among} among them; to_frame() "
+            "has them all."
+        )
+    return notes
+
+
+def _variance_notes(board: Leaderboard) -> list[str]:
+    if board.tests.ttest_method != "half_sample":
+        return []
+    rows = [row for row in board.rows if row.ttest.method == "corrected"]
+    return [cross_validation.variance_note([board.reading(row).test.names[1] for row in rows])]
+
+
+def _excluded(board: Leaderboard) -> list[Block]:
+    reasons = Counter(board.excluded.values()).most_common()
+    counts = [f"{count:,} that {reason}" for reason, count in reasons[:MAX_REASONS]]
+    if n_more := sum(count for _, count in reasons[MAX_REASONS:]):
+        counts.append(f"{n_more:,} more")
+    return [Paragraph(f"Not ranked: {listed(counts, len(counts))}.")] if counts else []
+
+
+def methods(board: Leaderboard) -> str:
+    reading, n_models = board.reading(board.leader), len(board.rows)
+    rope = ""
+    if reading.test.rope:
+        rope = (
+            " by more than a region of practical equivalence (ROPE; Benavoli et al. 2017) of "
+            f"{reading.rope}"
+        )
+    half_samples = board.tests.ttest_method == "half_sample"
+    models = counted(n_models, "model")
+    sentences = [
+        cross_validation.evaluation(models, board.record, {board.metric: reading}),
+        cross_validation.test_method(reading.test, half_samples=half_samples),
+        *_variance_notes(board),
+        "Each model was tested against the one with the best mean, and remains a contender unless "
+        f"its probability of not trailing{rope}, multiplied by 2 x {n_models - 1:,} to allow for "
+        f"that choice, is under {1 - reading.test.confidence_level:.3g}.",
+    ]
+    if board.excluded:
+        sentences.append(f"We left out {counted(len(board.excluded), 'search result')}.")
+    return " ".join([*sentences, *cross_validation.provenance(board.record)])

@@ -1,0 +1,75 @@
+"""Two models' scores, split by split."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+
+from ..._text import MAX_NAME, short_names, shown
+from ..._validation import Array
+from .base import MARK_A, MARK_B, NEUTRAL, Display, add_legend, line_style, require_result
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+    from ...results.comparison import Comparison
+
+
+@dataclass(eq=False)
+class FoldScoresDisplay(Display):
+    """Both models' scores on each split, as pairs.
+
+    Attributes
+    ----------
+    scores, names, metric
+        The data as drawn, with a negated loss turned back.
+    lines_ : list of matplotlib Line2D
+        The markers of A and of B.
+    ax_ : matplotlib Axes
+    figure_ : matplotlib Figure
+
+    See Also
+    --------
+    PosteriorDisplay : What the test makes of them.
+
+    Examples
+    --------
+    >>> from sklcompare import FoldScoresDisplay, compare_scores
+    >>> board = compare_scores({"a": [0.91, 0.94, 0.92], "b": [0.9, 0.91, 0.92]}, n_folds=3)
+    >>> FoldScoresDisplay.from_result(board.compare("a", "b")).ax_.get_xlabel()
+    'Split'
+    """
+
+    scores: Array
+    names: Sequence[str]
+    metric: str
+
+    @classmethod
+    def from_result(cls, result: Comparison, *, ax: Axes | None = None, **style: Any) -> Self:
+        """Draw a comparison's main metric, on `ax` or on new axes."""
+        require_result(hasattr(result, "fscore_test"), "a Comparison", result)
+        reading = result.reading()
+        scores = reading.sign * result.record.scores[result.metric]
+        return cls(scores, reading.test.names, reading.metric).plot(ax, **style)
+
+    def _size(self) -> tuple[float, float]:
+        return 5.4, 3.2
+
+    def _draw(self, ax: Any, style: dict[str, Any]) -> None:
+        splits = np.arange(self.scores.shape[1])
+        size = 6 if len(splits) <= 40 else 3
+        marks = [
+            line_style(MARK_A | {"markersize": size + 1}, style),
+            line_style(MARK_B | {"markersize": size - 2}, style),
+        ]
+        ax.vlines(splits, *self.scores, color=NEUTRAL, linewidth=1)
+        self.lines_ = [
+            ax.plot(splits, scores, **mark)[0]
+            for scores, mark in zip(self.scores, marks, strict=True)
+        ]
+        add_legend(ax, list(zip(short_names(self.names), marks, strict=True)))
+        ax.set(xlabel="Split", ylabel=shown(self.metric, MAX_NAME))
+        ax.locator_params(axis="x", integer=True)
