@@ -10,15 +10,15 @@ from sklearn.utils import get_tags
 
 from .._labels import Encoded, encode_labels
 from .._validation import Array
+from .._warnings import collected_warnings
 from .data import take, take_params
 from .estimators import seeded_clone
-from .fit_warnings import collected_warnings
 from .routing import Routes
 from .scoring import RememberingEstimator, is_sklearn_scorer, read_scores
 from .splits import unpack
 
 
-@dataclass(frozen=True, eq=False, repr=False)
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Workload:
     """What all the fits share, as one object that a cluster is sent once."""
 
@@ -29,9 +29,11 @@ class Workload:
     scorers: dict[str, Any]
     routes: Routes
     classification: bool
+    column_takers: frozenset[int] = frozenset()  # the models that need y with shape (n, 1)
 
 
-class Task(NamedTuple):
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Task:
     model: int
     split: int
     train: Array  # packed
@@ -67,14 +69,15 @@ def _run(work: Workload, task: Task) -> tuple[dict[str, float], Encoded | Array,
             return part.iloc[:, train] if hasattr(part, "iloc") else part[:, train]
         return part
 
+    y = np.asarray(work.y)[:, np.newaxis] if task.model in work.column_takers else work.y
     fit_params = take_params(work.routes.fit[task.model], train, n_rows)
-    training = features(train), take(work.y, train)
+    training = features(train), take(y, train)
     start = time.perf_counter()
     estimator.fit(*training, **fit_params)
     seconds = time.perf_counter() - start
     del training
 
-    y_test = take(work.y, test)
+    y_test = take(y, test)
     # Every call gets its own slice, since a model may change its input in place.
     remembering = RememberingEstimator(estimator, lambda: features(test))
     scores: dict[str, float] = {}
@@ -83,7 +86,8 @@ def _run(work: Workload, task: Task) -> tuple[dict[str, float], Encoded | Array,
         params = take_params(work.routes.score[metric], test, n_rows)
         scores |= read_scores(metric, scorer(scored, features(test), y_test, **params))
     raw = remembering.predict(None)
-    predictions = np.asarray(raw.toarray() if sparse.issparse(raw) else raw).reshape(y_test.shape)
+    predictions = np.asarray(raw.toarray() if sparse.issparse(raw) else raw)
+    predictions = predictions.reshape(len(test), *work.y.shape[1:])
     if work.classification:
         return scores, encode_labels("The prediction", predictions), seconds
     return scores, predictions.astype(np.float64), seconds

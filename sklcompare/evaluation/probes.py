@@ -11,8 +11,8 @@ from sklearn.metrics import get_scorer, get_scorer_names
 
 from .._metrics import METRICS
 from .._validation import Array
+from .._warnings import collected_warnings
 from .data import take, take_params
-from .fit_warnings import collected_warnings
 from .scoring import is_sklearn_scorer
 from .stand_in import StandIn
 

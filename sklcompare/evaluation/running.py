@@ -11,9 +11,9 @@ from joblib import Parallel, delayed
 from joblib.parallel import get_active_backend
 from sklearn import config_context, get_config
 
+from .._warnings import collected_warnings
 from .cache import FitCache
 from .cluster import Cluster
-from .fit_warnings import collected_warnings
 from .fitting import Fit, Task, Workload, fit_and_score
 
 

@@ -4,12 +4,14 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+from sklearn.base import BaseEstimator
 from sklearn.utils import get_tags, indexable
 
 from .._labels import Encoded, encode_groups
 from .._validation import Array, check_length, check_same_order, check_weights
 from .data import count_rows, read_target
-from .estimators import check_estimators
+from .estimators import check_estimators, parts
 from .fitting import Workload
 from .hazards import tunes_across_groups
 from .routing import route
@@ -47,7 +49,9 @@ def prepare(
     metrics = check_metrics(scoring, classification)
 
     check_same_order(X=X, y=y, groups=groups, **params)
+    given_y = y
     y, recorded = read_target(y, classification)
+    was_column = y.ndim == 1 and np.ndim(given_y) == 2
     X = _check_features(X, len(y), estimators)
     encoded = None if groups is None else encode_groups(groups, len(y))
     params = {name: _sliceable(name, value, len(y)) for name, value in params.items()}
@@ -64,6 +68,9 @@ def prepare(
             scorers=scorers,
             routes=routes,
             classification=classification,
+            column_takers=frozenset(
+                number for number, model in enumerate(models) if was_column and _needs_2d_y(model)
+            ),
         ),
         y=recorded,
         groups=encoded,
@@ -96,7 +103,16 @@ def _check_features(X: Any, n_rows: int, estimators: Mapping[str, Any]) -> Any:
     return X
 
 
+def _needs_2d_y(estimator: Any) -> bool:
+    """Tell the multi-task models from the rest, many of which warn of a column."""
+    inner = (part for part in parts(estimator) if isinstance(part, BaseEstimator))
+    return not all(get_tags(part).target_tags.single_output for part in inner)
+
+
 def _sliceable(name: str, value: Any, n_rows: int) -> Any:
-    if name.endswith("sample_weight") and count_rows(value) is not None:
+    length = count_rows(value)
+    # Others, such as eval_sample_weight, may belong to rows of their own.
+    must_fit_rows = name.rpartition("__")[2] == "sample_weight" and length is not None
+    if must_fit_rows or (name.endswith("sample_weight") and length == n_rows):
         return check_weights(value, n_rows)
-    return indexable(value)[0] if count_rows(value) == n_rows else value
+    return indexable(value)[0] if length == n_rows else value

@@ -40,6 +40,7 @@ class FScoreOptions:
 
 
 def check_fscore_options(
+    *,
     beta: Any,
     labels: Any,
     average: Any,
@@ -74,6 +75,7 @@ class Outcome(NamedTuple):
 def permutation_test(
     rows: LabelRows | IndicatorRows,
     counts: Counts,
+    *,
     labels: Array,
     groups: Array | None,
     weights: Array | None,

@@ -4,17 +4,19 @@ from concurrent.futures import ThreadPoolExecutor
 
 import joblib
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn import config_context, get_config
-from sklearn.linear_model import LogisticRegression, RidgeClassifier
+from sklearn.linear_model import LogisticRegression, MultiTaskLasso, RidgeClassifier
 from sklearn.metrics import average_precision_score, make_scorer
 from sklearn.model_selection import cross_val_score
 from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
+from sklearn.svm import SVR
 
-from sklcompare.evaluation.fit_warnings import collected_warnings
-from tests.helpers import BAYES, TREE, Logged, X, calls, compare, y
+from sklcompare._warnings import collected_warnings
+from tests.helpers import BAYES, TARGET, TREE, Logged, X, calls, codes, compare, y
 
 
 def test_one_fit_and_one_call_to_each_method_per_split(tmp_path):
@@ -135,3 +137,30 @@ def test_overlapping_fits_may_end_in_the_order_they_began():
         other.submit(second.__exit__, None, None, None).result()
     assert caught == ["UserWarning: still mine"]
     assert (warnings.filters, warnings.showwarning) == before
+
+
+class Validating(GaussianNB):
+    def fit(self, X, y, eval_set, eval_sample_weight):
+        assert [len(eval_set[0][1]), len(eval_sample_weight[0])] == [7, 7]
+        return super().fit(X, y)
+
+
+def test_the_weights_of_a_validation_set_are_passed_on_whole():
+    params = {"eval_set": [(X[:7], y[:7])], "eval_sample_weight": [np.ones(7)]}
+    result = compare(Validating(), Validating(), params=params)
+    assert result.ttest.mean_a == compare().ttest.mean_a
+
+
+@pytest.mark.parametrize("hold", [np.array, pd.DataFrame, np.ndarray.tolist])
+def test_a_column_target_stays_a_column_only_for_models_that_need_one(hold):
+    def error(true, predicted):
+        return -np.mean((true - predicted) ** 2)  # broadcasts if the shapes differ
+
+    column, models = TARGET[:, np.newaxis], [make_pipeline(MultiTaskLasso()), SVR()]
+    result = compare(*models, y=hold(column), scoring=make_scorer(error))
+    options = {"cv": list(result.record.splits), "scoring": "neg_mean_squared_error"}
+    expected = [
+        cross_val_score(m, X, t, **options) for m, t in zip(models, (column, TARGET), strict=True)
+    ]
+    np.testing.assert_allclose(result.record.scores["score"], expected)
+    assert codes(result) == []

@@ -66,8 +66,19 @@ def test_a_disabled_bar_stays_silent(n_jobs, monkeypatch, capsys):
 def run_in_batches(X, **options):
     """Run six of ten announced fits, and return their scores."""
     scorers = {"accuracy": get_scorer("accuracy")}
-    work = Workload(X, y, ("bayes",), (BAYES,), scorers, Routes([{}], {"accuracy": {}}, {}), True)
-    tasks = [Task(0, n, train, test, 0) for n, (train, test) in enumerate(KFold(6).split(y))]
+    work = Workload(
+        X=X,
+        y=y,
+        names=("bayes",),
+        estimators=(BAYES,),
+        scorers=scorers,
+        routes=Routes([{}], {"accuracy": {}}, {}),
+        classification=True,
+    )
+    tasks = [
+        Task(model=0, split=n, train=train, test=test, seed=0)
+        for n, (train, test) in enumerate(KFold(6).split(y))
+    ]
     with running.Runner(work, cache=None, n_jobs=None, n_fits=10, **options) as runner:
         fits = runner.run(tasks[:2]) + runner.run([]) + runner.run(tasks[2:])
     return [fit.scores["accuracy"] for fit in fits]

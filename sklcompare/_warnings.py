@@ -1,4 +1,4 @@
-"""The warnings of fits, collected for each fit even where fits share a process."""
+"""Warnings collected thread by thread, such as those of one fit among several."""
 
 import threading
 import warnings
@@ -8,7 +8,7 @@ from typing import Any
 
 
 class _Router:
-    """Takes over the warnings module from the start of the first fit to the end of the last.
+    """Takes over the warnings module from when its first user comes until its last has gone.
 
     catch_warnings cannot do that: threads restore each other's state in the wrong order.
     """
