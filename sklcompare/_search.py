@@ -1,28 +1,17 @@
 """The front doors that rank scores which already exist."""
 
-import re
-from collections.abc import Mapping
-from dataclasses import replace
 from typing import Any
 
-import numpy as np
 from numpy.typing import ArrayLike
 
 from ._metrics import UNNAMED
-from ._validation import (
-    Array,
-    check_flag,
-    check_length,
-    check_model_names,
-    check_same_order,
-    check_scores,
-)
+from ._validation import check_flag
 from .evaluation.candidates import read_candidates
 from .evaluation.design import Design
 from .evaluation.fold_scores import check_design
-from .evaluation.hazards import has_frozen_step
 from .evaluation.record import CVRecord
-from .evaluation.search_splits import probe_search, survey_search
+from .evaluation.score_table import read_score_table
+from .evaluation.search_splits import record_search
 from .results.leaderboard import Leaderboard, rank
 from .results.options import Rope, check_options
 
@@ -61,6 +50,11 @@ def compare_scores(
     -------
     Leaderboard
 
+    See Also
+    --------
+    compare_search : The same for a search, or its saved results.
+    correlated_ttest : The test of two models' scores.
+
     Examples
     --------
     >>> from sklcompare import compare_scores
@@ -74,34 +68,10 @@ def compare_scores(
         confidence_level=confidence_level,
         losses=() if check_flag("greater_is_better", greater_is_better) else (UNNAMED,),
     )
-    if not isinstance(scores, Mapping) and not hasattr(scores, "columns"):
-        raise TypeError(
-            "scores must be a dict or a data frame, with one entry or column for each model; "
-            f"got {type(scores).__name__}."
-        )
-    keys = list(getattr(scores, "columns", scores))
-    names = check_model_names("scores", keys)
-    given = {f"scores[{key!r}]": scores[key] for key in keys}
-    columns = {label: check_scores(label, values) for label, values in given.items()}
-    first = next(iter(columns))
-    for label, values in columns.items():
-        check_length(label, len(values), first, len(columns[first]))
-        check_same_order(**{first: given[first], label: given[label]})
-        if hasattr(scores, "columns") and _numbers_the_splits(label, values):
-            raise ValueError(
-                f"{label} seems to number the splits, and would be ranked as a model. Drop it "
-                "(read_csv takes index_col=0), or pass a dict if it does hold scores."
-            )
-    n_folds, ratio = check_design(len(columns[first]), n_folds, test_train_ratio)
-    table = np.array(list(columns.values()))
+    names, table = read_score_table(scores)
+    n_folds, ratio = check_design(table.shape[1], n_folds, test_train_ratio)
     record = CVRecord(names, {UNNAMED: table}, ratio, design=Design(n_folds=n_folds))
     return rank(record, UNNAMED, options)
-
-
-def _numbers_the_splits(label: str, values: Array) -> bool:
-    is_named_so = re.search("unnamed|index|fold|split|run|repeat|seed", label, re.IGNORECASE)
-    counts_up = len(values) > 3 and (np.diff(values) == 1).all()
-    return bool((is_named_so or counts_up) and (values % 1 == 0).all())
 
 
 def compare_search(
@@ -115,6 +85,7 @@ def compare_search(
     test_train_ratio: float | None = None,
     rope: Rope = 0.0,
     relative_rope: bool = False,
+    greater_is_better: bool | None = None,
     confidence_level: float = 0.95,
 ) -> Leaderboard:
     """Tell which candidates of a finished search are really in the running. Nothing is fitted.
@@ -122,8 +93,8 @@ def compare_search(
     Parameters
     ----------
     search : fitted search, dict or data frame
-        A grid, randomised or halving search, or its ``cv_results_``, also when read back
-        from a CSV file.
+        A grid, randomised, halving or Optuna search, or its ``cv_results_``, also when read
+        back from a CSV file.
     X, y, groups : optional
         What the search was fitted on. They give the real sizes of the splits, which some
         splitters need, and allow more diagnostics.
@@ -137,12 +108,19 @@ def compare_search(
         Trailing the leader by up to this much does not matter.
     relative_rope : bool, default=False
         Read `rope` as a fraction of the leader's absolute mean score.
+    greater_is_better : bool, optional
+        False if `metric` is a loss. By default it is read from the search's own ranks, and
+        is True where they do not tell.
     confidence_level : float, default=0.95
         The confidence that the contenders hold the truly best candidate.
 
     Returns
     -------
     Leaderboard
+
+    See Also
+    --------
+    compare_scores : The same for any table of fold scores.
 
     Examples
     --------
@@ -155,36 +133,21 @@ def compare_search(
     >>> [row.name for row in board.contenders]
     ['max_depth=3', 'max_depth=2']
     """
+    candidates = read_candidates(search, metric, greater_is_better)
     options = check_options(
-        rope=rope, relative_rope=relative_rope, confidence_level=confidence_level
+        rope=rope,
+        relative_rope=relative_rope,
+        confidence_level=confidence_level,
+        losses=candidates.losses,
     )
-    candidates = read_candidates(search, metric)
-    n_splits = candidates.scores[candidates.metric].shape[1]
-    design, ratio, kept = survey_search(search, X, y, groups, candidates.metric, n_splits)
-    if n_folds is not None or test_train_ratio is not None:
-        n_folds, given = check_design(n_splits, n_folds, test_train_ratio)
-        if ratio is not None and abs(given / ratio - 1) > 0.05:
-            argument = f"n_folds={n_folds}" if n_folds else f"test_train_ratio={given:.4g}"
-            raise ValueError(
-                f"{argument} contradicts the search's splits, whose test-to-train ratio is "
-                f"{ratio:.4g}. Leave it out; n_folds counts the folds per repeat."
-            )
-        design, ratio = replace(design, n_folds=n_folds), given
-    elif ratio is None:
-        can_redraw = hasattr(getattr(search, "cv", None), "split")
-        raise ValueError(
-            "The sizes of the search's splits are unknown. Pass "
-            + "the X, y and groups that it was fitted on, or " * can_redraw
-            + "n_folds (the folds per repeat), or test_train_ratio (test rows over training rows)."
-        )
-    if hasattr(search, "cv"):
-        design = probe_search(search, design, candidates.metric, y)
-    frozen = has_frozen_step([getattr(search, "estimator", None), candidates.params])
-    record = CVRecord(
-        candidates.names,
-        {key: scores.take(kept, axis=1) for key, scores in candidates.scores.items()},
-        ratio,
-        design=replace(design, halving=candidates.halving, frozen_search_step=frozen),
+    record = record_search(
+        search,
+        candidates,
+        X=X,
+        y=y,
+        groups=groups,
+        n_folds=n_folds,
+        test_train_ratio=test_train_ratio,
     )
     return rank(
         record,

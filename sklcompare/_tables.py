@@ -105,10 +105,12 @@ def refuse_summary_rows(name: str, labels: Iterable[Any]) -> None:
         )
 
 
-def refuse_long_table(name: str, table: Any, *, average_splits: bool = False) -> None:
+def refuse_long_table(
+    name: str, table: Any, *, average_splits: bool = False, then: str = ""
+) -> None:
     """Refuse a table with a row for each model and split, and show the call that widens it.
 
-    With `average_splits`, that call leaves one row for each data set.
+    With `average_splits`, that call leaves one row for each data set. `then` ends the message.
     """
     levels = _index_levels(table)
     columns = levels | {key: cells_of(cells) for key, cells in read_columns(name, table).items()}
@@ -137,7 +139,7 @@ def refuse_long_table(name: str, table: Any, *, average_splits: bool = False) ->
     raise ValueError(
         f"{name} seems to be a long table, whose {model!r} tells which model a row is of. Give "
         f"each model a column; in pandas, {call}.{method}(index={rows!r}, columns={model!r}, "
-        f"values={score!r})."
+        f"values={score!r}).{then}"
     )
 
 

@@ -1,4 +1,6 @@
+import ast
 import io
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -6,10 +8,11 @@ import polars as pl
 import pytest
 from pytest import approx
 from sklearn import model_selection as ms
+from sklearn.cluster import KMeans
 from sklearn.datasets import load_iris, make_moons
 from sklearn.experimental import enable_halving_search_cv  # noqa: F401
 from sklearn.frozen import FrozenEstimator
-from sklearn.metrics import f1_score, make_scorer
+from sklearn.metrics import adjusted_rand_score, f1_score, make_scorer, zero_one_loss
 from sklearn.neighbors import KNeighborsRegressor
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import StandardScaler
@@ -139,12 +142,53 @@ def test_several_metrics(refit):
 def test_halving_compares_within_the_last_round_of_two(halving, n_depths):
     grid = {"max_depth": list(range(1, n_depths + 1))}
     search = halving(TREE, grid, factor=2, min_resources=30, random_state=0).fit(X, y)
-    board, rounds = compare_search(search), search.cv_results_["iter"]
+    board = compare_search(search)
+    rounds = np.repeat(range(search.n_iterations_), search.n_candidates_)
     last = np.flatnonzero(np.bincount(rounds) > 1)[-1]
     assert {row.index for row in board.rows} == set(np.flatnonzero(rounds == last))
     assert set(board.excluded) == set(np.flatnonzero(rounds != last))
     assert board.leader.params == search.best_params_
     assert "selected_on_same_data" in codes(board)
+
+
+def test_the_last_round_of_halving_alone_is_refused():
+    grid = {"max_depth": list(range(1, 10))}
+    search = ms.HalvingGridSearchCV(TREE, grid, cv=3, min_resources=12, random_state=0).fit(X, y)
+    assert search.n_candidates_ == [9, 3, 1]
+    board = compare_search(search)
+    assert (len(board.rows), len(board.excluded)) == (3, 10)
+    # From scikit-learn 1.10, this row is all that cv_results_ holds.
+    frame = through_csv(search)
+    assert len(frame) == (1 if hasattr(search, "all_cv_results_") else 13)
+    with pytest.raises(ValueError, match="all_cv_results_"):
+        compare_search(frame[-1:], n_folds=3)
+
+
+@pytest.mark.parametrize("scoring", [None, make_scorer(adjusted_rand_score)])
+def test_a_clustering_search_with_text_labels(scoring):
+    labels, cv = np.array(["a", "b", "c"])[IRIS[1]], ms.KFold(5, shuffle=True, random_state=0)
+    search = ms.GridSearchCV(KMeans(random_state=0), {"n_clusters": [2, 3]}, scoring=scoring, cv=cv)
+    board = compare_search(search.fit(IRIS[0], labels), IRIS[0], labels)
+    assert board.leader.params == search.best_params_
+
+
+def test_a_maximised_loss_can_be_ranked_the_right_way():
+    scoring = make_scorer(zero_one_loss)
+    search = searched([1, 3], IRIS, scoring=scoring)
+    assert search.best_params_["max_depth"] == 1
+    assert compare_search(search, greater_is_better=False).leader.name == "max_depth=3"
+
+
+def test_the_recipe_takes_only_a_row_that_is_shown_not_to_trail():
+    example = ast.parse((Path(__file__).parents[1] / "examples/simplest_contender.py").read_text())
+    example.body = [node for node in example.body if isinstance(node, ast.FunctionDef)]
+    exec(compile(example, "example", "exec"), scope := {"compare_search": compare_search})
+    noise = np.array([0.1, -0.1, 0.05, -0.05, 0])
+    scores = np.array([0.709 + noise, 0.767 + noise / 100, 0.768 - noise / 100])
+    results = {f"split{n}_test_score": column for n, column in enumerate(scores.T)}
+    results["params"] = [{"max_depth": depth} for depth in (1, 2, 3)]
+    assert len(compare_search(results, n_folds=5, rope=0.02).contenders) == 3
+    assert scope["simplest_contender"](results) == 1
 
 
 @pytest.mark.filterwarnings("ignore:Scoring failed")

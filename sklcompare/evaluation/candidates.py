@@ -1,8 +1,6 @@
-"""A search's cv_results_, read as the candidates that can be compared."""
+"""A search's results, read as the candidates that can be compared."""
 
 import numbers
-import re
-from collections import defaultdict
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
@@ -10,61 +8,73 @@ import numpy as np
 from sklearn.base import ClassifierMixin, RegressorMixin
 
 from .._metrics import UNNAMED
+from .._tables import cells_of
 from .._text import counted, listed
-from .._validation import Array, as_floats, as_vector, check_choice
+from .._validation import Array, as_floats, as_vector, check_choice, check_flag, is_missing
 from .estimators import final_step
 from .parameters import candidate_names, read_params
+from .search_results import numbers_in, ranks_lowest_first, read_results, read_split_scores
 
 
 class Candidates(NamedTuple):
     metric: str
+    losses: tuple[str, ...]  # the metrics for which lower is better
     names: tuple[str, ...]
-    params: dict[int, dict[str, Any]]  # by position in cv_results_
+    params: dict[int, dict[str, Any]]  # by position in the results
     scores: dict[str, Array]
     favoured: list[bool]  # promoted to a later round of halving
     excluded: dict[int, str]
     halving: bool
+    adaptive: bool  # proposed in the light of earlier candidates' scores
 
 
-def read_candidates(search: Any, metric: str | None) -> Candidates:
-    columns = _read_columns(search)
-    scores = _read_scores(columns)
+def read_candidates(search: Any, metric: str | None, greater_is_better: bool | None) -> Candidates:
+    columns = read_results(search)
+    scores = read_split_scores(columns)
+    is_loss = {key: ranks_lowest_first(columns, key, values) for key, values in scores.items()}
     if list(scores) == [UNNAMED]:
         name = single_metric(search)
-        scores, metric = {name: scores[UNNAMED]}, name if metric == UNNAMED else metric
+        scores, is_loss = {name: scores[UNNAMED]}, {name: is_loss[UNNAMED]}
+        metric = name if metric == UNNAMED else metric
     metric = _choose_metric(search, metric, list(scores))
+    is_loss[metric] = _settle_direction(metric, is_loss[metric], greater_is_better)
     params = read_params(columns, len(scores[metric]))
 
-    failures = _failures(search, columns, scores[metric])
-    halving = "iter" in columns and "n_resources" in columns
-    rounds = as_vector("iter", columns["iter"]) if halving else np.zeros(len(params))
-    sound = np.delete(rounds, list(failures))
-    if not len(sound):
+    blank = _blank_rows(columns, scores[metric])
+    failures = _failures(search, columns, scores[metric], is_loss[metric])
+    sound = [index for index in range(len(params)) if index not in failures]
+    if not sound:
         raise ValueError(f"No candidate has usable scores; the first {failures[0]}.")
-    numbered, sizes = np.unique(sound, return_counts=True)
-    compared = numbered[sizes >= min(2, sizes.max())].max()
+    halving = "iter" in columns and "n_resources" in columns
+    rounds = np.zeros(len(params))
+    if halving:
+        rounds = as_floats("iter", as_vector("iter", columns["iter"]))
+    compared = _compared_round(rounds, sound)
     excluded = failures | {
         index: f"ran in halving round {rounds[index]:.0f}, while round {compared:.0f} is compared"
         for index in np.flatnonzero(rounds != compared).tolist()
     }
 
-    in_round = np.flatnonzero(rounds == compared).tolist()
+    in_round = np.flatnonzero((rounds == compared) & ~blank).tolist()
     names = candidate_names({index: params[index] for index in in_round})
     kept = [index for index in in_round if index not in excluded]
     resource = getattr(search, "resource", None)
 
     def identity(index: int) -> str:
-        return repr([item for item in params[index].items() if item[0] != resource])
+        return repr([item for item in (params[index] or {}).items() if item[0] != resource])
 
     promoted = set(map(identity, np.flatnonzero(rounds > compared).tolist()))
+    scores = {key: s[kept] for key, s in scores.items() if np.isfinite(s[kept]).all()}
     return Candidates(
-        metric,
-        tuple(names[index] for index in kept),
-        {index: params[index] for index in kept},
-        {key: s[kept] for key, s in scores.items() if np.isfinite(s[kept]).all()},
-        [bool(promoted) and identity(index) in promoted for index in kept],
-        dict(sorted(excluded.items())),
-        halving,
+        metric=metric,
+        losses=tuple(key for key in scores if is_loss[key]),
+        names=tuple(names[index] for index in kept),
+        params={index: params[index] or {} for index in kept},
+        scores=scores,
+        favoured=[bool(promoted) and identity(index) in promoted for index in kept],
+        excluded={index: excluded[index] for index in sorted(excluded) if not blank[index]},
+        halving=halving,
+        adaptive=hasattr(search, "trials_") or "COMPLETE" in _trial_states(columns),
     )
 
 
@@ -75,42 +85,6 @@ def single_metric(search: Any) -> str:
         score = getattr(type(final_step(getattr(search, "estimator", None))), "score", None)
         return {ClassifierMixin.score: "accuracy", RegressorMixin.score: "r2"}.get(score, UNNAMED)
     return scoring if isinstance(scoring, str) else UNNAMED
-
-
-def _read_columns(search: Any) -> dict[str, Any]:
-    results = getattr(search, "cv_results_", search)
-    if isinstance(results, Mapping) or hasattr(results, "columns"):
-        return {str(name): results[name] for name in getattr(results, "columns", results)}
-    if hasattr(search, "fit"):
-        raise ValueError(
-            f"search ({type(search).__name__}) has no cv_results_. Pass a search that is fitted."
-        )
-    raise TypeError(
-        "search must be a fitted search, or its cv_results_ as a dict or a data frame; "
-        f"got {type(search).__name__}."
-    )
-
-
-def _read_scores(columns: Mapping[str, Any]) -> dict[str, Array]:
-    """Return {metric: (n_candidates, n_splits)}, with NaN for what is missing."""
-    found: dict[str, dict[int, Array]] = defaultdict(dict)
-    for name, values in columns.items():
-        if match := re.fullmatch(r"split(\d+)_test_(.+)", name, re.DOTALL):
-            found[match[2]][int(match[1])] = as_floats(name, as_vector(name, values))
-    if not found:
-        raise ValueError(
-            "search has no columns such as split0_test_score; means alone cannot be tested. "
-            f"Its columns are {listed(list(columns)) or 'none'}."
-        )
-    for metric, splits in found.items():
-        if lost := set(range(max(splits))) - set(splits):
-            raise ValueError(f"search lacks the column split{min(lost)}_test_{metric}.")
-        if len(splits) < 2:
-            raise ValueError("The search has one split, and the test needs at least two.")
-    return {
-        metric: np.column_stack([splits[number] for number in sorted(splits)])
-        for metric, splits in found.items()
-    }
 
 
 def _choose_metric(search: Any, metric: str | None, metrics: list[str]) -> str:
@@ -124,7 +98,43 @@ def _choose_metric(search: Any, metric: str | None, metrics: list[str]) -> str:
     return str(check_choice("metric", metric, metrics))
 
 
-def _failures(search: Any, columns: Mapping[str, Any], scores: Array) -> dict[int, str]:
+def _settle_direction(metric: str, is_ranked_as_loss: bool, greater_is_better: bool | None) -> bool:
+    """Tell whether lower is better."""
+    if greater_is_better is None:
+        return is_ranked_as_loss
+    # The other contradiction is how one corrects a search that maximised a loss.
+    if check_flag("greater_is_better", greater_is_better) and is_ranked_as_loss:
+        raise ValueError(
+            f"greater_is_better=True contradicts the search's own ranks, which put the lowest "
+            f"{metric!r} first. Leave it out, or drop the column of ranks if that is wrong."
+        )
+    return not greater_is_better
+
+
+def _compared_round(rounds: Array, sound: list[int]) -> float:
+    """Return the last round of halving that has two sound candidates, if any has."""
+    if len(rounds) == 1 and rounds[0] > 0:
+        raise ValueError(
+            "search holds only the last round of a halving search, with one candidate. Pass the "
+            "search itself or its all_cv_results_, which scikit-learn has from version 1.10."
+        )
+    numbered, sizes = np.unique(rounds[sound], return_counts=True)
+    return float(numbered[sizes >= min(2, sizes.max())].max())
+
+
+def _blank_rows(columns: Mapping[str, Any], scores: Array) -> Array:
+    """Flag the empty rows that spreadsheets leave, which are no candidates."""
+    blank = np.asarray(np.isnan(scores).all(axis=1))
+    for column in columns.values() if blank.any() else ():
+        cells = np.fromiter(cells_of(column), object)
+        if len(cells) == len(blank):
+            blank[blank] = [is_missing(cell) or not str(cell).strip() for cell in cells[blank]]
+    return blank
+
+
+def _failures(
+    search: Any, columns: Mapping[str, Any], scores: Array, is_loss: bool
+) -> dict[int, str]:
     n_splits = counted(scores.shape[1], "split")
     signs = {"failed or gave no finite score": ~np.isfinite(scores)}
     error_score = getattr(search, "error_score", None)
@@ -133,21 +143,29 @@ def _failures(search: Any, columns: Mapping[str, Any], scores: Array) -> dict[in
     elif error_score is None:
         unscored = _never_scored(columns, scores)
         signs["failed before scoring"] = np.broadcast_to(unscored[:, np.newaxis], scores.shape)
-        _refuse_ambiguous_zeros(scores, unscored)
-    return {
+        _refuse_ambiguous_zeros(-scores if is_loss else scores, unscored)
+    failures = {
         index: f"{sign} on {flags[index].sum()} of {n_splits}"
         for sign, flags in reversed(signs.items())
         for index in np.flatnonzero(flags.any(axis=1)).tolist()
     }
+    pruned = [index for index, state in enumerate(_trial_states(columns)) if state == "PRUNED"]
+    return failures | dict.fromkeys(pruned, "stopped early, by pruning")
+
+
+def _trial_states(columns: Mapping[str, Any]) -> list[str]:
+    """Return what became of each trial, if the search is Optuna's."""
+    return list(map(str, cells_of(columns.get("state", ()))))
 
 
 def _never_scored(columns: Mapping[str, Any], scores: Array) -> Array:
     """Flag fits that all failed, in saved results, which do not say what a failure scores."""
-    times = np.column_stack(
-        [columns.get(f"mean_{step}_time", np.ones(len(scores))) for step in ("score", "fit")]
+    scoring, fitting = (
+        numbers_in(columns, f"mean_{x}_time", len(scores)) for x in ("score", "fit")
     )
-    is_rounded = (times.round(6) == times).all()
-    unscored: Array = (times[:, 0] == 0) & (scores == scores[:, :1]).all(axis=1) & ~is_rounded
+    times = np.concatenate([scoring, fitting])
+    is_rounded = np.array_equal(times.round(6), times, equal_nan=True)
+    unscored: Array = (scoring == 0) & (scores == scores[:, :1]).all(axis=1) & (not is_rounded)
     return unscored
 
 

@@ -14,16 +14,17 @@ from .._validation import is_missing
 MAX_VALUE_LENGTH = 50
 
 
-def read_params(columns: Mapping[str, Any], n_candidates: int) -> list[dict[str, Any]]:
-    given = list(columns["params"]) if "params" in columns else [None] * n_candidates
+def read_params(columns: Mapping[str, Any], n_candidates: int) -> list[dict[str, Any] | None]:
+    """Return each candidate's parameters, or None where they are unknown."""
+    given = _entries(columns["params"]) if "params" in columns else [None] * n_candidates
     if len(given) != n_candidates:
         raise ValueError(f"search holds {len(given)} params, but scores for {n_candidates}.")
     params = [dict(entry) if isinstance(entry, Mapping) else _parse(entry) for entry in given]
-    if None not in params:
-        return params  # type: ignore[return-value]
+    if None not in params or not any(name.startswith("param_") for name in columns):
+        return params
     # These columns lose None and turn 2 into 2.0, so they are the second choice.
     single = {
-        name.removeprefix("param_"): list(values)
+        name.removeprefix("param_"): _entries(values)
         for name, values in columns.items()
         if name.startswith("param_")
     }
@@ -35,6 +36,10 @@ def read_params(columns: Mapping[str, Any], n_candidates: int) -> list[dict[str,
     ]
 
 
+def _entries(column: Any) -> list[Any]:
+    return list(column.to_pylist() if hasattr(column, "to_pylist") else column)  # Arrow
+
+
 def _is_blank(value: Any) -> bool:
     return value is np.ma.masked or (not isinstance(value, np.ndarray) and is_missing(value))
 
@@ -42,7 +47,7 @@ def _is_blank(value: Any) -> bool:
 def _parse(text: Any) -> dict[str, Any] | None:
     """Read a dict's repr without running it. A value that is no literal stays text."""
     with suppress(SyntaxError, ValueError):
-        tree = ast.parse(str(text), mode="eval").body
+        tree = ast.parse(str(text).strip(), mode="eval").body
         if isinstance(tree, ast.Dict):
             pairs = zip(tree.keys, tree.values, strict=True)
             return {str(_literal(key)): _literal(value) for key, value in pairs if key}
@@ -63,8 +68,13 @@ def _literal(node: ast.expr) -> Any:
         return ast.unparse(node)
 
 
-def candidate_names(params: Mapping[int, Mapping[str, Any]]) -> dict[int, str]:
-    """Name each candidate by the parameters that vary."""
+def candidate_names(params: Mapping[int, Mapping[str, Any] | None]) -> dict[int, str]:
+    """Name each candidate by the parameters that vary, or else by its position."""
+    named = _names_of_known({index: entry for index, entry in params.items() if entry is not None})
+    return {index: named.get(index, f"candidate {index}") for index in params}
+
+
+def _names_of_known(params: Mapping[int, Mapping[str, Any]]) -> dict[int, str]:
     # A grid holds the same few objects many times, and an estimator's repr is slow.
     values = {id(value): value for entry in params.values() for value in entry.values()}
     texts = {key: _brief(value) for key, value in values.items()}

@@ -1,4 +1,4 @@
-"""What a finished search's splitter tells about its splits. A search keeps no sizes."""
+"""A finished search as a record. It keeps no sizes of its splits, but its splitter tells them."""
 
 import numbers
 from collections.abc import Sequence
@@ -6,16 +6,19 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 from sklearn import model_selection as ms
 from sklearn.base import is_classifier
 
 from .._labels import Encoded, encode_groups
 from .._validation import check_length, check_same_order
-from .candidates import single_metric
+from .candidates import Candidates, single_metric
 from .data import count_rows, read_target
 from .design import Design, survey
-from .hazards import wants_groups
+from .fold_scores import check_design
+from .hazards import has_frozen_step, wants_groups
 from .probes import Probe, synthetic_target
+from .record import CVRecord
 from .splits import Splits, describe, draw_splits
 
 # Exact types, since a subclass may leave rows out, as purged folds do.
@@ -30,8 +33,53 @@ STRATIFIED = (
 )
 
 
-def survey_search(
-    search: Any, X: Any, y: Any, groups: Any, metric: str, n_splits: int
+def record_search(
+    search: Any,
+    candidates: Candidates,
+    *,
+    X: Any,
+    y: Any,
+    groups: Any,
+    n_folds: int | None,
+    test_train_ratio: float | None,
+) -> CVRecord:
+    """Join the candidates' scores with what the splitter and the user say of the splits."""
+    n_splits = candidates.scores[candidates.metric].shape[1]
+    design, ratio, kept = _survey(search, X=X, y=y, groups=groups, n_splits=n_splits)
+    if n_folds is not None or test_train_ratio is not None:
+        n_folds, given = check_design(n_splits, n_folds, test_train_ratio)
+        if ratio is not None and abs(given / ratio - 1) > 0.05:
+            argument = f"n_folds={n_folds}" if n_folds else f"test_train_ratio={given:.4g}"
+            raise ValueError(
+                f"{argument} contradicts the search's splits, whose test-to-train ratio is "
+                f"{ratio:.4g}. Leave it out; n_folds counts the folds per repeat."
+            )
+        design, ratio = replace(design, n_folds=n_folds), given
+    elif ratio is None:
+        ways = "n_folds (the folds per repeat), or test_train_ratio (test rows over training rows)"
+        if hasattr(getattr(search, "cv", None), "split"):
+            ways = f"the X, y and groups that it was fitted on, or {ways}"
+        raise ValueError(f"The sizes of the search's splits are unknown. Pass {ways}.")
+    if hasattr(search, "cv"):
+        design = _probe(search, design, candidates.metric, y)
+    design = replace(
+        design,
+        halving=candidates.halving,
+        adaptive_search=candidates.adaptive,
+        frozen_search_step=has_frozen_step([getattr(search, "estimator", None), candidates.params]),
+    )
+    scores = {key: values.take(kept, axis=1) for key, values in candidates.scores.items()}
+    return CVRecord(candidates.names, scores, ratio, design=design)
+
+
+def _classifies(search: Any) -> bool:
+    # Not every search passes on the tags of its estimator.
+    estimator = getattr(search, "estimator", None)
+    return hasattr(estimator, "__sklearn_tags__") and bool(is_classifier(estimator))
+
+
+def _survey(
+    search: Any, *, X: Any, y: Any, groups: Any, n_splits: int
 ) -> tuple[Design, float | None, Sequence[int]]:
     """Return the design, the test-to-train ratio if it is known, and the splits to keep."""
     if not hasattr(search, "cv"):
@@ -39,12 +87,14 @@ def survey_search(
     cv, classes = search.cv, None
     if X is not None and y is not None:
         check_same_order(X=X, y=y, groups=groups)
-        y, recorded = read_target(y, is_classifier(search))
-        check_length("y", len(y), "X", count_rows(X) or 0)
-        classes = recorded.codes if isinstance(recorded, Encoded) and y.ndim == 1 else None
+        # Any other y, such as the true labels of a clustering, matters only to the splitter.
+        if _classifies(search) and not sparse.issparse(y):
+            y, recorded = read_target(y, classification=True)
+            classes = recorded.codes if isinstance(recorded, Encoded) and y.ndim == 1 else None
+        check_length("y", count_rows(y) or 0, "X", count_rows(X) or 0)
     if cv is None or isinstance(cv, numbers.Integral):
         # Without y the stratification is unknown, and the ratio does not depend on it.
-        cv = ms.check_cv(cv, y, classifier=is_classifier(search))
+        cv = ms.check_cv(cv, y, classifier=_classifies(search))
     encoded = None if groups is None else encode_groups(groups, count_rows(X) or len(groups))
 
     if splits := _redraw(cv, X, y, encoded):
@@ -75,15 +125,16 @@ def survey_search(
     return design, 1 / (n_folds - 1) if n_folds else _shuffle_ratio(cv), range(n_splits)
 
 
-def probe_search(search: Any, design: Design, metric: str, y: Any) -> Design:
+def _probe(search: Any, design: Design, metric: str, y: Any) -> Design:
     """Add what the search's own scorers tell of their direction, and of one-row test folds."""
     scoring = getattr(search, "scoring", None)
     if isinstance(scoring, list | tuple | set):
         scoring = {name: name for name in scoring}
     scorers = scoring if isinstance(scoring, dict) else {metric: scoring or metric}
-    if y is None:
-        y = synthetic_target(is_classifier(search), getattr(search, "classes_", None))
-    probe = Probe(y, classification=is_classifier(search))
+    classification = _classifies(search)
+    if y is None or not (classification or np.asarray(y).dtype.kind in "biuf"):
+        y = synthetic_target(classification, getattr(search, "classes_", None))
+    probe = Probe(y, classification=classification)
     is_loo = isinstance(search.cv, ms.LeaveOneOut)
     return replace(
         design,
