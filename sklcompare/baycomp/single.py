@@ -1,24 +1,19 @@
-"""A stand-in for baycomp's test on a single data set: ``from sklcompare import baycomp``.
-
-It keeps baycomp's conventions: the difference is ``y - x``, a run has ``len(x) / runs``
-folds, and the probability that `x` is better comes first. It differs in three ways: NaN
-and one fold per run raise, scores equal up to rounding are equal, and samples do not
-follow ``numpy.random.seed``.
-"""
+"""baycomp's test on a single data set."""
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from numpy.typing import ArrayLike
 
-from ._validation import Array, check_fold_scores, check_int, check_rope
-from .report.plots.posterior import PosteriorDisplay
-from .stats.decision import Question, TTestResult, decide
-from .stats.ttest import corrected
+from .._validation import Array, check_fold_scores, check_rope
+from ..report.plots.posterior import PosteriorDisplay
+from ..stats.decision import Estimate, Question, TTestResult, decide
+from ..stats.ttest import corrected
+from ._arguments import check_count, check_positive, folds_per_run, name_pair
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -28,6 +23,8 @@ __all__ = ["CorrelatedTTest", "Posterior", "two_on_single"]
 
 class Posterior:
     """The posterior of ``y - x``, as :class:`CorrelatedTTest` returns it.
+
+    Change any attribute, and `probs` and `plot` follow.
 
     Attributes
     ----------
@@ -46,20 +43,39 @@ class Posterior:
     (0.05, 2, (50000,))
     """
 
-    def __init__(self, test: TTestResult, names: Sequence[str] | None, nsamples: int) -> None:
-        self._test = test
-        self.mean, self.var, self.df = test.mean_difference, test.scale**2, test.df
-        self.meanx, self.meany = test.mean_b, test.mean_a
-        self.rope, self.names, self.nsamples = test.rope, names, nsamples
+    def __init__(
+        self,
+        mean: float,
+        var: float,
+        df: float,
+        rope: float = 0,
+        meanx: float | None = None,
+        meany: float | None = None,
+        *,
+        names: Sequence[str] | None = None,
+        nsamples: int = 50000,
+    ) -> None:
+        self.mean, self.var, self.df, self.rope = mean, var, df, rope
+        self.meanx, self.meany = meanx, meany
+        self.names, self.nsamples = names, check_count("nsamples", nsamples)
+
+    @property
+    def var(self) -> float:
+        """The squared scale."""
+        return self._scale * self._scale
+
+    @var.setter
+    def var(self, value: float) -> None:
+        self._scale = math.sqrt(check_positive("var", value)) if value != 0 else 0.0
 
     @cached_property
     def sample(self) -> Array:
         """`nsamples` differences from the posterior, drawn once."""
-        return self._test.sample(self.nsamples)
+        return self._test().sample(check_count("nsamples", self.nsamples))
 
     def probs(self) -> tuple[float, ...]:
         """Return P(x is better), then with a ROPE P(equivalent), then P(y is better)."""
-        test = self._test
+        test = self._test()
         if test.rope:
             return test.prob_b_better, test.prob_equivalent, test.prob_a_better
         tied = test.prob_equivalent / 2
@@ -67,9 +83,23 @@ class Posterior:
 
     def plot(self, names: Sequence[str] | None = None) -> Figure:
         """Draw the posterior, and return the figure."""
-        given = self.names if names is None else names
-        name_x, name_y = ("x", "y") if given is None else map(str, given)
-        return PosteriorDisplay.from_result(replace(self._test, names=(name_y, name_x))).figure_
+        return PosteriorDisplay.from_result(self._test(names)).figure_
+
+    def _test(self, names: Sequence[str] | None = None) -> TTestResult:
+        mean, rope = self.mean, check_rope(self.rope)
+        if not math.isfinite(mean):
+            raise ValueError(f"mean must be finite; got {mean}.")
+        if not self._scale and math.isclose(abs(mean), rope):
+            mean = math.copysign(rope, mean)  # rounding must not carry it over the edge
+        estimate = Estimate(
+            mean_a=self.meany or 0.0,
+            mean_b=self.meanx or 0.0,
+            difference=mean,
+            scale=self._scale,
+            df=check_positive("df", self.df),
+            method="corrected",
+        )
+        return decide(estimate, Question(rope=rope), [name_pair(names, self.names)[::-1]])[0]
 
 
 class CorrelatedTTest:
@@ -87,6 +117,10 @@ class CorrelatedTTest:
         The names of `x` and `y`, for the plot.
     nsamples : int, default=50000
         The size of the posterior's sample.
+
+    References
+    ----------
+    Corani and Benavoli, Machine Learning 100, 2015.
 
     Examples
     --------
@@ -106,25 +140,25 @@ class CorrelatedTTest:
         names: Sequence[str] | None = None,
         nsamples: int = 50000,
     ) -> Posterior:
-        return Posterior(_test(x, y, rope, runs), names, check_int("nsamples", nsamples, 1))
+        return _posterior(x, y, rope=rope, runs=runs, names=names, nsamples=nsamples)
 
     @classmethod
     def compute_statistics(
         cls, x: ArrayLike, y: ArrayLike, runs: int = 1
     ) -> tuple[float, float, float]:
         """Return the posterior's `mean`, `var` and `df`."""
-        test = _test(x, y, 0, runs)
-        return test.mean_difference, test.scale**2, test.df
+        posterior = _posterior(x, y, runs=runs)
+        return posterior.mean, posterior.var, posterior.df
 
     @classmethod
     def sample(cls, x: ArrayLike, y: ArrayLike, runs: int = 1, *, nsamples: int = 50000) -> Array:
         """Draw differences from the posterior."""
-        return _test(x, y, 0, runs).sample(check_int("nsamples", nsamples, 1))
+        return _posterior(x, y, runs=runs, nsamples=nsamples).sample
 
     @classmethod
     def probs(cls, x: ArrayLike, y: ArrayLike, rope: float = 0, runs: int = 1) -> tuple[float, ...]:
         """Return the probabilities, as :func:`two_on_single` does."""
-        return Posterior(_test(x, y, rope, runs), None, 0).probs()
+        return _posterior(x, y, rope=rope, runs=runs).probs()
 
     @classmethod
     def plot(
@@ -137,7 +171,7 @@ class CorrelatedTTest:
         names: Sequence[str] | None = None,
     ) -> Figure:
         """Draw the posterior, and return the figure."""
-        return Posterior(_test(x, y, rope, runs), names, 0).plot()
+        return _posterior(x, y, rope=rope, runs=runs, names=names).plot()
 
 
 def two_on_single(
@@ -164,24 +198,34 @@ def two_on_single(
         P(x is better), then with a ROPE P(equivalent), then P(y is better). With `plot`,
         that tuple and the figure.
 
+    See Also
+    --------
+    sklcompare.correlated_ttest : The same test, with a verdict.
+
     Examples
     --------
     >>> from sklcompare import baycomp
     >>> [round(p, 3) for p in baycomp.two_on_single([0.8, 0.7, 0.9], [0.85, 0.8, 0.9])]
     [0.194, 0.806]
     """
-    posterior = Posterior(_test(x, y, rope, runs), names, 0)
+    posterior = _posterior(x, y, rope=rope, runs=runs, names=names)
     return (posterior.probs(), posterior.plot()) if plot else posterior.probs()
 
 
-def _test(x: ArrayLike, y: ArrayLike, rope: float, runs: int) -> TTestResult:
+def _posterior(x: ArrayLike, y: ArrayLike, *, runs: int, rope: float = 0, **rest: Any) -> Posterior:
     scores_x, scores_y = check_fold_scores({"x": x, "y": y})
-    n_folds, left_over = divmod(len(scores_x), check_int("runs", runs, 1))
-    if left_over or n_folds < 2:
-        raise ValueError(
-            f"runs={runs} must divide the {len(scores_x)} scores into repeats of at least two "
-            "folds. It counts the repeats of cross-validation, not the folds."
-        )
-    ratio, rope = 1 / (n_folds - 1), check_rope(rope)
+    n_folds, rope = folds_per_run(len(scores_x), runs), check_rope(rope)
+    ratio = 1 / (n_folds - 1)
     estimate = corrected(scores_y, scores_x, n_folds=n_folds, test_train_ratio=ratio, rope=rope)
-    return decide(estimate, Question(rope=rope), [("y", "x")])[0]
+    (test,) = decide(estimate, Question(rope=rope), [("y", "x")])
+    posterior = Posterior(
+        test.mean_difference,
+        var=0,
+        df=test.df,
+        rope=rope,
+        meanx=test.mean_b,
+        meany=test.mean_a,
+        **rest,
+    )
+    posterior._scale = test.scale  # whose square may lie outside the range of a float
+    return posterior

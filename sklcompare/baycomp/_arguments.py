@@ -1,0 +1,80 @@
+"""baycomp's arguments, checked."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from .._tables import refuse_summary_rows, row_labels
+from .._validation import (
+    Array,
+    Seed,
+    as_array,
+    check_finite,
+    check_int,
+    check_real,
+    check_same_order,
+    draw_seed,
+)
+
+
+def check_count(name: str, value: Any) -> int:
+    """Accept 2.0 for 2, as baycomp does."""
+    is_whole = isinstance(value, float | np.floating) and float(value).is_integer()
+    return check_int(name, int(value) if is_whole else value, 1)
+
+
+def check_positive(name: str, value: Any) -> float:
+    if not 0 < check_real(name, value) < math.inf:
+        raise ValueError(f"{name} must be positive and finite; got {value}.")
+    return float(value)
+
+
+def check_range(name: str, lower: Any, upper: Any) -> tuple[float, float]:
+    low, high = check_positive(f"lower_{name}", lower), check_positive(f"upper_{name}", upper)
+    if low > high:
+        raise ValueError(f"lower_{name} must not exceed upper_{name}; got {lower} and {upper}.")
+    return low, high
+
+
+def folds_per_run(n_scores: int, runs: Any) -> int:
+    n_folds, left_over = divmod(n_scores, check_count("runs", runs))
+    if left_over or n_folds < 2:
+        raise ValueError(
+            f"runs={runs} must divide the {n_scores} scores into repeats of at least two "
+            "folds. It counts the repeats of cross-validation, not the folds."
+        )
+    return n_folds
+
+
+def check_datasets(x: Any, y: Any, *, ndim: int) -> tuple[Array, Array]:
+    """Read two models' scores, whose first axis runs over the data sets."""
+    arrays = []
+    for name, values in [("x", x), ("y", y)]:
+        refuse_summary_rows(name, row_labels(values))
+        array = as_array(name, values)
+        if array.ndim != ndim:
+            layout = "one score" if ndim == 1 else "a row of fold scores"
+            raise ValueError(
+                f"{name} must hold {layout} for each data set; got shape {array.shape}."
+            )
+        if abs(array := check_finite(name, array)).max() > np.float64(1e300):
+            raise ValueError(f"{name} reaches 1e300, where arithmetic overflows. Rescale it.")
+        arrays.append(array)
+    if arrays[0].shape != arrays[1].shape:
+        raise ValueError(
+            f"x and y must have one shape; got {arrays[0].shape} and {arrays[1].shape}."
+        )
+    check_same_order(x=x, y=y)
+    return arrays[0], arrays[1]
+
+
+def legacy_generator(random_state: Seed) -> np.random.RandomState:
+    return np.random.RandomState(draw_seed(random_state))
+
+
+def name_pair(*choices: Sequence[str] | None) -> tuple[str, str]:
+    """Return the first names that were given."""
+    name_x, name_y = next((names for names in choices if names is not None), ("x", "y"))
+    return str(name_x), str(name_y)

@@ -1,0 +1,219 @@
+"""What the report on many data sets says."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from .._metrics import UNNAMED
+from .._text import MAX_TEXT, Table, counted, level, listed, number, pvalue, short_names, shown
+from .._validation import Array
+from ..stats.pairs import SignedRankResult
+from ..stats.signed_rank import MAX_EXACT
+from .blocks import Block, Folded, Headline, Paragraph
+from .common import HEED_WARNINGS, remarks, software
+from .dataset_scores import score_tables
+from .plots.critical_difference import CriticalDifferenceDisplay
+from .signed_rank import PERCENTAGES, by, gap, lead, rope
+from .ttest import Advice
+
+if TYPE_CHECKING:
+    from ..results.benchmark import Benchmark, BenchmarkRow
+
+MAX_MODELS = 30  # in the diagram and the tables
+PAGE_WIDTH = 5.6  # in inches
+
+
+class Rival(NamedTuple):
+    row: BenchmarkRow
+    label: str
+    test: SignedRankResult  # with the leader as A
+
+
+def blocks(result: Benchmark) -> list[Block]:
+    order = np.array([result.names.index(row.name) for row in result.rows])
+    labels = short_names([result.table.labels[model] for model in order], MAX_TEXT)
+    tests = result.pairs.against(order[0], order[1:], over_all_pairs=False)
+    rivals = list(map(Rival, result.rows[1:], labels[1:], tests))
+    return [
+        _headline(result, labels[0], rivals),
+        *remarks(result.diagnostics, unsafe=True),
+        *_diagram(result, order),
+        _ranking(result, labels),
+        _against_leader(result, labels[0], rivals[: MAX_MODELS - 1]),
+        *score_tables(result, order[:MAX_MODELS], metric=_metric(result)),
+        *remarks(result.diagnostics, unsafe=False),
+        Folded("Method", methods(result)),
+    ]
+
+
+def _metric(result: Benchmark) -> str:
+    return shown(result.table.loss or result.metric)
+
+
+def _direction(result: Benchmark) -> str:
+    return "higher" if result.options.greater_is_better and not result.table.loss else "lower"
+
+
+def _headline(result: Benchmark, leader: str, rivals: Sequence[Rival]) -> Headline:
+    options, metric = result.options, _metric(result)
+    on = "" if metric == UNNAMED else f" on {metric}"
+    confidence = f"{level(options.confidence_level)} confidence"
+    close = [rival for rival in rivals if rival.row.contender]
+    details = [
+        f"This is about the typical data set, judged from {len(result.datasets):,}; on any one, "
+        f"another model may win. A {_direction(result)} {metric} counts as better."
+    ]
+    if any(found.code == "leader_beaten" for found in result.diagnostics):
+        models = np.array([result.names.index(rival.row.name) for rival in rivals])
+        winners = result.pairs.beating(result.names.index(result.leader.name), models)
+        names = listed([result.table.labels[model] for model in winners], 3)
+        finding = (
+            f"{leader} has the best mean rank{on}, but loses to {names} by the size of the gaps"
+        )
+        advice = Advice("Look at the scores before you choose", finding)
+    elif not close:
+        beaten = rivals[0].label if len(rivals) == 1 else f"all {len(rivals):,} other models"
+        finding = f"{leader} is better than {beaten}{on}{by(options)} ({confidence})"
+        advice = Advice(f"Choose {leader}", finding, leader)
+    else:
+        names = listed([rival.label for rival in close], 3)
+        ahead = "ahead" if result.leader.mean_rank < rivals[0].row.mean_rank else "joint first"
+        finding = f"{leader} is {ahead}{on}, but {names} cannot be ruled out as the best"
+        advice = Advice(f"Prefer {leader} for now", finding, leader)
+        details.insert(0, _contenders(close, confidence))
+    if any(found.unsafe for found in result.diagnostics):
+        advice = Advice(HEED_WARNINGS, advice.finding)
+    return Headline(str(advice), " ".join(details))
+
+
+def _contenders(close: Sequence[Rival], confidence: str) -> str:
+    text = f"With {confidence}, the best model is among these {len(close) + 1:,} contenders."
+    worst = max((rival.test for rival in close), key=lambda test: lead(test)[1])
+    if all(rival.test.b_not_worse for rival in close):
+        return f"{text} All of them are shown not to trail{by(worst)}."
+    most = lead(worst)[1]
+    amount = "any amount" if math.isinf(most) else f"up to {gap(most, worst)}"
+    return f"{text} Not ruled out does not mean as good: a contender may trail by {amount}."
+
+
+def _diagram(result: Benchmark, order: Array) -> list[Block]:
+    if len(order) > MAX_MODELS:
+        text = f"The tables show the best {MAX_MODELS} of {len(order):,} models; rows, to_frame() "
+        return [Paragraph(f"{text}and plot() have them all.")]
+    display = CriticalDifferenceDisplay.of(result, width=PAGE_WIDTH)
+    return [display.picture("Mean ranks, with bars and links between models not shown to differ")]
+
+
+def _ranking(result: Benchmark, labels: Sequence[str]) -> Table:
+    rows, sign = result.rows[:MAX_MODELS], -1 if result.table.loss else 1
+    resolution = float(np.median([abs(row.mean_score or 0) for row in rows])) / 30
+    cells = [
+        [
+            label,
+            f"{row.mean_rank:.2f}",
+            "-" if row.mean_score is None else number(sign * row.mean_score, resolution),
+            "leader" if row is result.leader else "yes" if row.contender else "no",
+        ]
+        for row, label in zip(rows, labels, strict=False)
+    ]
+    notes = ["Rank 1 is best."]
+    if test := result.friedman:
+        notes.append(
+            f"Friedman's test that all rank alike: statistic {test.statistic:.2f}, "
+            f"p-value {pvalue(test.pvalue)}."
+        )
+    return Table(
+        title=f"Ranks over {counted(len(result.datasets), 'data set')}",
+        header=["model", "mean rank", f"mean {_metric(result)}", "contender"],
+        rows=cells,
+        note=" ".join(notes),
+    )
+
+
+def _against_leader(result: Benchmark, leader: str, rivals: Sequence[Rival]) -> Table:
+    options, tests = result.options, [rival.test for rival in rivals]
+    sign = 1 if options.greater_is_better else -1
+    columns = {
+        "wins": [f"{test.wins:,}" for test in tests],
+        "ties": [f"{test.ties:,}" for test in tests],
+        "losses": [f"{test.losses:,}" for test in tests],
+        "lead": [gap(sign * test.difference, test) for test in tests],
+        "at most": [gap(lead(test)[1], test) for test in tests],
+        "adjusted p": [pvalue(rival.row.adjusted_pvalue) for rival in rivals],
+    }
+    if options.rope:
+        columns["within ROPE"] = [
+            "shown" if test.b_not_worse else "unknown" if row.contender else "no"
+            for row, _, test in rivals
+        ]
+    notes = [
+        f"Wins and the typical lead are the leader's; at most is the far end of the lead's "
+        f"{level(options.confidence_level)} interval. Adjusted p tests trailing the "
+        f"leader{by(options)}, and allows for picking the best-looking of {len(result.rows):,}."
+    ]
+    if len(result.rows) <= MAX_MODELS and any(_is_joined(result, row) for row, _, _ in rivals):
+        notes.append(
+            f"The diagram allows for all {math.comb(len(result.rows), 2):,} pairs, which is "
+            "stricter, so it joins the leader to a model that is ruled out here."
+        )
+    if options.relative:
+        notes.append(PERCENTAGES)
+    return Table(
+        title=f"{leader} against each other model",
+        header=["model", *columns],
+        rows=[
+            [rival.label, *cells] for rival, *cells in zip(rivals, *columns.values(), strict=True)
+        ],
+        note=" ".join(notes),
+    )
+
+
+def _is_joined(result: Benchmark, row: BenchmarkRow) -> bool:
+    """Tell whether a row that is ruled out does not differ from the leader among all pairs."""
+    a, b = result.names.index(result.leader.name), result.names.index(row.name)
+    alpha = 1 - result.options.confidence_level
+    return not row.contender and bool(result.pairs.adjusted_pvalues[a, b] >= alpha)
+
+
+def methods(result: Benchmark) -> str:
+    table, options, n_models = result.table, result.options, len(result.names)
+    metric = "their scores" if result.metric == UNNAMED else _metric(result)
+    models = listed(table.labels) if n_models <= 5 else counted(n_models, "model")
+    sentences = [
+        f"We compared {models} on {counted(len(table.datasets), 'data set')} by {metric} "
+        f"({_direction(result)} is better), ranking them on each data set (Demsar 2006)."
+    ]
+    if table.dropped:
+        sentences.append(
+            f"We left out {counted(len(table.dropped), 'data set')} with a missing score."
+        )
+    if n_missing := int(np.isnan(table.scores).sum()):
+        sentences.append(
+            f"We counted {counted(n_missing, 'missing score')} as worse than any other."
+        )
+    if test := result.friedman:
+        sentences.append(
+            f"Friedman's test (Friedman 1937), corrected for ties, gave a statistic of "
+            f"{test.statistic:.2f} on {n_models - 1} degrees of freedom (p-value "
+            f"{pvalue(test.pvalue)}); the other tests did not depend on it."
+        )
+    values = "log ratios" if options.relative else "differences"
+    null = "exact" if len(table.datasets) <= MAX_EXACT else "normally approximated"
+    holm = f", adjusted over all {math.comb(n_models, 2):,} pairs by Holm's method (Holm 1979)"
+    margin = f" by more than a region of practical equivalence (ROPE) of {rope(options)}"
+    sentences += [
+        f"Each pair was compared with a two-sided Wilcoxon signed-rank test of its {values} "
+        f"(Benavoli, Corani and Mangili 2016), with zeros ranked and then dropped (Pratt 1959) "
+        f"and {null} p-values{holm if n_models > 2 else ''}.",
+        f"Typical {values} are Hodges-Lehmann estimates (Hodges and Lehmann 1963), with "
+        f"unadjusted {level(options.confidence_level)} intervals.",
+        "A model remains a contender unless the one-sided p-value of its trailing the best-ranked "
+        f"model{margin if options.rope else ''}, multiplied by 2 x {n_models - 1:,} to allow for "
+        f"that choice, is under {1 - options.confidence_level:.3g}.",
+        software(result.versions),
+    ]
+    return " ".join(sentences)

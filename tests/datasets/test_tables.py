@@ -1,0 +1,177 @@
+"""Tables as people hold them give the clean result, or a message that names the cause."""
+
+import io
+import re
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pyarrow as pa
+import pytest
+
+from sklcompare import compare_datasets
+
+
+def reread(text, **options):
+    return pd.read_csv(io.StringIO(text), **options)
+
+
+def with_row(table, label, values):
+    return pd.concat([table, pd.DataFrame([values], index=pd.Index([label], name="dataset"))])
+
+
+def long(table):
+    return table.reset_index().melt("dataset", var_name="model", value_name="auc")
+
+
+def with_folds(table):
+    return pd.concat([table.reset_index().assign(fold=fold) for fold in range(3)])
+
+
+SAME = {
+    "a column of names": lambda t: t.reset_index(),
+    "names last": lambda t: t.reset_index()[[*t, "dataset"]],
+    "categorical names": lambda t: t.reset_index().astype({"dataset": "category"}),
+    "nullable": lambda t: t.reset_index().convert_dtypes(),
+    "arrow-backed": lambda t: t.reset_index().convert_dtypes(dtype_backend="pyarrow"),
+    "objects": lambda t: t.astype(object),
+    "polars": lambda t: pl.from_pandas(t.reset_index()),
+    "arrow": lambda t: pa.Table.from_pandas(t.reset_index()),
+    "dicts": lambda t: t.to_dict("index"),
+    "series": lambda t: dict(t.iterrows()),
+    "no heading over the names": lambda t: reread(t.rename_axis(None).to_csv()),
+    "blank rows and columns": lambda t: reread(t.to_csv().replace("\n", ",,\n") + ",,,,,\n" * 2),
+    "blank rows under an index": lambda t: reread(t.to_csv() + ",,,\n" * 2, index_col=0),
+}
+
+
+@pytest.mark.parametrize("form", SAME)
+def test_the_same_table_in_another_form(table, form):
+    result = compare_datasets(SAME[form](table))
+    assert result == compare_datasets(table)
+    assert (result.datasets, result.names) == (tuple(table.index), tuple(table))
+    np.testing.assert_array_equal(result.scores, table)
+
+
+REFUSED = {
+    "a missing score": (lambda t: t.mask(t == 0.72), "'best' on 'task b'.*missing='worst'"),
+    "a null": (lambda t: pl.from_pandas(t.mask(t == 0.72).reset_index()), "'best' on 'task b'"),
+    "pandas' NA": (lambda t: t.mask(t == 0.72).convert_dtypes(), "'best' on 'task b'"),
+    "an absent model": (lambda t: t.to_dict("index") | {"z": {"best": 1}}, "'z' lacks 'poor'"),
+    "an empty model": (lambda t: t.assign(new=np.nan), "no score at all for 'new'"),
+    "infinity": (lambda t: t.replace(0.72, np.inf), "'best' on 'task b' is inf"),
+    "a repeated data set": (lambda t: t.iloc[[0, 1, 2, 1]], "'task b' 2 times"),
+    "one with a space": (lambda t: with_row(t, "task b ", t.iloc[1]), "'task b' 2 times"),
+    "every one repeated": (lambda t: pd.concat([t, t]).reset_index(), "'task a' 2 times"),
+    "a repeated model": (lambda t: t[["best", "poor", "best"]], "'best' twice"),
+    "rows of folds": (lambda t: t.set_axis([f"Fold {n}" for n in range(12)]), "compare_scores"),
+    "an index of folds": (lambda t: t.set_axis(range(12)).rename_axis("fold"), "compare_scores"),
+    "columns of folds": (lambda t: t.set_axis(["split0", "split1", "split2"], axis=1), "folds"),
+    "folds of each data set": (with_folds, "'fold'.*groupby"),
+    "those, indexed": (lambda t: with_folds(t).set_index(["dataset", "fold"]), "'fold'.*groupby"),
+    "a mean": (lambda t: with_row(t, "Average", t.mean()).reset_index(), "sum up.*'Average'"),
+    "a mean rank": (lambda t: with_row(t, "Avg. rank", t.mean()), "sum up.*'Avg. rank'"),
+    "wins": (lambda t: with_row(t, "# wins", t.count()), "sum up.*'# wins'"),
+    "an unnamed mean": (lambda t: with_row(t, None, t.mean()).reset_index(), "Row 12.*no data"),
+    "a column of means": (lambda t: t.assign(Mean=t.mean(axis=1).round(3)), "'Mean'.*summary"),
+    "a column of maxima": (lambda t: t.assign(max=t.max(axis=1)), "'max'.*summary"),
+    "deviations": (lambda t: t.assign(best_std=t.best / 40), "'best_std'.*deviations"),
+    "task ids": (lambda t: t.assign(task=range(31, 43)), "'task'.*whole numbers"),
+    "ids among per cents": (lambda t: (100 * t).assign(task=range(60, 72)), "'task'.*whole"),
+    "sizes": (lambda t: t.assign(classes=[2.0, 2, 3] * 4), "'classes'.*whole numbers"),
+    "a saved index": (lambda t: reread((100 * t).reset_index().to_csv()), "'Unnamed: 0'.*index"),
+    "models as rows": (lambda t: t.T.rename_axis("Method").reset_index(), r"'Method'.*\.T"),
+    "mean ± sd": (lambda t: t.map("{} ± 0.02".format), "'0.86 ± 0.02'.*only the mean"),
+    "mean (sd)": (lambda t: t.map("{}(0.02)".format).reset_index(), "only the mean"),
+    "that, in a dict": (lambda t: t.map("{} ± 0.02".format).to_dict("index"), "'0.86 ± 0.02'"),
+    "per cent signs": (lambda t: t.map("{:.0%}".format), "'86%'.*not part of the number"),
+    "numbers as text": (lambda t: t.astype(str), r"astype\(float\)"),
+    "a failure's mark": (lambda t: reread(t.to_csv().replace("0.99", "OOM")), r"na_values=\['OOM"),
+    "semicolons": (lambda t: reread(t.to_csv(sep=";", decimal=",")), "sep=';'"),
+    "decimal commas": (lambda t: reread(t.to_csv(decimal=",")), "decimal=','"),
+    "a title": (lambda t: reread("Results,,,\n" + t.to_csv()), "skiprows"),
+    "two text columns": (lambda t: t.reset_index().assign(kind=["a", "b"] * 6), "'kind'.*drop"),
+    "fold scores in a dict": (
+        lambda t: {k: {"a": [1, 2], "b": [2, 3]} for k in "xy"},
+        "one number",
+    ),
+    "one data set": (lambda t: t[:1], "two data sets; got 1.*compare_estimators"),
+    "none": (lambda t: t[:0], "two data sets; got 0"),
+    "one model": (lambda t: t[["best"]].reset_index(), "two models; got 1"),
+    "too many models": (lambda t: pd.DataFrame(np.ones((2, 501))), "limits are 500 models"),
+    "too many data sets": (lambda t: pd.DataFrame(np.ones((100_001, 2))), "100,000 data sets"),
+}
+
+
+@pytest.mark.parametrize("slip", REFUSED)
+def test_refusals_name_the_cause(table, slip):
+    spoil, cause = REFUSED[slip]
+    with pytest.raises(ValueError, match=cause):
+        compare_datasets(spoil(table))
+
+
+@pytest.mark.parametrize(
+    "lengthen",
+    [
+        long,
+        lambda t: long(t).set_index(["dataset", "model"]),
+        lambda t: long(t).set_index("dataset"),
+        lambda t: with_folds(t).melt(["dataset", "fold"], var_name="model"),
+        lambda t: long(t.set_axis(pd.Index(range(31, 43), name="dataset"))).sample(
+            frac=1, random_state=0
+        ),
+    ],
+)
+def test_the_call_shown_for_a_long_table_mends_it(table, lengthen):
+    scores = lengthen(table)
+    with pytest.raises(ValueError, match="long table") as error:
+        compare_datasets(scores)
+    wide = eval(re.search(r"in pandas, (.*)\.$", str(error.value))[1], {"scores": scores})
+    ranks = [[row.mean_rank for row in compare_datasets(x).rows] for x in (wide, table)]
+    assert ranks[0] == ranks[1]
+
+
+QUIET = {
+    "a perfect model": lambda t: t.assign(oracle=1),
+    "one in per cent": lambda t: (100 * t).assign(oracle=100),
+    "whole per cents": lambda t: (100 * t).round().astype(int),
+    "one model's whole per cents": lambda t: (100 * t + 0.5).assign(best=(100 * t.best).round()),
+    "imputers": lambda t: t.set_axis(["Mean", "Median", "5-fold stack"], axis=1),
+    "a standardised model": lambda t: t.set_axis(["svm", "svm_std", "SE-Net"], axis=1),
+    "digits in names": lambda t: t.set_axis([f"{n}news" for n in range(12)]).reset_index(),
+    "ids as text": lambda t: t.set_axis([str(31 + n) for n in range(12)]).reset_index(),
+    "no names": lambda t: t.reset_index(drop=True),
+    "two levels": lambda t: t.set_axis(pd.MultiIndex.from_product([list("abcd"), list("xyz")])),
+    "dates": lambda t: t.set_axis(pd.date_range("2020", periods=12)),
+}
+
+
+@pytest.mark.parametrize("form", QUIET)
+def test_right_tables_pass(table, form):
+    result = compare_datasets(QUIET[form](table))
+    assert (len(result.datasets), result.diagnostics) == (12, ())
+
+
+@pytest.mark.parametrize(
+    ("scores", "options", "error", "cause"),
+    [
+        (np.ones((9, 2)), {}, TypeError, "data frame"),
+        ({"a": [0.8, 0.9], "b": [0.7, 0.6]}, {}, TypeError, "pandas.DataFrame"),
+        (None, {"missing": "ignore"}, ValueError, "missing must be"),
+        (None, {"rope": -1}, ValueError, "rope"),
+        (None, {"relative": "yes"}, TypeError, "relative"),
+        (None, {"greater_is_better": "False"}, TypeError, "greater_is_better"),
+        (None, {"confidence_level": 95}, ValueError, "confidence_level"),
+        (
+            {1: {"a": 1, "b": 0}, 2: {"a": 1, "b": 2}},
+            {"relative": True},
+            ValueError,
+            "'b' on 1 is 0",
+        ),
+        ({1: {"a": 1, "b": 2}, 2: {"a": -1, "b": 2}}, {"relative": True}, ValueError, "'a' on 2"),
+        ({1: {"a": 1, "b": 2}, 2: {"a": 1}}, {"missing": "drop"}, ValueError, "leaves 1 data set"),
+    ],
+)
+def test_bad_arguments(table, scores, options, error, cause):
+    with pytest.raises(error, match=cause):
+        compare_datasets(table if scores is None else scores, **options)
