@@ -1,0 +1,97 @@
+"""The area under the ROC curve: the share of pairs of rows that a model puts in order."""
+
+import numpy as np
+
+from ..._validation import Array
+from .jackknife import Deletions, left_of, require_two_units, share_of_one_row
+from .sorting import runs_of_ties, sort_by_code, sort_scores
+from .units import Rows, Undefined, Units
+
+STEP = 0.2  # one more disagreement, in rows of the rarer class; tuned by simulation
+
+
+def roc_auc(rows: Rows, units: Units) -> Deletions:
+    """The truth flags the positive rows, and the outputs are their scores."""
+    is_positive = rows.truth
+    require_two_units("the positive label", units.count_holding(is_positive), units)
+    require_two_units("the negative label", units.count_holding(~is_positive), units)
+    positives, negatives = units.sum(is_positive), units.sum(~is_positive)
+    n_pairs = positives.sum() * negatives.sum()
+    pairs_left = left_of(positives.sum(), positives) * left_of(negatives.sum(), negatives)
+    if not pairs_left.all():
+        raise Undefined("one row or group holds nearly all the weight of a label")
+
+    signed_weights = units.sign(is_positive)
+    won_a, lost_a = _pairs_won(rows.a, signed_weights, units)
+    won_b, lost_b = _pairs_won(rows.b, signed_weights, units)
+    lead = won_a - won_b
+    changes = (lead - (lost_a - lost_b)) / pairs_left - lead / n_pairs
+    one_row = max(share_of_one_row(flags, units) for flags in (is_positive, ~is_positive))
+    return Deletions(won_a / n_pairs, won_b / n_pairs, changes, STEP * one_row)
+
+
+def roc_auc_ovr(rows: Rows, units: Units) -> Deletions:
+    """The truth holds each row's column among the outputs."""
+    if rows.a.shape[1] == 2:
+        return roc_auc(Rows(rows.truth == 1, rows.a[:, 1], rows.b[:, 1]), units)
+    columns = np.flatnonzero(np.bincount(rows.truth)).tolist()
+    if len(columns) < 2:
+        raise Undefined("every row holds the same label")
+    scores, changes, delta = np.zeros(2), np.zeros(units.count), 0.0
+    for column in columns:
+        is_label = rows.truth == column
+        require_two_units("one of the labels", units.count_holding(is_label), units)
+        one = roc_auc(Rows(is_label, rows.a[:, column], rows.b[:, column]), units)
+        scores += one.score_a, one.score_b
+        changes += one.changes
+        delta = max(delta, one.delta)
+    score_a, score_b = scores / len(columns)
+    return Deletions(score_a, score_b, changes / len(columns), delta / len(columns))
+
+
+def _pairs_won(scores: Array, signed_weights: Array, units: Units) -> tuple[float, Array]:
+    """Return the weight of the pairs in the right order, and that which goes with each unit."""
+    order, is_tied = sort_scores(scores)
+    signed = signed_weights.take(order)
+    placements = _pairs_below(signed, is_tied)
+    won = float(placements.sum())
+    # Read backwards and with the labels swapped, the negative rows win the same pairs.
+    placements += _pairs_below(-signed[::-1], is_tied[::-1])[::-1]
+    if units.codes is None:
+        lost = np.empty(len(order))
+        lost[order] = placements
+        return won, lost
+    codes = units.codes.take(order)
+    # A pair within a group is in the placements of both its rows, and must go only once.
+    return won, np.bincount(codes, placements) - _pairs_within(codes, signed, is_tied)
+
+
+def _pairs_within(codes: Array, signed: Array, is_tied: Array) -> Array:
+    """Return the pairs that each group's own sorted rows win."""
+    by_group, bounds = sort_by_code(codes)
+    if is_tied.any():
+        ranks = np.cumsum(np.append(True, ~is_tied), dtype=np.uint32).take(by_group)
+        is_tied = ranks[1:] == ranks[:-1]
+        is_tied[bounds[1:-1] - 1] = False
+    signed, starts = signed.take(by_group), bounds[:-1]
+    positives = np.add.reduceat(np.maximum(signed, 0), starts, dtype=float)
+    negatives = positives - np.add.reduceat(signed, starts, dtype=float)
+    with_earlier_groups = positives * (np.cumsum(negatives) - negatives)
+    within: Array = np.add.reduceat(_pairs_below(signed, is_tied), starts) - with_earlier_groups
+    return within
+
+
+def _pairs_below(signed: Array, is_tied: Array) -> Array:
+    """Return each sorted row's positive weight, times the negative weight before it.
+
+    Rows that tie with it count half.
+    """
+    pairs: Array = np.minimum(signed, 0, dtype=float)
+    if is_tied.any():
+        starts, lengths = runs_of_ties(is_tied)
+        of_runs = np.add.reduceat(pairs, starts)
+        pairs = np.repeat(np.cumsum(of_runs) - of_runs / 2, lengths)
+    else:
+        np.cumsum(pairs, out=pairs)
+    pairs *= np.minimum(-signed, 0)
+    return pairs

@@ -1,0 +1,104 @@
+"""Average precision, from tail sums over the ranking."""
+
+from itertools import pairwise
+
+import numpy as np
+
+from ..._validation import Array
+from .jackknife import Deletions, left_of, ratio, require_two_units, share_of_one_row
+from .sorting import runs_of_ties, sort_by_code, sort_scores
+from .units import Rows, Undefined, Units
+
+STEP = 0.5  # one more disagreement, in positive rows; tuned by simulation
+MAX_EXACT_UNITS = 200  # with groups or weights; each unit takes a pass over the curve
+
+
+def average_precision(rows: Rows, units: Units) -> Deletions:
+    """The truth flags the positive rows, and the outputs are their scores."""
+    is_positive = rows.truth
+    require_two_units("the positive label", units.count_holding(is_positive), units)
+    if is_positive.all():
+        raise Undefined("every row holds the positive label")
+    positives = units.sum(is_positive)
+    total, left = positives.sum(), left_of(positives.sum(), positives)
+    if not left.all():
+        raise Undefined("one row or group holds nearly all the weight of a label")
+
+    signed_weights = units.sign(is_positive)
+    area_a, without_a = _Curve(rows.a, signed_weights, units).areas()
+    area_b, without_b = _Curve(rows.b, signed_weights, units).areas()
+    changes = (without_a - without_b) / left - (area_a - area_b) / total
+    delta = STEP * share_of_one_row(is_positive, units)
+    return Deletions(area_a / total, area_b / total, changes, delta)
+
+
+class _Curve:
+    """A precision-recall curve, with a step at each score of a positive row, highest first."""
+
+    def __init__(self, scores: Array, signed_weights: Array, units: Units) -> None:
+        self.units = units
+        self.order, is_tied = sort_scores(-scores)
+        signed = signed_weights.take(self.order)
+        self.positive, self.weights = signed > 0, abs(signed)
+        starts, lengths = runs_of_ties(is_tied)
+        is_step = np.logical_or.reduceat(self.positive, starts)
+        # The step at which each sorted row is first retrieved. A last step takes the rest.
+        self.step = np.repeat(np.cumsum(is_step) - is_step, lengths)
+        self.n_steps = int(is_step.sum()) + 1
+        self.gained, self.found, self.retrieved = self._count(slice(None))
+        self.precision = self.found / self.retrieved
+        self.area = float((self.gained * self.precision).sum())
+
+    def _count(self, ranks: Array | slice) -> tuple[Array, Array, Array]:
+        """Return some rows' positive weight at each step, and up to it, and all their weight."""
+        step, weights = self.step[ranks], self.weights[ranks]
+        gained = np.bincount(step, weights * self.positive[ranks], self.n_steps)
+        return gained, np.cumsum(gained), np.cumsum(np.bincount(step, weights, self.n_steps))
+
+    def areas(self) -> tuple[float, Array]:
+        """Return the sum of precisions over the positive weight, and that without each unit."""
+        units = self.units
+        if units.codes is None and units.weights is None:
+            losses = self._losses_of_plain_rows()
+        elif units.count <= MAX_EXACT_UNITS:
+            return self.area, self._areas_one_by_one()
+        else:
+            losses = self._linearised_losses()
+        by_row = np.empty(units.n_rows)
+        by_row[self.order] = losses
+        return self.area, self.area - units.pool(by_row)
+
+    def _losses_of_plain_rows(self) -> Array:
+        less_negative = ratio(self.found, self.retrieved - 1)
+        less_positive = ratio(self.found - 1, self.retrieved - 1)
+        return self._by_row(
+            of_positive=less_positive + self._from_each_step(self.precision - less_positive),
+            of_negative=self._from_each_step(self.precision - less_negative),
+        )
+
+    def _linearised_losses(self) -> Array:
+        slopes = self._by_row(
+            of_positive=self.precision
+            + self._from_each_step((1 - self.precision) / self.retrieved),
+            of_negative=self._from_each_step(-self.precision / self.retrieved),
+        )
+        losses: Array = self.weights * slopes
+        return losses
+
+    def _from_each_step(self, values: Array) -> Array:
+        return np.cumsum((self.gained * values)[::-1])[::-1]
+
+    def _by_row(self, of_positive: Array, of_negative: Array) -> Array:
+        both = np.concatenate([of_negative, of_positive])
+        by_row: Array = both.take(self.step + self.n_steps * self.positive)
+        return by_row
+
+    def _areas_one_by_one(self) -> Array:
+        codes = self.order if self.units.codes is None else self.units.codes[self.order]
+        by_unit, bounds = sort_by_code(codes)
+        areas = []
+        for start, stop in pairwise(bounds.tolist()):
+            gained, found, retrieved = self._count(by_unit[start:stop])
+            precision = ratio(self.found - found, left_of(self.retrieved, retrieved))
+            areas.append(((self.gained - gained) * precision).sum())
+        return np.array(areas)
