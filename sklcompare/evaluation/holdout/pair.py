@@ -1,0 +1,210 @@
+"""The truth and two models' outputs, in each form that a metric takes."""
+
+import math
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any, TypeAlias
+
+import numpy as np
+from scipy import sparse
+
+from ..._labels import Encoded, Label, encode_labels, join_labels
+from ..._validation import Array, check_finite
+from .columns import Columns, check_probabilities, read_columns
+from .metrics import Metric, Target
+from .outputs import Outputs
+from .scorers import MULTILABEL_CLASSES, OutputScorer
+from .truth import Truth, flag_label, has_fractions
+
+Triple: TypeAlias = tuple[Any, Any, Any]  # the truth, A's output and B's
+
+LIKELIHOOD_RATIOS = ("positive_likelihood_ratio", "neg_negative_likelihood_ratio")
+FEW_LABELS = 20
+
+
+class Pair:
+    """Each output is checked once, when a metric first needs it."""
+
+    def __init__(
+        self,
+        truth: Truth,
+        models: tuple[Outputs, Outputs],
+        metrics: Sequence[Metric],
+        kind: Target | None,
+    ) -> None:
+        self.truth, self.models, self.metrics, self._kind = truth, models, metrics, kind
+        self.is_multioutput = bool(truth.array.ndim == 2)
+        self._columns_read: dict[str, Columns] = {}
+
+    @cached_property
+    def predicts_labels(self) -> bool:
+        """Whether both models' `predict` is known, and holds labels rather than numbers."""
+        if not all("predict" in model.by_method for model in self.models):
+            return False
+        targets = {metric.target for metric in self.metrics if "predict" in metric.methods}
+        if "labels" in targets or self._kind:
+            return "labels" in targets or self._kind == "labels"
+        if "numbers" in targets or any(map(has_fractions, [self.truth.array, *self.predicted])):
+            return False
+        if self.is_multioutput:
+            return bool(self.truth.array.min() >= 0 and self.truth.array.max() <= 1)
+        # A user's own metric of whole numbers: counts take many values, and labels few.
+        labels = self.truth.labels.values
+        few = max(FEW_LABELS, math.sqrt(self.truth.layout.n_rows))
+        return isinstance(labels[0], str) or len(labels) <= few
+
+    @cached_property
+    def predicted(self) -> list[Any]:
+        return [
+            self.truth.read_output(
+                model.name("predict"), model.by_method["predict"], same_shape=True
+            )
+            for model in self.models
+        ]
+
+    @cached_property
+    def predicted_labels(self) -> list[Encoded]:
+        return [
+            self.truth.layout.keep_encoded(encode_labels(model.name("predict"), array))
+            for model, array in zip(self.models, self.predicted, strict=True)
+        ]
+
+    @cached_property
+    def known_labels(self) -> tuple[Label, ...]:
+        """The true labels, then those that are only predicted."""
+        a, b = self.predicted_labels
+        return join_labels(self.truth.labels.values, a.values + b.values)
+
+    @cached_property
+    def label_codes(self) -> Triple:
+        """Positions among `known_labels`."""
+        known, (a, b) = self.known_labels, self.predicted_labels
+        return self.truth.labels.codes, a.codes_in(known), b.codes_in(known)
+
+    def labels(self, metric: Metric) -> Triple:
+        return self.label_codes
+
+    def binary_labels(self, metric: Metric) -> Triple:
+        """1 for the positive label, and 0 for any other."""
+        self.truth.require_binary(metric.name, f"{metric.scorer_name}_macro")
+        assert self.known_labels  # which refuses labels that are spelled differently
+        positive = self.truth.positive_label(f"{metric.name} scores one label")
+        truth, a, b = (
+            flag_label(encoded, positive).view(np.uint8)
+            for encoded in (self.truth.labels, *self.predicted_labels)
+        )
+        return truth, a, b
+
+    def numbers(self, metric: Metric) -> Triple:
+        a, b = (
+            self.truth.layout.keep(check_finite(model.name("predict"), array))
+            for model, array in zip(self.models, self.predicted, strict=True)
+        )
+        return self.truth.numbers, *alike_if_rounded(a, b)
+
+    def binary_scores(self, metric: Metric) -> Triple:
+        """Flags of the positive rows, and the scores of that label."""
+        self.truth.require_binary(metric.name, "roc_auc_ovr")
+        a, b = self.columns(metric)
+        positive = self.truth.default_positive()
+        if metric.scorer_name == "roc_auc" and len({*a.classes, *b.classes}) == 2:
+            positive = max(a.classes) if positive is None else positive  # either gives one AUC
+        else:
+            positive = self.truth.positive_label(f"{metric.name} scores one label")
+        return self.truth.is_label(positive), *alike_if_rounded(a.of(positive), b.of(positive))
+
+    def probabilities(self, metric: Metric) -> Triple:
+        """Each row's column, and both models' columns for the same classes."""
+        classes, a, b = self._arranged(metric)
+        return self.truth.labels.codes_in(classes), a, b
+
+    def columns(self, metric: Metric) -> list[Columns]:
+        columns = []
+        for model in self.models:
+            method = model.method_for(metric)
+            if (name := model.name(method)) not in self._columns_read:
+                self._columns_read[name] = read_columns(model, method, self.truth)
+            columns.append(self._columns_read[name])
+        return columns
+
+    def _arranged(self, metric: Metric) -> tuple[tuple[Label, ...], Array, Array]:
+        a, b = self.columns(metric)
+        classes = tuple(sorted({*self.truth.labels.values, *a.classes, *b.classes}))
+        return classes, *alike_if_rounded(a.arranged(classes), b.arranged(classes))
+
+    def for_scorer(self, metric: Metric) -> tuple[Triple, OutputScorer, OutputScorer]:
+        """Return the rows as a scorer takes them, and what scores each model's."""
+        methods = [model.method_for(metric) for model in self.models]
+        takes_labels = metric.target == "labels" or (not metric.target and self.predicts_labels)
+        classes: Array | None
+        if self.is_multioutput:
+            rows = self._matrices(methods)
+            classes = MULTILABEL_CLASSES if takes_labels else None
+        elif not takes_labels:
+            rows, classes = self.numbers(metric), None
+        elif "predict" in methods:
+            self._check_positive_label(metric)
+            truth, a, b = map(np.array(self.known_labels).take, self.label_codes)
+            rows, classes = (truth, a, b), np.array(sorted(self.truth.labels.values))
+        else:
+            labels, *outputs = self._arranged(metric)
+            a, b = (
+                output[:, 1] if method == "decision_function" and len(labels) == 2 else output
+                for method, output in zip(methods, outputs, strict=True)
+            )
+            rows, classes = (self.truth.labels.decode(), a, b), np.array(labels)
+        scorer_a, scorer_b = (OutputScorer(metric, method, classes) for method in methods)
+        return rows, scorer_a, scorer_b
+
+    def _check_positive_label(self, metric: Metric) -> None:
+        """Refuse a scorer that would score another label than the user's."""
+        labels = self.truth.labels.values
+        own: Label | None
+        wanted: Label | None
+        if metric.scorer_name in LIKELIHOOD_RATIOS:
+            own, wanted = max(labels), self.truth.positive_label(f"{metric.name} scores one label")
+        else:
+            own, wanted = metric.default_positive, self.truth.pos_label
+        if (
+            own is not None
+            and len(labels) == 2
+            and (own not in labels or wanted not in (None, own))
+        ):
+            raise ValueError(
+                f"{metric.name} takes {own!r} for the positive label, and cannot be given "
+                "pos_label from here. Pass make_scorer(function, pos_label=...) as scoring, or "
+                "compare y == label."
+            )
+
+    def _matrices(self, methods: Sequence[str]) -> Triple:
+        named = {self.truth.name: self.truth.array}
+        for model, method in zip(self.models, methods, strict=True):
+            name = model.name(method)
+            named[name] = self.truth.read_output(name, model.by_method[method], same_shape=True)
+        stay_sparse = methods == ["predict"] * 2 and any(map(sparse.issparse, named.values()))
+        matrices = []
+        for (name, matrix), method in zip(named.items(), ["", *methods], strict=True):
+            if sparse.issparse(matrix):
+                check_finite(name, matrix.data)
+                matrix = matrix if stay_sparse else matrix.toarray()
+            elif matrix.dtype.kind not in "biu":
+                matrix = check_finite(name, matrix)
+            if method == "predict_proba":
+                check_probabilities(name, matrix)
+            matrices.append(
+                self.truth.layout.keep(sparse.csr_array(matrix) if stay_sparse else matrix)
+            )
+        truth, a, b = matrices
+        return truth, a, b
+
+
+def alike_if_rounded(a: Array, b: Array) -> tuple[Array, Array]:
+    """Take outputs for the same if one is just the other in a shorter float."""
+    if a.dtype == b.dtype:
+        return a, b
+    coarse, fine = sorted((a, b), key=lambda values: values.itemsize)
+    with np.errstate(over="ignore"):
+        columns_match = (coarse == fine.astype(coarse.dtype)).all(axis=0)
+    # Of two probabilities, one is what the other leaves of 1, and so is rounded otherwise.
+    is_rounded = columns_match.any() if a.shape[1:] == (2,) else columns_match.all()
+    return (coarse, coarse) if is_rounded else (a, b)

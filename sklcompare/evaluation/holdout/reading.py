@@ -1,0 +1,121 @@
+"""The arguments of the three held-out comparisons, checked against each other."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from ..._labels import check_label_list
+from ..._tables import SPLIT_HEADING, are_folds, column_names, refuse_summary_rows
+from ..._text import listed
+from ..._validation import Array, check_length, check_numbers
+from ..data import count_rows
+from .layout import Layout, RowOptions, read_layout
+from .metrics import Metric, Target, read_metrics
+from .outputs import fitted_outputs, given_outputs, methods_to_call, read_array
+from .pair import Pair, alike_if_rounded
+from .truth import Truth, has_fractions
+
+MAX_FOLDS = 1000  # so that the labels of a million examples are not searched for folds
+
+
+def read_given(
+    y_true: Any,
+    predictions: Mapping[str, Any],
+    per_row: RowOptions,
+    *,
+    scoring: Any,
+    pos_label: Any,
+    classes: Any,
+) -> Pair:
+    array = read_array("y_true", y_true)
+    is_continuous = scoring is None and has_fractions(array)
+    metrics = read_metrics(scoring, classification=not is_continuous)
+    classes = check_label_list("classes", classes)
+    a, b = (given_outputs(name, given, metrics, classes) for name, given in predictions.items())
+    inputs = {"y_true": y_true, **a.by_name(), **b.by_name()}
+    if array.ndim == 2:
+        _check_same_columns(inputs)
+    truth = Truth("y_true", array, read_layout(array.shape[0], inputs, per_row), pos_label)
+    pair = Pair(truth, (a, b), metrics, kind=None)
+    if scoring is None and not is_continuous and any(map(has_fractions, pair.predicted)):
+        raise ValueError(
+            "y_true holds no fractions but the predictions do, so they could be probabilities or "
+            "a regression. Set scoring, such as 'roc_auc', 'neg_log_loss' or "
+            "'neg_mean_absolute_error'."
+        )
+    return pair
+
+
+def read_fitted(
+    estimators: Mapping[str, Any],
+    X: Any,
+    y: Any,
+    per_row: RowOptions,
+    *,
+    metrics: list[Metric],
+    kind: Target,
+    pos_label: Any,
+) -> Pair:
+    """Check all that can be checked before the models predict, which may be slow."""
+    methods = {name: methods_to_call(name, model, metrics) for name, model in estimators.items()}
+    array = read_array("y", y)
+    if (n_rows := count_rows(X)) is not None:
+        check_length("X", n_rows, "y", array.shape[0])
+    truth = Truth("y", array, read_layout(array.shape[0], {"y": y, "X": X}, per_row), pos_label)
+    a, b = (
+        fitted_outputs(name, model, methods[name], X, is_multioutput=array.ndim == 2)
+        for name, model in estimators.items()
+    )
+    return Pair(truth, (a, b), metrics, kind=kind)
+
+
+def read_examples(scores: Mapping[str, Any], per_row: RowOptions) -> tuple[Array, Array, Layout]:
+    for name, values in scores.items():
+        _refuse_folds(name, values)
+    (name_a, a), (name_b, b) = ((name, check_numbers(name, x)) for name, x in scores.items())
+    check_length(name_b, len(b), name_a, len(a))
+    layout = read_layout(len(a), scores, per_row)
+    _check_same_examples(scores)
+    return *alike_if_rounded(layout.keep(a), layout.keep(b)), layout
+
+
+def _refuse_folds(name: str, values: Any) -> None:
+    if not hasattr(values, "iloc"):
+        return
+    index = values.index
+    labels = list(index) if len(index) <= MAX_FOLDS else []
+    is_named_split = all(SPLIT_HEADING.fullmatch(str(level)) for level in index.names)
+    if index.is_unique and (is_named_split or are_folds(labels)):
+        raise ValueError(
+            f"The rows of {name} are labelled as folds. Folds share training rows, so this test "
+            "would be far too sure of their scores; use correlated_ttest, with n_folds."
+        )
+    # "max" or "count" alone may well be the name of an example.
+    if labels and str(labels[-1]).lower() in ("mean", "std", "average", "avg", "total", "overall"):
+        refuse_summary_rows(name, labels[-2:])
+
+
+def _check_same_examples(scores: Mapping[str, Any]) -> None:
+    """Refuse ids that have slipped against each other, as when each side dropped its own NaN."""
+    indexes = [values.index for values in scores.values() if hasattr(values, "iloc")]
+    if len(indexes) < 2 or indexes[0].equals(indexes[1]):
+        return
+    first, second = (index.to_flat_index().astype(object) for index in indexes)
+    if any(np.array_equal(index, np.arange(len(index))) for index in (first, second)):
+        return  # pandas' default numbers are no ids
+    if (first.isin(second) & (first.to_numpy() != second.to_numpy())).any():
+        raise ValueError(
+            f"{listed(list(scores))} have the same ids at different positions, and some ids that "
+            "the other lacks. Pair them with a.align(b, join='inner'), or pass .to_numpy() to "
+            "pair them by position."
+        )
+
+
+def _check_same_columns(inputs: Mapping[str, Any]) -> None:
+    headings = [names for table in inputs.values() if (names := column_names(table))]
+    if any(names != headings[0] and set(names) == set(headings[0]) for names in headings):
+        raise ValueError(
+            "y_true and the predictions hold the same columns in different orders, so it is "
+            "ambiguous which belong together. Select them in one order."
+        )
