@@ -44,15 +44,23 @@ class Cluster:
                 self._send_data()
                 for position in pending:
                     futures[self._submit(function, tasks[position])] = position
-                for future in as_completed(futures):  # type: ignore[no-untyped-call]
-                    fits[futures[future]], n_fruitless = future.result(), 0
-                    on_progress(len(fits))
+                # A comparison that itself runs on a worker frees that worker's thread.
+                with self.backend.retrieval_context():
+                    for future in as_completed(futures):  # type: ignore[no-untyped-call]
+                        fits[futures[future]], n_fruitless = future.result(), 0
+                        on_progress(len(fits))
             except CancelledError:
                 # Dask drops spare copies of the data, so one death can take the last.
                 self.data = None
             finally:
                 self.backend.client.cancel(list(futures))
         return [fits[position] for position in range(len(tasks))]
+
+    def close(self) -> None:
+        """Free the workers' memory now, since a traceback may keep this object alive."""
+        if self.data is not None:
+            self.backend.client.cancel([self.data])
+            self.data = None
 
     def _send_data(self) -> None:
         if self.data is not None:

@@ -44,7 +44,8 @@ class Runner:
         return self
 
     def __exit__(self, error_type: type[BaseException] | None, *_: object) -> None:
-        self.cluster = None  # which frees its copies of the data
+        if self.cluster:
+            self.cluster.close()
         if self.bar is not None:
             if error_type is None:
                 self.bar.total = self.n_done

@@ -63,7 +63,7 @@ def test_a_disabled_bar_stays_silent(n_jobs, monkeypatch, capsys):
     assert capsys.readouterr() == ("", "")
 
 
-def run_in_batches(X, **options):
+def run_in_batches(X, between=lambda: None, **options):
     """Run six of ten announced fits, and return their scores."""
     scorers = {"accuracy": get_scorer("accuracy")}
     work = Workload(
@@ -80,7 +80,9 @@ def run_in_batches(X, **options):
         for n, (train, test) in enumerate(KFold(6).split(y))
     ]
     with running.Runner(work, cache=None, n_jobs=None, n_fits=10, **options) as runner:
-        fits = runner.run(tasks[:2]) + runner.run([]) + runner.run(tasks[2:])
+        fits = runner.run(tasks[:2]) + runner.run([])
+        between()
+        fits += runner.run(tasks[2:])
     return [fit.scores["accuracy"] for fit in fits]
 
 
@@ -163,6 +165,22 @@ def test_a_failure_on_the_cluster_raises_its_own_error(cluster):
     with joblib.parallel_config(backend="dask"), pytest.raises(ValueError, match="'C'") as caught:
         compare(BAYES, LogisticRegression(C=-1), names=("good", "bad"))
     assert "model 'bad' on split" in caught.value.__notes__[0]
+    wait_for(lambda: not any(cluster.who_has().values()))
+
+
+def test_the_data_is_sent_again_once_its_last_copy_has_died(cluster):
+    def holders():
+        cluster.amm.run_once()  # Dask's memory manager, which drops spare copies
+        return [w for key, held in cluster.who_has().items() if "Workload" in key for w in held]
+
+    def kill_the_holder():
+        wait_for(lambda: len(holders()) == 1)
+        os.kill(cluster.run(os.getpid)[holders()[0]], signal.SIGKILL)
+        wait_for(lambda: not holders())
+
+    with joblib.parallel_config(backend="dask"):
+        scores = run_in_batches(X, between=kill_the_holder, verbose=0)
+    assert scores == cross_val_score(BAYES, X, y, cv=KFold(6)).tolist()
 
 
 def test_killed_workers_lose_nothing_even_with_the_last_copy(cluster, tmp_path):
