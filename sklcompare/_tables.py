@@ -51,6 +51,8 @@ def read_columns(name: str, table: Any) -> dict[Any, Any]:
     if len(set(names)) < len(names):
         twice = Counter(names).most_common(1)[0][0]
         raise ValueError(f"{name} holds the name {twice!r} twice; make the names differ.")
+    if names and str(names[0]).startswith("sep=") and not isinstance(table, Mapping):
+        raise ValueError(f"{name}'s file starts with a 'sep=' line. Give read_csv skiprows=1.")
     if len(names) == 1 and not isinstance(table, Mapping):
         _refuse_unsplit_heading(name, str(names[0]))
     return {key: table[key] for key in names}

@@ -115,11 +115,12 @@ LONG = pd.DataFrame({"model": np.repeat([*"abc"], 5), "fold": [*range(5)] * 3, "
         (results().to_csv(sep=";", decimal=","), "semicolons.*sep=';'"),
         (results().to_csv(decimal=","), "decimal=','"),
         ("Search of May,,,,,,,,\n" + CSV, "skiprows"),
+        (CSV.upper(), "'SPLIT0_TEST_RMSE' where"),
         (CSV + "Mean,0.5,0.5,0.5,0.5,0.5,,,\n", "labelled 'Mean'"),
         (CSV + "{'k': 4},0.5,ERROR,0.5,0.5,0.5,,,\n", "split1_test_rmse .* found 'ERROR'"),
         (LONG.to_csv(), r"pivot\(index='fold', columns='model', values='rmse'\).*compare_scores"),
     ],
-    ids=["tabs", "semicolons", "decimals", "title", "summary", "text", "long"],
+    ids=["tabs", "semicolons", "decimals", "title", "renamed", "summary", "text", "long"],
 )
 def test_the_cause_is_named(text, cause):
     with pytest.raises(ValueError, match=cause):

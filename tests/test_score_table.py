@@ -26,6 +26,7 @@ def read_back(table, **options):
     [
         pa.table(WIDE),
         WIDE.convert_dtypes(),
+        pd.read_csv(io.StringIO(WIDE.to_csv(index=False, lineterminator=",\n"))),
         WIDE.set_axis(FOLDS),
         WIDE.set_axis([*"abcde"] * 2),
         WIDE.set_axis(pd.MultiIndex.from_product([["first", "second"], FOLDS[:5]])),
@@ -79,6 +80,8 @@ def test_a_perfect_model_does_not_number_the_splits(name):
         (WIDE.assign(repeat=[0] * 5 + [1] * 5), "number the splits"),
         (WIDE.assign(random_seed=42), "number the splits"),
         (read_back(WIDE.set_axis(FOLDS)), "label the splits"),
+        (pd.read_csv(io.StringIO("Results,,\n" + WIDE.to_csv(index=False))), "skiprows"),
+        (pd.read_csv(io.StringIO("sep=,\n" + WIDE.to_csv(index=False))), "skiprows=1"),
         (read_back(WIDE, sep=";"), "sep=';'"),
         (read_back(WIDE, decimal=",", index=False), "decimal=','"),
         (read_back(WIDE.assign(svm=[*WIDE["svm"][:9], "timeout"]), index=False), "'timeout'"),

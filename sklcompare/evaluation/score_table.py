@@ -19,7 +19,7 @@ from .._tables import (
     row_labels,
 )
 from .._text import listed
-from .._validation import Array, check_fold_scores, check_model_names, float_or_nan
+from .._validation import Array, check_fold_scores, check_model_names, float_or_nan, is_missing
 
 ONE_ENTRY_EACH = (
     "Pass one entry for each model, such as {'new': cross_validate(new, ...)['test_score'], "
@@ -41,9 +41,12 @@ def read_score_table(scores: Any) -> tuple[tuple[str, ...], Array]:
     _refuse_models_as_rows(scores, list(columns))
     refuse_long_table("scores", scores)
     _refuse_cross_validate_results(columns)
+    if is_frame:
+        columns = {key: column for key, column in columns.items() if not _is_padding(key, column)}
     names = check_model_names("scores", columns)
     if is_frame:
         refuse_summary_rows("scores", row_labels(scores))
+        _refuse_rows_of_text(columns)
         _refuse_columns_that_are_no_models(columns)
     table = np.array(check_fold_scores({f"scores[{key!r}]": x for key, x in columns.items()}))
     return names, table
@@ -82,13 +85,31 @@ def _refuse_models_as_rows(scores: Any, headings: list[Any]) -> None:
         )
 
 
+def _is_padding(heading: Any, column: Any) -> bool:
+    """Tell the empty column that a separator at the end of each line makes."""
+    return str(heading).startswith("Unnamed: ") and all(map(is_missing, cells_of(column)))
+
+
+def _is_word(cell: Any) -> bool:
+    return isinstance(cell, str) and re.match(r"\s*[^\W\d]", cell) is not None
+
+
+def _refuse_rows_of_text(columns: Mapping[Any, Any]) -> None:
+    for position, row in enumerate(zip(*map(cells_of, columns.values()), strict=True)):
+        if all(map(_is_word, row)):
+            raise ValueError(
+                f"Row {position} of scores holds only text ({listed(row, 3)}). If that is the "
+                "header, with other lines above it, give read_csv skiprows."
+            )
+
+
 def _refuse_columns_that_are_no_models(columns: Mapping[Any, Any]) -> None:
     """A dict is spared these checks, since its entries were named one by one."""
     for key, column in columns.items():
         cells = cells_of(column)
         refuse_summary_rows("scores", cells)
         values = np.array(list(map(float_or_nan, cells)))
-        is_text = all(isinstance(cell, str) and re.match(r"\s*[^\W\d]", cell) for cell in cells)
+        is_text = all(map(_is_word, cells))
         if cells and (is_text or _numbers_the_splits(str(key), values)):
             raise ValueError(
                 f"scores[{key!r}] seems to {'label' if is_text else 'number'} the splits, and "

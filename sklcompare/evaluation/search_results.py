@@ -52,6 +52,12 @@ def _usual_heading(heading: Any) -> str:
 
 
 def _explain_missing_splits(results: Any, columns: Mapping[str, Any]) -> None:
+    for heading in columns:
+        if re.match(r"split[\W_]*0[\W_]*test", heading, re.IGNORECASE):
+            raise ValueError(
+                f"search has the column {heading!r} where cv_results_ has one like "
+                "'split0_test_score'. Give the columns their original names."
+            )
     cells = (cell for column in columns.values() for cell in cells_of(column)[:20])
     if any("split0_test_" in cell for cell in cells if isinstance(cell, str)):
         raise ValueError(
