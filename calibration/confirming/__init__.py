@@ -1,0 +1,1 @@
+"""Borderline calls, half-samples, early stopping and planned rows, on the same data sets."""

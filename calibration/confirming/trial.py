@@ -1,0 +1,49 @@
+"""One data set, on sklcompare's own splits and through its own tests, but with quick learners."""
+
+import numpy as np
+from sklearn.dummy import DummyClassifier, DummyRegressor
+from sklearn.model_selection import TimeSeriesSplit
+
+from sklcompare.evaluation.design import Design
+from sklcompare.evaluation.experiment import Experiment
+from sklcompare.evaluation.record import CVRecord, Halves
+from sklcompare.evaluation.setup import prepare
+from sklcompare.results.comparison import compare_pair
+from sklcompare.results.cross_validated import Tests
+from sklcompare.results.options import check_options
+
+from . import learners
+
+
+def cross_validate(scenario, data, *, n_folds, seed, n_repeats=5, halves=False):
+    blocks, y, groups = data
+    dummy = DummyRegressor() if scenario.metric is learners.r2 else DummyClassifier()
+    cv = TimeSeriesSplit(n_folds) if scenario.time_ordered else n_folds
+    setup = prepare(
+        {"A": dummy, "B": dummy}, blocks[0], y, groups=groups, params={}, scoring=None, cv=cv
+    )
+    n_repeats = None if scenario.time_ordered else n_repeats
+    plan = Experiment(setup, cv=cv, n_repeats=n_repeats, halves=halves, random_state=seed)
+    sides = np.array([*plan.splits.packed, *(plan.halves.packed if halves else ())])
+    train, test = np.unpackbits(sides, axis=2, count=len(y)).view(bool).swapaxes(0, 1)
+    pair = scenario.learner, scenario.rival or scenario.learner
+    scores = [
+        scenario.metric(y, fit(X, y, train), test) for fit, X in zip(pair, blocks, strict=True)
+    ]
+    main, in_halves = np.hsplit(np.array(scores), [len(plan.splits)])
+    n_groups = None if groups is None else len(set(groups))
+    return CVRecord(
+        names=("A", "B"),
+        scores={"score": main},
+        test_train_ratio=plan.splits.test_train_ratio,
+        design=Design(n_rows=len(y), n_folds=plan.splits.n_folds, n_groups=n_groups),
+        halves=Halves(splits=plan.halves, scores={"score": in_halves}) if halves else None,
+    )
+
+
+def options(rope):
+    return check_options(rope=rope, relative_rope=False, confidence_level=0.95)
+
+
+def compare(record, rope=0.0, method="corrected"):
+    return compare_pair(record, "score", options(rope), Tests(ttest_method=method))
