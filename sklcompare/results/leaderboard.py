@@ -92,12 +92,11 @@ class LeaderboardRow:
 
 def _is_same(first: Any, second: Any) -> bool:
     """Compare parameters, which may be arrays, NaN or estimators, or the text of a saved one."""
+    first, second = (x.tolist() if isinstance(x, np.ndarray) else x for x in (first, second))
     if isinstance(first, dict) and isinstance(second, dict):
         return first.keys() == second.keys() and all(_is_same(first[k], second[k]) for k in first)
     if isinstance(first, list | tuple) and isinstance(second, list | tuple):
         return len(first) == len(second) and all(map(_is_same, first, second))
-    if isinstance(first, np.ndarray) and isinstance(second, np.ndarray):
-        return _is_same(first.tolist(), second.tolist())
     if isinstance(first, numbers.Number) and isinstance(second, numbers.Number):
         return bool(first == second or (first != first and second != second))
     return one_line(first) == one_line(second)
