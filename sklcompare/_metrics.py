@@ -35,7 +35,7 @@ METRICS = {
         for family in ("precision", "recall", "f1", "jaccard")
         for average in ("", "_macro", "_weighted", "_samples")
     },
-    **dict.fromkeys(["precision_micro", "recall_micro"], Metric(row_mean=True)),
+    **dict.fromkeys(["precision_micro", "recall_micro", "recall_weighted"], Metric(row_mean=True)),
     **{f"roc_auc{way}": _AUC for way in ("", "_ovr", "_ovo", "_ovr_weighted", "_ovo_weighted")},
     **dict.fromkeys(["accuracy", "f1_micro"], Metric(row_mean=True, on_labels=np.max)),
     **dict.fromkeys(["r2", "explained_variance", "matthews_corrcoef"], Metric(chance=0.0)),

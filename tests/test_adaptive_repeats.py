@@ -7,7 +7,7 @@ from sklearn.dummy import DummyClassifier
 from sklearn.model_selection import RepeatedKFold, ShuffleSplit
 
 from sklcompare.stats.stopping import is_settled
-from tests.helpers import BAYES, Logged, NeverFitted, calls, codes, compare, quietly, words
+from tests.helpers import BAYES, X3, Logged, NeverFitted, calls, codes, compare, quietly, words, y3
 
 GUESS = DummyClassifier(strategy="stratified")
 ADAPTIVE = {"n_repeats": 5, "adaptive_repeats": True}
@@ -45,11 +45,11 @@ def test_the_rule(seed, n_done, k, level):
 
 @pytest.mark.parametrize("n_jobs", [1, 2])
 def test_a_stopped_run_is_a_shorter_one(n_jobs, tmp_path, capsys):
-    result = compare(Logged(tmp_path), GUESS, n_jobs=n_jobs, verbose=1, **ADAPTIVE)
+    result = compare(Logged(tmp_path), GUESS, X3, y3, n_jobs=n_jobs, verbose=1, **ADAPTIVE)
     n_done = len(result.record.splits) // 5
     assert len(calls(tmp_path)) == 5 * n_done < 25
     assert f"{10 * n_done}/{10 * n_done}" in capsys.readouterr().err
-    short = compare(BAYES, GUESS, names=result.names, n_repeats=n_done)
+    short = compare(BAYES, GUESS, X3, y3, names=result.names, n_repeats=n_done)
     assert (result.ttests, result.fscore_test) == (short.ttests, short.fscore_test)
     np.testing.assert_equal(list(result.record.splits), list(short.record.splits))
     np.testing.assert_equal(result.record.predictions, short.record.predictions)

@@ -59,12 +59,20 @@ def test_imports_only_go_down():
     }
 
 
+def nodes(places):
+    return [x for name, tree in MODULES.items() if layer(name) in places for x in ast.walk(tree)]
+
+
+def defined(places):
+    return {
+        getattr(node, "name", None) or getattr(node, "attr", None) or getattr(node, "id", None)
+        for node in nodes(places)
+        if isinstance(node, ast.FunctionDef) or isinstance(getattr(node, "ctx", None), ast.Store)
+    }
+
+
 @pytest.mark.parametrize("place", MAY_IMPORT)
 def test_no_package_reads_anothers_underscored_fields(place):
-    nodes = [x for name, tree in MODULES.items() if layer(name) == place for x in ast.walk(tree)]
-    attributes = [node for node in nodes if isinstance(node, ast.Attribute)]
-    own = {node.name for node in nodes if isinstance(node, ast.FunctionDef)}
-    own |= {node.attr for node in attributes if isinstance(node.ctx, ast.Store)}
-    own |= {node.id for node in nodes if isinstance(node, ast.Name)}
-    private = {x.attr for x in attributes if x.attr.startswith("_") and not x.attr.endswith("__")}
-    assert private - own - {"_replace", "_asdict"} == set()
+    read = {node.attr for node in nodes([place]) if isinstance(node, ast.Attribute)}
+    foreign = read & defined(MAY_IMPORT) - defined([place])
+    assert {name for name in foreign if name.startswith("_") and not name.endswith("__")} == set()

@@ -24,6 +24,13 @@ def test_the_notebook_shows_progress_reports_and_a_figure():
     assert "Warning" not in printed
 
 
+def test_a_plot_on_a_cells_last_line_draws_once():
+    cells = ["from tests.helpers import compare; result = compare()", "result.plot()", "_"]
+    notebook = nbformat.v4.new_notebook(cells=list(map(nbformat.v4.new_code_cell, cells)))
+    for cell in nbclient.execute(notebook, cwd=ROOT).cells[1:]:
+        assert sum("image/png" in output.get("data", {}) for output in cell.outputs) == 1
+
+
 def test_the_readme_shows_what_its_snippet_prints():
     readme = (ROOT / "README.md").read_text(encoding="utf-8")
     snippet, output = re.findall(r"```(?:python|text)\n(.*?)```", readme, re.DOTALL)[:2]

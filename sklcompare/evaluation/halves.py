@@ -74,8 +74,6 @@ def _check_plan(cv: Any, main: Splits, setup: Setup) -> int:
     if not is_number_of_folds(cv) or n_folds < MIN_FOLDS:
         found = f"cv={cv}" if is_number_of_folds(cv) else f"a {type(cv).__name__}"
         raise refusal(f"cv to be a number of folds, {MIN_FOLDS} or more", found)
-    if main.n_repeats < MIN_REPEATS:
-        raise refusal(f"n_repeats of {MIN_REPEATS} or more", counted(main.n_repeats, "repeat"))
     enough = f"to fill {n_folds} folds in each half"
     if setup.groups and len(setup.groups.values) < 2 * n_folds:
         raise refusal(f"{2 * n_folds} groups, {enough}", counted(len(setup.groups.values), "group"))
@@ -86,4 +84,6 @@ def _check_plan(cv: Any, main: Splits, setup: Setup) -> int:
         if sizes.min() < 2 * n_folds:
             rarest = f"{sizes.min()} of {setup.y.values[sizes.argmin()]!r}"
             raise refusal(f"{2 * n_folds} rows of each label, {enough}", rarest)
+    if main.n_repeats < MIN_REPEATS:
+        raise refusal(f"n_repeats of {MIN_REPEATS} or more", f"{main.n_repeats} that differ")
     return n_folds

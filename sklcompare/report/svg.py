@@ -3,11 +3,11 @@
 import base64
 import io
 import threading
-import warnings
 from html import escape
 from xml.etree import ElementTree
 
 from .._optional import require
+from .._warnings import collected_warnings
 from .blocks import Picture
 
 INK = "#010203"  # stands for the page's text colour until the SVG is written
@@ -41,9 +41,8 @@ def as_image(picture: Picture) -> str:
 
 def _draw(picture: Picture) -> ElementTree.Element:
     buffer, style = io.StringIO(), require("matplotlib.style")
-    with _DRAWING, style.context(["default", STYLE]), warnings.catch_warnings():
-        # The browser draws the text, with its own fonts.
-        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
+    # The browser draws the text with its own fonts, so warnings of missing glyphs are moot.
+    with _DRAWING, style.context(["default", STYLE]), collected_warnings(filters=[]):
         figure = require("matplotlib.figure").Figure(picture.size, layout="constrained")
         picture.draw(figure.add_subplot())
         figure.savefig(buffer, format="svg", transparent=True)

@@ -23,5 +23,6 @@ def results():
             "constant": compare_scores({"a": [1, 2], "b": [0, 1]}, n_folds=2).compare("b", "a"),
             "awkward": compare(X=np.r_[X3, X3 + 1], y=labels, names=(AWKWARD[0], AWKWARD[2])),
             "long names": compare(names=("x" * 300 + "1", "x" * 300 + "2")),
+            "gate": compare(scoring=["accuracy", "neg_log_loss"], rope={"neg_log_loss": 0.1}),
             "board": compare_scores(dict(zip(AWKWARD, noise, strict=True)), n_folds=5, rope=0.01),
         }

@@ -69,3 +69,41 @@ def test_the_wrong_result_is_refused(results):
         skc.FScoreDisplay.from_result(results["regression"])
     with pytest.raises(TypeError, match="must be a Comparison or a TTestResult"):
         skc.PosteriorDisplay.from_result(results["board"])
+
+
+def test_displays_keep_their_data_and_redraw_in_another_style(results):
+    pair, board = results["inconclusive"], results["board"]
+    for kind, result, artists in [
+        (skc.PosteriorDisplay, pair, "regions_"),
+        (skc.RopeDisplay, pair, "lines_"),
+        (skc.FoldScoresDisplay, pair, "lines_"),
+        (skc.FScoreDisplay, pair, "lines_"),
+        (skc.LeaderboardDisplay, board, "markers_"),
+    ]:
+        display, (_, ax) = kind.from_result(result), plt.subplots()
+        assert display.plot(ax, alpha=0.3, lw=4) is display
+        assert display.ax_ is ax
+        styles = {(x.axes, x.get_alpha(), np.max(x.get_lw())) for x in getattr(display, artists)}
+        assert styles == {(ax, 0.3, 4)}
+        assert ax.get_legend()
+
+
+def test_the_rope_plot_marks_what_a_winner_needs(results):
+    result = results["inconclusive"].retest(confidence_level=0.8)
+    assert set(skc.RopeDisplay.from_result(result).threshold_.get_ydata()) == {0.9}
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_hopeless_rows_do_not_squash_the_contenders(sign):
+    rng = np.random.default_rng(0)
+    means = {"a" * 40: 0.9, "b": 0.899, "c": 0.89, "hopeless": 0.1}
+    scores = {name: sign * rng.normal(mean, 0.005, 25) for name, mean in means.items()}
+    board = skc.compare_scores(scores, n_folds=5, rope=0.001, greater_is_better=sign > 0)
+    display = skc.LeaderboardDisplay.from_result(board)
+    assert np.ptp(display.ax_.get_xlim()) < 0.05
+    assert display.markers_[3].get_marker() == ("<" if sign > 0 else ">")
+    assert float(display.ax_.texts[0].get_text()) == pytest.approx(sign * 0.1, abs=0.005)
+    display.figure_.canvas.draw()
+    legend = display.ax_.get_legend()
+    assert all(display.figure_.bbox.contains(*x) for x in legend.get_window_extent().corners())
+    assert "95% interval of the gap to the leader" in legend.get_title().get_text()

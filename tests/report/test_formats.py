@@ -1,17 +1,28 @@
+import base64
 import dataclasses
 import json
 import re
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from html import unescape
+from xml.etree import ElementTree
 
+import matplotlib as mpl
 import numpy as np
+import pandas as pd
 import pytest
 import sklearn
 from markdown_it import MarkdownIt
+from matplotlib import font_manager
+from sklearn.compose import make_column_selector, make_column_transformer
 from sklearn.dummy import DummyClassifier
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import RepeatedKFold
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 
 from sklcompare import TTestResult, compare_scores
-from tests.helpers import AWKWARD, GROUPS, compare, quietly
+from tests.helpers import AWKWARD, GROUPS, X, compare, quietly
 
 AS_SHOWN = [text.replace("\n", r"\n") for text in AWKWARD]
 
@@ -118,3 +129,89 @@ def test_an_unseeded_run_reports_the_seed_that_repeats_it():
     result = compare(random_state=None)
     seed = re.search(r"seed was random_state=(\d+)", result.methods())[1]
     assert compare(random_state=int(seed)) == result
+
+
+def test_what_the_report_itself_writes_is_ascii(results):
+    for kind in results.keys() - {"awkward", "board"}:
+        result = results[kind]
+        assert (str(result) + result.to_markdown() + result.to_latex()).isascii(), kind
+    assert "Rüschendorf" in MarkdownIt().render(results["inconclusive"].to_markdown())
+
+
+def test_github_finds_nothing_to_link():
+    names = "C=1.0 #1", "@champion GH-2"
+    page = MarkdownIt().enable("table").render(compare(names=names).to_markdown())
+    assert not re.search(r"#1|@champion|GH-2", page)
+    assert all(name in page.replace("\N{ZERO WIDTH SPACE}", "") for name in names)
+
+
+def test_a_sanitiser_that_keeps_only_text_leaves_no_debris(results):
+    for result in results.values():
+        text = unescape(re.sub("<[^>]*>", "", result._repr_html_()))
+        assert not re.search("font|Difference in|Bars:", text)
+        source = re.search(r'<img src="data:image/svg\+xml;base64,(.*?)"', result._repr_html_())[1]
+        assert ElementTree.fromstring(base64.b64decode(source)).tag.endswith("}svg")
+
+
+def test_a_bare_test_shows_its_table_in_a_notebook(results):
+    result = results["inconclusive"]
+    assert f"{result.ttest.pvalue:.3f}" in cells(result.ttest._repr_html_())
+    assert f"{result.fscore_test.overall.score_b:.3f}" in cells(result.fscore_test._repr_html_())
+
+
+def test_reports_from_threads_leave_the_style_alone(results):
+    before, result = dict(mpl.rcParams), results["inconclusive"]
+    with ThreadPoolExecutor(4) as threads:
+        pages = set(threads.map(lambda _: result.to_html(), range(4)))
+    assert pages == {result.to_html()}
+    assert dict(mpl.rcParams) == before
+
+
+def test_a_font_that_was_removed_is_passed_over(monkeypatch):
+    gone = font_manager.FontEntry(fname="removed.ttf", name="Gone Sans")
+    fonts = font_manager.fontManager
+    monkeypatch.setattr(fonts, "ttflist", [gone, *fonts.ttflist])
+    assert "<svg" in compare(names=("ჯ", "ზ")).to_html()
+
+
+def test_metrics_are_flat_finite_and_named_as_trackers_need(results):
+    names = "f1@0.5 (macro)", "f1@0.5 [macro]", "精度", "2nd"
+    odd = compare(scoring=dict(zip(names, ["f1", "accuracy", "recall", "jaccard"], strict=True)))
+    for result in [*results.values(), odd]:
+        for key, value in result.to_metrics().items():
+            assert re.fullmatch("[A-Za-z][A-Za-z0-9_]{0,249}", key)
+            assert type(value) is float
+            assert np.isfinite(value)
+    means = [value for key, value in odd.to_metrics().items() if key.endswith("mean_a")]
+    assert means == [test.mean_a for test in odd.ttests.values()]
+    result, board = results["gate"], results["board"]
+    logged, loss = result.to_metrics(), result.ttests["neg_log_loss"]
+    assert (logged["neg_log_loss_low"], logged["neg_log_loss_high"]) == loss.interval()
+    assert (logged["a_not_worse"], logged["n_rows"]) == (result.a_not_worse, 120)
+    assert board.to_metrics()["n_contenders"] == len(board.contenders)
+    assert board.to_metrics()["runner_up_mean_b"] == board.rows[1].mean_score
+
+
+def test_data_gain_the_interval_the_sizes_the_seed_and_the_versions():
+    result = compare(groups=GROUPS, random_state=7, confidence_level=0.9)
+    data, frame = result.to_dict(), result.to_frame()
+    assert [data[key] for key in ("n_rows", "n_groups", "n_splits", "seed")] == [120, 60, 10, 7]
+    assert data["versions"]["scikit-learn"] == sklearn.__version__
+    assert (data["ttest"]["low"], data["ttest"]["high"]) == result.ttest.interval(0.9)
+    assert tuple(frame.loc["accuracy", ["low", "high"]]) == result.ttest.interval(0.9)
+
+
+def test_methods_are_prose_and_the_recipes_are_folded_away():
+    steps = make_column_transformer((StandardScaler(), make_column_selector()))
+    model = make_pipeline(steps, LogisticRegression(C=0.5))
+    cv = RepeatedKFold(n_splits=3, n_repeats=4)
+    result = compare(model, X=pd.DataFrame(X).rename(columns=str), cv=cv)
+    text = result.methods()
+    assert "(built on StandardScaler), then LogisticRegression with C=0.5." in text
+    assert "RepeatedKFold with n_splits=3 and n_repeats=4" in text
+    assert not re.search(r"\w\(|object", text)
+    for source in ("Nadeau and Bengio 2003", "Bouckaert and Frank", "Corani and Benavoli 2015"):
+        assert source in text
+    folded = result.to_markdown().partition("<details>")[2]
+    assert "Pipeline(steps=" in folded
+    assert "0x" not in folded

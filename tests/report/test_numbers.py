@@ -4,11 +4,12 @@ import dataclasses
 
 import numpy as np
 import pytest
-from sklearn.dummy import DummyClassifier
+from sklearn.dummy import DummyClassifier, DummyRegressor
+from sklearn.linear_model import Ridge
 from sklearn.neighbors import KNeighborsClassifier
 
 import sklcompare as skc
-from tests.helpers import BAYES, TREE, X3, as_printed, compare, tables, words, y3
+from tests.helpers import BAYES, GROUPS, TARGET, TREE, X3, as_printed, compare, tables, words, y3
 
 RNG = np.random.default_rng(0)
 SCORES = {
@@ -52,7 +53,10 @@ def test_the_table_of_metrics(result):
         for start, value in expected.items():
             assert value == as_printed(caption(table, start)[metric]), start
         for name, mean in zip(test.names, (test.mean_a, test.mean_b), strict=True):
-            assert mean == as_printed(table[name][metric].split()[0])
+            printed_mean, _, deviation = table[name][metric].split()
+            assert mean == as_printed(printed_mean)
+            scores = result.record.scores[metric][test.names.index(name)]
+            assert scores.std(ddof=1) == as_printed(deviation)
         ends = table["80% interval"][metric].split(" to ")
         assert test.interval(0.8) == tuple(map(as_printed, ends))
         if test.rope:
@@ -73,6 +77,8 @@ def test_the_table_of_labels(result):
         printed = [table[label][key] for key in ("new", "old", "difference", "p", "adjusted p")]
         assert dataclasses.astuple(row)[:5] == tuple(map(as_printed, printed))
         assert table[label]["method"].startswith(row.method)
+    assert [int(table[label]["rows"]) for label in "012"] == np.bincount(y3).tolist()
+    assert "Unlike roc_auc_ovr, it uses the labels from predict" in words(result)
     assert "Per-label F2" in words(result)
     assert "Permutation test (less)" in words(result)
 
@@ -115,6 +121,8 @@ def test_the_table_of_a_board(greater_is_better):
         assert scores[row.name].mean() == as_printed(cells["score"].split()[0])
         assert abs(row.mean_score - board.leader.mean_score) == as_printed(cells["behind by"])
         assert row.adjusted_pvalue == as_printed(cells["adjusted p"])
+        assert max(map(abs, row.ttest.interval(0.9))) == as_printed(cells["at worst"])
+        assert scores[row.name].std(ddof=1) == as_printed(cells["score"].split()[2])
     assert words(board).startswith(f"Prefer {board.leader.name} for now")
     assert "90% confidence" in words(board)
     assert "3 repeats of 5 folds" in words(board)
@@ -148,3 +156,53 @@ def test_the_plots_follow_the_direction(greater_is_better):
 def test_the_fscore_printout_states_its_alternative(alternative, claim):
     rows = [1, 1, 0], [1, 1, 0], [0, 0, 0]
     assert claim in words(skc.fscore_permutation_test(*rows, beta=np.inf, alternative=alternative))
+
+
+def test_of_many_labels_the_clearest_are_shown():
+    truth = np.arange(25).repeat(12)
+    missed = np.where((truth >= 22) & (np.arange(300) % 12 > 0), 0, truth)
+    test = skc.fscore_permutation_test(truth, truth, missed, average=None)
+    display = skc.FScoreDisplay.from_result(test)
+    labels = [int(text.get_text()) for text in display.ax_.get_yticklabels()]
+    assert (len(labels), labels[:4]) == (20, [0, 22, 23, 24])
+    beside = [text.get_text() for text in display.ax_.child_axes[0].get_yticklabels()]
+    assert [test.adjusted_pvalues[label] for label in labels] == list(map(as_printed, beside))
+
+
+@pytest.mark.parametrize("display", [skc.FoldScoresDisplay, skc.FScoreDisplay])
+def test_a_legend_gives_each_model_its_own_marker(result, display):
+    drawn = display.from_result(result)
+    legend = drawn.ax_.get_legend()
+    assert [text.get_text() for text in legend.texts] == ["new", "old"]
+    assert [x.get_marker() for x in legend.legend_handles] == [x.get_marker() for x in drawn.lines_]
+
+
+@pytest.mark.parametrize(
+    ("scoring", "title"),
+    [("neg_root_mean_squared_error", "RMSE"), ({"err": "neg_root_mean_squared_error"}, "err")],
+)
+def test_a_negated_loss_reads_as_the_loss(scoring, title):
+    options = {"scoring": scoring, "rope": 0.02, "relative_rope": True, "alternative": "greater"}
+    result = compare(Ridge(), DummyRegressor(), y=TARGET, names=("ridge", "mean"), **options)
+    test, column = result.ttest, {key: row[title] for key, row in tables(result)[0].items()}
+    assert test.mean_b < test.mean_a < 0
+    assert -test.mean_a == as_printed(column["ridge"].split()[0])
+    assert -test.mean_difference == as_printed(column["difference"])
+    assert (-test.high, -test.low) == tuple(map(as_printed, column["95% interval"].split(" to ")))
+    assert test.pvalue == as_printed(column["p-value (ridge better)"])
+    share, absolute = column["ROPE"].split()
+    assert (share, test.rope) == ("2%", as_printed(absolute.strip("()")))
+    assert words(result).startswith(f"Choose ridge: it is better than mean on {title} by more")
+    assert "Lower is better" in words(result)
+    assert "for ridge scoring lower" in result.methods()
+    posterior = skc.PosteriorDisplay.from_result(result)
+    assert tuple(posterior.interval_.get_xdata()) == (-test.high, -test.low)
+    assert posterior.ax_.get_legend().texts[0].get_text().startswith("ridge better by over 2% (")
+    drawn = skc.FoldScoresDisplay.from_result(result).lines_[0].get_ydata()
+    np.testing.assert_array_equal(drawn, -result.record.scores[result.metric][0])
+
+
+def test_the_report_gives_the_sizes_and_how_groups_swap():
+    result = compare(groups=GROUPS)
+    assert "over 2 repeats of 5 folds, on 120 rows in 60 groups" in words(result)
+    assert "swaps whole groups, where that of Yeh (2000) swaps rows" in result.methods()

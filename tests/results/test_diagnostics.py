@@ -21,7 +21,7 @@ from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from sklcompare import ComparisonWarning, compare_estimators, compare_search
 from sklcompare._metrics import constant_score
 from sklcompare.evaluation.data import read_target
-from tests.helpers import BAYES, GROUPS, TARGET, TREE, X, codes, compare, quietly, y
+from tests.helpers import BAYES, GROUPS, TARGET, TREE, X, codes, compare, quietly, words, y
 
 RARE_X, RARE_Y = datasets.make_classification(600, weights=[0.9], class_sep=1.5, random_state=0)
 TWICE = np.repeat(np.arange(len(y)), 2)
@@ -57,7 +57,8 @@ def test_each_is_found_and_reported_and_only_the_unsafe_warn(code, options):
     (message,) = [found.message for found in result.diagnostics if found.code == code]
     expected = [(ComparisonWarning, f"{message} [{code}]", "helpers.py")] * (code in UNSAFE)
     assert [(w.category, str(w.message), w.filename[-10:]) for w in caught] == expected
-    assert message in " ".join(str(result).split())
+    assert f"{'Warning' if code in UNSAFE else 'Note'}: {message}" in words(result)
+    assert [found.unsafe for found in result.diagnostics if found.code == code] == [code in UNSAFE]
 
 
 @pytest.mark.parametrize("name", ["iris", "wine", "breast_cancer", "digits"])

@@ -6,7 +6,7 @@ from scipy import stats
 from sklearn.neighbors import KNeighborsClassifier
 
 from sklcompare import compare_estimators, compare_scores
-from tests.helpers import TREE, Logged, X, calls, codes, compare, y
+from tests.helpers import BAYES, TREE, Logged, X, calls, codes, compare, y
 
 MEANS = {"c": 0.7, "a": 0.8, "d": 0.785, "b": 0.798}
 RNG = np.random.default_rng(0)
@@ -112,3 +112,26 @@ def test_retest_keeps_every_option_that_it_is_not_given():
     pair = compare_scores(SCORES, n_folds=5, **options).compare("c", "a")
     assert pair.retest() == pair
     assert pair.retest(alternative="less").verdict == "a_better"
+
+
+def test_retest_equals_a_fresh_board_and_fits_nothing(tmp_path):
+    def board(model=BAYES, scoring=("accuracy", "neg_log_loss"), **options):
+        models = {"knn": KNeighborsClassifier(), "tree": TREE, "bayes": model}
+        return compare_estimators(
+            models, X, y, scoring=scoring, n_repeats=2, random_state=0, **options
+        )
+
+    first = board(Logged(tmp_path), rope=0.1, relative_rope=True)
+    assert first.retest().rows == first.rows
+    assert first.retest(rope=0.2).rows == board(rope=0.2, relative_rope=True).rows
+    changes = {"rope": 0.05, "relative_rope": False, "confidence_level": 0.7}
+    fresh = board(scoring=["neg_log_loss"], **changes)
+    assert first.retest(metric="neg_log_loss", **changes).rows == fresh.rows
+    assert len(calls(tmp_path)) == 10
+
+
+def test_compare_takes_the_boards_own_rows():
+    board = compare_scores(SCORES, n_folds=5)
+    assert board.compare(board.rows[2], board.leader) == board.compare("d", board.leader.name)
+    with pytest.raises(ValueError, match="another leaderboard"):
+        board.compare("a", compare_scores({"x": [1, 2], "y": [2, 0]}, n_folds=2).leader)

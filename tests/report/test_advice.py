@@ -1,0 +1,165 @@
+"""The first line, the gate and borderline calls, on scores with a known posterior."""
+
+import itertools
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import stats
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+
+import sklcompare as skc
+from tests.helpers import BAYES, TREE, X, as_printed, compare, tables, words, y
+
+NOISE = np.tile([-1, -0.5, 0, 0.5, 1], 5)
+NOISE = 0.01 * NOISE / NOISE.std(ddof=1) / np.sqrt(1 / 25 + 1 / 4)  # a posterior scale of 0.01
+
+
+def searched(scores, params, **options):
+    """Rank {metric: each candidate's fold scores}."""
+    columns = {
+        f"split{split}_test_{metric}": column
+        for metric, rows in scores.items()
+        for split, column in enumerate(np.transpose(rows))
+    }
+    results = columns | {"params": params}
+    return skc.compare_search(results, metric=next(iter(scores)), n_folds=5, **options)
+
+
+def pair(rope, **differences):
+    scores = {key: [0.5 + lead + NOISE, np.full(25, 0.5)] for key, lead in differences.items()}
+    return searched(scores, [{"m": "new"}, {"m": "old"}], rope=rope).compare(0, 1)
+
+
+BOTH = {"auc": 0.05, "gain": 0.05}
+
+
+@pytest.mark.parametrize(
+    ("rope", "auc", "gain", "flags", "opening"),
+    [
+        (BOTH, 0, 0, (True, True), "Choose either"),
+        (BOTH, 0, -0.2, (False, True), "m=old is the safe choice: m=new is worse on gain, altho"),
+        (BOTH, 0, -0.05, (False, True), "m=old is the safe choice: m=new may be worse on gain"),
+        (BOTH, 0, 0.2, (True, False), "m=new is the safe choice: m=old is worse on gain"),
+        (BOTH, 0.2, -0.2, (False, False), "Hold m=new back: it is worse on gain, although m=new"),
+        ({"gain": 0}, -0.2, 0.2, (False, False), "Hold m=old back"),
+        ({"auc": 0.05, "gain": 0}, 0, 0, (False, False), "Weigh the trade-off"),
+        (0.05, 0.2, -0.2, (True, False), "Choose m=new"),
+    ],
+)
+def test_the_gate_guards_the_users_metrics(rope, auc, gain, flags, opening):
+    result = pair(rope, auc=auc, gain=gain)
+    for asked in (result, result.retest(confidence_level=0.96)):
+        assert (asked.a_not_worse, asked.b_not_worse) == flags
+        assert words(asked).startswith(opening)
+    state = "open" if flags[0] else "closed by auc" if auc < 0 else "closed by gain"
+    assert f"The gate for m=new (a_not_worse) is {state}" in words(result)
+
+
+def test_a_retests_own_dict_guards_nothing_more():
+    result = pair(0.05, auc=-0.2, gain=0.2).retest(metric="gain")
+    assert result.a_not_worse
+    assert str(result).splitlines()[0].endswith("Mind that m=new is worse on auc.")
+    assert not result.retest(rope={"auc": 0.05}).a_not_worse
+    assert result.retest(rope={"auc": 0.05}).retest(rope=0.05).a_not_worse
+
+
+@given(st.integers(-99, 99), st.sampled_from([0, 0.02, 0.05]), st.sampled_from([0.8, 0.95]))
+def test_borderline_is_whether_three_times_the_variance_changes_the_answer(lead, rope, level):
+    def run(spread):
+        options = {"n_folds": 5, "rope": rope, "confidence_level": level}
+        return skc.correlated_ttest(lead / 1000 + spread * NOISE, 0 * NOISE, **options)
+
+    test, wary = run(1), run(np.sqrt(3))
+    answers = [(x.verdict, x.a_not_worse, x.b_not_worse) for x in (test, wary)]
+    assert test.borderline == (answers[0] != answers[1]) == ("borderline call" in words(test))
+
+
+def test_every_format_of_a_borderline_call_tells_how_to_confirm_it():
+    result = pair(0.0, auc=0.03)
+    assert (result.verdict, result.ttest.borderline) == ("a_better", True)
+    for text in (str(result), result.to_html(), result.to_markdown(), result.to_latex()):
+        assert text.count("borderline call") == 1
+        assert "half_sample" in text.replace("\\", "")
+    assert "borderline" not in words(pair(0.0, auc=0.04))
+    assert "The gate on gain is a borderline call" in words(pair(BOTH, auc=0.2, gain=-0.02))
+    assert "borderline" not in words(pair(BOTH, auc=0.2, gain=0.08))
+
+
+def board_of(gaps, **options):
+    scores = {str(gap): 0.9 - gap + (gap > 0) * NOISE for gap in [0, *gaps]}
+    return skc.compare_scores(scores, n_folds=5, **options)
+
+
+def test_a_borderline_lead():
+    edge = 0.01 * np.sqrt(3) * stats.t.isf(0.05 / 4, 24)
+    assert "The lead is a borderline call" in words(board_of([0.99 * edge, 0.5]))
+    clear = words(board_of([1.01 * edge, 0.5]))
+    assert clear.startswith("Choose 0: it is better than all 2 other models (95% confidence).")
+    assert "borderline" not in clear
+
+
+def test_a_contender_is_not_called_as_good():
+    board = board_of([0.001, 0.04, 0.2], rope=0.03)
+    shown = [row["within ROPE"] for row in tables(board)[0].values()]
+    assert shown == ["-", "shown", "unknown", "no"]
+    assert "2 of the 3 other models cannot be ruled out" in words(board)
+    assert "One other model is shown not to trail by more than 0.03." in words(board)
+    worst = words(board).split("may trail by up to ")[1].split(". ")[0]
+    assert 0.04 + 0.01 * stats.t.ppf(0.975, 24) == as_printed(worst)
+
+
+def test_no_two_rows_of_a_wide_grid_look_alike():
+    keys = [f"model__a_rather_long_parameter_{letter}" for letter in "abcdefghi"]
+    params = [dict(zip(keys, v, strict=True)) for v in itertools.product([1 / 3, 2], repeat=9)]
+    # The best rows differ only in the parameters of the middle.
+    means = [-sum(list(p.values())[n] for n in (0, 1, 7, 8)) for p in params]
+    noise = np.random.default_rng(0).normal(0, 0.01, (512, 10))
+    board = searched({"score": np.add(noise.T, means).T}, params)
+    rows, display = list(tables(board)[0]), skc.LeaderboardDisplay.from_result(board)
+    ticks = [text.get_text() for text in display.ax_.get_yticklabels()]
+    assert len(set(rows)) == len(set(ticks)) == 20
+    for row, label, tick in zip(board.rows, rows, ticks, strict=False):
+        assert label.split()[0] == tick.split()[0] == f"[{row.index}]"
+        assert label.count("=") == 5
+        assert label in str(board)
+    whole = ", ".join(f"{key}={value}" for key, value in board.leader.params.items())
+    assert whole in words(board)
+    first, second = list(tables(board.compare(*board.rows[:2]))[0])[:2]
+    assert first != second
+    assert "..." not in first + second
+
+
+def test_reasons_for_leaving_out_count_candidates():
+    failures = [n for n in range(1, 7) for _ in range(10 - n)]
+    scores = [0.8 + NOISE, *(np.where(np.arange(25) < n, np.nan, 0.5) for n in failures)]
+    board = searched({"score": scores}, [{"n": n} for n in range(len(scores))])
+    assert "on 4 of 25 splits and 9 more." in words(board)
+
+
+@pytest.mark.parametrize(
+    ("a", "b", "shown"),
+    [
+        (
+            make_pipeline(StandardScaler(), LogisticRegression()),
+            make_pipeline(LogisticRegression()),
+            ["StandardScaler + LogisticRegression", "LogisticRegression"],
+        ),
+        (
+            LogisticRegression(C=0.01),
+            LogisticRegression(),
+            ["LogisticRegression(C=0.01)", "LogisticRegression(C=1.0)"],
+        ),
+        (BAYES, BAYES, ["GaussianNB (1)", "GaussianNB (2)"]),
+    ],
+)
+def test_default_names_show_what_differs(a, b, shown):
+    result = compare(a, b)
+    assert [name[-3:] for name in result.names] == ["(1)", "(2)"]
+    assert list(tables(result)[0])[:2] == shown
+    board = skc.compare_estimators([a, b, TREE], X, y, n_repeats=2, random_state=0)
+    assert set(tables(board)[0]) == {*shown, "DecisionTreeClassifier"}
+    assert list(tables(compare(a, b, names=("x", "y")))[0])[:2] == ["x", "y"]
