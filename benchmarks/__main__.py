@@ -2,13 +2,14 @@
 
 import sys
 
-from . import comparator, fscore, memory
+from . import comparator, datasets, fscore, memory
 
 GROUPS = {
     group.__name__: group
     for group in (
         *(fscore.binary, fscore.multiclass, fscore.many_classes, fscore.indicators, fscore.scaling),
-        *(comparator.forest, comparator.dummies, comparator.leaderboard, memory.large_x),
+        *(comparator.forest, comparator.fewer_and_more_fits, comparator.dummies),
+        *(comparator.leaderboard, memory.large_x, datasets.bayesian, datasets.many_datasets),
     )
 }
 

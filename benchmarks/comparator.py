@@ -5,11 +5,12 @@ import tempfile
 from functools import partial
 
 import numpy as np
-from sklearn.datasets import load_breast_cancer
+from sklearn.datasets import load_breast_cancer, load_digits
 from sklearn.dummy import DummyClassifier
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import RepeatedStratifiedKFold, cross_val_predict, cross_validate
+from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
@@ -56,6 +57,24 @@ def forest():
         (first,) = best_times(cached, rounds=1, seconds=0)
         assert cached() == result
         yield cost("The same, fully cached", best_times(cached)[0], first, "first run", 0.1)
+
+
+def fewer_and_more_fits():
+    X, y = load_digits(return_X_y=True)
+    models = MODELS[0], GaussianNB()
+    adaptive = partial(compare, models, X, y, adaptive_repeats=True)
+    halves = partial(compare, models, X, y, ttest_method="half_sample")
+    confirmed = halves()
+    record = confirmed.record
+    splits = [*record.splits, *record.halves.splits]
+    assert adaptive().verdict == confirmed.retest(ttest_method="corrected").verdict
+    main, everything = (partial(validate, models, X, y, cv) for cv in (splits[:25], splits))
+    scores = np.hstack([record.scores["accuracy"], record.halves.scores["accuracy"]])
+    np.testing.assert_array_equal(scores, everything())
+    work = "Forest against naive Bayes, `adaptive_repeats=True`"
+    yield cost(work, *best_times(adaptive, main), "two `cross_validate`, 5 x 5 folds", 0.3)
+    times = best_times(halves, everything, rounds=2)
+    yield cost("The same with half-samples", *times, "`cross_validate` on their splits", 1.1)
 
 
 def dummies():

@@ -12,7 +12,9 @@ from sklearn.utils import get_tags
 
 from sklcompare import ComparisonWarning, ModelComparator, fscore_permutation_test
 
+from .keeping import kept_results, write_tables
 from .scenarios import SCENARIOS
+from .tables import NULL, UNEQUAL, table
 from .worlds import predictions_at
 
 LEVEL = 0.05
@@ -105,3 +107,15 @@ def run_held_out(n_data_sets=4000, n_rows=2000):
 
 def _rates(flags):
     return {key: [sum(bool(row[key]) for row in flags), len(flags)] for key in flags[0]}
+
+
+def run(name):
+    if name == "held-out":
+        return {"title": "Held out, precision and recall 0.9/0.2 against 0.2/0.9", **run_held_out()}
+    rates = run_null(name, n_jobs=-1) | run_unequal(name, n_jobs=-1)
+    return {"title": SCENARIOS[name].title, **rates}
+
+
+def main(rerun=()):
+    results = kept_results([*SCENARIOS, "held-out"], run, rerun=rerun)
+    write_tables({"false_alarms": table(results, NULL), "power": table(results, UNEQUAL)})

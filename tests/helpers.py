@@ -15,6 +15,7 @@ from sklearn.naive_bayes import GaussianNB
 from sklearn.tree import DecisionTreeClassifier
 
 from sklcompare import ComparisonWarning, ModelComparator
+from sklcompare.report import html
 
 X, y = make_classification(120, 6, n_informative=4, class_sep=1.2, random_state=0)
 X3, y3 = make_classification(150, 6, n_informative=4, n_classes=3, class_sep=1.5, random_state=0)
@@ -64,8 +65,8 @@ def tables(result):
         found = re.findall(r"<t[hd](?: [^>]*)?>(.*?)</t[hd]>", row)
         return [unescape(re.sub("<.*?>", "", cell)) for cell in found]
 
-    read = []
-    for table in re.findall("<table.*?</table>", result.to_html(), re.DOTALL):
+    read, without_pictures = [], html.render(result._blocks(), draw=lambda picture: "")
+    for table in re.findall("<table.*?</table>", without_pictures, re.DOTALL):
         (_, *header), *rows = map(cells, re.findall("<tr>(.*?)</tr>", table))
         read.append({first: dict(zip(header, rest, strict=True)) for first, *rest in rows})
     return read

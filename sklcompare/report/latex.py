@@ -32,7 +32,7 @@ UNICODE_TEXT = (
     r"\providecommand{\unicodetext}[2]{\ifdefined\Umathcode#1\else#2\fi}"
 )
 # Long headings break between their words, those of a class name too.
-HEADING_LINE = re.compile(r".{1,12}(?:$|(?<=[ _])|(?=[A-Z]))|.{12}")
+HEADING_LINE = re.compile(r".{1,12}(?:$|(?<=[ _])|(?<=[a-z])(?=[A-Z])|(?=\())|.{12}")
 # The characters that fit across a page at each size.
 SIZES = {r"\small": 66, r"\footnotesize": 74, r"\scriptsize": 86}
 ROWS_PER_FLOAT = 40
@@ -96,13 +96,14 @@ def _table(table: Table) -> str:
         )
         for row, cells in enumerate(table.rows)
     ]
+    gap = 4 if first + sum(rest) <= SIZES[size] else 2
     lines = []
     for start in range(0, len(rows), ROWS_PER_FLOAT):
         caption = f"{table.title}, continued." if start else f"{table.title}. {table.note}"
         lines += [
             r"\begin{table}[htbp]",
             rf"\caption{{{_escape(caption.strip())}}}",
-            rf"\smallskip\centering{size}\setlength{{\tabcolsep}}{{4pt}}",
+            rf"\smallskip\centering{size}\setlength{{\tabcolsep}}{{{gap}pt}}",
             rf"\begin{{tabular}}{{{names}{'r' * len(rest)}}}",
             *(r"\toprule", _line(map(_stacked, header)), r"\midrule"),
             *rows[start : start + ROWS_PER_FLOAT],

@@ -9,11 +9,18 @@ from typing import Any
 
 from . import version1
 from .archive import Reader, Writer
+from .benchmark import BENCHMARK
 from .cross_validated import COMPARISON, LEADERBOARD
+from .holdout import HOLDOUT_COMPARISON
 
 # Changing a schema takes a new VERSION, and an upgrade from the last one.
 FORMAT, VERSION = "sklcompare", 2
-KINDS = {"comparison": COMPARISON, "leaderboard": LEADERBOARD}
+KINDS = {
+    "comparison": COMPARISON,
+    "leaderboard": LEADERBOARD,
+    "holdout": HOLDOUT_COMPARISON,
+    "benchmark": BENCHMARK,
+}
 DAMAGE = (zipfile.BadZipFile, zlib.error, tokenize.TokenError, EOFError, OSError, RuntimeError)
 NONSENSE = (ArithmeticError, AttributeError, LookupError, SyntaxError, TypeError, ValueError)
 
