@@ -76,7 +76,8 @@ def _render(block: Block, draw: Callable[[Picture], str]) -> str:
 
 def _wrappable(text: str) -> str:
     # Long names may wrap between their words, which keeps a table within a narrow page.
-    words = re.split(r"(?<=[a-z]{2})(?=[A-Z][a-z])|(?<=_)", text) if len(text) > 14 else [text]
+    may_break = 14 < len(text) <= 60
+    words = re.split(r"(?<=[a-z]{2})(?=[A-Z][a-z])|(?<=_)", text) if may_break else [text]
     return "<wbr>".join(map(escape, words))
 
 
@@ -89,8 +90,10 @@ def _cell(column: int, text: str, *, bold: bool) -> str:
     content = f"<b>{_wrappable(text)}</b>" if bold else _wrappable(text)
     if column == 0:
         style = f"{CELL} #8884;text-align:left;font-weight:400"
+        if len(text) > 60:
+            style += ";min-width:23em"
         return f'<th scope="row" style="{style}">{content}</th>'
-    whole = ";white-space:nowrap" if len(text) <= 16 else ""
+    whole = ";white-space:nowrap" if len(text) <= 20 else ""
     return f'<td style="{CELL} #8884;text-align:right{whole}">{content}</td>'
 
 

@@ -45,11 +45,11 @@ def _at_worst(test: TTestResult) -> float:
 
 
 def _headline(board: Leaderboard, top: Sequence[Standing]) -> Headline:
-    reading, leader = top[0].reading, top[0].label
+    reading, leader = top[0].reading, top[0].name
     n_others, rivals = len(board.rows) - 1, board.contenders[1:]
     if not n_others:
         return Headline(f"{leader} is the only model that can be ranked{reading.on}.", "")
-    others = top[1].label if n_others == 1 else f"the {n_others:,} other models"
+    others = top[1].name if n_others == 1 else f"the {n_others:,} other models"
     confidence = f"{level(reading.test.confidence_level)} confidence"
     n_safe, detail = sum(row.ttest.b_not_worse for row in rivals), ""
     if not rivals:
@@ -97,11 +97,12 @@ def _leaders_parameters(board: Leaderboard) -> list[Block]:
 
 def _ranking(board: Leaderboard, top: Sequence[Standing]) -> Table:
     record, first = board.record, top[0].reading
-    scales = [row.ttest.scale for row, _, _ in top]
+    rows = [standing.row for standing in top]
+    scales = [row.ttest.scale for row in rows]
     resolution = max(min(filter(None, scales), default=0.0), max(scales) / 30)
-    models = [record.names.index(row.name) for row, _, _ in top]
+    models = [record.names.index(row.name) for row in rows]
     deviations = deviation(record.scores[board.metric][models]).tolist()
-    rivals = [row for row, _, _ in top[1:]]
+    rivals = rows[1:]
     columns = {
         "behind by": ["-", *(number(abs(gain(row.ttest)), resolution) for row in rivals)],
         "at worst": ["-", *(number(_at_worst(row.ttest), resolution) for row in rivals)],
@@ -113,16 +114,14 @@ def _ranking(board: Leaderboard, top: Sequence[Standing]) -> Table:
     if record.fit_times is not None:
         means = record.fit_times[models].mean(axis=1)
         columns["fit time"] = list(map(cross_validation.duration, means))
-    rows = [
-        [label, ttest.score(reading.test.mean_b, spread, resolution), *cells]
-        for (_, reading, label), spread, *cells in zip(
-            top, deviations, *columns.values(), strict=True
-        )
+    lines = [
+        [standing.label, ttest.score(standing.reading.test.mean_b, spread, resolution), *cells]
+        for standing, spread, *cells in zip(top, deviations, *columns.values(), strict=True)
     ]
     return Table(
         title=cross_validation.title(record, first.test),
         header=["model", first.metric, *columns],
-        rows=rows,
+        rows=lines,
         note=" ".join(_legend(board, top)),
     )
 
@@ -145,7 +144,7 @@ def _legend(board: Leaderboard, top: Sequence[Standing]) -> list[str]:
     if top[0].label.count(", ") < board.leader.name.count(", "):
         notes.append("Parameters that these rows share are left out.")
     if left_out := len(board.rows) - len(top):
-        unseen = len(board.contenders) - sum(row.contender for row, _, _ in top)
+        unseen = len(board.contenders) - sum(standing.row.contender for standing in top)
         among = counted(unseen, "contender") if unseen else "no contender"
         notes.append(
             f"Left out: {counted(left_out, 'lower row')}, with {among} among them; to_frame() "

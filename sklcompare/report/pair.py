@@ -41,10 +41,10 @@ def _advice(result: Pair) -> Advice:
     if not held:
         return advice
     objections = ", and ".join(_objection(result, side, gates[side]) for side in held)
-    finding = f"{objections}, although {advice.finding}"
     if len(held) == 2:
-        return Advice("Weigh the trade-off", finding)
+        return Advice("Weigh the trade-off", f"{objections}, although {advice.finding}")
     name, other = reading.names[held[0]], reading.names[1 - held[0]]
+    finding = f"{objections}, although {ttest.with_pronoun(advice.finding, name)}"
     if gates[1 - held[0]].is_open:
         return Advice(f"{other} is the safe choice", finding)
     return Advice(f"Hold {name} back", finding, name)

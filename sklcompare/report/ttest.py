@@ -21,10 +21,13 @@ class Advice(NamedTuple):
     about: str = ""  # the model that the action names
 
     def __str__(self) -> str:
-        finding = self.finding
-        if self.about and finding.startswith(f"{self.about} is "):
-            finding = f"it{finding.removeprefix(self.about)}"
-        return f"{self.action}: {finding}."
+        return f"{self.action}: {with_pronoun(self.finding, self.about)}."
+
+
+def with_pronoun(clause: str, name: str) -> str:
+    """Call a model "it", where it was just named and the clause is about it."""
+    is_about = clause.startswith((f"{name} is ", f"{name} may "))
+    return f"it{clause.removeprefix(name)}" if name and is_about else clause
 
 
 def blocks(test: TTestResult) -> list[Block]:

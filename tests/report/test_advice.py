@@ -1,6 +1,7 @@
 """The first line, the gate and borderline calls, on scores with a known posterior."""
 
 import itertools
+import re
 
 import numpy as np
 import pytest
@@ -44,7 +45,7 @@ BOTH = {"auc": 0.05, "gain": 0.05}
         (BOTH, 0, -0.2, (False, True), "m=old is the safe choice: m=new is worse on gain, altho"),
         (BOTH, 0, -0.05, (False, True), "m=old is the safe choice: m=new may be worse on gain"),
         (BOTH, 0, 0.2, (True, False), "m=new is the safe choice: m=old is worse on gain"),
-        (BOTH, 0.2, -0.2, (False, False), "Hold m=new back: it is worse on gain, although m=new"),
+        (BOTH, 0.2, -0.2, (False, False), "Hold m=new back: it is worse on gain, although it is"),
         ({"gain": 0}, -0.2, 0.2, (False, False), "Hold m=old back"),
         ({"auc": 0.05, "gain": 0}, 0, 0, (False, False), "Weigh the trade-off"),
         (0.05, 0.2, -0.2, (True, False), "Choose m=new"),
@@ -125,6 +126,7 @@ def test_no_two_rows_of_a_wide_grid_look_alike():
     for row, label, tick in zip(board.rows, rows, ticks, strict=False):
         assert label.split()[0] == tick.split()[0] == f"[{row.index}]"
         assert label.count("=") == 5
+        assert tick.partition(" ")[2].split(", ") == re.findall("=([^,]+)", label)
         assert label in str(board)
     whole = ", ".join(f"{key}={value}" for key, value in board.leader.params.items())
     assert whole in words(board)

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
-from ..._text import MAX_NAME, level, short_names, shown
+from ..._text import MAX_NAME, level, shown
 from ..._validation import Array
-from ..standings import MAX_PLOT_LABEL, Standing, standings
+from ..standings import Standing, standings
 from .base import (
     COLOUR_B,
     GUIDE,
@@ -74,7 +74,7 @@ class LeaderboardDisplay(Display):
 
     def _size(self) -> tuple[float, float]:
         width, height = size_for_rows(len(self.standings) + 1)
-        has_long_labels = max(len(row.label) for row in self.standings) > 25
+        has_long_labels = max(len(row.tick) for row in self.standings) > 25
         return width + 1 if has_long_labels else width, height
 
     def _draw(self, ax: Any, style: dict[str, Any]) -> None:
@@ -86,7 +86,7 @@ class LeaderboardDisplay(Display):
         left, right = self._limits(bars, edge)
         marks = {True: line_style(MARK_A, style), False: line_style(BEHIND, style)}
         self.bars_, self.markers_ = [], []
-        for place, (row, reading, _) in enumerate(self.standings):
+        for place, (row, reading, *_) in enumerate(self.standings):
             mark, score = marks[row.contender], reading.test.mean_b
             ends = np.clip(bars[place], left, right)
             self.bars_ += ax.plot(ends, [place] * 2, color=mark["color"], linewidth=1.5)
@@ -112,7 +112,7 @@ class LeaderboardDisplay(Display):
 
     def _limits(self, bars: Array, edge: float) -> tuple[float, float]:
         """Span the contenders, or else the runner-up, and what else does not squash them."""
-        is_close = np.array([row.contender for row, _, _ in self.standings])
+        is_close = np.array([standing.row.contender for standing in self.standings])
         if is_close.sum() == 1:
             is_close[:2] = True
         close = np.append(bars[is_close], edge)
@@ -132,7 +132,7 @@ class LeaderboardDisplay(Display):
         adjusted = ", adjusted" if self.n_models > 2 else ""
         ax.get_legend().set_title(bars + adjusted, prop={"size": "small"})
         ax.get_legend().set_alignment("right")
-        label_rows(ax, short_names([row.label for row in self.standings], MAX_PLOT_LABEL))
+        label_rows(ax, [row.tick for row in self.standings])
         notes = [f"best {n_rows} of {self.n_models:,}"] if n_rows < self.n_models else []
         if not first.test.greater_is_better:
             notes.append("lower is better")
