@@ -13,7 +13,7 @@ from pytest import approx
 from sklcompare import compare_search
 from tests.helpers import codes
 
-RMSE = np.random.default_rng(0).normal([[0.77], [0.36], [0.5]], 0.02, (3, 5))
+RMSE = np.random.default_rng(0).normal([[0.77], [0.36], [0.5]], 0.02, (3, 5)).round(4)
 
 
 def results(scores=RMSE, metric="rmse", ranks=(3, 1, 2)):

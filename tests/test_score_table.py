@@ -26,7 +26,7 @@ def read_back(table, **options):
     [
         pa.table(WIDE),
         WIDE.convert_dtypes(),
-        pd.read_csv(io.StringIO(WIDE.to_csv(index=False, lineterminator=",\n"))),
+        pd.read_csv(io.StringIO(WIDE.to_csv(index=False).replace("\n", ",\n"))),
         WIDE.set_axis(FOLDS),
         WIDE.set_axis([*"abcde"] * 2),
         WIDE.set_axis(pd.MultiIndex.from_product([["first", "second"], FOLDS[:5]])),

@@ -187,7 +187,7 @@ def test_the_recipe_takes_only_a_row_that_is_shown_not_to_trail():
     scores = np.array([0.709 + noise, 0.767 + noise / 100, 0.768 - noise / 100])
     results = {f"split{n}_test_score": column for n, column in enumerate(scores.T)}
     results["params"] = [{"max_depth": depth} for depth in (1, 2, 3)]
-    assert len(compare_search(results, n_folds=5, rope=0.02).contenders) == 3
+    assert len(compare_search(results, n_folds=5, rope=0.01).contenders) == 3
     assert scope["simplest_contender"](results) == 1
 
 
