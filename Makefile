@@ -4,7 +4,7 @@ VENV ?= .venv
 BIN = $(VENV)/bin
 OLDEST = scikit-learn==1.6.1 joblib==1.4.0 numpy==2.0.0 scipy==1.13.0
 
-.PHONY: demo test test-oldest lint examples docs bench calibration
+.PHONY: demo test test-oldest test-newest lint examples docs bench calibration
 .PRECIOUS: $(VENV)/.group-%
 
 demo: $(VENV)/.installed
@@ -15,6 +15,12 @@ test: $(VENV)/.group-test
 
 test-oldest:
 	$(MAKE) test VENV=.venv-oldest PINS="$(OLDEST)"
+
+test-newest: .venv-python/bin/python
+	$(MAKE) test VENV=.venv-newest PYTHON=$<
+
+.venv-python/bin/python:
+	micromamba create -y -q -p $(CURDIR)/.venv-python -c conda-forge python
 
 lint: $(VENV)/.group-lint $(VENV)/.group-test
 	$(BIN)/ruff check

@@ -115,7 +115,7 @@ def test_a_contender_is_not_called_as_good():
 
 def test_no_two_rows_of_a_wide_grid_look_alike():
     keys = [f"model__a_rather_long_parameter_{letter}" for letter in "abcdefghi"]
-    params = [dict(zip(keys, v, strict=True)) for v in itertools.product([1 / 3, 2], repeat=9)]
+    params = [dict(zip(keys, v, strict=True)) for v in itertools.product([0.5, 2], repeat=9)]
     # The best rows differ only in the parameters of the middle.
     means = [-sum(list(p.values())[n] for n in (0, 1, 7, 8)) for p in params]
     noise = np.random.default_rng(0).normal(0, 0.01, (512, 10))
