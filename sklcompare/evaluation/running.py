@@ -56,7 +56,7 @@ class Runner:
         pending = [task for task, fit in zip(tasks, kept, strict=True) if fit is None]
         n_before = self.n_done + len(tasks) - len(pending)
         if self.wants_bar and self.bar is None:
-            self.bar = _progress_bar(self.n_fits, n_before)
+            self.bar, self.n_done = _progress_bar(self.n_fits, n_before), n_before
         fresh = iter(self._fit(pending, lambda count: self._show(n_before + count)))
         self._show(n_before + len(pending))
         return [next(fresh) if fit is None else fit for fit in kept]

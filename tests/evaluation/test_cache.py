@@ -39,6 +39,15 @@ def test_a_rerun_fits_nothing(cached, tmp_path, capfd):
     assert capfd.readouterr() == ("", "")
 
 
+def test_the_bar_counts_each_kept_fit_once(cached, capsys):
+    cached()
+    for n_repeats, n_fits in ((1, 10), (2, 20)):
+        cached(verbose=1, n_repeats=n_repeats)
+        printed = capsys.readouterr().err
+        assert f" 10/{n_fits} " in printed
+        assert f" {n_fits}/{n_fits} " in printed.rpartition("\r")[2]
+
+
 def test_a_new_rival_reuses_the_baseline(cached, tmp_path):
     cached()
     models = [LogisticRegression(), TREE, Logged(tmp_path)]
