@@ -1,5 +1,6 @@
 import copy
 import dataclasses
+import inspect
 import io
 import json
 import os
@@ -264,7 +265,7 @@ def test_the_schema_misses_no_field_and_the_manual_no_key(kind):
     manual = (Path(__file__).parents[2] / "docs" / "file_format.md").read_text(encoding="utf-8")
     for schema in schemas(KINDS[kind]):
         assert [key for key in schema.fields if f"`{key}`" not in manual] == []
-        fields = {field.name for field in dataclasses.fields(schema.build) if field.init}
+        fields = set(inspect.signature(schema.build).parameters)
         # Only fscore_permutation_test lets its caller choose a method.
         unsaved = {"method"} if schema.build is FScoreOptions else set()
         assert fields - set(schema.attributes.values()) == unsaved
