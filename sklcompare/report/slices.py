@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from ..results.holdout_slices import Slice
 
 MAX_ROWS = 20
+MAX_NAMES_WIDTH = 24  # of both models' names, which head two columns
 
 
 class ShownSlice(NamedTuple):
@@ -62,12 +63,12 @@ def segments_sentence(result: HoldoutComparison) -> str:
         f"and shown not worse in {n_safe:,}; {n_unsure:,} {'is' if n_unsure == 1 else 'are'} too "
         "small to tell."
     )
-    return " ".join([sentence, *_not_scored(result.segments, reading.metric)])
+    return " ".join([sentence, *_not_scored(result.segments)])
 
 
-def _not_scored(slices: Mapping[Any, Slice], metric: str) -> list[str]:
+def _not_scored(slices: Mapping[Any, Slice]) -> list[str]:
     names = [shown(_name(name), 40) for name, part in slices.items() if not part.ttest]
-    return [f"Not scored, since {metric} is undefined there: {listed(names)}."] if names else []
+    return [f"Not scored, for want of rows or labels: {listed(names)}."] if names else []
 
 
 def segments_table(result: HoldoutComparison) -> list[Table]:
@@ -91,7 +92,7 @@ def labels_table(result: HoldoutComparison) -> list[Table]:
     ]
     if free_of_thresholds:
         notes.append(f"Unlike {listed(free_of_thresholds)}, it uses the labels from predict.")
-    notes += _not_scored(result.per_label, "F1 or its noise")
+    notes += _not_scored(result.per_label)
     return [_table("Per-label F1", "label", rows, result.per_label, notes)]
 
 
@@ -103,14 +104,23 @@ def _table(
     notes: Sequence[str],
 ) -> Table:
     first = rows[0].reading
+    a, b = first.names
+    legend = []
+    if len(a + b) > MAX_NAMES_WIDTH:
+        legend.append(f"A is {a}, and B is {b}.")
+        a, b = "A", "B"
+    verdicts = {"a_better": f"{a} better", "b_better": f"{b} better"}
     n_tested = sum(part.ttest is not None for part in slices.values())
-    legend = [f"Adjusted p and the verdicts allow for testing {counted(n_tested, noun)}."]
+    legend.append(
+        f"Intervals are of {a} minus {b}. Unlike them, adjusted p and the verdicts allow for "
+        f"testing {counted(n_tested, noun)}."
+    )
     if left_out := n_tested - len(rows):
         legend.append(f"Left out: {counted(left_out, noun)} with less clear differences.")
     return Table(
         title=title,
         header=[
-            *(noun, "rows", *short_names(first.test.names)),
+            *(noun, "rows", a, b),
             *(f"{level(first.test.confidence_level)} interval", "adjusted p", "verdict"),
         ],
         rows=[
@@ -119,7 +129,7 @@ def _table(
                 *map(reading.number, (reading.test.mean_a, reading.test.mean_b)),
                 ttest.interval(reading),
                 pvalue(part.adjusted_pvalue),
-                ttest.verdict(reading, part.verdict),
+                verdicts.get(part.verdict, part.verdict),
             ]
             for name, part, reading in rows
         ],

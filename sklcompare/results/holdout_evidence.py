@@ -15,8 +15,8 @@ from .._metrics import UNNAMED
 from .._validation import Array, Seed, check_int, check_n_jobs, draw_seed
 from ..evaluation.holdout.findings import Findings, find
 from ..evaluation.holdout.layout import DateOrder, Layout, Segment
-from ..evaluation.holdout.metrics import Metric
-from ..evaluation.holdout.pair import Pair
+from ..evaluation.holdout.metrics import HeldOutMetric
+from ..evaluation.holdout.paired import PairedOutputs
 from ..stats.holdout.bootstrap import Bootstrap, disagreements
 from ..stats.holdout.closed_forms import CLOSED_FORMS
 from ..stats.holdout.jackknife import ClosedForm
@@ -77,7 +77,9 @@ class Evidence:
     is_per_example: bool = False
 
 
-def weigh_outputs(pair: Pair, resampling: Resampling, *, default_scoring: bool) -> Evidence:
+def weigh_outputs(
+    pair: PairedOutputs, resampling: Resampling, *, default_scoring: bool
+) -> Evidence:
     split = _Split(pair.truth.layout)
     # Every input is checked before any metric, which may be slow, is worked out.
     plans = {metric.name: _plan(pair, metric, resampling) for metric in pair.metrics}
@@ -112,7 +114,7 @@ def weigh_examples(scores_a: Array, scores_b: Array, layout: Layout) -> Evidence
 
 
 def _plan(
-    pair: Pair, metric: Metric, resampling: Resampling
+    pair: PairedOutputs, metric: HeldOutMetric, resampling: Resampling
 ) -> tuple[Rows, ClosedForm | Bootstrap]:
     name = metric.scorer_name
     if name in CLOSED_FORMS and not pair.is_multioutput:
@@ -124,7 +126,9 @@ def _plan(
     return Rows(*rows), Bootstrap(scorer_a, scorer_b, **resampling._asdict())
 
 
-def _of_labels(pair: Pair, split: "_Split") -> tuple[tuple[Label, ...], LabelPosteriors | None]:
+def _of_labels(
+    pair: PairedOutputs, split: "_Split"
+) -> tuple[tuple[Label, ...], LabelPosteriors | None]:
     if pair.is_multioutput or not pair.predicts_labels:
         return (), None
     labels = pair.truth.labels.values
@@ -163,7 +167,7 @@ class _Split:
         )
 
     def weigh(
-        self, name: str, rows: Rows, method: ClosedForm | Bootstrap, metric: Metric | None
+        self, name: str, rows: Rows, method: ClosedForm | Bootstrap, metric: HeldOutMetric | None
     ) -> MetricEvidence:
         estimate: Callable[..., Posterior] = partial(
             method if isinstance(method, Bootstrap) else partial(jackknife, method),

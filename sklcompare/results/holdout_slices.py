@@ -43,7 +43,7 @@ class Slice:
     >>> new, old = [1] * 20 + [0] * 10, [0] * 20 + [1] * 10
     >>> result = compare_per_example(new, old, segments=["en"] * 20 + ["de"] * 10)
     >>> result.segments["de"]
-    Slice(n_rows=10, verdict='b_better', adjusted_pvalue=0.00146)
+    Slice(n_rows=10, verdict='b_better', adjusted_pvalue=0.00147)
     """
 
     n_rows: int

@@ -79,6 +79,7 @@ FINDINGS = Fields(
         "majority_share": NUMBER,
         "stray_labels": Items(LABEL),
         "n_stray_rows": Items(INTEGER, 2),
+        "seem_recoded": FLAG,
         "worse_than_chance": FLAG,
         "reversed_metrics": Items(TEXT),
     },

@@ -1,6 +1,5 @@
 """Probabilities and decision scores, as one column for each class."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -42,11 +41,11 @@ class Columns:
         return arranged
 
 
-def read_columns(outputs: Outputs, method: str, truth: Truth) -> Columns:
+def read_class_columns(outputs: Outputs, method: str, truth: Truth) -> Columns:
     name, given = outputs.name(method), outputs.by_method[method]
     array = truth.read_output(name, given, same_shape=False)
     if outputs.is_bare and array.ndim == 1:
-        _refuse_labels(name, array, truth.labels.values)
+        _refuse_labels(name, array, method, truth)
     values = check_finite(name, array)
     are_probabilities = method == "predict_proba"
     if are_probabilities:
@@ -86,14 +85,15 @@ def _check_sums(name: str, probabilities: Array) -> None:
         )
 
 
-def _refuse_labels(name: str, array: Array, labels: Sequence[Label]) -> None:
-    """Floats pass, since a tree's probabilities may all be 0.0 or 1.0."""
-    if array.dtype.kind != "f" and all(
-        value in labels and not isinstance(value, float) for value in array.flat
-    ):
+def _refuse_labels(name: str, array: Array, method: str, truth: Truth) -> None:
+    if isinstance(array[0], float | np.floating) and truth.array.dtype.kind != "f":
+        return  # a tree's probabilities may all be 0.0 or 1.0
+    labels = set(truth.labels.values)
+    if all(value in labels for value in array.flat):
         raise ValueError(
             f"{name} holds predicted labels, where the metric needs probabilities or scores. Pass "
-            "those, or use a metric of labels, such as f1; if they are scores, pass them as floats."
+            f"those, or use a metric of labels, such as f1. If they are meant as scores, pass "
+            f"{{{method!r}: {name}}}."
         )
 
 

@@ -1,7 +1,8 @@
 """How the held-out rows are grouped, weighted, segmented and ordered."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from datetime import date
 from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
@@ -43,7 +44,7 @@ class Layout:
     weights: Array | None
     segments: Encoded | None  # with its values sorted, and None last
     time_ordered: bool
-    dates: DateOrder  # of a pandas index
+    dates: DateOrder  # of a pandas index, or of the groups
 
     def keep(self, values: Any) -> Any:
         return values if self.kept is None else values[self.kept]
@@ -72,7 +73,8 @@ def read_layout(n_rows: int, inputs: Mapping[str, Any], options: RowOptions) -> 
     weights = None if sample_weight is None else check_weights(sample_weight, n_rows)
     kept = None if weights is None or weights.all() else np.flatnonzero(weights)
     rows = slice(None) if kept is None else kept
-    codes = None if groups is None else encode_groups(groups, n_rows).codes[rows]
+    grouped = None if groups is None else encode_groups(groups, n_rows)
+    codes = grouped.codes[rows] if grouped else None
     return Layout(
         n_rows=n_rows if kept is None else len(kept),
         kept=kept,
@@ -82,7 +84,7 @@ def read_layout(n_rows: int, inputs: Mapping[str, Any], options: RowOptions) -> 
         if segments is None
         else _read_segments(as_vector("segments", segments)[rows]),
         time_ordered=check_flag("time_ordered", time_ordered),
-        dates=_date_order(*inputs.values(), *per_row.values()),
+        dates=_date_order([*inputs.values(), *per_row.values()], grouped),
     )
 
 
@@ -123,10 +125,14 @@ def _segment_name(value: Any) -> Segment:
     return value if is_plain else str(value)
 
 
-def _date_order(*inputs: Any) -> DateOrder:
+def _date_order(inputs: Sequence[Any], groups: Encoded | None) -> DateOrder:
+    if groups and isinstance(groups.values[0], date | np.datetime64):
+        in_order = tuple(sorted(groups.values))
+        if groups.values not in (in_order, in_order[::-1]):
+            return "unsorted"
     if has_sorted_dates(*inputs):
         return "sorted"
     # Of pandas' indexes, only those of dates and of periods have months.
     indexes = [value.index for value in inputs if hasattr(value, "iloc")]
     is_dated = any(hasattr(index, "month") and index.nunique() > 1 for index in indexes)
-    return "unsorted" if is_dated else None
+    return "unsorted" if is_dated and not groups else None

@@ -13,7 +13,7 @@ from sklearn.utils.validation import check_is_fitted
 from ..._labels import Label, check_label_list
 from ..._text import listed
 from ..._validation import as_array, flatten_column
-from .metrics import Metric
+from .metrics import HeldOutMetric
 
 METHODS = ("predict", "predict_proba", "decision_function")
 
@@ -28,7 +28,7 @@ class Outputs:
     is_fitted: bool = False  # whether they come from an estimator, and so follow its classes
     is_bare: bool = False  # whether only the metrics say what they are
 
-    def method_for(self, metric: Metric) -> str:
+    def method_for(self, metric: HeldOutMetric) -> str:
         return next(method for method in metric.methods if method in self.by_method)
 
     def name(self, method: str) -> str:
@@ -51,9 +51,9 @@ def read_array(name: str, values: Any) -> Any:
 
 
 def given_outputs(
-    argument: str, given: Any, metrics: Sequence[Metric], classes: tuple[Label, ...] | None
+    argument: str, given: Any, metrics: Sequence[HeldOutMetric], classes: tuple[Label, ...] | None
 ) -> Outputs:
-    if hasattr(given, "predict"):
+    if callable(getattr(given, "predict", None)):
         raise TypeError(f"{argument} is a model; pass its predictions, or use compare_fitted.")
     if not isinstance(given, Mapping):
         method = _method_of_bare(argument, given, metrics)
@@ -72,7 +72,7 @@ def given_outputs(
     return Outputs(argument=argument, by_method=dict(given), classes=classes)
 
 
-def _method_of_bare(argument: str, given: Any, metrics: Sequence[Metric]) -> str:
+def _method_of_bare(argument: str, given: Any, metrics: Sequence[HeldOutMetric]) -> str:
     shared = [method for method in metrics[0].methods if all(method in m.methods for m in metrics)]
     if not shared:
         wanted = ", ".join(f"{key!r}: ..." for key in dict.fromkeys(m.methods[-1] for m in metrics))
@@ -123,7 +123,7 @@ def _is_fitted_classifier(name: str, estimator: Any) -> bool:
     return hasattr(estimator, "classes_")
 
 
-def methods_to_call(argument: str, estimator: Any, metrics: Sequence[Metric]) -> list[str]:
+def methods_to_call(argument: str, estimator: Any, metrics: Sequence[HeldOutMetric]) -> list[str]:
     methods = []
     for metric in metrics:
         offered = [method for method in metric.methods if hasattr(estimator, method)]

@@ -11,9 +11,9 @@ from ..._text import listed
 from ..._validation import Array, check_length, check_numbers
 from ..data import count_rows
 from .layout import Layout, RowOptions, read_layout
-from .metrics import Metric, Target, read_metrics
+from .metrics import HeldOutMetric, Target, read_metrics
 from .outputs import fitted_outputs, given_outputs, methods_to_call, read_array
-from .pair import Pair, alike_if_rounded
+from .paired import PairedOutputs, alike_if_rounded
 from .truth import Truth, has_fractions
 
 MAX_FOLDS = 1000  # so that the labels of a million examples are not searched for folds
@@ -27,7 +27,7 @@ def read_given(
     scoring: Any,
     pos_label: Any,
     classes: Any,
-) -> Pair:
+) -> PairedOutputs:
     array = read_array("y_true", y_true)
     is_continuous = scoring is None and has_fractions(array)
     metrics = read_metrics(scoring, classification=not is_continuous)
@@ -37,7 +37,7 @@ def read_given(
     if array.ndim == 2:
         _check_same_columns(inputs)
     truth = Truth("y_true", array, read_layout(array.shape[0], inputs, per_row), pos_label)
-    pair = Pair(truth, (a, b), metrics, kind=None)
+    pair = PairedOutputs(truth, (a, b), metrics, kind=None)
     if scoring is None and not is_continuous and any(map(has_fractions, pair.predicted)):
         raise ValueError(
             "y_true holds no fractions but the predictions do, so they could be probabilities or "
@@ -53,10 +53,10 @@ def read_fitted(
     y: Any,
     per_row: RowOptions,
     *,
-    metrics: list[Metric],
+    metrics: list[HeldOutMetric],
     kind: Target,
     pos_label: Any,
-) -> Pair:
+) -> PairedOutputs:
     """Check all that can be checked before the models predict, which may be slow."""
     methods = {name: methods_to_call(name, model, metrics) for name, model in estimators.items()}
     array = read_array("y", y)
@@ -67,7 +67,7 @@ def read_fitted(
         fitted_outputs(name, model, methods[name], X, is_multioutput=array.ndim == 2)
         for name, model in estimators.items()
     )
-    return Pair(truth, (a, b), metrics, kind=kind)
+    return PairedOutputs(truth, (a, b), metrics, kind=kind)
 
 
 def read_examples(scores: Mapping[str, Any], per_row: RowOptions) -> tuple[Array, Array, Layout]:
@@ -86,10 +86,12 @@ def _refuse_folds(name: str, values: Any) -> None:
     index = values.index
     labels = list(index) if len(index) <= MAX_FOLDS else []
     is_named_split = all(SPLIT_HEADING.fullmatch(str(level)) for level in index.names)
-    if index.is_unique and (is_named_split or are_folds(labels)):
+    is_cross_validated = getattr(values, "name", None) == "test_score" and len(index) <= 100
+    if index.is_unique and (is_named_split or is_cross_validated or are_folds(labels)):
         raise ValueError(
-            f"The rows of {name} are labelled as folds. Folds share training rows, so this test "
-            "would be far too sure of their scores; use correlated_ttest, with n_folds."
+            f"{name} is labelled as the scores of folds. Folds share training rows, so this test "
+            "would be far too sure of them; use correlated_ttest, with n_folds. If they are "
+            "independent after all, pass .to_numpy()."
         )
     # "max" or "count" alone may well be the name of an example.
     if labels and str(labels[-1]).lower() in ("mean", "std", "average", "avg", "total", "overall"):

@@ -9,7 +9,7 @@ import numpy as np
 from ..._validation import Array
 from ..._warnings import collected_warnings
 from ..stand_in import StandIn
-from .metrics import Metric
+from .metrics import HeldOutMetric
 
 # type_of_target takes two classes for a binary problem, whose scorers pick one column.
 MULTILABEL_CLASSES = np.arange(3)
@@ -19,7 +19,7 @@ MULTILABEL_CLASSES = np.arange(3)
 class OutputScorer:
     """Scores what one model's `method` returned. `classes` is None for a regressor."""
 
-    metric: Metric
+    metric: HeldOutMetric
     method: str
     classes: Array | None
 
@@ -41,7 +41,6 @@ class OutputScorer:
 
     def misfit(self, truth: Any, output: Any) -> Array:
         """Return a rough measure of how wrong each row is."""
-        misfits: Array
         if self.classes is None or truth.ndim == 2:
             misfits = abs(output.astype(float) - truth.astype(float))
         elif self.method == "predict":
@@ -50,4 +49,4 @@ class OutputScorer:
             misfits = -output[np.arange(len(truth)), np.searchsorted(self.classes, truth)]
         else:
             misfits = np.where(truth == self.classes[1], -output, output)
-        return misfits.sum(axis=1) if misfits.ndim == 2 else misfits
+        return np.asarray(misfits.sum(axis=1) if misfits.ndim == 2 else misfits)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Literal, Self
 
 import numpy as np
 
-from ..._text import MAX_NAME, counted, level, short_names, shown
+from ..._text import MAX_NAME, level, short_names, shown
 from ..._validation import check_choice
 from ..slices import ShownSlice, shown_labels, shown_segments
 from .base import (
@@ -137,16 +137,18 @@ class SliceDisplay(Display):
         add_legend(ax, entries, n_columns=2 if len(a + b) < 36 else 1, side="right")
         label_rows(ax, [f"{name} ({part.n_rows:,})" for name, part, _ in self.slices])
 
-        pair = f": {a} minus {b}" if len(a + b + first.metric) < 30 else ""
-        notes = [f"{level(first.test.confidence_level)} intervals"]
-        if not first.test.greater_is_better:
-            notes.append("lower is better")
-        if len(self.slices) < self.n_slices:
-            notes.append(f"{len(self.slices)} of {counted(self.n_slices, self.noun)}")
-        metric = shown(first.metric, MAX_NAME)
-        ax.set_xlabel(f"Difference in {metric}{pair}\n({'; '.join(notes)})")
-        ax.set_ylabel(f"{self.noun.title()} (rows)")
-        ax.locator_params(axis="x", nbins=5)
+        metric, side = (
+            shown(first.metric, MAX_NAME),
+            "right" if first.test.greater_is_better else "left",
+        )
+        ax.set_xlabel(
+            f"Difference in {metric}, with {level(first.test.confidence_level)} intervals\n"
+            f"({side} favours {a})"
+        )
+        rows = f"{self.noun.title()} (rows)"
+        is_part = len(self.slices) < self.n_slices
+        ax.set_ylabel(f"{rows}\n{len(self.slices)} of {self.n_slices:,}" if is_part else rows)
+        ax.locator_params(axis="x", nbins=6)
 
 
 def overview(result: HoldoutComparison) -> Figure:

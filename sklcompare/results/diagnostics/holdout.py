@@ -4,6 +4,7 @@ import math
 from collections.abc import Collection, Iterator, Mapping
 
 from ..._text import counted, listed, shown
+from ...evaluation.holdout.findings import Findings
 from ...evaluation.holdout.layout import Segment
 from ...stats.decision import TTestResult
 from ...stats.holdout.jackknife import MAX_BLOCKS
@@ -59,26 +60,38 @@ def _of_outputs(
             unsafe=any(not found.uses_predict for found in metrics),
         )
     if findings.stray_labels:
-        strays = listed([shown(repr(label), 40) for label in findings.stray_labels])
-        counts = [
-            f"{counted(count, 'row')} of {shown(name)}"
-            for name, count in zip(names, findings.n_stray_rows, strict=True)
-            if count
-        ]
-        unsafe = any(found.method == "bootstrap" and found.uses_predict for found in metrics)
+        methods = {found.method for found in metrics if found.uses_predict}
+        yield _stray_labels(findings, methods, names)
+    if findings.identical:
+        yield identical_predictions()
+
+
+def _stray_labels(
+    findings: Findings, methods: Collection[str], names: tuple[str, ...]
+) -> Diagnostic:
+    """`methods` are those of the guarded metrics that score predicted labels."""
+    strays = listed([shown(repr(label), 40) for label in findings.stray_labels])
+    counts = [
+        f"{counted(count, 'row')} of {shown(name)}"
+        for name, count in zip(names, findings.n_stray_rows, strict=True)
+        if count
+    ]
+    effect = "so they count as misses; check that the labels are coded alike"
+    if findings.seem_recoded:
+        effect = (
+            "and lack a label that many rows have; code them as the true labels are, such as "
+            "with classes_[positions]"
+        )
+    elif "bootstrap" in methods:
         effect = (
             "and the scorer may average each model over labels of its own; give it labels=, or "
             "use a metric such as 'f1_macro'"
-            if unsafe
-            else "so they count as misses; check that the labels are coded alike"
         )
-        yield Diagnostic(
-            "stray_labels",
-            f"The predictions hold {strays} ({listed(counts)}), which no row truly has, {effect}.",
-            unsafe=unsafe,
-        )
-    if findings.identical:
-        yield identical_predictions()
+    return Diagnostic(
+        "stray_labels",
+        f"The predictions hold {strays} ({listed(counts)}), which no row truly has, {effect}.",
+        unsafe="bootstrap" in methods or (findings.seem_recoded and bool(methods)),
+    )
 
 
 def _of_groups(sample: Sample) -> Iterator[Diagnostic]:
@@ -113,10 +126,10 @@ def _of_time(sample: Sample, metrics: Mapping[str, MetricEvidence]) -> Iterator[
             f"{autocorrelation:.2f}), so the interval is too narrow; pass time_ordered=True.",
             unsafe=True,
         )
-    if sample.time_ordered and sample.dates == "unsorted" and not sample.n_groups:
+    if sample.time_ordered and sample.dates == "unsorted":
         yield Diagnostic(
             "serial_dependence",
-            "The dates of the index are not in order, so the blocks of time_ordered=True mix "
+            "The rows' dates are not in order, so the blocks of time_ordered=True mix "
             "periods and the interval is too narrow; sort the rows by date.",
             unsafe=True,
         )

@@ -58,40 +58,26 @@ class _Curve:
     def areas(self) -> tuple[float, Array]:
         """Return the sum of precisions over the positive weight, and that without each unit."""
         units = self.units
-        if units.codes is None and units.weights is None:
-            losses = self._losses_of_plain_rows()
-        elif units.count <= MAX_EXACT_UNITS:
+        is_plain = units.codes is None and units.weights is None
+        if not is_plain and units.count <= MAX_EXACT_UNITS:
             return self.area, self._areas_one_by_one()
-        else:
-            losses = self._linearised_losses()
-        by_row = np.empty(units.n_rows)
-        by_row[self.order] = losses
-        return self.area, self.area - units.pool(by_row)
+        losses = np.empty(units.n_rows)
+        losses[self.order] = self._losses_of_rows()
+        return self.area, self.area - units.pool(losses)
 
-    def _losses_of_plain_rows(self) -> Array:
-        less_negative = ratio(self.found, self.retrieved - 1)
-        less_positive = ratio(self.found - 1, self.retrieved - 1)
-        return self._by_row(
-            of_positive=less_positive + self._from_each_step(self.precision - less_positive),
-            of_negative=self._from_each_step(self.precision - less_negative),
-        )
-
-    def _linearised_losses(self) -> Array:
-        slopes = self._by_row(
-            of_positive=self.precision
-            + self._from_each_step((1 - self.precision) / self.retrieved),
-            of_negative=self._from_each_step(-self.precision / self.retrieved),
-        )
-        losses: Array = self.weights * slopes
+    def _losses_of_rows(self) -> Array:
+        """Exact for rows of equal weight, and linear in the weight of others."""
+        typical = self.weights.mean()
+        retrieved_without = np.maximum(self.retrieved - typical, self.retrieved / 2)
+        rise = (1 - self.precision) / retrieved_without
+        of_positive = self.precision - typical * rise + self._from_each_step(rise)
+        of_negative = self._from_each_step(-self.precision / retrieved_without)
+        both = np.concatenate([of_negative, of_positive])
+        losses: Array = self.weights * both.take(self.step + self.n_steps * self.positive)
         return losses
 
     def _from_each_step(self, values: Array) -> Array:
         return np.cumsum((self.gained * values)[::-1])[::-1]
-
-    def _by_row(self, of_positive: Array, of_negative: Array) -> Array:
-        both = np.concatenate([of_negative, of_positive])
-        by_row: Array = both.take(self.step + self.n_steps * self.positive)
-        return by_row
 
     def _areas_one_by_one(self) -> Array:
         codes = self.order if self.units.codes is None else self.units.codes[self.order]

@@ -10,8 +10,8 @@ from scipy import sparse
 
 from ..._labels import Encoded, Label, encode_labels, join_labels
 from ..._validation import Array, check_finite
-from .columns import Columns, check_probabilities, read_columns
-from .metrics import Metric, Target
+from .columns import Columns, check_probabilities, read_class_columns
+from .metrics import HeldOutMetric, Target
 from .outputs import Outputs
 from .scorers import MULTILABEL_CLASSES, OutputScorer
 from .truth import Truth, flag_label, has_fractions
@@ -22,14 +22,14 @@ LIKELIHOOD_RATIOS = ("positive_likelihood_ratio", "neg_negative_likelihood_ratio
 FEW_LABELS = 20
 
 
-class Pair:
+class PairedOutputs:
     """Each output is checked once, when a metric first needs it."""
 
     def __init__(
         self,
         truth: Truth,
         models: tuple[Outputs, Outputs],
-        metrics: Sequence[Metric],
+        metrics: Sequence[HeldOutMetric],
         kind: Target | None,
     ) -> None:
         self.truth, self.models, self.metrics, self._kind = truth, models, metrics, kind
@@ -46,6 +46,8 @@ class Pair:
             return "labels" in targets or self._kind == "labels"
         if "numbers" in targets or any(map(has_fractions, [self.truth.array, *self.predicted])):
             return False
+        if any(metric.target == "labels" for metric in self.metrics):
+            return True
         if self.is_multioutput:
             return bool(self.truth.array.min() >= 0 and self.truth.array.max() <= 1)
         # A user's own metric of whole numbers: counts take many values, and labels few.
@@ -81,28 +83,25 @@ class Pair:
         known, (a, b) = self.known_labels, self.predicted_labels
         return self.truth.labels.codes, a.codes_in(known), b.codes_in(known)
 
-    def labels(self, metric: Metric) -> Triple:
+    def labels(self, metric: HeldOutMetric) -> Triple:
         return self.label_codes
 
-    def binary_labels(self, metric: Metric) -> Triple:
+    def binary_labels(self, metric: HeldOutMetric) -> Triple:
         """1 for the positive label, and 0 for any other."""
         self.truth.require_binary(metric.name, f"{metric.scorer_name}_macro")
-        assert self.known_labels  # which refuses labels that are spelled differently
+        known = self.known_labels
         positive = self.truth.positive_label(f"{metric.name} scores one label")
-        truth, a, b = (
-            flag_label(encoded, positive).view(np.uint8)
-            for encoded in (self.truth.labels, *self.predicted_labels)
-        )
-        return truth, a, b
+        truth, a, b = (flag_label(Encoded(known, codes), positive) for codes in self.label_codes)
+        return truth.view(np.uint8), a.view(np.uint8), b.view(np.uint8)
 
-    def numbers(self, metric: Metric) -> Triple:
+    def numbers(self, metric: HeldOutMetric) -> Triple:
         a, b = (
             self.truth.layout.keep(check_finite(model.name("predict"), array))
             for model, array in zip(self.models, self.predicted, strict=True)
         )
         return self.truth.numbers, *alike_if_rounded(a, b)
 
-    def binary_scores(self, metric: Metric) -> Triple:
+    def binary_scores(self, metric: HeldOutMetric) -> Triple:
         """Flags of the positive rows, and the scores of that label."""
         self.truth.require_binary(metric.name, "roc_auc_ovr")
         a, b = self.columns(metric)
@@ -113,26 +112,26 @@ class Pair:
             positive = self.truth.positive_label(f"{metric.name} scores one label")
         return self.truth.is_label(positive), *alike_if_rounded(a.of(positive), b.of(positive))
 
-    def probabilities(self, metric: Metric) -> Triple:
+    def probabilities(self, metric: HeldOutMetric) -> Triple:
         """Each row's column, and both models' columns for the same classes."""
         classes, a, b = self._arranged(metric)
         return self.truth.labels.codes_in(classes), a, b
 
-    def columns(self, metric: Metric) -> list[Columns]:
+    def columns(self, metric: HeldOutMetric) -> list[Columns]:
         columns = []
         for model in self.models:
             method = model.method_for(metric)
             if (name := model.name(method)) not in self._columns_read:
-                self._columns_read[name] = read_columns(model, method, self.truth)
+                self._columns_read[name] = read_class_columns(model, method, self.truth)
             columns.append(self._columns_read[name])
         return columns
 
-    def _arranged(self, metric: Metric) -> tuple[tuple[Label, ...], Array, Array]:
+    def _arranged(self, metric: HeldOutMetric) -> tuple[tuple[Label, ...], Array, Array]:
         a, b = self.columns(metric)
         classes = tuple(sorted({*self.truth.labels.values, *a.classes, *b.classes}))
         return classes, *alike_if_rounded(a.arranged(classes), b.arranged(classes))
 
-    def for_scorer(self, metric: Metric) -> tuple[Triple, OutputScorer, OutputScorer]:
+    def for_scorer(self, metric: HeldOutMetric) -> tuple[Triple, OutputScorer, OutputScorer]:
         """Return the rows as a scorer takes them, and what scores each model's."""
         methods = [model.method_for(metric) for model in self.models]
         takes_labels = metric.target == "labels" or (not metric.target and self.predicts_labels)
@@ -156,7 +155,7 @@ class Pair:
         scorer_a, scorer_b = (OutputScorer(metric, method, classes) for method in methods)
         return rows, scorer_a, scorer_b
 
-    def _check_positive_label(self, metric: Metric) -> None:
+    def _check_positive_label(self, metric: HeldOutMetric) -> None:
         """Refuse a scorer that would score another label than the user's."""
         labels = self.truth.labels.values
         own: Label | None
