@@ -1,24 +1,31 @@
-"""Exit non-zero unless the candidate is shown to be at most 0.01 worse than the current model."""
+"""Exit non-zero unless a fitted candidate is shown not to be worse than the model in production."""
 
 import sys
 import warnings
 
-from sklearn.datasets import load_breast_cancer
+from sklearn.datasets import load_digits
 from sklearn.linear_model import LogisticRegression
-from sklearn.naive_bayes import GaussianNB
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
+from sklearn.model_selection import train_test_split
 
-from sklcompare import ComparisonWarning, ModelComparator
+from sklcompare import ComparisonWarning, compare_fitted
 
 # An unsafe answer must not open the gate.
 warnings.simplefilter("error", ComparisonWarning)
 
-X, y = load_breast_cancer(return_X_y=True)
-candidate, current = make_pipeline(StandardScaler(), LogisticRegression()), GaussianNB()
-comparator = ModelComparator(
-    candidate, current, names=("candidate", "current"), rope=0.01, random_state=0
+X, y = load_digits(return_X_y=True)
+X_train, X_test, y_train, y_test = train_test_split(X / 16, y, test_size=0.5, random_state=0)
+production = LogisticRegression(max_iter=1000).fit(X_train[:300], y_train[:300])
+retrained = LogisticRegression(max_iter=1000).fit(X_train, y_train)
+
+result = compare_fitted(
+    retrained,
+    production,
+    X_test,
+    y_test,
+    names=("retrained", "production"),
+    scoring=["f1_macro", "neg_log_loss"],
+    rope={"f1_macro": 0.005, "neg_log_loss": 0.01},
+    segments=["bold" if ink > 20 else "faint" for ink in X_test.sum(axis=1)],
 )
-result = comparator.fit(X, y).result_
 print(result.to_markdown())
-sys.exit(0 if result.ttest.a_not_worse else 1)
+sys.exit(0 if result.a_not_worse else 1)
