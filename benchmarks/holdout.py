@@ -1,0 +1,129 @@
+"""Whole calls of compare_predictions against one call of the metric, and against scipy."""
+
+import tracemalloc
+from functools import partial
+
+import numpy as np
+from scipy.special import expit, softmax
+from scipy.stats import bootstrap
+from sklearn.metrics import f1_score, roc_auc_score
+
+from sklcompare import compare_per_example, compare_predictions
+
+from .fscore import groups_of_ten, labelled, weights
+from .measuring import Row, best_times, cost, speedup
+
+N_RESAMPLES, N_TIMED = 9999, 100
+
+
+def scored(n_rows):
+    """Return binary labels, and two models' probabilities with an AUC near 0.76."""
+    rng = np.random.default_rng(0)
+    truth = (rng.random(n_rows) < 0.3).astype(int)
+    return truth, *expit(truth - 1 + rng.normal(size=(2, n_rows)))
+
+
+def three_columns(n_rows):
+    rng = np.random.default_rng(0)
+    truth = rng.integers(3, size=n_rows)
+    return truth, *softmax(np.eye(3)[truth] + rng.normal(size=(2, n_rows, 3)), axis=2)
+
+
+def measured(n_rows):
+    rng = np.random.default_rng(0)
+    truth = rng.normal(10, 1, n_rows)
+    return truth, *(truth + rng.normal(size=(2, n_rows)))
+
+
+def held_out():
+    for n_labels, target in [(10, 0.25), (30_000, 5)]:
+        data = labelled(10**6, n_labels)
+        ours = partial(compare_predictions, *data, scoring="f1_macro")
+        theirs = partial(f1_score, *data[:2], average="macro")
+        np.testing.assert_allclose(ours().ttest.mean_a, theirs())
+        work = f"Macro F1, 1,000,000 rows, {n_labels:,} classes"
+        yield cost(work, *best_times(ours, theirs, rounds=5), "`f1_score`", target)
+
+    data = scored(10**6)
+    ours = partial(compare_predictions, *data, scoring="roc_auc")
+    theirs = partial(roc_auc_score, *data[:2])
+    np.testing.assert_allclose(ours().ttest.mean_a, theirs())
+    times = best_times(ours, theirs, rounds=5)
+    yield cost("ROC AUC, 1,000,000 rows", *times, "`roc_auc_score` of one model", 1.2)
+    yield against_scipy(scored(10**5))
+
+
+def against_scipy(data):
+    def difference(truth, a, b):
+        return roc_auc_score(truth, a) - roc_auc_score(truth, b)
+
+    errors = []
+
+    def theirs():
+        options = {"paired": True, "vectorized": False, "method": "percentile", "batch": 10}
+        rng = np.random.default_rng(0)
+        result = bootstrap(data, difference, n_resamples=N_TIMED, random_state=rng, **options)
+        errors.append(result.standard_error)
+
+    ours = partial(compare_predictions, *data, scoring="roc_auc")
+    (seconds,), (baseline,) = best_times(ours), best_times(theirs, rounds=2)
+    np.testing.assert_allclose(ours().ttest.scale, errors[0], rtol=0.3)
+    name = f"`scipy.stats.bootstrap`, scaled from {N_TIMED} to {N_RESAMPLES:,} resamples"
+    return speedup("ROC AUC, 100,000 rows", seconds, baseline * N_RESAMPLES / N_TIMED, name, 20_000)
+
+
+# One of each closed form; the other averages and losses share these paths.
+INPUTS = {
+    "accuracy": partial(labelled, n_labels=10),
+    "f1": partial(labelled, n_labels=2),
+    "f1_macro": partial(labelled, n_labels=10),
+    "matthews_corrcoef": partial(labelled, n_labels=10),
+    "roc_auc": scored,
+    "roc_auc_ovr": three_columns,
+    "average_precision": scored,
+    "neg_log_loss": scored,
+    "neg_brier_score": three_columns,
+    "neg_mean_absolute_error": measured,
+    "neg_root_mean_squared_error": measured,
+    "r2": measured,
+    "per-example scores": measured,
+}
+OPTIONS = {
+    "plain": lambda n: {},
+    "groups and weights": lambda n: {"groups": groups_of_ten(n), "sample_weight": weights(n)},
+    "weights": lambda n: {"sample_weight": weights(n)},
+    "time order": lambda n: {"time_ordered": True},
+    "1,000 segments": lambda n: {"segments": np.random.default_rng(3).integers(1000, size=n)},
+}
+
+
+def _call(metric, data, options):
+    if metric == "per-example scores":
+        return partial(compare_per_example, *data[1:], **options)
+    return partial(compare_predictions, *data, scoring=metric, **options)
+
+
+def held_out_scaling():
+    """For each kind of input, the closed forms that scale worst and take most memory."""
+    many_labels = {"f1_macro": partial(labelled, n_labels=3000)}
+    cases = [(f"every closed form, {kind}", INPUTS, make) for kind, make in OPTIONS.items()]
+    cases += [
+        (f"3,000 labels, {kind}", many_labels, OPTIONS[kind])
+        for kind in ("plain", "groups and weights")
+    ]
+    for work, inputs, options in cases:
+        times, peaks = {}, {}
+        for metric, make in inputs.items():
+            large, small = (_call(metric, make(n), options(n)) for n in (10**6, 10**5))
+            times[metric] = best_times(large, small, rounds=4, seconds=0)
+            tracemalloc.start()
+            large()
+            peaks[metric] = tracemalloc.get_traced_memory()[1] / 1e6
+            tracemalloc.stop()
+        slowest = max(times, key=lambda metric: times[metric][0] / times[metric][1])
+        yield cost(
+            f"1,000,000 rows, {work}: at worst `{slowest}`", *times[slowest], "100,000 rows", 15
+        )
+        largest = max(peaks, key=peaks.get)
+        work = f"Peak memory beyond the inputs: at worst `{largest}`"
+        yield Row(work, "", "", peaks[largest], "<=", 300, " MB")
