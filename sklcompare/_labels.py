@@ -169,7 +169,10 @@ def warn_of_near_misses(name: str, values: Sequence[Any]) -> None:
     spellings: dict[Any, str] = {}
     for value in values:
         if (twin := spellings.setdefault(_fold(value), value)) != value:
-            warn(f"{name} holds both {twin!r} and {value!r}, which are kept apart. {_NEAR_MISS}")
+            warn(
+                f"{name} holds both {twin!r} and {value!r}, which are kept apart. {_NEAR_MISS} "
+                "[similar_spellings]"
+            )
             return
 
 

@@ -7,6 +7,12 @@ import warnings
 class ComparisonWarning(UserWarning):
     """A comparison ran, but its answer may mislead.
 
+    The warning of an unsafe diagnostic ends in its ``[code]``, which a filter can match.
+
+    See Also
+    --------
+    Diagnostic : The same doubts, kept in a result.
+
     Examples
     --------
     Make every such warning an error, as a release gate should:
@@ -18,6 +24,14 @@ class ComparisonWarning(UserWarning):
     ...     correlated_ttest([0.9, 0.8], [0.8, 0.7], n_folds=2)
     Traceback (most recent call last):
     sklcompare.exceptions.ComparisonWarning: A and B differ by 0.1 on every split...
+
+    Accept one code:
+
+    >>> with warnings.catch_warnings():
+    ...     warnings.simplefilter("error", ComparisonWarning)
+    ...     warnings.filterwarnings("ignore", r".*\\[constant_difference\\]$", ComparisonWarning)
+    ...     correlated_ttest([0.9, 0.8], [0.8, 0.7], n_folds=2).verdict
+    'a_better'
     """
 
 

@@ -64,7 +64,7 @@ def open_cache(memory: Any, work: Workload, random_state: Any) -> FitCache | Non
     if not isinstance(random_state, numbers.Integral):
         warn(
             "memory can reuse nothing without a fixed random_state, because every run draws "
-            "new splits and seeds. Set random_state to an integer."
+            "new splits and seeds. Set random_state to an integer. [memory_unused]"
         )
         return None
     recipes = list(zip(map(clone, work.estimators), work.routes.fit, strict=True))
@@ -76,7 +76,7 @@ def open_cache(memory: Any, work: Workload, random_state: Any) -> FitCache | Non
         warn(
             "memory can reuse nothing, because an estimator, a scorer or the data cannot be "
             "hashed. Define lambdas and local functions or classes at the top of a module. "
-            f"The cause: {str(error.args[-1])[:300]}"
+            f"The cause: {str(error.args[-1])[:300]} [memory_unused]"
         )
         return None
     settings = sklearn.get_config() | {"display": None, "print_changed_only": None}

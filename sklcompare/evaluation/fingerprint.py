@@ -10,8 +10,10 @@ import pickle
 import sys
 import sysconfig
 import types
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Collection, Hashable, Iterable, Iterator
+from dataclasses import is_dataclass
 from functools import cache, cached_property, reduce
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -25,6 +27,8 @@ BOOKKEEPING = {
     *("__annotations__", "__annotate_func__", "__annotations_cache__", "__dataclass_fields__"),
     *("__orig_bases__", "__parameters__", "__type_params__", "__classdictcell__"),
 }
+ATTRIBUTE_LOADS = ("LOAD_ATTR", "LOAD_METHOD")
+WRITERS = {"add", "append", "extend", "insert", "setdefault", "update"}
 HEAP_TYPE = 1 << 9  # in the flags of every class that Python code has made
 LRU_CACHE_TYPE = type(cache(len))
 
@@ -105,24 +109,43 @@ def _function_body(function: Any) -> Any:
 
 
 def _globals_used(function: Any) -> Iterator[tuple[str, Any]]:
-    """Yield the code and the constants that a function names, also through the user's modules.
+    """Yield the code and the data that a function names, also through the user's modules.
 
-    Variables that change as a program runs, such as logs and counters, are no part of a model.
+    What the function itself changes, such as a log or a counter, is no part of a model.
     """
     steps = list(_instructions(function.__code__))
-    rebound = {step.argval for step in steps if step.opname == "STORE_GLOBAL"}
+    written = _written_names(steps)
     scope: dict[str, Any] = {}
     for step in steps:
-        if step.opname in ("LOAD_GLOBAL", "LOAD_NAME") and step.argval not in rebound:
+        if step.opname in ("LOAD_GLOBAL", "LOAD_NAME") and step.argval not in written:
             scope = function.__globals__
-        elif step.opname not in ("LOAD_ATTR", "LOAD_METHOD") or step.argval not in scope:
+        elif step.opname not in ATTRIBUTE_LOADS or step.argval not in scope:
             scope = {}
             continue
         value, scope = scope.get(step.argval), {}
         if isinstance(value, types.ModuleType) and not _release(value):
             scope = vars(value)
-        elif callable(value) or isinstance(value, types.ModuleType) or _is_constant(value):
+        elif callable(value) or isinstance(value, types.ModuleType) or _is_data(value):
             yield step.argval, value
+
+
+def _written_names(steps: list[dis.Instruction]) -> set[str]:
+    def start(step: dis.Instruction) -> Any:
+        return step.positions and (step.positions.lineno, step.positions.col_offset)
+
+    # In `name[key] = value`, the store starts where the name does.
+    item_stores = {start(step) for step in steps if step.opname == "STORE_SUBSCR"}
+    return {
+        step.argval
+        for step, following in pairwise(steps)
+        if step.opname == "STORE_GLOBAL"
+        or (step.opname == "LOAD_GLOBAL" and start(step) in item_stores)
+        or (
+            step.opname == "LOAD_GLOBAL"
+            and following.opname in ATTRIBUTE_LOADS
+            and following.argval in WRITERS
+        )
+    }
 
 
 def _instructions(code: types.CodeType) -> Iterator[dis.Instruction]:
@@ -132,9 +155,15 @@ def _instructions(code: types.CodeType) -> Iterator[dis.Instruction]:
             yield from _instructions(constant)
 
 
-def _is_constant(value: Any) -> bool:
-    # Only immutable types are hashed by value.
-    return isinstance(value, Hashable) and type(value).__hash__ is not object.__hash__
+def _is_data(value: Any) -> bool:
+    """Tell values and containers from services, such as a logger, a lock or a client."""
+    is_immutable = isinstance(value, Hashable) and type(value).__hash__ is not object.__hash__
+    return (
+        is_immutable
+        or isinstance(value, Collection)
+        or hasattr(value, "get_params")
+        or is_dataclass(value)
+    )
 
 
 def _state(value: Any) -> Any:

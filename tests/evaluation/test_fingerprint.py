@@ -63,6 +63,10 @@ EDITS = {
     "mask": (MODEL + "k = np.ma.array([1, 2], mask=[0, %s])", 0, 1),
     "helper": ("def g(n): return n and g(n - %s)\n" + MODEL + "def f(self): return g(9)", 1, 2),
     "constant": ("K = %s\n" + MODEL + "def f(self): return [K for _ in 'ab']", 1, 2),
+    "global list": ("K = ['a', %s]\n" + MODEL + "def f(self, X): X[K] = 0", 1, 2),
+    "global dict": ("K = {'C': %s}\n" + MODEL + "def f(self): return dict(**K)", 1, 2),
+    "global array": ("K = np.arange(%s)\n" + MODEL + "def f(self): return K.sum()", 1, 2),
+    "global estimator": ("K = Base(%s)\n" + MODEL + "def f(self): return K.option", 1, 2),
     "helper of a module": (
         "import edited\ndef g(): return %s\n" + MODEL + "def f(self): return edited.g()",
         1,
@@ -100,6 +104,8 @@ def test_it_is_the_same_in_another_process():
 def test_logs_and_counters_are_no_part_of_a_model():
     source = "LOG, N = %s\n" + MODEL + "def fit(self):\n  global N\n  N += 1\n  LOG.append(N)"
     assert define(source % "[], 0") == define(source % "[1], 1")
+    source = "CALLS = {'fit': %s}\n" + MODEL + "def fit(self): CALLS['fit'] += 1"
+    assert define(source % 0) == define(source % 1)
 
 
 @pytest.mark.parametrize(

@@ -92,6 +92,13 @@ def test_a_search_that_maximised_a_loss(data):
     search = ms.GridSearchCV(Ridge(), {"alpha": [1, 1e4]}, scoring=scorer).fit(X, TARGET)
     with unsafe("reversed_scorer"):
         skc.compare_search(search, *data)
+    assert skc.compare_search(search, *data, greater_is_better=False).leader.name == "alpha=1"
+
+
+def test_a_negated_loss_is_not_flipped_twice():
+    search = ms.GridSearchCV(Ridge(), {"alpha": [1, 1e4]}, scoring="neg_mean_squared_error")
+    with unsafe("reversed_scorer"):
+        skc.compare_search(search.fit(X, TARGET), greater_is_better=False)
 
 
 @pytest.mark.parametrize(("features", "labels"), [(X, y), (X3, y3)])

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 
-from ..._metrics import constant_score
+from ..._metrics import METRICS, constant_score
 from ..._text import number, shown
 from ...evaluation.record import CVRecord, count_splits, shown_names
 from ...stats.decision import TTestResult
@@ -31,6 +31,7 @@ def diagnose(
     return unsafe_first(
         [
             *reversed_scorers(reversed_metrics, options.guarded(metric)),
+            *_of_direction(record, metric, options),
             *of_data(design),
             *of_splits(design, count_splits(record)),
             *of_models(record),
@@ -40,6 +41,18 @@ def diagnose(
             *(of_fscores(record, fscore_test, ttests[0], metric) if fscore_test else ()),
         ]
     )
+
+
+def _of_direction(record: CVRecord, metric: str, options: Options) -> Iterator[Diagnostic]:
+    known = METRICS.get(metric) if metric in options.losses else None
+    # A column named neg_ that holds positive values has had its sign flipped back.
+    if known and not (known.loss and record.scores[metric].max() > 0):
+        yield Diagnostic(
+            "reversed_scorer",
+            f"Lower is taken as better, but on scikit-learn's {metric} higher is better, so the "
+            "worse model wins; leave greater_is_better out.",
+            unsafe=True,
+        )
 
 
 def _of_scores(
