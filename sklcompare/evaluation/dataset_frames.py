@@ -123,10 +123,12 @@ def _refuse_text(heading: Any, cells: Array, *, is_label: bool) -> None:
         advice = "Keep only the mean, without its deviation."
     elif re.fullmatch(r"-?\d*,\d+", odd):
         advice = "For decimal commas, read the file with decimal=','."
-    elif re.search(r"\d", odd):
+    elif re.search(r"(?<![\w/.])\d", odd):
         advice = "Remove whatever is not part of the number."
     else:
         advice = f"If that marks a failed run, read the file with na_values=[{quoted(odd)}]."
+        if odd == texts[0]:
+            advice += " If it is a heading, skip the lines above it with skiprows."
     raise ValueError(
         f"The column {quoted(heading)} must hold numbers; found {quoted(odd)}. {advice}"
     )

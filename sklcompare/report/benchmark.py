@@ -17,7 +17,7 @@ from .blocks import Block, Folded, Headline, Paragraph
 from .common import HEED_WARNINGS, remarks, software
 from .dataset_scores import score_tables
 from .plots.critical_difference import CriticalDifferenceDisplay
-from .signed_rank import PERCENTAGES, by, gap, lead, rope
+from .signed_rank import PERCENTAGES, by, gap, lead, rope, within
 from .ttest import Advice
 
 if TYPE_CHECKING:
@@ -79,6 +79,10 @@ def _headline(result: Benchmark, leader: str, rivals: Sequence[Rival]) -> Headli
         beaten = rivals[0].label if len(rivals) == 1 else f"all {len(rivals):,} other models"
         finding = f"{leader} is better than {beaten}{on}{by(options)} ({confidence})"
         advice = Advice(f"Choose {leader}", finding, leader)
+    elif all(rival.test.verdict == "equivalent" for rival in close):
+        names = listed([leader, *(rival.label for rival in close)], 3)
+        finding = f"{names} lead{on}, and are equivalent, {within(options)}"
+        advice = Advice("Choose either" if len(close) == 1 else "Choose any", finding)
     else:
         names = listed([rival.label for rival in close], 3)
         ahead = "ahead" if result.leader.mean_rank < rivals[0].row.mean_rank else "joint first"
@@ -155,10 +159,10 @@ def _against_leader(result: Benchmark, leader: str, rivals: Sequence[Rival]) -> 
         f"{level(options.confidence_level)} interval. Adjusted p tests trailing the "
         f"leader{by(options)}, and allows for picking the best-looking of {len(result.rows):,}."
     ]
-    if len(result.rows) <= MAX_MODELS and any(_is_joined(result, row) for row, _, _ in rivals):
+    if len(result.rows) <= MAX_MODELS and not _diagram_agrees(result):
         notes.append(
-            f"The diagram allows for all {math.comb(len(result.rows), 2):,} pairs, which is "
-            "stricter, so it joins the leader to a model that is ruled out here."
+            "The diagram tests every pair for any difference at all, so the models that it joins "
+            "to the leader are not quite the contenders."
         )
     if options.relative:
         notes.append(PERCENTAGES)
@@ -172,11 +176,10 @@ def _against_leader(result: Benchmark, leader: str, rivals: Sequence[Rival]) -> 
     )
 
 
-def _is_joined(result: Benchmark, row: BenchmarkRow) -> bool:
-    """Tell whether a row that is ruled out does not differ from the leader among all pairs."""
-    a, b = result.names.index(result.leader.name), result.names.index(row.name)
-    alpha = 1 - result.options.confidence_level
-    return not row.contender and bool(result.pairs.adjusted_pvalues[a, b] >= alpha)
+def _diagram_agrees(result: Benchmark) -> bool:
+    pvalues = result.pairs.adjusted_pvalues[result.names.index(result.leader.name)]
+    is_joined = pvalues >= 1 - result.options.confidence_level
+    return all(row.contender == is_joined[result.names.index(row.name)] for row in result.rows)
 
 
 def methods(result: Benchmark) -> str:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from .._metrics import UNNAMED
 from .._text import Table, number, short_names
 from .._validation import Array
 
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
 
 MAX_ROWS = 20  # except in LaTeX
 MAX_WIDTH = 76  # characters of scores across one table
+HEADING_WIDTH = 12  # longer ones wrap
 
 
 def score_tables(result: Benchmark, models: Array, *, metric: str) -> list[Table]:
@@ -37,11 +39,12 @@ def score_tables(result: Benchmark, models: Array, *, metric: str) -> list[Table
         notes.append("Each mean comes with its standard deviation over the splits.")
     if np.isnan(scores).any():
         notes.append("A missing score (-) ranks last.")
-    width = max(6, *(len(cell) for row in cells for cell in row)) + 2
+    datasets, labels = short_names(table.datasets), short_names([table.labels[m] for m in models])
+    heading = min(max(map(len, labels)), HEADING_WIDTH)
+    width = max(heading, *(len(cell) for row in cells for cell in row)) + 2
     n_tables = math.ceil(len(models) / max(MAX_WIDTH // width, 1))
     parts = np.array_split(np.arange(len(models)), n_tables)
-    datasets, labels = short_names(table.datasets), short_names([table.labels[m] for m in models])
-    title = "Scores by data set" if metric == "score" else f"Scores by data set: {metric}"
+    title = "Scores by data set" if metric == UNNAMED else f"Scores by data set: {metric}"
     return [
         Table(
             title=f"{title} ({place} of {n_tables})" if n_tables > 1 else title,

@@ -39,8 +39,7 @@ def _advice(test: SignedRankResult) -> Advice:
     a, b = short_names(test.names, MAX_TEXT)
     confidence = f"({level(test.confidence_level)} confidence)"
     if test.verdict == "equivalent":
-        within = f"to within {rope(test)} {confidence}" if test.rope else "with the same scores"
-        return Advice("Choose either", f"{a} and {b} are equivalent, {within}")
+        return Advice("Choose either", f"{a} and {b} are equivalent, {within(test)}")
     if test.verdict != "inconclusive":
         ahead, behind = (a, b) if test.verdict == "a_better" else (b, a)
         finding = f"{ahead} is better than {behind}{by(test)} {confidence}"
@@ -80,6 +79,12 @@ def gap(value: float, test: SignedRankResult, *, signed: bool = False) -> str:
 
 def rope(options: PairOptions | SignedRankResult) -> str:
     return level(options.rope) if options.relative else f"{options.rope:.4g}"
+
+
+def within(options: PairOptions | SignedRankResult) -> str:
+    if not options.rope:
+        return "with the same scores"
+    return f"to within {rope(options)} ({level(options.confidence_level)} confidence)"
 
 
 def by(options: PairOptions | SignedRankResult) -> str:

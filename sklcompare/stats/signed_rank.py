@@ -99,7 +99,7 @@ def _walsh_average(ordered: Array, place: int) -> float:
     # The partners of each i that remain in question run from its start to its stop.
     starts, stops = rows, np.full(len(ordered), len(ordered))
     low, high = ordered[0], ordered[-1]
-    while (stops - starts).sum() > 8 * len(ordered):
+    while (stops - starts).sum() > 4 * len(ordered) + 2000:
         middle = (low + high) / 2
         if not low < middle < high:  # all that remain are equal
             row = np.argmax(stops > starts)

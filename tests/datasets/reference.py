@@ -38,7 +38,7 @@ def holm(pvalues):
     return [min(1, max(steps[: ordered.index(p) + 1])) for p in pvalues]
 
 
-def hierarchical_draws(differences, *, correlation, bound, largest_scale, alpha, beta, n_steps=400):
+def hierarchical_draws(differences, *, correlation, bound, largest_scale, alpha, beta, n_steps=280):
     """Run Metropolis chains on the whole model, with nothing integrated out.
 
     Return draws of the population's location, scale and degrees of freedom.

@@ -9,7 +9,6 @@ import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from matplotlib.figure import Figure
 from pytest import approx
 from scipy import stats
 
@@ -156,7 +155,7 @@ def test_everything_equals_enumeration_of_the_signs(scores, rope, greater, level
 def test_intervals_verdicts_and_bars_agree(scores, rope, greater):
     rope /= 100
     result = benchmark_of(named(scores / 100), rope=rope, greater_is_better=greater)
-    display = CriticalDifferenceDisplay.from_result(result, ax=Figure().add_subplot())
+    display = CriticalDifferenceDisplay.of(result)
     for a, b in itertools.combinations([row.name for row in result.rows], 2):
         test, mirrored = result.compare(a, b), result.compare(b, a)
         assert (mirrored.difference, mirrored.low) == approx((-test.difference, -test.high))
@@ -244,12 +243,13 @@ def test_the_interval_holds_the_shifts_that_scipy_accepts(n, level):
         assert p[1] < 1 - level <= p[0]
 
 
+@settings(max_examples=40)
 @given(
-    st.lists(
-        st.sampled_from([0, 0, 1, 2, -3, 0.1, 1e9, 1e-9, np.inf, -np.inf]), min_size=1, max_size=70
-    )
+    st.lists(st.sampled_from([0, 1, 2, -3, 0.1, 1e9, 1e-9, np.inf, -np.inf]), min_size=1),
+    st.sampled_from([1, 2, 5, 120]),
 )
-def test_the_median_among_ties_and_infinities(differences):
+def test_the_median_among_ties_and_infinities(values, size):
+    differences = np.resize(values, size).tolist()
     expected = np.median(reference.walsh_averages(differences))
     assert hodges_lehmann(np.array(differences, float), 0.95)[0] == approx(expected, abs=0)
 

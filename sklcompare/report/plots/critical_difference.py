@@ -3,18 +3,17 @@
 from __future__ import annotations
 
 import itertools
-import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, Literal, Self
 
 import numpy as np
-from scipy.optimize import isotonic_regression
 
-from ..._text import display_width, level, short_names
+from ..._text import level
 from ..._validation import Array, check_choice
 from ...stats.ranks import pairs_outside, runs_without_difference
 from .base import NEUTRAL, Display, line_style, require_result
+from .rank_layout import PADDING, Layout, lay_out
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -22,22 +21,7 @@ if TYPE_CHECKING:
     from ...results.benchmark import Benchmark
 
 COLUMN_WIDTH = 3.4  # in inches, of a two-column paper
-MAX_LABEL = 48  # characters
-LABEL_SHARE = 0.29  # of the width, on each side
-# In points:
-PADDING, AXIS_ROOM, RULER_ROOM, FAN, LANE, MAX_GAP = 4, 24, 16, 12, 5.5, 6
-# A line may end after a space or a mark, or between the words of a class name.
-BREAK = re.compile(r"(?<=[ _,+/-])(?! )|(?<=[a-z])(?=[A-Z(])")
-
-
-class _Layout(NamedTuple):
-    font_size: float
-    texts: list[str]
-    margins: tuple[float, float]  # for the texts on the left and on the right
-    joins: list[tuple[Sequence[int], float]]  # the models of each bar, then link, and its depth
-    elbows: list[float]  # the depth of each model's text
-    top: float
-    bottom: float
+AXIS_ROOM, RULER_ROOM, NOTE_ROOM, TICK_ROOM = 24, 18, 14, 16  # in points
 
 
 @dataclass(eq=False, kw_only=True)
@@ -46,7 +30,7 @@ class CriticalDifferenceDisplay(Display):
 
     No two models under one bar differ. A dashed link joins its filled dot to each of its open
     ones: those pairs do not differ either, but a bar would span a pair that does. New figures
-    are one column of a paper wide.
+    are one column of a paper wide; where their lines would crowd, the models are numbered.
 
     Attributes
     ----------
@@ -58,6 +42,7 @@ class CriticalDifferenceDisplay(Display):
     bars_, dashes_, lines_ : list of matplotlib Line2D
         The bars, the links, and each model's line.
     texts_ : list of matplotlib Text
+        The models' names.
     ax_ : matplotlib Axes
     figure_ : matplotlib Figure
 
@@ -134,135 +119,75 @@ class CriticalDifferenceDisplay(Display):
             width=width,
         )
 
-    def _size(self) -> tuple[float, float]:
-        layout = self._layout(72 * self.width - 2 * PADDING)
-        return self.width, (layout.bottom - layout.top + 2 * PADDING) / 72
+    def _layout(self, width: float) -> Layout:
+        return lay_out(
+            self.labels,
+            self.mean_ranks,
+            joins=[self._runs, self._fans],
+            last_rank=max(len(self.names), 1 + (self.critical_difference or 0)),
+            width=width,
+        )
 
-    def _layout(self, width: float) -> _Layout:
-        """Place everything, in points down from the axis of ranks."""
-        n_left, size = (len(self.names) + 1) // 2, 7.0 if width < 300 else 9.0
-        labels = zip(short_names(self.labels, MAX_LABEL), self.mean_ranks, strict=True)
-        texts = [_wrapped(f"{x} ({rank:.2f})", LABEL_SHARE * width / size) for x, rank in labels]
-        left, right = (
-            PADDING * 2 + size * max(_ems(line) for text in side for line in text.split("\n"))
-            for side in (texts[:n_left], texts[n_left:])
-        )
-        joins: list[tuple[Sequence[int], float]] = []
-        depth: float = FAN
-        for kind in (self._runs, self._fans):
-            lanes = _lanes(kind)
-            joins += zip(kind, [depth + LANE * (lane + 1) for lane in lanes], strict=True)
-            depth += LANE * (max(lanes, default=-1) + 1)
-        # On each side the outermost model comes first, so that no lines cross.
-        heights = np.array([size * (1.15 * text.count("\n") + 1.6) for text in texts])
-        ends = np.concatenate(
-            [heights[:n_left].cumsum(), heights[: n_left - 1 : -1].cumsum()[::-1]]
-        )
-        ends += depth + PADDING
-        return _Layout(
-            font_size=size,
-            texts=texts,
-            margins=(left, right),
-            joins=joins,
-            elbows=(ends - heights / 2).tolist(),
-            top=-AXIS_ROOM - (RULER_ROOM if self.critical_difference else 0),
-            bottom=ends.max() + 2 * size,
-        )
+    def _top(self) -> float:
+        return -AXIS_ROOM - (RULER_ROOM if self.critical_difference else 0)
+
+    def _size(self) -> tuple[float, float]:
+        bottom = self._layout(72 * self.width - 2 * PADDING).bottom + NOTE_ROOM
+        return self.width, (bottom - self._top() + 2 * PADDING) / 72
 
     def _draw(self, ax: Any, style: dict[str, Any]) -> None:
-        ink, n_models = ax.xaxis.label.get_color(), len(self.names)
-        width = 72 * ax.bbox.width / ax.figure.dpi
-        if ax.figure.figure.get_layout_engine() and len(ax.figure.figure.axes) == 1:
-            width = 72 * ax.figure.bbox.width / ax.figure.dpi - 2 * PADDING  # once it has run
+        figure = ax.figure.figure
+        # A layout engine has yet to give lone axes the whole figure.
+        will_fill = figure.get_layout_engine() and len(figure.axes) == 1
+        width = 72 * (figure if will_fill else ax).bbox.width / figure.dpi - 2 * PADDING
         layout = self._layout(width)
-        last = max(n_models, 1 + (self.critical_difference or 0))
-        point = (last - 1) / max(width - sum(layout.margins), width / 5)  # in ranks
-        ax.set_xlim(1 - layout.margins[0] * point, last + layout.margins[1] * point)
-        ax.set_ylim(layout.bottom, layout.top)
-        self._draw_axis(ax, layout, n_ticks=int((n_models - 1) / point / 20))
 
-        places = _spread(self.mean_ranks, min(MAX_GAP * point, 0.9), n_models)
-        self.lines_, self.texts_ = [], []
-        for model, (rank, x, y) in enumerate(
-            zip(self.mean_ranks, places, layout.elbows, strict=True)
-        ):
-            side, edge = (-1, 1) if model < (n_models + 1) // 2 else (1, last)
-            path = [rank, rank, x, x, edge + side * PADDING * point], [0, 3, FAN, y, y]
-            self.lines_ += ax.plot(*path, color=NEUTRAL, linewidth=0.6)
-            look = {"size": layout.font_size, "va": "center", "ha": "right" if side < 0 else "left"}
-            self.texts_.append(
-                ax.text(edge + side * 1.5 * PADDING * point, y, layout.texts[model], **look)
-            )
+        def rank(x: Any) -> Any:
+            return 1 + (x - layout.start) / layout.step
 
+        ax.set(xlim=(rank(0), rank(width)), ylim=(layout.bottom + NOTE_ROOM, self._top()))
+        self._draw_axis(ax, layout)
+        self.lines_ = []
+        for x, y in map(np.transpose, layout.paths):
+            self.lines_ += ax.plot(rank(x), y, color=NEUTRAL, linewidth=0.6)
+        self.texts_ = []
+        for place, (x, y, text, side) in enumerate(layout.labels):
+            is_name = place < len(self.names)
+            size = layout.font_size if is_name else layout.font_size - 1.5
+            artist = ax.text(rank(x), y, text, size=size, ha=side, va="center")
+            self.texts_ += [artist] if is_name else []
+        self._draw_joins(ax, rank(layout.places), layout.depths, style)
+
+    def _draw_joins(
+        self, ax: Any, places: Array, depths: list[float], style: dict[str, Any]
+    ) -> None:
+        ink = ax.xaxis.label.get_color()
         bar = line_style({"color": ink, "linewidth": 2.6, "solid_capstyle": "round"}, style)
-        dashes = {"color": bar["color"], "linewidth": 0.7, "marker": "o", "markersize": 2.8}
+        dot = {"color": bar["color"], "marker": "o", "markersize": 3, "markeredgewidth": 0.6}
+        link = dot | {"linewidth": 0.7, "dashes": (3, 2), "fillstyle": "none"}
         self.bars_, self.dashes_ = [], []
-        for models, y in layout.joins[: len(self._runs)]:
-            self.bars_ += ax.plot(places[[models[0], models[-1]]], [y, y], **bar)
-        for models, y in layout.joins[len(self._runs) :]:
-            look = dashes | {"dashes": (3, 2), "fillstyle": "none", "markeredgewidth": 0.6}
-            self.dashes_ += ax.plot(places[list(models)], [y] * len(models), **look)
-            ax.plot(places[models[0]], y, **dashes)
+        for run, y in zip(self._runs, depths, strict=False):
+            self.bars_ += ax.plot(places[[run[0], run[-1]]], [y, y], **bar)
+        for models, y in zip(self._fans, depths[len(self._runs) :], strict=True):
+            self.dashes_ += ax.plot(places[models], [y] * len(models), **link)
+            ax.plot(places[models[0]], y, **dot)
 
-    def _draw_axis(self, ax: Any, layout: _Layout, *, n_ticks: int) -> None:
+    def _draw_axis(self, ax: Any, layout: Layout) -> None:
         ink, size, n_models = ax.xaxis.label.get_color(), layout.font_size, len(self.names)
-        step = next(
-            s for s in (1, 2, 5, 10, 20, 50, 100, 1000) if (n_models - 1) / s <= max(n_ticks, 2)
+        every = next((n for n in (1, 2, 5, 10, 20, 50) if n * layout.step >= TICK_ROOM), 100)
+        ticks = (
+            range(1, n_models + 1, every) if every < 5 else [1, *range(every, n_models + 1, every)]
         )
-        ax.set(xticks=sorted({1, *range(step if step > 2 else 1, n_models + 1, step)}), yticks=[])
+        ax.set(xticks=ticks, yticks=[])
         ax.spines[["left", "bottom"]].set_visible(False)
         ax.spines["top"].set(visible=True, position=("data", 0), bounds=(1, n_models))
-        ax.tick_params(
-            top=True,
-            labeltop=True,
-            bottom=False,
-            labelbottom=False,
-            labelsize=size,
-            length=2.5,
-            pad=1,
-        )
+        ax.xaxis.tick_top()
+        ax.tick_params(labelsize=size, length=2.5, pad=1)
         ax.text((1 + n_models) / 2, -AXIS_ROOM, "Mean rank", size=size, ha="center", va="top")
         test = "Wilcoxon-Holm"
         if reach := self.critical_difference:
-            y, test = layout.top + RULER_ROOM - PADDING, "Nemenyi"
+            y, test = -AXIS_ROOM - PADDING, "Nemenyi"
             ax.plot([1, 1 + reach], [y, y], color=ink, linewidth=0.8, marker="|", markersize=4)
-            ax.text(1 + reach / 2, y - 2, f"CD = {reach:.2f}", size=size, ha="center", va="bottom")
+            ax.text(1, y - 3, f"CD = {reach:.2f}", size=size, va="bottom")
         note = f"Joined: not shown to differ ({test}, {level(1 - self.confidence_level)} level)"
         ax.text(0.5, 0, note, transform=ax.transAxes, size=size - 0.5, ha="center", va="bottom")
-
-
-def _ems(text: str) -> float:
-    """Estimate a text's width, since a browser may draw it in another font."""
-    narrow = sum(char in " .,:;()[]'fijlrtI" for char in text)
-    wide = sum(char.isupper() or char in "mw+=#%&@" for char in text)
-    return 0.62 * display_width(text) - 0.26 * narrow + 0.16 * wide
-
-
-def _wrapped(text: str, ems: float) -> str:
-    lines = [""]
-    for word in BREAK.split(text):
-        if _ems((lines[-1] + word).rstrip()) > ems and lines[-1]:
-            lines.append("")
-        for char in word:
-            if char != " " and _ems(lines[-1] + char) > ems and lines[-1]:
-                lines.append("")
-            lines[-1] += char
-    return "\n".join(line.strip() for line in lines)
-
-
-def _lanes(joins: Iterable[Sequence[int]]) -> list[int]:
-    """Give each join the first lane in which a model lies between it and the one before."""
-    ends: dict[int, int] = {}
-    lanes = []
-    for models in joins:
-        lane = next(lane for lane in itertools.count() if ends.get(lane, -2) < models[0] - 1)
-        ends[lane] = models[-1]
-        lanes.append(lane)
-    return lanes
-
-
-def _spread(ranks: Array, gap: float, last: int) -> Array:
-    """Move crowded models apart, by as little as will do, so that a bar's ends are plain."""
-    steps = gap * np.arange(len(ranks))
-    places: Array = isotonic_regression(ranks - steps).x.clip(1, last - steps[-1]) + steps
-    return places
