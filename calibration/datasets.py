@@ -1,20 +1,17 @@
-"""compare_datasets on simulated tables: ``python -m calibration.datasets`` runs it alone."""
+"""compare_datasets on simulated tables."""
 
 import itertools
-import json
 import warnings
 import zlib
 from functools import partial
-from pathlib import Path
 
 import numpy as np
 
-from sklcompare import compare_datasets
+from sklcompare import baycomp, compare_datasets
 
+from .keeping import kept_results, write_tables
 from .tables import table
 
-HERE = Path(__file__).parent
-KEPT = HERE / "results" / "datasets.json"
 N_MODELS = 5
 LEAD = 0.01  # of the first model in the runs for power; the noise has about this spread
 COLUMNS = {
@@ -22,6 +19,10 @@ COLUMNS = {
     "best_kept": "Best kept",
     "coverage": "Coverage",
     "power": "Power",
+}
+EDGE_COLUMNS = {
+    "bayesian": "Signed-rank `probs` over 0.975",
+    "verdict": "`compare_datasets` winner",
 }
 
 
@@ -60,22 +61,23 @@ def failing(rng, n):
 
 
 # A title, the world, the number of data sets, and the decimals that scores are rounded to.
-SCENARIOS = [
-    *(
-        (f"{title}, {n} data sets", world, n, decimals)
-        for title, world, decimals in [
-            ("Normal", normal, 12),
-            ("Two decimals", normal, 2),
-            ("Heavy tails", heavy_tails, 12),
-            ("Unequal spreads", unequal_spreads, 12),
+SCENARIOS = {
+    **{
+        f"{name}-{n}": (f"{title}, {n} data sets", world, n, decimals)
+        for name, title, world, decimals in [
+            ("normal", "Normal", normal, 12),
+            ("rounded", "Two decimals", normal, 2),
+            ("heavy", "Heavy tails", heavy_tails, 12),
+            ("unequal", "Unequal spreads", unequal_spreads, 12),
         ]
         for n in (10, 30)
-    ),
-    ("Equal means, one model skewed, 30 data sets", one_skewed, 30, 12),
-    ("Equal means, one model skewed, 100 data sets", one_skewed, 100, 12),
-    ("10 data sets in 3 variants each", related, 30, 12),
-    ('Failures with `missing="drop"`, 30 data sets', failing, 30, 12),
-]
+    },
+    "skewed-30": ("Equal means, one model skewed, 30 data sets", one_skewed, 30, 12),
+    "skewed-100": ("Equal means, one model skewed, 100 data sets", one_skewed, 100, 12),
+    "related": ("10 data sets in 3 variants each", related, 30, 12),
+    "dropped": ('Failures with `missing="drop"`, 30 data sets', failing, 30, 12),
+}
+EDGES = {"edge-30": 30, "edge-100": 100}
 
 
 def benchmark(world, n, decimals, rng, lead=0.0):
@@ -105,13 +107,26 @@ def run_scenario(title, world, n, decimals, n_tables=1500):
     return {"title": title, **rates, "power": [sum(wins), len(wins)]}
 
 
-def main(rerun=True):
-    """Run the study, unless its kept results will do, and rewrite the manual's table."""
-    if rerun or not KEPT.exists():
-        KEPT.write_text(json.dumps([run_scenario(*scenario) for scenario in SCENARIOS]) + "\n")
-    page = HERE.parent / "docs" / "tables" / "datasets.md"
-    page.write_text(table(json.loads(KEPT.read_text()), COLUMNS), encoding="utf-8")
+def run_edge(n, n_tables=1000):
+    """The true difference is exactly the ROPE, so no model is better by more than that."""
+    rng, claims = np.random.default_rng(n), []
+    for _ in range(n_tables):
+        x, y = np.full(n, 80.5), 80.5 + rng.normal(1, 5, n)
+        probs = baycomp.two_on_multiple(x, y, rope=1, nsamples=2000, random_state=rng)
+        rows = {row: {"x": x[row], "y": y[row]} for row in range(n)}
+        verdict = compare_datasets(rows, rope=1).compare("y", "x").verdict
+        claims.append([probs[2] > 0.975, verdict == "a_better"])
+    counts = np.sum(claims, axis=0).tolist()
+    rates = {key: [count, n_tables] for key, count in zip(EDGE_COLUMNS, counts, strict=True)}
+    return {"title": f"{n} data sets", **rates}
 
 
-if __name__ == "__main__":
-    main()
+def run(name):
+    return run_edge(EDGES[name]) if name in EDGES else run_scenario(*SCENARIOS[name])
+
+
+def main(rerun):
+    results = kept_results([*SCENARIOS, *EDGES], run, rerun=rerun, prefix="datasets-")
+    write_tables(
+        {"datasets": table(results, COLUMNS), "datasets_edge": table(results, EDGE_COLUMNS)}
+    )

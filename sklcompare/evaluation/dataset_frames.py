@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from .._tables import MODEL_HEADING, SPLIT_HEADING, read_columns, refuse_long_table, row_labels
+from .._tables import MODEL_HEADING, is_split_heading, read_columns, refuse_long_table, row_labels
 from .._validation import Array, is_missing
 from .dataset_scores import DatasetScores, check_size, from_columns
 from .dataset_slips import FOLDS, check_labels, quoted
@@ -97,7 +97,7 @@ def _refuse_if_long(
 
 def _refuse_other_rows(headings: list[Any], models: Mapping[Any, Array]) -> None:
     for heading in [*headings, *models]:
-        if SPLIT_HEADING.fullmatch(str(heading).strip()):
+        if is_split_heading(heading):
             raise ValueError(
                 f"scores has a row for each {quoted(heading)}, and needs one for each data set: "
                 f"average each data set's rows, as with groupby(...).mean(). {FOLDS}"

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from .._tables import are_folds, is_summary, refuse_summary_rows
+from .._tables import are_folds, is_metric, is_summary, refuse_summary_rows
 from .._text import listed, shown
 from .._validation import Array
 
@@ -34,6 +34,11 @@ def check_labels(datasets: Sequence[Any], models: Collection[Any]) -> None:
         if are_folds(labels):
             example = quoted(next(iter(labels)))
             raise ValueError(f"The {where} of scores are folds, such as {example}. {FOLDS}")
+    if len(models) > 1 and all(map(is_metric, models)):
+        raise ValueError(
+            f"The columns of scores are metrics ({listed(list(models))}), and would be "
+            "ranked as models. Choose one metric, and give each model a column."
+        )
     refuse_summary_rows("scores", datasets)
     texts = [str(label).strip() for label in datasets]
     if tallies := [quoted(text) for text in texts if TALLY_LABEL.fullmatch(text.strip("#.: "))]:

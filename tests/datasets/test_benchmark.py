@@ -20,6 +20,7 @@ from sklcompare import (
     CriticalDifferenceDisplay,
     compare_datasets,
     compare_estimators,
+    compare_predictions,
     compare_scores,
     load,
 )
@@ -70,6 +71,19 @@ def test_results_bring_their_means_deviations_and_direction(table, greater):
     assert compare_datasets(pairs).compare("best", "poor").wins == (12 if greater else 0)
     with pytest.raises(ValueError, match="would reverse these results"):
         compare_datasets(results, greater_is_better=not greater)
+
+
+def test_held_out_comparisons():
+    rng, results, expected = np.random.default_rng(0), {}, []
+    for dataset in range(7):
+        y = rng.integers(2, size=200)
+        a, b = (np.where(rng.random(200) < error, 1 - y, y) for error in (0.1, 0.3))
+        results[dataset] = compare_predictions(y, a, b, names=("new", "old"))
+        expected.append([np.mean(a == y), np.mean(b == y)])
+    result = compare_datasets(results)
+    np.testing.assert_allclose(result.scores, expected)
+    assert headline(result).startswith("Choose new: it is better than old on accuracy")
+    assert "±" not in result.to_html()
 
 
 def test_results_must_be_alike(table):

@@ -80,6 +80,7 @@ REFUSED = {
     "ids among per cents": (lambda t: (100 * t).assign(task=range(60, 72)), "'task'.*whole"),
     "sizes": (lambda t: t.assign(classes=[2.0, 2, 3] * 4), "'classes'.*whole numbers"),
     "a saved index": (lambda t: reread((100 * t).reset_index().to_csv()), "'Unnamed: 0'.*index"),
+    "metrics": (lambda t: t.set_axis(["accuracy", "F1", "roc_auc"], axis=1), "are metrics"),
     "models as rows": (lambda t: t.T.rename_axis("Method").reset_index(), r"'Method'.*\.T"),
     "mean ± sd": (lambda t: t.map("{} ± 0.02".format), "'0.86 ± 0.02'.*only the mean"),
     "mean (sd)": (lambda t: t.map("{}(0.02)".format).reset_index(), "only the mean"),
