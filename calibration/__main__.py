@@ -5,9 +5,14 @@ Name a study to run it alone, and after it any scenarios to run again.
 
 import sys
 
-from . import confirming, datasets, study
+from . import confirming, datasets, holdout, study
 
-STUDIES = {"folds": study.main, "confirming": confirming.main, "datasets": datasets.main}
+STUDIES = {
+    "folds": study.main,
+    "confirming": confirming.main,
+    "holdout": holdout.main,
+    "datasets": datasets.main,
+}
 
 chosen, scenarios = sys.argv[1:2] or list(STUDIES), sys.argv[2:]
 for name in chosen:

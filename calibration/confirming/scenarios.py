@@ -1,4 +1,4 @@
-"""The scenarios: eight that strain the corrected test, four sound ones, and a time series."""
+"""The scenarios: eight that strain the corrected test, four sound ones, and three others."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -20,6 +20,7 @@ class Scenario:
     metric: Callable = fast.accuracy
     rival: Callable | None = None  # B's learner, where it is another; the world is then tuned
     time_ordered: bool = False
+    held_out: str = ""  # the metric, where the learner is a fixed model of a block
 
 
 def nearly_identical(rng, n_rows):
@@ -43,6 +44,14 @@ def autocorrelated(rng, n_rows, correlation=0.9):
 
     y = series()
     return 0.5 * y[:, np.newaxis] + series(2, N_INFORMATIVE).swapaxes(0, 1), y, None
+
+
+def fixed_scores(block):
+    return block.sum(axis=1)
+
+
+def fixed_labels(block):
+    return (fixed_scores(block) > 0.75 * np.sqrt(N_INFORMATIVE)).astype(int)
 
 
 WIDE, UNEVEN = partial(classes, n_features=100), partial(classes, shares=(0.7, 0.3))
@@ -73,4 +82,6 @@ SCENARIOS = {
         fast.r2,
         time_ordered=True,
     ),
+    "held-out": Scenario("Held out, accuracy", classes, 200, fixed_labels, held_out="accuracy"),
+    "held-out-auc": Scenario("Held out, ROC AUC", classes, 200, fixed_scores, held_out="roc_auc"),
 }

@@ -8,6 +8,7 @@ from functools import partial
 import numpy as np
 from scipy import optimize, stats
 
+from sklcompare import compare_predictions
 from sklcompare.results.cross_validated import EarlyStop
 
 from ..study import NOISE
@@ -16,7 +17,7 @@ from .trial import compare, cross_validate, options
 
 FOLDS, N_REPEATS = (3, 5, 10), 5
 ADAPTIVE_ROPES = 0.0, 0.01, 0.05
-PLANNED = "centroid", "regression", "neighbour", "stump", "groups-30"
+PLANNED = "centroid", "regression", "neighbour", "stump", "groups-30", "held-out", "held-out-auc"
 MAX_GROWTH = 4
 
 
@@ -28,14 +29,23 @@ def draw(scenario, key, *, noise=0.0, size=None):
     return (blocks, y, groups), int(rng.integers(2**31))
 
 
-def mean_difference(scenario, *, n_folds, noise=0.0, n_data_sets=600):
-    """Estimate the true difference, on data sets that no rate is counted on."""
-    drawn = (draw(scenario, (9, number), noise=noise) for number in range(n_data_sets))
-    records = (
-        cross_validate(scenario, data, n_folds=n_folds, seed=seed, n_repeats=1)
-        for data, seed in drawn
+def result_of(scenario, key, *, noise, rope=0.0, size=None, **splits):
+    data, seed = draw(scenario, key, noise=noise, size=size)
+    if not scenario.held_out:
+        return compare(cross_validate(scenario, data, seed=seed, **{"n_folds": 5} | splits), rope)
+    blocks, y, _ = data
+    return compare_predictions(
+        y, *map(scenario.learner, blocks), scoring=scenario.held_out, rope=rope
     )
-    return float(np.mean([np.subtract(*record.scores["score"]) for record in records]))
+
+
+def mean_difference(scenario, *, n_folds=5, noise=0.0, n_data_sets=600):
+    """Estimate the true difference, on data sets that no rate is counted on."""
+    results = (
+        result_of(scenario, (9, number), noise=noise, n_folds=n_folds, n_repeats=1)
+        for number in range(n_data_sets)
+    )
+    return float(np.mean([result.ttest.mean_difference for result in results]))
 
 
 def tuned(scenario, n_folds):
@@ -88,9 +98,9 @@ def stopped_early(record, rope):
     return True, 0
 
 
-def run(name, n_null=1000, n_unequal=400, folds=FOLDS):
+def run(name, n_null=1000, n_unequal=400):
     rates = defaultdict(lambda: np.zeros(2, int))
-    for n_folds in folds:
+    for n_folds in () if SCENARIOS[name].held_out else FOLDS:
         scenario = tuned(SCENARIOS[name], n_folds)
         for kind, noise, count in [("alarms", 0, n_null), ("power", NOISE, n_unequal)]:
             for number in range(count):
@@ -102,7 +112,7 @@ def run(name, n_null=1000, n_unequal=400, folds=FOLDS):
                     agrees, n_saved = stopped_early(record, rope)
                     rates[f"agreement {rope}"] += [agrees, 1]
                     rates[f"saved {kind}"] += [n_saved, N_REPEATS]
-    plans = run_plans(SCENARIOS[name]) if name in PLANNED and n_unequal else {}
+    plans = run_plans(SCENARIOS[name]) if name in PLANNED else {}
     counts = {key: rate.tolist() for key, rate in rates.items()}
     return {"title": SCENARIOS[name].title, **counts, **plans}
 
@@ -111,16 +121,15 @@ def run_plans(scenario, n_data_sets=400):
     """Plan on a pilot, draw that many fresh rows, and count how often the outcome comes."""
 
     def pilot(number, noise, rope):
-        data, seed = draw(scenario, (2, number), noise=noise)
-        return compare(cross_validate(scenario, data, n_folds=5, seed=seed), rope)
+        return result_of(scenario, (2, number), noise=noise, rope=rope)
 
     # Each question is set so that its answer takes about twice the pilot's rows.
     width = float(np.mean([pilot(number, 0, 0).ttest.scale for number in range(50)]))
     noises = np.array([0.5, 1, 1.5, 2.5])
-    gaps = [mean_difference(scenario, n_folds=5, noise=x, n_data_sets=100) for x in noises]
+    gaps = [mean_difference(scenario, noise=x, n_data_sets=100) for x in noises]
     noise = float(np.interp(2 * width, gaps, noises))
     questions = {
-        "a_better": (noise, mean_difference(scenario, n_folds=5, noise=noise), 0.0),
+        "a_better": (noise, mean_difference(scenario, noise=noise), 0.0),
         "a_not_worse": (0, 0.0, 2 * width),
         "equivalent": (0, 0.0, 2.4 * width),
     }
@@ -132,8 +141,7 @@ def run_plans(scenario, n_data_sets=400):
             growth = first.rows_needed(difference, outcome=outcome) / first.to_dict()["n_rows"]
             if growth <= MAX_GROWTH:
                 size = round(growth * scenario.size)
-                data, seed = draw(scenario, (3, number), noise=noise, size=size)
-                second = compare(cross_validate(scenario, data, n_folds=5, seed=seed), rope)
+                second = result_of(scenario, (3, number), noise=noise, rope=rope, size=size)
                 kept.append(second.a_not_worse if goal == outcome else second.verdict == goal)
         rates[f"plan {goal}"] = [sum(kept), len(kept)]
     return rates

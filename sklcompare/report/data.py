@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from .._optional import require
-from .._text import one_line
+from .._text import make_distinct, one_line
 from ..stats.decision import TTestResult
 
 if TYPE_CHECKING:
@@ -37,7 +37,9 @@ def strict(value: Any) -> Any:
     if isinstance(value, int | str | None):
         return value
     if isinstance(value, Mapping):
-        return {str(key): strict(item) for key, item in value.items()}
+        # The keys None and "None" must not merge.
+        keys = make_distinct(list(map(str, value)), (f"({place})" for place in range(len(value))))
+        return dict(zip(keys, map(strict, value.values()), strict=True))
     if isinstance(value, list | tuple):
         return [strict(item) for item in value]
     if isinstance(value, np.ndarray):

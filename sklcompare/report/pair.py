@@ -79,7 +79,8 @@ def _titles(result: Pair, metrics: Sequence[str]) -> str:
 
 def _segments(gate: Gate) -> str:
     noun = "segment" if len(gate.segments) == 1 else "segments"
-    return f"the {noun} {listed([repr(shown(name, 60)) for name in gate.segments])}"
+    names = ["of missing values" if x is None else repr(shown(x, 60)) for x in gate.segments]
+    return f"the {noun} {listed(names)}"
 
 
 def gate_sentence(result: Pair) -> str:

@@ -165,3 +165,10 @@ def test_default_names_show_what_differs(a, b, shown):
     board = skc.compare_estimators([a, b, TREE], X, y, n_repeats=2, random_state=0)
     assert set(tables(board)[0]) == {*shown, "DecisionTreeClassifier"}
     assert list(tables(compare(a, b, names=("x", "y")))[0])[:2] == ["x", "y"]
+
+
+def test_the_segment_of_missing_values_is_not_the_one_named_none():
+    segments, new = ["None"] * 200 + [None] * 20, [1] * 200 + [0] * 20
+    result = skc.compare_per_example(new, [1, 0] * 100 + [1] * 20, segments=segments)
+    assert words(result).startswith("Hold A back: it is worse in the segment of missing values")
+    assert [part["n_rows"] for part in result.to_dict()["segments"].values()] == [200, 20]
