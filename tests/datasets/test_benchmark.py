@@ -4,6 +4,7 @@ import itertools
 import json
 import re
 import warnings
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -18,6 +19,7 @@ from calibration.datasets import normal, run_scenario
 from sklcompare import (
     ComparisonWarning,
     CriticalDifferenceDisplay,
+    Diagnostic,
     compare_datasets,
     compare_estimators,
     compare_predictions,
@@ -97,14 +99,17 @@ def test_results_must_be_alike(table):
     assert np.isnan(compare_datasets(fewer, missing="worst").scores[-1, 2])
 
 
-def test_the_warnings_of_results_reach_the_report(table):
-    with pytest.warns(ComparisonWarning):
-        constant = compare_scores(
-            {name: [0.5 + len(name) / 100] * 10 for name in table}, n_folds=10
-        )
-    result = compare_datasets(boards(table) | {"flat": constant})
-    assert codes(result) == ["doubtful_results"]
-    assert "constant_difference on 1 data set" in result.to_markdown().replace("\\", "")
+def test_warnings_about_the_scores_are_passed_on(table):
+    def doubted(n_datasets, code):
+        results, doubt = boards(table), Diagnostic(code, "Something is wrong.", unsafe=True)
+        for key in table.index[:n_datasets]:
+            results[key] = replace(results[key], diagnostics=(doubt,))
+        return compare_datasets(results)
+
+    with pytest.warns(ComparisonWarning, match=r"of 6 data sets.*\[reversed_scorer\]"):
+        assert headline(doubted(6, "reversed_scorer")).startswith("Read the warnings")
+    assert codes(doubted(5, "reversed_scorer")) == ["reversed_scorer"]
+    assert codes(doubted(12, "few_groups")) == []
 
 
 def test_a_negated_loss_reads_as_the_loss(tmp_path):

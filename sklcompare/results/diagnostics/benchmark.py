@@ -9,22 +9,31 @@ from ..._text import counted, listed, shown
 from ..._validation import Array
 from ...evaluation.dataset_scores import DatasetScores
 from ...stats.pairs import Pairs
-from .base import Diagnostic
+from .base import Diagnostic, unsafe_first
 
 MAX_SCALE_RATIO = 100
+# These doubt the width of one data set's interval, which a ranking does not use.
+OF_NOISE_ALONE = {
+    "constant_difference",
+    "few_disagreements",
+    "few_groups",
+    "serial_dependence",
+    "time_ordered",
+}
 
 
 def diagnose(
     table: DatasetScores, pairs: Pairs, *, order: Array, doubts: Mapping[str, int]
 ) -> tuple[Diagnostic, ...]:
     """`order` holds the models, the leader first."""
-    return (
+    found = (
         *_dropped(table),
-        *_inherited(doubts),
+        *_inherited(doubts, len(table.datasets) + len(table.dropped)),
         *_leader_beaten(table, pairs, order),
         *_too_few(table, pairs.options.confidence_level),
         *(() if pairs.options.relative else _mixed_scales(table)),
     )
+    return unsafe_first(found)
 
 
 def _dropped(table: DatasetScores) -> Iterator[Diagnostic]:
@@ -38,15 +47,16 @@ def _dropped(table: DatasetScores) -> Iterator[Diagnostic]:
         )
 
 
-def _inherited(doubts: Mapping[str, int]) -> Iterator[Diagnostic]:
-    # They have warned already, under codes that the user may have chosen to accept.
-    if doubts:
-        found = [f"{code} on {counted(count, 'data set')}" for code, count in doubts.items()]
-        yield Diagnostic(
-            "doubtful_results",
-            f"The results behind these scores have warnings of their own ({listed(found)}); "
-            "read them before you rely on the ranking.",
-        )
+def _inherited(doubts: Mapping[str, int], n_datasets: int) -> Iterator[Diagnostic]:
+    """Pass on the results' own warnings under their codes, which the user may have accepted."""
+    for code, count in doubts.items():
+        if code not in OF_NOISE_ALONE:
+            yield Diagnostic(
+                code,
+                f"The scores of {counted(count, 'data set')} come from results with the warning "
+                f"{code}; read it there before you rely on the ranking.",
+                unsafe=2 * count >= n_datasets,  # then it is the typical data set's
+            )
 
 
 def _leader_beaten(table: DatasetScores, pairs: Pairs, order: Array) -> Iterator[Diagnostic]:
