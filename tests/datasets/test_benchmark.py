@@ -320,3 +320,18 @@ def test_a_small_calibration_study():
     assert rates["any_difference"][0] <= 8
     assert rates["best_kept"][0] >= 84
     assert rates["power"][0] > 0
+
+
+def test_the_report_warns_how_far_a_contender_may_trail(table):
+    result = compare_datasets(
+        table.assign(erratic=table.best + np.resize([0.05, -0.06, -0.01], 12))
+    )
+    ends = [result.compare(result.leader, row).high for row in result.contenders[1:]]
+    assert len(set(ends)) == 2
+    assert max(ends) == as_printed(re.search(r"trail by up to ([\d.]*\d)", result.to_markdown())[1])
+
+
+def test_the_report_says_when_the_diagram_and_the_contenders_differ(table):
+    for rope, expected in [(0, False), (0.07, True)]:
+        report = compare_datasets(table, rope=rope).to_markdown()
+        assert ("not quite the contenders" in report) == expected

@@ -316,3 +316,33 @@ def test_a_winner_needs_the_adjusted_pvalue():
     assert (alone.adjusted_pvalue, alone.verdict) == (3 / 64, "a_better")
     assert (among_all.adjusted_pvalue, among_all.verdict) == (6 / 64, "inconclusive")
     assert among_all.a_not_worse
+
+
+def test_the_leader_is_beaten_exactly_when_compare_says_so():
+    seen = set()
+    for n_small, rope, n_copies in itertools.product((54, 61), (0, 0.058, 0.06), (0, 9)):
+        gaps = np.r_[-np.linspace(0.001, 0.002, n_small), np.linspace(0.1, 0.2, 100 - n_small)]
+        steady = np.full(100, 0.5)
+        copies = {f"copy {n}": steady - 0.4 for n in range(n_copies)}
+        result = benchmark_of({"steady": steady, "bold": steady + gaps, **copies}, rope=rope)
+        is_beaten = result.compare("bold", "steady").verdict == "a_better"
+        assert ("leader_beaten" in codes(result)) == is_beaten
+        seen.add(is_beaten)
+    assert seen == {True, False}
+
+
+def test_a_win_and_a_loss_of_one_size_average_to_zero():
+    assert pair([0.7, 0.3], [0.6, 0.4]).difference == 0
+
+
+@pytest.mark.parametrize(("greater", "expected"), [(True, "cab"), (False, "abc")])
+def test_tied_ranks_go_by_mean_score_and_then_by_name(greater, expected):
+    result = benchmark_of({"c": [9, 1], "b": [3, 2], "a": [3, 2]}, greater_is_better=greater)
+    assert "".join(row.name for row in result.rows) == expected
+
+
+def test_the_critical_difference_follows_the_level(table):
+    # For two models the studentised range is a normal's quantile times the root of 2.
+    result = compare_datasets(table[["best", "poor"]], confidence_level=0.8)
+    assert result.critical_difference == approx(stats.norm.ppf(0.9) / math.sqrt(12))
+    assert result.friedman is None
