@@ -77,7 +77,7 @@ def segments_table(result: HoldoutComparison) -> list[Table]:
     notes = []
     if result.options.relative_rope and result.ttest.rope:
         notes.append("The ROPE is a share of each segment's own baseline.")
-    title = f"Each segment{result.reading().on}"
+    title = f"Per-segment {result.reading().metric}"
     return [_table(title, "segment", rows, result.segments, notes)]
 
 
