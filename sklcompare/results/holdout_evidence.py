@@ -177,8 +177,7 @@ class _Split:
             whole = estimate(rows, self.units)
         except Undefined as error:
             raise ValueError(f"{name} is undefined here: {error}.") from error.__cause__
-        if not isinstance(method, Bootstrap):
-            estimate = partial(estimate, unit_deviation=whole.scale * math.sqrt(self.units.count))
+        estimate = partial(estimate, unit_deviation=whole.scale * math.sqrt(self.units.count))
 
         def of_segment(members: Array) -> Posterior | None:
             with suppress(Undefined):

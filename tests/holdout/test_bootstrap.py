@@ -167,6 +167,17 @@ def test_a_scorer_cannot_spoil_the_rows():
     assert spoiled == clean
 
 
+def test_a_segment_without_the_rare_counts_shows_no_winner():
+    y = (np.arange(200) % 18 == 0) & (np.arange(200) >= 30)
+    exposure = np.linspace(0.9, 1.1, 200)
+    rows = y, 0.1 * exposure, 0.02 * exposure  # about equally far from the rate of 0.05
+    options = {"scoring": "neg_mean_poisson_deviance", "n_resamples": 20, "random_state": 0}
+    result = compare_predictions(*rows, segments=np.arange(200) < 30, **options)
+    part = result.segments[True]
+    assert (part.verdict, part.ttest.df) == ("inconclusive", approx(4, rel=0.01))
+    assert part.ttest.scale == approx(2**0.5 * 3 * 200**0.5 * result.ttest.scale / 30, rel=0.01)
+
+
 def test_scorers_in_a_list_are_named_after_their_functions():
     result = compare_predictions(*numbers(30), scoring=[MEAN_ERROR, "r2"], **FEW)
     assert {metric: test.method for metric, test in result.ttests.items()} == {

@@ -8,8 +8,15 @@ import numpy as np
 from joblib import Parallel, delayed
 
 from ..._validation import Array
-from .jackknife import MAX_BLOCKS, autocorrelation_of, difference_of, rounding_of
-from .posterior import Posterior, check_units
+from .jackknife import (
+    MAX_BLOCKS,
+    Influence,
+    autocorrelation_of,
+    difference_of,
+    rounding_of,
+    scale_and_df,
+)
+from .posterior import Posterior, check_units, segment_delta
 from .units import Rows, Undefined, Units
 
 BATCH_DRAWS = 25  # it never depends on n_jobs, so results do not
@@ -36,7 +43,9 @@ class Bootstrap:
     seed: int
     n_jobs: int | None
 
-    def __call__(self, rows: Rows, units: Units, *, time_ordered: bool) -> Posterior:
+    def __call__(
+        self, rows: Rows, units: Units, *, time_ordered: bool, unit_deviation: float = 0.0
+    ) -> Posterior:
         check_units(units)
         drawn = units.in_blocks(min(MAX_BLOCKS, units.count)) if time_ordered else units
         n_effective = max(2.0, min(drawn.effective_count, self._rarer_class(rows.truth, drawn)))
@@ -50,12 +59,19 @@ class Bootstrap:
         deviation = self._deviation(rows, drawn)
         if deviation <= rounding_of(score_a, score_b):
             deviation = 0.0
+        scale = deviation * math.sqrt(n_effective / (n_effective - 1))
+        df = min(n_effective, self.n_resamples) - 1
+        if unit_deviation and not self.scorer_a.is_classification:
+            influence = Influence(spread=scale, n_carrying=df / 2)
+            scale, df = map(
+                float, scale_and_df(influence, segment_delta(unit_deviation, units), df + 1)
+            )
         return Posterior(
             score_a=score_a,
             score_b=score_b,
             difference=float(difference_of(score_a, score_b)),
-            scale=deviation * math.sqrt(n_effective / (n_effective - 1)),
-            df=float(min(n_effective, self.n_resamples) - 1),
+            scale=scale,
+            df=float(df),
             n_blocks=drawn.count if time_ordered else None,
             autocorrelation=self._autocorrelation(rows, units) if units.in_sequence else 0.0,
             n_disagreeing=units.count_holding(disagreements(rows)),

@@ -14,8 +14,6 @@ from .jackknife import (
 )
 from .units import Rows, Undefined, Units
 
-# A small segment may lack the rare rows that carry a loss. So its δ is the effect of one unit
-# that lies this many standard deviations out, as the whole set measures them.
 SEGMENT_DEVIATIONS = 3
 
 
@@ -42,6 +40,15 @@ def check_units(units: Units) -> None:
         raise Undefined(f"one {unit} holds nearly all the weight")
 
 
+def segment_delta(unit_deviation: float, units: Units) -> float:
+    """Return the effect on a segment of one unit that lies far out, for the whole set.
+
+    A small segment may lack the rare rows that carry a loss. `unit_deviation` is the whole
+    set's scale times the root of its units.
+    """
+    return SEGMENT_DEVIATIONS * unit_deviation / units.count
+
+
 @np.errstate(over="ignore", invalid="ignore")  # influence_of refuses what overflowed
 def jackknife(
     closed_form: ClosedForm,
@@ -51,12 +58,11 @@ def jackknife(
     time_ordered: bool,
     unit_deviation: float = 0.0,
 ) -> Posterior:
-    """For a segment, `unit_deviation` is the whole set's scale times the root of its units."""
     units = units.rescaled()
     check_units(units)
     deletions = closed_form(rows, units)
     influence = influence_of(deletions, units.count)
-    delta = deletions.delta or SEGMENT_DEVIATIONS * unit_deviation / units.count
+    delta = deletions.delta or segment_delta(unit_deviation, units)
     n_carrying = None if deletions.delta else float(influence.n_carrying)
     is_measured = units.in_sequence and influence.spread > 0
     autocorrelation = autocorrelation_of(deletions.changes) if is_measured else 0.0
