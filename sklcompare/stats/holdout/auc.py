@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..._validation import Array
-from .jackknife import Deletions, left_of, require_two_units, share_of_one_row
+from .jackknife import Deletions, require_two_units, share_of_one_row, weight_without_each
 from .sorting import runs_of_ties, sort_by_code, sort_scores
 from .units import Rows, Undefined, Units
 
@@ -13,19 +13,20 @@ STEP = 0.2  # one more disagreement, in rows of the rarer class; tuned by simula
 def roc_auc(rows: Rows, units: Units) -> Deletions:
     """The truth flags the positive rows, and the outputs are their scores."""
     is_positive = rows.truth
-    require_two_units("the positive label", units.count_holding(is_positive), units)
-    require_two_units("the negative label", units.count_holding(~is_positive), units)
-    positives, negatives = units.sum(is_positive), units.sum(~is_positive)
-    n_pairs = positives.sum() * negatives.sum()
-    pairs_left = left_of(positives.sum(), positives) * left_of(negatives.sum(), negatives)
-    if not pairs_left.all():
-        raise Undefined("one row or group holds nearly all the weight of a label")
+    n_positive, pairs_left = weight_without_each(is_positive, "the positive label", units)
+    n_negative, negatives_left = weight_without_each(~is_positive, "the negative label", units)
+    n_pairs = n_positive * n_negative
+    pairs_left *= negatives_left
 
     signed_weights = units.sign(is_positive)
+    won_b, changes = _pairs_won(rows.b, signed_weights, units)
     won_a, lost_a = _pairs_won(rows.a, signed_weights, units)
-    won_b, lost_b = _pairs_won(rows.b, signed_weights, units)
     lead = won_a - won_b
-    changes = (lead - (lost_a - lost_b)) / pairs_left - lead / n_pairs
+    # In place, since fresh memory for a million rows costs more than the arithmetic.
+    changes -= lost_a
+    changes += lead
+    changes /= pairs_left
+    changes -= lead / n_pairs
     one_row = max(share_of_one_row(flags, units) for flags in (is_positive, ~is_positive))
     return Deletions(won_a / n_pairs, won_b / n_pairs, changes, STEP * one_row)
 
@@ -93,5 +94,6 @@ def _pairs_below(signed: Array, is_tied: Array) -> Array:
         pairs = np.repeat(np.cumsum(of_runs) - of_runs / 2, lengths)
     else:
         np.cumsum(pairs, out=pairs)
-    pairs *= np.minimum(-signed, 0)
-    return pairs
+    pairs *= signed
+    np.negative(pairs, out=pairs)
+    return np.maximum(pairs, 0, out=pairs)  # which drops the negative rows

@@ -5,7 +5,7 @@ from itertools import pairwise
 import numpy as np
 
 from ..._validation import Array
-from .jackknife import Deletions, left_of, ratio, require_two_units, share_of_one_row
+from .jackknife import Deletions, left_of, ratio, share_of_one_row, weight_without_each
 from .sorting import runs_of_ties, sort_by_code, sort_scores
 from .units import Rows, Undefined, Units
 
@@ -16,13 +16,9 @@ MAX_EXACT_UNITS = 200  # with groups or weights; each unit takes a pass over the
 def average_precision(rows: Rows, units: Units) -> Deletions:
     """The truth flags the positive rows, and the outputs are their scores."""
     is_positive = rows.truth
-    require_two_units("the positive label", units.count_holding(is_positive), units)
+    total, left = weight_without_each(is_positive, "the positive label", units)
     if is_positive.all():
         raise Undefined("every row holds the positive label")
-    positives = units.sum(is_positive)
-    total, left = positives.sum(), left_of(positives.sum(), positives)
-    if not left.all():
-        raise Undefined("one row or group holds nearly all the weight of a label")
 
     signed_weights = units.sign(is_positive)
     area_a, without_a = _Curve(rows.a, signed_weights, units).areas()

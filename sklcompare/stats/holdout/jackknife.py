@@ -104,6 +104,16 @@ def share_of_one_row(flagged: Array, units: Units) -> float:
     return float(np.sqrt(np.square(shares).mean()))
 
 
+def weight_without_each(flagged: Array, what: str, units: Units) -> tuple[float, Array]:
+    """Return the weight of a class that a metric needs, and what each deletion leaves of it."""
+    weights = units.sum(flagged)
+    require_two_units(what, int(np.count_nonzero(weights > 0)), units)
+    total = float(weights.sum())
+    if not left_of(total, weights.max()):
+        raise Undefined(f"one row or group holds nearly all the weight of {what}")
+    return total, total - weights
+
+
 def require_two_units(what: str, n_holding: int, units: Units) -> None:
     if n_holding < 2:
         unit = "row" if units.codes is None else "group or block of time"

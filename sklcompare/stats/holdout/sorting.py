@@ -15,7 +15,8 @@ def sort_scores(scores: Array) -> tuple[Array, Array]:
     """Return the rising order of finite scores, and whether each in it ties with the next."""
     keys = np.add(scores, 0.0, dtype=np.float64).view(np.int64)  # adding turns -0.0 into 0.0
     # The bits of a negative float fall as it rises.
-    keys ^= (keys >> 63) & np.iinfo(np.int64).max
+    if keys.min() < 0:
+        keys ^= (keys >> 63) & np.iinfo(np.int64).max
     order, high_bits = _sort_high_bits(keys)
 
     # Scores that differ only in their low bits are still out of order.

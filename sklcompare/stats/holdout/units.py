@@ -48,7 +48,7 @@ class Units:
     @cached_property
     def sizes(self) -> Array:
         """Each unit's total weight."""
-        return self.sum(np.ones(self.n_rows))
+        return self.pool(np.ones(self.n_rows) if self.weights is None else self.weights)
 
     @cached_property
     def effective_count(self) -> float:
