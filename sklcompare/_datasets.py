@@ -8,12 +8,11 @@ from typing import Any, Literal
 import numpy as np
 
 from ._tables import column_names
-from ._text import listed
+from ._text import listed, quoted
 from ._validation import check_choice, check_flag, check_level, check_rope
 from .evaluation import dataset_scores
 from .evaluation.dataset_frames import from_frame
 from .evaluation.dataset_scores import DatasetScores
-from .evaluation.dataset_slips import quoted
 from .report.reading import Reading
 from .results.benchmark import Benchmark, rank_over_datasets
 from .results.comparison import Comparison

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from ._text import listed, shown
+from ._text import listed, quoted
 
 SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas"}
 
@@ -62,8 +62,17 @@ def _refuse_unsplit_heading(name: str, heading: str) -> None:
     separator = max(SEPARATORS, key=heading.count)
     if separator in heading:
         raise ValueError(
-            f"{name} has one column, {shown(repr(heading), 60)}, so its file seems to be separated "
+            f"{name} has one column, {quoted(heading)}, so its file seems to be separated "
             f"by {SEPARATORS[separator]}. Read it with pandas.read_csv(path, sep={separator!r})."
+        )
+
+
+def check_same_columns(inputs: Iterable[Any]) -> None:
+    orders = {tuple(names) for part in inputs if (names := column_names(part))}
+    if len(set(map(frozenset, orders))) < len(orders):
+        raise ValueError(
+            "y_true and the predictions hold the same columns in different orders, so it is "
+            "ambiguous which labels belong together. Select them in one order."
         )
 
 

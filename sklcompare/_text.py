@@ -97,6 +97,10 @@ def shown(value: object, limit: int = MAX_TEXT) -> str:
     return "".join(ascii(char)[1:-1] if _is_unprintable(char) else char for char in text)
 
 
+def quoted(value: object) -> str:
+    return shown(repr(value), 60)
+
+
 def _is_unprintable(char: str) -> bool:
     return unicodedata.category(char) in ("Cc", "Cs", "Zl", "Zp") or char in "\ufffe\uffff"
 

@@ -9,12 +9,11 @@ from ._validation import (
     Alternative,
     check_alternative,
     check_flag,
-    check_fold_scores,
     check_level,
     check_names,
     check_rope,
 )
-from .evaluation.fold_scores import check_design
+from .evaluation.fold_scores import check_design, check_fold_scores
 from .results.diagnostics import warn_of_unsafe
 from .results.diagnostics.shared import constant_difference
 from .stats.decision import Question, TTestResult, decide

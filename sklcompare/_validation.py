@@ -10,13 +10,14 @@ from typing import Any, Literal, TypeAlias, get_args
 import numpy as np
 from numpy.typing import NDArray
 
-from ._tables import refuse_summary_rows, row_labels
 from ._text import counted
 
 Array: TypeAlias = NDArray[Any]
 Alternative: TypeAlias = Literal["two-sided", "greater", "less"]
 Average: TypeAlias = Literal["macro", "micro", "weighted"] | None
 Seed: TypeAlias = int | np.random.RandomState | np.random.Generator | None
+
+LARGEST_SCORE = 1e300  # leaves room for sums and intervals within the range of a float
 
 
 def check_choice(name: str, value: Any, choices: Sequence[str | None]) -> Any:
@@ -232,37 +233,6 @@ def check_finite(name: str, array: Array) -> Array:
 
 def check_numbers(name: str, values: Any) -> Array:
     return check_finite(name, as_vector(name, values))
-
-
-def check_scores(name: str, values: Any) -> Array:
-    """Read one model's scores on the splits."""
-    refuse_summary_rows(name, row_labels(values))
-    return check_numbers(name, values)
-
-
-def check_fold_scores(inputs: Mapping[str, Any]) -> list[Array]:
-    """Read several models' scores on the same splits."""
-    scores = {name: check_scores(name, values) for name, values in inputs.items()}
-    first = next(iter(scores))
-    for name, values in scores.items():
-        check_length(name, len(values), first, len(scores[first]))
-    check_same_order(**inputs)
-    if all(map(_ends_in_mean_and_deviation, scores.values())):
-        raise ValueError(
-            f"The last two values of {first} are the mean and the standard deviation of those "
-            "before them, and would be tested as if they were scores. Drop them for every model."
-        )
-    return list(scores.values())
-
-
-def _ends_in_mean_and_deviation(values: Array) -> bool:
-    """Recognise summary rows that have lost their labels."""
-    if len(values) < 5 or not values.any():
-        return False
-    *scores, mean, deviation = values / abs(values).max()
-    spreads = np.array([np.std(scores), np.std(scores, ddof=1)])
-    slack = 0.02 * spreads[0]  # for the rounding of a printed table
-    return bool(abs(mean - np.mean(scores)) < slack and abs(deviation - spreads).min() < slack)
 
 
 def check_weights(values: Any, n_rows: int) -> Array:

@@ -9,7 +9,8 @@ import pytest
 
 from sklcompare import correlated_ttest
 from sklcompare._tables import are_folds, read_columns, refuse_long_table
-from sklcompare._validation import check_fold_scores, check_weights
+from sklcompare._validation import check_weights
+from sklcompare.evaluation.fold_scores import check_fold_scores
 
 RNG = np.random.default_rng(0)
 WIDE = pd.DataFrame(RNG.normal(0.8, 0.03, (10, 3)).round(4), columns=["knn", "svm", "tree"])

@@ -8,6 +8,7 @@ import numpy as np
 
 from .._tables import refuse_summary_rows, row_labels
 from .._validation import (
+    LARGEST_SCORE,
     Array,
     Seed,
     as_array,
@@ -59,8 +60,10 @@ def check_datasets(x: Any, y: Any, *, ndim: int) -> tuple[Array, Array]:
             raise ValueError(
                 f"{name} must hold {layout} for each data set; got shape {array.shape}."
             )
-        if abs(array := check_finite(name, array)).max() > np.float64(1e300):
-            raise ValueError(f"{name} reaches 1e300, where arithmetic overflows. Rescale it.")
+        if abs(array := check_finite(name, array)).max() > np.float64(LARGEST_SCORE):
+            raise ValueError(
+                f"{name} reaches {LARGEST_SCORE:.0e}, where arithmetic overflows. Rescale it."
+            )
         arrays.append(array)
     if arrays[0].shape != arrays[1].shape:
         raise ValueError(

@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Any
 
 from numpy.typing import ArrayLike
 
-from .._validation import Array, check_fold_scores, check_rope
+from .._validation import Array, check_rope
+from ..evaluation.fold_scores import check_fold_scores
 from ..report.plots.posterior import PosteriorDisplay
 from ..stats.decision import Estimate, Question, TTestResult, decide
 from ..stats.ttest import corrected

@@ -8,9 +8,10 @@ from typing import Any
 import numpy as np
 
 from .._tables import MODEL_HEADING, is_split_heading, read_columns, refuse_long_table, row_labels
+from .._text import quoted
 from .._validation import Array, is_missing
 from .dataset_scores import DatasetScores, check_size, from_columns
-from .dataset_slips import FOLDS, check_labels, quoted
+from .dataset_slips import FOLDS, check_labels
 
 NO_HEADING = re.compile(r"Unnamed: \d+|")  # as pandas and polars read an empty one
 MODELS_HEADING = re.compile(rf"({MODEL_HEADING.pattern})(rithm)?s?([\W_]*name)?", re.IGNORECASE)

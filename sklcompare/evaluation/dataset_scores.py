@@ -8,12 +8,11 @@ from typing import Any
 import numpy as np
 
 from .._metrics import UNNAMED
-from .._text import counted, listed
-from .._validation import Array, as_floats, check_model_names, is_missing
-from .dataset_slips import check_columns, check_labels, quoted
+from .._text import counted, listed, quoted
+from .._validation import LARGEST_SCORE, Array, as_floats, check_model_names, is_missing
+from .dataset_slips import check_columns, check_labels
 
 MAX_MODELS, MAX_DATASETS, MAX_SCORES = 500, 100_000, 10_000_000
-MAX_SCORE = 1e300  # sums of larger ones overflow
 ROUNDING = 1e-12  # relative to a score, unless its dtype is coarser
 
 
@@ -62,7 +61,7 @@ def from_columns(datasets: Sequence[Any], columns: Mapping[Any, Array]) -> Datas
         scores=np.column_stack(floats).astype(np.float64),
         rounding=max(ROUNDING, *(2 * float(np.finfo(cells.dtype).eps) for cells in floats)),
     )
-    if (huge := abs(table.scores) > MAX_SCORE).any():
+    if (huge := abs(table.scores) > LARGEST_SCORE).any():
         raise ValueError(
             f"The score of {table.cell(huge)} is {table.scores[huge][0]:g}. To rank a failed run "
             "last, make its score NaN and pass missing='worst'."

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from .._tables import are_folds, is_metric, is_summary, refuse_summary_rows
-from .._text import listed, shown
+from .._text import listed, quoted
 from .._validation import Array
 
 # The rows that papers put under their tables, beside the usual means.
@@ -23,10 +23,6 @@ FOLDS = (
     "Folds share their rows, so they are not independent data sets. On one data set, use "
     "compare_scores, with a column for each model and a row for each fold."
 )
-
-
-def quoted(label: Any) -> str:
-    return shown(repr(label), 60)
 
 
 def check_labels(datasets: Sequence[Any], models: Collection[Any]) -> None:

@@ -1,8 +1,20 @@
-"""What the user says of the splits behind fold scores."""
+"""Fold scores that the user brings, and what they say of the splits behind them."""
 
 import math
+from collections.abc import Mapping
+from typing import Any
 
-from .._validation import check_int, check_real
+import numpy as np
+
+from .._tables import refuse_summary_rows, row_labels
+from .._validation import (
+    Array,
+    check_int,
+    check_length,
+    check_numbers,
+    check_real,
+    check_same_order,
+)
 from ..exceptions import warn
 
 MAX_LIKELY_REPEATS = 200
@@ -39,3 +51,34 @@ def check_design(
             f"test_train_ratio=1/{n_folds - 1} instead. [many_repeats]"
         )
     return n_folds, 1 / (n_folds - 1)
+
+
+def _check_scores(name: str, values: Any) -> Array:
+    """Read one model's scores on the splits."""
+    refuse_summary_rows(name, row_labels(values))
+    return check_numbers(name, values)
+
+
+def check_fold_scores(inputs: Mapping[str, Any]) -> list[Array]:
+    """Read several models' scores on the same splits."""
+    scores = {name: _check_scores(name, values) for name, values in inputs.items()}
+    first = next(iter(scores))
+    for name, values in scores.items():
+        check_length(name, len(values), first, len(scores[first]))
+    check_same_order(**inputs)
+    if all(map(_ends_in_mean_and_deviation, scores.values())):
+        raise ValueError(
+            f"The last two values of {first} are the mean and the standard deviation of those "
+            "before them, and would be tested as if they were scores. Drop them for every model."
+        )
+    return list(scores.values())
+
+
+def _ends_in_mean_and_deviation(values: Array) -> bool:
+    """Recognise summary rows that have lost their labels."""
+    if len(values) < 5 or not values.any():
+        return False
+    *scores, mean, deviation = values / abs(values).max()
+    spreads = np.array([np.std(scores), np.std(scores, ddof=1)])
+    slack = 0.02 * spreads[0]  # for the rounding of a printed table
+    return bool(abs(mean - np.mean(scores)) < slack and abs(deviation - spreads).min() < slack)

@@ -19,7 +19,8 @@ from .._tables import (
     row_labels,
 )
 from .._text import listed
-from .._validation import Array, check_fold_scores, check_model_names, float_or_nan, is_missing
+from .._validation import Array, check_model_names, float_or_nan, is_missing
+from .fold_scores import check_fold_scores
 
 ONE_ENTRY_EACH = (
     "Pass one entry for each model, such as {'new': cross_validate(new, ...)['test_score'], "

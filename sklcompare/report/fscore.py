@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 
 from .._labels import Label
-from .._text import Table, counted, listed, number, pvalue, short_names, shown
+from .._text import Table, counted, listed, number, pvalue, quoted, short_names, shown
 from ..stats.fscore import FScoreDifference, FScoreTestResult
 from .blocks import Block, Headline, Remarks
 
@@ -40,7 +40,7 @@ def score_name(beta: float) -> str:
 
 
 def stray_labels(test: FScoreTestResult, *, argument: str) -> str:
-    labels = listed([shown(repr(label), 40) for label in test.stray_labels])
+    labels = listed([quoted(label) for label in test.stray_labels])
     return (
         f"The predictions hold {labels}, which the true labels never do, and each such label "
         f"scores 0 for both models, which lowers a macro average; pass the real ones as "
@@ -52,7 +52,7 @@ def uneven_rates(test: FScoreTestResult, names: Sequence[str]) -> str:
     label, (count_a, count_b) = next(iter(test.uneven_labels.items()))
     a, b = map(shown, names)
     return (
-        f"{a} predicts {shown(repr(label))} for {count_a:,.0f} rows and {b} for {count_b:,.0f}, "
+        f"{a} predicts {quoted(label)} for {count_a:,.0f} rows and {b} for {count_b:,.0f}, "
         "and at such different rates the F-score test finds differences too often"
     )
 

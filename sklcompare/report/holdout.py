@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from .._text import counted, listed, shown
+from .._text import counted, listed, quoted
 from . import pair, slices
 from .blocks import Block, Folded, Paragraph
 from .common import remarks, software
@@ -55,7 +55,7 @@ def _rows(result: HoldoutComparison) -> str:
 def _notes(result: HoldoutComparison) -> list[str]:
     notes = []
     if (positive := result.evidence.pos_label) is not None:
-        notes.append(f"The positive label is {shown(repr(positive), 40)}.")
+        notes.append(f"The positive label is {quoted(positive)}.")
     if not result.evidence.is_per_example:
         notes.append(
             "This holds for these two models; training them again may give another result."

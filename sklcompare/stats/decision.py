@@ -9,14 +9,13 @@ from typing import Any, Literal, NamedTuple, TypeAlias
 import numpy as np
 from scipy.special import stdtr, stdtrit
 
-from .._validation import Alternative, Array, Seed, check_level, draw_seed
+from .._validation import LARGEST_SCORE, Alternative, Array, Seed, check_level, draw_seed
 
 Verdict: TypeAlias = Literal["a_better", "b_better", "equivalent", "inconclusive"]
 TTestMethod: TypeAlias = Literal["corrected", "half_sample", "jackknife", "bootstrap"]
 
 # Unstable learners make the corrected test's variance too small by up to about this factor.
 CAUTIOUS_VARIANCE = 3
-LARGEST = 1e300  # leaves room for an interval within the range of a float
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -193,10 +192,10 @@ def decide(
         "mean_difference": estimate.difference,
         "scale": estimate.scale,
     }
-    if not all(np.all(np.abs(values) < LARGEST) for values in each.values()):
+    if not all(np.all(np.abs(values) < LARGEST_SCORE) for values in each.values()):
         raise ValueError(
-            f"The scores reach {LARGEST:.0e} or more, where arithmetic overflows. Rescale them, "
-            "or replace the number that stands for a failure."
+            f"The scores reach {LARGEST_SCORE:.0e} or more, where arithmetic overflows. Rescale "
+            "them, or replace the number that stands for a failure."
         )
     each |= {"df": estimate.df, "method": estimate.method, "rope": question.rope}
     columns = {name: np.broadcast_to(values, len(names)) for name, values in each.items()}

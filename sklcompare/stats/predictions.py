@@ -1,6 +1,6 @@
 """Two models' predictions, checked and encoded for the F-score test."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from .._labels import Label, encode_labels, join_labels, warn_of_near_misses
-from .._tables import column_names
+from .._tables import check_same_columns
 from .._validation import Array, as_array, check_finite, check_same_order, flatten_column
 from .counts import IndicatorRows, LabelRows
 
@@ -70,7 +70,7 @@ def read_predictions(
 
     labels: Sequence[Label]
     if truth.ndim == 2:
-        _check_same_columns(parts.values())
+        check_same_columns(parts.values())
         labels = range(truth.shape[1])
         truth, *repeats = (_indicators(*item) for item in [("y_true", truth), *named])
     else:
@@ -166,12 +166,3 @@ def _indicators(name: str, matrix: Any) -> Any:
     if sparse.issparse(matrix):
         return sparse.csr_array((ones, matrix.indices, matrix.indptr), matrix.shape)
     return ones
-
-
-def _check_same_columns(inputs: Iterable[Any]) -> None:
-    orders = {tuple(names) for part in inputs if (names := column_names(part))}
-    if len(set(map(frozenset, orders))) < len(orders):
-        raise ValueError(
-            "y_true and the predictions hold the same columns in different orders, so it is "
-            "ambiguous which labels belong together. Select them in one order."
-        )

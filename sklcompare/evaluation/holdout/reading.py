@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from ..._labels import check_label_list
-from ..._tables import SPLIT_HEADING, are_folds, column_names, refuse_summary_rows
+from ..._tables import SPLIT_HEADING, are_folds, check_same_columns, refuse_summary_rows
 from ..._text import listed
 from ..._validation import Array, check_length, check_numbers
 from ..data import count_rows
@@ -35,7 +35,7 @@ def read_given(
     a, b = (given_outputs(name, given, metrics, classes) for name, given in predictions.items())
     inputs = {"y_true": y_true, **a.by_name(), **b.by_name()}
     if array.ndim == 2:
-        _check_same_columns(inputs)
+        check_same_columns(inputs.values())
     truth = Truth("y_true", array, read_layout(array.shape[0], inputs, per_row), pos_label)
     pair = PairedOutputs(truth, (a, b), metrics, kind=None)
     if scoring is None and not is_continuous and any(map(has_fractions, pair.predicted)):
@@ -111,13 +111,4 @@ def _check_same_examples(scores: Mapping[str, Any]) -> None:
             f"{listed(list(scores))} have the same ids at different positions, and some ids that "
             "the other lacks. Pair them with a.align(b, join='inner'), or pass .to_numpy() to "
             "pair them by position."
-        )
-
-
-def _check_same_columns(inputs: Mapping[str, Any]) -> None:
-    headings = [names for table in inputs.values() if (names := column_names(table))]
-    if any(names != headings[0] and set(names) == set(headings[0]) for names in headings):
-        raise ValueError(
-            "y_true and the predictions hold the same columns in different orders, so it is "
-            "ambiguous which belong together. Select them in one order."
         )

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Collection, Iterator, Mapping
 
-from ..._text import counted, listed, shown
+from ..._text import counted, listed, quoted, shown
 from ...evaluation.holdout.findings import Findings
 from ...evaluation.holdout.layout import Segment
 from ...stats.decision import TTestResult
@@ -70,7 +70,7 @@ def _stray_labels(
     findings: Findings, methods: Collection[str], names: tuple[str, ...]
 ) -> Diagnostic:
     """`methods` are those of the guarded metrics that score predicted labels."""
-    strays = listed([shown(repr(label), 40) for label in findings.stray_labels])
+    strays = listed([quoted(label) for label in findings.stray_labels])
     counts = [
         f"{counted(count, 'row')} of {shown(name)}"
         for name, count in zip(names, findings.n_stray_rows, strict=True)
