@@ -136,6 +136,11 @@ def test_the_corrected_test_stands_in_where_halves_show_no_variance():
     assert result.ttest == compare(cv=3, n_repeats=3).ttest
     assert "the corrected test stands in" in words(result)
 
+    close_call = result.retest(rope=1.1 * max(-result.ttest.low, result.ttest.high))
+    assert close_call.ttest.borderline
+    assert "only fresh data can confirm it" in words(close_call)
+    assert "no further fit" in words(close_call.retest(ttest_method="corrected"))
+
 
 def test_a_leaderboard():
     models = {"tree": TREE, "bayes": BAYES, "knn": KNeighborsClassifier()}

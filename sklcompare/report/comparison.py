@@ -47,14 +47,15 @@ def blocks(result: Comparison) -> list[Block]:
 
 
 def _borderline(result: Comparison) -> list[Block]:
+    record, method = result.record, result.tests.ttest_method
     if result.ttest.borderline:
-        return [cross_validation.borderline(result.record, "This")]
+        return [cross_validation.borderline(record, "This", method=method)]
     wary = {metric: cautious(test) for metric, test in result.ttests.items()}
     wary_gates = gates(wary, result.options.guarded(result.metric), {})
     for gate, wary_gate in zip(result.gates(), wary_gates, strict=True):
         if gate.is_open and not wary_gate.is_open:
             titles = listed([result.reading(metric).metric for metric in wary_gate.metrics])
-            return [cross_validation.borderline(result.record, f"The gate on {titles}")]
+            return [cross_validation.borderline(record, f"The gate on {titles}", method=method)]
     return []
 
 

@@ -33,8 +33,11 @@ def duration(seconds: float) -> str:
     return f"{seconds:.3g} s" if seconds < 600 else f"{seconds / 60:,.0f} min"
 
 
-def borderline(record: CVRecord, subject: str) -> Paragraph:
-    if record.halves:
+def borderline(record: CVRecord, subject: str, *, method: str) -> Paragraph:
+    """`method` is the one asked for, which the corrected test may have stood in for."""
+    if method == "half_sample":
+        confirm = "half-samples could not measure it, so only fresh data can confirm it"
+    elif record.halves:
         confirm = "retest(ttest_method='half_sample') can confirm it, with no further fit"
     elif record.design.time_ordered:
         confirm = "a later period can confirm it"

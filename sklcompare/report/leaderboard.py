@@ -85,7 +85,7 @@ def _borderline(board: Leaderboard) -> list[Block]:
         return []
     is_alone = len(board.contenders) == 1
     subject = "The lead" if is_alone else "The lead over the closest of the models ruled out"
-    return [cross_validation.borderline(board.record, subject)]
+    return [cross_validation.borderline(board.record, subject, method=board.tests.ttest_method)]
 
 
 def _leaders_parameters(board: Leaderboard) -> list[Block]:
