@@ -32,7 +32,7 @@ from .results.cross_validated import (
 )
 from .results.diagnostics import warn_of_unsafe
 from .results.leaderboard import Leaderboard, rank
-from .results.options import Options, Rope, check_options, check_rope_metrics
+from .results.options import Options, Rope, check_options, check_rope_metrics, warn_of_slips
 from .stats.permutation import check_fscore_options
 
 
@@ -336,6 +336,8 @@ def _plan(
     if is_sklearn_scorer(setup.work.scorers.get(UNNAMED)) or UNNAMED not in setup.metrics:
         check_rope_metrics(options, setup.metrics)
     check_fscore_labels(tests.fscore, setup.y, experiment.splits)
+    scorers = setup.metrics.items()
+    warn_of_slips(options, {key: name if isinstance(name, str) else None for key, name in scorers})
     return experiment
 
 

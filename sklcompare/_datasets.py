@@ -1,15 +1,22 @@
 """The front door for scores on many data sets."""
 
-from collections import Counter
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, Literal
 
 import numpy as np
 
+from ._metrics import is_at_most_one
 from ._tables import column_names
 from ._text import listed, quoted
-from ._validation import check_choice, check_flag, check_level, check_rope
+from ._validation import (
+    check_choice,
+    check_flag,
+    check_level,
+    check_rope,
+    warn_of_low_level,
+    warn_of_percentage,
+)
 from .evaluation import dataset_scores
 from .evaluation.dataset_frames import from_frame
 from .evaluation.dataset_scores import DatasetScores
@@ -110,20 +117,26 @@ def compare_datasets(
     table = dataset_scores.resolve_missing(table, missing)
     if relative:
         dataset_scores.check_one_sign(table)
+    warn_of_low_level(confidence_level)
+    if relative or (is_at_most_one(table.metric) and np.nanmax(table.scores) <= 1):
+        warn_of_percentage(rope)
     options = PairOptions(
         rope=rope,
         relative=relative,
         greater_is_better=False not in (greater_is_better, direction),
         confidence_level=confidence_level,
     )
-    results = scores.values() if isinstance(scores, Mapping) else ()
-    doubts = Counter(
-        code
-        for result in results
-        if isinstance(result, Leaderboard | Pair)
-        for code in sorted({found.code for found in result.diagnostics if found.unsafe})
-    )
-    return rank_over_datasets(table, options, doubts=doubts)
+    return rank_over_datasets(table, options, doubts=_doubts(scores))
+
+
+def _doubts(scores: Any) -> dict[str, list[Any]]:
+    """Return the data sets whose own results have each unsafe diagnostic."""
+    doubts: dict[str, list[Any]] = {}
+    for dataset, entry in scores.items() if isinstance(scores, Mapping) else ():
+        if isinstance(entry, Leaderboard | Pair):
+            for code in sorted({found.code for found in entry.diagnostics if found.unsafe}):
+                doubts.setdefault(code, []).append(dataset)
+    return doubts
 
 
 def _from_dict(

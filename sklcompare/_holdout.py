@@ -17,7 +17,7 @@ from .evaluation.holdout.reading import read_examples, read_fitted, read_given
 from .results.diagnostics import warn_of_unsafe
 from .results.holdout import HoldoutComparison, Origin, compare_held_out
 from .results.holdout_evidence import Evidence, check_resampling, weigh_examples, weigh_outputs
-from .results.options import Options, Rope, check_options, check_rope_metrics
+from .results.options import Options, Rope, check_options, check_rope_metrics, warn_of_slips
 
 
 def compare_predictions(
@@ -292,6 +292,7 @@ def compare_per_example(
 
 
 def _conclude(evidence: Evidence, origin: Origin, options: Options) -> HoldoutComparison:
+    warn_of_slips(options, {key: found.scorer_name for key, found in evidence.metrics.items()})
     result = compare_held_out(evidence, origin, next(iter(evidence.metrics)), options)
     warn_of_unsafe(result.diagnostics)
     return result

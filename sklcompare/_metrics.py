@@ -77,6 +77,11 @@ METRICS = {
 }
 
 
+def is_at_most_one(scorer: str | None) -> bool:
+    """Tell a metric that is scored out of 1, from a loss or one that is unknown."""
+    return scorer in METRICS and not METRICS[scorer or ""].loss
+
+
 def constant_score(scorer: str, y: Encoded | Array) -> float | None:
     """Return what the best constant answer scores, where that has a closed form."""
     metric = METRICS.get(scorer, Metric())

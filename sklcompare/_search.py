@@ -13,7 +13,7 @@ from .evaluation.record import CVRecord
 from .evaluation.score_table import read_score_table
 from .evaluation.search_splits import record_search
 from .results.leaderboard import Leaderboard, rank
-from .results.options import Rope, check_options
+from .results.options import Rope, check_options, warn_of_slips
 
 
 def compare_scores(
@@ -71,6 +71,7 @@ def compare_scores(
     names, table = read_score_table(scores)
     n_folds, ratio = check_design(table.shape[1], n_folds, test_train_ratio)
     record = CVRecord(names, {UNNAMED: table}, ratio, design=Design(n_folds=n_folds))
+    warn_of_slips(options, {UNNAMED: None})
     return rank(record, UNNAMED, options)
 
 
@@ -149,6 +150,10 @@ def compare_search(
         n_folds=n_folds,
         test_train_ratio=test_train_ratio,
     )
+    main, scorer = candidates.metric, getattr(search, "scoring", None)
+    scorer = scorer if isinstance(scorer, str) else main
+    is_in_percent = record.scores[main].max() > 1  # as a saved table may be
+    warn_of_slips(options, {main: None if is_in_percent else scorer})
     return rank(
         record,
         candidates.metric,

@@ -12,6 +12,7 @@ from ._validation import (
     check_level,
     check_names,
     check_rope,
+    warn_of_low_level,
 )
 from .evaluation.fold_scores import check_design, check_fold_scores
 from .results.diagnostics import warn_of_unsafe
@@ -96,6 +97,7 @@ def correlated_ttest(
         greater_is_better=check_flag("greater_is_better", greater_is_better),
         confidence_level=check_level("confidence_level", confidence_level),
     )
+    warn_of_low_level(question.confidence_level)
     estimate = corrected(a, b, n_folds=n_folds, test_train_ratio=ratio, rope=rope)
     (test,) = decide(estimate, question, [check_names(names)])
     if math.isinf(test.statistic):

@@ -94,3 +94,10 @@ def test_no_spread_settles_nothing():
 def test_refusals(options, cause):
     with pytest.raises((ValueError, TypeError), match=cause):
         compare(NeverFitted(), **options)
+
+
+def test_a_retest_says_when_the_run_stopped_for_another_question():
+    result = compare(BAYES, GUESS, X3, y3, **ADAPTIVE)
+    assert len(result.record.splits) < 25
+    assert codes(result) == codes(result.retest(rope=0.01)) == []
+    assert codes(result.retest(rope=result.ttest.low)) == ["stopped_early"]

@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
+from sklearn.compose import ColumnTransformer
 from sklearn.pipeline import Pipeline
 
 from .._text import listed, make_distinct, shown, without_addresses
@@ -26,12 +27,13 @@ def in_words(value: Any) -> str:
         return ", then ".join(map(in_words, steps))
     settings = _settings(value)
     parameters = inspect.signature(type(value).__init__).parameters
+    defaults = {name: _plain(parameter.default) for name, parameter in parameters.items()}
+    if isinstance(value, ColumnTransformer):
+        defaults["columns"] = None
     changed = [
         f"{name}={text}"
         for name, setting in settings.items()
-        if (text := _plain(setting)) is not None
-        and name in parameters
-        and text != _plain(parameters[name].default)
+        if (text := _plain(setting)) is not None and text != defaults.get(name, text)
     ]
     words = type(value).__name__
     if changed:
@@ -63,12 +65,17 @@ def _by_differences(estimator: Any, twins: Sequence[Any]) -> str:
     own_steps = list(Counter(_class_names(estimator)) - shared)
     others = list(map(_all_settings, twins))
     differing = [
-        f"{key[1]}={text}"
+        (key[0].__name__, f"{key[1]}={text}")
         for key, text in _all_settings(estimator).items()
         if any(other.get(key, text) != text for other in others)
-    ]
-    name = " + ".join([*own_steps[:MAX_DIFFERENCES], final])
-    return f"{name}({', '.join(differing[:MAX_DIFFERENCES])})" if differing else name
+    ][:MAX_DIFFERENCES]
+    # A setting stands by its own step, but by the last one if that holds the step.
+    inside = set(_class_names(final_step(estimator)))
+    settings: dict[str, list[str]] = {step: [] for step in own_steps[:MAX_DIFFERENCES]}
+    for step, setting in differing:
+        settings.setdefault(final if step in inside else step, []).append(setting)
+    settings[final] = settings.pop(final, [])
+    return " + ".join(f"{x}({', '.join(own)})" if own else x for x, own in settings.items())
 
 
 def _class_names(value: Any) -> list[str]:
@@ -88,10 +95,24 @@ def _all_settings(estimator: Any) -> dict[tuple[type, str, int], str]:
 
 
 def _settings(value: Any) -> Mapping[str, Any]:
+    if isinstance(value, ColumnTransformer):
+        return _with_columns(value)
     if hasattr(value, "get_params"):
         return dict(value.get_params(deep=False))
     # scikit-learn's repeated splitters keep their number of folds in cvargs.
     return {**getattr(value, "cvargs", {}), **getattr(value, "__dict__", {})}
+
+
+def _with_columns(transformer: ColumnTransformer) -> dict[str, Any]:
+    """Part the steps from the columns that they take, which often are all that differs."""
+    settings = dict(transformer.get_params(deep=False))
+    kept = [entry[1:] for entry in settings.pop("transformers") if entry[1] != "drop"]
+    settings["steps"] = [step for step, _ in kept if not isinstance(step, str)]
+    if not any(callable(taken) or isinstance(taken, slice) for _, taken in kept):
+        columns = [x for _, taken in kept for x in np.ravel(np.array(taken, object)).tolist()]
+        if not any(isinstance(column, bool) for column in columns):
+            settings["columns"] = columns if len(columns) <= MAX_SETTINGS else len(columns)
+    return settings
 
 
 def _plain(value: Any) -> str | None:

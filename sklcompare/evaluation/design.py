@@ -30,6 +30,7 @@ class Design:
     shuffled_time: bool = False
     reversed_metrics: tuple[str, ...] = ()  # whose scorers rate perfect predictions worst
     unchecked_metrics: tuple[str, ...] = ()  # that may have no meaning on one-row test folds
+    allows_halves: bool = False  # whether asking for half-samples is all that it would take
     n_planned_repeats: int | None = None  # where the run was free to stop sooner
 
 

@@ -11,7 +11,7 @@ from .cache import open_cache
 from .design import survey
 from .fitting import Fit, Task
 from .gathering import gather_run, gather_scores
-from .halves import draw_halves
+from .halves import draw_halves, lack_for_halves
 from .probes import Probe
 from .record import CVRecord, Halves
 from .running import Runner
@@ -46,6 +46,7 @@ class Experiment:
         if halves:
             (seed,) = self._seeds(1, for_halves=True)
             self.halves = draw_halves(cv, self.splits, setup, seed)
+        self.allows_halves = not lack_for_halves(cv, self.splits, setup)
         self.shuffled_time = is_number_of_folds(cv) and is_time_series(setup)
         probe = Probe(work.y, classification=work.classification, params=work.routes.score)
         self.reversed_metrics = probe.reversed_metrics(setup.metrics)
@@ -108,6 +109,7 @@ class Experiment:
             shuffled_time=self.shuffled_time,
             reversed_metrics=self.reversed_metrics,
             unchecked_metrics=self.unchecked_metrics,
+            allows_halves=self.allows_halves and not may_stop,
             n_planned_repeats=self.splits.n_repeats if may_stop else None,
         )
         return CVRecord(

@@ -17,7 +17,9 @@ MIN_FOLDS, MIN_REPEATS, MIN_ROWS = 3, 3, 50
 
 def draw_halves(cv: Any, main: Splits, setup: Setup, seed: int) -> Splits:
     """Return splits in which each half counts as one repeat."""
-    n_folds, rng = _check_plan(cv, main, setup), np.random.default_rng(seed)
+    if lack := lack_for_halves(cv, main, setup):
+        raise ValueError(f"ttest_method='half_sample' needs {lack}.")
+    n_folds, rng = main.n_folds or 0, np.random.default_rng(seed)
     classes = np.zeros(main.n_rows, np.uint8) if setup.classes is None else setup.classes
     groups = setup.groups.codes if setup.groups else None
     packed = []
@@ -66,24 +68,24 @@ def _with_enough_groups(side: Array, groups: Array, n_folds: int) -> Array:
     return side_of_group[groups]
 
 
-def _check_plan(cv: Any, main: Splits, setup: Setup) -> int:
-    def refusal(needs: str, found: str) -> ValueError:
-        return ValueError(f"ttest_method='half_sample' needs {needs}; got {found}.")
-
+def lack_for_halves(cv: Any, main: Splits, setup: Setup) -> str:
+    """Return what half-samples need and do not get, or nothing."""
     n_folds = main.n_folds or 0
     if not is_number_of_folds(cv) or n_folds < MIN_FOLDS:
         found = f"cv={cv}" if is_number_of_folds(cv) else f"a {type(cv).__name__}"
-        raise refusal(f"cv to be a number of folds, {MIN_FOLDS} or more", found)
+        return f"cv to be a number of folds, {MIN_FOLDS} or more; got {found}"
     enough = f"to fill {n_folds} folds in each half"
     if setup.groups and len(setup.groups.values) < 2 * n_folds:
-        raise refusal(f"{2 * n_folds} groups, {enough}", counted(len(setup.groups.values), "group"))
+        return f"{2 * n_folds} groups, {enough}; got {counted(len(setup.groups.values), 'group')}"
     if not setup.groups and main.n_rows < (least := max(MIN_ROWS, 2 * n_folds)):
-        raise refusal(f"at least {least} rows", counted(main.n_rows, "row"))
+        return f"at least {least} rows; got {counted(main.n_rows, 'row')}"
     if isinstance(setup.y, Encoded) and setup.classes is not None:
         sizes = np.bincount(setup.classes)
         if sizes.min() < 2 * n_folds:
             rarest = f"{sizes.min()} of {setup.y.values[sizes.argmin()]!r}"
-            raise refusal(f"{2 * n_folds} rows of each label, {enough}", rarest)
+            return f"{2 * n_folds} rows of each label, {enough}; got {rarest}"
     if main.n_repeats < MIN_REPEATS:
-        raise refusal(f"n_repeats of {MIN_REPEATS} or more", f"{main.n_repeats} that differ")
-    return n_folds
+        return (
+            f"n_repeats of {MIN_REPEATS} or more; got {counted(main.n_repeats, 'distinct repeat')}"
+        )
+    return ""

@@ -86,7 +86,9 @@ def _headline(result: Benchmark, leader: str, rivals: Sequence[Rival]) -> Headli
     else:
         names = listed([rival.label for rival in close], 3)
         ahead = "ahead" if result.leader.mean_rank < rivals[0].row.mean_rank else "joint first"
-        finding = f"{leader} is {ahead}{on}, but {names} cannot be ruled out as the best"
+        finding = (
+            f"{leader} is {ahead}{on} by mean rank, but {names} cannot be ruled out as the best"
+        )
         advice = Advice(f"Prefer {leader} for now", finding, leader)
         details.insert(0, _contenders(close, confidence))
     if any(found.unsafe for found in result.diagnostics):

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 
 def blocks(result: Comparison) -> list[Block]:
     record = result.record
+    readings = {metric: result.reading(metric) for metric in result.ttests}
     found = [
         *pair.opening(result, n_rows=record.design.n_rows),
         *_borderline(result),
@@ -30,7 +31,10 @@ def blocks(result: Comparison) -> list[Block]:
             result,
             title=cross_validation.title(record, result.ttest),
             deviations=[deviation(record.scores[metric]).tolist() for metric in result.ttests],
-            notes=_variance_notes(result),
+            notes=[
+                *cross_validation.variance_note(result.tests.ttest_method, _fallbacks(result)),
+                *cross_validation.weights_note(record, readings),
+            ],
         ),
     ]
     if result.fscore_test:
@@ -59,11 +63,9 @@ def _borderline(result: Comparison) -> list[Block]:
     return []
 
 
-def _variance_notes(result: Comparison) -> list[str]:
-    if result.tests.ttest_method != "half_sample":
-        return []
-    metrics = [metric for metric, test in result.ttests.items() if test.method == "corrected"]
-    return [cross_validation.variance_note([result.reading(key).metric for key in metrics])]
+def _fallbacks(result: Comparison) -> list[str]:
+    asked = result.tests.ttest_method
+    return [result.reading(key).metric for key, x in result.ttests.items() if x.method != asked]
 
 
 def _early_stop(result: Comparison) -> list[str]:
@@ -74,8 +76,8 @@ def _early_stop(result: Comparison) -> list[str]:
         return [f"The run was free to stop early, but took all {counted(n_planned, 'repeat')}."]
     per_repeat = len(result.names) * splits.n_folds
     return [
-        f"The run stopped after {splits.n_repeats} of {n_planned} repeats, once the question "
-        f"that it was asked was settled, which saved {per_repeat * (n_planned - splits.n_repeats)} "
+        f"The run stopped after {splits.n_repeats} of {n_planned} repeats, once its first "
+        f"question was settled, which saved {per_repeat * (n_planned - splits.n_repeats)} "
         f"of {per_repeat * n_planned} fits."
     ]
 
@@ -88,6 +90,8 @@ def _fscore_table(result: Comparison, test: FScoreTestResult) -> Table:
         if (known := METRICS.get(scorers.get(metric, ""))) and not known.uses_predict
     ]
     notes = []
+    if result.record.run and result.metric in result.record.run.weights:
+        notes.append("Scores are weighted by sample_weight.")
     if free_of_thresholds:
         notes.append(f"Unlike {listed(free_of_thresholds)}, it uses the labels from predict.")
     return fscore.table(test, names=result.reading().test.names, notes=notes)
@@ -101,7 +105,7 @@ def methods(result: Comparison) -> str:
         cross_validation.evaluation(" and ".join(reading.names), record, readings),
         *_early_stop(result),
         cross_validation.test_method(result.ttest, half_samples=half_samples),
-        *_variance_notes(result),
+        *cross_validation.fallback_note(_fallbacks(result)),
         *pair.decision_method(result),
     ]
     if result.picked_from > 2:

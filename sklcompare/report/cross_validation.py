@@ -27,6 +27,12 @@ def title(record: CVRecord, test: TTestResult) -> str:
     return f"Mean ± standard deviation over {ttest.design(test)}{data}"
 
 
+def weights_note(record: CVRecord, readings: Mapping[str, Reading]) -> list[str]:
+    weights = record.run.weights if record.run else {}
+    weighted = [reading.metric for metric, reading in readings.items() if metric in weights]
+    return [f"Rows are weighted by sample_weight in {listed(weighted)}."] if weighted else []
+
+
 def duration(seconds: float) -> str:
     if seconds < 0.9995:
         return f"{1000 * seconds:.{2 if seconds < 0.0995 else 3}g} ms"
@@ -42,18 +48,29 @@ def borderline(record: CVRecord, subject: str, *, method: str) -> Paragraph:
     elif record.design.time_ordered:
         confirm = "a later period can confirm it"
     else:
-        confirm = ttest.CONFIRM if record.run else f"compare_estimators' {ttest.CONFIRM}"
+        confirm = _way_to_half_samples(record)
     return Paragraph(ttest.borderline(subject=subject, confirm=confirm))
 
 
-def variance_note(fallbacks: Sequence[str]) -> str:
-    """Say that half-samples gave the variance, and where they could not."""
+def _way_to_half_samples(record: CVRecord) -> str:
+    if not record.run:
+        return f"compare_estimators' {ttest.CONFIRM}"
+    if record.design.allows_halves:
+        return ttest.CONFIRM
+    return f"given a number for cv, 3 or more fixed repeats and data to halve, {ttest.CONFIRM}"
+
+
+def variance_note(method: str, fallbacks: Sequence[str]) -> list[str]:
+    if method == "half_sample" and not fallbacks:
+        return ["The variance was measured on half-samples."]
+    return fallback_note(fallbacks)
+
+
+def fallback_note(fallbacks: Sequence[str]) -> list[str]:
     if not fallbacks:
-        return "The variance was measured on half-samples."
-    return (
-        f"Half-samples showed no variance for {listed(fallbacks)}, so there the corrected test "
-        "stands in."
-    )
+        return []
+    where = listed(fallbacks)
+    return [f"Half-samples showed no variance for {where}, so there the corrected test stands in."]
 
 
 def evaluation(models: str, record: CVRecord, readings: Mapping[str, Reading]) -> str:

@@ -13,7 +13,8 @@ from .._text import Table
 from . import svg
 from .blocks import Block, Folded, Headline, Paragraph, Picture, Remarks
 
-REPORT = "font:14px/1.5 system-ui,sans-serif;max-width:56em;overflow-wrap:anywhere;text-align:left"
+REPORT = "font:14px/1.5 system-ui,sans-serif;overflow-wrap:anywhere;text-align:left"
+PROSE = "max-width:784px;box-sizing:border-box"  # only tables may be wider
 REMARK = "margin:.6em 0;padding:.45em .8em;border-left:4px solid"
 PARAGRAPHS = {
     "plain": "margin:.6em 0",
@@ -50,7 +51,7 @@ def render_page(blocks: Sequence[Block]) -> str:
 
 
 def _paragraph(text: str, kind: str = "plain") -> str:
-    return f'<p style="{PARAGRAPHS[kind]}">{escape(text)}</p>' if text else ""
+    return f'<p style="{PROSE};{PARAGRAPHS[kind]}">{escape(text)}</p>' if text else ""
 
 
 def _render(block: Block, draw: Callable[[Picture], str]) -> str:
@@ -60,7 +61,7 @@ def _render(block: Block, draw: Callable[[Picture], str]) -> str:
         case Paragraph(text):
             return _paragraph(text)
         case Remarks(label, texts):
-            start = f'<p style="{PARAGRAPHS[label]}"><b>{label}:</b> '
+            start = f'<p style="{PROSE};{PARAGRAPHS[label]}"><b>{label}:</b> '
             return "\n".join(f"{start}{escape(text)}</p>" for text in texts)
         case Picture():
             with suppress(ImportError):
@@ -91,7 +92,7 @@ def _cell(column: int, text: str, *, bold: bool) -> str:
     if column == 0:
         style = f"{CELL} #8884;text-align:left;font-weight:400"
         if len(text) > 60:
-            style += ";min-width:23em"
+            style += ";min-width:min(23em,45vw);max-width:34em"
         return f'<th scope="row" style="{style}">{content}</th>'
     whole = ";white-space:nowrap" if len(text) <= 20 else ""
     return f'<td style="{CELL} #8884;text-align:right{whole}">{content}</td>'

@@ -29,6 +29,7 @@ def blocks(board: Leaderboard) -> list[Block]:
         _headline(board, top),
         *remarks(board.diagnostics, unsafe=True),
         *_borderline(board),
+        *_other_metrics(board),
         *_leaders_parameters(board),
         LeaderboardDisplay(top, n_models=len(board.rows)).picture(
             "The best models' mean scores, with intervals that show which are contenders"
@@ -68,11 +69,28 @@ def _headline(board: Leaderboard, top: Sequence[Standing]) -> Headline:
                 f"{number(_at_worst(worst), worst.scale)}."
             )
         if reading.test.rope or n_safe:
-            count = {0: "No other model is", 1: "One other model is"}.get(n_safe)
-            detail += f" {count or f'{n_safe:,} other models are'} shown not to trail{reading.by}."
+            detail += f" {_not_trailing(n_safe, reading.by)}"
     if any(found.unsafe for found in board.diagnostics):
         advice = Advice(HEED_WARNINGS, advice.finding)
     return Headline(str(advice), detail)
+
+
+def _not_trailing(count: int, by: str) -> str:
+    if not count:
+        return f"Every other model may trail{by}."
+    models = "One other model is" if count == 1 else f"{count:,} other models are"
+    return f"{models} shown not to trail{by}."
+
+
+def _other_metrics(board: Leaderboard) -> list[Block]:
+    others = [key for key in board.options.also_guarded if key != board.metric]
+    if not others:
+        return []
+    text = (
+        f"This ranking is{board.reading(board.leader).on or ' on one metric'} alone. To hold a "
+        f"model to the ROPE of {listed(others)} too, use compare(a, b)."
+    )
+    return [Paragraph(text)]
 
 
 def _borderline(board: Leaderboard) -> list[Block]:
@@ -98,14 +116,15 @@ def _leaders_parameters(board: Leaderboard) -> list[Block]:
 def _ranking(board: Leaderboard, top: Sequence[Standing]) -> Table:
     record, first = board.record, top[0].reading
     rows = [standing.row for standing in top]
-    scales = [row.ttest.scale for row in rows]
-    resolution = max(min(filter(None, scales), default=0.0), max(scales) / 30)
+    finest = min((row.ttest.scale for row in rows if row.ttest.scale), default=0.0)
+    # A hopeless row takes fewer digits, without costing the others theirs.
+    steps = {row.index: max(finest, row.ttest.scale / 30) for row in rows}
     models = [record.names.index(row.name) for row in rows]
     deviations = deviation(record.scores[board.metric][models]).tolist()
     rivals = rows[1:]
     columns = {
-        "behind by": ["-", *(number(abs(gain(row.ttest)), resolution) for row in rivals)],
-        "at worst": ["-", *(number(_at_worst(row.ttest), resolution) for row in rivals)],
+        "behind by": ["-", *(number(abs(gain(row.ttest)), steps[row.index]) for row in rivals)],
+        "at worst": ["-", *(number(_at_worst(row.ttest), steps[row.index]) for row in rivals)],
         "adjusted p": ["-", *(pvalue(row.adjusted_pvalue) for row in rivals)],
         "contender": ["leader", *("yes" if row.contender else "no" for row in rivals)],
     }
@@ -115,8 +134,10 @@ def _ranking(board: Leaderboard, top: Sequence[Standing]) -> Table:
         means = record.fit_times[models].mean(axis=1)
         columns["fit time"] = list(map(cross_validation.duration, means))
     lines = [
-        [standing.label, ttest.score(standing.reading.test.mean_b, spread, resolution), *cells]
-        for standing, spread, *cells in zip(top, deviations, *columns.values(), strict=True)
+        [label, ttest.score(reading.test.mean_b, spread, steps[row.index]), *cells]
+        for (row, reading, _, label, _), spread, *cells in zip(
+            top, deviations, *columns.values(), strict=True
+        )
     ]
     return Table(
         title=cross_validation.title(record, first.test),
@@ -136,11 +157,14 @@ def _legend(board: Leaderboard, top: Sequence[Standing]) -> list[str]:
     first, notes = top[0].reading, []
     if len(board.rows) > 1:
         notes.append(
-            f"At worst is the far end of the gap's {level(first.test.confidence_level)} interval. "
-            f"Adjusted p tests trailing the leader{first.by}, and allows for picking the "
-            f"best-looking of {len(board.rows):,}."
+            f"At worst is the far end of the gap's {level(first.test.confidence_level)} interval"
+            f"{', from which within ROPE is read' if first.test.rope else ''}. Unlike it, adjusted "
+            f"p and the contenders allow for picking the best-looking of {len(board.rows):,}; p "
+            f"tests trailing the leader{first.by}."
         )
-    notes += [*ttest.direction([first]), *_variance_notes(board)]
+    notes += ttest.direction([first])
+    notes += cross_validation.variance_note(board.tests.ttest_method, _fallbacks(board))
+    notes += cross_validation.weights_note(board.record, {board.metric: first})
     if top[0].label.count(", ") < board.leader.name.count(", "):
         notes.append("Parameters that these rows share are left out.")
     if left_out := len(board.rows) - len(top):
@@ -153,11 +177,9 @@ def _legend(board: Leaderboard, top: Sequence[Standing]) -> list[str]:
     return notes
 
 
-def _variance_notes(board: Leaderboard) -> list[str]:
-    if board.tests.ttest_method != "half_sample":
-        return []
-    rows = [row for row in board.rows if row.ttest.method == "corrected"]
-    return [cross_validation.variance_note([board.reading(row).test.names[1] for row in rows])]
+def _fallbacks(board: Leaderboard) -> list[str]:
+    rows = [row for row in board.rows if row.ttest.method != board.tests.ttest_method]
+    return [board.reading(row).test.names[1] for row in rows]
 
 
 def _excluded(board: Leaderboard) -> list[Block]:
@@ -181,7 +203,7 @@ def methods(board: Leaderboard) -> str:
     sentences = [
         cross_validation.evaluation(models, board.record, {board.metric: reading}),
         cross_validation.test_method(reading.test, half_samples=half_samples),
-        *_variance_notes(board),
+        *cross_validation.fallback_note(_fallbacks(board)),
         "Each model was tested against the one with the best mean, and remains a contender unless "
         f"its probability of not trailing{rope}, multiplied by 2 x {n_models - 1:,} to allow for "
         f"that choice, is under {1 - reading.test.confidence_level:.3g}.",

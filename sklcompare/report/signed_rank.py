@@ -1,6 +1,7 @@
 """One signed-rank test in words."""
 
 import math
+from dataclasses import replace
 
 from .._text import MAX_TEXT, Table, counted, level, number, pvalue, short_names
 from ..stats.pairs import PairOptions, SignedRankResult
@@ -11,6 +12,14 @@ PERCENTAGES = "Percentages are of the smaller absolute score."
 
 
 def blocks(test: SignedRankResult) -> list[Block]:
+    if test.loss:
+        test = replace(
+            test,
+            difference=-test.difference,
+            low=-test.high,
+            high=-test.low,
+            greater_is_better=False,
+        )
     a, b = short_names(test.names, MAX_TEXT)
     ends = " to ".join(gap(end, test, signed=True) for end in (test.low, test.high))
     cells = {
@@ -22,7 +31,8 @@ def blocks(test: SignedRankResult) -> list[Block]:
         "p": pvalue(test.pvalue),
         "adjusted p": pvalue(test.adjusted_pvalue),
     }
-    notes = [f"{'Higher' if test.greater_is_better else 'Lower'} is better."]
+    best = "Higher" if test.greater_is_better else f"Lower {test.loss}".strip()
+    notes = [f"{best} is better."]
     if test.relative:
         notes.append(PERCENTAGES)
     table = Table(

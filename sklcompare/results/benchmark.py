@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -141,7 +141,8 @@ class Benchmark(Result):
             raise ValueError(
                 f"compare needs two different models; got {self.names[first]!r} twice."
             )
-        return self.pairs.against(first, np.array([second]), over_all_pairs=True)[0]
+        (test,) = self.pairs.against(first, np.array([second]), over_all_pairs=True)
+        return replace(test, loss=self.table.loss)
 
     def against(self, name: BenchmarkRow | str) -> dict[str, SignedRankResult]:
         """Test one model, as A, against each other, with Holm's adjustment over those pairs.
@@ -151,7 +152,7 @@ class Benchmark(Result):
         model = self._find(name)
         rivals = np.array([self._find(row) for row in self.rows if row.name != self.names[model]])
         tests = self.pairs.against(model, rivals, over_all_pairs=False)
-        return {test.names[1]: test for test in tests}
+        return {test.names[1]: replace(test, loss=self.table.loss) for test in tests}
 
     def _find(self, key: BenchmarkRow | str) -> int:
         name = key.name if isinstance(key, BenchmarkRow) else str(key)
@@ -208,9 +209,9 @@ def _pairs(table: DatasetScores, options: PairOptions) -> Pairs:
 
 
 def rank_over_datasets(
-    table: DatasetScores, options: PairOptions, *, doubts: Mapping[str, int]
+    table: DatasetScores, options: PairOptions, *, doubts: Mapping[str, list[Any]]
 ) -> Benchmark:
-    """`doubts` counts the data sets whose own results have each unsafe diagnostic."""
+    """`doubts` lists the data sets whose own results have each unsafe diagnostic."""
     pairs, (n_datasets, n_models) = _pairs(table, options), table.scores.shape
     ranks = pairs.ranks()
     mean_ranks = ranks.mean(axis=0)

@@ -111,8 +111,9 @@ class Comparison(Pair):
         """Ask another question of the same record, without fitting anything.
 
         `metric` makes another scored metric the main one. The other options are those of
-        :class:`ModelComparator`, and stay as they are if left out. A float `rope` belongs
-        to the main metric after the change; left out, each metric keeps its own.
+        :class:`ModelComparator`, and stay as they are if left out.
+        A `rope` replaces the whole of the old one, and so sets which metrics the gate guards;
+        a float belongs to the main metric after the change. Left out, each metric keeps its own.
         `ttest_method` can be "half_sample" only if the run fitted the half-samples.
         """
         old, record, run = self.tests, self.record, self.record.run

@@ -115,8 +115,8 @@ class HoldoutComparison(Pair):
 
         `metric` makes another scored metric the main one, for the segments too. The other
         options are those of :func:`compare_predictions`, and stay as they are if left out.
-        A float `rope` belongs to the main metric after the change; left out, each metric
-        keeps its own.
+        A `rope` replaces the whole of the old one, and so sets which metrics the gate guards;
+        a float belongs to the main metric after the change. Left out, each metric keeps its own.
         """
         metric = check_choice("metric", either(metric, self.metric), list(self.ttests))
         options = self.options.changed(

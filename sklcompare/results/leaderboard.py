@@ -157,7 +157,8 @@ class Leaderboard(Result):
     def compare(self, a: LeaderboardRow | str | int, b: LeaderboardRow | str | int) -> Comparison:
         """Compare two rows under the board's ROPE. Nothing is fitted.
 
-        Each is one of `rows`, or its name or index.
+        Each is one of `rows`, or its name or index. A relative ROPE becomes the absolute one
+        that it is on the board.
         """
         record, main = self.record, self.metric
         models = [record.names.index(self._find(key).name) for key in (a, b)]

@@ -4,8 +4,18 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, TypeAlias
 
+from .._metrics import is_at_most_one
 from .._text import listed
-from .._validation import Alternative, Array, check_alternative, check_flag, check_level, check_rope
+from .._validation import (
+    Alternative,
+    Array,
+    check_alternative,
+    check_flag,
+    check_level,
+    check_rope,
+    warn_of_low_level,
+    warn_of_percentage,
+)
 from ..stats.decision import Question
 
 Rope: TypeAlias = float | Mapping[str, float]
@@ -97,3 +107,11 @@ def check_rope_metrics(options: Options, metrics: Collection[str]) -> None:
                 f"rope has an entry for {metric!r}, which is not scored. "
                 f"The metrics are {listed(list(map(repr, metrics)), 20)}."
             )
+
+
+def warn_of_slips(options: Options, scorer_names: Mapping[str, str | None]) -> None:
+    """Doubt a first question that any model would pass. `scorer_names` starts with the main one."""
+    warn_of_low_level(options.confidence_level)
+    for metric, rope in options.ropes(next(iter(scorer_names))).items():
+        if options.relative_rope or is_at_most_one(scorer_names.get(metric)):
+            warn_of_percentage(rope)

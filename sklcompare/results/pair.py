@@ -78,7 +78,8 @@ class Pair(Result):
         Parameters
         ----------
         difference : float
-            The true A minus B to plan for, with the sign of ``ttest.mean_difference``.
+            The true A minus B to plan for, with the sign of ``ttest.mean_difference``: on a
+            ``neg_`` metric it is positive where A is better, though reports show the loss.
             State one that matters: plans for the observed difference fail half the time.
         outcome : {"verdict", "a_not_worse"}, default="verdict"
             The right verdict, which inside the ROPE is "equivalent"; or that flag.
@@ -114,7 +115,9 @@ class Pair(Result):
             raise ValueError(
                 f"No number of rows gives outcome={outcome!r} at a true difference of "
                 f"{difference:.4g}, with a ROPE of {test.rope:.4g}. Plan for a difference "
-                "clear of the ROPE's edge, on the side that you want to show, or widen the ROPE."
+                "clear of the ROPE's edge, on the side that you want to show, or widen the ROPE. "
+                f"On {self.metric}, a {'positive' if test.greater_is_better else 'negative'} "
+                "difference favours A."
             )
         return math.ceil(int(n_rows) * max(growth, 1))
 

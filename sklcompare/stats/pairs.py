@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -73,6 +73,7 @@ class SignedRankResult:
     relative: bool
     greater_is_better: bool
     confidence_level: float
+    loss: str = field(default="", repr=False)  # what the scores negate, which its report shows
 
     def __repr__(self) -> str:
         return (

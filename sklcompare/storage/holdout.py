@@ -80,7 +80,9 @@ FINDINGS = Fields(
         "stray_labels": Items(LABEL),
         "n_stray_rows": Items(INTEGER, 2),
         "seem_recoded": FLAG,
-        "worse_than_chance": FLAG,
+        "mismatched_scores": Items(FLAG, 2),
+        "mismatched_labels": Items(FLAG, 2),
+        "from_estimators": FLAG,
         "reversed_metrics": Items(TEXT),
     },
 )

@@ -91,6 +91,7 @@ DESIGN = Fields(
         "shuffled_time": FLAG,
         "reversed_metrics": Items(TEXT),
         "unchecked_metrics": Items(TEXT),
+        "allows_halves": FLAG,
         "n_planned_repeats": Maybe(INTEGER),
     },
 )

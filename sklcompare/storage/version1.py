@@ -62,6 +62,7 @@ def _of_record(old: dict[str, Any]) -> dict[str, Any]:
         "shuffled_time": False,
         "reversed_metrics": [],
         "unchecked_metrics": [],
+        "allows_halves": False,
         "n_planned_repeats": None,
     }
     if run := old["_run"]:

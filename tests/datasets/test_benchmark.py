@@ -181,7 +181,7 @@ def test_the_tables_hold_the_results_numbers(table, greater):
         (["poor", "best"], {}, "Choose best: it is better than poor (95% confidence)."),
         (["poor", "best"], {"greater_is_better": False}, "Choose poor: it is better than best"),
         (["poor", "best"], {"rope": 0.02, "relative": True}, "better than poor by more than 2%"),
-        (["poor", "best", "close"], {}, "Prefer best for now: it is ahead, but close cannot be"),
+        (["poor", "best", "close"], {}, "Prefer best for now: it is ahead by mean rank, but close"),
         (["poor", "best", "close"], {"rope": 0.02}, "Choose either: best and close lead, and are"),
     ],
 )
@@ -335,3 +335,16 @@ def test_the_report_says_when_the_diagram_and_the_contenders_differ(table):
     for rope, expected in [(0, False), (0.07, True)]:
         report = compare_datasets(table, rope=rope).to_markdown()
         assert ("not quite the contenders" in report) == expected
+
+
+def test_a_pair_shows_a_negated_loss_as_the_loss():
+    def result(seed):
+        truth, errors = np.random.default_rng(seed).normal(size=(2, 40))
+        predictions = truth + errors, truth + 3 * errors
+        return compare_predictions(truth, *predictions, scoring="neg_mean_absolute_error")
+
+    benchmark = compare_datasets({seed: result(seed) for seed in range(8)})
+    for test in (benchmark.compare("A", "B"), benchmark.against("A")["B"]):
+        printed = re.search(r"A minus B +8 +0 +0 +(\S+)", str(test))[1]
+        assert (test.verdict, -test.difference) == ("a_better", as_printed(printed))
+        assert "Lower MAE is better" in str(test)

@@ -1,6 +1,7 @@
 """Data as people hold it, their slips, and fitted models."""
 
 from collections import Counter
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -32,6 +33,7 @@ A, B = 1 * (P > 0.5), 1 * (Q > 0.5)
 WORDS = np.array(["no", "yes"])
 Y3 = np.arange(60) % 3
 P3, Q3 = softmax(np.eye(3)[Y3] + RNG.normal(size=(2, 60, 3)), axis=2)
+SHARP = softmax(4 * np.eye(3)[Y3] + np.log(P3), axis=1)
 PETS = np.array(["cat", "dog", "fish"])
 CONTAINERS = {
     "list": np.ndarray.tolist,
@@ -241,6 +243,11 @@ def test_ids_that_have_slipped_are_refused_and_other_indexes_pass():
         ((P, P + 0.1, P + 0.3), {"scoring": "neg_root_mean_squared_error"}, "constant_difference"),
         ((Y3 + 1, Y3, Q3.argmax(axis=1) + 1), {}, "stray_labels"),
         ((Y, 1 - P, 1 - Q), AUC, "worse_than_chance"),
+        ((Y, Q, 1 - P), AUC, "worse_than_chance"),
+        ((1 - Y, Y, np.where(Y3, Y, A)), {}, "worse_than_chance"),
+        ((Y3, SHARP[:, [1, 2, 0]], Q3), LOG_LOSS, "worse_than_chance"),
+        ((Y3, P3, SHARP), LOG_LOSS | {"classes": [0, 2, 1]}, "worse_than_chance"),
+        ((Y3, (Y3 + 1) % 3, (Y3 + 2) % 3), {}, "worse_than_chance"),
         ((Y, np.c_[P, 1 - P], np.c_[Q, 1 - Q]), LOG_LOSS, "worse_than_chance"),
     ],
 )
@@ -256,7 +263,9 @@ def test_unsafe_diagnostics(rows, options, code):
     [
         ((np.arange(60) < 5, A, B), {"scoring": "accuracy"}, []),
         ((Y, A, B), {"groups": np.arange(60) % 20, "sample_weight": [0.1] * 60}, []),
-        ((Y, P, 1 - Q), AUC, []),
+        ((Y, A, 1 - Y), {}, ["worse_than_chance"]),
+        ((Y3, P3, np.full((60, 3), [0.1, 0.7, 0.2])), LOG_LOSS, []),
+        ((P, Q, Y), {"scoring": "r2"}, []),
         ((Y, {"decision_function": A}, Q), AUC, []),
         ((Y, np.where(Y3, A, -1), B), {}, ["stray_labels"]),
         ((Y, 1.0 * A, 1.0 * B), LOG_LOSS, []),
@@ -364,3 +373,58 @@ def test_what_compare_fitted_refuses(binary):
         compare_fitted(a, b, pd.DataFrame(X), pd.Series(y)[::-1])
     with pytest.raises(ValueError, match="mix strings and numbers"):
         compare_fitted(a, b, X, 1 * (y == "yes"), scoring="roc_auc")
+
+
+def test_one_fitted_model_may_just_be_bad_but_two_are_a_slip(binary):
+    a, b, X, y = binary
+    swapped = np.where(y == "yes", "no", "yes")
+    inverted = GaussianNB().fit(X, swapped)
+    result = compare_fitted(a, inverted, X, y, scoring="roc_auc", names=("good", "inverted"))
+    assert (result.verdict, codes(result)) == ("a_better", ["worse_than_chance"])
+    assert result.diagnostics[0].message.startswith("The predictions of inverted would")
+    with pytest.warns(ComparisonWarning, match="worse_than_chance"):
+        compare_fitted(a, b, X, swapped, scoring="roc_auc")
+
+
+def test_a_model_trained_under_another_coding_is_noticed_from_its_scores(binary):
+    _, _, X, y = binary
+    y = 1 * (y == "yes")
+    from_zero, from_one = GaussianNB().fit(X, y), LogisticRegression().fit(X, y + 1)
+    with pytest.warns(ComparisonWarning, match=r"hold 2 .* of LogisticRegression.*stray_labels"):
+        compare_fitted(from_zero, from_one, X, y, scoring="roc_auc")
+
+
+def test_a_model_that_favours_a_rare_label_is_not_mismatched():
+    truth = np.repeat([0, 1, 2], [8000, 1900, 100])
+    eager = np.where((truth == 1) & (np.arange(10_000) % 10 < 7), 2, truth)
+    assert codes(compare_predictions(truth, eager, truth, scoring="f1_macro")) == []
+
+
+def test_a_wrapper_with_probabilities_is_a_classifier(binary):
+    a, b, X, y = binary
+    wrappers = [SimpleNamespace(predict=m.predict, predict_proba=m.predict_proba) for m in (a, b)]
+    test = compare_fitted(*wrappers, X, y).ttest
+    assert (test.mean_a, test.mean_b) == approx((a.score(X, y), b.score(X, y)))
+
+
+@pytest.mark.parametrize(
+    ("rows", "options", "cause"),
+    [
+        ((P, Q, Y), {}, "as if the truth came last"),
+        ((P, Q, Y), AUC, "as if the truth came last"),
+        ((Y, P, Q), {"scoring": make_scorer(metrics.roc_auc_score)}, "response_method="),
+        ((Y, A, B), {"segments": np.arange(60) % 55}, "Cut a measurement into ranges"),
+    ],
+)
+def test_a_hurried_call_is_refused_with_its_cause(rows, options, cause):
+    with pytest.raises(ValueError, match=cause):
+        compare_predictions(*rows, **options)
+
+
+def test_dates_written_as_text_must_be_in_order_too():
+    days = pd.date_range("2020-01-01", periods=60).strftime("%Y-%m-%d").to_numpy()
+    assert "serial_dependence" not in codes(
+        compare_predictions(Y, A, B, groups=days, time_ordered=True)
+    )
+    with pytest.warns(ComparisonWarning, match="not in order"):
+        compare_predictions(Y, A, B, groups=np.roll(days, 7), time_ordered=True)

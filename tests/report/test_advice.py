@@ -8,12 +8,17 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
+from sklearn import config_context
+from sklearn.compose import make_column_transformer
+from sklearn.feature_selection import SelectKBest
 from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import get_scorer
+from sklearn.model_selection import RepeatedKFold
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import sklcompare as skc
-from tests.helpers import BAYES, TREE, X, as_printed, compare, tables, words, y
+from tests.helpers import BAYES, TREE, X, as_printed, codes, compare, tables, words, y
 
 NOISE = np.tile([-1, -0.5, 0, 0.5, 1], 5)
 NOISE = 0.01 * NOISE / NOISE.std(ddof=1) / np.sqrt(1 / 25 + 1 / 4)  # a posterior scale of 0.01
@@ -155,6 +160,16 @@ def test_reasons_for_leaving_out_count_candidates():
             LogisticRegression(),
             ["LogisticRegression(C=0.01)", "LogisticRegression(C=1.0)"],
         ),
+        (
+            make_pipeline(SelectKBest(k=2), BAYES),
+            make_pipeline(SelectKBest(k=5), BAYES),
+            ["SelectKBest(k=2) + GaussianNB", "SelectKBest(k=5) + GaussianNB"],
+        ),
+        (
+            make_pipeline(make_column_transformer(("passthrough", [0, 1])), BAYES),
+            make_pipeline(make_column_transformer(("passthrough", [2]), ("drop", [3])), BAYES),
+            [f"ColumnTransformer(columns={x}) + GaussianNB" for x in ([0, 1], [2])],
+        ),
         (BAYES, BAYES, ["GaussianNB (1)", "GaussianNB (2)"]),
     ],
 )
@@ -172,3 +187,58 @@ def test_the_segment_of_missing_values_is_not_the_one_named_none():
     result = skc.compare_per_example(new, [1, 0] * 100 + [1] * 20, segments=segments)
     assert words(result).startswith("Hold A back: it is worse in the segment of missing values")
     assert [part["n_rows"] for part in result.to_dict()["segments"].values()] == [200, 20]
+
+
+def test_methods_name_the_columns_of_a_feature_set():
+    subset = make_pipeline(make_column_transformer((StandardScaler(), [0, 4])), TREE)
+    expected = "ColumnTransformer with columns=[0, 4] (built on StandardScaler), then"
+    assert expected in compare(BAYES, subset).methods()
+
+
+@pytest.mark.parametrize(
+    ("options", "is_enough"),
+    [
+        ({"n_repeats": 3}, True),
+        ({"n_repeats": 2}, False),
+        ({"cv": RepeatedKFold(n_repeats=3)}, False),
+        ({"n_repeats": 3, "adaptive_repeats": True}, False),
+    ],
+)
+def test_the_way_to_confirm_names_what_else_it_takes(options, is_enough):
+    result = compare(**options)
+    close_call = result.retest(rope=1.1 * max(-result.ttest.low, result.ttest.high))
+    assert ("; ttest_method='half_sample' can" in words(close_call)) == is_enough
+    assert ("; given a number for cv" in words(close_call)) != is_enough
+
+
+def test_a_model_that_blew_up_is_named_and_costs_no_other_row_its_digits():
+    scores = {"a": 0.7 + NOISE, "b": 0.69 - NOISE, "wild": -(10.0 ** np.arange(25))}
+    board = skc.compare_scores(scores, n_folds=5)
+    assert [x.message[:25] for x in board.diagnostics] == ["The scores of wild trail "]
+    assert tables(board)[0]["b"]["score"].startswith("0.690 ")
+    for pair in (("a", "wild"), ("wild", "a")):
+        assert "erratic_scores" in codes(board.compare(*pair))
+    losses = {name: -values for name, values in scores.items()}
+    assert codes(skc.compare_scores(losses, n_folds=5, greater_is_better=False)) == codes(board)
+    assert not codes(skc.compare_scores(scores | {"wild": -50 + 30 * NOISE}, n_folds=5))
+
+
+def test_a_leaderboard_says_that_it_reads_one_metric_of_a_rope_dict():
+    scores = {key: [0.5 + NOISE, np.full(25, 0.5)] for key in BOTH}
+    params = [{"m": "new"}, {"m": "old"}]
+    assert "on auc alone. To hold a model to the ROPE of gain" in words(
+        searched(scores, params, rope=BOTH)
+    )
+    assert "alone" not in words(searched(scores, params, rope=0.05))
+
+
+def test_weighted_scores_say_so():
+    weights = {"sample_weight": np.arange(len(y)) % 3 + 1}
+    with config_context(enable_metadata_routing=True):
+        scoring = {"hits": get_scorer("accuracy").set_score_request(sample_weight=True)}
+        models = [LogisticRegression(C=C).set_fit_request(sample_weight=False) for C in (1, 0.01)]
+        result = compare(*models, scoring=scoring, params=weights)
+        board = skc.compare_estimators(models, X, y, scoring=scoring, params=weights)
+    assert words(result).count("weighted by sample_weight") == 2
+    assert "weighted by sample_weight in hits" in words(board)
+    assert "weighted" not in words(compare(params=weights))

@@ -1,16 +1,17 @@
 """What the held-out rows show of likely slips, kept because the rows are not."""
 
-import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..._labels import Label
+from ..._labels import Encoded, Label
 from ..._validation import Array
 from ..probes import Probe
+from .coding import are_labels_mismatched, are_scores_mismatched
+from .columns import Columns
 from .paired import PairedOutputs
 
-MIN_ERRORS = 3  # standard errors below no correlation, for a model to be worse than chance
 MIN_RECODED, RECODED_SHARE = 10, 0.05  # of the rows
 
 
@@ -21,32 +22,68 @@ class Findings:
     stray_labels: tuple[Label, ...] = ()  # predicted, but never true
     n_stray_rows: tuple[int, int] = (0, 0)
     seem_recoded: bool = False  # whether a model has many of them, and lacks a common true label
-    worse_than_chance: bool = False  # whether both models' scores favour the wrong label
+    # Whether each model's outputs would suit the true labels clearly better in another order.
+    mismatched_scores: tuple[bool, bool] = (False, False)
+    mismatched_labels: tuple[bool, bool] = (False, False)
+    from_estimators: bool = False  # whose classes_ leave no doubt which column is which
     reversed_metrics: tuple[str, ...] = ()
 
 
 def find(pair: PairedOutputs, *, identical: bool, default_scoring: bool) -> Findings:
     findings = Findings(
         identical=identical,
-        worse_than_chance=_are_worse_than_chance(pair),
+        from_estimators=pair.models[0].is_fitted,
         reversed_metrics=_reversed_metrics(pair),
     )
-    if pair.is_multioutput or not pair.predicts_labels:
+    if pair.is_multioutput:
+        return findings
+    if of_scores := [metric for metric in pair.metrics if "predict" not in metric.methods]:
+        findings = _with_scores(findings, pair.truth.labels, pair.columns(of_scores[0]))
+    if not pair.predicts_labels:
         return findings
     n_true = len(pair.truth.labels.values)
     truth, a, b = pair.label_codes
     if default_scoring and n_true > 1:
         support = np.bincount(truth, pair.truth.layout.weights)
         findings = replace(findings, majority_share=float(support.max() / support.sum()))
-    if strays := pair.known_labels[n_true:]:
-        counts_a, counts_b = (np.bincount(codes, minlength=n_true) for codes in (a, b))
-        findings = replace(
-            findings,
-            stray_labels=strays,
-            n_stray_rows=(int(counts_a[n_true:].sum()), int(counts_b[n_true:].sum())),
-            seem_recoded=any(_seems_recoded(np.bincount(truth), x) for x in (counts_a, counts_b)),
-        )
-    return findings
+    of_a, of_b = (are_labels_mismatched(truth, codes, n_true) for codes in (a, b))
+    findings = replace(findings, mismatched_labels=(of_a, of_b))
+    return _with_strays(findings, pair.truth.labels, pair.known_labels[n_true:], (a, b))
+
+
+def _with_scores(findings: Findings, truth: Encoded, models: Sequence[Columns]) -> Findings:
+    labels = truth.values
+    of_a, of_b = (
+        set(labels) <= set(columns.classes)
+        and are_scores_mismatched(truth.codes_in(columns.classes), columns.values)
+        for columns in models
+    )
+    findings = replace(findings, mismatched_scores=(of_a, of_b))
+    if all(set(labels) <= set(columns.classes) for columns in models):
+        return findings
+    # A model lacks a true label, and may have been trained under another coding.
+    strays = tuple(sorted({label for columns in models for label in columns.classes} - {*labels}))
+    likeliest = [
+        Encoded(columns.classes, columns.values.argmax(axis=1)).codes_in((*labels, *strays))
+        for columns in models
+    ]
+    found = _with_strays(findings, truth, strays, likeliest)
+    return found if found.seem_recoded else findings
+
+
+def _with_strays(
+    findings: Findings, truth: Encoded, strays: tuple[Label, ...], predicted: Sequence[Array]
+) -> Findings:
+    if not strays:
+        return findings
+    n_true, support = len(truth.values), np.bincount(truth.codes)
+    counts_a, counts_b = (np.bincount(codes, minlength=n_true) for codes in predicted)
+    return replace(
+        findings,
+        stray_labels=strays,
+        n_stray_rows=(int(counts_a[n_true:].sum()), int(counts_b[n_true:].sum())),
+        seem_recoded=any(_seems_recoded(support, counts) for counts in (counts_a, counts_b)),
+    )
 
 
 def _seems_recoded(support: Array, predicted: Array) -> bool:
@@ -54,26 +91,6 @@ def _seems_recoded(support: Array, predicted: Array) -> bool:
     n_unpredicted = support[predicted[: len(support)] == 0].sum()
     n_stray = predicted[len(support) :].sum()
     return bool(min(n_unpredicted, n_stray) >= max(MIN_RECODED, RECODED_SHARE * support.sum()))
-
-
-def _are_worse_than_chance(pair: PairedOutputs) -> bool:
-    """One bad model is a finding. Two are more likely the scores of the other label."""
-    metric = next((metric for metric in pair.metrics if "predict" not in metric.methods), None)
-    if metric is None or pair.is_multioutput or len(pair.truth.labels.values) != 2:
-        return False
-    label = pair.truth.labels.values[0]
-    is_label = pair.truth.is_label(label)
-    return all(
-        label in columns.classes and _is_clearly_lower(columns.of(label), is_label)
-        for columns in pair.columns(metric)
-    )
-
-
-@np.errstate(over="ignore", invalid="ignore")
-def _is_clearly_lower(scores: Array, flagged: Array) -> bool:
-    centred = scores - scores.mean(dtype=float)
-    covariance = centred @ (flagged - flagged.mean())
-    return bool(covariance < -MIN_ERRORS * math.sqrt(centred @ centred * flagged.var()) < 0)
 
 
 def _reversed_metrics(pair: PairedOutputs) -> tuple[str, ...]:

@@ -1,5 +1,6 @@
 """How the held-out rows are grouped, weighted, segmented and ordered."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
@@ -23,6 +24,8 @@ Segment: TypeAlias = bool | int | float | str | None
 DateOrder: TypeAlias = Literal["sorted", "unsorted"] | None
 
 MAX_SEGMENTS = 1000
+FEW_SEGMENTS = 50  # more must hold two rows on average
+ISO_DATE = re.compile(r"\d{4}-\d\d(-\d\d([ T]\d\d:.*)?)?")
 
 
 class RowOptions(NamedTuple):
@@ -93,7 +96,8 @@ def _read_segments(values: Array) -> Encoded:
     known = values[is_known]
     found = encode("segments", known) if len(known) else Encoded((), np.zeros(0, int))
     n_segments = len(found.values) + (not is_known.all())
-    if n_segments > MAX_SEGMENTS or n_segments == len(values) > 1:
+    limit = min(MAX_SEGMENTS, max(FEW_SEGMENTS, len(values) // 2))
+    if n_segments > limit or n_segments == len(values) > 1:
         raise ValueError(
             f"segments holds {n_segments:,} different values in {len(values):,} rows, but there "
             f"may be at most {MAX_SEGMENTS:,} segments, of several rows. Cut a measurement into "
@@ -125,8 +129,13 @@ def _segment_name(value: Any) -> Segment:
     return value if is_plain else str(value)
 
 
+def _is_date(value: Any) -> bool:
+    is_written = isinstance(value, str) and ISO_DATE.fullmatch(value) is not None
+    return is_written or isinstance(value, date | np.datetime64)
+
+
 def _date_order(inputs: Sequence[Any], groups: Encoded | None) -> DateOrder:
-    if groups and isinstance(groups.values[0], date | np.datetime64):
+    if groups and all(map(_is_date, groups.values)):
         in_order = tuple(sorted(groups.values))
         if groups.values not in (in_order, in_order[::-1]):
             return "unsorted"

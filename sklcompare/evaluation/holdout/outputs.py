@@ -120,7 +120,7 @@ def _is_fitted_classifier(name: str, estimator: Any) -> bool:
             f"{name} must be a fitted model with predict; got {type(estimator).__name__}. For "
             "predictions, use compare_predictions."
         )
-    return hasattr(estimator, "classes_")
+    return any(hasattr(estimator, sign) for sign in ("classes_", "predict_proba"))
 
 
 def methods_to_call(argument: str, estimator: Any, metrics: Sequence[HeldOutMetric]) -> list[str]:

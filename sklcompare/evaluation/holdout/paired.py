@@ -142,6 +142,12 @@ class PairedOutputs:
         elif not takes_labels:
             rows, classes = self.numbers(metric), None
         elif "predict" in methods:
+            if not metric.scorer_name and any(map(has_fractions, self.predicted)):
+                raise ValueError(
+                    f"The scorer of {metric.name!r} takes predicted labels, but the predictions "
+                    "hold fractions. For a metric of probabilities or scores, give make_scorer "
+                    "response_method='predict_proba' or 'decision_function'."
+                )
             self._check_positive_label(metric)
             truth, a, b = map(np.array(self.known_labels).take, self.label_codes)
             rows, classes = (truth, a, b), np.array(sorted(self.truth.labels.values))

@@ -12,7 +12,7 @@ from ..._validation import Array, check_length, check_numbers
 from ..data import count_rows
 from .layout import Layout, RowOptions, read_layout
 from .metrics import HeldOutMetric, Target, read_metrics
-from .outputs import fitted_outputs, given_outputs, methods_to_call, read_array
+from .outputs import Outputs, fitted_outputs, given_outputs, methods_to_call, read_array
 from .paired import PairedOutputs, alike_if_rounded
 from .truth import Truth, has_fractions
 
@@ -37,6 +37,8 @@ def read_given(
     if array.ndim == 2:
         check_same_columns(inputs.values())
     truth = Truth("y_true", array, read_layout(array.shape[0], inputs, per_row), pos_label)
+    if (scoring is None or metrics[0].target == "labels") and has_fractions(array):
+        _refuse_truth_last(array, b)
     pair = PairedOutputs(truth, (a, b), metrics, kind=None)
     if scoring is None and not is_continuous and any(map(has_fractions, pair.predicted)):
         raise ValueError(
@@ -45,6 +47,18 @@ def read_given(
             "'neg_mean_absolute_error'."
         )
     return pair
+
+
+def _refuse_truth_last(first: Any, last: Outputs) -> None:
+    if not last.is_bare or first.ndim > 1:
+        return
+    ((method, given),) = last.by_method.items()
+    values = read_array(last.name(method), given)
+    if values.ndim == 1 and values.dtype.kind in "biuf" and set(np.unique(values)) == {0, 1}:
+        raise ValueError(
+            f"y_true holds fractions and {last.argument} only 0 and 1, as if the truth came last. "
+            "Pass it first; if this is a regression, set scoring, such as 'r2'."
+        )
 
 
 def read_fitted(

@@ -109,7 +109,7 @@ class PosteriorDisplay(Display):
         for artist in self.regions_:
             artist.set(**style)
         for edge in {-rope, rope}:
-            ax.axvline(edge, **GUIDE | {"zorder": 2})
+            ax.axvline(edge, ymin=0.14, **GUIDE | {"zorder": 2})
         self._mark_interval(ax, is_on_left=centre < (low + high) / 2)
         entries = [
             (text, {"color": colour, "marker": marker, "markersize": 8, "linestyle": ""})

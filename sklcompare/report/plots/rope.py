@@ -79,12 +79,12 @@ class RopeDisplay(Display):
             self.lines_ += ax.plot(ropes, probabilities, **entries[-1][1])
         needed = (1 + test.confidence_level) / 2
         self.threshold_ = ax.axhline(needed, **GUIDE | {"linestyle": "-", "linewidth": 0.8})
-        ax.text(0, needed + 0.03, f" A winner takes {level(needed)}", fontsize="small")
+        ax.text(0, 1.04, f" Grey line: a winner takes {level(needed)}", fontsize="small")
         if test.rope:
-            ax.axvline(test.rope, ymax=0.9, **GUIDE)
+            ax.axvline(test.rope, ymax=0.88, **GUIDE)
             entries.append((f"The chosen ROPE, {self.reading.rope}", GUIDE))
         add_legend(ax, entries)
-        ax.set(xlim=(0, widest), ylim=(-0.02, 1.12), ylabel="Probability")
+        ax.set(xlim=(0, widest), ylim=(-0.02, 1.14), ylabel="Probability")
         metric = shown(self.reading.metric, MAX_NAME)
         ax.set_xlabel(f"ROPE: the difference in {metric} that does not matter")
         ax.locator_params(axis="x", nbins=6)

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Mapping
+from typing import Any
 
 import numpy as np
 
@@ -23,7 +24,7 @@ OF_NOISE_ALONE = {
 
 
 def diagnose(
-    table: DatasetScores, pairs: Pairs, *, order: Array, doubts: Mapping[str, int]
+    table: DatasetScores, pairs: Pairs, *, order: Array, doubts: Mapping[str, list[Any]]
 ) -> tuple[Diagnostic, ...]:
     """`order` holds the models, the leader first."""
     found = (
@@ -47,15 +48,15 @@ def _dropped(table: DatasetScores) -> Iterator[Diagnostic]:
         )
 
 
-def _inherited(doubts: Mapping[str, int], n_datasets: int) -> Iterator[Diagnostic]:
+def _inherited(doubts: Mapping[str, list[Any]], n_datasets: int) -> Iterator[Diagnostic]:
     """Pass on the results' own warnings under their codes, which the user may have accepted."""
-    for code, count in doubts.items():
+    for code, datasets in doubts.items():
         if code not in OF_NOISE_ALONE:
             yield Diagnostic(
                 code,
-                f"The scores of {counted(count, 'data set')} come from results with the warning "
-                f"{code}; read it there before you rely on the ranking.",
-                unsafe=2 * count >= n_datasets,  # then it is the typical data set's
+                f"The scores of {counted(len(datasets), 'data set')} ({listed(datasets)}) come "
+                f"from results with the warning {code}; read it before you rely on the ranking.",
+                unsafe=2 * len(datasets) >= n_datasets,  # then it is the typical data set's
             )
 
 

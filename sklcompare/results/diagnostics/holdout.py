@@ -52,18 +52,33 @@ def _of_outputs(
     findings, metrics = evidence.findings, [evidence.metrics[metric] for metric in guarded]
     yield from reversed_scorers(findings.reversed_metrics, guarded)
     yield from imbalanced_accuracy(findings.majority_share)
-    if findings.worse_than_chance:
-        yield Diagnostic(
-            "worse_than_chance",
-            "Both models give their higher scores to the wrong label, which reverses a verdict if "
-            "the scores belong to the other one; check pos_label, and the order of any columns.",
-            unsafe=any(not found.uses_predict for found in metrics),
-        )
+    yield from _worse_than_chance(findings, metrics, names)
     if findings.stray_labels:
         methods = {found.method for found in metrics if found.uses_predict}
         yield _stray_labels(findings, methods, names)
     if findings.identical:
         yield identical_predictions()
+
+
+def _worse_than_chance(
+    findings: Findings, guarded: Collection[MetricEvidence], names: tuple[str, ...]
+) -> Iterator[Diagnostic]:
+    """Two such models are a slip. One may just be bad, unless its columns were picked by hand."""
+    scores, labels = findings.mismatched_scores, findings.mismatched_labels
+    are_scores_slips = all(scores) or (any(scores) and not findings.from_estimators)
+    is_unsafe = any(all(labels) if found.uses_predict else are_scores_slips for found in guarded)
+    culprits = [name for name, *flags in zip(names, scores, labels, strict=True) if any(flags)]
+    check = "that the labels are coded alike"
+    if any(scores) and not findings.from_estimators:
+        check = f"pos_label, the order of any columns, and {check}"
+    # Labels that stand in for the true ones are the cause, and are named as such.
+    if culprits and not findings.seem_recoded:
+        yield Diagnostic(
+            "worse_than_chance",
+            f"The predictions of {listed(culprits)} would be clearly better with the labels "
+            f"swapped, which can reverse a verdict; check {check}.",
+            unsafe=is_unsafe,
+        )
 
 
 def _stray_labels(
@@ -90,7 +105,7 @@ def _stray_labels(
     return Diagnostic(
         "stray_labels",
         f"The predictions hold {strays} ({listed(counts)}), which no row truly has, {effect}.",
-        unsafe="bootstrap" in methods or (findings.seem_recoded and bool(methods)),
+        unsafe="bootstrap" in methods or findings.seem_recoded,
     )
 
 
