@@ -55,6 +55,8 @@ def final_step(estimator: Any) -> Any:
 
 def parts(value: Any) -> Iterator[Any]:
     """Yield every estimator and splitter inside a value, those in parameter grids too."""
+    if isinstance(value, float | int | str):  # most are, and a large search holds many
+        return
     children: Any = ()
     if isinstance(value, Mapping):
         children = value.values()

@@ -92,7 +92,9 @@ def read_split_scores(columns: Mapping[str, Any]) -> dict[str, Array]:
 def numbers_in(columns: Mapping[str, Any], heading: str, n_rows: int) -> Array:
     """Read a column that only informs, with NaN for each cell that is absent or no number."""
     cells = cells_of(columns.get(heading, ()))
-    return np.array(list(map(float_or_nan, cells if len(cells) == n_rows else [None] * n_rows)))
+    if len(cells) != n_rows:
+        return np.full(n_rows, np.nan)
+    return np.array(list(map(float_or_nan, cells)))
 
 
 def ranks_lowest_first(columns: Mapping[str, Any], metric: str, scores: Array) -> bool:

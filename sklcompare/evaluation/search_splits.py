@@ -62,11 +62,13 @@ def record_search(
         raise ValueError(f"The sizes of the search's splits are unknown. Pass {ways}.")
     if hasattr(search, "cv"):
         design = _probe(search, design, candidates.metric, y)
+    # A grid holds the same few objects many times.
+    values = {id(value): value for entry in candidates.params.values() for value in entry.values()}
     design = replace(
         design,
         halving=candidates.halving,
         adaptive_search=candidates.adaptive,
-        frozen_search_step=has_frozen_step([getattr(search, "estimator", None), candidates.params]),
+        frozen_search_step=has_frozen_step([getattr(search, "estimator", None), values]),
     )
     scores = {key: values.take(kept, axis=1) for key, values in candidates.scores.items()}
     return CVRecord(candidates.names, scores, ratio, design=design)

@@ -2,9 +2,9 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from functools import lru_cache
-from typing import Any, Literal, NamedTuple, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 from scipy.special import stdtr, stdtrit
@@ -123,7 +123,9 @@ class TTestResult:
             claims(centre, reach, self.rope)
             != claims(centre, reach * math.sqrt(CAUTIOUS_VARIANCE), self.rope)
         )
-        vars(self).update(borderline=borderline, low=centre - reach, high=centre + reach)
+        object.__setattr__(self, "borderline", borderline)
+        object.__setattr__(self, "low", centre - reach)
+        object.__setattr__(self, "high", centre + reach)
 
     def interval(self, level: float | None = None) -> tuple[float, float]:
         """Return the central interval of A minus B, by default at `confidence_level`."""
@@ -168,18 +170,10 @@ def gain(test: TTestResult) -> float:
     return test.mean_difference if test.greater_is_better else -test.mean_difference
 
 
-class Claims(NamedTuple):
-    """What an interval shows of the true difference. These decide the verdict and both flags."""
-
-    above_rope: bool
-    below_rope: bool
-    not_below_rope: bool
-    not_above_rope: bool
-
-
-def claims(centre: float, reach: float, rope: float) -> Claims:
+def claims(centre: float, reach: float, rope: float) -> tuple[bool, ...]:
+    """Place an interval's ends against the ROPE's edges, which decides the verdict and flags."""
     low, high = centre - reach, centre + reach
-    return Claims(low > rope, high < -rope, low >= -rope, high <= rope)
+    return low > rope, high < -rope, low >= -rope, high <= rope
 
 
 def decide(
@@ -203,20 +197,18 @@ def decide(
     with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
         columns |= _significance(*posterior, question.alternative)
         columns |= _decision(*posterior, question)
-    rows = zip(*(column.tolist() for column in columns.values()), strict=True)
-    return [
-        TTestResult(
-            names=pair,
-            **dict(zip(columns, row, strict=True)),
-            n_splits=estimate.n_splits,
-            n_folds=estimate.n_folds,
-            test_train_ratio=estimate.test_train_ratio,
-            alternative=question.alternative,
-            greater_is_better=question.greater_is_better,
-            confidence_level=question.confidence_level,
-        )
-        for pair, row in zip(names, rows, strict=True)
-    ]
+    shared = {
+        "n_splits": estimate.n_splits,
+        "n_folds": estimate.n_folds,
+        "test_train_ratio": estimate.test_train_ratio,
+        "alternative": question.alternative,
+        "greater_is_better": question.greater_is_better,
+        "confidence_level": question.confidence_level,
+    }
+    lists = {"names": names} | {name: column.tolist() for name, column in columns.items()}
+    lists |= {name: [value] * len(names) for name, value in shared.items()}
+    # A search may have 100,000 rows, too many for a dict of keywords each.
+    return list(map(TTestResult, *(lists[part.name] for part in fields(TTestResult) if part.init)))
 
 
 def cautious(test: TTestResult) -> TTestResult:

@@ -93,7 +93,7 @@ def _of_erratic_models(
 ) -> Iterator[Diagnostic]:
     """Name the models that always lose, and that only their own wild scores keep in the running."""
     places = {name: place for place, name in enumerate(record.names)}
-    pairs = np.array([[places[name] for name in test.names] for test in ttests])
+    pairs = np.reshape([places[name] for test in ttests for name in test.names], (-1, 2))
     scores = record.scores[metric] if ttests[0].greater_is_better else -record.scores[metric]
     worst, best = scores.min(axis=1), scores.max(axis=1)
     spreads, names, erratic = best - worst, shown_names(record), []
