@@ -73,7 +73,7 @@ def fewer_and_more_fits():
     np.testing.assert_array_equal(scores, everything())
     work = "Forest against naive Bayes, `adaptive_repeats=True`"
     yield cost(work, *best_times(adaptive, main), "two `cross_validate`, 5 x 5 folds", 0.3)
-    times = best_times(halves, everything, rounds=2)
+    times = best_times(halves, everything)
     yield cost("The same with half-samples", *times, "`cross_validate` on their splits", 1.1)
 
 

@@ -19,7 +19,9 @@ class Row(NamedTuple):
 
     def __str__(self):
         ratio = f"{self.ratio:,.0f}" if self.ratio >= 100 else f"{self.ratio:.3g}"
-        target = f"{self.bound} {self.target:,}{self.unit}" + ", **missed**" * (not self.met)
+        target = f"{self.bound} {self.target:,}{self.unit}"
+        if not self.met:
+            target += ", **missed**"
         return f"| {self.work} | {self.ours} | {self.baseline} | {ratio}{self.unit} | {target} |"
 
 

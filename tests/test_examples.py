@@ -36,6 +36,6 @@ def test_the_readme_shows_what_its_snippet_prints():
     snippet, output = re.findall(r"```(?:python|text)\n(.*?)```", readme, re.DOTALL)[:2]
     no_extras = "import sys; assert not {'matplotlib', 'tqdm'} & sys.modules.keys()"
     printed = subprocess.check_output([sys.executable, "-c", snippet + no_extras], text=True)
-    # The forest's scores depend on scikit-learn's version, and the last line holds times.
-    words = [re.findall("[A-Za-z]+", text.partition("Mean fit")[0]) for text in (printed, output)]
+    # The forest's scores depend on scikit-learn's version.
+    words = [re.findall("[A-Za-z]+", text.splitlines()[0]) for text in (printed, output)]
     assert words[0] == words[1]
