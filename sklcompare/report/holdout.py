@@ -13,6 +13,8 @@ from .plots.slices import SliceDisplay
 if TYPE_CHECKING:
     from ..results.holdout import HoldoutComparison
 
+MAX_LABELS = 10
+
 
 def blocks(result: HoldoutComparison) -> list[Block]:
     scores = "Mean scores" if result.evidence.is_per_example else "Scores"
@@ -54,6 +56,10 @@ def _rows(result: HoldoutComparison) -> str:
 
 def _notes(result: HoldoutComparison) -> list[str]:
     notes = []
+    if support := result.evidence.support:
+        rarest_first = sorted(support.items(), key=lambda item: item[1])
+        counts = [f"{quoted(label)} ({counted(count, 'row')})" for label, count in rarest_first]
+        notes.append(f"The true labels are {listed(counts, MAX_LABELS)}.")
     if (positive := result.evidence.pos_label) is not None:
         notes.append(f"The positive label is {quoted(positive)}.")
     if not result.evidence.is_per_example:

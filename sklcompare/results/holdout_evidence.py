@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from itertools import pairwise
 from typing import Literal, NamedTuple, TypeAlias
@@ -71,6 +71,7 @@ class Evidence:
     findings: Findings
     labels: tuple[Label, ...] = ()  # the true ones, sorted, where predicted labels are known
     label_posteriors: LabelPosteriors | None = None
+    support: dict[Label, int] = field(default_factory=dict)  # where only their scores are known
     pos_label: Label | None = None
     n_resamples: int | None = None  # if any metric took the bootstrap
     seed: int | None = None
@@ -97,6 +98,7 @@ def weigh_outputs(
         findings=findings,
         labels=labels,
         label_posteriors=posteriors,
+        support={} if labels else _support(pair),
         pos_label=pair.truth.pos_label,
         n_resamples=resampling.n_resamples if is_resampled else None,
         seed=resampling.seed if is_resampled else None,
@@ -139,6 +141,13 @@ def _of_labels(
     for column in posteriors:
         column.flags.writeable = False
     return tuple(sorted(labels)), posteriors
+
+
+def _support(pair: PairedOutputs) -> dict[Label, int]:
+    if pair.is_multioutput or not any(metric.target == "labels" for metric in pair.metrics):
+        return {}
+    labels = pair.truth.labels
+    return dict(sorted(zip(labels.values, np.bincount(labels.codes).tolist(), strict=True)))
 
 
 class _Split:

@@ -106,6 +106,7 @@ EVIDENCE = Fields(
         "findings": FINDINGS,
         "labels": Items(LABEL, "labels"),
         "label_posteriors": Maybe(LABEL_POSTERIORS),
+        "support": Pairs(LABEL, INTEGER),
         "pos_label": Maybe(LABEL),
         "n_resamples": Maybe(INTEGER),
         "seed": Maybe(INTEGER),

@@ -102,6 +102,15 @@ def test_the_tables_hold_the_results_numbers(labels):
     assert "90% interval" in per_label["0"]
 
 
+def test_a_report_without_predicted_labels_still_counts_the_true_ones(tmp_path):
+    y = np.repeat(["stay", "go"], [1200, 45])
+    a, b = (y == "go") + np.random.default_rng(0).normal(size=(2, len(y)))
+    weights = np.r_[2.0, np.ones(len(y) - 6), np.zeros(5)]
+    result = compare_predictions(y, a, b, scoring="roc_auc", pos_label="go", sample_weight=weights)
+    result.save(tmp_path / "result")
+    assert "are 'go' (40 rows) and 'stay' (1,200 rows)." in words(load(tmp_path / "result"))
+
+
 def test_a_loss_is_shown_as_the_loss(losses):
     _, segments = tables(losses)
     check_row(segments["True"], losses.segments[True], losses.names, sign=-1)
