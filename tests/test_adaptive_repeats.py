@@ -43,6 +43,24 @@ def test_the_rule(seed, n_done, k, level):
         assert found == settled_by_the_formula(a - b, k=k, R=5, rope=rope, level=level)
 
 
+def test_the_rule_waits_while_the_present_interval_is_much_wider_than_the_last():
+    noise, b = np.array([-1.0, 1.0]), np.zeros(2)
+    for a in noise + np.geomspace(1, 10_000, 30)[:, np.newaxis]:
+        found = is_settled(a, b, n_folds=2, n_planned=5, rope=0, confidence_level=0.999)
+        assert found == settled_by_the_formula(a, k=2, R=5, rope=0, level=0.999)
+
+
+def test_a_run_stops_at_the_first_repeat_that_settles_its_own_level():
+    a, b = compare(n_repeats=5).record.scores["accuracy"]
+    stops = []
+    for level in (0.6, 0.999):
+        rule = {"k": 5, "R": 5, "rope": 0.25, "level": level}
+        settled = (n for n in (5, 10, 15, 20) if settled_by_the_formula((a - b)[:n], **rule))
+        stops.append(len(compare(rope=0.25, confidence_level=level, **ADAPTIVE).record.splits))
+        assert stops[-1] == next(settled, 25)
+    assert stops[0] < stops[1]
+
+
 @pytest.mark.parametrize("n_jobs", [1, 2])
 def test_a_stopped_run_is_a_shorter_one(n_jobs, tmp_path, capsys):
     result = compare(Logged(tmp_path), GUESS, X3, y3, n_jobs=n_jobs, verbose=1, **ADAPTIVE)

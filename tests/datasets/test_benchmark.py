@@ -345,6 +345,7 @@ def test_a_pair_shows_a_negated_loss_as_the_loss():
 
     benchmark = compare_datasets({seed: result(seed) for seed in range(8)})
     for test in (benchmark.compare("A", "B"), benchmark.against("A")["B"]):
-        printed = re.search(r"A minus B +8 +0 +0 +(\S+)", str(test))[1]
-        assert (test.verdict, -test.difference) == ("a_better", as_printed(printed))
+        printed = re.search(r"A minus B +8 +0 +0 +(\S+) +(\S+) to (\S+)", str(test)).groups()
+        assert (-test.difference, -test.high, -test.low) == tuple(map(as_printed, printed))
+        assert test.verdict == "a_better"
         assert "Lower MAE is better" in str(test)

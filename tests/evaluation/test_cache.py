@@ -10,7 +10,9 @@ import numpy as np
 import pytest
 import sklearn
 from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import get_scorer
 from sklearn.model_selection import KFold
+from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import make_pipeline
 
 from sklcompare import ComparisonWarning, compare_estimators
@@ -71,6 +73,16 @@ def test_a_new_rival_reuses_the_baseline(cached, tmp_path):
 def test_a_change_never_gets_a_stale_answer(cached, change):
     cached()
     assert cached(**change) == (cached(memory=None, **change)[0], 5)
+
+
+def test_weights_that_reach_only_the_scorer_change_the_key(tmp_path):
+    with sklearn.config_context(enable_metadata_routing=True):
+        models = [GaussianNB(var_smoothing=x).set_fit_request(sample_weight=False) for x in (0, 1)]
+        scoring = get_scorer("accuracy").set_score_request(sample_weight=True)
+        for period in (2, 7):
+            options = {"scoring": scoring, "params": {"sample_weight": np.arange(120) % period + 1}}
+            assert compare(*models, memory=tmp_path, **options) == compare(*models, **options)
+    assert list(tmp_path.rglob("output.pkl"))
 
 
 def test_another_scikit_learn_refits(cached, monkeypatch):

@@ -11,6 +11,7 @@ from scipy.stats import t as student
 
 from sklcompare import ComparisonWarning, compare_per_example, compare_predictions
 from sklcompare.stats.holdout import units
+from tests.helpers import words
 
 from . import reference
 from .reference import summary
@@ -123,6 +124,28 @@ def test_a_segment_shown_worse_closes_the_gate(greater_is_better):
     )
     assert result.segments["de"].verdict == "b_better"
     assert compare_per_example(a, b, greater_is_better=greater_is_better).a_not_worse
+    swapped = compare_per_example(b, a, segments=segments, greater_is_better=greater_is_better)
+    assert (swapped.ttest.b_not_worse, swapped.b_not_worse) == (True, False)
+    assert "is worse in the segment 'de'" in words(swapped)
+
+
+def test_the_counts_of_segments_are_from_the_side_of_a():
+    gaps = np.repeat([2, 2, 2, -2, 0, 0], 40) + np.resize([-1, 1], 240)
+    result = compare_per_example(gaps, 0 * gaps, segments=np.arange(240) // 40)
+    assert "shown worse in 1 and shown not worse in 3; 2 are too small" in words(result)
+    logged = result.to_metrics()
+    assert (logged["n_segments_a_better"], logged["n_segments_b_better"]) == (3, 1)
+
+
+@pytest.mark.parametrize(("alternative", "tail"), [("greater", student.sf), ("less", student.cdf)])
+def test_slices_follow_the_alternative_and_the_level(alternative, tail):
+    options = {"alternative": alternative, "confidence_level": 0.8}
+    result = compare_predictions(*labelled(200), segments=np.arange(200) % 2, **options)
+    for part in [*result.per_label.values(), *result.segments.values()]:
+        test = part.ttest
+        posterior = test.df, test.mean_difference, test.scale
+        assert test.pvalue == approx(tail(test.mean_difference / test.scale, test.df))
+        assert (test.low, test.high) == approx(student.interval(0.8, *posterior))
 
 
 def test_the_gate_guards_the_keys_of_a_rope_dict_and_retest_moves_the_segments():

@@ -100,6 +100,14 @@ def board_of(gaps, **options):
     return skc.compare_scores(scores, n_folds=5, **options)
 
 
+def test_a_borderline_gate_is_judged_at_the_results_level():
+    for level in (0.8, 0.99):
+        edge = 0.01 * np.sqrt(3) * stats.t.ppf((1 + level) / 2, 24) - 0.05
+        for step, is_borderline in ((-0.001, True), (0.001, False)):
+            result = pair(BOTH, auc=0.2, gain=edge + step).retest(confidence_level=level)
+            assert ("The gate on gain is a borderline call" in words(result)) == is_borderline
+
+
 def test_a_borderline_lead():
     edge = 0.01 * np.sqrt(3) * stats.t.isf(0.05 / 4, 24)
     assert "The lead is a borderline call" in words(board_of([0.99 * edge, 0.5]))
@@ -116,6 +124,14 @@ def test_a_contender_is_not_called_as_good():
     assert "One other model is shown not to trail by more than 0.03." in words(board)
     worst = words(board).split("may trail by up to ")[1].split(". ")[0]
     assert 0.04 + 0.01 * stats.t.ppf(0.975, 24) == as_printed(worst)
+    counts = {key: count for key, count in board.to_metrics().items() if key.startswith("n_")}
+    assert counts == {
+        "n_models": 4,
+        "n_contenders": 3,
+        "n_not_trailing": 2,
+        "n_excluded": 0,
+        "n_unsafe": 0,
+    }
 
 
 def test_no_two_rows_of_a_wide_grid_look_alike():

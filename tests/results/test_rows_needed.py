@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from sklcompare import compare_scores
+from sklcompare import compare_per_example, compare_scores
 from tests.helpers import as_printed, compare, words
 
 RESULT = compare(rope=0.02, confidence_level=0.9)
@@ -34,6 +34,15 @@ def chance(n_rows, difference, low=-np.inf, high=np.inf):
 def test_it_is_the_fewest_rows_with_that_power(difference, outcome, region, power):
     n_rows = RESULT.rows_needed(difference, outcome=outcome, power=power)
     assert chance(n_rows - 1, difference, **region) < power <= chance(n_rows, difference, **region)
+
+
+def test_where_lower_is_better_a_negative_difference_favours_a():
+    a, b = np.random.default_rng(0).normal(size=(2, 100))
+    gains = compare_per_example(a, b, rope=0.02)
+    losses = compare_per_example(-a, -b, rope=0.02, greater_is_better=False)
+    assert losses.rows_needed(-0.05, outcome="a_not_worse") == gains.rows_needed(0.09) > 100
+    with pytest.raises(ValueError, match="a negative difference favours A"):
+        losses.rows_needed(0.05, outcome="a_not_worse")
 
 
 def test_no_answer_is_under_the_present_rows():
