@@ -27,7 +27,7 @@ from sklcompare import (
     load,
 )
 
-from ..helpers import as_printed, codes, tables
+from ..helpers import as_printed, codes, tables, words
 
 LONG_NAMES = ["HistGradientBoostingClassifier", "SVC(kernel='rbf', C=10)", "$k$-NN", "W" * 60]
 
@@ -206,6 +206,20 @@ def test_a_pair_in_words(table, a, b, rope, expected):
         test = compare_datasets(sign * table, rope=rope, greater_is_better=sign > 0).compare(a, b)
         assert headline(test).startswith(expected)
         assert expected in test._repr_html_()
+
+
+def test_the_diagram_and_its_note_follow_the_level(table):
+    # Twelve wins of twelve give p = 2 / 2**12, and Holm triples it.
+    for level, groups in [(0.99, [("best", "close")]), (0.9995, [("best", "close", "poor")])]:
+        result = compare_datasets(table, confidence_level=level)
+        assert CriticalDifferenceDisplay.from_result(result).groups_ == groups
+        assert "not quite the contenders" not in words(result)
+    assert "not quite the contenders" in words(compare_datasets(table, rope=0.1))
+
+
+def test_contenders_are_called_safe_only_if_shown_not_to_trail(table):
+    assert "may trail by up to" in words(compare_datasets(table, rope=0.007))
+    assert "may trail by up to" not in words(compare_datasets(table, rope=0.02))
 
 
 def test_methods_say_what_was_done(table):

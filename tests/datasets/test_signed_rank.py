@@ -320,11 +320,13 @@ def test_a_winner_needs_the_adjusted_pvalue():
 
 def test_the_leader_is_beaten_exactly_when_compare_says_so():
     seen = set()
-    for n_small, rope, n_copies in itertools.product((54, 61), (0, 0.058, 0.06), (0, 9)):
+    cases = itertools.product((54, 61), (0, 0.058, 0.06), (0, 9), (0.95, 0.999))
+    for n_small, rope, n_copies, level in cases:
         gaps = np.r_[-np.linspace(0.001, 0.002, n_small), np.linspace(0.1, 0.2, 100 - n_small)]
         steady = np.full(100, 0.5)
         copies = {f"copy {n}": steady - 0.4 for n in range(n_copies)}
-        result = benchmark_of({"steady": steady, "bold": steady + gaps, **copies}, rope=rope)
+        scores = {"steady": steady, "bold": steady + gaps, **copies}
+        result = benchmark_of(scores, rope=rope, confidence_level=level)
         is_beaten = result.compare("bold", "steady").verdict == "a_better"
         assert ("leader_beaten" in codes(result)) == is_beaten
         seen.add(is_beaten)

@@ -428,3 +428,18 @@ def test_dates_written_as_text_must_be_in_order_too():
     )
     with pytest.warns(ComparisonWarning, match="not in order"):
         compare_predictions(Y, A, B, groups=np.roll(days, 7), time_ordered=True)
+
+
+def test_every_front_door_asks_the_question_that_it_is_given():
+    X, y = make_classification(200, 5, flip_y=0.2, random_state=0)
+    models = LogisticRegression().fit(X, y), GaussianNB().fit(X, y)
+    predictions = [model.predict(X) for model in models]
+    options = {"rope": 0.1, "relative_rope": True, "confidence_level": 0.8, "alternative": "less"}
+    for result in (
+        compare_fitted(*models, X, y, **options),
+        compare_predictions(y, *predictions, **options),
+        compare_per_example(*(labels == y for labels in predictions), **options),
+    ):
+        test = result.ttest
+        assert test.rope == approx(0.1 * models[1].score(X, y))
+        assert (test.confidence_level, test.alternative) == (0.8, "less")

@@ -5,6 +5,7 @@ import pytest
 from scipy import stats
 
 import sklcompare as skc
+from tests.helpers import quietly
 
 # Which scripts have a font depends on the machine.
 pytestmark = pytest.mark.filterwarnings("error::UserWarning", "ignore:Glyph")
@@ -45,14 +46,37 @@ def test_fold_scores_and_fscores(results):
     assert list(drawn) == [row.score_b for row in result.fscore_test.per_label.values()]
 
 
-def test_a_contenders_interval_reaches_the_band():
+@pytest.mark.parametrize(("sign", "level"), [(1, 0.95), (-1, 0.6)])
+def test_a_contenders_interval_reaches_the_band(sign, level):
     rng = np.random.default_rng(0)
-    scores = {n: rng.normal(0.8 - 0.004 * n, 0.01, 25) for n in range(15)}
-    board = skc.compare_scores(scores, n_folds=5, rope=0.01)
-    intervals = skc.LeaderboardDisplay.from_result(board).ax_.lines[:30:2]
-    reaches = [max(line.get_xdata()) >= board.leader.mean_score - 0.01 for line in intervals]
+    scores = {n: sign * rng.normal(0.8 - 0.004 * n, 0.01, 25) for n in range(15)}
+    options = {"greater_is_better": sign > 0, "confidence_level": level}
+    board = skc.compare_scores(scores, n_folds=5, rope=0.01, **options)
+    display, edge = skc.LeaderboardDisplay.from_result(board), sign * board.leader.mean_score - 0.01
+    assert sign * display.ax_.patches[0].get_x() == pytest.approx(edge)
+    reaches = [max(sign * line.get_xdata()) >= edge for line in display.bars_]
     assert reaches == [row.contender for row in board.rows]
     assert 1 < sum(reaches) < 15
+
+
+def legend_colours(display):
+    legend = display.ax_.get_legend()
+    return {
+        text.get_text().partition(":")[0]: handle.get_color()
+        for text, handle in zip(legend.texts, legend.legend_handles, strict=True)
+    }
+
+
+def test_marks_have_the_colour_of_their_winners_legend():
+    gaps = np.repeat([2, -2], 40) + np.resize([-1, 1], 80)
+    result = skc.compare_per_example(gaps, 0 * gaps, segments=np.arange(80) // 40)
+    display = skc.SliceDisplay.from_result(result)
+    colours = legend_colours(display)
+    assert [x.get_color() for x in display.markers_] == [colours["A better"], colours["B better"]]
+    for winner, scores in {"A": ([2, 3], [1, 2]), "B": ([1, 2], [2, 3])}.items():
+        with quietly():
+            point = skc.PosteriorDisplay.from_result(skc.correlated_ttest(*scores, n_folds=2))
+        assert point.regions_[0].get_color() == legend_colours(point)[f"{winner} better"]
 
 
 def test_names_are_neither_maths_nor_dropped():

@@ -166,6 +166,13 @@ def message(result, code):
     return found
 
 
+def test_the_tests_disagree_only_at_the_results_level():
+    result = compare(rope=0.9)
+    pvalue = result.fscore_test.overall.pvalue
+    assert "tests_disagree" in codes(result.retest(confidence_level=1 - 1.1 * pvalue))
+    assert "tests_disagree" not in codes(result.retest(confidence_level=1 - 0.9 * pvalue))
+
+
 @pytest.mark.parametrize("order", [1, -1])
 def test_messages_name_the_right_model(order):
     pair, names = (BAYES, DummyClassifier())[::order], ("good", "blind")[::order]
