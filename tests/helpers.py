@@ -46,7 +46,8 @@ def assert_holds(new, old, rel=0):
     if isinstance(old, dict):
         assert list(new)[: len(old)] == list(old)
         for key, value in old.items():
-            assert_holds(new[key], value, rel)
+            # An interval is not stored, and SciPy's t quantile varies in its last digits.
+            assert_holds(new[key], value, 1e-8 if key in ("low", "high") else rel)
     elif isinstance(old, list):
         for found, value in zip(new, old, strict=True):
             assert_holds(found, value, rel)

@@ -37,7 +37,7 @@ def save(result: Any, path: str | PathLike[str]) -> None:
 def load(path: str | PathLike[str]) -> Any:
     """Read a result that its ``save`` method wrote, in this release or an earlier one.
 
-    Nothing is recomputed, and no code in the file is ever run.
+    Nothing is fitted or resampled, and no code in the file is ever run.
 
     Parameters
     ----------
