@@ -15,7 +15,10 @@ def textbook_loop(truth, pred_a, pred_b, n_resamples):
     """Swap row by row in Python, and call scikit-learn twice. Returns each label's p-value."""
 
     def difference(a, b):
-        scores = [precision_recall_fscore_support(truth, x, zero_division=0)[2] for x in (a, b)]
+        scores = [
+            precision_recall_fscore_support(truth, x, average=None, zero_division=0)[2]
+            for x in (a, b)
+        ]
         return abs(scores[0] - scores[1])
 
     coin, observed, hits = random.Random(0), difference(pred_a, pred_b), 0

@@ -4,6 +4,7 @@ They go straight to the client. joblib would send the data with every fit, canno
 the data is lost, and fits on the client while the cluster has only one thread.
 """
 
+import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import CancelledError
 from typing import Any
@@ -15,6 +16,7 @@ from .fitting import Fit, Task, Workload
 
 # How often the data is sent again without a single fit ending in between.
 MAX_FRUITLESS_SENDS = 3
+SECONDS_TO_NOTICE_A_DEATH = 0.5
 
 
 class Cluster:
@@ -42,6 +44,8 @@ class Cluster:
             futures: dict[Any, int] = {}
             try:
                 self._send_data()
+                if self.data is None:
+                    continue
                 for position in pending:
                     futures[self._submit(function, tasks[position])] = position
                 # A comparison that itself runs on a worker frees that worker's thread.
@@ -68,7 +72,10 @@ class Cluster:
         if not self.backend.client.nthreads():
             notify("The Dask cluster has no workers yet, so the fits wait for one.")
             self.backend.effective_n_jobs(-1)  # waits as long as the user's configuration says
-        self.data = self.backend.client.scatter(self.work, broadcast=True, hash=False)
+        try:
+            self.data = self.backend.client.scatter(self.work, broadcast=True, hash=False)
+        except OSError:  # a worker died, and the scheduler still counted on it
+            time.sleep(SECONDS_TO_NOTICE_A_DEATH)
 
     def _submit(self, function: Callable[[Workload, Task], Fit], task: Task) -> Any:
         options = {"pure": False} | self.backend.submit_kwargs

@@ -14,6 +14,7 @@ from .._text import listed, make_distinct, shown, without_addresses
 from .estimators import default_names, final_step, parts
 
 MAX_RECIPE, MAX_SETTINGS, MAX_DIFFERENCES = 3000, 8, 3
+UNSET = "deprecated"  # scikit-learn's default for a parameter that is on its way out
 
 
 def recipe(estimator: Any) -> str:
@@ -67,7 +68,7 @@ def _by_differences(estimator: Any, twins: Sequence[Any]) -> str:
     differing = [
         (key[0].__name__, f"{key[1]}={text}")
         for key, text in _all_settings(estimator).items()
-        if any(other.get(key, text) != text for other in others)
+        if text != UNSET and any(other.get(key, text) != text for other in others)
     ][:MAX_DIFFERENCES]
     # A setting stands by its own step, but by the last one if that holds the step.
     inside = set(_class_names(final_step(estimator)))

@@ -16,6 +16,7 @@ import numpy as np
 import pytest
 import tqdm.auto
 from distributed import Client, LocalCluster
+from distributed.comm import CommClosedError
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import get_scorer
@@ -200,6 +201,20 @@ def test_killed_workers_lose_nothing_even_with_the_last_copy(cluster, tmp_path):
     assert killed.result() < 10
     assert len(calls(tmp_path)) < 15  # what had ended is not done again
     np.testing.assert_equal(result.record.scores, compare(BAYES, FOREST).record.scores)
+
+
+def test_a_death_while_the_data_is_being_sent_loses_nothing(cluster, monkeypatch):
+    scatter, failures = cluster.scatter, [CommClosedError("Stream is closed")]
+
+    def scatter_after_a_failure(*args, **options):
+        if failures:
+            raise failures.pop()
+        return scatter(*args, **options)
+
+    monkeypatch.setattr(cluster, "scatter", scatter_after_a_failure)
+    with joblib.parallel_config(backend="dask"):
+        result = compare()
+    assert (failures, result) == ([], compare())
 
 
 class TellsItsThread(GaussianNB):

@@ -14,6 +14,7 @@ from sklearn.feature_selection import SelectKBest
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import get_scorer
 from sklearn.model_selection import RepeatedKFold
+from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
@@ -163,6 +164,12 @@ def test_reasons_for_leaving_out_count_candidates():
     assert "on 4 of 25 splits and 9 more." in words(board)
 
 
+class Ageing(GaussianNB):
+    def __init__(self, old="deprecated"):
+        super().__init__()
+        self.old = old
+
+
 @pytest.mark.parametrize(
     ("a", "b", "shown"),
     [
@@ -172,10 +179,11 @@ def test_reasons_for_leaving_out_count_candidates():
             ["StandardScaler + LogisticRegression", "LogisticRegression"],
         ),
         (
-            LogisticRegression(C=0.01),
+            LogisticRegression(max_iter=500),
             LogisticRegression(),
-            ["LogisticRegression(C=0.01)", "LogisticRegression(C=1.0)"],
+            ["LogisticRegression(max_iter=500)", "LogisticRegression(max_iter=100)"],
         ),
+        (Ageing(old=2), Ageing(), ["Ageing(old=2)", "Ageing"]),
         (
             make_pipeline(SelectKBest(k=2), BAYES),
             make_pipeline(SelectKBest(k=5), BAYES),

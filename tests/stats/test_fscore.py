@@ -67,7 +67,7 @@ def test_scores_equal_scikit_learns(average, beta, weights, multilabel):
     truth, a, b = data if multilabel else (TRUTH, A, B)
     options = {"beta": beta, "labels": [2, 0], "sample_weight": weights}
     result = run(truth, a, b, average=average, n_resamples=9, **options)
-    each = precision_recall_fscore_support(truth, a, **options)[2]
+    each = precision_recall_fscore_support(truth, a, average=None, **options)[2]
     overall = precision_recall_fscore_support(truth, b, average=average, **options)[2]
     assert list(result.per_label) == [2, 0]
     assert [row.score_a for row in result.per_label.values()] == approx(each)
