@@ -238,6 +238,7 @@ def _explain_non_numbers(values: list[Any]) -> str:
 def float_or_nan(value: Any) -> float:
     """Read a cell of a table, which may be a number written as text."""
     try:
+        # float comes first because the check for Real is slow, and a search has many cells.
         return float(value) if isinstance(value, float | str | numbers.Real) else math.nan
     except ValueError:
         return math.nan

@@ -68,6 +68,11 @@ def _literal(node: ast.expr) -> Any:
         return ast.unparse(node)
 
 
+def values_by_id(params: Mapping[int, Mapping[str, Any]]) -> dict[int, Any]:
+    """Return each value once: a grid repeats a few objects, and estimators are slow to inspect."""
+    return {id(value): value for entry in params.values() for value in entry.values()}
+
+
 def candidate_names(params: Mapping[int, Mapping[str, Any] | None]) -> dict[int, str]:
     """Name each candidate by the parameters that vary, or else by its position."""
     named = _names_of_known({index: entry for index, entry in params.items() if entry is not None})
@@ -75,9 +80,7 @@ def candidate_names(params: Mapping[int, Mapping[str, Any] | None]) -> dict[int,
 
 
 def _names_of_known(params: Mapping[int, Mapping[str, Any]]) -> dict[int, str]:
-    # A grid holds the same few objects many times, and an estimator's repr is slow.
-    values = {id(value): value for entry in params.values() for value in entry.values()}
-    texts = {key: _brief(value) for key, value in values.items()}
+    texts = {key: _brief(value) for key, value in values_by_id(params).items()}
     seen: dict[str, list[str]] = {}
     for entry in params.values():
         for key, value in entry.items():

@@ -17,6 +17,7 @@ from .data import count_rows, read_target
 from .design import Design, survey
 from .fold_scores import check_design
 from .hazards import has_frozen_step, wants_groups
+from .parameters import values_by_id
 from .probes import Probe, synthetic_target
 from .record import CVRecord
 from .splits import Splits, describe, draw_splits
@@ -62,8 +63,7 @@ def record_search(
         raise ValueError(f"The sizes of the search's splits are unknown. Pass {ways}.")
     if hasattr(search, "cv"):
         design = _probe(search, design, candidates.metric, y)
-    # A grid holds the same few objects many times.
-    values = {id(value): value for entry in candidates.params.values() for value in entry.values()}
+    values = values_by_id(candidates.params)
     design = replace(
         design,
         halving=candidates.halving,

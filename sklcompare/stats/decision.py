@@ -123,6 +123,7 @@ class TTestResult:
             claims(centre, reach, self.rope)
             != claims(centre, reach * math.sqrt(CAUTIOUS_VARIANCE), self.rope)
         )
+        # vars(self) would build a dict for each of a search's many tests.
         object.__setattr__(self, "borderline", borderline)
         object.__setattr__(self, "low", centre - reach)
         object.__setattr__(self, "high", centre + reach)
