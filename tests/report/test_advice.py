@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from scipy import stats
 from sklearn import config_context
 from sklearn.compose import make_column_transformer
+from sklearn.dummy import DummyClassifier
 from sklearn.feature_selection import SelectKBest
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import get_scorer
@@ -266,3 +267,27 @@ def test_weighted_scores_say_so():
     assert words(result).count("weighted by sample_weight") == 2
     assert "weighted by sample_weight in hits" in words(board)
     assert "weighted" not in words(compare(params=weights))
+
+
+@pytest.mark.parametrize(("share", "is_borderline"), [(0.99, True), (1.01, False)])
+def test_a_borderline_lead_follows_a_losss_direction(share, is_borderline):
+    gap = share * 0.01 * np.sqrt(3) * stats.t.isf(0.05 / 2, 24)
+    losses = {"low": np.full(25, 0.1), "high": 0.1 + gap + NOISE}
+    board = skc.compare_scores(losses, n_folds=5, greater_is_better=False)
+    assert ("The lead is a borderline call" in words(board)) == is_borderline
+
+
+def test_a_leaderboards_retest_warns_of_what_is_newly_unsafe():
+    scores = {"auc": [0.6 + NOISE, np.full(25, 0.5)], "gain": [0.6 + NOISE, 0.5 + NOISE]}
+    board = searched(scores, [{"m": "new"}, {"m": "old"}])
+    with pytest.warns(skc.ComparisonWarning, match="constant_difference"):
+        board.retest(metric="gain")
+
+
+def test_an_unsafe_board_that_also_has_a_note_advises_no_choice():
+    with pytest.warns(skc.ComparisonWarning):
+        board = skc.compare_estimators(
+            [BAYES, DummyClassifier()], np.r_[X, X], np.r_[y, y], n_repeats=1, random_state=0
+        )
+    assert [found.unsafe for found in board.diagnostics] == [True, False]
+    assert "Choose" not in words(board)
