@@ -1,31 +1,30 @@
 """Is one model really better than another, and by enough to matter?"""
 
-from ._comparator import ModelComparator, compare_estimators
-from ._datasets import compare_datasets
-from ._fscore import fscore_permutation_test
-from ._holdout import compare_fitted, compare_per_example, compare_predictions
-from ._search import compare_scores, compare_search
-from ._ttest import correlated_ttest
+from ._cv.comparator import ModelComparator, compare_estimators
+from ._cv.comparison import Comparison
+from ._cv.plots import FoldScoresDisplay
+from ._cv.record import CVRecord
+from ._cv.scores import compare_scores, correlated_ttest
+from ._datasets.benchmark import Benchmark, BenchmarkRow
+from ._datasets.compare import compare_datasets
+from ._datasets.diagram import CriticalDifferenceDisplay
+from ._datasets.pairs import SignedRankResult
+from ._decision.diagnostics import Diagnostic
+from ._decision.leaderboard import Leaderboard, LeaderboardRow
+from ._decision.slices import Slice
+from ._decision.ttest import TTestResult
+from ._fscore.compare import fscore_permutation_test
+from ._fscore.result import FScoreDifference, FScoreTestResult
+from ._fscore.wording import FScoreDisplay
+from ._holdout.compare import compare_fitted, compare_per_example, compare_predictions
+from ._holdout.comparison import HoldoutComparison
+from ._load import load
+from ._report.plots.leaderboard import LeaderboardDisplay
+from ._report.plots.posterior import PosteriorDisplay, RopeDisplay
+from ._report.plots.slices import SliceDisplay
+from ._search.compare import compare_search
 from ._version import __version__
-from .evaluation.record import CVRecord
 from .exceptions import ComparisonWarning
-from .report.plots.critical_difference import CriticalDifferenceDisplay
-from .report.plots.fold_scores import FoldScoresDisplay
-from .report.plots.fscore import FScoreDisplay
-from .report.plots.leaderboard import LeaderboardDisplay
-from .report.plots.posterior import PosteriorDisplay
-from .report.plots.rope import RopeDisplay
-from .report.plots.slices import SliceDisplay
-from .results.benchmark import Benchmark, BenchmarkRow
-from .results.comparison import Comparison
-from .results.diagnostics import Diagnostic
-from .results.holdout import HoldoutComparison
-from .results.holdout_slices import Slice
-from .results.leaderboard import Leaderboard, LeaderboardRow
-from .stats.decision import TTestResult
-from .stats.fscore import FScoreDifference, FScoreTestResult
-from .stats.pairs import SignedRankResult
-from .storage import load
 
 __all__ = [
     "Benchmark",

@@ -15,7 +15,7 @@ from sklearn.naive_bayes import GaussianNB
 from sklearn.tree import DecisionTreeClassifier
 
 from sklcompare import ComparisonWarning, ModelComparator
-from sklcompare.report import html
+from sklcompare._report import html
 
 X, y = make_classification(120, 6, n_informative=4, class_sep=1.2, random_state=0)
 X3, y3 = make_classification(150, 6, n_informative=4, n_classes=3, class_sep=1.5, random_state=0)

@@ -9,7 +9,7 @@ import numpy as np
 from scipy import optimize, stats
 
 from sklcompare import compare_predictions
-from sklcompare.results.cross_validated import EarlyStop
+from sklcompare._cv.estimates import EarlyStop
 
 from ..study import NOISE
 from .scenarios import SCENARIOS

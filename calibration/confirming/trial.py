@@ -4,13 +4,12 @@ import numpy as np
 from sklearn.dummy import DummyClassifier, DummyRegressor
 from sklearn.model_selection import TimeSeriesSplit
 
-from sklcompare.evaluation.design import Design
-from sklcompare.evaluation.experiment import Experiment
-from sklcompare.evaluation.record import CVRecord, Halves
-from sklcompare.evaluation.setup import prepare
-from sklcompare.results.comparison import compare_pair
-from sklcompare.results.cross_validated import Tests
-from sklcompare.results.options import check_options
+from sklcompare._cv.comparison import compare_pair
+from sklcompare._cv.estimates import CVTests
+from sklcompare._cv.experiment import Experiment
+from sklcompare._cv.record import CVRecord, Design, Halves
+from sklcompare._cv.setup import prepare
+from sklcompare._decision.options import check_options
 
 from . import learners
 
@@ -46,4 +45,4 @@ def options(rope):
 
 
 def compare(record, rope=0.0, method="corrected"):
-    return compare_pair(record, "score", options(rope), Tests(ttest_method=method))
+    return compare_pair(record, "score", options(rope), CVTests(ttest_method=method))

@@ -6,8 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from .._tables import refuse_summary_rows, row_labels
-from .._validation import (
+from .._utils.frames import check_same_order, row_labels
+from .._utils.tables import refuse_summary_rows
+from .._utils.validation import (
     LARGEST_SCORE,
     Array,
     Seed,
@@ -15,7 +16,6 @@ from .._validation import (
     check_finite,
     check_int,
     check_real,
-    check_same_order,
     draw_seed,
 )
 

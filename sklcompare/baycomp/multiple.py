@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._validation import Array, Seed, as_array, check_int, check_rope, draw_seed
-from ..stats import dirichlet, hierarchical
-from ..stats.ttest import ROUNDING
+from .._decision.corrected import ROUNDING
+from .._utils.validation import Array, Seed, as_array, check_int, check_rope, draw_seed
+from . import _dirichlet, _hierarchical
 from ._arguments import (
     check_count,
     check_datasets,
@@ -63,7 +63,7 @@ class SignTest(Test):
         if strength != 0:
             counts[check_int("The prior's place", place, 0, 2)] = check_positive("prior", strength)
         scores_x, scores_y = check_datasets(x, y, ndim=1)
-        return dirichlet.sign_sample(
+        return _dirichlet.sign_sample(
             _differences(scores_x, scores_y),
             rope=check_rope(rope),
             prior=counts,
@@ -106,7 +106,7 @@ class SignedRankTest(Test):
     ) -> Array:
         """Draw the masses of the three regions."""
         scores_x, scores_y = check_datasets(x, y, ndim=1)
-        return dirichlet.signed_rank_sample(
+        return _dirichlet.signed_rank_sample(
             _differences(scores_x, scores_y),
             rope=check_rope(rope),
             prior=check_positive("prior", prior),
@@ -164,12 +164,12 @@ class HierarchicalTest(Test):
                 f"The hierarchical test needs at least three scores on each data set; got "
                 f"{n_scores}. For one score on each, use SignedRankTest on 1-D arrays."
             )
-        population = hierarchical.sample_population(
+        population = _hierarchical.sample_population(
             _differences(scores_x, scores_y),
             slack=2 * _slack(scores_x, scores_y).max(axis=1),
             correlation=1 / folds_per_run(n_scores, runs),
             rope=rope,
-            prior=hierarchical.Prior(
+            prior=_hierarchical.Prior(
                 alpha=check_range("alpha", lower_alpha, upper_alpha),
                 beta=check_range("beta", lower_beta, upper_beta),
                 upper_sigma=check_positive("upper_sigma", upper_sigma),

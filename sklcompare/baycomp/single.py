@@ -9,15 +9,16 @@ from typing import TYPE_CHECKING, Any
 
 from numpy.typing import ArrayLike
 
-from .._validation import Array, check_rope
-from ..evaluation.fold_scores import check_fold_scores
-from ..report.plots.posterior import PosteriorDisplay
-from ..stats.decision import Estimate, Question, TTestResult, decide
-from ..stats.ttest import corrected
+from .._decision.corrected import corrected
+from .._decision.ttest import Estimate, Question, TTestResult, decide
+from .._report.plots.posterior import PosteriorDisplay
+from .._utils.tables import check_fold_scores
+from .._utils.validation import Array, check_rope
 from ._arguments import check_count, check_positive, folds_per_run, name_pair
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+
 
 __all__ = ["CorrelatedTTest", "Posterior", "two_on_single"]
 

@@ -13,8 +13,7 @@ from pytest import approx
 from scipy import stats
 
 from sklcompare import ComparisonWarning, CriticalDifferenceDisplay, compare_datasets
-from sklcompare.stats.ranks import pairs_outside, runs_without_difference
-from sklcompare.stats.signed_rank import hodges_lehmann
+from sklcompare._datasets.ranks import hodges_lehmann, pairs_outside, runs_without_difference
 
 from ..helpers import codes
 from . import reference

@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 from pytest import approx
 
 from sklcompare import compare_per_example, compare_predictions
-from sklcompare.stats.holdout import units
-from sklcompare.stats.holdout.closed_forms import CLOSED_FORMS
-from sklcompare.stats.holdout.sorting import sort_scores
+from sklcompare._holdout.metrics import units
+from sklcompare._holdout.metrics.closed_forms import CLOSED_FORMS
+from sklcompare._holdout.metrics.units import sort_scores
 
 from . import reference
 from .reference import FAMILIES, LABEL_METRICS, LOSSES, summary

@@ -1,0 +1,350 @@
+"""The front doors that fit estimators."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, Self
+
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator, MetaEstimatorMixin
+from sklearn.utils import get_tags
+from sklearn.utils.validation import validate_data
+
+from .._decision.diagnostics import warn_of_unsafe
+from .._decision.leaderboard import Leaderboard, rank
+from .._decision.options import Options, Rope, check_options, check_rope_metrics, warn_of_slips
+from .._fscore.permutation import check_fscore_options
+from .._utils.estimators import default_names
+from .._utils.metrics import UNNAMED
+from .._utils.scorers import is_sklearn_scorer
+from .._utils.validation import (
+    Alternative,
+    Average,
+    Seed,
+    check_flag,
+    check_model_names,
+    check_n_jobs,
+    check_names,
+)
+from .comparison import compare_pair
+from .estimates import CVMethod, CVTests, EarlyStop, check_fscore_labels, check_ttest_method
+from .experiment import Experiment
+from .setup import Setup, prepare
+
+
+class ModelComparator(MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc]
+    """Tell whether one estimator is better than another, by repeated cross-validation.
+
+    Both are cloned and fitted on the same splits. The fold scores go to
+    :func:`correlated_ttest`, which gives the verdict, and the out-of-fold class
+    predictions to :func:`fscore_permutation_test`.
+
+    Parameters
+    ----------
+    estimator_a, estimator_b : estimator
+        Two classifiers or two regressors. They are never fitted or changed themselves.
+        Differences are A minus B, so make B the baseline.
+    names : pair of str, optional
+        By default the class names, or those of the pipelines' last steps.
+    scoring : str, callable, list or dict, optional
+        As in ``cross_validate``; by default accuracy or R². Of several metrics, the first
+        gives the verdict.
+    cv : int, splitter or iterable, default=5
+        A number means shuffled folds, stratified for classifiers, with any groups whole.
+    n_repeats : int, optional
+        How often a number of folds is redrawn; by default 5.
+    rope : float or dict of {metric: float}, default=0.0
+        The region of practical equivalence: differences up to this size do not matter.
+        A float belongs to the main metric.
+    relative_rope : bool, default=False
+        Read `rope` as a fraction of B's absolute mean score.
+    confidence_level : float, default=0.95
+        The level of the interval that gives the verdict.
+    alternative : {"two-sided", "greater", "less"}, default="two-sided"
+        What the p-values test about A minus B. It does not change the verdict.
+    fscore_beta : float, default=1.0
+        The F-score test's weight of recall: 0 tests precision, and ``inf`` recall.
+    fscore_labels : array-like, optional
+        The labels that it tests; by default all.
+    fscore_average : {"macro", "micro", "weighted"} or None, default="macro"
+        How it averages them.
+    n_resamples : int, default=9999
+        Its number of random swaps, where it cannot be exact.
+    memory : path or joblib.Memory, optional
+        Where to keep each finished fit's scores and predictions, so that a rerun resumes.
+        It needs an integer `random_state`, and a folder that you trust.
+    n_jobs : int, optional
+        The number of joblib workers. The result does not depend on it.
+    random_state : int, RandomState or Generator, optional
+        Seeds the splits, the F-score test, and every ``random_state`` that is None inside
+        the estimators.
+    verbose : int, default=0
+        1 shows the finished fits and the time left.
+    ttest_method : {"corrected", "half_sample"}, default="corrected"
+        "half_sample" measures the variance on disjoint halves of the data, at the cost of
+        ``20 * cv`` more fits a model. Use it to confirm a borderline call. It needs `cv` to
+        be a number, and 3 folds and 3 repeats or more.
+    adaptive_repeats : bool, default=False
+        Skip the repeats that would not change the verdict or the gate. It needs the
+        corrected test, and repeats of folds.
+
+    Attributes
+    ----------
+    result_ : Comparison
+        The answer.
+
+    See Also
+    --------
+    compare_estimators : The same for more than two estimators.
+    compare_fitted : For models that are already fitted, on a held-out set.
+
+    References
+    ----------
+    C. Nadeau and Y. Bengio, "Inference for the generalization error", 2003.
+
+    A. Benavoli, G. Corani, J. Demšar and M. Zaffalon, "Time for a change", 2017.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_wine
+    >>> from sklearn.naive_bayes import GaussianNB
+    >>> from sklearn.neighbors import KNeighborsClassifier
+    >>> from sklcompare import ModelComparator
+    >>> X, y = load_wine(return_X_y=True)
+    >>> comparator = ModelComparator(GaussianNB(), KNeighborsClassifier(), random_state=0)
+    >>> print(comparator.fit(X, y).result_)
+    Choose GaussianNB: it is better than KNeighborsClassifier on accuracy ...
+    ...
+    """
+
+    def __init__(
+        self,
+        estimator_a: Any,
+        estimator_b: Any,
+        *,
+        names: Sequence[str] | None = None,
+        scoring: Any = None,
+        cv: Any = 5,
+        n_repeats: int | None = None,
+        rope: Rope = 0.0,
+        relative_rope: bool = False,
+        confidence_level: float = 0.95,
+        alternative: Alternative = "two-sided",
+        fscore_beta: float = 1.0,
+        fscore_labels: ArrayLike | None = None,
+        fscore_average: Average = "macro",
+        n_resamples: int = 9999,
+        memory: Any = None,
+        n_jobs: int | None = None,
+        random_state: Seed = None,
+        verbose: int = 0,
+        ttest_method: CVMethod = "corrected",
+        adaptive_repeats: bool = False,
+    ) -> None:
+        self.estimator_a = estimator_a
+        self.estimator_b = estimator_b
+        self.names = names
+        self.scoring = scoring
+        self.cv = cv
+        self.n_repeats = n_repeats
+        self.rope = rope
+        self.relative_rope = relative_rope
+        self.confidence_level = confidence_level
+        self.alternative = alternative
+        self.fscore_beta = fscore_beta
+        self.fscore_labels = fscore_labels
+        self.fscore_average = fscore_average
+        self.n_resamples = n_resamples
+        self.memory = memory
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+        self.verbose = verbose
+        self.ttest_method = ttest_method
+        self.adaptive_repeats = adaptive_repeats
+
+    def fit(self, X: Any, y: Any, *, groups: ArrayLike | None = None, **params: Any) -> Self:
+        """Cross-validate both estimators, and set `result_`.
+
+        Parameters
+        ----------
+        X : array-like, data frame, sparse matrix or list
+            Whatever the estimators take.
+        y : array-like of shape (n_rows,) or (n_rows, n_outputs)
+            The target.
+        groups : array-like of shape (n_rows,), optional
+            Rows of one group, such as a patient, stay on one side of every split.
+        **params
+            Passed to the estimators' ``fit``, or by request with metadata routing on.
+
+        Returns
+        -------
+        self
+        """
+        pair = self.estimator_a, self.estimator_b
+        names = default_names(pair) if self.names is None else check_names(self.names)
+        options = check_options(
+            rope=self.rope,
+            relative_rope=self.relative_rope,
+            confidence_level=self.confidence_level,
+            alternative=self.alternative,
+        )
+        tests = CVTests(
+            ttest_method=check_ttest_method(self.ttest_method),
+            fscore=check_fscore_options(
+                beta=self.fscore_beta,
+                labels=self.fscore_labels,
+                average=self.fscore_average,
+                alternative=self.alternative,
+                n_resamples=self.n_resamples,
+                prefix="fscore_",
+            ),
+            n_jobs=check_n_jobs(self.n_jobs),
+        )
+        models = dict(zip(names, pair, strict=True))
+        setup = prepare(
+            models, X, y, groups=groups, params=params, scoring=self.scoring, cv=self.cv
+        )
+        experiment = _plan(
+            setup, options, tests, cv=self.cv, n_repeats=self.n_repeats, seed=self.random_state
+        )
+        is_adaptive = check_flag("adaptive_repeats", self.adaptive_repeats)
+        stop = _early_stop(experiment, options) if is_adaptive else None
+        validate_data(self, X, skip_check_array=True)
+        record = experiment.run(
+            memory=self.memory, n_jobs=tests.n_jobs, verbose=self.verbose, stop=stop
+        )
+        self.result_ = compare_pair(record, next(iter(record.scores)), options, tests)
+        warn_of_unsafe(self.result_.diagnostics)
+        return self
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "result_")
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.required = True
+        inputs = [get_tags(e).input_tags for e in (self.estimator_a, self.estimator_b)]
+        for tag in ("sparse", "allow_nan", "pairwise"):
+            setattr(tags.input_tags, tag, all(getattr(given, tag) for given in inputs))
+        return tags
+
+
+def compare_estimators(
+    estimators: Mapping[Any, Any] | Sequence[Any],
+    X: Any,
+    y: Any,
+    *,
+    groups: ArrayLike | None = None,
+    params: Mapping[str, Any] | None = None,
+    scoring: Any = None,
+    cv: Any = 5,
+    n_repeats: int | None = None,
+    rope: Rope = 0.0,
+    relative_rope: bool = False,
+    confidence_level: float = 0.95,
+    fscore_beta: float = 1.0,
+    fscore_labels: ArrayLike | None = None,
+    fscore_average: Average = "macro",
+    n_resamples: int = 9999,
+    memory: Any = None,
+    n_jobs: int | None = None,
+    random_state: Seed = None,
+    verbose: int = 0,
+    ttest_method: CVMethod = "corrected",
+) -> Leaderboard:
+    """Cross-validate several estimators on the same splits, and rank them.
+
+    Parameters
+    ----------
+    estimators : dict of {name: estimator}, or list of estimators
+        At least two, all classifiers or all regressors.
+    X, y, groups
+        As in :meth:`ModelComparator.fit`.
+    params : dict, optional
+        The fit parameters.
+    scoring, cv, n_repeats, rope, relative_rope, confidence_level
+        As in :class:`ModelComparator`. A relative ROPE is a fraction of the leader's score.
+    fscore_beta, fscore_labels, fscore_average, n_resamples
+        Likewise; they serve :meth:`Leaderboard.compare`.
+    memory, n_jobs, random_state, verbose, ttest_method
+        Likewise.
+
+    Returns
+    -------
+    Leaderboard
+
+    See Also
+    --------
+    ModelComparator : For two estimators.
+    compare_search : For the candidates of a finished search.
+    compare_datasets : Joins the leaderboards of many data sets.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_wine
+    >>> from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+    >>> from sklearn.naive_bayes import GaussianNB
+    >>> from sklearn.neighbors import KNeighborsClassifier
+    >>> from sklcompare import compare_estimators
+    >>> models = {"lda": LinearDiscriminantAnalysis(), "bayes": GaussianNB(),
+    ...           "knn": KNeighborsClassifier()}
+    >>> board = compare_estimators(models, *load_wine(return_X_y=True), random_state=0)
+    >>> [row.name for row in board.contenders], board.compare("bayes", "knn").verdict
+    (['lda', 'bayes'], 'a_better')
+    """
+    if isinstance(estimators, Mapping):
+        names, estimators = list(estimators), list(estimators.values())
+    elif isinstance(estimators, list | tuple):
+        names = default_names(estimators)
+    else:
+        raise TypeError(f"estimators must be a dict or a list; got {type(estimators).__name__}.")
+    if not isinstance(params, Mapping | None):
+        raise TypeError(f"params must be a dict of fit parameters; got {type(params).__name__}.")
+    models = dict(zip(check_model_names("estimators", names), estimators, strict=True))
+    options = check_options(
+        rope=rope, relative_rope=relative_rope, confidence_level=confidence_level
+    )
+    tests = CVTests(
+        ttest_method=check_ttest_method(ttest_method),
+        fscore=check_fscore_options(
+            beta=fscore_beta,
+            labels=fscore_labels,
+            average=fscore_average,
+            alternative="two-sided",
+            n_resamples=n_resamples,
+            prefix="fscore_",
+        ),
+        n_jobs=check_n_jobs(n_jobs),
+    )
+    setup = prepare(models, X, y, groups=groups, params=params or {}, scoring=scoring, cv=cv)
+    experiment = _plan(setup, options, tests, cv=cv, n_repeats=n_repeats, seed=random_state)
+    record = experiment.run(memory=memory, n_jobs=tests.n_jobs, verbose=verbose)
+    return rank(record, next(iter(record.scores)), options, tests=tests)
+
+
+def _plan(
+    setup: Setup, options: Options, tests: CVTests, *, cv: Any, n_repeats: int | None, seed: Seed
+) -> Experiment:
+    """Draw the splits, and refuse a question that their scores could not answer."""
+    halves = tests.ttest_method == "half_sample"
+    experiment = Experiment(setup, cv=cv, n_repeats=n_repeats, halves=halves, random_state=seed)
+    # A plain function may return a dict, and so name its metrics only when it is called.
+    if is_sklearn_scorer(setup.work.scorers.get(UNNAMED)) or UNNAMED not in setup.metrics:
+        check_rope_metrics(options, setup.metrics)
+    check_fscore_labels(tests.fscore, setup.y, experiment.splits)
+    scorers = setup.metrics.items()
+    warn_of_slips(options, {key: name if isinstance(name, str) else None for key, name in scorers})
+    return experiment
+
+
+def _early_stop(experiment: Experiment, options: Options) -> EarlyStop:
+    splits = experiment.splits
+    if experiment.halves:
+        raise ValueError(
+            "adaptive_repeats cannot be combined with ttest_method='half_sample': it foresees "
+            "the corrected test's interval only."
+        )
+    if splits.n_folds is None:
+        raise ValueError(
+            "adaptive_repeats needs repeats of folds. Give cv a number of folds, or a splitter "
+            "such as RepeatedStratifiedKFold."
+        )
+    return EarlyStop(options=options, n_folds=splits.n_folds, n_planned=splits.n_repeats)

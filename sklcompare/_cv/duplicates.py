@@ -1,0 +1,121 @@
+"""How many test rows have an identical twin among the training rows."""
+
+import math
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from .._utils.tables import column_names
+from .._utils.validation import Array
+from .splits import Splits
+
+ODD_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
+# Twins count only if they are this many times as common as independent columns make them.
+BEYOND_CHANCE = 5
+N_SAMPLED = 1000
+
+
+def leaked_share(X: Any, splits: Splits, floor: float) -> float:
+    """Return the share of test rows with a twin, or 0 if under `floor` or down to chance."""
+    try:
+        return _leaked_share(X, splits, floor)
+    except Exception:
+        # X is whatever the estimators take, such as a tensor on a GPU, and a diagnostic that
+        # cannot read it must not stop the run.
+        return 0.0
+
+
+def _leaked_share(X: Any, splits: Splits, floor: float) -> float:
+    hashes = _hash_sparse(X) if sparse.issparse(X) else _hash_dense(X, floor)
+    if hashes is None:
+        return 0.0
+    n_test = splits.n_rows * splits.test_train_ratio / (1 + splits.test_train_ratio)
+    sample = splits[:: max(1, int(len(splits) * n_test / N_SAMPLED))]
+    codes = np.unique(hashes, return_inverse=True)[1]
+    leaked = [
+        np.bincount(codes[train], minlength=len(codes))[codes[test]] for train, test in sample
+    ]
+    share = float(np.mean(np.concatenate(leaked) > 0))
+    is_leak = share >= floor and share >= BEYOND_CHANCE * splits.n_rows * _match_chance(X)
+    return share if is_leak else 0.0
+
+
+def _hash_dense(X: Any, floor: float) -> Array | None:
+    hashes = np.zeros(len(X), np.uint64)
+    for number, column in enumerate(_columns(X), start=1):
+        hashes = _mix(hashes) + _bits(column)
+        # Most data tell their rows apart within a column or two, which ends the search.
+        if number.bit_count() == 1:
+            ordered = np.sort(hashes)
+            if 2 * np.mean(ordered[1:] == ordered[:-1]) < floor:
+                return None
+    return hashes
+
+
+def _hash_sparse(X: Any) -> Array:
+    X = X.tocsr()
+    entries = _mix(_mix(_mix(_bits(X.data)) + X.indices.astype(np.uint64) + np.uint64(1)))
+    entries[X.data == 0] = 0
+    sums = np.concatenate([np.zeros(1, np.uint64), np.cumsum(entries)])
+    hashes: Array = np.diff(sums[X.indptr])
+    return hashes
+
+
+def _match_chance(X: Any) -> float:
+    """Return the chance that two rows are the same, if the features are independent."""
+    if sparse.issparse(X):
+        # Leaving out the emptiest columns can only raise the chance.
+        rows = X.tocsr()[:: X.shape[0] // N_SAMPLED + 1]
+        fullest = np.argsort(-np.bincount(rows.indices), kind="stable")[: 2 * N_SAMPLED]
+        X = rows[:, np.sort(fullest)].toarray() if rows.nnz else np.zeros((1, 1))
+    features: list[Array] = []
+    for column in _columns(X):
+        if _is_free_text(column, alone=len(getattr(X, "shape", [0])) == 1):
+            return 0.0
+        bits = _bits(column[:: len(column) // N_SAMPLED + 1])
+        # Neighbours that are never both set are one feature, one-hot encoded.
+        if features and not np.logical_and(features[-1], bits).any():
+            features[-1] = _mix(features[-1]) + bits
+        else:
+            features.append(bits)
+    shares = (np.unique_counts(bits).counts / len(bits) for bits in features)
+    return math.prod(float(share @ share) for share in shares)
+
+
+def _is_free_text(column: Array, alone: bool) -> bool:
+    """Tell texts, which never match by chance, from the names of categories, which do."""
+    if not isinstance(column[0], str):
+        return False
+    is_prose = alone or np.mean([len(str(text).split()) for text in column[:100]]) >= 3
+    return bool(is_prose and len(set(column)) > max(50, len(column) / 5))
+
+
+def _columns(X: Any) -> Iterator[Array]:
+    if hasattr(X, "iloc") and X.ndim == 2:
+        return (column.to_numpy() for _, column in X.items())
+    if names := column_names(X):
+        # A polars column of arrays or structs holds several features.
+        return (column for name in names for column in _columns(np.asarray(X[name])))
+    if hasattr(X, "shape"):
+        return iter(np.asarray(X).reshape(len(X), -1).T)
+    if all(isinstance(row, list | tuple) and len(row) == len(X[0]) for row in X):
+        return (np.fromiter(column, object) for column in zip(*X, strict=True))
+    return iter([np.fromiter(X, object)])
+
+
+def _bits(column: Array) -> Array:
+    if column.dtype.kind == "f":
+        bits: Array = np.add(column, 0.0, dtype=np.float64).view(np.uint64)  # -0.0 becomes 0.0
+        return bits
+    if column.dtype.kind in "biumM":
+        return column.astype(np.int64).view(np.uint64)
+    # Text serves for NaN, which differs from itself, and for dicts, which have no hash.
+    texts = (x.tobytes() if isinstance(x, np.ndarray) else str(x) for x in column.tolist())
+    return np.fromiter(map(hash, texts), np.int64).view(np.uint64)
+
+
+def _mix(bits: Array) -> Array:
+    mixed: Array = (bits ^ (bits >> np.uint64(32))) * ODD_MULTIPLIER
+    return mixed

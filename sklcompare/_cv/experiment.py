@@ -1,0 +1,183 @@
+"""Planning a cross-validation: which splits are fitted, with which seeds, and when to stop."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from .._utils.estimators import in_words, recipe, telling_names
+from .._utils.labels import Encoded, code_type, join_labels
+from .._utils.probes import Probe
+from .._utils.validation import Array, Seed, check_int, draw_seed
+from .checks import is_time_series, survey
+from .fitting.cache import open_cache
+from .fitting.fit import Fit, Task
+from .fitting.runner import Runner
+from .halves import draw_halves, lack_for_halves
+from .record import CVRecord, Halves, ModelNotes, Run
+from .setup import Setup, has_frozen_step, is_fitted
+from .splits import Splits, draw_splits, is_number_of_folds
+
+# Given each metric's scores so far, tells whether further repeats are needless.
+StoppingRule: TypeAlias = Callable[[dict[str, Array]], bool]
+
+
+class Experiment:
+    """Building one refuses bad plans and draws the splits; only `run` fits anything."""
+
+    def __init__(
+        self, setup: Setup, *, cv: Any, n_repeats: int | None, halves: bool, random_state: Seed
+    ) -> None:
+        self.setup, self.random_state, self.seed = setup, random_state, draw_seed(random_state)
+        work = setup.work
+        self.splits = draw_splits(
+            cv,
+            n_repeats=n_repeats,
+            n_rows=len(work.y),
+            X=work.X,
+            y=work.y,
+            classes=setup.classes,
+            groups=setup.groups,
+            split_params=setup.split_params,
+            seed=self._seeds(1)[0],
+        )
+        self.halves = None
+        if halves:
+            (seed,) = self._seeds(1, for_halves=True)
+            self.halves = draw_halves(cv, self.splits, setup, seed)
+        self.allows_halves = not lack_for_halves(cv, self.splits, setup)
+        self.shuffled_time = is_number_of_folds(cv) and is_time_series(setup)
+        probe = Probe(work.y, classification=work.classification, params=work.routes.score)
+        self.reversed_metrics = probe.reversed_metrics(setup.metrics)
+        self.unchecked_metrics: tuple[str, ...] = ()
+        if all(len(test) == 1 for test in self.splits.tests()):
+            self.unchecked_metrics = probe.check_single_rows(setup.metrics)
+
+    def _seeds(self, count: int, *, for_halves: bool = False) -> list[int]:
+        """Return the seed of the splits, then one for the fits on each."""
+        sequence = np.random.SeedSequence(self.seed, spawn_key=(1,) if for_halves else ())
+        # Shifted down to leave room for an estimator's several parts within 31 bits.
+        seeds: list[int] = (sequence.generate_state(count) >> 2).tolist()
+        return seeds
+
+    def _tasks(self, splits: Splits, *, for_halves: bool = False) -> list[Task]:
+        seeds = self._seeds(len(splits) + 1, for_halves=for_halves)[1:]
+        # Split by split, so that a model that cannot be fitted fails at the start.
+        return [
+            Task(model=model, split=split, train=train, test=test, seed=seeds[split])
+            for split, (train, test) in enumerate(splits.packed)
+            for model in range(len(self.setup.work.names))
+        ]
+
+    def run(
+        self, *, memory: Any, n_jobs: int | None, verbose: int, stop: StoppingRule | None = None
+    ) -> CVRecord:
+        work = self.setup.work
+        verbose = check_int("verbose", int(verbose) if isinstance(verbose, bool) else verbose, 0)
+        tasks = self._tasks(self.splits)
+        half_tasks = self._tasks(self.halves, for_halves=True) if self.halves else []
+        cache, n_fits = open_cache(memory, work, self.random_state), len(tasks) + len(half_tasks)
+        step = len(tasks) // self.splits.n_repeats if stop else len(tasks)
+        fits: list[Fit] = []
+        with Runner(work, cache=cache, n_jobs=n_jobs, verbose=verbose, n_fits=n_fits) as runner:
+            for start in range(0, len(tasks), step):
+                if stop and fits and stop(gather_scores(fits, len(work.names))):
+                    break
+                fits += runner.run(tasks[start : start + step])
+            halves = self._run_halves(runner, half_tasks)
+        splits = self.splits.first(self.splits.n_repeats * len(fits) // len(tasks))
+        return self._record(splits, fits, halves, may_stop=stop is not None)
+
+    def _run_halves(self, runner: Runner, tasks: Sequence[Task]) -> Halves | None:
+        if self.halves is None:
+            return None
+        try:
+            scores = gather_scores(runner.run(tasks), len(self.setup.work.names))
+        except Exception as error:
+            error.add_note("That split is a half-sample, which holds half of the rows.")
+            raise
+        return Halves(splits=self.halves, scores=scores)
+
+    def _record(
+        self, splits: Splits, fits: list[Fit], halves: Halves | None, *, may_stop: bool
+    ) -> CVRecord:
+        setup, names = self.setup, self.setup.work.names
+        default_classes = setup.classes if setup.is_default_metric else None
+        design = replace(
+            survey(splits, setup.work.X, setup.groups, default_classes),
+            shuffled_time=self.shuffled_time,
+            reversed_metrics=self.reversed_metrics,
+            unchecked_metrics=self.unchecked_metrics,
+            allows_halves=self.allows_halves and not may_stop,
+            n_planned_repeats=self.splits.n_repeats if may_stop else None,
+        )
+        return CVRecord(
+            names=names,
+            scores=gather_scores(fits, len(names)),
+            test_train_ratio=splits.test_train_ratio,
+            splits=splits,
+            fit_times=np.reshape([fit.seconds for fit in fits], (-1, len(names))).T.copy(),
+            design=design,
+            run=gather_run(setup, splits, fits, self.seed),
+            halves=halves,
+        )
+
+
+def gather_scores(fits: Sequence[Fit], n_models: int) -> dict[str, Array]:
+    if any(fit.scores.keys() != fits[0].scores.keys() for fit in fits):
+        raise ValueError("scoring must return the same metrics for every model and split.")
+    return {
+        metric: np.reshape([fit.scores[metric] for fit in fits], (-1, n_models)).T.copy()
+        for metric in fits[0].scores
+    }
+
+
+def gather_run(setup: Setup, splits: Splits, fits: Sequence[Fit], seed: int) -> Run:
+    work, weights = setup.work, setup.weights
+    by_model = [fits[model :: len(work.names)] for model in range(len(work.names))]
+    if weights and fits[0].scores.keys() != setup.metrics.keys():
+        # One weighted callable returned all the metrics.
+        weights = dict.fromkeys(fits[0].scores, *weights.values())
+    names, models = telling_names(work.names, work.estimators), []
+    for model, estimator in enumerate(work.estimators):
+        warned = [fit.warning for fit in by_model[model] if fit.warning]
+        models.append(
+            ModelNotes(
+                shown_name=names[model],
+                description=in_words(estimator),
+                recipe=recipe(estimator),
+                was_fitted=is_fitted(estimator),
+                n_warned=len(warned),
+                first_warning=warned[0] if warned else "",
+                has_frozen_step=has_frozen_step(estimator),
+                tunes_across_groups=setup.tunes_across_groups[model],
+            )
+        )
+    return Run(
+        y=setup.y,
+        predictions=_gather_predictions(setup, splits, by_model),
+        groups=setup.groups,
+        weights=weights,
+        scorer_names={key: name for key, name in setup.metrics.items() if isinstance(name, str)},
+        models=tuple(models),
+        seed=seed,
+    )
+
+
+def _gather_predictions(
+    setup: Setup, splits: Splits, by_model: list[Sequence[Fit]]
+) -> Encoded | Array:
+    labels = None
+    if isinstance(setup.y, Encoded):
+        parts = (fit.predictions for fits in by_model for fit in fits)
+        predicted = (x for part in parts if isinstance(part, Encoded) for x in part.values)
+        labels = join_labels(setup.y.values, predicted)
+    shape = len(by_model), splits.n_repeats, *setup.work.y.shape
+    stored = np.zeros(shape, np.float64 if labels is None else code_type(len(labels)))
+    for split, test in enumerate(splits.tests()):
+        for model, fits in enumerate(by_model):
+            part = fits[split].predictions
+            values = part.codes_in(labels or ()) if isinstance(part, Encoded) else part
+            stored[model, splits.repeat_of[split]][test] = values
+    return stored if labels is None else Encoded(labels, stored)

@@ -1,0 +1,1 @@
+"""Runs the fits that it is given."""

@@ -1,0 +1,192 @@
+"""What is known of how a set of fold scores came about."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from .._fscore.predictions import Predictions
+from .._utils.labels import Encoded
+from .._utils.validation import Array
+from .._version import versions as current_versions
+from .splits import Splits
+
+
+@dataclass(frozen=True, kw_only=True)
+class Design:
+    n_rows: int | None = None
+    n_folds: int | None = None
+    description: str = ""
+    n_dropped_repeats: int = 0
+    time_ordered: bool = False
+    n_groups: int | None = None
+    leaked_share: float = 0.0  # of test rows with a twin among the training rows
+    majority_share: float = 0.0  # of the commonest label, where accuracy was never chosen
+    halving: bool = False
+    adaptive_search: bool = False  # its candidates were chosen by the scores of earlier ones
+    frozen_search_step: bool = False
+    shuffled_time: bool = False
+    reversed_metrics: tuple[str, ...] = ()  # whose scorers rate perfect predictions worst
+    unchecked_metrics: tuple[str, ...] = ()  # that may have no meaning on one-row test folds
+    allows_halves: bool = False  # whether asking for half-samples is all that it would take
+    n_planned_repeats: int | None = None  # where the run was free to stop sooner
+
+
+@dataclass(frozen=True, kw_only=True)
+class ModelNotes:
+    shown_name: str
+    description: str  # in words
+    recipe: str  # the estimator's repr
+    was_fitted: bool
+    n_warned: int
+    first_warning: str
+    has_frozen_step: bool
+    tunes_across_groups: bool
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Halves:
+    """Cross-validations inside disjoint halves of the data, two for each dealing."""
+
+    splits: Splits
+    scores: dict[str, Array]  # each (n_models, n_splits)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Run:
+    """What only sklcompare's own cross-validation can know."""
+
+    y: Encoded | Array
+    predictions: Encoded | Array  # (n_models, n_repeats, *y.shape)
+    groups: Encoded | None
+    weights: dict[str, Array]  # of the metrics that were weighted
+    scorer_names: dict[str, str]  # of the metrics that scikit-learn's names stand for
+    models: tuple[ModelNotes, ...]
+    seed: int
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class CVRecord:
+    """The splits, scores and out-of-fold predictions of any number of models.
+
+    It holds neither ``X`` nor a fitted estimator. In a record built from scores alone,
+    what is unknown is None.
+
+    Attributes
+    ----------
+    names : tuple of str
+        The models, in the order of every first axis below.
+    scores : dict of {metric: ndarray of shape (n_models, n_splits)}
+        The fold scores.
+    test_train_ratio : float
+        The mean number of test rows over the mean number of training rows.
+    splits : sequence of (train, test)
+        The row positions of each split.
+    fit_times : ndarray of shape (n_models, n_splits)
+        In seconds.
+    predictions : masked array of shape (n_models, n_repeats, ...)
+        In the labels and row order of `y`, masked where a repeat did not test the row.
+        It is decoded on each access.
+    y, groups, sample_weight : ndarray
+        The target, the group ids, and the weights of the main score.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from sklearn.naive_bayes import GaussianNB
+    >>> from sklearn.tree import DecisionTreeClassifier
+    >>> from sklcompare import ModelComparator
+    >>> comparator = ModelComparator(GaussianNB(), DecisionTreeClassifier(), random_state=0)
+    >>> record = comparator.fit(*load_iris(return_X_y=True)).result_.record
+    >>> record.scores["accuracy"].shape, record.predictions.shape
+    ((2, 25), (2, 5, 150))
+    """
+
+    names: tuple[str, ...]
+    scores: dict[str, Array]
+    test_train_ratio: float
+    splits: Splits | None = None
+    fit_times: Array | None = None
+    # The rest serves the package's own reports and files, and may change in any release.
+    design: Design = field(default_factory=Design)
+    run: Run | None = None
+    halves: Halves | None = None
+    versions: dict[str, str] = field(default_factory=current_versions)
+
+    @property
+    def y(self) -> Array | None:
+        return _decode(self.run.y) if self.run else None
+
+    @property
+    def groups(self) -> Array | None:
+        return self.run.groups.decode() if self.run and self.run.groups else None
+
+    @property
+    def sample_weight(self) -> Array | None:
+        return self.run.weights.get(next(iter(self.scores))) if self.run else None
+
+    @property
+    def predictions(self) -> np.ma.MaskedArray[Any, Any] | None:
+        if self.run is None or self.splits is None:
+            return None
+        values = _decode(self.run.predictions)
+        untested = np.expand_dims(~self.splits.tested(), tuple(range(2, values.ndim - 1)))
+        return np.ma.MaskedArray(values, np.broadcast_to(untested, values.shape).copy())
+
+    def __repr__(self) -> str:
+        n_models, n_splits = len(self.names), count_splits(self)
+        return f"CVRecord(n_models={n_models}, n_splits={n_splits}, metrics={list(self.scores)})"
+
+
+def _decode(values: Encoded | Array) -> Array:
+    return values.decode() if isinstance(values, Encoded) else values.copy()
+
+
+def shown_names(record: CVRecord) -> tuple[str, ...]:
+    return tuple(model.shown_name for model in record.run.models) if record.run else record.names
+
+
+def count_splits(record: CVRecord) -> int:
+    return int(next(iter(record.scores.values())).shape[1])
+
+
+def select_models(record: CVRecord, models: Sequence[int]) -> CVRecord:
+    models, run = list(models), record.run
+    if halves := record.halves:
+        halves = replace(halves, scores={key: x[models] for key, x in halves.scores.items()})
+    if run:
+        stored = run.predictions
+        run = replace(
+            run,
+            models=tuple(run.models[model] for model in models),
+            predictions=(
+                replace(stored, codes=stored.codes[models])
+                if isinstance(stored, Encoded)
+                else stored[models]
+            ),
+        )
+    return replace(
+        record,
+        names=tuple(record.names[model] for model in models),
+        scores={metric: scores[models] for metric, scores in record.scores.items()},
+        fit_times=None if record.fit_times is None else record.fit_times[models],
+        run=run,
+        halves=halves,
+    )
+
+
+def class_predictions(record: CVRecord) -> Predictions | None:
+    """Return the first and the last model's predictions, if they are labels or indicators."""
+    run, splits = record.run, record.splits
+    if not (run and splits and isinstance(run.y, Encoded) and isinstance(run.predictions, Encoded)):
+        return None
+    labels, truth, predicted = run.predictions.values, run.y.codes, run.predictions.codes
+    tested = [None if rows.all() else rows for rows in splits.tested()]
+    if truth.ndim == 1:
+        return Predictions(labels, truth, list(predicted[0]), list(predicted[-1]), tested)
+    if set(labels) != {0, 1}:
+        return None  # several multiclass outputs have no F-score
+    one = labels.index(1)
+    a, b = (list(repeats == one) for repeats in (predicted[0], predicted[-1]))
+    return Predictions(range(truth.shape[1]), truth == one, a, b, tested)

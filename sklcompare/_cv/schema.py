@@ -1,0 +1,262 @@
+"""How a cross-validation is saved."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from .._decision.leaderboard import Leaderboard, LeaderboardRow
+from .._decision.schema import ALTERNATIVE, DIAGNOSTICS, NAMES, OPTIONS, TTEST, VERDICT, VERSIONS
+from .._decision.ttest import TTestResult
+from .._fscore.permutation import FScoreOptions
+from .._fscore.result import FScoreDifference, FScoreTestResult
+from .._storage.codecs import (
+    FLAG,
+    INTEGER,
+    LABEL,
+    NUMBER,
+    TEXT,
+    USERS_VALUE,
+    Choice,
+    Codec,
+    Either,
+    Entries,
+    Fields,
+    Items,
+    Maybe,
+    Numbers,
+    Size,
+)
+from .._utils.labels import Encoded
+from .._utils.validation import Array
+from .comparison import Comparison
+from .estimates import CVTests
+from .record import CVRecord, Design, Halves, ModelNotes, Run, count_splits
+from .splits import Splits
+
+
+def _encoded(value: Codec, codes: Numbers) -> Fields:
+    return Fields(
+        Encoded,
+        {"values": Items(value), "codes": codes},
+        check=lambda encoded: bool(encoded.codes.max() < len(encoded.values)),
+    )
+
+
+def _target(*axes: str) -> Codec:
+    labels = _encoded(LABEL, Numbers("u", *axes, ...))
+    return Either(labels, Numbers("f", *axes, ...), types=(Encoded, dict))
+
+
+def _splits(size: str) -> Fields:
+    return Fields(
+        Splits,
+        {
+            "n_rows": Size("rows"),
+            "sides": Items(Items(Numbers("u", ...), 2), size),
+            "repeat_of": Items(INTEGER, size),
+            "n_folds": Maybe(INTEGER),
+            "test_train_ratio": NUMBER,
+            "positions": Items(INTEGER, size),
+            "n_dropped_repeats": INTEGER,
+            "description": TEXT,
+        },
+        attributes={"sides": "packed", "positions": "kept"},
+        check=_splits_fit,
+    )
+
+
+def _splits_fit(splits: Splits) -> bool:
+    def fits(side: Array) -> bool:
+        if side.dtype == np.uint8:
+            return side.shape == ((splits.n_rows + 7) // 8,)
+        return side.ndim == 1 and bool(side.max() < splits.n_rows)
+
+    counts_up = set(np.diff([0, *splits.repeat_of]).tolist()) <= {0, 1}
+    return counts_up and all(fits(side) for pair in splits.packed for side in pair)
+
+
+def _record_fits(record: CVRecord) -> bool:
+    if not (run := record.run):
+        return record.splits is None
+    y, predictions = (x.codes if isinstance(x, Encoded) else x for x in (run.y, run.predictions))
+    return bool(record.splits and predictions.shape[1:] == (record.splits.n_repeats, *y.shape))
+
+
+DESIGN = Fields(
+    Design,
+    {
+        "n_rows": Maybe(Size("rows")),
+        "n_folds": Maybe(INTEGER),
+        "description": TEXT,
+        "n_dropped_repeats": INTEGER,
+        "time_ordered": FLAG,
+        "n_groups": Maybe(INTEGER),
+        "leaked_share": NUMBER,
+        "majority_share": NUMBER,
+        "halving": FLAG,
+        "adaptive_search": FLAG,
+        "frozen_search_step": FLAG,
+        "shuffled_time": FLAG,
+        "reversed_metrics": Items(TEXT),
+        "unchecked_metrics": Items(TEXT),
+        "allows_halves": FLAG,
+        "n_planned_repeats": Maybe(INTEGER),
+    },
+)
+MODEL = Fields(
+    ModelNotes,
+    {
+        "shown_name": TEXT,
+        "description": TEXT,
+        "recipe": TEXT,
+        "was_fitted": FLAG,
+        "n_warned": INTEGER,
+        "first_warning": TEXT,
+        "has_frozen_step": FLAG,
+        "tunes_across_groups": FLAG,
+    },
+)
+RUN = Fields(
+    Run,
+    {
+        "y": _target("rows"),
+        "predictions": _target("models", "repeats", "rows"),
+        "groups": Maybe(_encoded(USERS_VALUE, Numbers("u", "rows"))),
+        "weights": Entries(TEXT, Numbers("f", "rows")),
+        "scorer_names": Entries(TEXT, TEXT),
+        "models": Items(MODEL, "models"),
+        "seed": INTEGER,
+    },
+)
+HALVES = Fields(
+    Halves,
+    {
+        "splits": _splits("half-sample splits"),
+        "scores": Entries(TEXT, Numbers("f", "models", "half-sample splits")),
+    },
+)
+RECORD = Fields(
+    CVRecord,
+    {
+        "names": Items(TEXT, "models"),
+        "scores": Entries(TEXT, Numbers("f", "models", "splits")),
+        "test_train_ratio": NUMBER,
+        "splits": Maybe(_splits("splits")),
+        "fit_times": Maybe(Numbers("f", "models", "splits")),
+        "design": DESIGN,
+        "run": Maybe(RUN),
+        "halves": Maybe(HALVES),
+        "versions": VERSIONS,
+    },
+    check=_record_fits,
+)
+
+
+def _comparison_fits(result: Comparison) -> bool:
+    record = result.record
+    return (
+        result.names == record.names
+        and result.ttests.keys() == record.scores.keys()
+        and _tests_fit(record, result.metric, result.ttests.values())
+    )
+
+
+def _leaderboard_fits(board: Leaderboard) -> bool:
+    names, tests = {row.name for row in board.rows}, (row.ttest for row in board.rows)
+    return names == set(board.record.names) and _tests_fit(board.record, board.metric, tests)
+
+
+def _tests_fit(record: CVRecord, metric: str, tests: Iterable[TTestResult]) -> bool:
+    return metric in record.scores and {test.n_splits for test in tests} == {count_splits(record)}
+
+
+AVERAGE = Choice("macro", "micro", "weighted", None)
+FSCORE_DIFFERENCE = Fields(
+    FScoreDifference,
+    {
+        "score_a": NUMBER,
+        "score_b": NUMBER,
+        "difference": NUMBER,
+        "pvalue": NUMBER,
+        "adjusted_pvalue": NUMBER,
+        "method": Choice("exact", "sample"),
+    },
+)
+FSCORE_TEST = Fields(
+    FScoreTestResult,
+    {
+        "per_label": Entries(LABEL, FSCORE_DIFFERENCE),
+        "overall": Maybe(FSCORE_DIFFERENCE),
+        "pvalues": Entries(LABEL, NUMBER),
+        "adjusted_pvalues": Entries(LABEL, NUMBER),
+        "names": NAMES,
+        "beta": NUMBER,
+        "average": AVERAGE,
+        "alternative": ALTERNATIVE,
+        "n_repeats": INTEGER,
+        "n_resamples": INTEGER,
+        "support": Entries(LABEL, NUMBER),
+        "stray_labels": Items(LABEL),
+        "uneven_labels": Entries(LABEL, Items(NUMBER, 2)),
+    },
+)
+FSCORE_OPTIONS = Fields(
+    FScoreOptions,
+    {
+        "beta": NUMBER,
+        "labels": Maybe(Items(LABEL)),
+        "average": AVERAGE,
+        "alternative": ALTERNATIVE,
+        "n_resamples": INTEGER,
+    },
+)
+TESTS = Fields(
+    CVTests,
+    {
+        "ttest_method": Choice("corrected", "half_sample"),
+        "fscore": FSCORE_OPTIONS,
+        "n_jobs": Maybe(INTEGER),
+    },
+)
+COMPARISON = Fields(
+    Comparison,
+    {
+        "names": NAMES,
+        "metric": TEXT,
+        "verdict": VERDICT,
+        "ttest": TTEST,
+        "ttests": Entries(TEXT, TTEST),
+        "fscore_test": Maybe(FSCORE_TEST),
+        "diagnostics": DIAGNOSTICS,
+        "record": RECORD,
+        "options": OPTIONS,
+        "tests": TESTS,
+        "picked_from": INTEGER,
+    },
+    check=_comparison_fits,
+)
+ROW = Fields(
+    LeaderboardRow,
+    {
+        "index": INTEGER,
+        "name": TEXT,
+        "params": Entries(USERS_VALUE, USERS_VALUE),
+        "mean_score": NUMBER,
+        "ttest": TTEST,
+        "adjusted_pvalue": NUMBER,
+        "contender": FLAG,
+    },
+)
+LEADERBOARD = Fields(
+    Leaderboard,
+    {
+        "rows": Items(ROW, "models"),
+        "excluded": Entries(INTEGER, TEXT),
+        "metric": TEXT,
+        "diagnostics": DIAGNOSTICS,
+        "record": RECORD,
+        "options": OPTIONS,
+        "tests": TESTS,
+    },
+    check=_leaderboard_fits,
+)

@@ -1,0 +1,207 @@
+"""The front doors for fold scores that already exist."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+from numpy.typing import ArrayLike
+
+from .._decision.corrected import corrected
+from .._decision.diagnostics import constant_difference, warn_of_unsafe
+from .._decision.leaderboard import Leaderboard, rank
+from .._decision.options import check_options, warn_of_slips
+from .._decision.ttest import Question, TTestResult, decide
+from .._utils.metrics import UNNAMED
+from .._utils.tables import check_fold_scores
+from .._utils.validation import (
+    Alternative,
+    check_alternative,
+    check_flag,
+    check_int,
+    check_level,
+    check_names,
+    check_real,
+    check_rope,
+    warn_of_low_level,
+)
+from ..exceptions import warn
+from .record import CVRecord, Design
+from .score_table import read_score_table
+
+MAX_LIKELY_REPEATS = 200
+PER_EXAMPLE = "For scores on single examples of a held-out set, use compare_per_example."
+
+
+def correlated_ttest(
+    scores_a: ArrayLike,
+    scores_b: ArrayLike,
+    *,
+    n_folds: int | None = None,
+    test_train_ratio: float | None = None,
+    rope: float = 0.0,
+    alternative: Alternative = "two-sided",
+    greater_is_better: bool = True,
+    confidence_level: float = 0.95,
+    names: Sequence[str] = ("A", "B"),
+) -> TTestResult:
+    """Compare two models' scores on the same cross-validation splits.
+
+    Splits share training rows, so their scores are correlated and a plain paired t-test
+    is far too sure. This test widens the variance by the test-to-train ratio (Nadeau and
+    Bengio 2003) and reads the result as a posterior (Corani and Benavoli 2015).
+
+    Parameters
+    ----------
+    scores_a, scores_b : array-like of shape (n_splits,)
+        Each model's score on each split, in the same order.
+    n_folds : int, optional
+        The folds **per repeat**: 5, not 25, for five repeats of five folds.
+    test_train_ratio : float, optional
+        Test rows over training rows, for splits that are not folds. Give exactly one of
+        `n_folds` and `test_train_ratio`.
+    rope : float, default=0.0
+        The region of practical equivalence: differences up to this size do not matter.
+    alternative : {"two-sided", "greater", "less"}, default="two-sided"
+        What the p-value tests about A minus B. It changes nothing else.
+    greater_is_better : bool, default=True
+        False for a loss.
+    confidence_level : float, default=0.95
+        The level of the interval that gives the verdict.
+    names : pair of str, default=("A", "B")
+        What the printout calls the models.
+
+    Returns
+    -------
+    TTestResult
+
+    See Also
+    --------
+    compare_scores : The same test for more than two models.
+    ModelComparator : Runs the cross-validation too.
+    compare_per_example : For scores on independent examples rather than on folds.
+
+    References
+    ----------
+    C. Nadeau and Y. Bengio, "Inference for the generalization error", 2003.
+
+    R. Bouckaert and E. Frank, "Evaluating the replicability of significance tests for
+    comparing learning algorithms", 2004.
+
+    G. Corani and A. Benavoli, "A Bayesian approach for comparing cross-validated
+    algorithms on multiple data sets", 2015.
+
+    Examples
+    --------
+    >>> from sklcompare import correlated_ttest
+    >>> a = [0.82, 0.85, 0.81, 0.86, 0.83, 0.84]
+    >>> b = [0.80, 0.82, 0.81, 0.82, 0.82, 0.81]
+    >>> result = correlated_ttest(a, b, n_folds=3)
+    >>> result.verdict, round(result.prob_a_better, 3)
+    ('inconclusive', 0.934)
+    """
+    a, b = check_fold_scores({"scores_a": scores_a, "scores_b": scores_b})
+    n_folds, ratio = check_design(len(a), n_folds, test_train_ratio)
+    rope = check_rope(rope)
+    question = Question(
+        rope=rope,
+        alternative=check_alternative(alternative),
+        greater_is_better=check_flag("greater_is_better", greater_is_better),
+        confidence_level=check_level("confidence_level", confidence_level),
+    )
+    warn_of_low_level(question.confidence_level)
+    estimate = corrected(a, b, n_folds=n_folds, test_train_ratio=ratio, rope=rope)
+    (test,) = decide(estimate, question, [check_names(names)])
+    if math.isinf(test.statistic):
+        warn_of_unsafe([constant_difference(test, test.names)])
+    return test
+
+
+def compare_scores(
+    scores: Any,
+    *,
+    n_folds: int | None = None,
+    test_train_ratio: float | None = None,
+    rope: float = 0.0,
+    relative_rope: bool = False,
+    greater_is_better: bool = True,
+    confidence_level: float = 0.95,
+) -> Leaderboard:
+    """Rank models by their scores on the same cross-validation splits.
+
+    Parameters
+    ----------
+    scores : dict of {name: array-like}, or data frame
+        One entry or column for each model, with a score for each split.
+    n_folds : int, optional
+        The folds **per repeat**: 5, not 25, for five repeats of five folds.
+    test_train_ratio : float, optional
+        Test rows over training rows, for splits that are not folds. Give exactly one of
+        `n_folds` and `test_train_ratio`.
+    rope : float, default=0.0
+        Trailing the leader by up to this much does not matter.
+    relative_rope : bool, default=False
+        Read `rope` as a fraction of the leader's absolute mean score.
+    greater_is_better : bool, default=True
+        False for a loss.
+    confidence_level : float, default=0.95
+        The confidence that the contenders hold the truly best model.
+
+    Returns
+    -------
+    Leaderboard
+
+    See Also
+    --------
+    compare_search : The same for a search, or its saved results.
+    correlated_ttest : The test of two models' scores.
+
+    Examples
+    --------
+    >>> from sklcompare import compare_scores
+    >>> scores = {"a": [0.91, 0.94, 0.92], "b": [0.92, 0.92, 0.91], "c": [0.6, 0.62, 0.59]}
+    >>> [row.name for row in compare_scores(scores, n_folds=3).contenders]
+    ['a', 'b']
+    """
+    options = check_options(
+        rope=rope,
+        relative_rope=relative_rope,
+        confidence_level=confidence_level,
+        losses=() if check_flag("greater_is_better", greater_is_better) else (UNNAMED,),
+    )
+    names, table = read_score_table(scores)
+    n_folds, ratio = check_design(table.shape[1], n_folds, test_train_ratio)
+    record = CVRecord(names, {UNNAMED: table}, ratio, design=Design(n_folds=n_folds))
+    warn_of_slips(options, {UNNAMED: None})
+    return rank(record, UNNAMED, options)
+
+
+def check_design(
+    n_splits: int, n_folds: int | None, test_train_ratio: float | None
+) -> tuple[int | None, float]:
+    """Return the folds per repeat, if known, and the test-to-train ratio."""
+    if n_splits < 2:
+        raise ValueError(f"The test needs scores from at least two splits; got {n_splits}.")
+    if (n_folds is None) == (test_train_ratio is None):
+        raise ValueError(
+            "Give exactly one of n_folds (the folds per repeat: 5 for five repeats of five "
+            "folds) and test_train_ratio (test rows over training rows, for other splits). "
+            f"{PER_EXAMPLE}"
+        )
+    if n_folds is None:
+        ratio = check_real("test_train_ratio", test_train_ratio)
+        if not 0 < ratio < math.inf:
+            raise ValueError(f"test_train_ratio must be positive and finite; got {ratio}.")
+        return None, ratio
+    n_folds = check_int("n_folds", n_folds, 2)
+    if n_splits % n_folds:
+        raise ValueError(
+            f"n_folds={n_folds} does not divide the {n_splits} scores into whole repeats. "
+            "It counts the folds per repeat; for other splits, give test_train_ratio."
+        )
+    if (n_repeats := n_splits // n_folds) > MAX_LIKELY_REPEATS:
+        warn(
+            f"n_folds={n_folds} reads the {n_splits:,} scores as {n_repeats:,} repeats of "
+            f"cross-validation. {PER_EXAMPLE} If they are folds, pass "
+            f"test_train_ratio=1/{n_folds - 1} instead. [many_repeats]"
+        )
+    return n_folds, 1 / (n_folds - 1)

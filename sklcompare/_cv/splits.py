@@ -1,0 +1,300 @@
+"""Train/test splits: drawn once, checked, grouped into repeats and stored compactly."""
+
+import numbers
+import warnings
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple, overload
+
+import numpy as np
+from scipy import sparse
+
+from .._utils.estimators import in_words, seeded_clone
+from .._utils.labels import Encoded, code_type
+from .._utils.text import counted
+from .._utils.validation import Array, check_int
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Splits(Sequence[tuple[Array, Array]]):
+    """A sequence of (train, test) row positions."""
+
+    n_rows: int
+    packed: tuple[tuple[Array, Array], ...]
+    repeat_of: tuple[int, ...]  # each split's repeat
+    n_folds: int | None  # known when every repeat is a partition into as many folds
+    test_train_ratio: float
+    kept: tuple[int, ...]  # each split's position among those that cv gave
+    n_dropped_repeats: int
+    description: str
+
+    @overload
+    def __getitem__(self, index: int) -> tuple[Array, Array]: ...
+    @overload
+    def __getitem__(self, index: slice) -> list[tuple[Array, Array]]: ...
+    def __getitem__(self, index: int | slice) -> Any:
+        if isinstance(index, slice):
+            return [self[position] for position in range(len(self))[index]]
+        train, test = self.packed[index]
+        return unpack(train), unpack(test)
+
+    def __len__(self) -> int:
+        return len(self.packed)
+
+    def __repr__(self) -> str:
+        return f"<{counted(len(self), 'split')} of {counted(self.n_rows, 'row')}>"
+
+    @property
+    def n_repeats(self) -> int:
+        return self.repeat_of[-1] + 1
+
+    def first(self, n_repeats: int) -> "Splits":
+        """Return what a plan of only so many repeats of folds would have drawn."""
+        if self.n_folds is None or n_repeats == self.n_repeats:
+            return self
+        end = n_repeats * self.n_folds
+        return replace(
+            self,
+            packed=self.packed[:end],
+            repeat_of=self.repeat_of[:end],
+            kept=self.kept[:end],
+            n_dropped_repeats=(self.kept[end - 1] + 1 - end) // self.n_folds,
+        )
+
+    def tests(self) -> Iterator[Array]:
+        return (unpack(test) for _, test in self.packed)
+
+    def tested(self) -> Array:
+        """Flag the rows that each repeat tested, shaped (n_repeats, n_rows)."""
+        tested = np.full((self.n_repeats, self.n_rows), self.n_folds is not None)
+        if self.n_folds is None:
+            for repeat, test in zip(self.repeat_of, self.tests(), strict=True):
+                tested[repeat, test] = True
+        return tested
+
+
+def unpack(packed: Array) -> Array:
+    if packed.dtype == np.uint8:
+        return np.flatnonzero(np.unpackbits(packed).view(bool))
+    return packed.astype(np.intp)
+
+
+class _Side(NamedTuple):
+    mask: Array
+    size: int
+    packed: Array
+
+
+class _Split(NamedTuple):
+    identity: bytes
+    position: int
+    n_train: int
+    n_test: int
+    train: Array
+    test: Array
+
+
+def _read_side(rows: Any, n_rows: int, where: str) -> _Side:
+    rows = np.asarray(rows)
+    if rows.dtype == bool and rows.shape == (n_rows,) and rows.any():
+        return _Side(rows, int(np.count_nonzero(rows)), np.packbits(rows))
+    if rows.size == 0 or rows.ndim != 1 or rows.dtype.kind not in "iu":
+        raise ValueError(f"{where} must be a non-empty list of integer row positions.")
+    if rows.min() < 0 or rows.max() >= n_rows:
+        raise ValueError(f"{where} must be positions from 0 to {n_rows - 1}, not index labels.")
+    mask = np.zeros(n_rows, bool)
+    mask[rows] = True
+    # A bit a row does for sorted positions; any other order may change the fit, and is kept.
+    is_sorted = (rows[1:] > rows[:-1]).all()
+    return _Side(mask, len(rows), np.packbits(mask) if is_sorted else rows.astype(np.uint32))
+
+
+def is_number_of_folds(cv: Any) -> bool:
+    return cv is None or isinstance(cv, numbers.Integral)
+
+
+def draw_splits(
+    cv: Any,
+    *,
+    n_repeats: int | None,
+    n_rows: int,
+    X: Any,
+    y: Any,
+    classes: Array | None,
+    groups: Encoded | None,
+    split_params: Mapping[str, Any],
+    seed: int,
+) -> Splits:
+    """Turn any `cv` into splits. `classes` holds the codes to stratify on, if any."""
+    pairs: Iterable[Any]
+    if is_number_of_folds(cv):
+        n_folds = check_int("cv", 5 if cv is None else cv, 2)
+        n_repeats = check_int("n_repeats", 5 if n_repeats is None else n_repeats, 1)
+        codes = groups.codes if groups else None
+        pairs = repeated_folds(n_rows, n_folds, n_repeats, classes, codes, seed)
+        description = "shuffled" if classes is None else "shuffled and stratified by class"
+    elif n_repeats is not None:
+        raise ValueError(
+            "n_repeats applies only when cv is a number of folds. Leave it out, and use a "
+            "splitter that repeats, such as RepeatedStratifiedKFold."
+        )
+    elif hasattr(cv, "split") and not isinstance(cv, str | type):
+        with warnings.catch_warnings():
+            # A group on both sides is refused below, which says more than this warning.
+            warnings.filterwarnings("ignore", "The groups parameter is ignored")
+            pairs = seeded_clone(cv, seed).split(X, y, **split_params)
+            return _collect(pairs, n_rows, groups, describe(cv))
+    elif isinstance(cv, Iterable) and not isinstance(cv, str):
+        pairs, description = cv, "given by the user"
+    else:
+        raise TypeError(
+            f"cv must be a number of folds, a splitter instance or an iterable of "
+            f"(train, test) positions; got {cv!r}."
+        )
+    return _collect(pairs, n_rows, groups, description)
+
+
+def describe(splitter: Any) -> str:
+    return f"drawn by {in_words(splitter)}"
+
+
+def _collect(pairs: Iterable[Any], n_rows: int, groups: Encoded | None, description: str) -> Splits:
+    """Check and pack the splits, and drop any repeat with the folds of an earlier one."""
+    repeats: list[list[_Split]] = []
+    tested = np.ones(n_rows, bool)
+    complementary = True
+    for number, (train_rows, test_rows) in enumerate(pairs):
+        train = _read_side(train_rows, n_rows, f"The training rows of split {number}")
+        test = _read_side(test_rows, n_rows, f"The test rows of split {number}")
+        _check_apart(train, test, groups, number)
+        if (tested & test.mask).any():
+            repeats.append([])
+            tested[:] = False
+        tested |= test.mask
+        complementary &= bool((train.mask | test.mask).all())
+        identity = np.packbits([train.mask, test.mask]).tobytes()
+        repeats[-1].append(
+            _Split(identity, number, train.size, test.size, train.packed, test.packed)
+        )
+
+    kept, n_dropped_repeats = _without_copies(repeats, n_rows)
+    if (n_splits := sum(map(len, kept))) < 2:
+        raise ValueError(
+            f"cv gives {counted(n_splits, 'distinct split')}, and the test needs at least two. "
+            "For one held-out set, use compare_fitted; a generator works only once."
+        )
+    splits = (split for repeat in kept for split in repeat)
+    _, positions, n_train, n_test, trains, tests = zip(*splits, strict=True)
+    is_partition = complementary and sum(n_test) == len(kept) * n_rows
+    return Splits(
+        n_rows=n_rows,
+        packed=tuple(zip(trains, tests, strict=True)),
+        repeat_of=tuple(number for number, repeat in enumerate(kept) for _ in repeat),
+        n_folds=len(kept[0]) if is_partition and len(set(map(len, kept))) == 1 else None,
+        test_train_ratio=sum(n_test) / sum(n_train),
+        kept=positions,
+        n_dropped_repeats=n_dropped_repeats,
+        description=description,
+    )
+
+
+def _without_copies(repeats: list[list[_Split]], n_rows: int) -> tuple[list[list[_Split]], int]:
+    """Return the repeats less any copies, and how many held one."""
+    kept, n_copies = [], 0
+    partitions: set[frozenset[bytes]] = set()
+    seen: set[bytes] = set()
+    for repeat in repeats:
+        identities = frozenset(split.identity for split in repeat)
+        if sum(split.n_test for split in repeat) == n_rows:
+            # Different partitions may share a fold by chance, and stay whole.
+            fresh = [] if identities in partitions else repeat
+            partitions.add(identities)
+        else:
+            fresh = [split for split in repeat if split.identity not in seen]
+        seen |= identities
+        n_copies += len(fresh) < len(repeat)
+        kept.append(fresh)
+    return list(filter(None, kept)), n_copies
+
+
+def _check_apart(train: _Side, test: _Side, groups: Encoded | None, number: int) -> None:
+    if (train.mask & test.mask).any():
+        raise ValueError(f"Split {number} tests on rows that it also trains on.")
+    if np.count_nonzero(test.mask) < test.size:
+        raise ValueError(f"Split {number} lists a test row twice.")
+    if groups:
+        trained = np.zeros(len(groups.values), bool)
+        trained[groups.codes[train.mask]] = True
+        tested = groups.codes[test.mask]
+        if len(shared := tested[trained[tested]]):
+            raise ValueError(
+                f"Split {number} puts group {groups.values[shared[0]]!r} on both sides. Give cv "
+                "a number of folds, or a splitter that keeps groups whole, such as GroupKFold."
+            )
+
+
+def repeated_folds(
+    n_rows: int,
+    n_folds: int,
+    n_repeats: int,
+    classes: Array | None,
+    groups: Array | None,
+    seed: int,
+) -> Iterator[tuple[Array, Array]]:
+    """Yield (train, test) masks. `classes` and `groups` are codes, where there are any."""
+    if groups is not None and n_folds > int(groups.max()) + 1:
+        raise ValueError(
+            f"cv={n_folds} needs at least {n_folds} groups; there are {int(groups.max()) + 1}."
+        )
+    if n_folds > n_rows:
+        raise ValueError(f"cv={n_folds} needs at least {n_folds} rows; got n_samples={n_rows}.")
+    if classes is None:
+        classes = np.zeros(n_rows, np.uint8)
+    elif np.bincount(classes).max() < n_folds:
+        raise ValueError(
+            f"Every class in y has fewer rows than the {n_folds} folds. Was a column of ids or "
+            "measurements passed as labels? If not, lower cv."
+        )
+    rng = np.random.default_rng(seed)
+    for _ in range(n_repeats):
+        if groups is None:
+            folds = deal_rows(classes, n_folds, rng)
+        else:
+            folds = deal_groups(classes, groups, n_folds, rng)
+        for fold in range(n_folds):
+            yield folds != fold, folds == fold
+
+
+def deal_rows(classes: Array, n_folds: int, rng: np.random.Generator) -> Array:
+    """Shuffle the rows, sort them by class, and deal them out like cards."""
+    shuffled = rng.permutation(len(classes))
+    folds = np.empty(len(classes), code_type(n_folds))
+    folds[shuffled[np.argsort(classes[shuffled], kind="stable")]] = np.arange(len(folds)) % n_folds
+    return folds
+
+
+def deal_groups(classes: Array, groups: Array, n_folds: int, rng: np.random.Generator) -> Array:
+    """Give each group, in random order, to the fold that most lacks what it holds.
+
+    StratifiedGroupKFold takes groups by size and shuffles only ties, so that its repeats
+    are often one partition.
+    """
+    # Thousands of groups are dealt in random hands, which bounds the loop below.
+    hand_of_group = rng.permutation(int(groups.max()) + 1) % max(500, 20 * n_folds)
+    hands = hand_of_group[groups]
+    contents = sparse.coo_array((np.ones(len(hands)), (hands, classes))).toarray()
+    # Each hand's share of every class, and of all rows, which counts as much as they do.
+    shares = np.column_stack(
+        [
+            contents / contents.sum(axis=0),
+            contents.sum(axis=1) / len(hands) * contents.shape[1] ** 0.5,
+        ]
+    )
+    held = np.zeros((n_folds, shares.shape[1]))
+    fold_of_hand = np.empty(len(shares), code_type(n_folds))
+    for hand, share in enumerate(shares):
+        # The squared imbalance grows least where the overlap is least; an empty fold has none.
+        fold_of_hand[hand] = fold = np.argmin(held @ share)
+        held[fold] += share
+    folds: Array = fold_of_hand[hands]
+    return folds

@@ -1,0 +1,269 @@
+"""What the reports on a cross-validation say."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from .._decision.corrected import deviation
+from .._decision.gate import gates
+from .._decision.ttest import TTestResult, cautious
+from .._fscore import wording
+from .._fscore.result import FScoreTestResult
+from .._report import pair, ttest
+from .._report.blocks import Block, Folded, Paragraph, remarks, software
+from .._report.ttest import ShownTest
+from .._utils.metrics import METRICS
+from .._utils.text import Table, counted, listed, shown
+
+if TYPE_CHECKING:
+    from .comparison import Comparison
+    from .record import CVRecord
+
+
+MAX_MODELS = 10
+
+
+def blocks(result: Comparison) -> list[Block]:
+    record = result.record
+    readings = {metric: result.reading(metric) for metric in result.ttests}
+    found = [
+        *pair.opening(result, n_rows=record.design.n_rows),
+        *_borderline(result),
+        pair.posterior(result),
+        pair.metrics_table(
+            result,
+            title=title(record, result.ttest),
+            deviations=[deviation(record.scores[metric]).tolist() for metric in result.ttests],
+            notes=[
+                *variance_note(result.tests.ttest_method, _fallbacks(result)),
+                *weights_note(record, readings),
+            ],
+        ),
+    ]
+    if result.fscore_test:
+        found.append(_fscore_table(result, result.fscore_test))
+    if record.fit_times is not None:
+        means = zip(result.reading().names, np.mean(record.fit_times, axis=1), strict=True)
+        each = ", ".join(f"{name} {duration(seconds)}" for name, seconds in means)
+        found.append(Paragraph(" ".join([f"Mean fit time: {each}.", *_early_stop(result)])))
+    return [
+        *found,
+        *remarks(result.diagnostics, unsafe=False),
+        folded(record, methods(result)),
+    ]
+
+
+def _borderline(result: Comparison) -> list[Block]:
+    record, method = result.record, result.tests.ttest_method
+    if result.ttest.borderline:
+        return [borderline(record, "This", method=method)]
+    wary = {metric: cautious(test) for metric, test in result.ttests.items()}
+    wary_gates = gates(wary, result.options.guarded(result.metric), {})
+    for gate, wary_gate in zip(result.gates(), wary_gates, strict=True):
+        if gate.is_open and not wary_gate.is_open:
+            titles = listed([result.reading(metric).metric for metric in wary_gate.metrics])
+            return [borderline(record, f"The gate on {titles}", method=method)]
+    return []
+
+
+def _fallbacks(result: Comparison) -> list[str]:
+    asked = result.tests.ttest_method
+    return [result.reading(key).metric for key, x in result.ttests.items() if x.method != asked]
+
+
+def _early_stop(result: Comparison) -> list[str]:
+    splits, n_planned = result.record.splits, result.record.design.n_planned_repeats
+    if not (splits and splits.n_folds and n_planned):
+        return []
+    if splits.n_repeats == n_planned:
+        return [f"The run was free to stop early, but took all {counted(n_planned, 'repeat')}."]
+    per_repeat = len(result.names) * splits.n_folds
+    return [
+        f"The run stopped after {splits.n_repeats} of {n_planned} repeats, once its first "
+        f"question was settled, which saved {per_repeat * (n_planned - splits.n_repeats)} "
+        f"of {per_repeat * n_planned} fits."
+    ]
+
+
+def _fscore_table(result: Comparison, test: FScoreTestResult) -> Table:
+    scorers = result.record.run.scorer_names if result.record.run else {}
+    free_of_thresholds = [
+        result.reading(metric).metric
+        for metric in result.ttests
+        if (known := METRICS.get(scorers.get(metric, ""))) and not known.uses_predict
+    ]
+    notes = []
+    if result.record.run and result.metric in result.record.run.weights:
+        notes.append("Scores are weighted by sample_weight.")
+    if free_of_thresholds:
+        notes.append(f"Unlike {listed(free_of_thresholds)}, it uses the labels from predict.")
+    return wording.table(test, names=result.reading().test.names, notes=notes)
+
+
+def methods(result: Comparison) -> str:
+    record, reading = result.record, result.reading()
+    readings = {metric: result.reading(metric) for metric in result.ttests}
+    half_samples = result.tests.ttest_method == "half_sample"
+    sentences = [
+        evaluation(" and ".join(reading.names), record, readings),
+        *_early_stop(result),
+        test_method(result.ttest, half_samples=half_samples),
+        *fallback_note(_fallbacks(result)),
+        *pair.decision_method(result),
+    ]
+    if result.picked_from > 2:
+        sentences.append(
+            f"The pair was taken from {result.picked_from:,} models, with no adjustment for that."
+        )
+    if result.fscore_test and record.run:
+        sentences.append(
+            _fscore_method(
+                result.fscore_test,
+                name_a=reading.names[0],
+                weighted=result.metric in record.run.weights,
+                grouped=bool(record.run.groups),
+            )
+        )
+    return " ".join([*sentences, *provenance(record)])
+
+
+def _fscore_method(test: FScoreTestResult, *, name_a: str, weighted: bool, grouped: bool) -> str:
+    ways = {row.method for row in [*test.per_label.values(), *filter(None, [test.overall])]}
+    way = f"from {test.n_resamples:,} random swaps"
+    if "exact" in ways:
+        way = f"exact where cheap and otherwise {way}" if "sample" in ways else "exact"
+    score = (
+        f"weighted {wording.score_name(test.beta)}" if weighted else wording.score_name(test.beta)
+    )
+    average = f", with its {test.average} average," if test.average else ""
+    swaps = "that swaps rows (Yeh 2000)"
+    if grouped:
+        swaps = "that swaps whole groups, where that of Yeh (2000) swaps rows"
+    return (
+        f"The {score} of {counted(len(test.per_label), 'label')}{average} was compared on the "
+        f"out-of-fold predictions with a paired permutation test {swaps}; p-values are "
+        f"{pair.sides(test.alternative, name_a)}, and {way}. Each repeat was tested alone, and "
+        "we report twice the mean p-value (Rüschendorf 1982; Vovk and Wang 2020), adjusted "
+        "across labels by Holm's method (Holm 1979)."
+    )
+
+
+def title(record: CVRecord, test: TTestResult) -> str:
+    design, data = record.design, ""
+    if design.n_rows:
+        data = f", on {design.n_rows:,} rows"
+        if design.n_groups:
+            data += f" in {design.n_groups:,} groups"
+    return f"Mean ± standard deviation over {ttest.design(test)}{data}"
+
+
+def weights_note(record: CVRecord, readings: Mapping[str, ShownTest]) -> list[str]:
+    weights = record.run.weights if record.run else {}
+    weighted = [reading.metric for metric, reading in readings.items() if metric in weights]
+    return [f"Rows are weighted by sample_weight in {listed(weighted)}."] if weighted else []
+
+
+def duration(seconds: float) -> str:
+    if seconds < 0.9995:
+        return f"{1000 * seconds:.{2 if seconds < 0.0995 else 3}g} ms"
+    return f"{seconds:.3g} s" if seconds < 600 else f"{seconds / 60:,.0f} min"
+
+
+def borderline(record: CVRecord, subject: str, *, method: str) -> Paragraph:
+    """`method` is the one asked for, which the corrected test may have stood in for."""
+    if method == "half_sample":
+        confirm = "half-samples could not measure it, so only fresh data can confirm it"
+    elif record.halves:
+        confirm = "retest(ttest_method='half_sample') can confirm it, with no further fit"
+    elif record.design.time_ordered:
+        confirm = "a later period can confirm it"
+    else:
+        confirm = _way_to_half_samples(record)
+    return Paragraph(ttest.borderline(subject=subject, confirm=confirm))
+
+
+def _way_to_half_samples(record: CVRecord) -> str:
+    if not record.run:
+        return f"compare_estimators' {ttest.CONFIRM}"
+    if record.design.allows_halves:
+        return ttest.CONFIRM
+    return f"given a number for cv, 3 or more fixed repeats and data to halve, {ttest.CONFIRM}"
+
+
+def variance_note(method: str, fallbacks: Sequence[str]) -> list[str]:
+    if method == "half_sample" and not fallbacks:
+        return ["The variance was measured on half-samples."]
+    return fallback_note(fallbacks)
+
+
+def fallback_note(fallbacks: Sequence[str]) -> list[str]:
+    if not fallbacks:
+        return []
+    where = listed(fallbacks)
+    return [f"Half-samples showed no variance for {where}, so there the corrected test stands in."]
+
+
+def evaluation(models: str, record: CVRecord, readings: Mapping[str, ShownTest]) -> str:
+    design, run, first = record.design, record.run, next(iter(readings.values())).test
+    details = [design.description] if design.description else []
+    if design.n_groups:
+        details.append(f"keeping each of {design.n_groups:,} groups whole")
+    if design.n_dropped_repeats:
+        details.append(f"after dropping {counted(design.n_dropped_repeats, 'duplicate repeat')}")
+    if design.halving:
+        details.append("in one round of successive halving")
+    how = f" ({shown(', '.join(details), 400)})" if details else ""
+    rows = f" of {design.n_rows:,} rows" if design.n_rows else ""
+    main, *others = (
+        f"{reading.metric} (weighted by sample)" if run and key in run.weights else reading.metric
+        for key, reading in readings.items()
+    )
+    if not first.greater_is_better:
+        main += ", of which lower is better"
+    metrics = f"The metric was {main}."
+    if others:
+        metrics = f"The main metric was {main}, and we also scored {listed(others, 20)}."
+    return (
+        f"We compared {models} by cross-validation{rows}, on the same {ttest.design(first)}{how}. "
+        f"{metrics}"
+    )
+
+
+def test_method(test: TTestResult, *, half_samples: bool) -> str:
+    if half_samples:
+        return (
+            "The mean difference of the fold scores was read as a Student's t posterior, with its "
+            "variance measured on half-samples: ten times, the data were dealt into two disjoint "
+            f"halves, with a {test.n_folds}-fold cross-validation inside each. This builds on the "
+            "half-sample variance of Nadeau and Bengio (2003); its scaling to the full data, by "
+            "the ratio of the fold variances and a factor of 1.2, is sklcompare's own, and "
+            "empirical."
+        )
+    repeated = ", in its form for repeated folds (Bouckaert and Frank 2004)" if test.n_folds else ""
+    return (
+        "Fold scores were compared with a t-test whose variance is corrected for overlapping "
+        f"training sets (Nadeau and Bengio 2003){repeated}, with a test-to-train ratio of "
+        f"{test.test_train_ratio:.3g}, and read as a Bayesian posterior (Corani and Benavoli 2015)."
+    )
+
+
+def provenance(record: CVRecord) -> list[str]:
+    sentences = []
+    if run := record.run:
+        if len(run.models) <= MAX_MODELS:
+            sentences += [
+                f"{shown(model.shown_name)} was {shown(model.description, 600)}."
+                for model in run.models
+                if model.description not in ("", model.shown_name)
+            ]
+        sentences.append(f"The seed was random_state={run.seed}.")
+    return [*sentences, software(record.versions)]
+
+
+def folded(record: CVRecord, methods: str) -> Block:
+    models = record.run.models if record.run and len(record.names) <= MAX_MODELS else ()
+    recipes = [f"{shown(model.shown_name)}: {model.recipe}" for model in models]
+    return Folded("Method", methods, recipes)

@@ -1,0 +1,135 @@
+"""A data frame with a row for each data set, and the layouts that are not that."""
+
+import numbers
+import re
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from .._utils.frames import row_labels
+from .._utils.tables import MODEL_HEADING, is_split_heading, read_columns, refuse_long_table
+from .._utils.text import quoted
+from .._utils.validation import Array, is_missing
+from .table import FOLDS, DatasetScores, check_labels, check_size, from_columns
+
+NO_HEADING = re.compile(r"Unnamed: \d+|")  # as pandas and polars read an empty one
+MODELS_HEADING = re.compile(rf"({MODEL_HEADING.pattern})(rithm)?s?([\W_]*name)?", re.IGNORECASE)
+PLAIN_NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?", re.IGNORECASE)
+SCORE_AS_TEXT = re.compile(r"\W*(\d*[.,]\d+(?![^\W\d_eE]|_)|\d+\s*(%|\u00b1|\+/?-|\())")
+WITH_DEVIATION = re.compile(r"\d\W*(\u00b1|\+/?-|\\pm|\()\W*\d")
+
+
+def from_frame(frame: Any) -> DatasetScores:
+    check_size(n_datasets=len(frame), n_models=frame.shape[1] - 1)
+    columns = {key: np.asarray(cells) for key, cells in read_columns("scores", frame).items()}
+    # Spreadsheets leave empty columns and rows around a table.
+    empty = {key: _missing(cells) for key, cells in columns.items()}
+    for key in [key for key in columns if NO_HEADING.fullmatch(str(key)) and empty[key].all()]:
+        del columns[key]
+    texts = [key for key, cells in columns.items() if not _is_numeric(cells[~empty[key]])]
+    labels = [key for key in texts if not _holds_scores(columns[key][~empty[key]])]
+
+    index = row_labels(frame) or list(range(len(frame)))
+    index_headings = list(frame.index.names) if hasattr(frame, "iloc") else []
+    index_names_rows = any(index_headings) or not _is_numeric(np.array(index, dtype=object))
+    _refuse_if_long(frame, columns, labels, index_names_rows=index_names_rows)
+    datasets = columns.pop(labels[0]).tolist() if labels else index
+    _refuse_other_rows(headings=labels[:1] or index_headings, models=columns)
+
+    unnamed = np.array([is_missing(label) for label in datasets], dtype=bool)
+    filled = ~np.all([*empty.values(), unnamed], axis=0)
+    check_labels([datasets[row] for row in np.flatnonzero(~unnamed)], models=columns)
+    if (unnamed & filled).any():
+        raise ValueError(
+            f"Row {np.argmax(unnamed & filled)} of scores has scores but no data set's name. Name "
+            "it, or drop it if it sums up the others."
+        )
+    for key in texts:
+        if key in columns:
+            _refuse_text(key, columns[key][~empty[key]], is_label=key in labels)
+    return from_columns(
+        [datasets[row] for row in np.flatnonzero(filled)],
+        {key: cells[filled] for key, cells in columns.items()},
+    )
+
+
+def _missing(cells: Array) -> Array:
+    if cells.dtype == object:
+        return np.array([is_missing(cell) for cell in cells], dtype=bool)
+    return np.asarray(cells != cells)
+
+
+def _is_numeric(cells: Array) -> bool:
+    if cells.dtype == object:
+        return all(isinstance(cell, numbers.Number) for cell in cells)
+    return cells.dtype.kind in "iufc"
+
+
+def _holds_scores(cells: Array) -> bool:
+    """Tell scores that were read as text from the names of data sets, such as "20news"."""
+    n_scores = sum(
+        isinstance(cell, float) or bool(SCORE_AS_TEXT.match(str(cell))) for cell in cells
+    )
+    return n_scores >= len(cells) / 3
+
+
+def _refuse_if_long(
+    frame: Any, columns: Mapping[Any, Array], labels: list[Any], *, index_names_rows: bool
+) -> None:
+    """Refuse a long table. With a single kind of label, a repeated one is a data set."""
+    if any(len(set(map(str, columns[key]))) == len(frame) for key in labels):
+        return
+    n_kinds = len(labels) + (frame.index.nlevels if index_names_rows else 0)
+    if n_kinds < 2 and not any(MODELS_HEADING.fullmatch(str(key)) for key in labels):
+        return
+    if index_names_rows:
+        headings = [*labels, *frame.index.names]
+        if len(columns) - len(labels) < 2 or any(MODEL_HEADING.search(str(h)) for h in headings):
+            refuse_long_table("scores", frame, average_splits=True)
+        return
+    # Ids tell the data sets apart as names do.
+    named = {
+        key: [f"id {cell}" for cell in cells] if cells.dtype.kind in "iu" else cells
+        for key, cells in columns.items()
+    }
+    refuse_long_table("scores", named if len(labels) < 2 else frame, average_splits=True)
+
+
+def _refuse_other_rows(headings: list[Any], models: Mapping[Any, Array]) -> None:
+    for heading in [*headings, *models]:
+        if is_split_heading(heading):
+            raise ValueError(
+                f"scores has a row for each {quoted(heading)}, and needs one for each data set: "
+                f"average each data set's rows, as with groupby(...).mean(). {FOLDS}"
+            )
+    for heading in headings:
+        if MODELS_HEADING.fullmatch(str(heading).strip()):
+            raise ValueError(
+                f"scores has a row for each {quoted(heading)}, and needs one for each data set. "
+                "Transpose it: in pandas, make that column the index and take .T."
+            )
+
+
+def _refuse_text(heading: Any, cells: Array, *, is_label: bool) -> None:
+    texts = [str(cell).strip() for cell in cells]
+    odd = next((text for text in texts if not PLAIN_NUMBER.fullmatch(text)), texts[0])
+    if NO_HEADING.fullmatch(str(heading)):
+        advice = "If the file has lines above its headings, read it with skiprows."
+    elif PLAIN_NUMBER.fullmatch(odd):
+        advice = "Convert the text, as with astype(float)."
+    elif is_label:
+        advice = "Only one column may name the data sets; drop the others."
+    elif WITH_DEVIATION.search(odd):
+        advice = "Keep only the mean, without its deviation."
+    elif re.fullmatch(r"-?\d*,\d+", odd):
+        advice = "For decimal commas, read the file with decimal=','."
+    elif re.search(r"(?<![\w/.])\d", odd):
+        advice = "Remove whatever is not part of the number."
+    else:
+        advice = f"If that marks a failed run, read the file with na_values=[{quoted(odd)}]."
+        if odd == texts[0]:
+            advice += " If it is a heading, skip the lines above it with skiprows."
+    raise ValueError(
+        f"The column {quoted(heading)} must hold numbers; found {quoted(odd)}. {advice}"
+    )

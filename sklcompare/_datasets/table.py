@@ -1,0 +1,229 @@
+"""The scores of models on many data sets, checked."""
+
+import numbers
+import re
+from collections import Counter
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from .._utils.metrics import UNNAMED
+from .._utils.tables import are_folds, is_metric, is_summary, refuse_summary_rows
+from .._utils.text import counted, listed, quoted
+from .._utils.validation import LARGEST_SCORE, Array, as_floats, check_model_names, is_missing
+
+MAX_MODELS, MAX_DATASETS, MAX_SCORES = 500, 100_000, 10_000_000
+ROUNDING = 1e-12  # relative to a score, unless its dtype is coarser
+
+# The rows that papers put under their tables, beside the usual means.
+TALLY_LABEL = re.compile(
+    r"(no|n|num|number|total)?[\W_]*(of )?(wins?|best|1st)|ranks?|ranking|all( data ?sets)?"
+    r"|(avg|average|geo\w*|mean)[\W_]*(mean|ranks?|ranking|acc\w*|auc|error|rmse)"
+    r"|w(ins?)?\W+(t|d|ties?|draws?)\W+l(oss(es)?)?",
+    re.IGNORECASE,
+)
+DEVIATION_HEADING = re.compile(r"(?<![a-z])(std|sd|se|sem|stdev|stddev)(?![a-z])", re.IGNORECASE)
+FOLDS = (
+    "Folds share their rows, so they are not independent data sets. On one data set, use "
+    "compare_scores, with a column for each model and a row for each fold."
+)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class DatasetScores:
+    datasets: tuple[Any, ...]
+    names: tuple[str, ...]
+    labels: tuple[str, ...]  # what reports call the models
+    scores: Array  # (n_datasets, n_models), with NaN where one is missing
+    rounding: float
+    metric: str = UNNAMED
+    loss: str = ""  # the name of the loss that the metric negates
+    deviations: Array | None = None  # over the splits, with NaN where unknown
+    dropped: tuple[Any, ...] = ()
+
+    def cell(self, flagged: Array) -> str:
+        """Say where the first flagged score is."""
+        row, column = np.argwhere(flagged)[0]
+        return f"{quoted(self.names[column])} on {quoted(self.datasets[row])}"
+
+
+def check_size(*, n_datasets: int, n_models: int) -> None:
+    if n_models > MAX_MODELS or n_datasets > MAX_DATASETS or n_models * n_datasets > MAX_SCORES:
+        raise ValueError(
+            f"scores holds {counted(n_models, 'model')} on {counted(n_datasets, 'data set')}. The "
+            f"limits are {MAX_MODELS} models, {MAX_DATASETS:,} data sets and {MAX_SCORES:,} scores."
+        )
+
+
+def from_columns(datasets: Sequence[Any], columns: Mapping[Any, Array]) -> DatasetScores:
+    """Check the labels and the numbers of a table, given as {model: its scores}."""
+    datasets = [label.item() if isinstance(label, np.generic) else label for label in datasets]
+    if len(datasets) < 2:
+        raise ValueError(
+            f"scores must hold at least two data sets; got {len(datasets)}. On one data set, use "
+            "compare_estimators or compare_scores."
+        )
+    check_size(n_datasets=len(datasets), n_models=len(columns))
+    check_labels(datasets, models=columns)
+    names = check_model_names("scores", columns)
+    floats = [as_floats(f"scores of {quoted(name)}", cells) for name, cells in columns.items()]
+    table = DatasetScores(
+        datasets=tuple(datasets),
+        names=names,
+        labels=names,
+        scores=np.column_stack(floats).astype(np.float64),
+        rounding=max(ROUNDING, *(2 * float(np.finfo(cells.dtype).eps) for cells in floats)),
+    )
+    if (huge := abs(table.scores) > LARGEST_SCORE).any():
+        raise ValueError(
+            f"The score of {table.cell(huge)} is {table.scores[huge][0]:g}. To rank a failed run "
+            "last, make its score NaN and pass missing='worst'."
+        )
+    are_integers = [cells.dtype.kind in "iu" for cells in columns.values()]
+    check_columns(names, table.scores, are_integers=are_integers)
+    return table
+
+
+def from_rows(rows: Mapping[Any, Mapping[Any, Any]], *, allow_absent: bool) -> DatasetScores:
+    """Read {data set: {model: score}}."""
+    models = list(dict.fromkeys(model for row in rows.values() for model in row))
+    check_size(n_datasets=len(rows), n_models=len(models))
+    for dataset, row in rows.items():
+        if len(row) < len(models) and not allow_absent:
+            absent = [quoted(model) for model in models if model not in row]
+            raise ValueError(
+                f"Every data set must have the same models, but {quoted(dataset)} lacks "
+                f"{listed(absent)}. Name the models alike; if one failed, pass missing='worst'."
+            )
+        for model, score in row.items():
+            if not (score is None or isinstance(score, numbers.Number) or _is_na(score)):
+                raise ValueError(
+                    f"The score of {quoted(model)} on {quoted(dataset)} must be one number, such "
+                    f"as the mean over the folds; got {quoted(score)}."
+                )
+    columns = {model: _column([row.get(model) for row in rows.values()]) for model in models}
+    return from_columns(list(rows), columns)
+
+
+def _is_na(value: Any) -> bool:
+    return not isinstance(value, Collection) and is_missing(value)
+
+
+def _column(cells: list[Any]) -> Array:
+    """Keep the coarsest float type, which tells how far the scores are rounded."""
+    if all(isinstance(cell, numbers.Integral) for cell in cells):
+        return np.array(cells)
+    kinds = {type(cell) for cell in cells if isinstance(cell, np.floating)}
+    coarsest = max(kinds, key=lambda kind: np.finfo(kind).eps, default=np.float64)
+    return np.array([np.nan if is_missing(cell) else cell for cell in cells], dtype=coarsest)
+
+
+def resolve_missing(table: DatasetScores, missing: str) -> DatasetScores:
+    absent = np.isnan(table.scores)
+    if missing == "worst" or not absent.any():
+        return table
+    if missing == "raise":
+        raise ValueError(
+            f"scores has {counted(int(absent.sum()), 'missing score')}, the first that of "
+            f"{table.cell(absent)}. If the model failed there, pass missing='worst' to rank it "
+            "last; missing='drop' leaves those data sets out, which flatters it."
+        )
+    kept = ~absent.any(axis=1)
+    if kept.sum() < 2:
+        raise ValueError(
+            f"missing='drop' leaves {counted(int(kept.sum()), 'data set')}, and at least two are "
+            "needed. Drop the models with the most missing scores, or pass missing='worst'."
+        )
+    return replace(
+        table,
+        datasets=tuple(table.datasets[row] for row in np.flatnonzero(kept)),
+        scores=table.scores[kept],
+        deviations=None if table.deviations is None else table.deviations[kept],
+        dropped=tuple(table.datasets[row] for row in np.flatnonzero(~kept)),
+    )
+
+
+def check_one_sign(table: DatasetScores) -> None:
+    positive, negative = table.scores > 0, table.scores < 0
+    odd = (table.scores == 0) | (negative if positive.sum() >= negative.sum() else positive)
+    if odd.any():
+        raise ValueError(
+            "relative=True compares ratios, so the scores must be all positive or all negative; "
+            f"that of {table.cell(odd)} is {table.scores[odd][0]:g}."
+        )
+
+
+def check_labels(datasets: Sequence[Any], models: Collection[Any]) -> None:
+    for where, labels in [("rows", datasets), ("columns", models)]:
+        if are_folds(labels):
+            example = quoted(next(iter(labels)))
+            raise ValueError(f"The {where} of scores are folds, such as {example}. {FOLDS}")
+    if len(models) > 1 and all(map(is_metric, models)):
+        raise ValueError(
+            f"The columns of scores are metrics ({listed(list(models))}), and would be "
+            "ranked as models. Choose one metric, and give each model a column."
+        )
+    refuse_summary_rows("scores", datasets)
+    texts = [str(label).strip() for label in datasets]
+    if tallies := [quoted(text) for text in texts if TALLY_LABEL.fullmatch(text.strip("#.: "))]:
+        raise ValueError(
+            f"scores has rows that sum up the others, labelled {listed(tallies)}, which would be "
+            "tested as if they were data sets. Drop them, or rename a data set of that name."
+        )
+    for label, count in Counter(texts).most_common(1):
+        if count > 1:
+            raise ValueError(
+                f"scores holds the data set {quoted(label)} {count} times, and each may count only "
+                "once. Drop the repeats, or average its folds or runs, as with groupby(...).mean()."
+            )
+
+
+def check_columns(names: Sequence[str], scores: Array, *, are_integers: Sequence[bool]) -> None:
+    """Refuse ids, sizes, deviations and summaries, any of which could lead the ranking."""
+    is_absent = np.isnan(scores)
+    if empty := [name for name, cells in zip(names, is_absent.T, strict=True) if cells.all()]:
+        raise ValueError(f"scores has no score at all for {quoted(empty[0])}. Drop that column.")
+    if len(scores := scores[~is_absent.any(axis=1)]) < 2:
+        return
+    is_whole = (scores == scores.round()).all(axis=0)
+    is_named = np.array([is_summary(name) or name.lower() == "best" for name in names])
+    for column, (name, values) in enumerate(zip(names, scores.T, strict=True)):
+        advice = "Drop that column."
+        if is_whole[column] and _are_ids(values, scores[:, ~is_whole], are_integers[column]):
+            what = "whole numbers beside fractional scores, as ids and sizes do"
+            advice = "Drop that column, or make it the index; if they are scores, give floats."
+        elif DEVIATION_HEADING.search(name) and _are_small(values, scores):
+            what = "standard deviations"
+        elif is_named[column] and (
+            _sum_up(values, np.delete(scores, column, axis=1))
+            or _sum_up(values, scores[:, ~is_named])
+        ):
+            what = "a summary of the other columns"
+        else:
+            continue
+        raise ValueError(f"{quoted(name)} would be ranked as a model, but holds {what}. {advice}")
+
+
+def _are_ids(values: Array, fractional: Array, is_integer: bool) -> bool:
+    if not fractional.size or values.max() <= 1:  # a model may score 0 or 1 every time
+        return False
+    low, high = abs(fractional).min(axis=1) / 1.5, abs(fractional).max(axis=1) * 1.5
+    if len(set(values)) < len(values):
+        return bool(np.mean(values > high) > 0.5)
+    return is_integer or bool(np.mean((values < low) | (values > high)) >= 0.5)
+
+
+def _are_small(values: Array, scores: Array) -> bool:
+    return bool(values.min() >= 0 and np.mean(values < abs(scores).max(axis=1) / 2) > 0.5)
+
+
+def _sum_up(values: Array, scores: Array) -> bool:
+    if scores.shape[1] < 2 or len(values) < 3:
+        return False
+    # A printed table is rounded in its last decimal.
+    decimals = next((n for n in range(9) if (values == values.round(n)).all()), 9)
+    tolerance = min(10.0**-decimals, np.median(np.ptp(scores, axis=1)) / 4)
+    summaries = np.mean, np.median, np.max, np.min, np.sum
+    return any(abs(values - summary(scores, axis=1)).max() < tolerance for summary in summaries)

@@ -1,0 +1,298 @@
+"""What the report on many data sets says."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from .._report.blocks import HEED_WARNINGS, Block, Folded, Headline, Paragraph, remarks, software
+from .._report.ttest import Advice
+from .._utils.metrics import UNNAMED
+from .._utils.text import (
+    MAX_TEXT,
+    Table,
+    counted,
+    level,
+    listed,
+    number,
+    pvalue,
+    short_names,
+    shown,
+)
+from .._utils.validation import Array
+from .diagram import CriticalDifferenceDisplay
+from .pair_wording import PERCENTAGES, by, gap, lead, rope, within
+from .pairs import SignedRankResult
+from .ranks import MAX_EXACT
+
+if TYPE_CHECKING:
+    from .benchmark import Benchmark, BenchmarkRow
+
+
+MAX_MODELS = 30  # in the diagram and the tables
+PAGE_WIDTH = 5.6  # in inches
+
+MAX_DATASETS = 20  # except in LaTeX
+MAX_WIDTH = 76  # characters of scores across one table
+HEADING_WIDTH = 12  # longer ones wrap
+
+
+class Rival(NamedTuple):
+    row: BenchmarkRow
+    label: str
+    test: SignedRankResult  # with the leader as A
+
+
+def blocks(result: Benchmark) -> list[Block]:
+    order = np.array([result.names.index(row.name) for row in result.rows])
+    labels = short_names([result.table.labels[model] for model in order], MAX_TEXT)
+    tests = result.pairs.against(order[0], order[1:], over_all_pairs=False)
+    rivals = list(map(Rival, result.rows[1:], labels[1:], tests))
+    return [
+        _headline(result, labels[0], rivals),
+        *remarks(result.diagnostics, unsafe=True),
+        *_diagram(result, order),
+        _ranking(result, labels),
+        _against_leader(result, labels[0], rivals[: MAX_MODELS - 1]),
+        *score_tables(result, order[:MAX_MODELS], metric=_metric(result)),
+        *remarks(result.diagnostics, unsafe=False),
+        Folded("Method", methods(result)),
+    ]
+
+
+def _metric(result: Benchmark) -> str:
+    return shown(result.table.loss or result.metric)
+
+
+def _direction(result: Benchmark) -> str:
+    return "higher" if result.options.greater_is_better and not result.table.loss else "lower"
+
+
+def _headline(result: Benchmark, leader: str, rivals: Sequence[Rival]) -> Headline:
+    options, metric = result.options, _metric(result)
+    on = "" if metric == UNNAMED else f" on {metric}"
+    confidence = f"{level(options.confidence_level)} confidence"
+    close = [rival for rival in rivals if rival.row.contender]
+    details = [
+        f"This is about the typical data set, judged from {len(result.datasets):,}; on any one, "
+        f"another model may win. A {_direction(result)} {metric} counts as better."
+    ]
+    if any(found.code == "leader_beaten" for found in result.diagnostics):
+        models = np.array([result.names.index(rival.row.name) for rival in rivals])
+        winners = result.pairs.beating(result.names.index(result.leader.name), models)
+        names = listed([result.table.labels[model] for model in winners], 3)
+        finding = (
+            f"{leader} has the best mean rank{on}, but loses to {names} by the size of the gaps"
+        )
+        advice = Advice("Look at the scores before you choose", finding)
+    elif not close:
+        beaten = rivals[0].label if len(rivals) == 1 else f"all {len(rivals):,} other models"
+        finding = f"{leader} is better than {beaten}{on}{by(options)} ({confidence})"
+        advice = Advice(f"Choose {leader}", finding, leader)
+    elif all(rival.test.verdict == "equivalent" for rival in close):
+        names = listed([leader, *(rival.label for rival in close)], 3)
+        finding = f"{names} lead{on}, and are equivalent, {within(options)}"
+        advice = Advice("Choose either" if len(close) == 1 else "Choose any", finding)
+    else:
+        names = listed([rival.label for rival in close], 3)
+        ahead = "ahead" if result.leader.mean_rank < rivals[0].row.mean_rank else "joint first"
+        finding = (
+            f"{leader} is {ahead}{on} by mean rank, but {names} cannot be ruled out as the best"
+        )
+        advice = Advice(f"Prefer {leader} for now", finding, leader)
+        details.insert(0, _contenders(close, confidence))
+    if any(found.unsafe for found in result.diagnostics):
+        advice = Advice(HEED_WARNINGS, advice.finding)
+    return Headline(str(advice), " ".join(details))
+
+
+def _contenders(close: Sequence[Rival], confidence: str) -> str:
+    text = f"With {confidence}, the best model is among these {len(close) + 1:,} contenders."
+    worst = max((rival.test for rival in close), key=lambda test: lead(test)[1])
+    if all(rival.test.b_not_worse for rival in close):
+        return f"{text} All of them are shown not to trail{by(worst)}."
+    most = lead(worst)[1]
+    amount = "any amount" if math.isinf(most) else f"up to {gap(most, worst)}"
+    return f"{text} Not ruled out does not mean as good: a contender may trail by {amount}."
+
+
+def _diagram(result: Benchmark, order: Array) -> list[Block]:
+    if len(order) > MAX_MODELS:
+        text = f"The tables show the best {MAX_MODELS} of {len(order):,} models; rows, to_frame() "
+        return [Paragraph(f"{text}and plot() have them all.")]
+    display = CriticalDifferenceDisplay.of(result, width=PAGE_WIDTH)
+    return [display.picture("Mean ranks, with bars and links between models not shown to differ")]
+
+
+def _ranking(result: Benchmark, labels: Sequence[str]) -> Table:
+    rows, sign = result.rows[:MAX_MODELS], -1 if result.table.loss else 1
+    resolution = float(np.median([abs(row.mean_score or 0) for row in rows])) / 30
+    cells = [
+        [
+            label,
+            f"{row.mean_rank:.2f}",
+            "-" if row.mean_score is None else number(sign * row.mean_score, resolution),
+            "leader" if row is result.leader else "yes" if row.contender else "no",
+        ]
+        for row, label in zip(rows, labels, strict=False)
+    ]
+    notes = ["Rank 1 is best."]
+    if test := result.friedman:
+        notes.append(
+            f"Friedman's test that all rank alike: statistic {test.statistic:.2f}, "
+            f"p-value {pvalue(test.pvalue)}."
+        )
+    return Table(
+        title=f"Ranks over {counted(len(result.datasets), 'data set')}",
+        header=["model", "mean rank", f"mean {_metric(result)}", "contender"],
+        rows=cells,
+        note=" ".join(notes),
+    )
+
+
+def _against_leader(result: Benchmark, leader: str, rivals: Sequence[Rival]) -> Table:
+    options, tests = result.options, [rival.test for rival in rivals]
+    sign = 1 if options.greater_is_better else -1
+    columns = {
+        "wins": [f"{test.wins:,}" for test in tests],
+        "ties": [f"{test.ties:,}" for test in tests],
+        "losses": [f"{test.losses:,}" for test in tests],
+        "lead": [gap(sign * test.difference, test) for test in tests],
+        "at most": [gap(lead(test)[1], test) for test in tests],
+        "adjusted p": [pvalue(rival.row.adjusted_pvalue) for rival in rivals],
+    }
+    if options.rope:
+        columns["within ROPE"] = [
+            "shown" if test.b_not_worse else "unknown" if row.contender else "no"
+            for row, _, test in rivals
+        ]
+    notes = [
+        f"Wins and the typical lead are the leader's; at most is the far end of the lead's "
+        f"{level(options.confidence_level)} interval. Adjusted p tests trailing the "
+        f"leader{by(options)}, and allows for picking the best-looking of {len(result.rows):,}."
+    ]
+    if len(result.rows) <= MAX_MODELS and not _diagram_agrees(result):
+        notes.append(
+            "The diagram tests every pair for any difference at all, so the models that it joins "
+            "to the leader are not quite the contenders."
+        )
+    if options.relative:
+        notes.append(PERCENTAGES)
+    return Table(
+        title=f"{leader} against each other model",
+        header=["model", *columns],
+        rows=[
+            [rival.label, *cells] for rival, *cells in zip(rivals, *columns.values(), strict=True)
+        ],
+        note=" ".join(notes),
+    )
+
+
+def _diagram_agrees(result: Benchmark) -> bool:
+    pvalues = result.pairs.adjusted_pvalues[result.names.index(result.leader.name)]
+    is_joined = pvalues >= 1 - result.options.confidence_level
+    return all(row.contender == is_joined[result.names.index(row.name)] for row in result.rows)
+
+
+def methods(result: Benchmark) -> str:
+    table, options, n_models = result.table, result.options, len(result.names)
+    metric = "their scores" if result.metric == UNNAMED else _metric(result)
+    models = listed(table.labels) if n_models <= 5 else counted(n_models, "model")
+    sentences = [
+        f"We compared {models} on {counted(len(table.datasets), 'data set')} by {metric} "
+        f"({_direction(result)} is better), ranking them on each data set (Demsar 2006)."
+    ]
+    if table.dropped:
+        sentences.append(
+            f"We left out {counted(len(table.dropped), 'data set')} with a missing score."
+        )
+    if n_missing := int(np.isnan(table.scores).sum()):
+        sentences.append(
+            f"We counted {counted(n_missing, 'missing score')} as worse than any other."
+        )
+    if test := result.friedman:
+        sentences.append(
+            f"Friedman's test (Friedman 1937), corrected for ties, gave a statistic of "
+            f"{test.statistic:.2f} on {n_models - 1} degrees of freedom (p-value "
+            f"{pvalue(test.pvalue)}); the other tests did not depend on it."
+        )
+    values = "log ratios" if options.relative else "differences"
+    null = "exact" if len(table.datasets) <= MAX_EXACT else "normally approximated"
+    holm = f", adjusted over all {math.comb(n_models, 2):,} pairs by Holm's method (Holm 1979)"
+    margin = f" by more than a region of practical equivalence (ROPE) of {rope(options)}"
+    sentences += [
+        f"Each pair was compared with a two-sided Wilcoxon signed-rank test of its {values} "
+        f"(Benavoli, Corani and Mangili 2016), with zeros ranked and then dropped (Pratt 1959) "
+        f"and {null} p-values{holm if n_models > 2 else ''}.",
+        f"Typical {values} are Hodges-Lehmann estimates (Hodges and Lehmann 1963), with "
+        f"unadjusted {level(options.confidence_level)} intervals.",
+        "A model remains a contender unless the one-sided p-value of its trailing the best-ranked "
+        f"model{margin if options.rope else ''}, multiplied by 2 x {n_models - 1:,} to allow for "
+        f"that choice, is under {1 - options.confidence_level:.3g}.",
+        software(result.versions),
+    ]
+    return " ".join(sentences)
+
+
+def score_tables(result: Benchmark, models: Array, *, metric: str) -> list[Table]:
+    """Return these models' scores, in as many tables as it takes to fit a page."""
+    table, ranks = result.table, result.pairs.ranks()
+    scores = -table.scores[:, models] if table.loss else table.scores[:, models]
+    deviations = np.full(scores.shape, np.nan)
+    if table.deviations is not None:
+        deviations = table.deviations[:, models]
+    is_best = (ranks[:, models] == ranks.min(axis=1, keepdims=True)) & ~np.isnan(scores)
+    has_deviations = not np.isnan(deviations).all()
+    resolutions = _resolutions(scores, digits=3 if has_deviations else 4)
+    cells = [
+        [_cell(score, spread, resolution) for score, spread in zip(*row, strict=True)]
+        for *row, resolution in zip(scores.tolist(), deviations.tolist(), resolutions, strict=True)
+    ]
+
+    notes = ["The best on each data set is marked."]
+    if has_deviations:
+        notes.append("Each mean comes with its standard deviation over the splits.")
+    if np.isnan(scores).any():
+        notes.append("A missing score (-) ranks last.")
+    datasets, labels = short_names(table.datasets), short_names([table.labels[m] for m in models])
+    heading = min(max(map(len, labels)), HEADING_WIDTH)
+    width = max(heading, *(len(cell) for row in cells for cell in row)) + 2
+    n_tables = math.ceil(len(models) / max(MAX_WIDTH // width, 1))
+    parts = np.array_split(np.arange(len(models)), n_tables)
+    title = "Scores by data set" if metric == UNNAMED else f"Scores by data set: {metric}"
+    return [
+        Table(
+            title=f"{title} ({place} of {n_tables})" if n_tables > 1 else title,
+            header=["data set", *(labels[column] for column in part)],
+            rows=[
+                [name, *row[part[0] : part[-1] + 1]]
+                for name, row in zip(datasets, cells, strict=True)
+            ],
+            note=" ".join(notes),
+            bold={(row, column + 1) for row, column in np.argwhere(is_best[:, part]).tolist()},
+            max_rows=MAX_DATASETS,
+        )
+        for place, part in enumerate(parts, start=1)
+    ]
+
+
+def _resolutions(scores: Array, digits: int) -> list[float]:
+    """Give each data set some significant digits, but no more decimals than the scores have."""
+    sizes = np.median(np.nan_to_num(abs(scores)), axis=1)
+    # A score of 1 or 100 is written like those just under it.
+    decimals = digits - np.ceil(np.log10(np.where(sizes > 0, sizes, 1)))
+    known = scores[abs(scores) < 1e12]
+    given = next((n for n in range(7) if np.allclose(known, known.round(n), 2e-7, 0)), math.inf)
+    # `number` writes one decimal more than its resolution has.
+    resolutions: list[float] = (2 * 10.0 ** (1 - np.minimum(decimals, given))).tolist()
+    return resolutions
+
+
+def _cell(score: float, spread: float, resolution: float) -> str:
+    if math.isnan(score):
+        return "-"
+    text = number(score, resolution)
+    return text if math.isnan(spread) else f"{text} \u00b1 {number(spread, resolution)}"

@@ -1,0 +1,1 @@
+"""The F-score permutation test."""

@@ -1,0 +1,141 @@
+"""The front door of the F-score permutation test."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from numpy.typing import ArrayLike
+
+from .._utils.frames import check_same_order
+from .._utils.labels import encode_groups
+from .._utils.validation import (
+    Alternative,
+    Average,
+    Seed,
+    check_flag,
+    check_n_jobs,
+    check_names,
+    check_weights,
+    draw_seed,
+)
+from ..exceptions import warn
+from .permutation import PValueMethod, check_fscore_options
+from .predictions import read_predictions
+from .result import FScoreTestResult, compare_fscores
+
+
+def fscore_permutation_test(
+    y_true: Any,
+    pred_a: Any,
+    pred_b: Any,
+    *,
+    beta: float = 1.0,
+    labels: ArrayLike | None = None,
+    average: Average = "macro",
+    alternative: Alternative = "two-sided",
+    groups: ArrayLike | None = None,
+    sample_weight: ArrayLike | None = None,
+    out_of_fold: bool = False,
+    method: PValueMethod = "auto",
+    n_resamples: int = 9999,
+    n_jobs: int | None = None,
+    random_state: Seed = None,
+    names: Sequence[str] = ("A", "B"),
+) -> FScoreTestResult:
+    """Test whether two models' F-scores differ, for each label and on average.
+
+    If the models are interchangeable, swapping their predictions on any row changes
+    nothing. The p-value is the share of such swaps whose difference in F-score is at
+    least as extreme as the observed one (Yeh 2000).
+
+    Parameters
+    ----------
+    y_true : array-like of shape (n_rows,) or (n_rows, n_labels)
+        Ints, strings or bools; or multilabel indicators, dense or sparse.
+    pred_a, pred_b : array-like, shaped like `y_true`
+        The predicted labels. A row masked in either is skipped for both.
+    beta : float, default=1.0
+        The weight of recall: 0 tests precision, and ``inf`` recall.
+    labels : array-like, optional
+        The labels to test and to average over; by default all, sorted. With indicators,
+        column numbers.
+    average : {"macro", "micro", "weighted"} or None, default="macro"
+        How `overall` averages the labels, as in scikit-learn.
+    alternative : {"two-sided", "greater", "less"}, default="two-sided"
+        What is tested about A's score minus B's.
+    groups : array-like of shape (n_rows,), optional
+        Rows of one group, such as a patient or a document, swap together.
+    sample_weight : array-like of shape (n_rows,), optional
+        Importances, not counts: a weighted row swaps whole.
+    out_of_fold : bool, default=False
+        Set it for predictions from cross-validation, on which the plain test is not
+        valid. They may then have a first axis of repeats. Each repeat is tested alone,
+        and the p-value is twice the mean of theirs.
+    method : {"auto", "exact", "sample"}, default="auto"
+        "auto" is exact wherever that is cheap; "exact" raises where it is impossible.
+    n_resamples : int, default=9999
+        The number of random swaps, where they are sampled.
+    n_jobs : int, optional
+        Workers for the sampling. The result does not depend on it.
+    random_state : int, RandomState or Generator, optional
+        Seeds the sampling.
+    names : pair of str, default=("A", "B")
+        What the printout calls the models.
+
+    Returns
+    -------
+    FScoreTestResult
+
+    See Also
+    --------
+    compare_predictions : An interval and a verdict for any metric, on a held-out set.
+
+    Notes
+    -----
+    "Interchangeable" is more than "equal in score". Models that score the same but
+    predict a label at very different rates are called different too often.
+
+    References
+    ----------
+    A. Yeh, "More accurate tests for the statistical significance of result
+    differences", 2000.
+
+    Examples
+    --------
+    >>> from sklcompare import fscore_permutation_test
+    >>> truth = ["spam"] * 10 + ["ham"] * 10
+    >>> new = ["spam"] * 9 + ["ham"] * 11
+    >>> old = ["spam"] * 3 + ["ham"] * 17
+    >>> fscore_permutation_test(truth, new, old).pvalues
+    {'ham': 0.03125, 'spam': 0.03125}
+    """
+    options = check_fscore_options(
+        beta=beta,
+        labels=labels,
+        average=average,
+        alternative=alternative,
+        n_resamples=n_resamples,
+        method=method,
+    )
+    out_of_fold = check_flag("out_of_fold", out_of_fold)
+    check_same_order(
+        y_true=y_true, pred_a=pred_a, pred_b=pred_b, groups=groups, sample_weight=sample_weight
+    )
+    predictions = read_predictions(y_true, pred_a, pred_b, out_of_fold, options.labels or ())
+    n_rows = predictions.truth.shape[0]
+    result = compare_fscores(
+        predictions,
+        options,
+        groups=None if groups is None else encode_groups(groups, n_rows).codes,
+        weights=None if sample_weight is None else check_weights(sample_weight, n_rows),
+        out_of_fold=out_of_fold,
+        names=check_names(names),
+        seed=draw_seed(random_state),
+        n_jobs=check_n_jobs(n_jobs),
+    )
+    if out_of_fold and result.n_repeats == 1:
+        warn(
+            "One repeat of cross-validation is weak evidence: the p-values depend on how the "
+            "folds fell. Stack several repeats along a first axis, or use ModelComparator. "
+            "[one_repeat]"
+        )
+    return result

@@ -1,0 +1,211 @@
+"""The F-score permutation test: its results, merged over the repeats."""
+
+from __future__ import annotations
+
+from dataclasses import asdict, dataclass, field
+from typing import TYPE_CHECKING, Literal
+
+import numpy as np
+
+from .._decision.ttest import holm, merge_repeats
+from .._utils.labels import Label, check_labels_occur
+from .._utils.validation import Alternative, Array, Average, require
+from .counts import Counts
+from .permutation import FScoreOptions, occurring, permutation_test
+from .predictions import Predictions
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+MIN_PREDICTED_ROWS = 30
+
+
+@dataclass(frozen=True, repr=False)
+class FScoreDifference:
+    """Two models' F-scores, on one label or averaged, and the test of their difference.
+
+    Attributes
+    ----------
+    score_a, score_b, difference : float
+        The scores, and A's minus B's. With repeats, their means.
+    pvalue : float
+        The share of swaps with a difference at least as extreme.
+    adjusted_pvalue : float
+        Holm's adjustment across the labels. For an average, equal to `pvalue`.
+    method : {"exact", "sample"}
+        Whether the p-value counts every swap or a random sample of them.
+
+    Examples
+    --------
+    >>> from sklcompare import fscore_permutation_test
+    >>> fscore_permutation_test([1, 1, 0], [1, 1, 0], [0, 0, 0]).per_label[1]
+    FScoreDifference(score_a=1, score_b=0, pvalue=0.5, method='exact')
+    """
+
+    score_a: float
+    score_b: float
+    difference: float
+    pvalue: float
+    adjusted_pvalue: float
+    method: Literal["exact", "sample"]
+
+    def __repr__(self) -> str:
+        return (
+            f"FScoreDifference(score_a={self.score_a:.4g}, score_b={self.score_b:.4g}, "
+            f"pvalue={self.pvalue:.3g}, method={self.method!r})"
+        )
+
+
+@dataclass(frozen=True, repr=False)
+class FScoreTestResult:
+    """The result of :func:`fscore_permutation_test`. ``print`` it for the table.
+
+    Attributes
+    ----------
+    per_label : dict of {label: FScoreDifference}
+        Each label's test, in the order of `labels`.
+    overall : FScoreDifference or None
+        The test of the average; None with ``average=None``.
+    pvalues, adjusted_pvalues : dict of {label: float}
+        Each label's p-value, raw and after Holm's adjustment.
+    names, beta, average, alternative, n_repeats, n_resamples
+        The options of the test.
+    support : dict of {label: float}
+        Each label's true rows, unweighted. With repeats, their mean.
+    stray_labels : tuple
+        Tested labels that are predicted but never true, and were not listed in `labels`.
+    uneven_labels : dict of {label: (float, float)}
+        Labels that one model predicts over twice as often as the other, with both counts.
+
+    Examples
+    --------
+    >>> from sklcompare import fscore_permutation_test
+    >>> result = fscore_permutation_test([1, 1, 0], [1, 1, 0], [0, 0, 0])
+    >>> result.pvalues, result.overall.difference
+    ({0: 0.5, 1: 0.5}, 0.75)
+    """
+
+    per_label: dict[Label, FScoreDifference]
+    overall: FScoreDifference | None
+    pvalues: dict[Label, float]
+    adjusted_pvalues: dict[Label, float]
+    names: tuple[str, str]
+    beta: float
+    average: Average
+    alternative: Alternative
+    n_repeats: int
+    n_resamples: int
+    support: dict[Label, float] = field(default_factory=dict)
+    stray_labels: tuple[Label, ...] = ()
+    uneven_labels: dict[Label, tuple[float, float]] = field(default_factory=dict)
+
+    def to_frame(self) -> pd.DataFrame:
+        """Return a pandas data frame with a row for each label."""
+        pandas = require("pandas")
+        index = pandas.Index(list(self.per_label), name="label")
+        return pandas.DataFrame(map(asdict, self.per_label.values()), index=index)
+
+    def __repr__(self) -> str:
+        return (
+            f"FScoreTestResult(names={self.names}, n_labels={len(self.per_label)}, "
+            f"overall={self.overall})"
+        )
+
+    def __str__(self) -> str:
+        from .._report import text
+        from . import wording
+
+        return text.render(wording.blocks(self))
+
+    def _repr_html_(self) -> str:
+        from .._report import html
+        from . import wording
+
+        return html.render(wording.blocks(self))
+
+
+def compare_fscores(
+    predictions: Predictions,
+    options: FScoreOptions,
+    *,
+    groups: Array | None,
+    weights: Array | None,
+    out_of_fold: bool,
+    names: tuple[str, str],
+    seed: int,
+    n_jobs: int | None,
+) -> FScoreTestResult:
+    """Test checked predictions repeat by repeat, and merge the repeats."""
+    repeats = [predictions.rows(repeat) for repeat in range(len(predictions.tested))]
+    counts = [rows.counts() for rows in repeats]
+    present = np.any([occurring(c) for c in counts], axis=0) | predictions.multilabel
+    code_of = {predictions.labels[code]: code for code in np.flatnonzero(present).tolist()}
+    check_labels_occur("labels", options.labels or (), code_of)
+    wanted = [code_of[label] for label in options.labels or sorted(code_of)]
+    codes = np.sort(wanted)
+    if groups is not None and int(groups.max()) + 1 == len(groups):
+        groups = None  # every row is a group of its own
+
+    outcomes = []
+    for repeat, tested in enumerate(predictions.tested):
+        group, weight = (x if x is None or tested is None else x[tested] for x in (groups, weights))
+        outcomes.append(
+            permutation_test(
+                repeats[repeat],
+                counts[repeat],
+                labels=codes,
+                groups=group,
+                weights=weight,
+                options=options,
+                seed=(seed, repeat),
+                n_jobs=n_jobs,
+            )
+        )
+    scores_a, scores_b, by_repeat, exact = np.array(outcomes).swapaxes(0, 1)
+    pvalues = merge_repeats(by_repeat) if out_of_fold else by_repeat[0]
+    of_labels, of_average = np.split(pvalues, [len(codes)])
+    adjusted = np.concatenate([holm(of_labels), of_average])
+    columns = scores_a.mean(axis=0), scores_b.mean(axis=0), pvalues, adjusted, exact.all(axis=0)
+    rows = [
+        FScoreDifference(a, b, a - b, p, adjusted_p, "exact" if is_exact else "sample")
+        for a, b, p, adjusted_p, is_exact in np.transpose(columns).tolist()
+    ]
+    per_label = {
+        predictions.labels[code]: rows[position]
+        for code, position in zip(wanted, np.searchsorted(codes, wanted), strict=True)
+    }
+    support = np.mean([c.support for c in counts], axis=0)
+    return FScoreTestResult(
+        per_label=per_label,
+        overall=rows[-1] if options.average else None,
+        pvalues={label: row.pvalue for label, row in per_label.items()},
+        adjusted_pvalues={label: row.adjusted_pvalue for label, row in per_label.items()},
+        names=names,
+        beta=options.beta,
+        average=options.average,
+        alternative=options.alternative,
+        n_repeats=len(repeats),
+        n_resamples=options.n_resamples,
+        support=dict(zip(per_label, support[wanted].tolist(), strict=True)),
+        stray_labels=() if options.labels else _stray_labels(predictions, wanted),
+        uneven_labels={
+            predictions.labels[code]: pair for code, pair in _uneven(counts, wanted).items()
+        },
+    )
+
+
+def _stray_labels(predictions: Predictions, codes: list[int]) -> tuple[Label, ...]:
+    if predictions.multilabel:
+        return ()
+    n_true = int(predictions.truth.max()) + 1  # true labels have the first codes
+    return tuple(predictions.labels[code] for code in codes if code >= n_true)
+
+
+def _uneven(counts: list[Counts], codes: list[int]) -> dict[int, tuple[float, float]]:
+    """Return both models' mean predicted rows where they differ most, the widest gap first."""
+    a, b = np.mean([(c.a.sum(axis=0), c.b.sum(axis=0)) for c in counts], axis=0)[:, codes]
+    most, least = np.maximum(a, b), np.minimum(a, b)
+    uneven = np.flatnonzero((most > 2 * least) & (most >= MIN_PREDICTED_ROWS))
+    by_gap = uneven[np.argsort((least - most)[uneven], kind="stable")].tolist()
+    return {codes[place]: (float(a[place]), float(b[place])) for place in by_gap}

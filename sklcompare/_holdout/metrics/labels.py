@@ -1,0 +1,244 @@
+"""Metrics of predicted labels.
+
+Each is a function of a few sums over the labels, so deleting a unit changes only the terms of
+the labels that it touches.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from ..._utils.validation import Array
+from .counts import LabelTotals, Tally, Touches
+from .jackknife import (
+    Deletions,
+    Influence,
+    count_blocks,
+    left_of,
+    ratio,
+    require_two_units,
+    scale_and_df,
+)
+from .units import Rows, Undefined, Units
+
+POSITIVE = 1  # the code of the positive label, for a binary metric
+
+
+def precision(counts: LabelTotals) -> Array:
+    return ratio(counts.hits, counts.predicted)
+
+
+def recall(counts: LabelTotals) -> Array:
+    return ratio(counts.hits, counts.true)
+
+
+def f1(counts: LabelTotals) -> Array:
+    return ratio(2 * counts.hits, counts.predicted + counts.true)
+
+
+class LabelMetric(ABC):
+    @abstractmethod
+    def terms(self, counts: LabelTotals, is_scored: Array) -> Sequence[Array]:
+        """Return each label's term of each sum."""
+
+    @abstractmethod
+    def score(self, *sums: Array) -> Array: ...
+
+    def scored_labels(self, tally: Tally) -> Array:
+        """Flag the labels that an average runs over, or raise where it is undefined."""
+        if np.count_nonzero(tally.count_holders() >= 2) < 2:
+            unit = "rows" if tally.units.codes is None else "groups or blocks of time"
+            raise Undefined(f"it takes two true labels that each occur in two {unit}")
+        return tally.a.true > 0
+
+    def __call__(self, rows: Rows, units: Units) -> Deletions:
+        tally = Tally(rows, units)
+        is_scored = self.scored_labels(tally)
+        a, b = _Sums(self, tally.a, is_scored), _Sums(self, tally.b, is_scored)
+        changes = np.empty(tally.units.count)
+        for touches in tally.touches():
+            changes[touches.run] = a.change(touches, touches.a) - b.change(touches, touches.b)
+        delta = _Sums(self, tally.average(), is_scored).one_disagreement(tally)
+        return Deletions(a.score, b.score, changes, delta, tally.copies)
+
+
+class Accuracy(LabelMetric):
+    def terms(self, counts: LabelTotals, is_scored: Array) -> Sequence[Array]:
+        return counts.hits, counts.true
+
+    def score(self, *sums: Array) -> Array:
+        return ratio(*sums)
+
+    def scored_labels(self, tally: Tally) -> Array:
+        return tally.a.true > 0
+
+
+@dataclass(frozen=True)
+class Averaged(LabelMetric):
+    of_label: Callable[[LabelTotals], Array]
+    average: Literal["binary", "macro", "weighted"]
+
+    def terms(self, counts: LabelTotals, is_scored: Array) -> Sequence[Array]:
+        importance = counts.true if self.average == "weighted" else is_scored
+        return importance * self.of_label(counts), importance
+
+    def score(self, *sums: Array) -> Array:
+        return ratio(*sums)
+
+    def scored_labels(self, tally: Tally) -> Array:
+        if self.average != "binary":
+            return super().scored_labels(tally)
+        holders = tally.count_holders()
+        require_two_units("the positive label", holders[POSITIVE], tally.units)
+        if np.count_nonzero(holders) < 2 and self.of_label is not recall:
+            raise Undefined("every row holds the positive label")
+        is_positive: Array = np.arange(tally.n_labels) == POSITIVE
+        return is_positive
+
+
+class Matthews(LabelMetric):
+    def terms(self, counts: LabelTotals, is_scored: Array) -> Sequence[Array]:
+        hits, predicted, true = counts
+        return hits, true, predicted * true, predicted**2, true**2
+
+    def score(self, *sums: Array) -> Array:
+        hits, total, crossed, predicted_squares, true_squares = sums
+        variances = left_of(total**2, predicted_squares) * left_of(total**2, true_squares)
+        return ratio(hits * total - crossed, np.sqrt(variances))
+
+
+class _Sums:
+    """A metric's sums for one table of counts, and its score once a few counts are altered."""
+
+    def __init__(self, metric: LabelMetric, counts: LabelTotals, is_scored: Array) -> None:
+        self.metric, self.counts, self.is_scored = metric, counts, is_scored.astype(float)
+        self.terms = metric.terms(counts, self.is_scored)
+        self.totals = [term.sum() for term in self.terms]
+        self.score = float(metric.score(*self.totals))
+
+    def change(self, touches: Touches, removed: LabelTotals) -> Array:
+        """Return what deleting each unit of a run adds to the score."""
+        gains = self._gains(touches.label, self.counts.at(touches.label).less(removed))
+        return self._score_with([np.bincount(touches.unit, gain) for gain in gains]) - self.score
+
+    def one_disagreement(self, tally: Tally) -> float:
+        """Return the most that it matters whether one more row is predicted rightly."""
+        labels = np.flatnonzero(self.counts.true)
+        own = self.counts.at(labels)
+        spare = tally.n_labels - 1
+        commonest, second = np.append(labels[np.lexsort(own)[::-1]], spare)[:2]
+        rivals = np.full(len(labels), commonest)
+        rivals[labels == commonest] = second
+        rival = self.counts.at(rivals)
+        weight = np.sqrt(tally.squared_weight[labels] / tally.n_rows[labels])
+
+        found = self._gains(labels, LabelTotals(*(count + weight for count in own)))
+        missed = self._gains(labels, own._replace(true=own.true + weight))
+        mistaken = self._gains(rivals, rival._replace(predicted=rival.predicted + weight))
+        wrong = list(map(np.add, missed, mistaken))
+        return float(abs(self._score_with(found) - self._score_with(wrong)).max())
+
+    def _gains(self, labels: Array, altered: LabelTotals) -> list[Array]:
+        terms = self.metric.terms(altered, self.is_scored.take(labels))
+        return [new - old.take(labels) for new, old in zip(terms, self.terms, strict=True)]
+
+    def _score_with(self, gains: Sequence[Array]) -> Array:
+        return self.metric.score(*map(np.add, self.totals, gains))
+
+
+class LabelEstimates(NamedTuple):
+    """Arrays with an entry for each label code."""
+
+    n_rows: Array
+    is_defined: Array
+    score_a: Array
+    score_b: Array
+    scale: Array
+    df: Array
+
+    def take(self, labels: Array) -> "LabelEstimates":
+        return LabelEstimates(*(column[labels] for column in self))
+
+
+def label_posteriors(rows: Rows, units: Units, time_ordered: bool) -> LabelEstimates:
+    changes = _Changes(rows, units)
+    posteriors = changes.posteriors()
+    if time_ordered:
+        n_blocks = count_blocks(units.count, changes.autocorrelations())
+        del changes
+        for count in np.unique(n_blocks[posteriors.is_defined]).tolist():
+            in_blocks = _Changes(rows, units.in_blocks(count)).posteriors()
+            for column, blocked in zip(posteriors, in_blocks, strict=True):
+                np.copyto(column, blocked, where=n_blocks == count)
+    return posteriors
+
+
+class _Changes:
+    """What deleting a unit adds to a label's difference, for the labels that it touches."""
+
+    def __init__(self, rows: Rows, units: Units) -> None:
+        self.tally = tally = Tally(rows, units)
+        self.n_units = units.count
+        self.score_a, self.score_b = f1(tally.a), f1(tally.b)
+        difference = self.score_a - self.score_b
+        self.runs = []
+        for run, unit, label, of_a, of_b in tally.touches():
+            without = f1(tally.a.at(label).less(of_a)) - f1(tally.b.at(label).less(of_b))
+            self.runs.append((run.start + unit, label, without - difference.take(label)))
+        self.mean, self.second, self.fourth = self._moments()
+
+    def _moments(self) -> tuple[Array, Array, Array]:
+        """Return each label's mean change, and its sums of centred squares and fourth powers."""
+        copies, sums = self.tally.copies, np.zeros((4, self.tally.n_labels))
+        for unit, label, change in self.runs:
+            power = 1.0 if copies is None else copies.take(unit)
+            for total in sums:
+                power = power * change
+                total += np.bincount(label, power, len(total))
+        # Centring afterwards is safe, since the changes nearly cancel.
+        first, second, third, fourth = sums
+        mean = first / self.n_units
+        fourth = fourth - 4 * mean * third + 6 * mean**2 * second - 3 * mean**3 * first
+        return mean, np.maximum(second - mean * first, 0), fourth
+
+    def posteriors(self) -> LabelEstimates:
+        n_units, holders = self.n_units, self.tally.count_holders()
+        influence = Influence(
+            spread=np.sqrt(self.second * (n_units - 1) / n_units),
+            n_carrying=np.clip(ratio(self.second**2, self.fourth), 1, n_units),
+        )
+        scale, df = scale_and_df(influence, self._one_disagreement(), holders)
+        return LabelEstimates(
+            n_rows=self.tally.n_rows.astype(np.int64),
+            is_defined=(holders >= 2) & (np.count_nonzero(holders) >= 2),
+            score_a=self.score_a,
+            score_b=self.score_b,
+            scale=scale,
+            df=df,
+        )
+
+    def _one_disagreement(self) -> Array:
+        hits, predicted, true = counts = self.tally.average()
+        squares, n_rows = self.tally.squared_weight, self.tally.n_rows
+        own = np.sqrt(ratio(squares, n_rows))
+        other = np.sqrt(ratio(squares.sum() - squares, n_rows.sum() - n_rows))
+        found = f1(LabelTotals(hits + own, predicted + own, true + own))
+        missed = f1(LabelTotals(hits, predicted, true + own))
+        false_alarm = f1(LabelTotals(hits, predicted + other, true))
+        delta: Array = np.maximum(found - missed, f1(counts) - false_alarm)
+        return delta
+
+    def autocorrelations(self) -> Array:
+        n_units, n_labels = self.n_units, self.tally.n_labels
+        places = np.concatenate([label * n_units + unit for unit, label, _ in self.runs])
+        order = np.argsort(places)
+        change = np.concatenate([change for _, _, change in self.runs])[order]
+        label, unit = np.divmod(places[order], n_units)
+        is_next = (np.diff(unit) == 1) & (np.diff(label) == 0)
+        products = np.bincount(label[1:], change[1:] * change[:-1] * is_next, n_labels)
+        ends = np.bincount(label, change * ((unit == 0) | (unit == n_units - 1)), n_labels)
+        covariance = products + self.mean * ends - (n_units + 1) * self.mean**2
+        return np.clip(ratio(covariance, self.second), 0, 1)

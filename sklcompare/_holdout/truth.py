@@ -1,0 +1,256 @@
+"""The true targets, as labels or as numbers, and the columns of scores that belong to them."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from .._utils.labels import (
+    Encoded,
+    Label,
+    check_label_list,
+    encode_labels,
+    join_labels,
+    warn_of_near_misses,
+)
+from .._utils.tables import column_names
+from .._utils.text import counted, listed
+from .._utils.validation import Array, check_finite, check_length
+from .layout import Layout
+from .outputs import Outputs, read_array
+
+SUM_TOLERANCE = 0.05  # of a row of probabilities, which a file may have rounded
+
+
+class Truth:
+    def __init__(self, name: str, array: Any, layout: Layout, pos_label: Any) -> None:
+        self.name, self.array, self.layout = name, array, layout
+        given = check_label_list("pos_label", None if pos_label is None else [pos_label])
+        self.pos_label = given[0] if given else None
+
+    @cached_property
+    def _of_all_rows(self) -> Encoded:
+        encoded = encode_labels(self.name, self.array)
+        warn_of_near_misses(self.name, encoded.values)
+        if self.pos_label is not None:
+            self._check_pos_label(self.pos_label, encoded.values)
+        return encoded
+
+    @cached_property
+    def labels(self) -> Encoded:
+        return self.layout.keep_encoded(self._of_all_rows)
+
+    @property
+    def all_labels(self) -> tuple[Label, ...]:
+        """The sorted labels, with those of rows that weigh nothing."""
+        return tuple(sorted(self._of_all_rows.values))
+
+    @cached_property
+    def numbers(self) -> Array:
+        kept: Array = self.layout.keep(check_finite(self.name, self.array))
+        return kept
+
+    def is_label(self, label: Label) -> Array:
+        return flag_label(self.labels, label)
+
+    def default_positive(self) -> Label | None:
+        labels = set(self.labels.values)
+        if self.pos_label is None and (labels <= {0, 1} or labels <= {-1, 1}):
+            return next((label for label in labels if label == 1), 1)
+        return self.pos_label
+
+    def positive_label(self, reason: str) -> Label:
+        positive = self.default_positive()
+        if positive is None:
+            labels = sorted(self.labels.values)
+            raise ValueError(
+                f"{reason}, and {self.name} holds {listed(list(map(repr, labels)))}. Say which is "
+                f"the positive one, such as pos_label={labels[-1]!r}."
+            )
+        return positive
+
+    def require_binary(self, metric: str, instead: str) -> None:
+        if (n_labels := len(self.labels.values)) > 2:
+            raise ValueError(
+                f"{metric} is a metric of two classes, but {self.name} holds {n_labels:,} labels. "
+                f"Use {instead}, or compare {self.name} == label for one of them."
+            )
+
+    def read_output(self, name: str, values: Any, *, same_shape: bool) -> Any:
+        array = read_array(name, values)
+        check_length(name, array.shape[0], self.name, self.array.shape[0])
+        if same_shape and array.shape != self.array.shape:
+            advice = (
+                " If these are probabilities, use a metric that takes them, such as neg_log_loss."
+            )
+            raise ValueError(
+                f"{name} has shape {array.shape}, where the metric needs predictions shaped like "
+                f"{self.name}, {self.array.shape}.{advice if self.array.ndim == 1 else ''}"
+            )
+        return array.toarray() if sparse.issparse(array) and self.array.ndim == 1 else array
+
+    def _check_pos_label(self, pos_label: Label, labels: tuple[Label, ...]) -> None:
+        # A set with one true label may lack the positive one.
+        is_same_type = isinstance(pos_label, str) == isinstance(labels[0], str)
+        if pos_label not in labels and (len(labels) > 1 or not is_same_type):
+            raise ValueError(
+                f"pos_label={pos_label!r} occurs nowhere in {self.name}, whose labels are "
+                f"{listed(list(map(repr, sorted(labels))))}."
+            )
+
+
+def flag_label(encoded: Encoded, label: Label) -> Array:
+    if label not in encoded.values:
+        return np.zeros(len(encoded.codes), bool)
+    flags: Array = encoded.codes == encoded.values.index(label)
+    return flags
+
+
+def has_fractions(array: Any) -> bool:
+    """Tell whether an unchecked array holds any number that is not whole."""
+    entries = array.data if sparse.issparse(array) else array
+    if entries.dtype.kind == "O":
+        entries = np.array([value for value in entries.flat if isinstance(value, float)])
+    return entries.dtype.kind == "f" and bool((np.floor(entries) < entries).any())
+
+
+@dataclass(frozen=True)
+class Columns:
+    name: str  # of the argument
+    classes: tuple[Label, ...]
+    values: Array
+    are_probabilities: bool
+
+    def of(self, label: Label) -> Array:
+        if label not in self.classes:
+            raise ValueError(
+                f"{self.name} has no score for the label {label!r}; its classes are "
+                f"{listed(list(map(repr, self.classes)))}."
+            )
+        return np.ascontiguousarray(self.values[:, self.classes.index(label)])
+
+    def arranged(self, classes: tuple[Label, ...]) -> Array:
+        """Return these columns. A class that the model never saw has probability 0."""
+        if classes == self.classes:
+            return self.values
+        arranged = np.zeros((len(self.values), len(classes)), self.values.dtype, order="F")
+        for position, label in enumerate(classes):
+            if label in self.classes or not self.are_probabilities:
+                arranged[:, position] = self.of(label)
+        return arranged
+
+
+def read_class_columns(outputs: Outputs, method: str, truth: Truth) -> Columns:
+    name, given = outputs.name(method), outputs.by_method[method]
+    array = truth.read_output(name, given, same_shape=False)
+    if outputs.is_bare and array.ndim == 1:
+        _refuse_labels(name, array, method, truth)
+    values = check_finite(name, array)
+    are_probabilities = method == "predict_proba"
+    if are_probabilities:
+        check_probabilities(name, values)
+
+    if values.ndim == 2:
+        classes = _name_columns(name, given, outputs, truth)
+    elif outputs.is_fitted and outputs.classes and len(outputs.classes) == 1:
+        classes, values = outputs.classes, values[:, np.newaxis]
+    else:
+        classes = _pair_of_classes(name, outputs, truth)
+        values = np.array([1 - values if are_probabilities else -values, values]).T
+    _check_classes(name, classes, values.shape[1], outputs, truth)
+    if are_probabilities and array.ndim == 2:
+        _check_sums(name, values)
+    elif array.shape[1:] == (2,):
+        raise ValueError(f"{name} has two columns, but that of two classes has one score a row.")
+    return Columns(name, classes, truth.layout.keep(values), are_probabilities)
+
+
+def check_probabilities(name: str, values: Array) -> None:
+    if values.min() < 0 or values.max() > 1:
+        raise ValueError(
+            f"{name} must hold probabilities, from 0 to 1, but runs from {values.min():.10g} to "
+            f"{values.max():.10g}. Convert logits or percentages, or use a metric of ranking, "
+            "such as roc_auc."
+        )
+
+
+def _check_sums(name: str, probabilities: Array) -> None:
+    sums = np.einsum("ij->i", probabilities)
+    row = int(np.argmax(abs(sums - 1)))
+    if abs(sums[row] - 1) > SUM_TOLERANCE:
+        raise ValueError(
+            f"{name} must hold probabilities that add up to 1, but the row at position {row} adds "
+            f"up to {sums[row]:.3g}. Give every class a column."
+        )
+
+
+def _refuse_labels(name: str, array: Array, method: str, truth: Truth) -> None:
+    if isinstance(array[0], float | np.floating) and truth.array.dtype.kind != "f":
+        return  # a tree's probabilities may all be 0.0 or 1.0
+    labels = set(truth.labels.values)
+    if all(value in labels for value in array.flat):
+        raise ValueError(
+            f"{name} holds predicted labels, where the metric needs probabilities or scores. Pass "
+            f"those, or use a metric of labels, such as f1. If they are meant as scores, pass "
+            f"{{{method!r}: {name}}}."
+        )
+
+
+def _name_columns(name: str, given: Any, outputs: Outputs, truth: Truth) -> tuple[Label, ...]:
+    expected = outputs.classes or truth.all_labels
+    headings = column_names(given)
+    is_numbered = headings == list(range(len(expected)))  # as pandas numbers unnamed columns
+    if outputs.is_fitted or headings is None or is_numbered:
+        return expected
+    # A file turns headings into text.
+    label_of = {str(label): label for label in expected}
+    texts = list(map(str, headings))
+    if sorted(texts) == sorted(label_of):
+        is_renumbered = outputs.classes and texts == list(map(str, range(len(texts))))
+        return expected if is_renumbered else tuple(label_of[text] for text in texts)
+    if isinstance(expected[0], str) and not outputs.classes and label_of.keys() & texts:
+        if label_of.keys() < set(texts) and len(set(texts)) == len(texts):
+            return tuple(texts)
+        raise ValueError(
+            f"Only some columns of {name} are named after the labels: it has "
+            f"{listed(list(map(repr, headings)))}, and y_true {listed(list(map(repr, expected)))}. "
+            "Rename them, or pass classes."
+        )
+    return expected
+
+
+def _pair_of_classes(name: str, outputs: Outputs, truth: Truth) -> tuple[Label, ...]:
+    """Return the other class, and that which a single score belongs to."""
+    known = outputs.classes or truth.labels.values
+    if outputs.is_fitted:
+        return known
+    if len(known) > 2:
+        raise ValueError(
+            f"{name} has one column, but there are {len(known):,} classes. Give each class a "
+            "column, in the order of classes."
+        )
+    positive = truth.positive_label(f"{name} holds the scores of one label")
+    others = [label for label in known if label != positive]
+    unseen = f"not {positive}" if isinstance(positive, str) else int(not positive)
+    return *(others or [unseen]), positive
+
+
+def _check_classes(
+    name: str, classes: tuple[Label, ...], n_columns: int, outputs: Outputs, truth: Truth
+) -> None:
+    if n_columns != len(classes):
+        source = "classes" if outputs.classes else "y_true"
+        advice = "" if outputs.classes else " Name the columns with classes=model.classes_."
+        raise ValueError(
+            f"{name} has {counted(n_columns, 'column')}, but {source} holds "
+            f"{counted(len(classes), 'label')}: {listed(list(map(repr, classes)))}.{advice}"
+        )
+    join_labels(truth.labels.values, classes, classes)
+    unknown = sorted(set(truth.labels.values) - set(classes))
+    if unknown and (not outputs.is_fitted or len(unknown) == len(truth.labels.values)):
+        raise ValueError(
+            f"{truth.name} holds {unknown[0]!r}, which is not among the classes of {name}: "
+            f"{listed(list(map(repr, classes)))}."
+        )

@@ -1,0 +1,82 @@
+"""Saving and loading: which format version, and which kind of result."""
+
+import tokenize
+import zipfile
+import zlib
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from ._cv.schema import COMPARISON, LEADERBOARD
+from ._datasets.schema import BENCHMARK
+from ._holdout.schema import HOLDOUT_COMPARISON
+from ._storage import version1
+from ._storage.archive import Reader, Writer
+
+# Changing a schema takes a new VERSION, and an upgrade from the last one.
+FORMAT, VERSION = "sklcompare", 2
+KINDS = {
+    "comparison": COMPARISON,
+    "leaderboard": LEADERBOARD,
+    "holdout": HOLDOUT_COMPARISON,
+    "benchmark": BENCHMARK,
+}
+DAMAGE = (zipfile.BadZipFile, zlib.error, tokenize.TokenError, EOFError, OSError, RuntimeError)
+NONSENSE = (ArithmeticError, AttributeError, LookupError, SyntaxError, TypeError, ValueError)
+
+
+def save(result: Any, path: str | PathLike[str]) -> None:
+    kind, writer = {schema.build: kind for kind, schema in KINDS.items()}[type(result)], Writer()
+    try:
+        content = KINDS[kind].write(result, writer)
+    except (TypeError, ValueError) as error:
+        raise type(error)(f"This result cannot be saved. {error}") from error
+    writer.write({"format": FORMAT, "version": VERSION, "kind": kind, "result": content}, path)
+
+
+def load(path: str | PathLike[str]) -> Any:
+    """Read a result that its ``save`` method wrote, in this release or an earlier one.
+
+    Nothing is fitted or resampled, and no code in the file is ever run.
+
+    Parameters
+    ----------
+    path : str or path-like
+        The file.
+
+    Returns
+    -------
+    Comparison, Leaderboard, HoldoutComparison or Benchmark
+
+    See Also
+    --------
+    Comparison.save : Writes such a file, as every result's ``save`` does.
+
+    Examples
+    --------
+    >>> import tempfile
+    >>> from sklcompare import compare_scores, load
+    >>> board = compare_scores({"a": [0.7, 0.6, 0.8], "b": [0.8, 0.9, 0.7]}, n_folds=3)
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     board.save(f"{folder}/board.npz")
+    ...     load(f"{folder}/board.npz") == board
+    True
+    """
+    with Path(path).open("rb") as file:
+        try:
+            reader = Reader(file)
+            header = reader.header()
+            is_ours, version = header["format"] == FORMAT, header["version"]
+            if is_ours and version <= VERSION:
+                header = version1.upgrade(header) if version == 1 else header
+                return KINDS[header["kind"]].read(header["result"], reader)
+        except (*DAMAGE, *NONSENSE) as error:
+            raise ValueError(
+                f"{path} is truncated, damaged, or not a file that sklcompare saved."
+            ) from error
+    if is_ours:
+        raise ValueError(
+            f"{path} is in format version {version}, which is newer than this sklcompare reads "
+            f"({VERSION}). Upgrade sklcompare."
+        )
+    raise ValueError(f"{path} is not a file that sklcompare saved.")

@@ -1,0 +1,88 @@
+"""Results as data for other programs: strict JSON, flat metrics, and data frames."""
+
+from __future__ import annotations
+
+import math
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import fields, is_dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from .._decision.ttest import TTestResult
+from .._utils.text import make_distinct, one_line
+from .._utils.validation import require
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+MAX_KEY_PART = 60  # MLflow takes keys of up to 250 characters
+TTEST_METRICS = (
+    *("mean_a", "mean_b", "mean_difference", "low", "high", "rope", "pvalue"),
+    *("prob_a_better", "prob_equivalent", "prob_b_better"),
+    *("a_not_worse", "b_not_worse", "borderline"),
+)
+
+
+def public_fields(result: Any) -> dict[str, Any]:
+    return {field.name: getattr(result, field.name) for field in fields(result) if field.repr}
+
+
+def strict(value: Any) -> Any:
+    if isinstance(value, np.number | np.bool_):
+        value = value.item()
+    if isinstance(value, float):
+        return value if math.isfinite(value) else None
+    if isinstance(value, int | str | None):
+        return value
+    if isinstance(value, Mapping):
+        # The keys None and "None" must not merge.
+        keys = make_distinct(list(map(str, value)), (f"({place})" for place in range(len(value))))
+        return dict(zip(keys, map(strict, value.values()), strict=True))
+    if isinstance(value, list | tuple):
+        return [strict(item) for item in value]
+    if isinstance(value, np.ndarray):
+        return strict(value.tolist())
+    if is_dataclass(value) and type(value).__module__.startswith("sklcompare."):
+        return strict(public_fields(value))
+    return one_line(value)
+
+
+def ttest_metrics(test: TTestResult) -> dict[str, Any]:
+    return {name: getattr(test, name) for name in TTEST_METRICS}
+
+
+def flat_metrics(numbers: Mapping[str, Any]) -> dict[str, float]:
+    """Join nested keys into names that trackers accept, and leave out what is not finite."""
+    flat: dict[str, float] = {}
+    for key, value in _flatten(numbers):
+        key = key if key[0].isalpha() else f"metric_{key}"
+        if value is not None and math.isfinite(value):
+            while key in flat:
+                key += "_"
+            flat[key] = float(value)
+    return flat
+
+
+def _flatten(numbers: Mapping[Any, Any]) -> Iterator[tuple[str, Any]]:
+    used = set()
+    for place, (name, value) in enumerate(numbers.items()):
+        key = re.sub("[^A-Za-z0-9]+", "_", str(name)).strip("_")[:MAX_KEY_PART]
+        if not key or key in used:
+            key = f"{key or 'unnamed'}_{place}"
+        used.add(key)
+        if isinstance(value, Mapping):
+            yield from ((f"{key}_{inner}", item) for inner, item in _flatten(value))
+        else:
+            yield key, value
+
+
+def frame(rows: Iterable[Mapping[str, Any]], **index: Sequence[Any]) -> pd.DataFrame:
+    """Return a data frame. One keyword may give its index, under that name."""
+    pandas = require("pandas")
+    labels = [
+        pandas.Index(values, name=name, tupleize_cols=False) for name, values in index.items()
+    ]
+    return pandas.DataFrame(list(rows), index=labels[0] if labels else None)

@@ -1,0 +1,182 @@
+"""Blocks as self-contained HTML, with no script and no request.
+
+Styles are inline, since a notebook's sanitiser drops a style sheet's tags but shows its text.
+Colours are inherited or translucent, so that any light or dark theme shows through.
+"""
+
+import base64
+import io
+import re
+import threading
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from html import escape
+from xml.etree import ElementTree
+
+from .._utils.text import Table
+from .._utils.validation import require
+from .._utils.warnings import collected_warnings
+from .blocks import Block, Folded, Headline, Paragraph, Picture, Remarks
+
+INK = "#010203"  # stands for the page's text colour until the SVG is written
+STYLE = {
+    **dict.fromkeys(["text.color", "axes.edgecolor", "axes.labelcolor"], INK),
+    **dict.fromkeys(["xtick.color", "ytick.color"], INK),
+    "svg.fonttype": "none",
+}
+LINK = "{http://www.w3.org/1999/xlink}href"
+PLACING = "display:block;width:100%;max-width:40em;height:auto;margin:.8em 0"
+GREY = "#787878"  # legible on white and on black
+_DRAWING = threading.Lock()  # matplotlib's style is global
+
+REPORT = "font:14px/1.5 system-ui,sans-serif;overflow-wrap:anywhere;text-align:left"
+PROSE = "max-width:784px;box-sizing:border-box"  # only tables may be wider
+REMARK = "margin:.6em 0;padding:.45em .8em;border-left:4px solid"
+PARAGRAPHS = {
+    "plain": "margin:.6em 0",
+    "headline": "margin:.2em 0 .6em;font-size:1.3em;font-weight:600;line-height:1.3",
+    "title": "margin:1.3em 0 .2em;font-weight:600",
+    "small": "margin:.35em 0 .6em;font-size:.9em;opacity:.8",
+    "Warning": f"{REMARK} #d9822b;background:#d9822b26",
+    "Note": f"{REMARK} #8889;background:#8882",
+}
+TABLE = (
+    "margin:0;border:0;border-collapse:collapse;table-layout:auto;color:inherit;font:inherit;"
+    "font-size:clamp(11px,2.8vw,14px);font-variant-numeric:tabular-nums;overflow-wrap:normal"
+)
+CELL = "padding:.22em min(.6em,.8vw);border-bottom:1px solid"
+
+
+def inline_svg(picture: Picture) -> str:
+    """Return an element whose text takes the page's colour."""
+    root = _as_svg(picture)
+    style = f"{PLACING};stroke-linejoin:round"
+    root.attrib |= {"role": "img", "aria-label": picture.description, "style": style}
+    return ElementTree.tostring(root, "unicode")
+
+
+def as_image(picture: Picture) -> str:
+    """Return an image, whose labels a notebook's sanitiser cannot spill into the report."""
+    root = _as_svg(picture)
+    style = f"color:{GREY};stroke-linejoin:round"
+    root.attrib |= {"xmlns": "http://www.w3.org/2000/svg", "style": style}
+    source = f"data:image/svg+xml;base64,{base64.b64encode(ElementTree.tostring(root)).decode()}"
+    return f'<img src="{source}" alt="{escape(picture.description)}" style="{PLACING}">'
+
+
+def _as_svg(picture: Picture) -> ElementTree.Element:
+    buffer, style = io.StringIO(), require("matplotlib.style")
+    # The browser draws the text with its own fonts, so warnings of missing glyphs are moot.
+    with _DRAWING, style.context(["default", STYLE]), collected_warnings(filters=[]):
+        figure = require("matplotlib.figure").Figure(picture.size, layout="constrained")
+        picture.draw(figure.add_subplot())
+        figure.savefig(buffer, format="svg", transparent=True)
+    root = ElementTree.fromstring(buffer.getvalue())
+    _make_self_contained(root)
+    root.attrib = {"viewBox": root.attrib["viewBox"]}
+    return root
+
+
+def _make_self_contained(root: ElementTree.Element) -> None:
+    """Remove the ids and the global style sheet, which two reports on a page would share."""
+    shapes = {f"#{node.attrib.pop('id')}": node for node in root.iter() if "id" in node.attrib}
+    for node in root.iter():
+        node.tag = node.tag.rpartition("}")[2]
+        node[:] = [child for child in node if not child.tag.endswith(("}defs", "}metadata"))]
+        node.attrib.pop("clip-path", None)
+        if node.tag == "use":
+            shape = shapes[node.attrib.pop(LINK)].attrib
+            move = f"translate({node.attrib.pop('x')} {node.attrib.pop('y')})"
+            node.tag, node.attrib = "path", {**shape, **node.attrib, "transform": move}
+        if "style" in node.attrib:
+            node.attrib["style"] = node.attrib["style"].replace(INK, "currentColor")
+        if node.tag == "text":
+            node.attrib["style"] += "; font-family: system-ui, sans-serif"
+        else:
+            node.text = None
+        node.tail = None
+
+
+def render(blocks: Sequence[Block], draw: Callable[[Picture], str] = as_image) -> str:
+    body = "\n".join(filter(None, (_render(block, draw) for block in blocks)))
+    # The other two classes keep a notebook from reading a name's dollar signs as maths.
+    return (
+        f'<div class="sklcompare tex2jax_ignore mathjax_ignore" style="{REPORT}">\n{body}\n</div>'
+    )
+
+
+def render_page(blocks: Sequence[Block]) -> str:
+    title = next(block.text for block in blocks if isinstance(block, Headline))
+    return (
+        '<!DOCTYPE html>\n<html lang="en">\n<head>\n<meta charset="utf-8">\n'
+        '<meta name="viewport" content="width=device-width, initial-scale=1">\n'
+        '<meta name="color-scheme" content="light dark">\n'
+        f"<title>{escape(title)}</title>\n</head>\n"
+        f'<body style="margin:1em">\n{render(blocks, inline_svg)}\n</body>\n</html>\n'
+    )
+
+
+def _paragraph(text: str, kind: str = "plain") -> str:
+    return f'<p style="{PROSE};{PARAGRAPHS[kind]}">{escape(text)}</p>' if text else ""
+
+
+def _render(block: Block, draw: Callable[[Picture], str]) -> str:
+    match block:
+        case Headline(text, detail):
+            return _paragraph(text, "headline") + _paragraph(detail)
+        case Paragraph(text):
+            return _paragraph(text)
+        case Remarks(label, texts):
+            start = f'<p style="{PROSE};{PARAGRAPHS[label]}"><b>{label}:</b> '
+            return "\n".join(f"{start}{escape(text)}</p>" for text in texts)
+        case Picture():
+            with suppress(ImportError):
+                return draw(block)
+            return ""
+        case Table():
+            return _table(block.abridged())
+        case Folded(title, text, extras):
+            style = "display:list-item;margin-top:.8em;cursor:pointer;font-weight:600"
+            body = _paragraph(text) + "".join(_paragraph(extra, "small") for extra in extras)
+            return f'<details><summary style="{style}">{title}</summary>{body}</details>'
+
+
+def _wrappable(text: str) -> str:
+    # Long names may wrap between their words, which keeps a table within a narrow page.
+    may_break = 14 < len(text) <= 60
+    words = re.split(r"(?<=[a-z]{2})(?=[A-Z][a-z])|(?<=_)", text) if may_break else [text]
+    return "<wbr>".join(map(escape, words))
+
+
+def _heading(column: int, text: str) -> str:
+    style = f"{CELL} #888;vertical-align:bottom;text-align:{'right' if column else 'left'}"
+    return f'<th scope="col" style="{style}">{_wrappable(text)}</th>'
+
+
+def _cell(column: int, text: str, *, bold: bool) -> str:
+    content = f"<b>{_wrappable(text)}</b>" if bold else _wrappable(text)
+    if column == 0:
+        style = f"{CELL} #8884;text-align:left;font-weight:400"
+        if len(text) > 60:
+            style += ";min-width:min(23em,45vw);max-width:34em"
+        return f'<th scope="row" style="{style}">{content}</th>'
+    whole = ";white-space:nowrap" if len(text) <= 20 else ""
+    return f'<td style="{CELL} #8884;text-align:right{whole}">{content}</td>'
+
+
+def _table(table: Table) -> str:
+    header = "".join(_heading(column, text) for column, text in enumerate(table.header))
+    rows = (
+        "".join(
+            _cell(column, text, bold=(row, column) in table.bold)
+            for column, text in enumerate(cells)
+        )
+        for row, cells in enumerate(table.rows)
+    )
+    body = "\n".join(f"<tr>{cells}</tr>" for cells in rows)
+    return (
+        f"{_paragraph(table.title, 'title')}\n"
+        f'<div style="overflow-x:auto"><table style="{TABLE}">\n'
+        f"<thead><tr>{header}</tr></thead>\n<tbody>\n{body}\n</tbody></table></div>\n"
+        f"{_paragraph(table.note, 'small')}"
+    )

@@ -1,0 +1,212 @@
+"""What the report on a leaderboard says."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from .._cv import wording
+from .._decision.corrected import deviation
+from .._decision.ttest import TTestResult, adjust_for_leader, cautious, gain, half_width
+from .._utils.text import Table, counted, level, listed, number, pvalue, shown, without_addresses
+from . import ttest
+from .blocks import HEED_WARNINGS, Block, Headline, Paragraph, remarks
+from .plots.leaderboard import MAX_WHOLE, LeaderboardDisplay, Standing, standings
+from .ttest import Advice
+
+if TYPE_CHECKING:
+    from .._decision.leaderboard import Leaderboard
+
+
+MAX_REASONS = 4
+
+
+def blocks(board: Leaderboard) -> list[Block]:
+    top = standings(board)
+    return [
+        _headline(board, top),
+        *remarks(board.diagnostics, unsafe=True),
+        *_borderline(board),
+        *_other_metrics(board),
+        *_leaders_parameters(board),
+        LeaderboardDisplay(top, n_models=len(board.rows)).picture(
+            "The best models' mean scores, with intervals that show which are contenders"
+        ),
+        _ranking(board, top),
+        *_excluded(board),
+        *remarks(board.diagnostics, unsafe=False),
+        wording.folded(board.record, methods(board)),
+    ]
+
+
+def _at_worst(test: TTestResult) -> float:
+    return gain(test) + half_width(test)
+
+
+def _headline(board: Leaderboard, top: Sequence[Standing]) -> Headline:
+    reading, leader = top[0].reading, top[0].name
+    n_others, rivals = len(board.rows) - 1, board.contenders[1:]
+    if not n_others:
+        return Headline(f"{leader} is the only model that can be ranked{reading.on}.", "")
+    others = top[1].name if n_others == 1 else f"the {n_others:,} other models"
+    confidence = f"{level(reading.test.confidence_level)} confidence"
+    n_safe, detail = sum(row.ttest.b_not_worse for row in rivals), ""
+    if not rivals:
+        beaten = others if n_others == 1 else f"all {n_others:,} other models"
+        finding = f"{leader} is better than {beaten}{reading.on}{reading.by} ({confidence})"
+        advice = Advice(f"Choose {leader}", finding, leader)
+    else:
+        close = others if len(rivals) == n_others else f"{len(rivals):,} of {others}"
+        finding = f"{leader} is ahead{reading.on}, but {close} cannot be ruled out as the best"
+        advice = Advice(f"Prefer {leader} for now", finding, leader)
+        worst = max((row.ttest for row in rivals), key=_at_worst)
+        detail = f"With {confidence}, the best model is among these {len(rivals) + 1:,} contenders."
+        if n_safe < len(rivals):
+            detail += (
+                " Not ruled out does not mean as good: a contender may trail by up to "
+                f"{number(_at_worst(worst), worst.scale)}."
+            )
+        if reading.test.rope or n_safe:
+            detail += f" {_not_trailing(n_safe, reading.by)}"
+    if any(found.unsafe for found in board.diagnostics):
+        advice = Advice(HEED_WARNINGS, advice.finding)
+    return Headline(str(advice), detail)
+
+
+def _not_trailing(count: int, by: str) -> str:
+    if not count:
+        return f"Every other model may trail{by}."
+    models = "One other model is" if count == 1 else f"{count:,} other models are"
+    return f"{models} shown not to trail{by}."
+
+
+def _other_metrics(board: Leaderboard) -> list[Block]:
+    others = [key for key in board.options.also_guarded if key != board.metric]
+    if not others:
+        return []
+    text = (
+        f"This ranking is{board.reading(board.leader).on or ' on one metric'} alone. To hold a "
+        f"model to the ROPE of {listed(others)} too, use compare(a, b)."
+    )
+    return [Paragraph(text)]
+
+
+def _borderline(board: Leaderboard) -> list[Block]:
+    """Say so if a row that is ruled out would be a contender with a cautious variance."""
+    ruled_out = [row for row in board.rows if not row.contender and row.ttest.method == "corrected"]
+    if not ruled_out:
+        return []
+    test = max(ruled_out, key=lambda row: row.adjusted_pvalue).ttest
+    if adjust_for_leader(cautious(test), len(board.rows)) < 1 - test.confidence_level:
+        return []
+    is_alone = len(board.contenders) == 1
+    subject = "The lead" if is_alone else "The lead over the closest of the models ruled out"
+    return [wording.borderline(board.record, subject, method=board.tests.ttest_method)]
+
+
+def _leaders_parameters(board: Leaderboard) -> list[Block]:
+    whole = ", ".join(f"{key}={value}" for key, value in board.leader.params.items())
+    if whole in ("", board.leader.name) and len(whole) <= 40:
+        return []
+    return [Paragraph(f"The leader's parameters: {shown(without_addresses(whole), MAX_WHOLE)}.")]
+
+
+def _ranking(board: Leaderboard, top: Sequence[Standing]) -> Table:
+    record, first = board.record, top[0].reading
+    rows = [standing.row for standing in top]
+    finest = min((row.ttest.scale for row in rows if row.ttest.scale), default=0.0)
+    # A hopeless row takes fewer digits, without costing the others theirs.
+    steps = {row.index: max(finest, row.ttest.scale / 30) for row in rows}
+    models = [record.names.index(row.name) for row in rows]
+    deviations = deviation(record.scores[board.metric][models]).tolist()
+    rivals = rows[1:]
+    columns = {
+        "behind by": ["-", *(number(abs(gain(row.ttest)), steps[row.index]) for row in rivals)],
+        "at worst": ["-", *(number(_at_worst(row.ttest), steps[row.index]) for row in rivals)],
+        "adjusted p": ["-", *(pvalue(row.adjusted_pvalue) for row in rivals)],
+        "contender": ["leader", *("yes" if row.contender else "no" for row in rivals)],
+    }
+    if first.test.rope:
+        columns["within ROPE"] = ["-", *(_within_rope(row.ttest) for row in rivals)]
+    if record.fit_times is not None:
+        means = record.fit_times[models].mean(axis=1)
+        columns["fit time"] = list(map(wording.duration, means))
+    lines = [
+        [label, ttest.score(reading.test.mean_b, spread, steps[row.index]), *cells]
+        for (row, reading, _, label, _), spread, *cells in zip(
+            top, deviations, *columns.values(), strict=True
+        )
+    ]
+    return Table(
+        title=wording.title(record, first.test),
+        header=["model", first.metric, *columns],
+        rows=lines,
+        note=" ".join(_legend(board, top)),
+    )
+
+
+def _within_rope(test: TTestResult) -> str:
+    if test.b_not_worse:
+        return "shown"
+    return "no" if test.verdict == "a_better" else "unknown"
+
+
+def _legend(board: Leaderboard, top: Sequence[Standing]) -> list[str]:
+    first, notes = top[0].reading, []
+    if len(board.rows) > 1:
+        notes.append(
+            f"At worst is the far end of the gap's {level(first.test.confidence_level)} interval"
+            f"{', from which within ROPE is read' if first.test.rope else ''}. Unlike it, adjusted "
+            f"p and the contenders allow for picking the best-looking of {len(board.rows):,}; p "
+            f"tests trailing the leader{first.by}."
+        )
+    notes += ttest.direction([first])
+    notes += wording.variance_note(board.tests.ttest_method, _fallbacks(board))
+    notes += wording.weights_note(board.record, {board.metric: first})
+    if top[0].label.count(", ") < board.leader.name.count(", "):
+        notes.append("Parameters that these rows share are left out.")
+    if left_out := len(board.rows) - len(top):
+        unseen = len(board.contenders) - sum(standing.row.contender for standing in top)
+        among = counted(unseen, "contender") if unseen else "no contender"
+        notes.append(
+            f"Left out: {counted(left_out, 'lower row')}, with {among} among them; to_frame() "
+            "has them all."
+        )
+    return notes
+
+
+def _fallbacks(board: Leaderboard) -> list[str]:
+    rows = [row for row in board.rows if row.ttest.method != board.tests.ttest_method]
+    return [board.reading(row).test.names[1] for row in rows]
+
+
+def _excluded(board: Leaderboard) -> list[Block]:
+    reasons = Counter(board.excluded.values()).most_common()
+    counts = [f"{count:,} that {reason}" for reason, count in reasons[:MAX_REASONS]]
+    if n_more := sum(count for _, count in reasons[MAX_REASONS:]):
+        counts.append(f"{n_more:,} more")
+    return [Paragraph(f"Not ranked: {listed(counts, len(counts))}.")] if counts else []
+
+
+def methods(board: Leaderboard) -> str:
+    reading, n_models = board.reading(board.leader), len(board.rows)
+    rope = ""
+    if reading.test.rope:
+        rope = (
+            " by more than a region of practical equivalence (ROPE; Benavoli et al. 2017) of "
+            f"{reading.rope}"
+        )
+    half_samples = board.tests.ttest_method == "half_sample"
+    models = counted(n_models, "model")
+    sentences = [
+        wording.evaluation(models, board.record, {board.metric: reading}),
+        wording.test_method(reading.test, half_samples=half_samples),
+        *wording.fallback_note(_fallbacks(board)),
+        "Each model was tested against the one with the best mean, and remains a contender unless "
+        f"its probability of not trailing{rope}, multiplied by 2 x {n_models - 1:,} to allow for "
+        f"that choice, is under {1 - reading.test.confidence_level:.3g}.",
+    ]
+    if board.excluded:
+        sentences.append(f"We left out {counted(len(board.excluded), 'search result')}.")
+    return " ".join([*sentences, *wording.provenance(board.record)])

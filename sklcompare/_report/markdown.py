@@ -1,0 +1,57 @@
+"""Blocks as GitHub-flavoured Markdown."""
+
+import re
+from collections.abc import Iterable, Sequence
+
+from .._utils.text import Table
+from .blocks import Block, Folded, Headline, Paragraph, Remarks
+
+# Underscores are markup except inside a word, and list markers only at the start.
+MARKUP = re.compile(r"[\\`*\[\]|~$#@]|(?<![^\W_])_|_(?![^\W_])|^[-+](?= )")
+NUMBERED = re.compile(r"^(\d+)([.)] )")
+# The last three are the reports' own, which stay ASCII for any terminal or pipe.
+ENTITIES = str.maketrans(
+    {"&": "&amp;", "<": "&lt;", ">": "&gt;", "±": "&plusmn;", "ü": "&uuml;", "š": "&scaron;"}
+)
+# GitHub links these even after a backslash, but not across a zero-width space.
+LINKS = re.compile(r"#(?=\d)|@(?=\w)|\bGH-(?=\d)", re.IGNORECASE)
+
+
+def render(blocks: Iterable[Block]) -> str:
+    return "\n\n".join(filter(None, map(_render, blocks))) + "\n"
+
+
+def _escape(text: str) -> str:
+    escaped = MARKUP.sub(r"\\\g<0>", text.strip())
+    escaped = NUMBERED.sub(r"\1\\\2", escaped).translate(ENTITIES)
+    return LINKS.sub(r"\g<0>&#8203;", escaped)
+
+
+def _table(table: Table) -> str:
+    def line(row: int, cells: Sequence[str]) -> str:
+        texts = (
+            f"**{_escape(cell)}**" if (row, column) in table.bold else _escape(cell)
+            for column, cell in enumerate(cells)
+        )
+        return f"| {' | '.join(texts)} |"
+
+    header, *rows = (line(*item) for item in enumerate([table.header, *table.rows], start=-1))
+    lines = [header, "|:--|" + "--:|" * len(table.header[1:]), *rows]
+    parts = [f"**{_escape(table.title)}**", "\n".join(lines), _escape(table.note)]
+    return "\n\n".join(parts).rstrip()
+
+
+def _render(block: Block) -> str:
+    match block:
+        case Headline(text, detail):
+            return f"**{_escape(text)}**\n\n{_escape(detail)}".rstrip()
+        case Paragraph(text):
+            return _escape(text)
+        case Remarks(label, texts):
+            return "\n>\n".join(f"> **{label}:** {_escape(text)}" for text in texts)
+        case Table():
+            return _table(block.abridged())
+        case Folded(title, text, extras):
+            body = "\n\n".join(map(_escape, [text, *extras]))
+            return f"<details><summary>{title}</summary>\n\n{body}\n\n</details>"
+    return ""

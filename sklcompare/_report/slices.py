@@ -1,0 +1,138 @@
+"""The segments and the labels of a held-out set, in words and tables."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from .._decision.ttest import TTestResult
+from .._utils.text import Table, counted, level, listed, pvalue, short_names, shown
+from . import ttest
+from .ttest import ShownTest, show_test
+
+if TYPE_CHECKING:
+    from .._decision.slices import Slice
+    from .._holdout.comparison import HoldoutComparison
+
+
+MAX_ROWS = 20
+MAX_NAMES_WIDTH = 24  # of both models' names, which head two columns
+
+
+class ShownSlice(NamedTuple):
+    name: str
+    part: Slice
+    reading: ShownTest
+
+
+def shown_segments(result: HoldoutComparison) -> list[ShownSlice]:
+    return _telling(result.segments, lambda test: result.reading(test=test))
+
+
+def shown_labels(result: HoldoutComparison) -> list[ShownSlice]:
+    names = result.origin.shown_names
+    return _telling(result.per_label, lambda test: show_test(test, metric="F1", names=names))
+
+
+def _telling(
+    slices: Mapping[Any, Slice], reading_of: Callable[[TTestResult], ShownTest]
+) -> list[ShownSlice]:
+    """Return the defined slices in order or, of many, those that A loses and the clearest."""
+    rows = [(name, part, part.ttest) for name, part in slices.items() if part.ttest]
+    if len(rows) > MAX_ROWS:
+        rows.sort(key=lambda row: (row[1].verdict != "b_better", row[2].pvalue))
+    rows = rows[:MAX_ROWS]
+    names = short_names([_name(name) for name, _, _ in rows])
+    return [
+        ShownSlice(name, part, reading_of(test))
+        for name, (_, part, test) in zip(names, rows, strict=True)
+    ]
+
+
+def _name(key: object) -> str:
+    return "None (missing)" if key is None else str(key)
+
+
+def segments_sentence(result: HoldoutComparison) -> str:
+    """Count the segments by what they show of A, since no alarm is not safety."""
+    parts, reading = result.segments.values(), result.reading()
+    n_worse = sum(part.verdict == "b_better" for part in parts)
+    n_safe = sum(part.ttest.a_not_worse for part in parts if part.ttest)
+    n_unsure = sum(part.ttest is not None for part in parts) - n_worse - n_safe
+    sentence = (
+        f"Of {counted(len(parts), 'segment')}, {reading.names[0]} is shown worse in {n_worse:,} "
+        f"and shown not worse in {n_safe:,}; {n_unsure:,} {'is' if n_unsure == 1 else 'are'} too "
+        "small to tell."
+    )
+    return " ".join([sentence, *_not_scored(result.segments)])
+
+
+def _not_scored(slices: Mapping[Any, Slice]) -> list[str]:
+    names = [shown(_name(name), 40) for name, part in slices.items() if not part.ttest]
+    return [f"Not scored, for want of rows or labels: {listed(names)}."] if names else []
+
+
+def segments_table(result: HoldoutComparison) -> list[Table]:
+    if not (rows := shown_segments(result)):
+        return []
+    notes = []
+    if result.options.relative_rope and result.ttest.rope:
+        notes.append("The ROPE is a share of each segment's own baseline.")
+    title = f"Per-segment {result.reading().metric}"
+    return [_table(title, "segment", rows, result.segments, notes)]
+
+
+def labels_table(result: HoldoutComparison) -> list[Table]:
+    if not (rows := shown_labels(result)):
+        return []
+    notes = ["No ROPE applies, and the gate does not read this table."]
+    free_of_thresholds = [
+        result.reading(metric).metric
+        for metric in result.ttests
+        if not result.evidence.metrics[metric].uses_predict
+    ]
+    if free_of_thresholds:
+        notes.append(f"Unlike {listed(free_of_thresholds)}, it uses the labels from predict.")
+    notes += _not_scored(result.per_label)
+    return [_table("Per-label F1", "label", rows, result.per_label, notes)]
+
+
+def _table(
+    title: str,
+    noun: str,
+    rows: Sequence[ShownSlice],
+    slices: Mapping[Any, Slice],
+    notes: Sequence[str],
+) -> Table:
+    first = rows[0].reading
+    a, b = first.names
+    legend = []
+    if len(a + b) > MAX_NAMES_WIDTH:
+        legend.append(f"A is {a}, and B is {b}.")
+        a, b = "A", "B"
+    verdicts = {"a_better": f"{a} better", "b_better": f"{b} better"}
+    n_tested = sum(part.ttest is not None for part in slices.values())
+    legend.append(
+        f"Intervals are of {a} minus {b}. Unlike them, adjusted p and the verdicts allow for "
+        f"testing {counted(n_tested, noun)}."
+    )
+    if left_out := n_tested - len(rows):
+        legend.append(f"Left out: {counted(left_out, noun)} with less clear differences.")
+    return Table(
+        title=title,
+        header=[
+            *(noun, "rows", a, b),
+            *(f"{level(first.test.confidence_level)} interval", "adjusted p", "verdict"),
+        ],
+        rows=[
+            [
+                *(name, f"{part.n_rows:,}"),
+                *map(reading.number, (reading.test.mean_a, reading.test.mean_b)),
+                ttest.interval(reading),
+                pvalue(part.adjusted_pvalue),
+                verdicts.get(part.verdict, part.verdict),
+            ]
+            for name, part, reading in rows
+        ],
+        note=" ".join([*legend, *ttest.direction([first]), *notes]),
+    )

@@ -1,0 +1,185 @@
+"""A search's results, read as the candidates that can be compared."""
+
+import numbers
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+from sklearn.base import ClassifierMixin, RegressorMixin
+
+from .._utils.estimators import final_step
+from .._utils.metrics import UNNAMED
+from .._utils.tables import cells_of
+from .._utils.text import counted, listed
+from .._utils.validation import Array, as_floats, as_vector, check_choice, check_flag, is_missing
+from .results import (
+    candidate_names,
+    numbers_in,
+    ranks_lowest_first,
+    read_params,
+    read_results,
+    read_split_scores,
+)
+
+
+class Candidates(NamedTuple):
+    metric: str
+    losses: tuple[str, ...]  # the metrics for which lower is better
+    names: tuple[str, ...]
+    params: dict[int, dict[str, Any]]  # by position in the results
+    scores: dict[str, Array]
+    favoured: list[bool]  # promoted to a later round of halving
+    excluded: dict[int, str]
+    halving: bool
+    adaptive: bool  # proposed in the light of earlier candidates' scores
+
+
+def read_candidates(search: Any, metric: str | None, greater_is_better: bool | None) -> Candidates:
+    columns = read_results(search)
+    scores = read_split_scores(columns)
+    is_loss = {key: ranks_lowest_first(columns, key, values) for key, values in scores.items()}
+    if list(scores) == [UNNAMED]:
+        name = single_metric(search)
+        scores, is_loss = {name: scores[UNNAMED]}, {name: is_loss[UNNAMED]}
+        metric = name if metric == UNNAMED else metric
+    metric = _choose_metric(search, metric, list(scores))
+    is_loss[metric] = _settle_direction(metric, is_loss[metric], greater_is_better)
+    params = read_params(columns, len(scores[metric]))
+
+    blank = _blank_rows(columns, scores[metric])
+    failures = _failures(search, columns, scores[metric], is_loss[metric])
+    sound = [index for index in range(len(params)) if index not in failures]
+    if not sound:
+        raise ValueError(f"No candidate has usable scores; the first {failures[0]}.")
+    halving = "iter" in columns and "n_resources" in columns
+    rounds = np.zeros(len(params))
+    if halving:
+        rounds = as_floats("iter", as_vector("iter", columns["iter"]))
+    compared = _compared_round(rounds, sound)
+    excluded = failures | {
+        index: f"ran in halving round {rounds[index]:.0f}, while round {compared:.0f} is compared"
+        for index in np.flatnonzero(rounds != compared).tolist()
+    }
+
+    in_round = np.flatnonzero((rounds == compared) & ~blank).tolist()
+    names = candidate_names({index: params[index] for index in in_round})
+    kept = [index for index in in_round if index not in excluded]
+    resource = getattr(search, "resource", None)
+
+    def identity(index: int) -> str:
+        return repr([item for item in (params[index] or {}).items() if item[0] != resource])
+
+    promoted = set(map(identity, np.flatnonzero(rounds > compared).tolist()))
+    scores = {key: s[kept] for key, s in scores.items() if np.isfinite(s[kept]).all()}
+    return Candidates(
+        metric=metric,
+        losses=tuple(key for key in scores if is_loss[key]),
+        names=tuple(names[index] for index in kept),
+        params={index: params[index] or {} for index in kept},
+        scores=scores,
+        favoured=[bool(promoted) and identity(index) in promoted for index in kept],
+        excluded={index: excluded[index] for index in sorted(excluded) if not blank[index]},
+        halving=halving,
+        adaptive=hasattr(search, "trials_") or "COMPLETE" in _trial_states(columns),
+    )
+
+
+def single_metric(search: Any) -> str:
+    """Name the metric of a search that has only one."""
+    scoring = getattr(search, "scoring", UNNAMED)
+    if scoring is None:
+        score = getattr(type(final_step(getattr(search, "estimator", None))), "score", None)
+        return {ClassifierMixin.score: "accuracy", RegressorMixin.score: "r2"}.get(score, UNNAMED)
+    return scoring if isinstance(scoring, str) else UNNAMED
+
+
+def _choose_metric(search: Any, metric: str | None, metrics: list[str]) -> str:
+    if metric is None:
+        metric = metrics[0] if len(metrics) == 1 else getattr(search, "refit", None)
+        if not isinstance(metric, str):
+            raise ValueError(
+                f"The search scored {listed(list(map(repr, metrics)), 20)}, and refit names none "
+                "of them. Pass the one to rank by as metric."
+            )
+    return str(check_choice("metric", metric, metrics))
+
+
+def _settle_direction(metric: str, is_ranked_as_loss: bool, greater_is_better: bool | None) -> bool:
+    """Tell whether lower is better."""
+    if greater_is_better is None:
+        return is_ranked_as_loss
+    # The other contradiction is how one corrects a search that maximised a loss.
+    if check_flag("greater_is_better", greater_is_better) and is_ranked_as_loss:
+        raise ValueError(
+            f"greater_is_better=True contradicts the search's own ranks, which put the lowest "
+            f"{metric!r} first. Leave it out, or drop the column of ranks if that is wrong."
+        )
+    return not greater_is_better
+
+
+def _compared_round(rounds: Array, sound: list[int]) -> float:
+    """Return the last round of halving that has two sound candidates, if any has."""
+    if len(rounds) == 1 and rounds[0] > 0:
+        raise ValueError(
+            "search holds only the last round of a halving search, with one candidate. Pass the "
+            "search itself or its all_cv_results_, which scikit-learn has from version 1.10."
+        )
+    numbered, sizes = np.unique(rounds[sound], return_counts=True)
+    return float(numbered[sizes >= min(2, sizes.max())].max())
+
+
+def _blank_rows(columns: Mapping[str, Any], scores: Array) -> Array:
+    """Flag the empty rows that spreadsheets leave, which are no candidates."""
+    blank = np.asarray(np.isnan(scores).all(axis=1))
+    for column in columns.values() if blank.any() else ():
+        cells = np.fromiter(cells_of(column), object)
+        if len(cells) == len(blank):
+            blank[blank] = [is_missing(cell) or not str(cell).strip() for cell in cells[blank]]
+    return blank
+
+
+def _failures(
+    search: Any, columns: Mapping[str, Any], scores: Array, is_loss: bool
+) -> dict[int, str]:
+    n_splits = counted(scores.shape[1], "split")
+    signs = {"failed or gave no finite score": ~np.isfinite(scores)}
+    error_score = getattr(search, "error_score", None)
+    if isinstance(error_score, numbers.Real):
+        signs[f"gave the error_score of a failed fit ({error_score})"] = scores == error_score
+    elif error_score is None:
+        unscored = _never_scored(columns, scores)
+        signs["failed before scoring"] = np.broadcast_to(unscored[:, np.newaxis], scores.shape)
+        _refuse_ambiguous_zeros(-scores if is_loss else scores, unscored)
+    failures = {
+        index: f"{sign} on {flags[index].sum()} of {n_splits}"
+        for sign, flags in reversed(signs.items())
+        for index in np.flatnonzero(flags.any(axis=1)).tolist()
+    }
+    pruned = [index for index, state in enumerate(_trial_states(columns)) if state == "PRUNED"]
+    return failures | dict.fromkeys(pruned, "stopped early, by pruning")
+
+
+def _trial_states(columns: Mapping[str, Any]) -> list[str]:
+    """Return what became of each trial, if the search is Optuna's."""
+    return list(map(str, cells_of(columns.get("state", ()))))
+
+
+def _never_scored(columns: Mapping[str, Any], scores: Array) -> Array:
+    """Flag fits that all failed, in saved results, which do not say what a failure scores."""
+    scoring, fitting = (
+        numbers_in(columns, f"mean_{x}_time", len(scores)) for x in ("score", "fit")
+    )
+    times = np.concatenate([scoring, fitting])
+    is_rounded = np.array_equal(times.round(6), times, equal_nan=True)
+    unscored: Array = (scoring == 0) & (scores == scores[:, :1]).all(axis=1) & (not is_rounded)
+    return unscored
+
+
+def _refuse_ambiguous_zeros(scores: Array, unscored: Array) -> None:
+    lossless = np.flatnonzero((scores == 0).all(axis=1) & ~unscored)
+    if len(lossless) and (scores < 0).any() and not (scores > 0).any():
+        raise ValueError(
+            f"Candidate {lossless[0]} has a loss of exactly 0 on every split, so it is either "
+            "perfect or failed under error_score=0. Pass the search itself; or drop the row if it "
+            "failed, and use compare_scores if it did not."
+        )

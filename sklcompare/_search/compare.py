@@ -1,0 +1,278 @@
+"""The front door for a finished search, whose splitter tells the sizes of its splits."""
+
+import numbers
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import sparse
+from sklearn import model_selection as ms
+from sklearn.base import is_classifier
+
+from .._cv.checks import survey
+from .._cv.record import CVRecord, Design
+from .._cv.scores import check_design
+from .._cv.setup import has_frozen_step, read_target, wants_groups
+from .._cv.splits import Splits, describe, draw_splits
+from .._decision.leaderboard import Leaderboard, rank
+from .._decision.options import Rope, check_options, warn_of_slips
+from .._utils.frames import check_same_order, count_rows
+from .._utils.labels import Encoded, encode_groups
+from .._utils.probes import Probe, synthetic_target
+from .._utils.validation import check_length
+from .candidates import Candidates, read_candidates, single_metric
+from .results import values_by_id
+
+# Exact types, since a subclass may leave rows out, as purged folds do.
+PARTITIONS = (
+    *(ms.KFold, ms.StratifiedKFold, ms.GroupKFold, ms.StratifiedGroupKFold),
+    *(ms.RepeatedKFold, ms.RepeatedStratifiedKFold, ms.LeaveOneOut, ms.LeaveOneGroupOut),
+)
+SHUFFLES = (ms.ShuffleSplit, ms.StratifiedShuffleSplit)
+STRATIFIED = (
+    *(ms.StratifiedKFold, ms.StratifiedGroupKFold),
+    *(ms.RepeatedStratifiedKFold, ms.StratifiedShuffleSplit),
+)
+
+
+def compare_search(
+    search: Any,
+    X: Any = None,
+    y: Any = None,
+    *,
+    groups: ArrayLike | None = None,
+    metric: str | None = None,
+    n_folds: int | None = None,
+    test_train_ratio: float | None = None,
+    rope: Rope = 0.0,
+    relative_rope: bool = False,
+    greater_is_better: bool | None = None,
+    confidence_level: float = 0.95,
+) -> Leaderboard:
+    """Tell which candidates of a finished search are really in the running. Nothing is fitted.
+
+    Parameters
+    ----------
+    search : fitted search, dict or data frame
+        A grid, randomised, halving or Optuna search, or its ``cv_results_``, also when read
+        back from a CSV file.
+    X, y, groups : optional
+        What the search was fitted on. They give the real sizes of the splits, which some
+        splitters need, and allow more diagnostics.
+    metric : str, optional
+        Of several metrics, the one to rank by; by default the one that ``refit`` names.
+    n_folds : int, optional
+        The folds **per repeat**, where the search's splitter cannot tell.
+    test_train_ratio : float, optional
+        Or else test rows over training rows. Either must agree with the splitter.
+    rope : float, default=0.0
+        Trailing the leader by up to this much does not matter.
+    relative_rope : bool, default=False
+        Read `rope` as a fraction of the leader's absolute mean score.
+    greater_is_better : bool, optional
+        False if `metric` is a loss. By default it is read from the search's own ranks, and
+        is True where they do not tell.
+    confidence_level : float, default=0.95
+        The confidence that the contenders hold the truly best candidate.
+
+    Returns
+    -------
+    Leaderboard
+
+    See Also
+    --------
+    compare_scores : The same for any table of fold scores.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from sklearn.model_selection import GridSearchCV
+    >>> from sklearn.tree import DecisionTreeClassifier
+    >>> from sklcompare import compare_search
+    >>> search = GridSearchCV(DecisionTreeClassifier(random_state=0), {"max_depth": [1, 2, 3]})
+    >>> board = compare_search(search.fit(*load_iris(return_X_y=True)))
+    >>> [row.name for row in board.contenders]
+    ['max_depth=3', 'max_depth=2']
+    """
+    candidates = read_candidates(search, metric, greater_is_better)
+    options = check_options(
+        rope=rope,
+        relative_rope=relative_rope,
+        confidence_level=confidence_level,
+        losses=candidates.losses,
+    )
+    record = record_search(
+        search,
+        candidates,
+        X=X,
+        y=y,
+        groups=groups,
+        n_folds=n_folds,
+        test_train_ratio=test_train_ratio,
+    )
+    main, scorer = candidates.metric, getattr(search, "scoring", None)
+    scorer = scorer if isinstance(scorer, str) else main
+    is_in_percent = record.scores[main].max() > 1  # as a saved table may be
+    warn_of_slips(options, {main: None if is_in_percent else scorer})
+    return rank(
+        record,
+        candidates.metric,
+        options,
+        candidates=candidates.params,
+        excluded=candidates.excluded,
+        favoured=candidates.favoured,
+    )
+
+
+def record_search(
+    search: Any,
+    candidates: Candidates,
+    *,
+    X: Any,
+    y: Any,
+    groups: Any,
+    n_folds: int | None,
+    test_train_ratio: float | None,
+) -> CVRecord:
+    """Join the candidates' scores with what the splitter and the user say of the splits."""
+    n_splits = candidates.scores[candidates.metric].shape[1]
+    design, ratio, kept = _survey(search, X=X, y=y, groups=groups, n_splits=n_splits)
+    if n_folds is not None or test_train_ratio is not None:
+        n_folds, given = check_design(n_splits, n_folds, test_train_ratio)
+        if ratio is not None and abs(given / ratio - 1) > 0.05:
+            argument = f"n_folds={n_folds}" if n_folds else f"test_train_ratio={given:.4g}"
+            raise ValueError(
+                f"{argument} contradicts the search's splits, whose test-to-train ratio is "
+                f"{ratio:.4g}. Leave it out; n_folds counts the folds per repeat."
+            )
+        design, ratio = replace(design, n_folds=n_folds), given
+    elif ratio is None:
+        ways = "n_folds (the folds per repeat), or test_train_ratio (test rows over training rows)"
+        if hasattr(getattr(search, "cv", None), "split"):
+            ways = f"the X, y and groups that it was fitted on, or {ways}"
+        raise ValueError(f"The sizes of the search's splits are unknown. Pass {ways}.")
+    if hasattr(search, "cv"):
+        design = _probe(search, design, candidates.metric, y)
+    values = values_by_id(candidates.params)
+    design = replace(
+        design,
+        halving=candidates.halving,
+        adaptive_search=candidates.adaptive,
+        frozen_search_step=has_frozen_step([getattr(search, "estimator", None), values]),
+    )
+    scores = {key: values.take(kept, axis=1) for key, values in candidates.scores.items()}
+    return CVRecord(candidates.names, scores, ratio, design=design)
+
+
+def _classifies(search: Any) -> bool:
+    # Not every search passes on the tags of its estimator.
+    estimator = getattr(search, "estimator", None)
+    return hasattr(estimator, "__sklearn_tags__") and bool(is_classifier(estimator))
+
+
+def _survey(
+    search: Any, *, X: Any, y: Any, groups: Any, n_splits: int
+) -> tuple[Design, float | None, Sequence[int]]:
+    """Return the design, the test-to-train ratio if it is known, and the splits to keep."""
+    if not hasattr(search, "cv"):
+        return Design(), None, range(n_splits)
+    cv, classes = search.cv, None
+    if X is not None and y is not None:
+        check_same_order(X=X, y=y, groups=groups)
+        # Any other y, such as the true labels of a clustering, matters only to the splitter.
+        if _classifies(search) and not sparse.issparse(y):
+            y, recorded = read_target(y, classification=True)
+            classes = recorded.codes if isinstance(recorded, Encoded) and y.ndim == 1 else None
+        check_length("y", count_rows(y) or 0, "X", count_rows(X) or 0)
+    if cv is None or isinstance(cv, numbers.Integral):
+        # Without y the stratification is unknown, and the ratio does not depend on it.
+        cv = ms.check_cv(cv, y, classifier=_classifies(search))
+    encoded = None if groups is None else encode_groups(groups, count_rows(X) or len(groups))
+
+    if splits := _redraw(cv, X, y, encoded):
+        if splits.kept[-1] < n_splits and (splits.n_dropped_repeats or len(splits) == n_splits):
+            by_default = (
+                getattr(search, "scoring", "") is None and single_metric(search) == "accuracy"
+            )
+            design = survey(splits, X, encoded, classes if by_default else None)
+            if _is_unseeded(cv):  # these splits are only like the search's own
+                return (
+                    replace(design, n_dropped_repeats=0),
+                    splits.test_train_ratio,
+                    range(n_splits),
+                )
+            return design, splits.test_train_ratio, splits.kept
+        raise ValueError(
+            f"The search has {n_splits} splits, but its cv gives {len(splits)} on this data. "
+            "Pass the X, y and groups that it was fitted on."
+        )
+    n_folds = n_splits // getattr(cv, "n_repeats", 1) if type(cv) in PARTITIONS else None
+    design = Design(
+        n_rows=count_rows(X),
+        n_folds=n_folds,
+        description=describe(cv) if hasattr(cv, "split") and cv is search.cv else "",
+        time_ordered=isinstance(cv, ms.TimeSeriesSplit),
+        n_groups=len(encoded.values) if encoded else None,
+    )
+    return design, 1 / (n_folds - 1) if n_folds else _shuffle_ratio(cv), range(n_splits)
+
+
+def _probe(search: Any, design: Design, metric: str, y: Any) -> Design:
+    """Add what the search's own scorers tell of their direction, and of one-row test folds."""
+    scoring = getattr(search, "scoring", None)
+    if isinstance(scoring, list | tuple | set):
+        scoring = {name: name for name in scoring}
+    scorers = scoring if isinstance(scoring, dict) else {metric: scoring or metric}
+    classification = _classifies(search)
+    if y is None or not (classification or np.asarray(y).dtype.kind in "biuf"):
+        y = synthetic_target(classification, getattr(search, "classes_", None))
+    probe = Probe(y, classification=classification)
+    is_loo = isinstance(search.cv, ms.LeaveOneOut)
+    return replace(
+        design,
+        reversed_metrics=probe.reversed_metrics(scorers),
+        unchecked_metrics=probe.check_single_rows({metric: scorers[metric]}) if is_loo else (),
+    )
+
+
+def _redraw(cv: Any, X: Any, y: Any, groups: Encoded | None) -> Splits | None:
+    n_rows = count_rows(X)
+    if isinstance(cv, list | tuple):
+        sides = [np.asarray(side) for split in cv for side in split]
+        n_rows = n_rows or max(len(s) if s.dtype == bool else int(s.max()) + 1 for s in sides)
+    elif n_rows is None or not hasattr(cv, "split") or _lacks_input(cv, y, groups):
+        return None
+    by_group = {"groups": groups.decode()} if groups else {}
+    return draw_splits(
+        cv,
+        n_repeats=None,
+        n_rows=n_rows,
+        X=X,
+        y=y,
+        classes=None,
+        groups=groups,
+        split_params=by_group,
+        seed=0,
+    )
+
+
+def _is_unseeded(cv: Any) -> bool:
+    is_seeded = isinstance(getattr(cv, "random_state", 0), numbers.Integral)
+    return getattr(cv, "shuffle", True) and not is_seeded
+
+
+def _lacks_input(cv: Any, y: Any, groups: Encoded | None) -> bool:
+    return (y is None and isinstance(cv, STRATIFIED)) or (groups is None and wants_groups(cv))
+
+
+def _shuffle_ratio(cv: Any) -> float | None:
+    if type(cv) not in SHUFFLES:
+        return None
+    test, train = cv.test_size, cv.train_size
+    if isinstance(test, numbers.Integral) != isinstance(train, numbers.Integral):
+        return None  # one is a number of rows, and the other depends on how many there are
+    if test is None:
+        test = 0.1 if train is None else 1 - train
+    return float(test / (1 - test if train is None else train))

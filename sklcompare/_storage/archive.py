@@ -1,0 +1,82 @@
+"""The container: a NumPy .npz archive of one JSON header and the arrays that it names."""
+
+import json
+import math
+import os
+import shutil
+import uuid
+import zipfile
+from collections.abc import Callable
+from os import PathLike
+from pathlib import Path
+from typing import IO, Any
+
+import numpy as np
+from numpy.lib import format as npy
+
+from .._utils.validation import Array
+
+MAX_COMPRESSION = 1032  # the most that deflate can reach
+
+
+class Sizes:
+    """Named sizes, such as the number of rows. The first mention of each fixes it."""
+
+    def __init__(self) -> None:
+        self.known: dict[str, int] = {}
+
+    def check(self, name: str, size: int) -> None:
+        if self.known.setdefault(name, size) != size:
+            raise ValueError(f"The number of {name} is both {self.known[name]} and {size}.")
+
+
+class Writer:
+    def __init__(self) -> None:
+        self.arrays: dict[str, Any] = {}
+        self.sizes = Sizes()
+
+    def add(self, array: Array) -> str:
+        name = f"array{len(self.arrays)}"
+        self.arrays[name] = array
+        return name
+
+    def write(self, header: Any, path: str | PathLike[str]) -> None:
+        text = json.dumps(header, allow_nan=False)
+        target = Path(path).resolve()
+        if not target.parent.is_dir():
+            raise FileNotFoundError(f"Cannot save to {path}: its folder does not exist.")
+        # Renaming is atomic, so a failure leaves any existing file as it was.
+        draft = target.with_name(f".{uuid.uuid4().hex}.tmp")
+        try:
+            with draft.open("xb") as file:
+                if target.exists():
+                    shutil.copymode(target, draft)  # while it is still empty
+                np.savez_compressed(file, **self.arrays, header=np.frombuffer(text.encode(), "u1"))
+            draft.replace(target)
+        finally:
+            draft.unlink(missing_ok=True)
+
+
+class Reader:
+    def __init__(self, file: IO[bytes]) -> None:
+        self.n_bytes = file.seek(0, os.SEEK_END)
+        self.zip = zipfile.ZipFile(file)
+        self.sizes = Sizes()
+
+    def header(self) -> Any:
+        return json.loads(self.array("header", lambda shape, dtype: None).tobytes())
+
+    def array(self, name: str, check: Callable[[tuple[int, ...], np.dtype[Any]], None]) -> Array:
+        """Read an entry, but allocate nothing until `check` and the archive agree with it."""
+        entry = self.zip.getinfo(f"{name}.npy")
+        with self.zip.open(entry) as file:
+            is_short = npy.read_magic(file) == (1, 0)
+            read_header = npy.read_array_header_1_0 if is_short else npy.read_array_header_2_0
+            shape, _, dtype = read_header(file)
+            check(shape, dtype)
+            claimed = file.tell() + math.prod(shape) * dtype.itemsize
+            if claimed != entry.file_size or claimed > MAX_COMPRESSION * self.n_bytes:
+                raise ValueError(f"{name} claims the shape {shape}, which the file does not hold.")
+            file.seek(0)
+            array: Array = npy.read_array(file, allow_pickle=False)
+            return array

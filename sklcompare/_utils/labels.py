@@ -1,0 +1,207 @@
+"""Class labels and group ids, however they are held, as small integer codes."""
+
+import numbers
+import unicodedata
+from collections.abc import Iterable, Sequence, Set
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from ..exceptions import warn
+from .text import listed
+from .validation import Array, as_vector, check_length, is_missing, refuse_flagged
+
+Label: TypeAlias = bool | int | str
+Time = np.datetime64 | np.timedelta64
+
+
+@dataclass(frozen=True)
+class Encoded:
+    """An array held as its distinct values and each entry's position among them.
+
+    Values come in order of first appearance, so that the codes, and every random draw
+    that depends on them, stay the same however the values are spelled.
+    """
+
+    values: tuple[Any, ...]
+    codes: Array
+
+    def decode(self) -> Array:
+        if all(isinstance(value, int) and 0 <= value < 2**64 for value in self.values):
+            # numpy would make floats of small and very large integers together.
+            table = np.array(self.values, np.uint64 if max(self.values) >= 2**63 else None)
+        elif all(isinstance(value, int | float | str | Time) for value in self.values):
+            table = np.array(self.values)
+        else:
+            table = np.fromiter(self.values, dtype=object)
+        decoded: Array = table[self.codes]
+        return decoded
+
+    def codes_in(self, values: Sequence[Any]) -> Array:
+        """Return the codes that the entries have in a longer list of values."""
+        if tuple(values[: len(self.values)]) == self.values:
+            return self.codes
+        position = {value: code for code, value in enumerate(values)}
+        table = np.array([position[value] for value in self.values], code_type(len(values)))
+        return table.take(self.codes)
+
+
+def code_type(n_values: int) -> np.dtype[Any]:
+    return np.min_scalar_type(n_values)
+
+
+def encode(name: str, array: Array) -> Encoded:
+    """Encode an array of any shape, refusing missing values and mixed types."""
+    flat = array.ravel()
+    if array.dtype.kind in "fmM":
+        refuse_flagged(name, np.isnan(array), "missing (NaN)")
+    values, codes = _factorize(flat) if array.dtype.kind in "biufUmM" else _hash(name, flat)
+    codes = codes.reshape(array.shape)
+    if array.dtype.kind not in "biuU":
+        refuse_flagged(name, np.array([is_missing(value) for value in values])[codes])
+        values = [_plain(value) for value in values]
+        if len({isinstance(value, str) for value in values}) > 1:
+            text = next(value for value in values if isinstance(value, str))
+            other = next(value for value in values if not isinstance(value, str))
+            raise ValueError(
+                f"{name} mixes strings with other values, such as {text!r} and {other!r}. "
+                "Convert them to one type."
+            )
+    return Encoded(tuple(values), codes)
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, np.generic) and not isinstance(value, Time):
+        value = value.item()
+    return int(value) if isinstance(value, float) and value.is_integer() else value
+
+
+def _hash(name: str, flat: Array) -> tuple[list[Any], Array]:
+    items = flat.tolist()
+    try:
+        position = {value: code for code, value in enumerate(dict.fromkeys(items))}
+    except TypeError as error:
+        raise TypeError(f"{name} must hold one value in each entry: {error}.") from error
+    codes = np.fromiter(map(position.__getitem__, items), code_type(len(position)), len(items))
+    return list(position), codes
+
+
+def _factorize(flat: Array) -> tuple[list[Any], Array]:
+    slots, n_slots = _slots(flat)
+    # The first rows usually show every label, which saves a pass over the rest.
+    for n_seen in (min(1024, flat.size), flat.size):
+        first_row = np.full(n_slots, flat.size)
+        np.minimum.at(first_row, slots[:n_seen], np.arange(n_seen))
+        if first_row.max() < flat.size:
+            break
+    first_rows = np.sort(first_row[first_row < flat.size])
+    table = np.zeros(n_slots, code_type(len(first_rows)))
+    table[slots[first_rows]] = np.arange(len(first_rows))
+    distinct = flat[first_rows]
+    # tolist() would turn nanosecond dates into integers.
+    return list(distinct) if flat.dtype.kind in "mM" else distinct.tolist(), table.take(slots)
+
+
+def _slots(flat: Array) -> tuple[Array, int]:
+    """Give equal entries the same small integer, without sorting the entries."""
+    if flat.dtype.kind in "biu":
+        low, high = int(flat.min()), int(flat.max())
+        if high - low <= flat.size and high < 2**63:
+            slots = flat.astype(np.intp, copy=False)
+            return slots - low if low else slots, high - low + 1
+    known = np.unique(flat[:: flat.size // 256 + 1])
+    slots = np.searchsorted(known, flat)
+    missed = known.take(slots, mode="clip") != flat
+    if missed.any():
+        known = np.union1d(known, flat[missed])
+        slots = np.searchsorted(known, flat)
+    return slots, len(known)
+
+
+def encode_labels(name: str, array: Array) -> Encoded:
+    encoded = encode(name, array)
+    if array.dtype.kind in "mM":
+        return Encoded(tuple(map(str, encoded.values)), encoded.codes)
+    for value in encoded.values:
+        if isinstance(value, numbers.Real) and not isinstance(value, int):
+            raise ValueError(
+                f"{name} holds continuous values, such as {value:.6g}, where class labels "
+                "are needed. If they are probabilities or scores, threshold them first."
+            )
+        if not isinstance(value, Label):
+            raise TypeError(f"{name} must hold ints, strings or bools; found {value!r}.")
+    return encoded
+
+
+def encode_groups(groups: Any, n_rows: int) -> Encoded:
+    encoded = encode("groups", as_vector("groups", groups))
+    check_length("groups", len(encoded.codes), "the labels", n_rows)
+    warn_of_near_misses("groups", encoded.values)
+    return encoded
+
+
+def join_labels(
+    truth: Sequence[Label], predicted: Iterable[Label], intended: Sequence[Label] = ()
+) -> tuple[Label, ...]:
+    """Extend the true labels with those that only the predictions hold."""
+    known = set(truth)
+    extra = [label for label in dict.fromkeys(predicted) if label not in known]
+    spellings = {_fold(label): label for label in truth} if extra else {}
+    for label in extra:
+        if isinstance(label, str) != isinstance(truth[0], str):
+            raise ValueError(
+                f"The true labels and the predictions mix strings and numbers, such as "
+                f"{truth[0]!r} and {label!r}, so they never match. Convert them to one type."
+            )
+        twin = spellings.get(_fold(label))
+        if twin is not None and not (label in intended and twin in intended):
+            raise ValueError(
+                f"The predictions hold {label!r} where the true labels hold {twin!r}. "
+                f"{_NEAR_MISS} Clean them, or list both in labels if they are different classes."
+            )
+    return (*truth, *sorted(extra))
+
+
+def warn_of_near_misses(name: str, values: Sequence[Any]) -> None:
+    if not values or not isinstance(values[0], str):
+        return
+    spellings: dict[Any, str] = {}
+    for value in values:
+        if (twin := spellings.setdefault(_fold(value), value)) != value:
+            warn(
+                f"{name} holds both {twin!r} and {value!r}, which are kept apart. {_NEAR_MISS} "
+                "[similar_spellings]"
+            )
+            return
+
+
+_NEAR_MISS = "They differ only in letter case, surrounding spaces or Unicode form."
+
+
+def _fold(label: Any) -> Any:
+    if isinstance(label, str):
+        return unicodedata.normalize("NFC", label).strip().casefold()
+    return label
+
+
+def check_label_list(name: str, labels: Any) -> tuple[Label, ...] | None:
+    if labels is None:
+        return None
+    if isinstance(labels, Set):
+        labels = sorted(labels)
+    encoded = encode_labels(name, as_vector(name, labels))
+    if len(encoded.values) < len(encoded.codes):
+        raise ValueError(f"{name} lists a label twice: {encoded.decode().tolist()}.")
+    return encoded.values
+
+
+def check_labels_occur(name: str, wanted: Sequence[Label], present: Iterable[Label]) -> None:
+    known = set(present)
+    for label in wanted:
+        if label not in known:
+            examples = listed(list(map(repr, sorted(known))), 10)
+            raise ValueError(
+                f"{name} holds {label!r}, which occurs nowhere in the data. "
+                f"The labels there are {examples}."
+            )

@@ -1,1 +1,0 @@
-"""Estimators in, a record of their cross-validation out."""

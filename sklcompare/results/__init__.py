@@ -1,1 +1,0 @@
-"""Records in, comparisons and leaderboards out."""

@@ -1,1 +1,0 @@
-"""Arrays in, frozen test results out."""

@@ -1,1 +1,0 @@
-"""The posterior of a difference between two models' scores on a held-out set."""

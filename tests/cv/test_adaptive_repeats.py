@@ -1,0 +1,121 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import stats
+from sklearn.dummy import DummyClassifier
+from sklearn.model_selection import RepeatedKFold, ShuffleSplit
+
+from sklcompare._cv.estimates import is_settled
+from tests.helpers import BAYES, X3, Logged, NeverFitted, calls, codes, compare, quietly, words, y3
+
+GUESS = DummyClassifier(strategy="stratified")
+ADAPTIVE = {"n_repeats": 5, "adaptive_repeats": True}
+
+
+def settled_by_the_formula(d, *, k, R, rope, level):
+    r, m, t = len(d) // k, d.mean(), stats.t.ppf
+    by_repeat = d.reshape(r, k)
+    W = by_repeat.var(axis=1, ddof=1).mean() / k
+    B = by_repeat.mean(axis=1).var(ddof=1) if r > 1 else 0
+    w, now = (
+        t((1 + level) / 2, n - 1) * np.sqrt(d.var(ddof=1) * (1 / n + 1 / (k - 1)))
+        for n in (R * k, r * k)
+    )
+    s = np.sqrt(
+        (W + (r - 1) * B) / r * (1 / r - 1 / R) + w**2 / 2 * (1 / (r * k - 1) - 1 / (R * k - 1))
+    )
+    edges = np.array([[-rope], [rope]])
+    ends, present = m + np.array([-w, w]), m + np.array([-now, now])
+    is_clear = (abs(ends - edges) > t(0.995, r * k - 1) * s).all()
+    return bool(is_clear and ((ends > edges) == (present > edges)).all())
+
+
+@given(
+    st.integers(0, 999), st.integers(1, 4), st.sampled_from([3, 5]), st.sampled_from([0.8, 0.95])
+)
+def test_the_rule(seed, n_done, k, level):
+    rng = np.random.default_rng(seed)
+    b, noise = rng.normal(size=(2, n_done * k))
+    for shift, rope in rng.uniform(0, 6, (8, 2)) * rng.integers(2, size=(8, 2)):
+        a = b + shift + noise
+        found = is_settled(a, b, n_folds=k, n_planned=5, rope=rope, confidence_level=level)
+        assert found == settled_by_the_formula(a - b, k=k, R=5, rope=rope, level=level)
+
+
+def test_the_rule_waits_while_the_present_interval_is_much_wider_than_the_last():
+    noise, b = np.array([-1.0, 1.0]), np.zeros(2)
+    for a in noise + np.geomspace(1, 10_000, 30)[:, np.newaxis]:
+        found = is_settled(a, b, n_folds=2, n_planned=5, rope=0, confidence_level=0.999)
+        assert found == settled_by_the_formula(a, k=2, R=5, rope=0, level=0.999)
+
+
+def test_a_run_stops_at_the_first_repeat_that_settles_its_own_level():
+    a, b = compare(n_repeats=5).record.scores["accuracy"]
+    stops = []
+    for level in (0.6, 0.999):
+        rule = {"k": 5, "R": 5, "rope": 0.25, "level": level}
+        settled = (n for n in (5, 10, 15, 20) if settled_by_the_formula((a - b)[:n], **rule))
+        stops.append(len(compare(rope=0.25, confidence_level=level, **ADAPTIVE).record.splits))
+        assert stops[-1] == next(settled, 25)
+    assert stops[0] < stops[1]
+
+
+@pytest.mark.parametrize("n_jobs", [1, 2])
+def test_a_stopped_run_is_a_shorter_one(n_jobs, tmp_path, capsys):
+    result = compare(Logged(tmp_path), GUESS, X3, y3, n_jobs=n_jobs, verbose=1, **ADAPTIVE)
+    n_done = len(result.record.splits) // 5
+    assert len(calls(tmp_path)) == 5 * n_done < 25
+    assert f"{10 * n_done}/{10 * n_done}" in capsys.readouterr().err
+    short = compare(BAYES, GUESS, X3, y3, names=result.names, n_repeats=n_done)
+    assert (result.ttests, result.fscore_test) == (short.ttests, short.fscore_test)
+    np.testing.assert_equal(list(result.record.splits), list(short.record.splits))
+    np.testing.assert_equal(result.record.predictions, short.record.predictions)
+    for text in (words(result), result.methods()):
+        assert f"stopped after {n_done} of 5 repeats" in text
+        assert f"saved {50 - 10 * n_done} of 50 fits" in text
+
+
+def test_one_repeat_that_settles_it_is_not_too_few():
+    result = compare(rope=0.9, cv=RepeatedKFold(n_splits=4, n_repeats=3), adaptive_repeats=True)
+    assert (len(result.record.splits), result.verdict, codes(result)) == (4, "equivalent", [])
+    assert "few_splits" in codes(compare(rope=0.9, n_repeats=1, adaptive_repeats=True))
+
+
+def test_every_guarded_metric_must_be_settled():
+    scoring = ["accuracy", "roc_auc"]
+    on_the_edge = compare(scoring=scoring, n_repeats=5).ttests["roc_auc"].high
+    free = compare(scoring=scoring, rope=0.9, **ADAPTIVE)
+    held = compare(scoring=scoring, rope={"accuracy": 0.9, "roc_auc": on_the_edge}, **ADAPTIVE)
+    assert (len(free.record.splits), len(held.record.splits)) == (5, 25)
+    assert "took all 5 repeats" in words(held)
+
+
+def test_a_relative_rope_is_a_share_of_the_baseline_so_far():
+    options = {"scoring": lambda model, X, y: 100 * model.score(X, y), "rope": 0.9} | ADAPTIVE
+    assert len(compare(relative_rope=True, **options).record.splits) == 5
+    assert len(compare(**options).record.splits) > 5
+
+
+def test_no_spread_settles_nothing():
+    with quietly():
+        assert len(compare(BAYES, BAYES, rope=0.1, **ADAPTIVE).record.splits) == 25
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ({"cv": ShuffleSplit(10), "adaptive_repeats": True}, "repeats of folds"),
+        ({"adaptive_repeats": "yes"}, "True or False"),
+    ],
+)
+def test_refusals(options, cause):
+    with pytest.raises((ValueError, TypeError), match=cause):
+        compare(NeverFitted(), **options)
+
+
+def test_a_retest_says_when_the_run_stopped_for_another_question():
+    result = compare(BAYES, GUESS, X3, y3, **ADAPTIVE)
+    assert len(result.record.splits) < 25
+    assert codes(result) == codes(result.retest(rope=0.01)) == []
+    assert codes(result.retest(rope=result.ttest.low)) == ["stopped_early"]

@@ -1,0 +1,252 @@
+import ast
+import io
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+from pytest import approx
+from sklearn import model_selection as ms
+from sklearn.cluster import KMeans
+from sklearn.datasets import load_iris, make_moons
+from sklearn.experimental import enable_halving_search_cv  # noqa: F401
+from sklearn.frozen import FrozenEstimator
+from sklearn.metrics import adjusted_rand_score, f1_score, make_scorer, zero_one_loss
+from sklearn.neighbors import KNeighborsRegressor
+from sklearn.pipeline import Pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.svm import SVC
+
+from sklcompare import ComparisonWarning, compare_search
+from tests.helpers import BAYES, GROUPS, TREE, X, codes, quietly, y
+
+pytestmark = pytest.mark.filterwarnings(
+    "ignore::sklearn.exceptions.FitFailedWarning", "ignore:One or more of the"
+)
+IRIS = load_iris(return_X_y=True)
+
+
+def searched(depths=(1, 2, None), data=(X, y), groups=None, **options):
+    search = ms.GridSearchCV(TREE, {"max_depth": list(depths), "min_samples_leaf": [1]}, **options)
+    return search.fit(*data, groups=groups)
+
+
+def through_csv(search):
+    return pd.read_csv(io.StringIO(pd.DataFrame(search.cv_results_).to_csv()))
+
+
+def test_scikit_learns_published_example():
+    grid = [{"kernel": ["linear"]}, {"kernel": ["poly"], "degree": [2, 3]}, {"kernel": ["rbf"]}]
+    cv = ms.RepeatedStratifiedKFold(n_splits=10, n_repeats=10, random_state=0)
+    search = ms.GridSearchCV(SVC(random_state=0), grid, scoring="roc_auc", cv=cv)
+    board = compare_search(search.fit(*make_moons(100, noise=0.352, random_state=1)), rope=0.01)
+    test = board.compare("kernel=rbf", "kernel=linear").retest(alternative="greater").ttest
+    assert (board.leader.index, board.metric) == (search.best_index_, "roc_auc")
+    assert (test.statistic, test.pvalue) == approx((0.750, 0.227), abs=5e-4)
+    assert test.interval() == approx((-0.016445, 0.036445), abs=5e-7)
+    probabilities = test.prob_a_better, test.prob_equivalent, test.prob_b_better
+    assert probabilities == approx((0.500, 0.432, 0.068), abs=5e-4)
+
+
+@pytest.mark.parametrize("error_score", [np.nan, 0, 5])
+def test_a_failed_candidate_is_excluded(error_score):
+    search = searched([-1, 2], IRIS, error_score=error_score, refit=False)
+    for board in (compare_search(search), compare_search(through_csv(search), n_folds=5)):
+        assert [row.name for row in board.rows] == ["max_depth=2"]
+        assert list(board.excluded) == [0]
+        assert "fail" in board.excluded[0]
+        assert "only model" in str(board)
+
+
+@pytest.mark.parametrize(
+    ("cv", "without_x", "with_x"),
+    [
+        (ms.ShuffleSplit(10, test_size=0.25), 1 / 3, 38 / 112),
+        (ms.ShuffleSplit(10, test_size=0.2, train_size=0.4), 1 / 2, 1 / 2),
+        (ms.ShuffleSplit(10, test_size=50), None, 1 / 2),
+        (ms.RepeatedKFold(n_splits=3, n_repeats=4), 1 / 2, 1 / 2),
+        (4, 1 / 3, 1 / 3),
+        (list(ms.KFold(3, shuffle=True, random_state=0).split(IRIS[0])), 1 / 2, 1 / 2),
+        (ms.TimeSeriesSplit(2), None, 2 / 3),
+    ],
+)
+def test_the_ratio_is_known_or_asked_for(cv, without_x, with_x):
+    search = searched([1, 2, 3], IRIS, cv=cv)
+    with quietly():
+        assert compare_search(search, *IRIS).record.test_train_ratio == approx(with_x)
+        if without_x:
+            assert compare_search(search).record.test_train_ratio == approx(without_x)
+        else:
+            with pytest.raises(ValueError, match=r"Pass the X, y .* or test_train_ratio"):
+                compare_search(search)
+
+
+def test_groups_give_the_real_splits():
+    search = searched(cv=ms.GroupShuffleSplit(10, test_size=15), groups=GROUPS)
+    assert compare_search(search, X, y, groups=GROUPS).record.test_train_ratio == approx(1 / 3)
+
+
+def test_results_read_back_from_csv_sorted_and_filtered():
+    search = searched([1, 2, None, 4], cv=ms.RepeatedKFold(n_splits=4, n_repeats=3, random_state=0))
+    expected = compare_search(search)
+    frame = through_csv(search).sort_values("mean_test_score").sort_index(axis=1)
+    for held in (frame, pl.from_pandas(frame), search.cv_results_):
+        board = compare_search(held, n_folds=4)
+        assert {row.name: (row.params, approx(row.adjusted_pvalue)) for row in board.rows} == {
+            row.name: (row.params, row.adjusted_pvalue) for row in expected.rows
+        }
+    kept = compare_search(through_csv(search)[1:], n_folds=4)
+    assert kept.record.names == ("max_depth=2", "max_depth=None", "max_depth=4")
+    assert kept.record.scores["score"] == approx(expected.record.scores["accuracy"][1:])
+
+
+def test_params_text_is_never_run(tmp_path):
+    frame = through_csv(searched())
+    frame.loc[0, "params"] = f"{{'max_depth': open({str(tmp_path / 'ran')!r}, 'w')}}"
+    assert compare_search(frame, n_folds=5).record.names[0].startswith("max_depth=open(")
+    assert not list(tmp_path.iterdir())
+
+
+def test_names_are_brief_and_unique():
+    grid = {"model": [BAYES, TREE, TREE], "verbose": [False]}
+    search = ms.GridSearchCV(Pipeline([("model", BAYES)]), grid).fit(X, y)
+    tree = "model=DecisionTreeClassifier(random_state=0)"
+    for board in (compare_search(search), compare_search(through_csv(search), n_folds=5)):
+        assert board.record.names == ("model=GaussianNB()", f"{tree} #1", f"{tree} #2")
+        assert board.compare(1, 2).ttest.pvalue == 1
+
+
+def test_numpy_values_of_a_randomised_search_survive_csv():
+    grid = {"var_smoothing": np.logspace(-3, 2, 6)}
+    search = ms.RandomizedSearchCV(BAYES, grid, n_iter=4, random_state=0).fit(X, y)
+    board = compare_search(through_csv(search), n_folds=5)
+    assert board.leader.params == search.best_params_
+
+
+@pytest.mark.parametrize("refit", ["f1", False, lambda results: 0])
+def test_several_metrics(refit):
+    search = searched(scoring=["accuracy", "f1"], refit=refit)
+    board = compare_search(search, metric="accuracy")
+    assert board.leader.mean_score == approx(search.cv_results_["mean_test_accuracy"].max())
+    assert list(board.compare(0, 1).ttests) == ["accuracy", "f1"]
+    if refit == "f1":
+        assert compare_search(search).metric == "f1"
+    else:
+        with pytest.raises(ValueError, match="Pass the one to rank by as metric"):
+            compare_search(search)
+
+
+@pytest.mark.parametrize("halving", [ms.HalvingGridSearchCV, ms.HalvingRandomSearchCV])
+@pytest.mark.parametrize("n_depths", [4, 6])
+def test_halving_compares_within_the_last_round_of_two(halving, n_depths):
+    grid = {"max_depth": list(range(1, n_depths + 1))}
+    search = halving(TREE, grid, factor=2, min_resources=30, random_state=0).fit(X, y)
+    board = compare_search(search)
+    rounds = np.repeat(range(search.n_iterations_), search.n_candidates_)
+    last = np.flatnonzero(np.bincount(rounds) > 1)[-1]
+    assert {row.index for row in board.rows} == set(np.flatnonzero(rounds == last))
+    assert set(board.excluded) == set(np.flatnonzero(rounds != last))
+    assert board.leader.params == search.best_params_
+    assert "selected_on_same_data" in codes(board)
+
+
+def test_the_last_round_of_halving_alone_is_refused():
+    grid = {"max_depth": list(range(1, 10))}
+    search = ms.HalvingGridSearchCV(TREE, grid, cv=3, min_resources=12, random_state=0).fit(X, y)
+    assert search.n_candidates_ == [9, 3, 1]
+    board = compare_search(search)
+    assert (len(board.rows), len(board.excluded)) == (3, 10)
+    # From scikit-learn 1.10, this row is all that cv_results_ holds.
+    frame = through_csv(search)
+    assert len(frame) == (1 if hasattr(search, "all_cv_results_") else 13)
+    with pytest.raises(ValueError, match="all_cv_results_"):
+        compare_search(frame[-1:], n_folds=3)
+
+
+@pytest.mark.parametrize("scoring", [None, make_scorer(adjusted_rand_score)])
+def test_a_clustering_search_with_text_labels(scoring):
+    labels, cv = np.array(["a", "b", "c"])[IRIS[1]], ms.KFold(5, shuffle=True, random_state=0)
+    search = ms.GridSearchCV(KMeans(random_state=0), {"n_clusters": [2, 3]}, scoring=scoring, cv=cv)
+    board = compare_search(search.fit(IRIS[0], labels), IRIS[0], labels)
+    assert board.leader.params == search.best_params_
+
+
+def test_a_maximised_loss_can_be_ranked_the_right_way():
+    scoring = make_scorer(zero_one_loss)
+    search = searched([1, 3], IRIS, scoring=scoring)
+    assert search.best_params_["max_depth"] == 1
+    assert compare_search(search, greater_is_better=False).leader.name == "max_depth=3"
+
+
+def test_the_recipe_takes_only_a_row_that_is_shown_not_to_trail():
+    example = ast.parse((Path(__file__).parents[2] / "examples/simplest_contender.py").read_text())
+    example.body = [node for node in example.body if isinstance(node, ast.FunctionDef)]
+    exec(compile(example, "example", "exec"), scope := {"compare_search": compare_search})
+    noise = np.array([0.1, -0.1, 0.05, -0.05, 0])
+    scores = np.array([0.709 + noise, 0.767 + noise / 100, 0.768 - noise / 100])
+    results = {f"split{n}_test_score": column for n, column in enumerate(scores.T)}
+    results["params"] = [{"max_depth": depth} for depth in (1, 2, 3)]
+    assert len(compare_search(results, n_folds=5, rope=0.01).contenders) == 3
+    assert scope["simplest_contender"](results) == 1
+
+
+@pytest.mark.filterwarnings("ignore:Scoring failed")
+def test_a_failure_scored_as_no_loss_never_leads():
+    options = {"scoring": "neg_mean_squared_error", "error_score": 0, "refit": False}
+    search = ms.GridSearchCV(KNeighborsRegressor(), {"n_neighbors": [5, 999]}, **options).fit(X, y)
+    assert list(compare_search(search).excluded) == [1]
+    with pytest.raises(ValueError, match="either perfect or failed"):
+        compare_search(through_csv(search), n_folds=5)
+
+
+def test_leave_one_out_goes_by_the_scorer_not_its_key():
+    options = {"data": (X[:8], y[:8]), "cv": ms.LeaveOneOut(), "refit": False}
+    search = searched(
+        scoring={"F": make_scorer(f1_score, zero_division=0), "f1": "f1_micro"}, **options
+    )
+    assert compare_search(search, metric="f1").leader.ttest.n_folds == 8
+    with pytest.raises(ValueError, match="one row"):
+        compare_search(search, metric="F")
+
+
+def test_a_perfect_candidate_with_rounded_times_is_no_failure():
+    frame = through_csv(searched([1, 2], (np.c_[y], y))).assign(mean_score_time=0.001).round(2)
+    assert compare_search(frame, n_folds=5).excluded == {}
+
+
+def test_an_unseeded_splitters_scores_are_all_kept():
+    groups = np.arange(len(y)) % 4
+    search = searched(cv=ms.GroupShuffleSplit(12, test_size=2), groups=groups)
+    with quietly():
+        assert compare_search(search, X, y, groups=groups).leader.ttest.df == 11
+
+
+def test_a_frozen_candidate_is_flagged():
+    grid = {"scale": [FrozenEstimator(StandardScaler().fit(X)), StandardScaler()]}
+    search = ms.GridSearchCV(Pipeline([("scale", None), ("model", BAYES)]), grid).fit(X, y)
+    with pytest.warns(ComparisonWarning, match="frozen_step"):
+        compare_search(search)
+
+
+SEARCH = searched(cv=ms.RepeatedKFold(n_splits=5, n_repeats=2))
+FRAME = pd.DataFrame(SEARCH.cv_results_)
+
+
+@pytest.mark.parametrize(
+    ("search", "options", "cause"),
+    [
+        (ms.GridSearchCV(TREE, {}), {}, "fitted"),
+        ("results.csv", {}, "must be a fitted search"),
+        (SEARCH, {"n_folds": 10}, "contradicts"),
+        (SEARCH, {"metric": "f1"}, "metric must be one of"),
+        (FRAME, {}, "Pass n_folds"),
+        (searched(cv=ms.KFold().split(X)), {"X": X}, "Pass n_folds"),
+        (FRAME.drop(columns="split3_test_score"), {"n_folds": 5}, "lacks the column split3"),
+        (FRAME[["params", "mean_test_score"]], {"n_folds": 5}, "means alone"),
+        (FRAME.assign(split0_test_score=np.nan), {"n_folds": 5}, "No candidate has usable"),
+    ],
+)
+def test_bad_input(search, options, cause):
+    with pytest.raises((ValueError, TypeError), match=cause):
+        compare_search(search, **options)

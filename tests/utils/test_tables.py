@@ -1,0 +1,108 @@
+import io
+import re
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pyarrow as pa
+import pytest
+
+from sklcompare import correlated_ttest
+from sklcompare._utils.tables import are_folds, check_fold_scores, read_columns, refuse_long_table
+from sklcompare._utils.validation import check_weights
+
+RNG = np.random.default_rng(0)
+WIDE = pd.DataFrame(RNG.normal(0.8, 0.03, (10, 3)).round(4), columns=["knn", "svm", "tree"])
+LONG = WIDE.rename_axis("fold").reset_index().melt("fold", var_name="model", value_name="auc")
+SUMMED_UP = pd.concat([WIDE, pd.DataFrame({"Mean": WIDE.mean(), "Std": WIDE.std()}).T.round(4)])
+
+
+@pytest.mark.parametrize("hold", [dict, pd.DataFrame, pl.DataFrame, pa.table])
+def test_columns_of_every_kind_of_table(hold):
+    columns = read_columns("scores", hold({"b": [1, 2], "a": [3, 4]}))
+    assert [(key, np.asarray(column).tolist()) for key, column in columns.items()] == [
+        ("b", [1, 2]),
+        ("a", [3, 4]),
+    ]
+
+
+@pytest.mark.parametrize("separator", ["\t", ";", "|"])
+def test_the_separator_is_named(separator):
+    table = pd.read_csv(io.StringIO(WIDE.to_csv(sep=separator)))
+    with pytest.raises(ValueError, match=re.escape(f"sep={separator!r}")):
+        read_columns("scores", table)
+
+
+@pytest.mark.parametrize(
+    ("labels", "expected"),
+    [
+        (["Fold 1", "Fold 2", "Mean"], True),
+        (["split0", "split1"], True),
+        (["split0_test_score", "split1_test_score"], True),
+        (["Fold01.Rep1", "Fold02.Rep1"], True),
+        (["5-fold stack", "10-fold stack"], False),
+        (["resnet18", "resnet50"], False),
+        (["fold 1", "svm", "tree"], False),
+        (["run1", "run2"], False),
+        (["split=2", "split=10"], False),
+        ([0, 1, 2], False),
+    ],
+)
+def test_labels_that_are_folds(labels, expected):
+    assert are_folds(labels) is expected
+
+
+def advised(scores, **options):
+    """Run the call that the refusal shows."""
+    with pytest.raises(ValueError, match="long table") as caught:
+        refuse_long_table("scores", scores, **options)
+    return eval(str(caught.value).partition("in pandas, ")[2].rstrip("."))
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        LONG,
+        LONG.set_index("model"),
+        LONG.set_index("model").rename_axis(None),
+        LONG.set_index(["model", "fold"]),
+        LONG.drop(columns="fold"),
+        LONG.assign(seconds=1.5, family=LONG["model"].str[0])[["seconds", "family", *LONG]],
+        LONG.assign(repeat=LONG["fold"] // 5, fold=LONG["fold"] % 5)[["repeat", *LONG]],
+    ],
+)
+def test_the_call_shown_for_a_long_table_widens_it(table):
+    np.testing.assert_array_equal(advised(table)[list(WIDE)], WIDE)
+
+
+def test_the_call_can_average_the_splits_of_each_data_set():
+    table = pd.concat([LONG.assign(task="iris"), LONG.assign(task="wine", auc=LONG["auc"] / 2)])
+    np.testing.assert_allclose(advised(table, average_splits=True), [WIDE.mean(), WIDE.mean() / 2])
+
+
+@pytest.mark.parametrize(
+    "index", [range(10), [0, 1, 2, 3, 4] * 2, [f"Fold {n % 5}" for n in range(10)], [*"abcde"] * 2]
+)
+def test_a_wide_table_is_not_long(index):
+    assert refuse_long_table("scores", WIDE.set_axis(list(index))) is None
+
+
+@pytest.mark.parametrize("design", [{"n_folds": 10}, {"n_folds": 12}, {"test_train_ratio": 0.1}])
+def test_summary_rows_are_named(design):
+    with pytest.raises(ValueError, match=r"scores_a has rows .* 'Mean' and 'Std'"):
+        correlated_ttest(SUMMED_UP["knn"], SUMMED_UP["svm"], **design)
+
+
+def test_summary_rows_without_their_labels_are_recognised():
+    with pytest.raises(ValueError, match="last two values of knn are the mean"):
+        check_fold_scores(SUMMED_UP.to_dict("list"))
+
+
+def test_rows_labelled_as_folds_are_scores():
+    named = WIDE.set_axis([f"Fold {n}" for n in range(1, 11)])
+    result = correlated_ttest(named["knn"], named["svm"], n_folds=10)
+    assert result == correlated_ttest(WIDE["knn"], WIDE["svm"], n_folds=10)
+
+
+def test_the_rows_of_the_data_may_have_any_name():
+    assert check_weights(pd.Series([1, 2], ["Ada", "Max"]), 2).tolist() == [1, 2]
