@@ -76,3 +76,11 @@ def has_sorted_dates(*inputs: Any) -> bool:
         and level.is_monotonic_increasing != level.is_monotonic_decreasing
         for level in levels
     )
+
+
+def index_levels(data: Any) -> list[tuple[Any, Any]]:
+    """Return the name, or None, and the values of each level of a pandas index."""
+    if not hasattr(data, "iloc"):
+        return []
+    index = data.index
+    return [(name, index.get_level_values(level)) for level, name in enumerate(index.names)]
