@@ -7,6 +7,7 @@ import numpy as np
 from sklearn import metrics
 
 from sklcompare import ComparisonWarning, compare_per_example, compare_predictions
+from sklcompare._decision.diagnostics import CAUSES
 
 from .holdout_scenarios import HARD, MSE, ORDINARY, SEGMENTED, median_error
 from .keeping import kept_results, write_tables
@@ -52,7 +53,8 @@ def draw(scenario, unequal, n_data_sets):
 
 def compare(scenario, sample, seed, rope=0.0):
     y, a, b, groups = sample
-    options = {"groups": groups, "rope": rope, **scenario.options}
+    # The study is of the tests themselves, so nothing is withheld.
+    options = {"groups": groups, "rope": rope, "accept": CAUSES, **scenario.options}
     with warnings.catch_warnings(action="ignore", category=ComparisonWarning):
         if y is None:
             return compare_per_example(a, b, **options)

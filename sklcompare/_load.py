@@ -1,4 +1,4 @@
-"""Saving and loading: which format version, and which kind of result."""
+"""Loading, which alone knows every kind of result and every format version."""
 
 import tokenize
 import zipfile
@@ -7,31 +7,15 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from ._cv.schema import COMPARISON, LEADERBOARD
-from ._datasets.schema import BENCHMARK
-from ._holdout.schema import HOLDOUT_COMPARISON
-from ._storage import version1
-from ._storage.archive import Reader, Writer
+from ._cv import schema as cv_schema
+from ._datasets import schema as datasets_schema
+from ._holdout import schema as holdout_schema
+from ._storage import version1, version2
+from ._storage.archive import FORMAT, VERSION, Reader
 
-# Changing a schema takes a new VERSION, and an upgrade from the last one.
-FORMAT, VERSION = "sklcompare", 2
-KINDS = {
-    "comparison": COMPARISON,
-    "leaderboard": LEADERBOARD,
-    "holdout": HOLDOUT_COMPARISON,
-    "benchmark": BENCHMARK,
-}
+KINDS = cv_schema.KINDS | holdout_schema.KINDS | datasets_schema.KINDS
 DAMAGE = (zipfile.BadZipFile, zlib.error, tokenize.TokenError, EOFError, OSError, RuntimeError)
 NONSENSE = (ArithmeticError, AttributeError, LookupError, SyntaxError, TypeError, ValueError)
-
-
-def save(result: Any, path: str | PathLike[str]) -> None:
-    kind, writer = {schema.build: kind for kind, schema in KINDS.items()}[type(result)], Writer()
-    try:
-        content = KINDS[kind].write(result, writer)
-    except (TypeError, ValueError) as error:
-        raise type(error)(f"This result cannot be saved. {error}") from error
-    writer.write({"format": FORMAT, "version": VERSION, "kind": kind, "result": content}, path)
 
 
 def load(path: str | PathLike[str]) -> Any:
@@ -68,7 +52,10 @@ def load(path: str | PathLike[str]) -> Any:
             header = reader.header()
             is_ours, version = header["format"] == FORMAT, header["version"]
             if is_ours and version <= VERSION:
-                header = version1.upgrade(header) if version == 1 else header
+                if version == 1:
+                    header = version1.upgrade(header)
+                if version <= 2:
+                    header = version2.upgrade(header, reader.array)
                 return KINDS[header["kind"]].read(header["result"], reader)
         except (*DAMAGE, *NONSENSE) as error:
             raise ValueError(

@@ -5,32 +5,27 @@ import warnings
 
 
 class ComparisonWarning(UserWarning):
-    """A comparison ran, but its answer may mislead.
+    """A comparison ran, but its answer may mislead, and so is withheld.
 
-    The warning of an unsafe diagnostic ends in its ``[code]``, which a filter can match.
+    Its text ends in the diagnostic's ``[code]``. No answer depends on whether it is filtered.
 
     See Also
     --------
-    Diagnostic : The same doubts, kept in a result.
+    Diagnostic : The same finding, kept in a result.
 
     Examples
     --------
-    Make every such warning an error, as a release gate should:
-
     >>> import warnings
-    >>> from sklcompare import ComparisonWarning, correlated_ttest
-    >>> with warnings.catch_warnings():
-    ...     warnings.simplefilter("error", ComparisonWarning)
-    ...     correlated_ttest([0.9, 0.8], [0.8, 0.7], n_folds=2)
-    Traceback (most recent call last):
-    sklcompare.exceptions.ComparisonWarning: A and B differ by 0.1 on every split...
+    >>> from sklcompare import compare_per_example
+    >>> new, old = [1] * 30 + [0] * 10, [0] * 40
+    >>> with warnings.catch_warnings(action="ignore"):
+    ...     result = compare_per_example(new, old, confidence_level=0.05)
+    >>> result.withheld, result.verdict
+    (('low_confidence',), 'inconclusive')
 
-    Accept one code:
+    Accept a code that you have looked into:
 
-    >>> with warnings.catch_warnings():
-    ...     warnings.simplefilter("error", ComparisonWarning)
-    ...     warnings.filterwarnings("ignore", r".*\\[constant_difference\\]$", ComparisonWarning)
-    ...     correlated_ttest([0.9, 0.8], [0.8, 0.7], n_folds=2).verdict
+    >>> result.retest(accept=["low_confidence"]).verdict
     'a_better'
     """
 

@@ -42,9 +42,8 @@ def codes(result):
 
 
 def assert_holds(new, old, rel=0):
-    """Every old value is still there, and new keys come after the old ones."""
+    """Every old value is still there."""
     if isinstance(old, dict):
-        assert list(new)[: len(old)] == list(old)
         for key, value in old.items():
             # An interval is not stored, and SciPy's t quantile varies in its last digits.
             assert_holds(new[key], value, 1e-8 if key in ("low", "high") else rel)

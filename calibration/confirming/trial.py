@@ -4,11 +4,11 @@ import numpy as np
 from sklearn.dummy import DummyClassifier, DummyRegressor
 from sklearn.model_selection import TimeSeriesSplit
 
-from sklcompare._cv.comparison import compare_pair
-from sklcompare._cv.estimates import CVTests
+from sklcompare._cv.evidence import CVEvidence, CVTests
 from sklcompare._cv.experiment import Experiment
 from sklcompare._cv.record import CVRecord, Design, Halves
 from sklcompare._cv.setup import prepare
+from sklcompare._decision.diagnostics import CAUSES
 from sklcompare._decision.options import check_options
 
 from . import learners
@@ -41,8 +41,10 @@ def cross_validate(scenario, data, *, n_folds, seed, n_repeats=5, halves=False):
 
 
 def options(rope):
-    return check_options(rope=rope, relative_rope=False, confidence_level=0.95)
+    return check_options(
+        rope=rope, relative_rope=False, confidence_level=0.95, accept=tuple(CAUSES)
+    )
 
 
 def compare(record, rope=0.0, method="corrected"):
-    return compare_pair(record, "score", options(rope), CVTests(ttest_method=method))
+    return CVEvidence(record, CVTests(ttest_method=method)).compare("score", options(rope))

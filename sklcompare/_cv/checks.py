@@ -1,370 +1,271 @@
 """What the data, splits, models and scores of a cross-validation give reason to doubt."""
 
+from __future__ import annotations
+
 import math
-from collections.abc import Iterator, Sequence
-from typing import Any
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from sklearn.metrics import f1_score
 
-from .._decision.diagnostics import (
-    MIN_GROUPS,
-    Diagnostic,
-    constant_difference,
-    identical_predictions,
-    imbalanced_accuracy,
-    reversed_scorers,
-    unsafe_first,
-)
-from .._decision.options import Options
-from .._decision.ttest import TTestResult
-from .._fscore import wording
+from .._decision import checks as shared
+from .._decision.diagnostics import MAX_MAJORITY, Case, Findings
+from .._fscore.permutation import FScoreOptions
 from .._fscore.result import FScoreTestResult
-from .._report.ttest import loss_name
-from .._utils.frames import has_sorted_dates
+from .._fscore.wording import score_name
+from .._utils.dependence import find_dates, find_ids, follows_ids, follows_time
 from .._utils.labels import Encoded
 from .._utils.metrics import METRICS, constant_score
-from .._utils.text import counted, listed, number, percent, shown
 from .._utils.validation import Array
 from .duplicates import leaked_share
 from .estimates import EarlyStop
-from .record import CVRecord, Design, class_predictions, count_splits, shown_names
-from .setup import Setup
+from .record import (
+    CVRecord,
+    Design,
+    ModelNotes,
+    class_predictions,
+    count_splits,
+    fscore_test,
+    select_models,
+)
 from .splits import Splits
 
-# A smaller share of test rows with a twin in training is not worth a warning.
-LEAK_FLOOR = 0.1
+if TYPE_CHECKING:
+    from .evidence import CVEvidence
 
-# A clear autocorrelation is at least this, and this many standard errors above 0.
-MIN_AUTOCORRELATION, MIN_ERRORS = 0.25, 4
-
+MIN_LEAKED_SHARE = 0.1  # of the test rows; fewer twins in training change little
 MAX_SPREAD_RATIO = 20  # of two models' ranges of scores
-
-MIN_SPLITS = 10
-
 # With n rows of a label all in one model's favour, the merged two-sided p is 4 / 2**n.
 MIN_LABEL_ROWS = 7
 
 
-def survey(splits: Splits, X: Any, groups: Encoded | None, default_classes: Array | None) -> Design:
-    """`default_classes` holds the label codes, if accuracy is the metric only by default."""
-    return Design(
-        n_rows=splits.n_rows,
-        n_folds=splits.n_folds,
-        description=splits.description,
-        n_dropped_repeats=splits.n_dropped_repeats,
-        time_ordered=all(train.max() < test.min() for train, test in splits),
-        n_groups=len(groups.values) if groups else None,
-        leaked_share=0.0 if groups or X is None else leaked_share(X, splits, LEAK_FLOOR),
-        majority_share=(
-            0.0
-            if default_classes is None
-            else float(np.bincount(default_classes).max() / len(default_classes))
-        ),
-    )
-
-
-def is_time_series(setup: Setup) -> bool:
-    """Tell whether the rows are dated, and neighbours that folds may part have similar targets."""
-    if not has_sorted_dates(setup.work.X, setup.work.y):
-        return False
-    values = setup.y.codes if isinstance(setup.y, Encoded) else setup.y
-    units = setup.groups.codes if setup.groups else np.arange(len(values))
-    before = np.flatnonzero(units[1:] != units[:-1])
-    if not len(before):
-        return False
-    likeness = _agreement if isinstance(setup.y, Encoded) else _correlation
-    threshold = max(MIN_AUTOCORRELATION, MIN_ERRORS / math.sqrt(len(before)))
-    return any(likeness(column, before) > threshold for column in values.reshape(len(values), -1).T)
-
-
-def _correlation(values: Array, before: Array) -> float:
-    centred = values - values.mean(dtype=np.float64)
-    return float(np.mean(centred[before] * centred[before + 1]) / (centred.var() or 1))
-
-
-def _agreement(codes: Array, before: Array) -> float:
-    """Return Cohen's kappa of neighbours, which for two labels is their correlation."""
-    shares = np.bincount(codes) / len(codes)
-    by_chance = shares @ shares
-    return float((np.mean(codes[before] == codes[before + 1]) - by_chance) / (1 - by_chance or 1))
-
-
-def diagnose(
-    record: CVRecord,
-    metric: str,
-    options: Options,
+def of_data(
+    X: Any,
+    y: Any,
+    target: Encoded | Array | None,
     *,
-    ttests: Sequence[TTestResult],
-    fscore_test: FScoreTestResult | None = None,
-    picked_from: int = 0,
-) -> tuple[Diagnostic, ...]:
-    """`ttests` are those of the main metric."""
-    design = record.design
-    reversed_metrics = [key for key in design.reversed_metrics if key not in options.losses]
-    return unsafe_first(
-        [
-            *reversed_scorers(reversed_metrics, options.guarded(metric)),
-            *_of_direction(record, metric, options),
-            *of_data(design),
-            *of_splits(design, count_splits(record)),
-            *of_models(record),
-            *_of_scores(record, metric, ttests),
-            *_of_erratic_models(record, metric, ttests),
-            *_of_early_stop(record, metric, options),
-            *of_selection(design, picked_from),
-            *of_labels(record),
-            *(of_fscores(record, fscore_test, ttests[0], metric) if fscore_test else ()),
-        ]
-    )
+    splits: Splits,
+    design: Design,
+    groups: Encoded | None,
+    is_default_accuracy: bool,
+    is_shuffled_by_default: bool,
+) -> Findings:
+    """Look at the rows before any fit. `y` is as the user gave it, and `target` as it was read."""
+    labels = target.values if isinstance(target, Encoded) else ()
+    findings = shared.of_spellings({"y": labels, "groups": groups.values if groups else ()})
+    if is_default_accuracy and isinstance(target, Encoded) and target.codes.ndim == 1:
+        findings |= shared.of_balance(target.codes)
+    if groups:
+        findings |= of_groups(groups)
+    elif X is not None and (share := leaked_share(X, target, splits, MIN_LEAKED_SHARE)):
+        findings["duplicate_rows"] = {"share": share}
+    if target is None:
+        return findings
+
+    if is_shuffled_by_default:
+        dates = find_dates(X, y, features=X)
+        if dates and follows_time(target, dates, groups.codes if groups else None):
+            findings["shuffled_time"] = {"dates": dates.source}
+    # A backtest trains on each series' own past, as it is meant to.
+    for level, codes in () if groups or design.time_ordered else find_ids(X, y):
+        train, test = splits[0]
+        if np.isin(codes[test], codes[train]).any() and follows_ids(target, codes):
+            findings["repeated_ids"] = {"level": level, "n_ids": int(codes.max()) + 1}
+            break
+    return findings
 
 
-def _of_direction(record: CVRecord, metric: str, options: Options) -> Iterator[Diagnostic]:
-    known = METRICS.get(metric) if metric in options.losses else None
+def of_groups(groups: Encoded) -> Findings:
+    return shared.of_groups(len(groups.values), shared.effective_count(np.bincount(groups.codes)))
+
+
+def of_models(models: Sequence[ModelNotes]) -> Findings:
+    flags = {
+        "already_fitted": [model.was_fitted for model in models],
+        "groups_not_routed": [model.tunes_across_groups for model in models],
+        "frozen_step": [model.has_frozen_step for model in models],
+    }
+    return {code: {"models": np.flatnonzero(x).tolist()} for code, x in flags.items() if any(x)}
+
+
+def findings_for(evidence: CVEvidence, case: Case) -> Findings:
+    record = evidence.record
+    findings: Findings = {}
+    if evidence.picked_from > 2:
+        findings["selected_on_same_data"] = {"by": "leaderboard", "n_models": evidence.picked_from}
+    findings |= record.findings | _of_splits(record) | _of_direction(record, case)
+    findings |= _of_erratic_scores(record, case) | _of_early_stop(record, case)
+    if record.run:
+        findings |= of_models(record.run.models) | _of_fits(record) | _of_labels(record)
+        findings |= _of_signal(record, case.metric) | _of_hidden_loss(evidence, case)
+    if evidence.fscore_test:
+        findings |= _of_fscores(evidence.fscore_test, case)
+    return findings
+
+
+def _of_splits(record: CVRecord) -> Findings:
+    design, n_splits = record.design, count_splits(record)
+    findings: Findings = {}
+    if design.time_ordered:
+        findings["time_ordered"] = {}
+    if n_splits >= (design.n_planned_repeats or 0) * (design.n_folds or 0):  # no early stop
+        findings["few_splits"] = {
+            "n_splits": n_splits,
+            "can_repeat": not design.time_ordered,
+            "is_search": design.is_search,
+        }
+    if design.n_dropped_repeats:
+        findings["repeated_folds"] = {"n_dropped": design.n_dropped_repeats}
+    return findings
+
+
+def _of_direction(record: CVRecord, case: Case) -> Findings:
+    known = METRICS.get(case.metric) if case.metric in case.options.losses else None
     # A column named neg_ that holds positive values has had its sign flipped back.
-    if known and not (known.loss and record.scores[metric].max() > 0):
-        yield Diagnostic(
-            "reversed_scorer",
-            f"Lower is taken as better, but on scikit-learn's {metric} higher is better, so the "
-            "worse model wins; leave greater_is_better out.",
-            unsafe=True,
-        )
+    if known and not (known.loss and record.scores[case.metric].max() > 0):
+        return {"reversed_scorer": {"metrics": (), "flipped": case.metric}}
+    return {}
 
 
-def _of_scores(
-    record: CVRecord, metric: str, ttests: Sequence[TTestResult]
-) -> Iterator[Diagnostic]:
-    if constant := next((test for test in ttests if math.isinf(test.statistic)), None):
-        names = [shown_names(record)[record.names.index(name)] for name in constant.names]
-        yield constant_difference(constant, names)
-    run = record.run
-    if not run or metric in run.weights:
-        return
-    baseline = constant_score(run.scorer_names.get(metric, ""), run.y)
-    if baseline is None:
-        return
-    scores = record.scores[metric]
-    errors = scores.std(axis=1, ddof=1) * math.sqrt(1 / scores.shape[1] + record.test_train_ratio)
-    if (scores.mean(axis=1) - 2 * errors).max() < baseline + 1e-12:
-        scorer = run.scorer_names[metric]
-        title, value = (loss, -baseline) if (loss := loss_name(scorer)) else (scorer, baseline)
-        yield Diagnostic(
-            "no_better_than_constant",
-            f"{'Neither' if len(scores) == 2 else 'No'} model clearly beats a constant answer, "
-            f"whose {shown(title)} is {number(value)}; check the features and the target before "
-            "choosing between them.",
-        )
-
-
-def _of_erratic_models(
-    record: CVRecord, metric: str, ttests: Sequence[TTestResult]
-) -> Iterator[Diagnostic]:
-    """Name the models that always lose, and that only their own wild scores keep in the running."""
-    places = {name: place for place, name in enumerate(record.names)}
-    pairs = np.reshape([places[name] for test in ttests for name in test.names], (-1, 2))
-    scores = record.scores[metric] if ttests[0].greater_is_better else -record.scores[metric]
+def _of_erratic_scores(record: CVRecord, case: Case) -> Findings:
+    """Find the models that always lose, and that only their own wild scores keep in the running."""
+    tests = case.against_leader or {0: case.ttests[case.metric], 1: case.ttests[case.metric]}
+    scores = record.scores[case.metric] * (-1 if case.metric in case.options.losses else 1)
     worst, best = scores.min(axis=1), scores.max(axis=1)
-    spreads, names, erratic = best - worst, shown_names(record), []
-    for steady, wild in (pairs.T, pairs.T[::-1]):
-        is_wild = (spreads[wild] > MAX_SPREAD_RATIO * spreads[steady]) & (spreads[steady] > 0)
-        for place in np.flatnonzero(is_wild & (best[wild] < worst[steady])).tolist():
-            test = ttests[place]
-            # On a leaderboard it takes more than the pair's verdict to rule a model out.
-            if len(places) * test.pvalue > 1 - test.confidence_level:
-                erratic.append(names[wild[place]])
-    if erratic:
-        yield Diagnostic(
-            "erratic_scores",
-            f"The scores of {listed(erratic)} trail on every split, but vary so wildly that the "
-            "test can hardly rule them out; look for fits that diverge, as on unscaled features.",
-        )
+    steady, ranges = worst.argmax(), best - worst
+    if case.is_ranking:
+        steady = np.intp(next(iter(tests)))
+    is_wild = (ranges > MAX_SPREAD_RATIO * ranges[steady]) & (best < worst[steady])
+    # On a leaderboard it takes more than the pair's verdict to rule a model out.
+    erratic = [
+        model
+        for model in np.flatnonzero(is_wild & (ranges[steady] > 0)).tolist()
+        if len(scores) * tests[model].pvalue > 1 - case.options.confidence_level
+    ]
+    return {"erratic_scores": {"models": erratic}} if erratic else {}
 
 
-def _of_early_stop(record: CVRecord, metric: str, options: Options) -> Iterator[Diagnostic]:
+def _of_early_stop(record: CVRecord, case: Case) -> Findings:
     n_folds, n_planned = record.design.n_folds, record.design.n_planned_repeats
     if not (n_folds and n_planned and count_splits(record) < n_folds * n_planned):
-        return
-    is_settled = EarlyStop(options=options, n_folds=n_folds, n_planned=n_planned)
-    if not is_settled({metric: record.scores[metric]} | record.scores):
-        yield Diagnostic(
-            "stopped_early",
-            "The run stopped for another question, and the repeats that it skipped could change "
-            "this answer; run it again with these options, or without adaptive_repeats.",
-        )
+        return {}
+    is_settled = EarlyStop(options=case.options, n_folds=n_folds, n_planned=n_planned)
+    main_first = {case.metric: record.scores[case.metric]} | record.scores
+    return {} if is_settled(main_first) else {"stopped_early": {}}
 
 
-def of_data(design: Design) -> Iterator[Diagnostic]:
-    yield from imbalanced_accuracy(design.majority_share)
-    if design.leaked_share:
-        yield Diagnostic(
-            "duplicate_rows",
-            f"About {design.leaked_share:.0%} of the test rows have an identical row of X in "
-            "training, which rewards memorising; drop the copies, or pass groups that keep them "
-            "together.",
-            unsafe=True,
-        )
-    if design.n_groups and design.n_groups < MIN_GROUPS:
-        yield Diagnostic(
-            "few_groups",
-            f"With only {design.n_groups} groups, equally good models are called different too "
-            "often; collect more groups, or demand more with confidence_level=0.99.",
-            unsafe=True,
-        )
-    if design.shuffled_time:
-        yield Diagnostic(
-            "shuffled_time",
-            "The rows are in date order and neighbours have similar targets, so shuffled folds "
-            "let a model read the future; pass cv=TimeSeriesSplit(), or any splitter if you mean "
-            "to shuffle.",
-            unsafe=True,
-        )
-
-
-def of_splits(design: Design, n_splits: int) -> Iterator[Diagnostic]:
-    if design.time_ordered:
-        yield Diagnostic(
-            "time_ordered",
-            "The splits train on the past only, which the test's correction was not derived for; "
-            "read the probabilities as rough, and confirm on a later period.",
-            unsafe=True,
-        )
-    if design.unchecked_metrics:
-        yield Diagnostic(
-            "single_row_folds",
-            f"Each split tests one row, and whether {listed(design.unchecked_metrics)} is a mean "
-            "over rows cannot be checked, though only then does it keep its meaning; use a few "
-            "folds, or a scorer from make_scorer.",
-            unsafe=True,
-        )
-    n_planned = (design.n_planned_repeats or 0) * (design.n_folds or 0)
-    if n_planned <= n_splits < MIN_SPLITS:
-        example = "" if design.time_ordered else ", such as 5 repeats of 5 folds,"
-        yield Diagnostic(
-            "few_splits",
-            f"There are only {n_splits} splits; more of them{example} would narrow the interval.",
-        )
-    if design.n_dropped_repeats:
-        yield Diagnostic(
-            "repeated_folds",
-            f"Dropped {counted(design.n_dropped_repeats, 'repeat')} with the same folds as an "
-            "earlier one, which would have counted the same evidence twice; use splits that "
-            "differ from repeat to repeat.",
-        )
-
-
-def of_selection(design: Design, picked_from: int) -> Iterator[Diagnostic]:
-    if design.halving:
-        yield Diagnostic(
-            "selected_on_same_data",
-            "Halving kept these candidates for scoring well on the same data, so the best one "
-            "may be gone and the probabilities are too sure; confirm on fresh data.",
-        )
-    elif design.adaptive_search:
-        yield Diagnostic(
-            "selected_on_same_data",
-            "The search chose its candidates by earlier scores on the same data, so the "
-            "probabilities are too sure; confirm on fresh data.",
-        )
-    elif picked_from > 2:
-        yield Diagnostic(
-            "selected_on_same_data",
-            f"This pair comes from a leaderboard of {picked_from:,}, and if it was picked for its "
-            "scores the difference is flattered; go by the board's adjusted p, or confirm on "
-            "fresh data.",
-        )
-
-
-def of_models(record: CVRecord) -> Iterator[Diagnostic]:
-    if record.design.frozen_search_step:
-        yield _frozen_step("the search")
-    if not (record.run and record.splits):
-        return
+def _of_fits(record: CVRecord) -> Findings:
+    assert record.run
+    findings: Findings = {}
     models = record.run.models
-    if names := [model.shown_name for model in models if model.was_fitted]:
-        yield Diagnostic(
-            "already_fitted",
-            f"{listed(names)} came fitted, but cross-validation refits copies, so all that was "
-            "learned is discarded; compare fitted models with compare_fitted, or clone them to "
-            "compare the recipes.",
-            unsafe=len(names) == len(models),
-        )
-    if names := [model.shown_name for model in models if model.tunes_across_groups]:
-        yield Diagnostic(
-            "groups_not_routed",
-            f"Inside {listed(names)}, a nested cross-validation splits the groups, which favours "
-            "settings that memorise them; give it cv=GroupKFold() and turn on metadata routing.",
-            unsafe=True,
-        )
-    if names := [model.shown_name for model in models if model.has_frozen_step]:
-        yield _frozen_step(listed(names))
-    if warned := [model for model in models if model.n_warned]:
-        counts = [
-            f"{shown(model.shown_name, 60)} warned in {model.n_warned} of {len(record.splits)} fits"
-            for model in warned
-        ]
-        first = shown(warned[0].first_warning.rstrip(".:"), 160)
-        yield Diagnostic(
-            "fit_warnings",
-            f"{listed(counts)} ({first}); fix the cause, or a model may not be at its best.",
-        )
+    if counts := {place: model.n_warned for place, model in enumerate(models) if model.n_warned}:
+        first = models[min(counts)].first_warning
+        findings["fit_warnings"] = {
+            "counts": counts,
+            "n_fits": count_splits(record),
+            "first": first,
+        }
     predicted = record.run.predictions
-    values = predicted if isinstance(predicted, np.ndarray) else predicted.codes
+    values = predicted.codes if isinstance(predicted, Encoded) else predicted
     if all(np.array_equal(values[0], other) for other in values[1:]):
-        yield identical_predictions()
+        findings["identical_predictions"] = {}
+    return findings
 
 
-def _frozen_step(where: str) -> Diagnostic:
-    return Diagnostic(
-        "frozen_step",
-        f"A frozen step inside {where} is never refitted, so it may have seen the test rows; "
-        "unfreeze it, unless it was fitted on other data.",
-        unsafe=True,
+def _of_labels(record: CVRecord) -> Findings:
+    predictions, n_folds = class_predictions(record), record.design.n_folds
+    if not (predictions and record.splits):
+        return {}
+    findings: Findings = {}
+    if (share := record.splits.tested().mean()) < 0.5:
+        findings["partial_repeats"] = {"share": share}
+    # Leave-one-out has more folds than any label has rows, to no harm.
+    n_needed = max(MIN_LABEL_ROWS, n_folds if n_folds and n_folds <= 20 else 0)
+    truth = predictions.truth
+    support = truth.sum(axis=0) if predictions.multilabel else np.bincount(truth)
+    if rare := [predictions.labels[code] for code in np.flatnonzero(support < n_needed).tolist()]:
+        findings["rare_label"] = {"labels": sorted(rare), "n_needed": n_needed}
+    return findings
+
+
+def _of_signal(record: CVRecord, metric: str) -> Findings:
+    run = record.run
+    assert run
+    constants = {
+        key: None if key in run.weights else constant_score(record.scorer_names.get(key, ""), run.y)
+        for key in record.scores
+    }
+
+    def beats_constant(key: str) -> bool:
+        scores, constant = record.scores[key], constants[key]
+        errors = scores.std(axis=1, ddof=1) * math.sqrt(
+            1 / scores.shape[1] + record.test_train_ratio
+        )
+        least = scores.mean(axis=1) - shared.MIN_SIGNAL * errors
+        return constant is not None and bool(least.max() >= constant + 1e-12)
+
+    scorer = record.scorer_names.get(metric, "")
+    # An unknown scorer may find signal in probabilities, which the record does not keep.
+    if scorer not in METRICS or beats_constant(metric):
+        return {}
+    has_signal = any(map(beats_constant, record.scores)) or _predictions_show_signal(record)
+    if constants[metric] is None and (has_signal or not METRICS[scorer].uses_predict):
+        return {}
+    return shared.of_constant(scorer, constants[metric], has_signal=has_signal)
+
+
+def _predictions_show_signal(record: CVRecord) -> bool:
+    """Tell whether some model's out-of-fold predictions are above chance in most repeats."""
+    run, splits = record.run, record.splits
+    assert run is not None
+    assert splits is not None
+    truth, predicted = (x.codes if isinstance(x, Encoded) else x for x in (run.y, run.predictions))
+    test = shared.labels_show_signal if isinstance(run.y, Encoded) else shared.numbers_show_signal
+    tested = splits.tested()
+    if splits.n_folds is None:
+        # A repeat may hold few rows, so each row's last prediction stands for them all.
+        rows = np.flatnonzero(tested.any(axis=0))
+        last = len(tested) - 1 - tested[::-1, rows].argmax(axis=0)
+        truth, predicted = truth[rows], predicted[:, last, rows][:, np.newaxis]
+    truth = truth.reshape(len(truth), -1)
+    return any(
+        np.mean([test(column, repeat[:, output]) for repeat in repeats]) >= 0.5
+        for repeats in predicted.reshape(*predicted.shape[:2], *truth.shape)
+        for output, column in enumerate(truth.T)
     )
 
 
-def of_labels(record: CVRecord) -> Iterator[Diagnostic]:
-    predictions, n_folds = class_predictions(record), record.design.n_folds
-    if not (predictions and record.splits):
-        return
-    if (share := record.splits.tested().mean()) < 0.5:
-        yield Diagnostic(
-            "partial_repeats",
-            f"Each repeat tests only {percent(share)} of the rows, so the F-score test is weak; "
-            "repeated folds test them all.",
-        )
-    # Leave-one-out has more folds than any label has rows, to no harm.
-    enough = max(MIN_LABEL_ROWS, n_folds if n_folds and n_folds <= 20 else 0)
-    truth = predictions.truth
-    support = truth.sum(axis=0) if predictions.multilabel else np.bincount(truth)
-    rare = sorted(predictions.labels[code] for code in np.flatnonzero(support < enough).tolist())
-    if labels := list(map(repr, rare)):
-        subject = ("Label {} has" if len(labels) == 1 else "Labels {} have").format(listed(labels))
-        yield Diagnostic(
-            "rare_label",
-            f"{subject} fewer than {enough} rows, too few to reach every fold or to test "
-            "which model finds more of them; collect more, or merge rare labels.",
-        )
+def _of_hidden_loss(evidence: CVEvidence, case: Case) -> Findings:
+    """Test by macro F1 the models that a default accuracy would pass, on unequal labels."""
+    record, run = evidence.record, evidence.record.run
+    found = record.findings.get("imbalanced_accuracy", {"share": 0})
+    if found["share"] <= MAX_MAJORITY or not (case.passing and run and record.splits):
+        return {}
+    assert isinstance(run.y, Encoded)
+    assert isinstance(run.predictions, Encoded)
+    tested = record.splits.tested()
+    truth = np.broadcast_to(run.y.codes, tested.shape)[tested]
+    scores = [f1_score(truth, codes[tested], average="macro") for codes in run.predictions.codes]
+    best, worse = int(np.argmax(scores)), []
+    for model in sorted(set(case.passing) - {best}):
+        pair = select_models(record, [best, model])
+        test = fscore_test(pair, FScoreOptions(), metric=case.metric, n_jobs=evidence.tests.n_jobs)
+        if test and test.overall and test.overall.pvalue < 1 - case.options.confidence_level:
+            worse.append(model)
+    return {"imbalanced_accuracy": found | {"worse": worse}}
 
 
-def of_fscores(
-    record: CVRecord, test: FScoreTestResult, ttest: TTestResult, metric: str
-) -> Iterator[Diagnostic]:
-    name_a, name_b = shown_names(record)
+def _of_fscores(test: FScoreTestResult, case: Case) -> Findings:
+    findings: Findings = {}
     if test.stray_labels:
-        yield Diagnostic("stray_labels", wording.stray_labels(test, argument="fscore_labels"))
+        findings["stray_labels"] = {"labels": test.stray_labels}
     if test.uneven_labels:
-        yield Diagnostic(
-            "different_operating_points",
-            f"{wording.uneven_rates(test, (name_a, name_b))}; go by the verdict, or match their "
-            "thresholds.",
-        )
-    overall = test.overall
-    if overall and overall.pvalue < 1 - ttest.confidence_level:
-        ahead, opposite = (name_a, "b_better") if overall.difference > 0 else (name_b, "a_better")
-        if ttest.verdict in ("equivalent", opposite):
-            yield Diagnostic(
-                "tests_disagree",
-                f"{shown(ahead)} is significantly ahead on {test.average} "
-                f"{wording.score_name(test.beta)} although the verdict on {shown(metric)} says "
-                "otherwise, because the two measure different things; decide which metric "
-                "matters, and make it the main one.",
-            )
+        label, counts = next(iter(test.uneven_labels.items()))
+        findings["different_operating_points"] = {"label": label, "counts": counts}
+    if test.overall and test.overall.pvalue < 1 - case.options.confidence_level:
+        ahead, opposite = (0, "b_better") if test.overall.difference > 0 else (1, "a_better")
+        if case.ttests[case.metric].verdict in ("equivalent", opposite):
+            score = f"{test.average} {score_name(test.beta)}"
+            findings["tests_disagree"] = {"ahead": ahead, "score": score}
+    return findings

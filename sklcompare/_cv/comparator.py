@@ -1,6 +1,6 @@
 """The front doors that fit estimators."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any, Self
 
 from numpy.typing import ArrayLike
@@ -9,8 +9,8 @@ from sklearn.utils import get_tags
 from sklearn.utils.validation import validate_data
 
 from .._decision.diagnostics import warn_of_unsafe
-from .._decision.leaderboard import Leaderboard, rank
-from .._decision.options import Options, Rope, check_options, check_rope_metrics, warn_of_slips
+from .._decision.leaderboard import Leaderboard
+from .._decision.options import Options, Rope, check_options, check_rope_metrics
 from .._fscore.permutation import check_fscore_options
 from .._utils.estimators import default_names
 from .._utils.metrics import UNNAMED
@@ -24,8 +24,8 @@ from .._utils.validation import (
     check_n_jobs,
     check_names,
 )
-from .comparison import compare_pair
-from .estimates import CVMethod, CVTests, EarlyStop, check_fscore_labels, check_ttest_method
+from .estimates import EarlyStop
+from .evidence import CVEvidence, CVMethod, CVTests, check_fscore_labels, check_ttest_method
 from .experiment import Experiment
 from .setup import Setup, prepare
 
@@ -53,7 +53,7 @@ class ModelComparator(MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc]
         How often a number of folds is redrawn; by default 5.
     rope : float or dict of {metric: float}, default=0.0
         The region of practical equivalence: differences up to this size do not matter.
-        A float belongs to the main metric.
+        A float belongs to the main metric. A dict also chooses the metrics that the gate reads.
     relative_rope : bool, default=False
         Read `rope` as a fraction of B's absolute mean score.
     confidence_level : float, default=0.95
@@ -85,6 +85,8 @@ class ModelComparator(MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc]
     adaptive_repeats : bool, default=False
         Skip the repeats that would not change the verdict or the gate. It needs the
         corrected test, and repeats of folds.
+    accept : collection of str, default=()
+        The codes of unsafe diagnostics that you have looked into. Any other withholds the answer.
 
     Attributes
     ----------
@@ -138,6 +140,7 @@ class ModelComparator(MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc]
         verbose: int = 0,
         ttest_method: CVMethod = "corrected",
         adaptive_repeats: bool = False,
+        accept: Collection[str] = (),
     ) -> None:
         self.estimator_a = estimator_a
         self.estimator_b = estimator_b
@@ -159,6 +162,7 @@ class ModelComparator(MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc]
         self.verbose = verbose
         self.ttest_method = ttest_method
         self.adaptive_repeats = adaptive_repeats
+        self.accept = accept
 
     def fit(self, X: Any, y: Any, *, groups: ArrayLike | None = None, **params: Any) -> Self:
         """Cross-validate both estimators, and set `result_`.
@@ -185,6 +189,7 @@ class ModelComparator(MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc]
             relative_rope=self.relative_rope,
             confidence_level=self.confidence_level,
             alternative=self.alternative,
+            accept=self.accept,
         )
         tests = CVTests(
             ttest_method=check_ttest_method(self.ttest_method),
@@ -208,11 +213,12 @@ class ModelComparator(MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc]
         is_adaptive = check_flag("adaptive_repeats", self.adaptive_repeats)
         stop = _early_stop(experiment, options) if is_adaptive else None
         validate_data(self, X, skip_check_array=True)
+        warned = experiment.warn_before_fitting(options)
         record = experiment.run(
             memory=self.memory, n_jobs=tests.n_jobs, verbose=self.verbose, stop=stop
         )
-        self.result_ = compare_pair(record, next(iter(record.scores)), options, tests)
-        warn_of_unsafe(self.result_.diagnostics)
+        self.result_ = CVEvidence(record, tests).compare(next(iter(record.scores)), options)
+        warn_of_unsafe(self.result_.diagnostics, known=options.accept + warned)
         return self
 
     def __sklearn_is_fitted__(self) -> bool:
@@ -249,6 +255,7 @@ def compare_estimators(
     random_state: Seed = None,
     verbose: int = 0,
     ttest_method: CVMethod = "corrected",
+    accept: Collection[str] = (),
 ) -> Leaderboard:
     """Cross-validate several estimators on the same splits, and rank them.
 
@@ -264,7 +271,7 @@ def compare_estimators(
         As in :class:`ModelComparator`. A relative ROPE is a fraction of the leader's score.
     fscore_beta, fscore_labels, fscore_average, n_resamples
         Likewise; they serve :meth:`Leaderboard.compare`.
-    memory, n_jobs, random_state, verbose, ttest_method
+    memory, n_jobs, random_state, verbose, ttest_method, accept
         Likewise.
 
     Returns
@@ -300,7 +307,7 @@ def compare_estimators(
         raise TypeError(f"params must be a dict of fit parameters; got {type(params).__name__}.")
     models = dict(zip(check_model_names("estimators", names), estimators, strict=True))
     options = check_options(
-        rope=rope, relative_rope=relative_rope, confidence_level=confidence_level
+        rope=rope, relative_rope=relative_rope, confidence_level=confidence_level, accept=accept
     )
     tests = CVTests(
         ttest_method=check_ttest_method(ttest_method),
@@ -316,8 +323,11 @@ def compare_estimators(
     )
     setup = prepare(models, X, y, groups=groups, params=params or {}, scoring=scoring, cv=cv)
     experiment = _plan(setup, options, tests, cv=cv, n_repeats=n_repeats, seed=random_state)
+    warned = experiment.warn_before_fitting(options)
     record = experiment.run(memory=memory, n_jobs=tests.n_jobs, verbose=verbose)
-    return rank(record, next(iter(record.scores)), options, tests=tests)
+    board = CVEvidence(record, tests).rank(next(iter(record.scores)), options)
+    warn_of_unsafe(board.diagnostics, known=options.accept + warned)
+    return board
 
 
 def _plan(
@@ -330,8 +340,6 @@ def _plan(
     if is_sklearn_scorer(setup.work.scorers.get(UNNAMED)) or UNNAMED not in setup.metrics:
         check_rope_metrics(options, setup.metrics)
     check_fscore_labels(tests.fscore, setup.y, experiment.splits)
-    scorers = setup.metrics.items()
-    warn_of_slips(options, {key: name if isinstance(name, str) else None for key, name in scorers})
     return experiment
 
 

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from .._utils.labels import Encoded
 from .._utils.tables import column_names
 from .._utils.validation import Array
 from .splits import Splits
@@ -17,7 +18,7 @@ BEYOND_CHANCE = 5
 N_SAMPLED = 1000
 
 
-def leaked_share(X: Any, splits: Splits, floor: float) -> float:
+def leaked_share(X: Any, target: Encoded | Array | None, splits: Splits, floor: float) -> float:
     """Return the share of test rows with a twin, or 0 if under `floor` or down to chance."""
     try:
         return _leaked_share(X, splits, floor)

@@ -6,16 +6,19 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from .._decision.diagnostics import Case, Findings, diagnose, warn_of_unsafe, withholding
+from .._decision.options import Options
 from .._utils.estimators import in_words, recipe, telling_names
 from .._utils.labels import Encoded, code_type, join_labels
+from .._utils.metrics import is_at_most_one
 from .._utils.probes import Probe
 from .._utils.validation import Array, Seed, check_int, draw_seed
-from .checks import is_time_series, survey
+from . import checks
 from .fitting.cache import open_cache
 from .fitting.fit import Fit, Task
 from .fitting.runner import Runner
 from .halves import draw_halves, lack_for_halves
-from .record import CVRecord, Halves, ModelNotes, Run
+from .record import CVRecord, Halves, ModelNotes, Run, design_of
 from .setup import Setup, has_frozen_step, is_fitted
 from .splits import Splits, draw_splits, is_number_of_folds
 
@@ -47,12 +50,40 @@ class Experiment:
             (seed,) = self._seeds(1, for_halves=True)
             self.halves = draw_halves(cv, self.splits, setup, seed)
         self.allows_halves = not lack_for_halves(cv, self.splits, setup)
-        self.shuffled_time = is_number_of_folds(cv) and is_time_series(setup)
+        self.models = _describe_models(setup)
+        self.findings = self._look_before_fitting(cv)
+
+    def _look_before_fitting(self, cv: Any) -> Findings:
+        setup, work = self.setup, self.setup.work
         probe = Probe(work.y, classification=work.classification, params=work.routes.score)
-        self.reversed_metrics = probe.reversed_metrics(setup.metrics)
-        self.unchecked_metrics: tuple[str, ...] = ()
-        if all(len(test) == 1 for test in self.splits.tests()):
-            self.unchecked_metrics = probe.check_single_rows(setup.metrics)
+        findings: Findings = {"reversed_scorer": {"metrics": probe.reversed_metrics(setup.metrics)}}
+        is_single_rows = all(len(test) == 1 for test in self.splits.tests())
+        if is_single_rows and (unchecked := probe.check_single_rows(setup.metrics)):
+            findings["single_row_folds"] = {"metrics": unchecked}
+        return findings | checks.of_data(
+            work.X,
+            work.y,
+            setup.y,
+            splits=self.splits,
+            design=design_of(self.splits, setup.groups),
+            groups=setup.groups,
+            is_default_accuracy=setup.is_default_metric,
+            is_shuffled_by_default=is_number_of_folds(cv),
+        )
+
+    def warn_before_fitting(self, options: Options) -> tuple[str, ...]:
+        """Warn of what is already known to withhold the answer, and return its codes."""
+        scorers = self.setup.scorer_names
+        case = Case(
+            names=[model.shown_name for model in self.models],
+            metric=next(iter(self.setup.metrics)),
+            metrics=self.setup.metrics,
+            options=options,
+            out_of_one=[metric for metric, name in scorers.items() if is_at_most_one(name)],
+        )
+        diagnostics = diagnose(case, self.findings | checks.of_models(self.models))
+        warn_of_unsafe(diagnostics, known=options.accept)
+        return withholding(diagnostics, options.accept)
 
     def _seeds(self, count: int, *, for_halves: bool = False) -> list[int]:
         """Return the seed of the splits, then one for the fits on each."""
@@ -103,12 +134,8 @@ class Experiment:
         self, splits: Splits, fits: list[Fit], halves: Halves | None, *, may_stop: bool
     ) -> CVRecord:
         setup, names = self.setup, self.setup.work.names
-        default_classes = setup.classes if setup.is_default_metric else None
         design = replace(
-            survey(splits, setup.work.X, setup.groups, default_classes),
-            shuffled_time=self.shuffled_time,
-            reversed_metrics=self.reversed_metrics,
-            unchecked_metrics=self.unchecked_metrics,
+            design_of(splits, setup.groups),
             allows_halves=self.allows_halves and not may_stop,
             n_planned_repeats=self.splits.n_repeats if may_stop else None,
         )
@@ -119,7 +146,9 @@ class Experiment:
             splits=splits,
             fit_times=np.reshape([fit.seconds for fit in fits], (-1, len(names))).T.copy(),
             design=design,
-            run=gather_run(setup, splits, fits, self.seed),
+            scorer_names=setup.scorer_names,
+            findings=self.findings,
+            run=gather_run(setup, self.models, splits, fits, self.seed),
             halves=halves,
         )
 
@@ -133,34 +162,43 @@ def gather_scores(fits: Sequence[Fit], n_models: int) -> dict[str, Array]:
     }
 
 
-def gather_run(setup: Setup, splits: Splits, fits: Sequence[Fit], seed: int) -> Run:
-    work, weights = setup.work, setup.weights
-    by_model = [fits[model :: len(work.names)] for model in range(len(work.names))]
+def _describe_models(setup: Setup) -> list[ModelNotes]:
+    estimators = setup.work.estimators
+    names = telling_names(setup.work.names, estimators)
+    return [
+        ModelNotes(
+            shown_name=names[model],
+            description=in_words(estimator),
+            recipe=recipe(estimator),
+            was_fitted=is_fitted(estimator),
+            n_warned=0,
+            first_warning="",
+            has_frozen_step=has_frozen_step(estimator),
+            tunes_across_groups=setup.tunes_across_groups[model],
+        )
+        for model, estimator in enumerate(estimators)
+    ]
+
+
+def gather_run(
+    setup: Setup, models: Sequence[ModelNotes], splits: Splits, fits: Sequence[Fit], seed: int
+) -> Run:
+    """`fits` come split by split."""
+    weights = setup.weights
+    by_model = [fits[model :: len(models)] for model in range(len(models))]
     if weights and fits[0].scores.keys() != setup.metrics.keys():
         # One weighted callable returned all the metrics.
         weights = dict.fromkeys(fits[0].scores, *weights.values())
-    names, models = telling_names(work.names, work.estimators), []
-    for model, estimator in enumerate(work.estimators):
-        warned = [fit.warning for fit in by_model[model] if fit.warning]
-        models.append(
-            ModelNotes(
-                shown_name=names[model],
-                description=in_words(estimator),
-                recipe=recipe(estimator),
-                was_fitted=is_fitted(estimator),
-                n_warned=len(warned),
-                first_warning=warned[0] if warned else "",
-                has_frozen_step=has_frozen_step(estimator),
-                tunes_across_groups=setup.tunes_across_groups[model],
-            )
-        )
+    warnings = [[fit.warning for fit in own_fits if fit.warning] for own_fits in by_model]
     return Run(
         y=setup.y,
         predictions=_gather_predictions(setup, splits, by_model),
         groups=setup.groups,
         weights=weights,
-        scorer_names={key: name for key, name in setup.metrics.items() if isinstance(name, str)},
-        models=tuple(models),
+        models=tuple(
+            replace(model, n_warned=len(texts), first_warning=texts[0] if texts else "")
+            for model, texts in zip(models, warnings, strict=True)
+        ),
         seed=seed,
     )
 

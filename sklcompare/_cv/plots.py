@@ -64,7 +64,7 @@ class FoldScoresDisplay(Display):
     def from_result(cls, result: Comparison, *, ax: Axes | None = None, **style: Any) -> Self:
         """Draw a comparison's main metric, on `ax` or on new axes."""
         require_result(hasattr(result, "fscore_test"), "a Comparison", result)
-        reading = result.reading()
+        reading = result.shown()
         scores = reading.sign * result.record.scores[result.metric]
         return cls(scores, reading.test.names, reading.metric).plot(ax, **style)
 

@@ -6,7 +6,10 @@ from typing import Any
 
 import numpy as np
 
+from .._decision.diagnostics import Findings
+from .._fscore.permutation import FScoreOptions
 from .._fscore.predictions import Predictions
+from .._fscore.result import FScoreTestResult, compare_fscores
 from .._utils.labels import Encoded
 from .._utils.validation import Array
 from .._version import versions as current_versions
@@ -15,20 +18,16 @@ from .splits import Splits
 
 @dataclass(frozen=True, kw_only=True)
 class Design:
+    """What is known of how a set of fold scores came about."""
+
     n_rows: int | None = None
     n_folds: int | None = None
     description: str = ""
     n_dropped_repeats: int = 0
     time_ordered: bool = False
     n_groups: int | None = None
-    leaked_share: float = 0.0  # of test rows with a twin among the training rows
-    majority_share: float = 0.0  # of the commonest label, where accuracy was never chosen
+    is_search: bool = False
     halving: bool = False
-    adaptive_search: bool = False  # its candidates were chosen by the scores of earlier ones
-    frozen_search_step: bool = False
-    shuffled_time: bool = False
-    reversed_metrics: tuple[str, ...] = ()  # whose scorers rate perfect predictions worst
-    unchecked_metrics: tuple[str, ...] = ()  # that may have no meaning on one-row test folds
     allows_halves: bool = False  # whether asking for half-samples is all that it would take
     n_planned_repeats: int | None = None  # where the run was free to stop sooner
 
@@ -61,7 +60,6 @@ class Run:
     predictions: Encoded | Array  # (n_models, n_repeats, *y.shape)
     groups: Encoded | None
     weights: dict[str, Array]  # of the metrics that were weighted
-    scorer_names: dict[str, str]  # of the metrics that scikit-learn's names stand for
     models: tuple[ModelNotes, ...]
     seed: int
 
@@ -110,6 +108,9 @@ class CVRecord:
     fit_times: Array | None = None
     # The rest serves the package's own reports and files, and may change in any release.
     design: Design = field(default_factory=Design)
+    # Of the metrics that scikit-learn's names stand for.
+    scorer_names: dict[str, str] = field(default_factory=dict)
+    findings: Findings = field(default_factory=dict)  # in the data, the splits and the scorers
     run: Run | None = None
     halves: Halves | None = None
     versions: dict[str, str] = field(default_factory=current_versions)
@@ -190,3 +191,33 @@ def class_predictions(record: CVRecord) -> Predictions | None:
     one = labels.index(1)
     a, b = (list(repeats == one) for repeats in (predicted[0], predicted[-1]))
     return Predictions(range(truth.shape[1]), truth == one, a, b, tested)
+
+
+def design_of(splits: Splits, groups: Encoded | None) -> Design:
+    return Design(
+        n_rows=splits.n_rows,
+        n_folds=splits.n_folds,
+        description=splits.description,
+        n_dropped_repeats=splits.n_dropped_repeats,
+        time_ordered=all(train.max() < test.min() for train, test in splits),
+        n_groups=len(groups.values) if groups else None,
+    )
+
+
+def fscore_test(
+    record: CVRecord, options: FScoreOptions, *, metric: str, n_jobs: int | None
+) -> FScoreTestResult | None:
+    """Test two models' out-of-fold labels, if there are any, under the weights of `metric`."""
+    run, predictions = record.run, class_predictions(record)
+    if not (run and predictions):
+        return None
+    return compare_fscores(
+        predictions,
+        options,
+        groups=run.groups.codes if run.groups else None,
+        weights=run.weights.get(metric),
+        out_of_fold=True,
+        names=(record.names[0], record.names[1]),
+        seed=run.seed,
+        n_jobs=n_jobs,
+    )

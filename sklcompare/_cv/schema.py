@@ -1,12 +1,15 @@
 """How a cross-validation is saved."""
 
-from collections.abc import Iterable
-
 import numpy as np
 
-from .._decision.leaderboard import Leaderboard, LeaderboardRow
-from .._decision.schema import ALTERNATIVE, DIAGNOSTICS, NAMES, OPTIONS, TTEST, VERDICT, VERSIONS
-from .._decision.ttest import TTestResult
+from .._decision.schema import (
+    ALTERNATIVE,
+    FINDINGS,
+    NAMES,
+    VERSIONS,
+    leaderboard_schema,
+    pair_schema,
+)
 from .._fscore.permutation import FScoreOptions
 from .._fscore.result import FScoreDifference, FScoreTestResult
 from .._storage.codecs import (
@@ -29,8 +32,8 @@ from .._storage.codecs import (
 from .._utils.labels import Encoded
 from .._utils.validation import Array
 from .comparison import Comparison
-from .estimates import CVTests
-from .record import CVRecord, Design, Halves, ModelNotes, Run, count_splits
+from .evidence import CVEvidence, CVTests
+from .record import CVRecord, Design, Halves, ModelNotes, Run
 from .splits import Splits
 
 
@@ -91,14 +94,8 @@ DESIGN = Fields(
         "n_dropped_repeats": INTEGER,
         "time_ordered": FLAG,
         "n_groups": Maybe(INTEGER),
-        "leaked_share": NUMBER,
-        "majority_share": NUMBER,
+        "is_search": FLAG,
         "halving": FLAG,
-        "adaptive_search": FLAG,
-        "frozen_search_step": FLAG,
-        "shuffled_time": FLAG,
-        "reversed_metrics": Items(TEXT),
-        "unchecked_metrics": Items(TEXT),
         "allows_halves": FLAG,
         "n_planned_repeats": Maybe(INTEGER),
     },
@@ -123,7 +120,6 @@ RUN = Fields(
         "predictions": _target("models", "repeats", "rows"),
         "groups": Maybe(_encoded(USERS_VALUE, Numbers("u", "rows"))),
         "weights": Entries(TEXT, Numbers("f", "rows")),
-        "scorer_names": Entries(TEXT, TEXT),
         "models": Items(MODEL, "models"),
         "seed": INTEGER,
     },
@@ -144,30 +140,14 @@ RECORD = Fields(
         "splits": Maybe(_splits("splits")),
         "fit_times": Maybe(Numbers("f", "models", "splits")),
         "design": DESIGN,
+        "scorer_names": Entries(TEXT, TEXT),
+        "findings": FINDINGS,
         "run": Maybe(RUN),
         "halves": Maybe(HALVES),
         "versions": VERSIONS,
     },
     check=_record_fits,
 )
-
-
-def _comparison_fits(result: Comparison) -> bool:
-    record = result.record
-    return (
-        result.names == record.names
-        and result.ttests.keys() == record.scores.keys()
-        and _tests_fit(record, result.metric, result.ttests.values())
-    )
-
-
-def _leaderboard_fits(board: Leaderboard) -> bool:
-    names, tests = {row.name for row in board.rows}, (row.ttest for row in board.rows)
-    return names == set(board.record.names) and _tests_fit(board.record, board.metric, tests)
-
-
-def _tests_fit(record: CVRecord, metric: str, tests: Iterable[TTestResult]) -> bool:
-    return metric in record.scores and {test.n_splits for test in tests} == {count_splits(record)}
 
 
 AVERAGE = Choice("macro", "micro", "weighted", None)
@@ -218,45 +198,11 @@ TESTS = Fields(
         "n_jobs": Maybe(INTEGER),
     },
 )
-COMPARISON = Fields(
-    Comparison,
-    {
-        "names": NAMES,
-        "metric": TEXT,
-        "verdict": VERDICT,
-        "ttest": TTEST,
-        "ttests": Entries(TEXT, TTEST),
-        "fscore_test": Maybe(FSCORE_TEST),
-        "diagnostics": DIAGNOSTICS,
-        "record": RECORD,
-        "options": OPTIONS,
-        "tests": TESTS,
-        "picked_from": INTEGER,
-    },
-    check=_comparison_fits,
+EVIDENCE = Fields(
+    CVEvidence,
+    {"record": RECORD, "tests": TESTS, "picked_from": INTEGER, "fscore_test": Maybe(FSCORE_TEST)},
 )
-ROW = Fields(
-    LeaderboardRow,
-    {
-        "index": INTEGER,
-        "name": TEXT,
-        "params": Entries(USERS_VALUE, USERS_VALUE),
-        "mean_score": NUMBER,
-        "ttest": TTEST,
-        "adjusted_pvalue": NUMBER,
-        "contender": FLAG,
-    },
-)
-LEADERBOARD = Fields(
-    Leaderboard,
-    {
-        "rows": Items(ROW, "models"),
-        "excluded": Entries(INTEGER, TEXT),
-        "metric": TEXT,
-        "diagnostics": DIAGNOSTICS,
-        "record": RECORD,
-        "options": OPTIONS,
-        "tests": TESTS,
-    },
-    check=_leaderboard_fits,
-)
+KINDS = {
+    "comparison": pair_schema(Comparison, EVIDENCE),
+    "leaderboard": leaderboard_schema(EVIDENCE),
+}

@@ -1,30 +1,28 @@
 """The front doors for fold scores that already exist."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from dataclasses import replace
 from typing import Any
 
 from numpy.typing import ArrayLike
 
 from .._decision.corrected import corrected
-from .._decision.diagnostics import constant_difference, warn_of_unsafe
-from .._decision.leaderboard import Leaderboard, rank
-from .._decision.options import check_options, warn_of_slips
-from .._decision.ttest import Question, TTestResult, decide
+from .._decision.diagnostics import Case, Findings, diagnose, warn_of_unsafe
+from .._decision.leaderboard import Leaderboard
+from .._decision.options import check_options
+from .._decision.ttest import TTestResult, decide, withhold
 from .._utils.metrics import UNNAMED
 from .._utils.tables import check_fold_scores
 from .._utils.validation import (
     Alternative,
-    check_alternative,
     check_flag,
     check_int,
-    check_level,
     check_names,
     check_real,
     check_rope,
-    warn_of_low_level,
 )
-from ..exceptions import warn
+from .evidence import CVEvidence
 from .record import CVRecord, Design
 from .score_table import read_score_table
 
@@ -101,19 +99,25 @@ def correlated_ttest(
     """
     a, b = check_fold_scores({"scores_a": scores_a, "scores_b": scores_b})
     n_folds, ratio = check_design(len(a), n_folds, test_train_ratio)
-    rope = check_rope(rope)
-    question = Question(
-        rope=rope,
-        alternative=check_alternative(alternative),
-        greater_is_better=check_flag("greater_is_better", greater_is_better),
-        confidence_level=check_level("confidence_level", confidence_level),
+    options = check_options(
+        rope=check_rope(rope),
+        relative_rope=False,
+        confidence_level=confidence_level,
+        alternative=alternative,
+        accept=(),
+        losses=() if check_flag("greater_is_better", greater_is_better) else (UNNAMED,),
     )
-    warn_of_low_level(question.confidence_level)
-    estimate = corrected(a, b, n_folds=n_folds, test_train_ratio=ratio, rope=rope)
+    case = Case(names=check_names(names), metric=UNNAMED, metrics=[UNNAMED], options=options)
+    # There is no `accept` here, so what the user can mend is refused.
+    for found in diagnose(case, of_repeats(len(a), n_folds)):
+        raise ValueError(f"{found.message} [{found.code}]")
+
+    question = options.question(UNNAMED, main=UNNAMED, baseline=0.0)
+    estimate = corrected(a, b, n_folds=n_folds, test_train_ratio=ratio, rope=float(question.rope))
     (test,) = decide(estimate, question, [check_names(names)])
-    if math.isinf(test.statistic):
-        warn_of_unsafe([constant_difference(test, test.names)])
-    return test
+    diagnostics = diagnose(replace(case, ttests={UNNAMED: test}), {})
+    warn_of_unsafe(diagnostics, known=())
+    return withhold(test) if diagnostics else test
 
 
 def compare_scores(
@@ -125,6 +129,7 @@ def compare_scores(
     relative_rope: bool = False,
     greater_is_better: bool = True,
     confidence_level: float = 0.95,
+    accept: Collection[str] = (),
 ) -> Leaderboard:
     """Rank models by their scores on the same cross-validation splits.
 
@@ -145,6 +150,8 @@ def compare_scores(
         False for a loss.
     confidence_level : float, default=0.95
         The confidence that the contenders hold the truly best model.
+    accept : collection of str, default=()
+        The codes of unsafe diagnostics that you have looked into. Any other withholds the answer.
 
     Returns
     -------
@@ -166,13 +173,16 @@ def compare_scores(
         rope=rope,
         relative_rope=relative_rope,
         confidence_level=confidence_level,
+        accept=accept,
         losses=() if check_flag("greater_is_better", greater_is_better) else (UNNAMED,),
     )
     names, table = read_score_table(scores)
     n_folds, ratio = check_design(table.shape[1], n_folds, test_train_ratio)
-    record = CVRecord(names, {UNNAMED: table}, ratio, design=Design(n_folds=n_folds))
-    warn_of_slips(options, {UNNAMED: None})
-    return rank(record, UNNAMED, options)
+    design, findings = Design(n_folds=n_folds), of_repeats(table.shape[1], n_folds)
+    record = CVRecord(names, {UNNAMED: table}, ratio, design=design, findings=findings)
+    board = CVEvidence(record).rank(UNNAMED, options)
+    warn_of_unsafe(board.diagnostics, known=options.accept)
+    return board
 
 
 def check_design(
@@ -198,10 +208,10 @@ def check_design(
             f"n_folds={n_folds} does not divide the {n_splits} scores into whole repeats. "
             "It counts the folds per repeat; for other splits, give test_train_ratio."
         )
-    if (n_repeats := n_splits // n_folds) > MAX_LIKELY_REPEATS:
-        warn(
-            f"n_folds={n_folds} reads the {n_splits:,} scores as {n_repeats:,} repeats of "
-            f"cross-validation. {PER_EXAMPLE} If they are folds, pass "
-            f"test_train_ratio=1/{n_folds - 1} instead. [many_repeats]"
-        )
     return n_folds, 1 / (n_folds - 1)
+
+
+def of_repeats(n_splits: int, n_folds: int | None) -> Findings:
+    if n_folds and n_splits // n_folds > MAX_LIKELY_REPEATS:
+        return {"many_repeats": {"n_folds": n_folds, "n_splits": n_splits}}
+    return {}

@@ -18,7 +18,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from .._utils.estimators import check_estimators, parts
 from .._utils.frames import check_same_order, count_rows
-from .._utils.labels import Encoded, encode_groups, encode_labels, warn_of_near_misses
+from .._utils.labels import Encoded, encode_groups, encode_labels
 from .._utils.scorers import check_metrics, make_scorers
 from .._utils.validation import (
     Array,
@@ -44,6 +44,10 @@ class Setup:
     is_default_metric: bool
     weights: dict[str, Array]  # of the metrics that are weighted
     tunes_across_groups: list[bool]
+
+    @property
+    def scorer_names(self) -> dict[str, str]:
+        return {metric: name for metric, name in self.metrics.items() if isinstance(name, str)}
 
     @property
     def classes(self) -> Array | None:
@@ -159,7 +163,6 @@ def read_target(y: Any, classification: bool) -> Target:
             raise ValueError(
                 f"y holds one class only ({recorded.values[0]!r}); classifiers need at least two."
             )
-        warn_of_near_misses("y", recorded.values)
         clean = array if array.dtype.kind in "biuU" else recorded.decode()
     else:
         recorded = check_finite("y", array).copy()

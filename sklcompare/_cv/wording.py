@@ -7,19 +7,20 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from .._decision.corrected import deviation
-from .._decision.gate import gates
-from .._decision.ttest import TTestResult, cautious
+from .._decision.ttest import TTestResult
 from .._fscore import wording
 from .._fscore.result import FScoreTestResult
 from .._report import pair, ttest
-from .._report.blocks import Block, Folded, Paragraph, remarks, software
+from .._report.blocks import Block, Folded, Paragraph, notes, software
+from .._report.leaderboard import SettingText
 from .._report.ttest import ShownTest
 from .._utils.metrics import METRICS
-from .._utils.text import Table, counted, listed, shown
+from .._utils.text import Table, counted, duration, listed, shown
 
 if TYPE_CHECKING:
+    from .._decision.leaderboard import Leaderboard
     from .comparison import Comparison
+    from .evidence import CVEvidence
     from .record import CVRecord
 
 
@@ -28,17 +29,16 @@ MAX_MODELS = 10
 
 def blocks(result: Comparison) -> list[Block]:
     record = result.record
-    readings = {metric: result.reading(metric) for metric in result.ttests}
+    readings = {metric: result.shown(metric) for metric in result.ttests}
     found = [
-        *pair.opening(result, n_rows=record.design.n_rows),
+        *pair.opening(result),
         *_borderline(result),
         pair.posterior(result),
         pair.metrics_table(
             result,
             title=title(record, result.ttest),
-            deviations=[deviation(record.scores[metric]).tolist() for metric in result.ttests],
             notes=[
-                *variance_note(result.tests.ttest_method, _fallbacks(result)),
+                *variance_note(result.evidence.tests.ttest_method, _fallbacks(result)),
                 *weights_note(record, readings),
             ],
         ),
@@ -46,32 +46,28 @@ def blocks(result: Comparison) -> list[Block]:
     if result.fscore_test:
         found.append(_fscore_table(result, result.fscore_test))
     if record.fit_times is not None:
-        means = zip(result.reading().names, np.mean(record.fit_times, axis=1), strict=True)
+        means = zip(result.shown().names, np.mean(record.fit_times, axis=1), strict=True)
         each = ", ".join(f"{name} {duration(seconds)}" for name, seconds in means)
         found.append(Paragraph(" ".join([f"Mean fit time: {each}.", *_early_stop(result)])))
     return [
         *found,
-        *remarks(result.diagnostics, unsafe=False),
-        folded(record, methods(result)),
+        *notes(result),
+        Folded("Method", methods(result), _recipes(record)),
     ]
 
 
 def _borderline(result: Comparison) -> list[Block]:
-    record, method = result.record, result.tests.ttest_method
-    if result.ttest.borderline:
-        return [borderline(record, "This", method=method)]
-    wary = {metric: cautious(test) for metric, test in result.ttests.items()}
-    wary_gates = gates(wary, result.options.guarded(result.metric), {})
-    for gate, wary_gate in zip(result.gates(), wary_gates, strict=True):
-        if gate.is_open and not wary_gate.is_open:
-            titles = listed([result.reading(metric).metric for metric in wary_gate.metrics])
-            return [borderline(record, f"The gate on {titles}", method=method)]
-    return []
+    if not (metrics := result.decision.borderline):
+        return []
+    subject = "This"
+    if result.metric not in metrics:
+        subject = f"The gate on {listed([result.shown(metric).metric for metric in metrics])}"
+    return [Paragraph(ttest.borderline(subject=subject, confirm=_confirm(result.evidence)))]
 
 
 def _fallbacks(result: Comparison) -> list[str]:
-    asked = result.tests.ttest_method
-    return [result.reading(key).metric for key, x in result.ttests.items() if x.method != asked]
+    asked = result.evidence.tests.ttest_method
+    return [result.shown(key).metric for key, x in result.ttests.items() if x.method != asked]
 
 
 def _early_stop(result: Comparison) -> list[str]:
@@ -89,24 +85,24 @@ def _early_stop(result: Comparison) -> list[str]:
 
 
 def _fscore_table(result: Comparison, test: FScoreTestResult) -> Table:
-    scorers = result.record.run.scorer_names if result.record.run else {}
+    scorers = result.record.scorer_names
     free_of_thresholds = [
-        result.reading(metric).metric
+        result.shown(metric).metric
         for metric in result.ttests
         if (known := METRICS.get(scorers.get(metric, ""))) and not known.uses_predict
     ]
-    notes = []
+    legend = []
     if result.record.run and result.metric in result.record.run.weights:
-        notes.append("Scores are weighted by sample_weight.")
+        legend.append("Scores are weighted by sample_weight.")
     if free_of_thresholds:
-        notes.append(f"Unlike {listed(free_of_thresholds)}, it uses the labels from predict.")
-    return wording.table(test, names=result.reading().test.names, notes=notes)
+        legend.append(f"Unlike {listed(free_of_thresholds)}, it uses the labels from predict.")
+    return wording.table(test, names=result.shown().test.names, notes=legend)
 
 
 def methods(result: Comparison) -> str:
-    record, reading = result.record, result.reading()
-    readings = {metric: result.reading(metric) for metric in result.ttests}
-    half_samples = result.tests.ttest_method == "half_sample"
+    record, reading = result.record, result.shown()
+    readings = {metric: result.shown(metric) for metric in result.ttests}
+    half_samples = result.evidence.tests.ttest_method == "half_sample"
     sentences = [
         evaluation(" and ".join(reading.names), record, readings),
         *_early_stop(result),
@@ -114,9 +110,9 @@ def methods(result: Comparison) -> str:
         *fallback_note(_fallbacks(result)),
         *pair.decision_method(result),
     ]
-    if result.picked_from > 2:
+    if (n_models := result.evidence.picked_from) > 2:
         sentences.append(
-            f"The pair was taken from {result.picked_from:,} models, with no adjustment for that."
+            f"The pair was taken from {n_models:,} models, with no adjustment for that."
         )
     if result.fscore_test and record.run:
         sentences.append(
@@ -166,23 +162,16 @@ def weights_note(record: CVRecord, readings: Mapping[str, ShownTest]) -> list[st
     return [f"Rows are weighted by sample_weight in {listed(weighted)}."] if weighted else []
 
 
-def duration(seconds: float) -> str:
-    if seconds < 0.9995:
-        return f"{1000 * seconds:.{2 if seconds < 0.0995 else 3}g} ms"
-    return f"{seconds:.3g} s" if seconds < 600 else f"{seconds / 60:,.0f} min"
-
-
-def borderline(record: CVRecord, subject: str, *, method: str) -> Paragraph:
-    """`method` is the one asked for, which the corrected test may have stood in for."""
-    if method == "half_sample":
-        confirm = "half-samples could not measure it, so only fresh data can confirm it"
-    elif record.halves:
-        confirm = "retest(ttest_method='half_sample') can confirm it, with no further fit"
-    elif record.design.time_ordered:
-        confirm = "a later period can confirm it"
-    else:
-        confirm = _way_to_half_samples(record)
-    return Paragraph(ttest.borderline(subject=subject, confirm=confirm))
+def _confirm(evidence: CVEvidence) -> str:
+    """Say how to confirm a borderline call."""
+    record = evidence.record
+    if evidence.tests.ttest_method == "half_sample":
+        return "half-samples could not measure it, so only fresh data can confirm it"
+    if record.halves:
+        return "retest(ttest_method='half_sample') can confirm it, with no further fit"
+    if record.design.time_ordered:
+        return "a later period can confirm it"
+    return _way_to_half_samples(record)
 
 
 def _way_to_half_samples(record: CVRecord) -> str:
@@ -263,7 +252,24 @@ def provenance(record: CVRecord) -> list[str]:
     return [*sentences, software(record.versions)]
 
 
-def folded(record: CVRecord, methods: str) -> Block:
+def _recipes(record: CVRecord) -> list[str]:
     models = record.run.models if record.run and len(record.names) <= MAX_MODELS else ()
-    recipes = [f"{shown(model.shown_name)}: {model.recipe}" for model in models]
-    return Folded("Method", methods, recipes)
+    return [f"{shown(model.shown_name)}: {model.recipe}" for model in models]
+
+
+def ranking_text(board: Leaderboard, evidence: CVEvidence) -> SettingText:
+    record, method = evidence.record, evidence.tests.ttest_method
+    leader = {board.metric: board.shown(board.leader)}
+    fallbacks = [board.shown(row).test.names[1] for row in board.rows if row.ttest.method != method]
+    return SettingText(
+        title=title(record, board.leader.ttest),
+        notes=[*variance_note(method, fallbacks), *weights_note(record, leader)],
+        method=[
+            evaluation(counted(len(board.rows), "model"), record, leader),
+            test_method(board.leader.ttest, half_samples=method == "half_sample"),
+            *fallback_note(fallbacks),
+        ],
+        provenance=provenance(record),
+        recipes=_recipes(record),
+        confirm=_confirm(evidence),
+    )

@@ -3,18 +3,30 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from .._decision.diagnostics import Diagnostic, unsafe_first, warn_of_unsafe
+from .._decision.decision import Decision, decide_ranking, find_contenders
+from .._decision.diagnostics import (
+    Case,
+    Diagnostic,
+    Findings,
+    diagnose,
+    unsafe_first,
+    warn_of_unsafe,
+    withholding,
+)
+from .._decision.options import UNCHANGED, check_options, either
 from .._decision.result import Result
 from .._report import data
 from .._report.blocks import Block
-from .._utils.text import counted, listed, shown
-from .._utils.validation import Array, require
+from .._storage.codecs import Fields
+from .._utils.metrics import is_at_most_one
+from .._utils.text import listed
+from .._utils.validation import Array, check_level, check_rope, require
 from .._version import versions
 from . import wording
 from .diagram import CriticalDifferenceDisplay
@@ -28,14 +40,6 @@ if TYPE_CHECKING:
 
 
 MAX_SCALE_RATIO = 100
-# These doubt the width of one data set's interval, which a ranking does not use.
-OF_NOISE_ALONE = {
-    "constant_difference",
-    "few_disagreements",
-    "few_groups",
-    "serial_dependence",
-    "time_ordered",
-}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -98,6 +102,9 @@ class Benchmark(Result):
         models. Nothing else depends on it.
     critical_difference : float
         Nemenyi's, in mean ranks.
+    withheld : tuple of str
+        The codes of the unsafe diagnostics that were not accepted. If there are any, every row
+        is a contender, and every pair "inconclusive".
     diagnostics : tuple of Diagnostic
         Reasons to doubt the result.
 
@@ -124,7 +131,12 @@ class Benchmark(Result):
     contenders: tuple[BenchmarkRow, ...] = field(init=False)
     friedman: FriedmanResult | None
     critical_difference: float
+    withheld: tuple[str, ...] = field(init=False)
     diagnostics: tuple[Diagnostic, ...]
+    decision: Decision = field(repr=False)
+    accept: tuple[str, ...] = field(repr=False)
+    findings: Findings = field(repr=False)
+    inherited: tuple[Diagnostic, ...] = field(repr=False)
     table: DatasetScores = field(compare=False, repr=False)
     options: PairOptions = field(repr=False)
     versions: dict[str, str] = field(compare=False, repr=False)
@@ -138,6 +150,7 @@ class Benchmark(Result):
             names=table.names,
             scores=table.scores,
             metric=table.metric,
+            withheld=self.decision.withheld,
             leader=self.rows[0],
             contenders=tuple(row for row in self.rows if row.contender),
             pairs=_pairs(table, self.options),
@@ -151,7 +164,7 @@ class Benchmark(Result):
                 f"compare needs two different models; got {self.names[first]!r} twice."
             )
         (test,) = self.pairs.against(first, np.array([second]), over_all_pairs=True)
-        return replace(test, loss=self.table.loss)
+        return self._finished(test)
 
     def against(self, name: BenchmarkRow | str) -> dict[str, SignedRankResult]:
         """Test one model, as A, against each other, with Holm's adjustment over those pairs.
@@ -161,7 +174,33 @@ class Benchmark(Result):
         model = self._find(name)
         rivals = np.array([self._find(row) for row in self.rows if row.name != self.names[model]])
         tests = self.pairs.against(model, rivals, over_all_pairs=False)
-        return {test.names[1]: replace(test, loss=self.table.loss) for test in tests}
+        return {test.names[1]: self._finished(test) for test in tests}
+
+    def retest(
+        self,
+        *,
+        rope: float = UNCHANGED,
+        confidence_level: float = UNCHANGED,
+        accept: Collection[str] = UNCHANGED,
+    ) -> Benchmark:
+        """Rank the same scores again. Options that are left out stay as they are."""
+        old = self.options
+        level = check_level("confidence_level", either(confidence_level, old.confidence_level))
+        result = rank_over_datasets(
+            self.table,
+            replace(old, rope=check_rope(either(rope, old.rope)), confidence_level=level),
+            accept=either(accept, self.accept),
+            findings=self.findings,
+            inherited=self.inherited,
+        )
+        warn_of_unsafe(result.diagnostics, known=result.accept + self.withheld)
+        return result
+
+    def _finished(self, test: SignedRankResult) -> SignedRankResult:
+        test = replace(test, loss=self.table.loss)
+        if self.withheld:
+            return replace(test, verdict="inconclusive", a_not_worse=False, b_not_worse=False)
+        return test
 
     def _find(self, key: BenchmarkRow | str) -> int:
         name = key.name if isinstance(key, BenchmarkRow) else str(key)
@@ -190,6 +229,11 @@ class Benchmark(Result):
     def _blocks(self) -> list[Block]:
         return wording.blocks(self)
 
+    def _schemas(self) -> Mapping[str, Fields]:
+        from .schema import KINDS  # which builds this class
+
+        return KINDS
+
     def _provenance(self) -> dict[str, Any]:
         sizes = {"n_datasets": len(self.datasets), "n_models": len(self.names)}
         return {**vars(self.options), **sizes, "versions": self.versions}
@@ -200,7 +244,6 @@ class Benchmark(Result):
             "n_datasets": len(self.datasets),
             "n_models": len(self.names),
             "n_contenders": len(self.contenders),
-            "n_unsafe": sum(found.unsafe for found in self.diagnostics),
             "critical_difference": self.critical_difference,
             "friedman": vars(self.friedman) if self.friedman else {},
             "model": {name: rows[name] for name in self.names},
@@ -218,9 +261,14 @@ def _pairs(table: DatasetScores, options: PairOptions) -> PairwiseTests:
 
 
 def rank_over_datasets(
-    table: DatasetScores, options: PairOptions, *, doubts: Mapping[str, list[Any]]
+    table: DatasetScores,
+    options: PairOptions,
+    *,
+    accept: Collection[str],
+    findings: Findings,
+    inherited: tuple[Diagnostic, ...],
 ) -> Benchmark:
-    """`doubts` lists the data sets whose own results have each unsafe diagnostic."""
+    """`findings` are those in the input, and `inherited` come from the data sets' own results."""
     pairs, (n_datasets, n_models) = _pairs(table, options), table.scores.shape
     ranks = pairs.ranks()
     mean_ranks = ranks.mean(axis=0)
@@ -229,102 +277,71 @@ def rank_over_datasets(
     losses = -means if options.greater_is_better else means
     order = np.lexsort([np.array(table.names), losses, mean_ranks])
 
-    behind = pairs.tails(order[0], order[1:], options.edge).above
-    pvalues = [1.0, *np.minimum(2 * (n_models - 1) * behind, 1.0).tolist()]
+    question = check_options(
+        rope=options.rope,
+        relative_rope=options.relative,
+        confidence_level=options.confidence_level,
+        accept=accept,
+    )
+    is_out_of_one = is_at_most_one(table.metric) and np.nanmax(table.scores) <= 1
+    case = Case(
+        names=table.labels,
+        metric=table.metric,
+        metrics=[table.metric],
+        options=question,
+        out_of_one=[table.metric] if is_out_of_one else [],
+    )
+    diagnostics = unsafe_first([*inherited, *diagnose(case, findings | _find(table, pairs, order))])
+    withheld = withholding(diagnostics, question.accept)
+
+    leader, rivals = order[0], order[1:]
+    pvalues, contenders = find_contenders(
+        pairs.tails(leader, rivals, options.edge).above,
+        n_models=n_models,
+        confidence_level=options.confidence_level,
+    )
     rows = tuple(
         BenchmarkRow(
             name=table.names[model],
             mean_rank=float(mean_ranks[model]),
             mean_score=None if np.isnan(means[model]) else float(means[model]),
-            adjusted_pvalue=pvalue,
-            contender=pvalue >= 1 - options.confidence_level,
+            adjusted_pvalue=float(pvalue),
+            contender=bool(contender or withheld),
         )
-        for model, pvalue in zip(order, pvalues, strict=True)
+        for model, pvalue, contender in zip(order, [1, *pvalues], [True, *contenders], strict=True)
     )
-    benchmark = Benchmark(
+    close = rivals[contenders]
+    tests = pairs.against(leader, close, over_all_pairs=False) if len(close) else []
+    return Benchmark(
         rows=rows,
         friedman=friedman_test(ranks),
         critical_difference=nemenyi_difference(
             n_models=n_models, n_datasets=n_datasets, confidence_level=options.confidence_level
         ),
-        diagnostics=diagnose(table, pairs, order=order, doubts=doubts),
+        diagnostics=diagnostics,
+        decision=decide_ranking([x.verdict == "equivalent" for x in tests], withheld=withheld),
         table=table,
         options=options,
+        accept=question.accept,
+        findings=findings,
+        inherited=inherited,
         versions=versions(),
     )
-    warn_of_unsafe(benchmark.diagnostics)
-    return benchmark
 
 
-def diagnose(
-    table: DatasetScores, pairs: PairwiseTests, *, order: Array, doubts: Mapping[str, list[Any]]
-) -> tuple[Diagnostic, ...]:
+def _find(table: DatasetScores, pairs: PairwiseTests, order: Array) -> Findings:
     """`order` holds the models, the leader first."""
-    found = (
-        *_dropped(table),
-        *_inherited(doubts, len(table.datasets) + len(table.dropped)),
-        *_leader_beaten(table, pairs, order),
-        *_too_few(table, pairs.options.confidence_level),
-        *(() if pairs.options.relative else _mixed_scales(table)),
-    )
-    return unsafe_first(found)
-
-
-def _dropped(table: DatasetScores) -> Iterator[Diagnostic]:
+    findings: Findings = {"too_few_datasets": {"n_datasets": len(table.datasets)}}
     if table.dropped:
-        yield Diagnostic(
-            "dropped_datasets",
-            f"Leaving out {counted(len(table.dropped), 'data set')} with a missing score "
-            f"({listed(table.dropped)}) flatters a model that fails where it would do badly; "
-            "missing='worst' counts a failure against it.",
-            unsafe=True,
-        )
-
-
-def _inherited(doubts: Mapping[str, list[Any]], n_datasets: int) -> Iterator[Diagnostic]:
-    """Pass on the results' own warnings under their codes, which the user may have accepted."""
-    for code, datasets in doubts.items():
-        if code not in OF_NOISE_ALONE:
-            yield Diagnostic(
-                code,
-                f"The scores of {counted(len(datasets), 'data set')} ({listed(datasets)}) come "
-                f"from results with the warning {code}; read it before you rely on the ranking.",
-                unsafe=2 * len(datasets) >= n_datasets,  # then it is the typical data set's
-            )
-
-
-def _leader_beaten(
-    table: DatasetScores, pairs: PairwiseTests, order: Array
-) -> Iterator[Diagnostic]:
-    if winners := [table.labels[model] for model in pairs.beating(order[0], order[1:])]:
-        yield Diagnostic(
-            "leader_beaten",
-            f"{shown(table.labels[order[0]])} has the best mean rank, but loses to "
-            f"{listed(winners)} in a test that also weighs the size of each win; look at the "
-            "scores before you choose.",
-        )
-
-
-def _too_few(table: DatasetScores, confidence_level: float) -> Iterator[Diagnostic]:
-    n_datasets, n_models = table.scores.shape
-    n_pairs = math.comb(n_models, 2)
-    n_needed = math.floor(math.log2(n_pairs / (1 - confidence_level))) + 2
-    if n_datasets < n_needed:
-        among = f" among all {n_pairs:,} pairs" if n_pairs > 1 else ""
-        yield Diagnostic(
-            "too_few_datasets",
-            f"On {n_datasets} data sets no difference{among} can be significant, even for a "
-            f"model that wins every time; that takes at least {n_needed}.",
-        )
-
-
-def _mixed_scales(table: DatasetScores) -> Iterator[Diagnostic]:
+        findings["dropped_datasets"] = {"datasets": table.dropped}
+    if winners := pairs.beating(order[0], order[1:]):
+        findings["leader_beaten"] = {"leader": order[0], "winners": winners}
     sizes = np.nan_to_num(abs(table.scores)).max(axis=1)
     small, large = np.where(sizes > 0, sizes, np.inf).argmin(), sizes.argmax()
-    if sizes[large] > MAX_SCALE_RATIO * sizes[small]:
-        yield Diagnostic(
-            "mixed_scales",
-            f"Scores reach {sizes[large]:.3g} on {shown(table.datasets[large])} but only "
-            f"{sizes[small]:.3g} on {shown(table.datasets[small])}, so the data sets on a large "
-            "scale count for more and no one ROPE fits all; relative=True compares ratios.",
-        )
+    if sizes[large] > MAX_SCALE_RATIO * sizes[small] and not pairs.options.relative:
+        findings["mixed_scales"] = {
+            "datasets": [table.datasets[large], table.datasets[small]],
+            "sizes": [sizes[large], sizes[small]],
+            "has_one_sign": np.nanmin(table.scores) > 0 or np.nanmax(table.scores) < 0,
+        }
+    return findings

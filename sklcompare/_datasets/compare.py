@@ -1,18 +1,16 @@
 """The front door for scores on many data sets."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 from typing import Any, Literal
 
 import numpy as np
 
-from .._cv.comparison import Comparison
-from .._decision.corrected import deviation
+from .._decision.diagnostics import Diagnostic, inherited, warn_of_unsafe
 from .._decision.leaderboard import Leaderboard
 from .._decision.pair import Pair
 from .._decision.ttest import TTestResult
 from .._report.ttest import ShownTest
-from .._utils.metrics import is_at_most_one
 from .._utils.tables import column_names
 from .._utils.text import listed, quoted
 from .._utils.validation import (
@@ -20,13 +18,17 @@ from .._utils.validation import (
     check_flag,
     check_level,
     check_rope,
-    warn_of_low_level,
-    warn_of_percentage,
 )
 from .benchmark import Benchmark, rank_over_datasets
 from .frames import from_frame
 from .pairs import PairOptions
 from .table import DatasetScores, check_one_sign, from_rows, resolve_missing
+
+# These are about one data set's interval or question, and a ranking uses only its mean scores.
+NOT_INHERITED = {
+    *("constant_difference", "few_disagreements", "few_groups", "serial_dependence"),
+    *("time_ordered", "wide_rope", "low_confidence", "many_repeats"),
+}
 
 
 def compare_datasets(
@@ -37,6 +39,7 @@ def compare_datasets(
     greater_is_better: bool | None = None,
     confidence_level: float = 0.95,
     missing: Literal["raise", "worst", "drop"] = "raise",
+    accept: Collection[str] = (),
 ) -> Benchmark:
     """Rank models over many data sets, and test which of them differ on the typical one.
 
@@ -63,6 +66,8 @@ def compare_datasets(
     missing : {"raise", "worst", "drop"}, default="raise"
         Refuse a missing score, rank it last, or leave out its data set. Dropping flatters a
         model that fails where it would do badly.
+    accept : collection of str, default=()
+        The codes of unsafe diagnostics that you have looked into. Any other withholds the answer.
 
     Returns
     -------
@@ -116,26 +121,29 @@ def compare_datasets(
     table = resolve_missing(table, missing)
     if relative:
         check_one_sign(table)
-    warn_of_low_level(confidence_level)
-    if relative or (is_at_most_one(table.metric) and np.nanmax(table.scores) <= 1):
-        warn_of_percentage(rope)
+    if greater_is_better is None:
+        greater_is_better = True if direction is None else direction
     options = PairOptions(
         rope=rope,
         relative=relative,
-        greater_is_better=False not in (greater_is_better, direction),
+        greater_is_better=greater_is_better,
         confidence_level=confidence_level,
     )
-    return rank_over_datasets(table, options, doubts=_doubts(scores))
+    result = rank_over_datasets(
+        table, options, accept=accept, findings={}, inherited=_inherit(scores)
+    )
+    warn_of_unsafe(result.diagnostics, known=result.accept)
+    return result
 
 
-def _doubts(scores: Any) -> dict[str, list[Any]]:
-    """Return the data sets whose own results have each unsafe diagnostic."""
-    doubts: dict[str, list[Any]] = {}
+def _inherit(scores: Any) -> tuple[Diagnostic, ...]:
+    """Pass on what withheld the data sets' own results, under the same codes."""
+    by_code: dict[str, list[Any]] = {}
     for dataset, entry in scores.items() if isinstance(scores, Mapping) else ():
         if isinstance(entry, Leaderboard | Pair):
-            for code in sorted({found.code for found in entry.diagnostics if found.unsafe}):
-                doubts.setdefault(code, []).append(dataset)
-    return doubts
+            for code in sorted(set(entry.withheld) - NOT_INHERITED):
+                by_code.setdefault(code, []).append(dataset)
+    return tuple(inherited(code, datasets, len(scores)) for code, datasets in by_code.items())
 
 
 def _from_dict(
@@ -191,14 +199,14 @@ def _test_of(result: Leaderboard | Pair) -> TTestResult:
 def _as_shown(result: Leaderboard | Pair) -> tuple[ShownTest, dict[str, str]]:
     """Return how the result's own report shows its metric, and its models."""
     if isinstance(result, Leaderboard):
-        labels = {row.name: result.reading(row).test.names[1] for row in result.rows}
-        return result.reading(result.leader), labels
-    reading = result.reading()
+        labels = {row.name: result.shown(row).test.names[1] for row in result.rows}
+        return result.shown(result.leader), labels
+    reading = result.shown()
     return reading, dict(zip(result.names, reading.test.names, strict=True))
 
 
 def _deviations_of(entry: Any) -> dict[str, float]:
-    if not isinstance(entry, Leaderboard | Comparison):
-        return {}
-    spreads = deviation(entry.record.scores[entry.metric]).tolist()
-    return dict(zip(entry.record.names, spreads, strict=True))
+    spreads = (
+        entry.evidence.deviations(entry.metric) if isinstance(entry, Leaderboard | Pair) else None
+    )
+    return {} if spreads is None else dict(zip(entry.evidence.names, spreads.tolist(), strict=True))

@@ -1,6 +1,6 @@
 """How a ranking over many data sets is saved."""
 
-from .._decision.schema import DIAGNOSTICS, VERSIONS
+from .._decision.schema import DECISION, DIAGNOSTICS, FINDINGS, VERSIONS
 from .._storage.codecs import FLAG, NUMBER, TEXT, USERS_VALUE, Fields, Items, Maybe, Numbers
 from .benchmark import Benchmark, BenchmarkRow
 from .pairs import PairOptions
@@ -48,9 +48,16 @@ BENCHMARK = Fields(
         "friedman": Maybe(Fields(FriedmanResult, {"statistic": NUMBER, "pvalue": NUMBER})),
         "critical_difference": NUMBER,
         "diagnostics": DIAGNOSTICS,
+        "decision": DECISION,
+        "accept": Items(TEXT),
+        "findings": FINDINGS,
+        "inherited": DIAGNOSTICS,
         "table": TABLE,
         "options": OPTIONS,
         "versions": VERSIONS,
     },
     check=_benchmark_fits,
 )
+
+
+KINDS = {"benchmark": BENCHMARK}

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from .._report.blocks import HEED_WARNINGS, Block, Folded, Headline, Paragraph, remarks, software
+from .._report.blocks import Block, Folded, Paragraph, headline, notes, software
 from .._report.ttest import Advice
 from .._utils.metrics import UNNAMED
 from .._utils.text import (
@@ -52,13 +52,12 @@ def blocks(result: Benchmark) -> list[Block]:
     tests = result.pairs.against(order[0], order[1:], over_all_pairs=False)
     rivals = list(map(Rival, result.rows[1:], labels[1:], tests))
     return [
-        _headline(result, labels[0], rivals),
-        *remarks(result.diagnostics, unsafe=True),
+        *headline(result, *_answer(result, labels[0], rivals)),
         *_diagram(result, order),
         _ranking(result, labels),
         _against_leader(result, labels[0], rivals[: MAX_MODELS - 1]),
         *score_tables(result, order[:MAX_MODELS], metric=_metric(result)),
-        *remarks(result.diagnostics, unsafe=False),
+        *notes(result),
         Folded("Method", methods(result)),
     ]
 
@@ -71,7 +70,7 @@ def _direction(result: Benchmark) -> str:
     return "higher" if result.options.greater_is_better and not result.table.loss else "lower"
 
 
-def _headline(result: Benchmark, leader: str, rivals: Sequence[Rival]) -> Headline:
+def _answer(result: Benchmark, leader: str, rivals: Sequence[Rival]) -> tuple[str, str]:
     options, metric = result.options, _metric(result)
     on = "" if metric == UNNAMED else f" on {metric}"
     confidence = f"{level(options.confidence_level)} confidence"
@@ -104,9 +103,7 @@ def _headline(result: Benchmark, leader: str, rivals: Sequence[Rival]) -> Headli
         )
         advice = Advice(f"Prefer {leader} for now", finding, leader)
         details.insert(0, _contenders(close, confidence))
-    if any(found.unsafe for found in result.diagnostics):
-        advice = Advice(HEED_WARNINGS, advice.finding)
-    return Headline(str(advice), " ".join(details))
+    return str(advice), " ".join(details)
 
 
 def _contenders(close: Sequence[Rival], confidence: str) -> str:
@@ -139,9 +136,9 @@ def _ranking(result: Benchmark, labels: Sequence[str]) -> Table:
         ]
         for row, label in zip(rows, labels, strict=False)
     ]
-    notes = ["Rank 1 is best."]
+    legend = ["Rank 1 is best."]
     if test := result.friedman:
-        notes.append(
+        legend.append(
             f"Friedman's test that all rank alike: statistic {test.statistic:.2f}, "
             f"p-value {pvalue(test.pvalue)}."
         )
@@ -149,7 +146,7 @@ def _ranking(result: Benchmark, labels: Sequence[str]) -> Table:
         title=f"Ranks over {counted(len(result.datasets), 'data set')}",
         header=["model", "mean rank", f"mean {_metric(result)}", "contender"],
         rows=cells,
-        note=" ".join(notes),
+        note=" ".join(legend),
     )
 
 
@@ -169,25 +166,25 @@ def _against_leader(result: Benchmark, leader: str, rivals: Sequence[Rival]) -> 
             "shown" if test.b_not_worse else "unknown" if row.contender else "no"
             for row, _, test in rivals
         ]
-    notes = [
+    legend = [
         f"Wins and the typical lead are the leader's; at most is the far end of the lead's "
         f"{level(options.confidence_level)} interval. Adjusted p tests trailing the "
         f"leader{by(options)}, and allows for picking the best-looking of {len(result.rows):,}."
     ]
     if len(result.rows) <= MAX_MODELS and not _diagram_agrees(result):
-        notes.append(
+        legend.append(
             "The diagram tests every pair for any difference at all, so the models that it joins "
             "to the leader are not quite the contenders."
         )
     if options.relative:
-        notes.append(PERCENTAGES)
+        legend.append(PERCENTAGES)
     return Table(
         title=f"{leader} against each other model",
         header=["model", *columns],
         rows=[
             [rival.label, *cells] for rival, *cells in zip(rivals, *columns.values(), strict=True)
         ],
-        note=" ".join(notes),
+        note=" ".join(legend),
     )
 
 
@@ -252,11 +249,11 @@ def score_tables(result: Benchmark, models: Array, *, metric: str) -> list[Table
         for *row, resolution in zip(scores.tolist(), deviations.tolist(), resolutions, strict=True)
     ]
 
-    notes = ["The best on each data set is marked."]
+    legend = ["The best on each data set is marked."]
     if has_deviations:
-        notes.append("Each mean comes with its standard deviation over the splits.")
+        legend.append("Each mean comes with its standard deviation over the splits.")
     if np.isnan(scores).any():
-        notes.append("A missing score (-) ranks last.")
+        legend.append("A missing score (-) ranks last.")
     datasets, labels = short_names(table.datasets), short_names([table.labels[m] for m in models])
     heading = min(max(map(len, labels)), HEADING_WIDTH)
     width = max(heading, *(len(cell) for row in cells for cell in row)) + 2
@@ -271,7 +268,7 @@ def score_tables(result: Benchmark, models: Array, *, metric: str) -> list[Table
                 [name, *row[part[0] : part[-1] + 1]]
                 for name, row in zip(datasets, cells, strict=True)
             ],
-            note=" ".join(notes),
+            note=" ".join(legend),
             bold={(row, column + 1) for row, column in np.argwhere(is_best[:, part]).tolist()},
             max_rows=MAX_DATASETS,
         )

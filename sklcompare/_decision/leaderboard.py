@@ -2,38 +2,38 @@
 
 from __future__ import annotations
 
+import math
 import numbers
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any
+from itertools import compress
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from .._cv.checks import diagnose
-from .._cv.comparison import Comparison, compare_pair
-from .._cv.estimates import (
-    CVMethod,
-    CVTests,
-    check_ttest_method,
-    provenance,
-    rope_of,
-    ttests_against,
-)
-from .._cv.record import CVRecord, select_models, shown_names
 from .._report import data, leaderboard
-from .._report.blocks import Block
+from .._report.blocks import Block, withheld_sentence
 from .._report.plots.leaderboard import LeaderboardDisplay
-from .._report.ttest import ShownTest, show_test
-from .._utils.text import listed, one_line
-from .._utils.validation import check_choice
-from .diagnostics import Diagnostic, warn_of_unsafe
-from .options import UNCHANGED, Options, Rope, check_rope_metrics, either
-from .result import Result
-from .ttest import TTestResult, adjust_for_leader
+from .._report.ttest import ShownTest
+from .._utils.text import listed, one_line, quoted
+from .._utils.validation import Array, is_missing
+from .decision import Decision, decide_ranking, find_contenders
+from .diagnostics import Diagnostic, diagnose, is_constant, warn_of_unsafe, withholding
+from .evidence import Evidence, Segment
+from .options import Options, check_rope_metrics
+from .result import Answer
+from .ttest import TTestResult, cautious, withhold
 
 if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.figure import Figure
+
+
+# These repeat the row's own columns, or would be read as the row's while they are the leader's.
+LEFT_OUT_OF_FRAME = [
+    *("ttest", "names", "mean_a", "mean_b", "verdict", "a_not_worse", "b_not_worse"),
+    *("prob_a_better", "prob_equivalent", "prob_b_better"),
+]
 
 
 @dataclass(frozen=True, repr=False)
@@ -49,15 +49,18 @@ class LeaderboardRow:
     params : dict
         A search candidate's parameters; empty for other models.
     mean_score : float
-        Its mean over the splits.
+        Its mean over the splits, or its score on the held-out rows.
     ttest : TTestResult
-        The unadjusted test, with the leader as A and this model as B. Its `b_not_worse`
-        says that this model is shown not to trail by more than the ROPE.
+        The unadjusted test, with the leader as A and this model as B.
     adjusted_pvalue : float
         The test of trailing by more than the ROPE, allowing for the leader having been
         picked as the best-looking of all.
     contender : bool
         True until that test shows it to trail.
+    good_enough : bool
+        Whether it is shown not to trail the leader by more than the ROPE; true of the leader.
+    fit_time : float or None
+        Its mean seconds for a fit, where that is known.
 
     Examples
     --------
@@ -73,11 +76,13 @@ class LeaderboardRow:
     ttest: TTestResult
     adjusted_pvalue: float
     contender: bool
+    good_enough: bool
+    fit_time: float | None
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, LeaderboardRow):
             return NotImplemented
-        ours, theirs = (vars(row) | {"params": None} for row in (self, other))
+        ours, theirs = (vars(row) | {"params": None, "fit_time": None} for row in (self, other))
         return ours == theirs and _is_same(self.params, other.params)
 
     def __repr__(self) -> str:
@@ -100,8 +105,8 @@ def _is_same(first: Any, second: Any) -> bool:
     return one_line(first) == one_line(second)
 
 
-@dataclass(frozen=True, repr=False)
-class Leaderboard(Result):
+@dataclass(frozen=True, repr=False, kw_only=True)
+class Leaderboard(Answer):
     """Many models ranked by mean score, and which of them cannot be ruled out as the best.
 
     ``print`` it, or end a notebook cell with it, for the report.
@@ -119,10 +124,15 @@ class Leaderboard(Result):
         The candidates that were not ranked, and why.
     metric : str
         The metric of the ranking.
+    withheld : tuple of str
+        The codes of the unsafe diagnostics that were not accepted. If there are any, every row
+        is a contender, and only the leader is good enough.
     diagnostics : tuple of Diagnostic
         Reasons to doubt the result.
-    record : CVRecord
-        The scores of the ranked models, in the order of the input.
+    segments : dict of {segment: tuple of str}
+        The names of each segment's contenders, its leader first; none where it is not scored.
+    record : CVRecord or None
+        The fold scores of the ranked models, in the order of the input; None on a held-out set.
 
     See Also
     --------
@@ -143,63 +153,97 @@ class Leaderboard(Result):
     contenders: tuple[LeaderboardRow, ...] = field(init=False)
     excluded: dict[int, str]
     metric: str
+    withheld: tuple[str, ...] = field(init=False)
     diagnostics: tuple[Diagnostic, ...]
-    record: CVRecord = field(compare=False, repr=False)
+    segments: dict[Segment, tuple[str, ...]]
+    record: Any = field(init=False, compare=False, repr=False)
+    decision: Decision = field(repr=False)
     options: Options = field(repr=False)
-    tests: CVTests = field(repr=False)
+    evidence: Evidence = field(compare=False, repr=False)
 
     def __post_init__(self) -> None:
-        contenders = tuple(row for row in self.rows if row.contender)
-        vars(self).update(leader=self.rows[0], contenders=contenders)
+        vars(self).update(
+            leader=self.rows[0],
+            contenders=tuple(row for row in self.rows if row.contender),
+            withheld=self.decision.withheld,
+            record=self.evidence.record,
+        )
 
-    def compare(self, a: LeaderboardRow | str | int, b: LeaderboardRow | str | int) -> Comparison:
+    def compare(self, a: LeaderboardRow | str | int, b: LeaderboardRow | str | int) -> Any:
         """Compare two rows under the board's ROPE. Nothing is fitted.
 
         Each is one of `rows`, or its name or index. A relative ROPE becomes the absolute one
         that it is on the board.
+
+        Returns
+        -------
+        Comparison or HoldoutComparison
         """
-        record, main = self.record, self.metric
-        models = [record.names.index(self._find(key).name) for key in (a, b)]
-        if models[0] == models[1]:
+        evidence, options, main = self.evidence, self.options, self.metric
+        first, second = (evidence.names.index(self._find(key).name) for key in (a, b))
+        if first == second:
             raise ValueError(f"compare needs two different rows; got {a!r} and {b!r}.")
-        leader = record.names.index(self.leader.name)
-        ropes = {
-            key: rope_of(record.scores[key][leader], key, main=main, options=self.options)
-            for key in self.options.ropes(main)
-        }
-        options = replace(self.options, rope=ropes, relative_rope=False)
-        pair = select_models(record, models)
-        result = compare_pair(pair, main, options, self.tests, picked_from=len(self.rows))
-        warn_of_unsafe(result.diagnostics, known=self.diagnostics)
+        options = replace(options, rope=options.ropes(main))
+        # A share that is too wide must stay a share, to withhold the pair's answer too.
+        if options.relative_rope and "wide_rope" not in self.withheld:
+            leader = evidence.names.index(self.leader.name)
+            ropes = {
+                metric: share * abs(float(evidence.scores(metric)[leader]))
+                for metric, share in options.ropes(main).items()
+            }
+            options = replace(options, rope=ropes, relative_rope=False)
+        result = evidence.select(first, second).compare(main, options)
+        warn_of_unsafe(result.diagnostics, known=options.accept + self.withheld)
         return result
 
-    def retest(
-        self,
-        *,
-        metric: str = UNCHANGED,
-        rope: Rope = UNCHANGED,
-        relative_rope: bool = UNCHANGED,
-        confidence_level: float = UNCHANGED,
-        ttest_method: CVMethod = UNCHANGED,
-    ) -> Leaderboard:
-        """Rank the same rows again, without fitting. The options are as in `Comparison.retest`."""
-        record, method = self.record, either(ttest_method, self.tests.ttest_method)
+    def pick(self, by: str | Callable[[LeaderboardRow], Any]) -> LeaderboardRow:
+        """Return the good-enough row with the least of `by`.
+
+        `by` is a parameter's name, "fit_time", or a function of the row. None and infinity count
+        as the most, as with ``max_depth``, and ties go to the better score. It raises on a
+        withheld board.
+        """
+        if self.withheld:
+            raise ValueError(f"No row can be picked. {withheld_sentence(self)}")
+        cost = by if callable(by) else self._cost_named(by)
+
+        def order(row: LeaderboardRow) -> tuple[Any, ...]:
+            value = cost(row)
+            return (True,) if is_missing(value) or value == math.inf else (False, value)
+
+        return min((row for row in self.rows if row.good_enough), key=order)
+
+    def _cost_named(self, name: str) -> Callable[[LeaderboardRow], Any]:
+        if name == "fit_time":
+            if all(row.fit_time is None for row in self.rows):
+                raise ValueError("The fit times of these models are unknown.")
+            return lambda row: row.fit_time
+        values = [row.params[name] for row in self.rows if name in row.params]
+        if not values:
+            known = dict.fromkeys(key for row in self.rows for key in row.params)
+            choices = ", ".join(map(repr, [*known, "fit_time"]))
+            raise ValueError(
+                f"by must be a function of the row, or one of {choices}; got {name!r}."
+            )
+        for value in values:
+            if not isinstance(value, numbers.Real | None):
+                raise ValueError(
+                    f"{name} holds {quoted(value)}, which is no number. Pass a function of the row "
+                    "that tells how complex it is."
+                )
+        return lambda row: row.params.get(name)
+
+    def _answer(self, evidence: Evidence, metric: str, options: Options) -> Leaderboard:
         places = {row.name: place for place, row in enumerate(self.rows)}
-        rows = [self.rows[places[name]] for name in record.names]
+        rows = [self.rows[places[name]] for name in evidence.names]
         return rank(
-            record,
-            check_choice("metric", either(metric, self.metric), list(record.scores)),
-            self.options.changed(
-                main=self.metric,
-                rope=rope,
-                relative_rope=relative_rope,
-                confidence_level=confidence_level,
-            ),
-            tests=replace(self.tests, ttest_method=check_ttest_method(method, record)),
+            evidence,
+            metric,
+            options,
             candidates={row.index: row.params for row in rows},
+            fit_times=[row.fit_time for row in rows],
             excluded=self.excluded,
-            favoured=[-places[name] for name in record.names],
-            known=self.diagnostics,
+            favoured=[-places[name] for name in evidence.names],
         )
 
     def _find(self, key: LeaderboardRow | str | int) -> LeaderboardRow:
@@ -218,10 +262,12 @@ class Leaderboard(Result):
         raise ValueError(f"No row has the name or index {key!r}. The rows are {known}.")
 
     def to_frame(self) -> pd.DataFrame:
-        """Return a pandas data frame with a row for each model, the best first."""
-        rows = ({**data.public_fields(row), **data.public_fields(row.ttest)} for row in self.rows)
-        # The pair's names and B's mean repeat the row's own.
-        return data.frame(rows).drop(columns=["ttest", "names", "mean_b"])
+        """Return a pandas data frame with a row for each model, the best first.
+
+        The difference and its interval are of the leader minus that model.
+        """
+        rows = ({**data.public_fields(row), **data.ttest_columns(row.ttest)} for row in self.rows)
+        return data.frame(rows).drop(columns=LEFT_OUT_OF_FRAME)
 
     def methods(self) -> str:
         """Return a paragraph for a paper: what was run, with seeds, versions and citations."""
@@ -234,23 +280,14 @@ class Leaderboard(Result):
     def _blocks(self) -> list[Block]:
         return leaderboard.blocks(self)
 
-    def reading(self, row: LeaderboardRow) -> ShownTest:
+    def shown(self, row: LeaderboardRow) -> ShownTest:
         """Return a row's test as reports show it.
 
         :meta private:
         """
-        record, options = self.record, self.options
-        names: Sequence[str] = row.ttest.names
-        if record.run:
-            names = [shown_names(record)[record.names.index(name)] for name in names]
-        share = options.ropes(self.metric).get(self.metric) if options.relative_rope else None
-        scorer = record.run.scorer_names.get(self.metric) if record.run else None
-        return show_test(
-            row.ttest, metric=self.metric, scorer=scorer, names=names, rope_share=share
-        )
-
-    def _provenance(self) -> dict[str, Any]:
-        return provenance(self.record)
+        evidence = self.evidence
+        names = [evidence.shown_names[evidence.names.index(name)] for name in row.ttest.names]
+        return self._show(row.ttest, self.metric, names)
 
     def _metrics(self) -> dict[str, Any]:
         numbers: dict[str, Any] = {
@@ -258,10 +295,9 @@ class Leaderboard(Result):
             "leader_mean_score": self.leader.mean_score,
             "n_models": len(self.rows),
             "n_contenders": len(self.contenders),
-            "n_not_trailing": sum(row.ttest.b_not_worse for row in self.rows),
+            "n_not_trailing": sum(row.good_enough for row in self.rows),
             "n_excluded": len(self.excluded),
-            "n_unsafe": sum(found.unsafe for found in self.diagnostics),
-            "n_rows": self.record.design.n_rows,
+            "n_rows": self.evidence.n_rows,
         }
         if len(self.rows) > 1:
             second = self.rows[1]
@@ -276,61 +312,138 @@ class Leaderboard(Result):
         )
 
 
+class _Standings(NamedTuple):
+    """Every entry is in the order of `models`, the best first."""
+
+    models: list[int]
+    ttests: list[TTestResult]
+    pvalues: list[float]
+    contenders: list[bool]
+
+
+def order_models(
+    scores: Array, *, is_loss: bool, favoured: Sequence[int] | None = None
+) -> list[int]:
+    """Return the best first. Ties go to the more `favoured` model, and then to the earlier one."""
+    tie_break = -np.array(favoured or [0] * len(scores), int)
+    order: list[int] = np.lexsort([tie_break, scores if is_loss else -scores]).tolist()
+    return order
+
+
+def _standings(
+    evidence: Evidence,
+    metric: str,
+    options: Options,
+    favoured: Sequence[int] | None,
+    segment: tuple[int, Array] | None = None,
+) -> _Standings:
+    """Test each model against the best, on all the rows or in a segment, given with its scores."""
+    segments, scores = ([segment[0]], segment[1]) if segment else (None, evidence.scores(metric))
+    models = order_models(scores, is_loss=metric in options.losses, favoured=favoured)
+    question = options.question(
+        metric, main=metric, baseline=scores[models[0]], n_ranked=len(models)
+    )
+    ttests = evidence.ttests(metric, question, models[0], models, segments)
+    if "constant_difference" not in options.accept:
+        # There is no noise to judge such a difference by, so that row stays in the running.
+        ttests = [withhold(test) if is_constant(test) else test for test in ttests]
+    pvalues, contenders = _contenders(ttests[1:], len(models))
+    return _Standings(models, ttests, [1.0, *pvalues], [True, *contenders])
+
+
+def _contenders(ttests: Sequence[TTestResult], n_models: int) -> tuple[list[float], list[bool]]:
+    if not ttests:
+        return [], []
+    pvalues, contenders = find_contenders(
+        np.array([1.0 if x.is_withheld else x.prob_equivalent + x.prob_b_better for x in ttests]),
+        n_models=n_models,
+        confidence_level=ttests[0].confidence_level,
+    )
+    return pvalues.tolist(), contenders.tolist()
+
+
+def _is_borderline(standings: _Standings) -> bool:
+    """Tell whether the closest row that is ruled out would be a contender by a cautious test."""
+    ruled_out = [
+        place
+        for place, test in enumerate(standings.ttests)
+        if not standings.contenders[place] and test.method == "corrected"
+    ]
+    if not ruled_out:
+        return False
+    closest = standings.ttests[max(ruled_out, key=standings.pvalues.__getitem__)]
+    return _contenders([cautious(closest)], len(standings.models))[1][0]
+
+
+def _segment_contenders(
+    evidence: Evidence, metric: str, options: Options, *, is_withheld: bool
+) -> dict[Segment, tuple[str, ...]]:
+    if not evidence.segments:
+        return {}
+    found: dict[Segment, tuple[str, ...]] = dict.fromkeys(evidence.segments, ())
+    by_segment = evidence.scores(metric, by_segment=True)
+    for segment, (name, scores) in enumerate(zip(found, by_segment, strict=True)):
+        if not np.isnan(scores).any():
+            models, _, _, contenders = _standings(
+                evidence, metric, options, None, (segment, scores)
+            )
+            kept = models if is_withheld else compress(models, contenders)
+            found[name] = tuple(evidence.names[model] for model in kept)
+    return found
+
+
 def rank(
-    record: CVRecord,
+    evidence: Evidence,
     metric: str,
     options: Options,
     *,
-    tests: CVTests | None = None,
     candidates: Mapping[int, dict[str, Any]] | None = None,
+    fit_times: Sequence[float | None] | None = None,
     excluded: Mapping[int, str] | None = None,
     favoured: Sequence[int] | None = None,
-    known: Sequence[Diagnostic] = (),
 ) -> Leaderboard:
-    """Rank a record's models. `candidates` maps their indexes to their parameters.
+    """Rank the evidence's models. `candidates` maps their indexes to their parameters."""
+    check_rope_metrics(options, evidence.metrics)
+    standings = _standings(evidence, metric, options, favoured)
+    models, ttests, pvalues, contenders = standings
 
-    Ties go to the more `favoured` model, and then to the earlier one.
-    """
-    check_rope_metrics(options, record.scores)
-    scores, n_models, tests = record.scores[metric], len(record.names), tests or CVTests()
-    entries = list((candidates or {index: {} for index in range(n_models)}).items())
-    with np.errstate(over="ignore", invalid="ignore"):  # the test refuses what overflowed
-        means = scores.mean(axis=1, dtype=np.float64)
-    tie_break = -np.array(favoured or [0] * n_models, int)
-    order = np.lexsort([tie_break, means if metric in options.losses else -means]).tolist()
-    ttests = ttests_against(
-        record,
-        metric,
-        model=order[0],
-        rivals=order,
-        rope=rope_of(scores[order[0]], metric, main=metric, options=options),
-        options=options,
-        method=tests.ttest_method,
+    passing = [model for model, test in zip(models, ttests, strict=True) if test.b_not_worse]
+    if passing == models[:1] and not all(test.a_not_worse for test in ttests):
+        passing = []  # the leader is good enough only against itself
+    against_leader = dict(zip(models, ttests, strict=True))
+    case = evidence.case(
+        metric, options, is_ranking=True, against_leader=against_leader, passing=passing
     )
-    ttests[0] = replace(ttests[0], method=tests.ttest_method)  # against itself, it is no fallback
-    rows: list[LeaderboardRow] = []
-    for model, test in zip(order, ttests, strict=True):
-        index, params = entries[model]
-        pvalue = adjust_for_leader(test, n_models) if rows else 1.0
-        rows.append(
-            LeaderboardRow(
-                index=index,
-                name=record.names[model],
-                params=params,
-                mean_score=test.mean_b,
-                ttest=test,
-                adjusted_pvalue=pvalue,
-                contender=pvalue >= 1 - options.confidence_level,
-            )
+    diagnostics = diagnose(case, evidence.findings_for(case))
+    if withheld := withholding(diagnostics, options.accept):
+        ttests, contenders = [ttests[0], *map(withhold, ttests[1:])], [True] * len(models)
+
+    entries = list((candidates or {index: {} for index in range(len(models))}).items())
+    rows = tuple(
+        LeaderboardRow(
+            index=entries[model][0],
+            name=evidence.names[model],
+            params=entries[model][1],
+            mean_score=test.mean_b,
+            ttest=test,
+            adjusted_pvalue=pvalue,
+            contender=contender,
+            good_enough=test.b_not_worse or model == models[0],
+            fit_time=None if fit_times is None else fit_times[model],
         )
-    board = Leaderboard(
-        rows=tuple(rows),
+        for model, test, pvalue, contender in zip(models, ttests, pvalues, contenders, strict=True)
+    )
+    return Leaderboard(
+        rows=rows,
         excluded=dict(excluded or {}),
         metric=metric,
-        diagnostics=diagnose(record, metric, options, ttests=ttests),
-        record=record,
+        diagnostics=diagnostics,
+        segments=_segment_contenders(evidence, metric, options, is_withheld=bool(withheld)),
+        decision=decide_ranking(
+            [row.good_enough for row in rows[1:] if row.contender],
+            withheld=withheld,
+            borderline=(metric,) if _is_borderline(standings) else (),
+        ),
         options=options,
-        tests=tests,
+        evidence=evidence,
     )
-    warn_of_unsafe(board.diagnostics, known=known)
-    return board

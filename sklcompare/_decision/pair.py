@@ -4,67 +4,60 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Literal
 
 from .._report import data
-from .._report.ttest import ShownTest, show_test
+from .._report.pair import gate_sentence
+from .._report.ttest import ShownTest
+from .._utils.labels import Label
 from .._utils.validation import check_choice, check_level, check_real
 from . import planning
-from .diagnostics import Diagnostic
-from .gate import Gate, gates
-from .options import Options
-from .result import Result
-from .ttest import TTestResult
+from .decision import Decision, decide_pair, find_gates
+from .diagnostics import Diagnostic, diagnose, withholding
+from .evidence import Evidence, Segment
+from .options import Options, check_rope_metrics
+from .result import Answer
+from .slices import Slice, slice_segments, withhold_slices
+from .ttest import TTestResult, Verdict, withhold
 
 if TYPE_CHECKING:
     import pandas as pd
 
 
-class Pair(Result):
-    names: tuple[str, str]
+@dataclass(frozen=True, repr=False, kw_only=True)
+class Pair(Answer):
+    names: tuple[str, str] = field(init=False)
     metric: str
-    ttest: TTestResult
+    verdict: Verdict = field(init=False)
+    a_not_worse: bool = field(init=False)
+    b_not_worse: bool = field(init=False)
+    withheld: tuple[str, ...] = field(init=False)
+    ttest: TTestResult = field(init=False)
     ttests: dict[str, TTestResult]
+    segments: dict[Segment, Slice] = field(init=False)
     diagnostics: tuple[Diagnostic, ...]
-    options: Options
-    # Subclasses declare these two as fields with init=False.
-    a_not_worse: bool
-    b_not_worse: bool
+    segments_by_metric: dict[str, dict[Segment, Slice]] = field(repr=False)
+    decision: Decision = field(repr=False)
+    options: Options = field(repr=False)
+    evidence: Evidence = field(compare=False, repr=False)
 
     def __post_init__(self) -> None:
-        gate_a, gate_b = self.gates()
-        vars(self).update(a_not_worse=gate_a.is_open, b_not_worse=gate_b.is_open)
-
-    def _segment_verdicts(self) -> Mapping[Any, str]:
-        return {}
-
-    def _shown_names(self) -> tuple[str, ...]:
-        return self.names
-
-    def _scorer_names(self) -> Mapping[str, str]:
-        """Return scikit-learn's name for each metric that the user keyed otherwise."""
-        return {}
-
-    def gates(self) -> tuple[Gate, Gate]:
-        """Return what closes each model's gate.
-
-        :meta private:
-        """
-        return gates(self.ttests, self.options.guarded(self.metric), self._segment_verdicts())
-
-    def reading(self, metric: str | None = None, test: TTestResult | None = None) -> ShownTest:
-        """Return a metric's test, or another test in its units, as reports show it.
-
-        :meta private:
-        """
-        metric, options = metric or self.metric, self.options
-        return show_test(
-            test or self.ttests[metric],
-            metric=metric,
-            scorer=self._scorer_names().get(metric),
-            names=self._shown_names(),
-            rope_share=options.ropes(self.metric).get(metric) if options.relative_rope else None,
+        vars(self).update(
+            names=self.evidence.names,
+            verdict=self.decision.verdict,
+            a_not_worse=self.decision.passes(0),
+            b_not_worse=self.decision.passes(1),
+            withheld=self.decision.withheld,
+            ttest=self.ttests[self.metric],
+            segments=self.segments_by_metric.get(self.metric, {}),
         )
+
+    def assert_not_worse(self) -> None:
+        """Raise AssertionError, with the reason, unless A passes the gate."""
+        __tracebackhide__ = True  # so that pytest shows the user's line
+        if not self.a_not_worse:
+            raise AssertionError(gate_sentence(self))
 
     def rows_needed(
         self,
@@ -93,7 +86,7 @@ class Pair(Result):
         """
         difference, power = check_real("difference", difference), check_level("power", power)
         check_choice("outcome", outcome, ("verdict", "a_not_worse"))
-        test, n_rows = self.ttest, self._provenance()["n_rows"]
+        test, n_rows = self.ttest, self.evidence.n_rows
         if not math.isfinite(difference):
             raise ValueError(f"difference must be finite; got {difference}.")
         if n_rows is None:
@@ -121,17 +114,97 @@ class Pair(Result):
             )
         return math.ceil(int(n_rows) * max(growth, 1))
 
-    def to_frame(self) -> pd.DataFrame:
-        """Return a pandas data frame with the test of each metric as a row."""
-        return data.frame(map(data.public_fields, self.ttests.values()), metric=list(self.ttests))
+    def to_frame(self, which: Literal["metrics", "segments", "labels"] = "metrics") -> pd.DataFrame:
+        """Return a pandas data frame with a row for each metric, metric and segment, or label."""
+        check_choice("which", which, ("metrics", "segments", "labels"))
+        if which == "labels":
+            return self._labels_frame()
+        if which == "metrics":
+            return data.frame(
+                map(data.ttest_columns, self.ttests.values()), metric=list(self.ttests)
+            )
+        slices = {
+            (metric, name): part
+            for metric, parts in self.segments_by_metric.items()
+            for name, part in parts.items()
+        }
+        metrics, names = ([key[level] for key in slices] for level in (0, 1))
+        return data.frame(map(data.slice_columns, slices.values()), metric=metrics, segment=names)
+
+    def shown(self, metric: str | None = None, test: TTestResult | None = None) -> ShownTest:
+        """Return a metric's test, or another test in its units, as reports show it.
+
+        :meta private:
+        """
+        metric = metric or self.metric
+        return self._show(test or self.ttests[metric], metric, self.evidence.shown_names)
+
+    @property
+    def label_slices(self) -> Mapping[Label, Slice]:
+        """:meta private:"""
+        return {}
+
+    def _labels_frame(self) -> pd.DataFrame:
+        slices = self.label_slices
+        return data.frame(map(data.slice_columns, slices.values()), label=list(slices))
+
+    def _answer(self, evidence: Evidence, metric: str, options: Options) -> Pair:
+        return evidence.compare(metric, options)
 
     def _metrics(self) -> dict[str, Any]:
         provenance = self._provenance()
+        verdicts = [part.verdict for part in self.segments.values()]
         return {
             "a_not_worse": self.a_not_worse,
             "b_not_worse": self.b_not_worse,
-            "n_unsafe": sum(found.unsafe for found in self.diagnostics),
             "n_rows": provenance["n_rows"],
             "n_groups": provenance["n_groups"],
+            "n_segments_a_better": verdicts.count("a_better"),
+            "n_segments_b_better": verdicts.count("b_better"),
             **{metric: data.ttest_metrics(test) for metric, test in self.ttests.items()},
         }
+
+    def __repr__(self) -> str:
+        withheld = f", withheld={self.withheld}" if self.withheld else ""
+        return (
+            f"{type(self).__name__}(names={self.names}, metric={self.metric!r}, "
+            f"verdict={self.verdict!r}{withheld})"
+        )
+
+
+def compare_pair(evidence: Evidence, metric: str, options: Options) -> dict[str, Any]:
+    """Test two models on every metric and segment, and return the fields of a `Pair`."""
+    check_rope_metrics(options, evidence.metrics)
+    ttests, segments = {}, {}
+    for key in dict.fromkeys([metric, *evidence.metrics]):
+        question = options.question(key, main=metric, baseline=evidence.scores(key)[1])
+        (ttests[key],) = evidence.ttests(key, question, 0, [1])
+        if evidence.segments:
+            segments[key] = slice_segments(evidence, key, main=metric, options=options)
+
+    guarded, read = options.guarded(metric, ttests), options.read(metric, ttests)
+    gates = find_gates(ttests, segments, guarded=guarded, read=read)
+    case = evidence.case(
+        metric,
+        options,
+        ttests=ttests,
+        segment_verdicts={
+            key: [x.verdict for x in parts.values()] for key, parts in segments.items()
+        },
+        passing=[side for side, gate in enumerate(gates) if gate.is_open],
+    )
+    diagnostics = diagnose(case, evidence.findings_for(case))
+    withheld = withholding(diagnostics, options.accept)
+    decision = decide_pair(ttests, gates, guarded=guarded, withheld=withheld)
+    if withheld:
+        ttests = {key: withhold(test) for key, test in ttests.items()}
+        segments = {key: withhold_slices(parts) for key, parts in segments.items()}
+    return {
+        "metric": metric,
+        "ttests": ttests,
+        "segments_by_metric": segments,
+        "diagnostics": diagnostics,
+        "decision": decision,
+        "options": options,
+        "evidence": evidence,
+    }

@@ -1,21 +1,21 @@
 """The tests of segments and of labels, adjusted for their number."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import TypeVar
 
 import numpy as np
 
-from .._holdout.evidence import HoldoutEvidence, HoldoutMethod
-from .._holdout.layout import Segment
-from .._holdout.metrics.jackknife import HoldoutEstimate, difference_of
-from .._utils.labels import Label
+from .evidence import Evidence, Segment
 from .options import Options
-from .ttest import Estimate, Question, TTestResult, Verdict, decide, holm
+from .ttest import TTestResult, Verdict, holm, withhold
+
+Key = TypeVar("Key")
 
 
 @dataclass(frozen=True, repr=False)
 class Slice:
-    """The comparison within one segment of a held-out set, or on one label's F1.
+    """The comparison within one segment of the rows, or on one label's F1.
 
     Attributes
     ----------
@@ -32,7 +32,7 @@ class Slice:
 
     See Also
     --------
-    HoldoutComparison : Holds them, in `segments` and `per_label`.
+    Comparison, HoldoutComparison : Hold them.
     SliceDisplay : Draws them.
 
     Examples
@@ -56,69 +56,27 @@ class Slice:
         )
 
 
-def decide_posteriors(
-    posteriors: Sequence[HoldoutEstimate],
-    method: HoldoutMethod,
-    *,
-    metric: str,
-    main: str,
-    options: Options,
-    names: tuple[str, str],
-) -> list[TTestResult]:
-    """A relative ROPE is a share of each posterior's own baseline."""
-    estimate = Estimate(
-        mean_a=np.array([posterior.score_a for posterior in posteriors]),
-        mean_b=np.array([posterior.score_b for posterior in posteriors]),
-        difference=np.array([posterior.difference for posterior in posteriors]),
-        scale=np.array([posterior.scale for posterior in posteriors]),
-        df=np.array([posterior.df for posterior in posteriors]),
-        method=method,
-    )
-    rope = options.absolute_rope(metric, main=main, baseline=estimate.mean_b)
-    return decide(estimate, options.question(metric, rope), [names] * len(posteriors))
-
-
 def slice_segments(
-    evidence: HoldoutEvidence, metric: str, options: Options, names: tuple[str, str]
+    evidence: Evidence, metric: str, *, main: str, options: Options
 ) -> dict[Segment, Slice]:
-    found, sample = evidence.metrics[metric], evidence.sample
-    if not sample.segments:
-        return {}
-    defined = [posterior for posterior in found.segments if posterior]
-    tests = decide_posteriors(
-        defined, found.method, metric=metric, main=metric, options=options, names=names
-    )
-    slices = _adjusted(tests, list(map(bool, found.segments)), sample.segment_rows)
-    return dict(zip(sample.segments, slices, strict=True))
+    """Test a pair in each segment. A relative ROPE is a share of the segment's own baseline."""
+    scores = evidence.scores(metric, by_segment=True)
+    is_defined = np.isfinite(scores[:, 0] + scores[:, 1])
+    tests = []
+    if is_defined.any():
+        question = options.question(metric, main=main, baseline=scores[is_defined, 1])
+        tests = evidence.ttests(metric, question, 0, [1], np.flatnonzero(is_defined).tolist())
+    slices = adjusted_slices(tests, is_defined.tolist(), list(evidence.segments.values()))
+    return dict(zip(evidence.segments, slices, strict=True))
 
 
-def slice_labels(
-    evidence: HoldoutEvidence, options: Options, names: tuple[str, str]
-) -> dict[Label, Slice]:
-    if not (posteriors := evidence.label_posteriors):
-        return {}
-    defined = posteriors.take(posteriors.is_defined)
-    estimate = Estimate(
-        mean_a=defined.score_a,
-        mean_b=defined.score_b,
-        difference=difference_of(defined.score_a, defined.score_b),
-        scale=defined.scale,
-        df=defined.df,
-        method="jackknife",
-    )
-    question = Question(confidence_level=options.confidence_level, alternative=options.alternative)
-    tests = decide(estimate, question, [names] * len(defined.df))
-    slices = _adjusted(tests, posteriors.is_defined.tolist(), posteriors.n_rows.tolist())
-    return dict(zip(evidence.labels, slices, strict=True))
-
-
-def _adjusted(
+def adjusted_slices(
     tests: Sequence[TTestResult], is_defined: Sequence[bool], n_rows: Sequence[int]
 ) -> list[Slice]:
     """`tests` are those of the defined slices."""
     # One minus the larger probability of a win, in a form that keeps a tiny one precise.
-    doubts = [test.prob_equivalent + min(test.prob_a_better, test.prob_b_better) for test in tests]
-    adjusted = holm(np.minimum(2 * np.array(doubts), 1.0)).tolist()
+    no_win = [test.prob_equivalent + min(test.prob_a_better, test.prob_b_better) for test in tests]
+    adjusted = holm(np.minimum(2 * np.array(no_win), 1.0)).tolist()
     remaining = zip(tests, adjusted, strict=True)
     slices = []
     for count, has_test in zip(n_rows, is_defined, strict=True):
@@ -128,3 +86,10 @@ def _adjusted(
             verdict = test.verdict
         slices.append(Slice(count, test, pvalue, verdict))
     return slices
+
+
+def withhold_slices(slices: Mapping[Key, Slice]) -> dict[Key, Slice]:
+    return {
+        key: replace(part, ttest=part.ttest and withhold(part.ttest), verdict="inconclusive")
+        for key, part in slices.items()
+    }

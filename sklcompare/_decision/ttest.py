@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from functools import lru_cache
 from typing import Any, Literal, TypeAlias
 
@@ -39,6 +39,7 @@ class Question:
     confidence_level: float = 0.95
     alternative: Alternative = "two-sided"
     greater_is_better: bool = True
+    n_ranked: int = 0  # the models of a leaderboard, whose leader is A; 0 for a pair
 
 
 @dataclass(frozen=True, repr=False)
@@ -62,7 +63,7 @@ class TTestResult:
         The posterior mass beyond the ROPE on A's side, inside it, and on B's side.
     verdict : {"a_better", "b_better", "equivalent", "inconclusive"}
         Whether the interval at `confidence_level` lies wholly beyond the ROPE, wholly
-        inside it, or neither.
+        inside it, or neither. In a withheld result it is "inconclusive".
     a_not_worse, b_not_worse : bool
         Whether that interval rules out the model trailing by more than the ROPE.
     rope, n_folds, test_train_ratio, alternative, greater_is_better, confidence_level
@@ -111,18 +112,19 @@ class TTestResult:
     alternative: Alternative
     greater_is_better: bool
     confidence_level: float
-    method: TTestMethod = "corrected"
-    n_splits: int | None = None
-    borderline: bool = field(init=False, compare=False)
-    low: float = field(init=False, compare=False)
-    high: float = field(init=False, compare=False)
+    method: TTestMethod
+    n_splits: int | None
+    is_withheld: bool = field(repr=False)
+    borderline: bool = field(init=False)
+    low: float = field(init=False)
+    high: float = field(init=False)
 
     def __post_init__(self) -> None:
         centre, reach = self.mean_difference, half_width(self)
-        borderline = self.method == "corrected" and (
-            claims(centre, reach, self.rope)
-            != claims(centre, reach * math.sqrt(CAUTIOUS_VARIANCE), self.rope)
-        )
+        borderline = self.method == "corrected" and not self.is_withheld
+        if borderline:
+            wary_reach = reach * math.sqrt(CAUTIOUS_VARIANCE)
+            borderline = claims(centre, reach, self.rope) != claims(centre, wary_reach, self.rope)
         # vars(self) would build a dict for each of a search's many tests.
         object.__setattr__(self, "borderline", borderline)
         object.__setattr__(self, "low", centre - reach)
@@ -205,11 +207,19 @@ def decide(
         "alternative": question.alternative,
         "greater_is_better": question.greater_is_better,
         "confidence_level": question.confidence_level,
+        "is_withheld": False,
     }
     lists = {"names": names} | {name: column.tolist() for name, column in columns.items()}
     lists |= {name: [value] * len(names) for name, value in shared.items()}
     # A search may have 100,000 rows, too many for a dict of keywords each.
     return list(map(TTestResult, *(lists[part.name] for part in fields(TTestResult) if part.init)))
+
+
+def withhold(test: TTestResult) -> TTestResult:
+    """Keep the numbers, and say yes to nothing."""
+    return replace(
+        test, verdict="inconclusive", a_not_worse=False, b_not_worse=False, is_withheld=True
+    )
 
 
 def cautious(test: TTestResult) -> TTestResult:
@@ -285,8 +295,3 @@ def merge_repeats(pvalues: Array) -> Array:
     """Merge along the first axis: twice the mean is valid under any dependence."""
     merged: Array = np.minimum(2 * pvalues.mean(axis=0), 1.0)
     return merged
-
-
-def adjust_for_leader(test: TTestResult, n_models: int) -> float:
-    """Test that B trails A, which was picked as the best-looking of `n_models`."""
-    return min(1.0, 2 * (n_models - 1) * (test.prob_equivalent + test.prob_b_better))

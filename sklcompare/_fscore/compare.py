@@ -6,7 +6,7 @@ from typing import Any
 from numpy.typing import ArrayLike
 
 from .._utils.frames import check_same_order
-from .._utils.labels import encode_groups
+from .._utils.labels import encode_groups, warn_of_near_misses
 from .._utils.validation import (
     Alternative,
     Average,
@@ -122,10 +122,12 @@ def fscore_permutation_test(
     )
     predictions = read_predictions(y_true, pred_a, pred_b, out_of_fold, options.labels or ())
     n_rows = predictions.truth.shape[0]
+    encoded = None if groups is None else encode_groups(groups, n_rows)
+    warn_of_near_misses("groups", encoded.values if encoded else ())
     result = compare_fscores(
         predictions,
         options,
-        groups=None if groups is None else encode_groups(groups, n_rows).codes,
+        groups=encoded.codes if encoded else None,
         weights=None if sample_weight is None else check_weights(sample_weight, n_rows),
         out_of_fold=out_of_fold,
         names=check_names(names),

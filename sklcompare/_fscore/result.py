@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING, Literal
 
 import numpy as np
@@ -96,9 +96,9 @@ class FScoreTestResult:
     alternative: Alternative
     n_repeats: int
     n_resamples: int
-    support: dict[Label, float] = field(default_factory=dict)
-    stray_labels: tuple[Label, ...] = ()
-    uneven_labels: dict[Label, tuple[float, float]] = field(default_factory=dict)
+    support: dict[Label, float]
+    stray_labels: tuple[Label, ...]
+    uneven_labels: dict[Label, tuple[float, float]]
 
     def to_frame(self) -> pd.DataFrame:
         """Return a pandas data frame with a row for each label."""

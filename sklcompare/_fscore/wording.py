@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
+from .._decision.diagnostics import strays_lower_the_average, uneven_rates
 from .._report.blocks import Block, Headline, Remarks
 from .._report.plots.base import (
     MARK_A,
@@ -22,13 +23,11 @@ from .._report.plots.base import (
     size_for_rows,
 )
 from .._utils.labels import Label
-from .._utils.text import Table, counted, listed, number, pvalue, quoted, short_names, shown
+from .._utils.text import Table, counted, number, pvalue, short_names, shown
 from .result import FScoreDifference, FScoreTestResult
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
-
-    from .._cv.comparison import Comparison
 
 
 MAX_LABEL_ROWS = 20
@@ -45,12 +44,10 @@ def blocks(test: FScoreTestResult) -> list[Block]:
     null = f"Null hypothesis: the predictions of {a} and {b} are interchangeable."
     notes = []
     if test.stray_labels:
-        notes.append(stray_labels(test, argument="labels"))
+        notes.append(strays_lower_the_average(test.stray_labels, argument="labels"))
     if test.uneven_labels:
-        notes.append(
-            f"{uneven_rates(test, test.names)}; on a held-out set, compare_predictions has no "
-            "such fault."
-        )
+        rates = uneven_rates(test.names, *next(iter(test.uneven_labels.items())))
+        notes.append(f"{rates}; on a held-out set, compare_predictions has no such fault.")
     return [
         Headline(null, f"Alternative: {claim}."),
         table(test, names=test.names),
@@ -60,24 +57,6 @@ def blocks(test: FScoreTestResult) -> list[Block]:
 
 def score_name(beta: float) -> str:
     return {0: "precision", math.inf: "recall"}.get(beta, f"F{beta:g}")
-
-
-def stray_labels(test: FScoreTestResult, *, argument: str) -> str:
-    labels = listed([quoted(label) for label in test.stray_labels])
-    return (
-        f"The predictions hold {labels}, which the true labels never do, and each such label "
-        f"scores 0 for both models, which lowers a macro average; pass the real ones as "
-        f"{argument}= to leave the rest out."
-    )
-
-
-def uneven_rates(test: FScoreTestResult, names: Sequence[str]) -> str:
-    label, (count_a, count_b) = next(iter(test.uneven_labels.items()))
-    a, b = map(shown, names)
-    return (
-        f"{a} predicts {quoted(label)} for {count_a:,.0f} rows and {b} for {count_b:,.0f}, "
-        "and at such different rates the F-score test finds differences too often"
-    )
 
 
 def telling_labels(test: FScoreTestResult) -> dict[Label, FScoreDifference]:
@@ -152,9 +131,7 @@ class FScoreDisplay(Display):
     names: Sequence[str]
 
     @classmethod
-    def from_result(
-        cls, result: Comparison | FScoreTestResult, *, ax: Axes | None = None, **style: Any
-    ) -> Self:
+    def from_result(cls, result: Any, *, ax: Axes | None = None, **style: Any) -> Self:
         """Draw a comparison's F-score test, or such a test itself, on `ax` or on new axes."""
         if isinstance(result, FScoreTestResult):
             return cls(result, result.names).plot(ax, **style)
@@ -163,7 +140,7 @@ class FScoreDisplay(Display):
         )
         if result.fscore_test is None:
             raise ValueError("This comparison has no class predictions, and so no F-scores.")
-        return cls(result.fscore_test, result.reading().test.names).plot(ax, **style)
+        return cls(result.fscore_test, result.shown().test.names).plot(ax, **style)
 
     def _size(self) -> tuple[float, float]:
         return size_for_rows(len(telling_labels(self.test)) + 1)

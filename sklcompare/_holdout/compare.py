@@ -1,19 +1,26 @@
 """Fitted models, their predictions, or their per-example scores, on a held-out set."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any
 
 from numpy.typing import ArrayLike
 
 from .._decision.diagnostics import warn_of_unsafe
-from .._decision.options import Options, Rope, check_options, check_rope_metrics, warn_of_slips
+from .._decision.options import Options, Rope, check_options, check_rope_metrics
+from .._utils.dependence import find_ids
 from .._utils.estimators import default_names, in_words, recipe, telling_names
 from .._utils.labels import Label
 from .._utils.metrics import UNNAMED
 from .._utils.scorers import read_metrics
 from .._utils.validation import Alternative, Seed, check_flag, check_names
-from .comparison import HoldoutComparison, Origin, compare_held_out
-from .evidence import HoldoutEvidence, check_resampling, weigh_examples, weigh_outputs
+from .comparison import HoldoutComparison
+from .evidence import (
+    HoldoutEvidence,
+    Origin,
+    check_resampling,
+    evidence_of_examples,
+    evidence_of_outputs,
+)
 from .inputs import read_examples, read_fitted, read_given
 from .layout import RowOptions
 from .outputs import are_classifiers
@@ -39,6 +46,7 @@ def compare_predictions(
     n_resamples: int = 999,
     n_jobs: int | None = None,
     random_state: Seed = None,
+    accept: Collection[str] = (),
 ) -> HoldoutComparison:
     """Compare two models' predictions on rows that neither was trained on.
 
@@ -66,7 +74,7 @@ def compare_predictions(
         What the report calls the models.
     rope : float or dict of {metric: float}, default=0.0
         The largest difference that does not matter. A float belongs to the main metric.
-        The gate guards the main metric and every metric of a dict.
+        A dict also chooses the metrics that the gate reads.
     relative_rope : bool, default=False
         Whether `rope` is a share of B's score.
     confidence_level : float, default=0.95
@@ -78,7 +86,7 @@ def compare_predictions(
     sample_weight : array-like of shape (n_rows,), optional
         Importances, not counts. Rows of weight 0 are dropped.
     segments : array-like of shape (n_rows,), optional
-        Each row's segment, of at most 1,000. The main metric is also tested within each,
+        Each row's segment, of at most 1,000. Every metric is also tested within each,
         and a segment that shows a model worse closes its gate.
     time_ordered : bool, default=False
         Whether neighbouring rows, or groups in order of appearance, may be dependent.
@@ -88,6 +96,8 @@ def compare_predictions(
         Workers for the bootstrap. The result does not depend on it.
     random_state : int, RandomState or Generator, optional
         Seeds the bootstrap.
+    accept : collection of str, default=()
+        The codes of unsafe diagnostics that you have looked into. Any other withholds the answer.
 
     Returns
     -------
@@ -116,6 +126,7 @@ def compare_predictions(
         relative_rope=relative_rope,
         confidence_level=confidence_level,
         alternative=alternative,
+        accept=accept,
     )
     resampling = check_resampling(n_resamples, n_jobs, random_state)
     names = check_names(names)
@@ -128,8 +139,11 @@ def compare_predictions(
         classes=classes,
     )
     check_rope_metrics(options, [metric.name for metric in pair.metrics])
-    evidence = weigh_outputs(pair, resampling, default_scoring=scoring is None)
-    return _conclude(evidence, Origin(names=names, shown_names=names), options)
+    origin, ids = Origin(names=names, shown_names=names), find_ids(y_true, pred_a, pred_b)
+    evidence = evidence_of_outputs(
+        pair, origin, resampling, ids=ids, default_scoring=scoring is None
+    )
+    return _conclude(evidence, options)
 
 
 def compare_fitted(
@@ -152,6 +166,7 @@ def compare_fitted(
     n_resamples: int = 999,
     n_jobs: int | None = None,
     random_state: Seed = None,
+    accept: Collection[str] = (),
 ) -> HoldoutComparison:
     """Compare two fitted models on rows that neither was trained on.
 
@@ -167,7 +182,7 @@ def compare_fitted(
         As in :func:`compare_predictions`; by default accuracy for classifiers, and else R².
     names : pair of str, optional
         What the report calls the models; by default their classes.
-    pos_label, rope, relative_rope, confidence_level, alternative : optional
+    pos_label, rope, relative_rope, confidence_level, alternative, accept : optional
         As in :func:`compare_predictions`.
     groups, sample_weight, segments, time_ordered, n_resamples, n_jobs, random_state : optional
         As in :func:`compare_predictions`.
@@ -198,6 +213,7 @@ def compare_fitted(
         relative_rope=relative_rope,
         confidence_level=confidence_level,
         alternative=alternative,
+        accept=accept,
     )
     resampling = check_resampling(n_resamples, n_jobs, random_state)
     models = [estimator_a, estimator_b]
@@ -221,8 +237,10 @@ def compare_fitted(
         kind="labels" if classification else "numbers",
         pos_label=pos_label,
     )
-    evidence = weigh_outputs(pair, resampling, default_scoring=scoring is None)
-    return _conclude(evidence, origin, options)
+    evidence = evidence_of_outputs(
+        pair, origin, resampling, ids=find_ids(X, y), default_scoring=scoring is None
+    )
+    return _conclude(evidence, options)
 
 
 def compare_per_example(
@@ -239,6 +257,7 @@ def compare_per_example(
     sample_weight: ArrayLike | None = None,
     segments: ArrayLike | None = None,
     time_ordered: bool = False,
+    accept: Collection[str] = (),
 ) -> HoldoutComparison:
     """Compare the means of two systems' scores on the same independent examples.
 
@@ -252,7 +271,7 @@ def compare_per_example(
         Each system's score on each example, in the same order. B is the baseline.
     greater_is_better : bool, default=True
         False for a loss.
-    names, rope, relative_rope, confidence_level, alternative : optional
+    names, rope, relative_rope, confidence_level, alternative, accept : optional
         As in :func:`compare_predictions`.
     groups, sample_weight, segments, time_ordered : optional
         As in :func:`compare_predictions`. Several grades of one example are a group.
@@ -280,6 +299,7 @@ def compare_per_example(
         relative_rope=relative_rope,
         confidence_level=confidence_level,
         alternative=alternative,
+        accept=accept,
         losses=() if check_flag("greater_is_better", greater_is_better) else (UNNAMED,),
     )
     names = check_names(names)
@@ -287,11 +307,11 @@ def compare_per_example(
         {"scores_a": scores_a, "scores_b": scores_b},
         RowOptions(groups, sample_weight, segments, time_ordered),
     )
-    return _conclude(weigh_examples(a, b, layout), Origin(names=names, shown_names=names), options)
+    origin, ids = Origin(names=names, shown_names=names), find_ids(scores_a, scores_b)
+    return _conclude(evidence_of_examples(a, b, layout, origin, ids=ids), options)
 
 
-def _conclude(evidence: HoldoutEvidence, origin: Origin, options: Options) -> HoldoutComparison:
-    warn_of_slips(options, {key: found.scorer_name for key, found in evidence.metrics.items()})
-    result = compare_held_out(evidence, origin, next(iter(evidence.metrics)), options)
-    warn_of_unsafe(result.diagnostics)
+def _conclude(evidence: HoldoutEvidence, options: Options) -> HoldoutComparison:
+    result = evidence.compare(next(iter(evidence.metrics)), options)
+    warn_of_unsafe(result.diagnostics, known=options.accept)
     return result

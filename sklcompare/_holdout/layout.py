@@ -8,8 +8,9 @@ from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
+from .._decision.evidence import Segment
 from .._utils.frames import check_same_order, has_sorted_dates
-from .._utils.labels import Encoded, encode, encode_groups, warn_of_near_misses
+from .._utils.labels import Encoded, encode, encode_groups
 from .._utils.validation import (
     Array,
     as_vector,
@@ -19,7 +20,6 @@ from .._utils.validation import (
     is_missing,
 )
 
-Segment: TypeAlias = bool | int | float | str | None
 DateOrder: TypeAlias = Literal["sorted", "unsorted"] | None
 
 MAX_SEGMENTS = 1000
@@ -43,6 +43,7 @@ class Layout:
     n_rows: int
     kept: Array | None  # their positions among the rows given, unless all are kept
     groups: Array | None  # numbered in order of appearance
+    group_ids: tuple[Any, ...]
     weights: Array | None
     segments: Encoded | None  # with its values sorted, and None last
     time_ordered: bool
@@ -81,6 +82,7 @@ def read_layout(n_rows: int, inputs: Mapping[str, Any], options: RowOptions) -> 
         n_rows=n_rows if kept is None else len(kept),
         kept=kept,
         groups=codes if codes is None or kept is None else encode("groups", codes).codes,
+        group_ids=grouped.values if grouped else (),
         weights=None if weights is None else weights[rows],
         segments=None
         if segments is None
@@ -102,7 +104,6 @@ def _read_segments(values: Array) -> Encoded:
             f"may be at most {MAX_SEGMENTS:,} segments, of several rows. Cut a measurement into "
             "ranges; if these are ids that tie rows together, pass them as groups."
         )
-    warn_of_near_misses("segments", found.values)
 
     order = sorted(range(len(found.values)), key=found.values.__getitem__)
     codes = np.full(len(values), len(order))

@@ -1,7 +1,6 @@
 """How a comparison on a held-out set is saved."""
 
-from .._decision.schema import DIAGNOSTICS, NAMES, OPTIONS, TTEST, VERDICT, VERSIONS
-from .._decision.slices import Slice
+from .._decision.schema import FINDINGS, NAMES, SEGMENT, SLICE, VERSIONS, pair_schema
 from .._storage.codecs import (
     FLAG,
     INTEGER,
@@ -14,28 +13,13 @@ from .._storage.codecs import (
     Items,
     Maybe,
     Numbers,
-    Plain,
 )
-from .checks import Findings
-from .comparison import HoldoutComparison, Origin
-from .evidence import HoldoutEvidence, MetricEvidence, Sample
+from .comparison import HoldoutComparison
+from .evidence import HoldoutEvidence, MetricEvidence, Origin, Sample
 from .metrics.jackknife import HoldoutEstimate
 from .metrics.labels import LabelEstimates
 
-
-def _comparison_fits(result: HoldoutComparison) -> bool:
-    evidence = result.evidence
-    return (
-        result.names == result.origin.names
-        and result.metric in result.ttests
-        and result.ttests.keys() == evidence.metrics.keys()
-        and tuple(result.segments) == evidence.sample.segments
-        and tuple(result.per_label) == evidence.labels
-    )
-
-
-SEGMENT = Maybe(Plain((bool, int, float, str)))
-POSTERIOR = Fields(
+ESTIMATE = Fields(
     HoldoutEstimate,
     {
         "score_a": NUMBER,
@@ -45,9 +29,10 @@ POSTERIOR = Fields(
         "df": NUMBER,
         "n_blocks": Maybe(INTEGER),
         "autocorrelation": NUMBER,
-        "n_carrying": Maybe(NUMBER),
+        "effective_n": Maybe(NUMBER),
         "n_disagreeing": Maybe(INTEGER),
     },
+    check=lambda estimate: estimate.df > 0 and estimate.scale >= 0,
 )
 METRIC = Fields(
     MetricEvidence,
@@ -55,8 +40,8 @@ METRIC = Fields(
         "method": Choice("jackknife", "bootstrap"),
         "scorer_name": Maybe(TEXT),
         "uses_predict": FLAG,
-        "whole": POSTERIOR,
-        "segments": Items(Maybe(POSTERIOR), "segments"),
+        "whole": ESTIMATE,
+        "segments": Items(Maybe(ESTIMATE), "segments"),
     },
 )
 SAMPLE = Fields(
@@ -72,22 +57,8 @@ SAMPLE = Fields(
         "segment_rows": Items(INTEGER, "segments"),
     },
 )
-FINDINGS = Fields(
-    Findings,
-    {
-        "identical": FLAG,
-        "majority_share": NUMBER,
-        "stray_labels": Items(LABEL),
-        "n_stray_rows": Items(INTEGER, 2),
-        "seem_recoded": FLAG,
-        "mismatched_scores": Items(FLAG, 2),
-        "mismatched_labels": Items(FLAG, 2),
-        "from_estimators": FLAG,
-        "reversed_metrics": Items(TEXT),
-    },
-)
 FOR_EACH_LABEL = Numbers("f", "labels", writable=False)
-LABEL_POSTERIORS = Fields(
+LABEL_ESTIMATES = Fields(
     LabelEstimates,
     {
         "n_rows": Numbers("i", "labels", writable=False),
@@ -97,21 +68,7 @@ LABEL_POSTERIORS = Fields(
         "scale": FOR_EACH_LABEL,
         "df": FOR_EACH_LABEL,
     },
-)
-EVIDENCE = Fields(
-    HoldoutEvidence,
-    {
-        "sample": SAMPLE,
-        "metrics": Entries(TEXT, METRIC),
-        "findings": FINDINGS,
-        "labels": Items(LABEL, "labels"),
-        "label_posteriors": Maybe(LABEL_POSTERIORS),
-        "support": Entries(LABEL, INTEGER),
-        "pos_label": Maybe(LABEL),
-        "n_resamples": Maybe(INTEGER),
-        "seed": Maybe(INTEGER),
-        "is_per_example": FLAG,
-    },
+    check=lambda labels: bool(((labels.df > 0) & (labels.scale >= 0))[labels.is_defined].all()),
 )
 ORIGIN = Fields(
     Origin,
@@ -123,26 +80,20 @@ ORIGIN = Fields(
         "versions": VERSIONS,
     },
 )
-SLICE = Fields(
-    Slice,
-    {"n_rows": INTEGER, "ttest": Maybe(TTEST), "adjusted_pvalue": NUMBER, "verdict": VERDICT},
-)
-HOLDOUT_COMPARISON = Fields(
-    HoldoutComparison,
+EVIDENCE = Fields(
+    HoldoutEvidence,
     {
-        "names": NAMES,
-        "metric": TEXT,
-        "verdict": VERDICT,
-        "ttest": TTEST,
-        "ttests": Entries(TEXT, TTEST),
-        "per_label": Entries(LABEL, SLICE),
-        "segments": Entries(SEGMENT, SLICE),
-        "n_rows": INTEGER,
-        "n_groups": Maybe(INTEGER),
-        "diagnostics": DIAGNOSTICS,
-        "evidence": EVIDENCE,
         "origin": ORIGIN,
-        "options": OPTIONS,
+        "sample": SAMPLE,
+        "metrics": Entries(TEXT, METRIC),
+        "findings": FINDINGS,
+        "labels": Items(LABEL, "labels"),
+        "label_estimates": Maybe(LABEL_ESTIMATES),
+        "support": Entries(LABEL, INTEGER),
+        "pos_label": Maybe(LABEL),
+        "n_resamples": Maybe(INTEGER),
+        "seed": Maybe(INTEGER),
+        "is_per_example": FLAG,
     },
-    check=_comparison_fits,
 )
+KINDS = {"holdout": pair_schema(HoldoutComparison, EVIDENCE, per_label=Entries(LABEL, SLICE))}

@@ -13,7 +13,6 @@ from .._utils.labels import (
     check_label_list,
     encode_labels,
     join_labels,
-    warn_of_near_misses,
 )
 from .._utils.tables import column_names
 from .._utils.text import counted, listed
@@ -33,7 +32,6 @@ class Truth:
     @cached_property
     def _of_all_rows(self) -> Encoded:
         encoded = encode_labels(self.name, self.array)
-        warn_of_near_misses(self.name, encoded.values)
         if self.pos_label is not None:
             self._check_pos_label(self.pos_label, encoded.values)
         return encoded

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from .._report import pair, slices
-from .._report.blocks import Block, Folded, Paragraph, remarks, software
+from .._report.blocks import Block, Folded, Paragraph, notes, software
 from .._report.plots.slices import SliceDisplay
 from .._utils.text import counted, listed, quoted
 
@@ -19,7 +19,7 @@ MAX_LABELS = 10
 def blocks(result: HoldoutComparison) -> list[Block]:
     scores = "Mean scores" if result.evidence.is_per_example else "Scores"
     found = [
-        *pair.opening(result, n_rows=result.n_rows),
+        *pair.opening(result),
         pair.posterior(result),
         pair.metrics_table(result, title=f"{scores} on {_rows(result)}", notes=_notes(result)),
     ]
@@ -28,12 +28,13 @@ def blocks(result: HoldoutComparison) -> list[Block]:
     if rows := slices.shown_segments(result):
         display = SliceDisplay(rows, "segment", len(result.segments))
         found.append(display.picture("Each segment's interval of the difference, against the ROPE"))
-    recipes = zip(result.reading().names, result.origin.recipes, strict=False)
+    free_of_thresholds = [key for key, x in result.evidence.metrics.items() if not x.uses_predict]
+    recipes = zip(result.shown().names, result.evidence.origin.recipes, strict=False)
     return [
         *found,
         *slices.segments_table(result),
-        *slices.labels_table(result),
-        *remarks(result.diagnostics, unsafe=False),
+        *slices.labels_table(result, free_of_thresholds),
+        *notes(result),
         Folded("Method", methods(result), [f"{name}: {recipe}" for name, recipe in recipes]),
     ]
 
@@ -55,22 +56,22 @@ def _rows(result: HoldoutComparison) -> str:
 
 
 def _notes(result: HoldoutComparison) -> list[str]:
-    notes = []
+    legend = []
     if support := result.evidence.support:
         rarest_first = sorted(support.items(), key=lambda item: item[1])
         counts = [f"{quoted(label)} ({counted(count, 'row')})" for label, count in rarest_first]
-        notes.append(f"The true labels are {listed(counts, MAX_LABELS)}.")
+        legend.append(f"The true labels are {listed(counts, MAX_LABELS)}.")
     if (positive := result.evidence.pos_label) is not None:
-        notes.append(f"The positive label is {quoted(positive)}.")
+        legend.append(f"The positive label is {quoted(positive)}.")
     if not result.evidence.is_per_example:
-        notes.append(
+        legend.append(
             "This holds for these two models; training them again may give another result."
         )
-    return notes
+    return legend
 
 
 def methods(result: HoldoutComparison) -> str:
-    evidence, names = result.evidence, result.reading().names
+    evidence, names = result.evidence, result.shown().names
     both, metrics = " and ".join(names), _titles(result, list(result.ttests))
     if evidence.is_per_example:
         opening = f"We compared the mean scores of {both} on the same {_rows(result)}."
@@ -79,7 +80,7 @@ def methods(result: HoldoutComparison) -> str:
             f"We compared the predictions of {both} by {metrics} on the same {_rows(result)}. The "
             "models were held fixed, so the intervals leave out the variation from training."
         )
-    descriptions = zip(names, result.origin.descriptions, strict=False)
+    descriptions = zip(names, result.evidence.origin.descriptions, strict=False)
     sentences = [
         opening,
         *(f"{name} was {words}." for name, words in descriptions if words != name),
@@ -89,7 +90,7 @@ def methods(result: HoldoutComparison) -> str:
     ]
     if result.segments:
         sentences.append(
-            f"The test{result.reading().on} was repeated within each of "
+            f"The test{result.shown().on} was repeated within each of "
             f"{counted(len(result.segments), 'segment')}, with Holm's adjustment (Holm 1979)."
         )
     if result.per_label:
@@ -97,14 +98,14 @@ def methods(result: HoldoutComparison) -> str:
             f"The F1 of each of {counted(len(result.per_label), 'label')} was tested against the "
             "rest by the jackknife, with Holm's adjustment (Holm 1979)."
         )
-    return " ".join([*sentences, software(result.origin.versions)])
+    return " ".join([*sentences, software(result.evidence.origin.versions)])
 
 
 def _blocks_of_time(result: HoldoutComparison) -> list[str]:
     if not result.evidence.sample.time_ordered:
         return []
     counts = [
-        f"{result.evidence.metrics[metric].whole.n_blocks} blocks{result.reading(metric).on}"
+        f"{result.evidence.metrics[metric].whole.n_blocks} blocks{result.shown(metric).on}"
         for metric in result.ttests
     ]
     units = "groups" if result.n_groups else "rows"
@@ -121,7 +122,7 @@ def _variance(result: HoldoutComparison) -> list[str]:
     sentences = []
     if metrics := by_method["jackknife"]:
         stepped = [
-            metric for metric in metrics if evidence.metrics[metric].whole.n_carrying is None
+            metric for metric in metrics if evidence.metrics[metric].whole.effective_n is None
         ]
         where = "" if stepped == metrics else f" for {_titles(result, stepped)}"
         widened = f", widened{where} by one more disagreement each way" if stepped else ""
@@ -137,11 +138,11 @@ def _variance(result: HoldoutComparison) -> list[str]:
             f"with the seed {evidence.seed}."
         )
     sentences.append(
-        f"The posterior of the difference{result.reading().on} is a Student's t, with "
+        f"The posterior of the difference{result.shown().on} is a Student's t, with "
         f"{round(result.ttest.df, 1):,.10g} degrees of freedom."
     )
     return sentences
 
 
 def _titles(result: HoldoutComparison, metrics: list[str]) -> str:
-    return listed([result.reading(metric).metric for metric in metrics], 20)
+    return listed([result.shown(metric).metric for metric in metrics], 20)

@@ -6,14 +6,18 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, TypeAlias
 
-from .._utils.text import Table, listed
+from .._decision.diagnostics import CAUSES
+from .._utils.text import Table, listed, shown
 
 if TYPE_CHECKING:
-    from .._decision.diagnostics import Diagnostic
+    from .._decision.result import Result
+
+MAX_TITLE = 300
 
 
-# Takes the place of the advice in a headline.
-HEED_WARNINGS = "Read the warnings before you act on this"
+@dataclass(frozen=True)
+class Title:
+    text: str
 
 
 @dataclass(frozen=True)
@@ -29,7 +33,7 @@ class Paragraph:
 
 @dataclass(frozen=True)
 class Remarks:
-    label: str  # "Warning" or "Note"
+    label: str  # "Warning", "Accepted" or "Note"
     texts: Sequence[str]
 
 
@@ -47,12 +51,48 @@ class Folded:
     extras: Sequence[str] = ()  # further paragraphs
 
 
-Block: TypeAlias = Headline | Paragraph | Remarks | Picture | Table | Folded
+Block: TypeAlias = Title | Headline | Paragraph | Remarks | Picture | Table | Folded
 
 
-def remarks(diagnostics: Sequence[Diagnostic], *, unsafe: bool) -> list[Block]:
-    texts = [found.message for found in diagnostics if found.unsafe == unsafe]
-    return [Remarks("Warning" if unsafe else "Note", texts)] if texts else []
+def headline(result: Result, text: str, detail: str) -> list[Block]:
+    """Open a report with its answer or, if that is withheld, with why and what to do."""
+    codes = result.decision.withheld
+    if not codes:
+        return [Headline(text, detail)]
+    return [
+        Headline(f"No verdict: {_causes(codes)}.", ""),
+        Remarks("Warning", [found.message for found in result.diagnostics if found.code in codes]),
+        Paragraph(_how_to_accept(result)),
+    ]
+
+
+def withheld_sentence(result: Result) -> str:
+    codes = result.decision.withheld
+    messages = [found.message for found in result.diagnostics if found.code in codes]
+    return " ".join(
+        [f"The answer is withheld: {_causes(codes)}.", *messages, _how_to_accept(result)]
+    )
+
+
+def _causes(codes: Sequence[str]) -> str:
+    return ", and ".join(CAUSES[code] for code in codes)
+
+
+def _how_to_accept(result: Result) -> str:
+    codes = sorted({found.code for found in result.diagnostics if found.unsafe})
+    return f"If all is as you meant it, retest(accept={codes}) gives the answer."
+
+
+def notes(result: Result) -> list[Block]:
+    """Return the diagnostics that withhold nothing."""
+    others = [found for found in result.diagnostics if found.code not in result.decision.withheld]
+    accepted = [f"{found.message} [{found.code}]" for found in others if found.unsafe]
+    plain = [found.message for found in others if not found.unsafe]
+    return [Remarks("Accepted", accepted), Remarks("Note", plain)]
+
+
+def titled(blocks: list[Block], title: str | None) -> list[Block]:
+    return blocks if title is None else [Title(shown(title, MAX_TITLE)), *blocks]
 
 
 def software(versions: Mapping[str, str]) -> str:

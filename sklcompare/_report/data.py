@@ -17,7 +17,10 @@ from .._utils.validation import require
 if TYPE_CHECKING:
     import pandas as pd
 
+    from .._decision.slices import Slice
 
+
+OF_SPLITS = ("n_folds", "n_splits", "test_train_ratio", "borderline")
 MAX_KEY_PART = 60  # MLflow takes keys of up to 250 characters
 TTEST_METRICS = (
     *("mean_a", "mean_b", "mean_difference", "low", "high", "rope", "pvalue"),
@@ -79,10 +82,22 @@ def _flatten(numbers: Mapping[Any, Any]) -> Iterator[tuple[str, Any]]:
             yield key, value
 
 
+def ttest_columns(test: TTestResult) -> dict[str, Any]:
+    columns = public_fields(test)
+    if test.n_splits is None:  # a held-out set
+        return {name: value for name, value in columns.items() if name not in OF_SPLITS}
+    return columns
+
+
+def slice_columns(part: Slice) -> dict[str, Any]:
+    """The slice's own verdict allows for their number, and replaces that of its test."""
+    own = {"n_rows": part.n_rows, "verdict": part.verdict, "adjusted_pvalue": part.adjusted_pvalue}
+    return own | (ttest_columns(part.ttest) if part.ttest else {}) | own
+
+
 def frame(rows: Iterable[Mapping[str, Any]], **index: Sequence[Any]) -> pd.DataFrame:
-    """Return a data frame. One keyword may give its index, under that name."""
+    """Return a data frame. Each keyword gives a level of its index, under that name."""
     pandas = require("pandas")
-    labels = [
-        pandas.Index(values, name=name, tupleize_cols=False) for name, values in index.items()
-    ]
-    return pandas.DataFrame(list(rows), index=labels[0] if labels else None)
+    levels = [pandas.Index(x, name=name, tupleize_cols=False) for name, x in index.items()]
+    table = pandas.DataFrame(list(rows))
+    return table.set_index(levels) if levels else table

@@ -16,7 +16,7 @@ from xml.etree import ElementTree
 from .._utils.text import Table
 from .._utils.validation import require
 from .._utils.warnings import collected_warnings
-from .blocks import Block, Folded, Headline, Paragraph, Picture, Remarks
+from .blocks import Block, Folded, Headline, Paragraph, Picture, Remarks, Title
 
 INK = "#010203"  # stands for the page's text colour until the SVG is written
 STYLE = {
@@ -38,6 +38,7 @@ PARAGRAPHS = {
     "title": "margin:1.3em 0 .2em;font-weight:600",
     "small": "margin:.35em 0 .6em;font-size:.9em;opacity:.8",
     "Warning": f"{REMARK} #d9822b;background:#d9822b26",
+    "Accepted": f"{REMARK} #d9822b;background:#8882",
     "Note": f"{REMARK} #8889;background:#8882",
 }
 TABLE = (
@@ -106,7 +107,7 @@ def render(blocks: Sequence[Block], draw: Callable[[Picture], str] = as_image) -
 
 
 def render_page(blocks: Sequence[Block]) -> str:
-    title = next(block.text for block in blocks if isinstance(block, Headline))
+    title = next(block.text for block in blocks if isinstance(block, Title | Headline))
     return (
         '<!DOCTYPE html>\n<html lang="en">\n<head>\n<meta charset="utf-8">\n'
         '<meta name="viewport" content="width=device-width, initial-scale=1">\n'
@@ -122,6 +123,8 @@ def _paragraph(text: str, kind: str = "plain") -> str:
 
 def _render(block: Block, draw: Callable[[Picture], str]) -> str:
     match block:
+        case Title(text):
+            return f'<h1 style="{PROSE};margin:0 0 .5em;font-size:1.6em">{escape(text)}</h1>'
         case Headline(text, detail):
             return _paragraph(text, "headline") + _paragraph(detail)
         case Paragraph(text):

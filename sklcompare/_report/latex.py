@@ -38,8 +38,13 @@ SIZES = {r"\small": 66, r"\footnotesize": 74, r"\scriptsize": 86}
 ROWS_PER_FLOAT = 40
 
 
-def render(blocks: Iterable[Block]) -> str:
+def render(blocks: Iterable[Block], *, label: str | None = None) -> str:
+    """`label` goes to the first table."""
     body = "\n\n".join(filter(None, map(_render, blocks))) + "\n"
+    if label is not None:
+        if not re.fullmatch(r"[\w:./+-]+", label, re.ASCII):
+            raise ValueError(f"label may hold letters, digits and _:./+- only; got {label!r}.")
+        body = body.replace("\n\\smallskip", f"\n\\label{{{label}}}\n\\smallskip", 1)
     return f"{UNICODE_TEXT}\n\n{body}" if r"\unicodetext" in body else body
 
 

@@ -4,15 +4,25 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
-from .._cv import wording
-from .._decision.corrected import deviation
-from .._decision.ttest import TTestResult, adjust_for_leader, cautious, gain, half_width
-from .._utils.text import Table, counted, level, listed, number, pvalue, shown, without_addresses
+from .._decision.ttest import TTestResult, gain, half_width
+from .._utils.text import (
+    Table,
+    counted,
+    duration,
+    level,
+    listed,
+    number,
+    pvalue,
+    short_names,
+    shown,
+    without_addresses,
+)
 from . import ttest
-from .blocks import HEED_WARNINGS, Block, Headline, Paragraph, remarks
-from .plots.leaderboard import MAX_WHOLE, LeaderboardDisplay, Standing, standings
+from .blocks import Block, Folded, Paragraph, headline, notes
+from .plots.leaderboard import MAX_ROWS, MAX_WHOLE, LeaderboardDisplay, Standing, standings
+from .slices import slice_name
 from .ttest import Advice
 
 if TYPE_CHECKING:
@@ -22,21 +32,34 @@ if TYPE_CHECKING:
 MAX_REASONS = 4
 
 
+class SettingText(NamedTuple):
+    """What only the setting can say of a leaderboard."""
+
+    title: str  # of the table
+    notes: Sequence[str]  # under it
+    method: Sequence[str]  # how the models were scored and tested
+    provenance: Sequence[str]  # the models, the seed and the versions
+    recipes: Sequence[str] = ()
+    confirm: str = ""  # how to confirm a borderline call
+    remarks: Sequence[str] = ()  # paragraphs under the headline
+
+
 def blocks(board: Leaderboard) -> list[Block]:
-    top = standings(board)
+    top, setting = standings(board), board.evidence.describe(board)
     return [
-        _headline(board, top),
-        *remarks(board.diagnostics, unsafe=True),
-        *_borderline(board),
+        *headline(board, *_answer(board, top)),
+        *_borderline(board, setting),
+        *map(Paragraph, setting.remarks),
         *_other_metrics(board),
         *_leaders_parameters(board),
         LeaderboardDisplay(top, n_models=len(board.rows)).picture(
             "The best models' mean scores, with intervals that show which are contenders"
         ),
-        _ranking(board, top),
+        _ranking(board, top, setting),
+        *_segments(board),
         *_excluded(board),
-        *remarks(board.diagnostics, unsafe=False),
-        wording.folded(board.record, methods(board)),
+        *notes(board),
+        Folded("Method", methods(board), setting.recipes),
     ]
 
 
@@ -44,14 +67,14 @@ def _at_worst(test: TTestResult) -> float:
     return gain(test) + half_width(test)
 
 
-def _headline(board: Leaderboard, top: Sequence[Standing]) -> Headline:
+def _answer(board: Leaderboard, top: Sequence[Standing]) -> tuple[str, str]:
     reading, leader = top[0].reading, top[0].name
     n_others, rivals = len(board.rows) - 1, board.contenders[1:]
     if not n_others:
-        return Headline(f"{leader} is the only model that can be ranked{reading.on}.", "")
+        return f"{leader} is the only model that can be ranked{reading.on}.", ""
     others = top[1].name if n_others == 1 else f"the {n_others:,} other models"
     confidence = f"{level(reading.test.confidence_level)} confidence"
-    n_safe, detail = sum(row.ttest.b_not_worse for row in rivals), ""
+    n_safe, detail = sum(row.good_enough for row in rivals), ""
     if not rivals:
         beaten = others if n_others == 1 else f"all {n_others:,} other models"
         finding = f"{leader} is better than {beaten}{reading.on}{reading.by} ({confidence})"
@@ -69,9 +92,7 @@ def _headline(board: Leaderboard, top: Sequence[Standing]) -> Headline:
             )
         if reading.test.rope or n_safe:
             detail += f" {_not_trailing(n_safe, reading.by)}"
-    if any(found.unsafe for found in board.diagnostics):
-        advice = Advice(HEED_WARNINGS, advice.finding)
-    return Headline(str(advice), detail)
+    return str(advice), detail
 
 
 def _not_trailing(count: int, by: str) -> str:
@@ -82,27 +103,38 @@ def _not_trailing(count: int, by: str) -> str:
 
 
 def _other_metrics(board: Leaderboard) -> list[Block]:
-    others = [key for key in board.options.also_guarded if key != board.metric]
+    others = [key for key in board.options.chosen or () if key != board.metric]
     if not others:
         return []
     text = (
-        f"This ranking is{board.reading(board.leader).on or ' on one metric'} alone. To hold a "
+        f"This ranking is{board.shown(board.leader).on or ' on one metric'} alone. To hold a "
         f"model to the ROPE of {listed(others)} too, use compare(a, b)."
     )
     return [Paragraph(text)]
 
 
-def _borderline(board: Leaderboard) -> list[Block]:
-    """Say so if a row that is ruled out would be a contender with a cautious variance."""
-    ruled_out = [row for row in board.rows if not row.contender and row.ttest.method == "corrected"]
-    if not ruled_out:
-        return []
-    test = max(ruled_out, key=lambda row: row.adjusted_pvalue).ttest
-    if adjust_for_leader(cautious(test), len(board.rows)) < 1 - test.confidence_level:
+def _borderline(board: Leaderboard, setting: SettingText) -> list[Block]:
+    if not board.decision.borderline:
         return []
     is_alone = len(board.contenders) == 1
     subject = "The lead" if is_alone else "The lead over the closest of the models ruled out"
-    return [wording.borderline(board.record, subject, method=board.tests.ttest_method)]
+    return [Paragraph(ttest.borderline(subject=subject, confirm=setting.confirm))]
+
+
+def _segments(board: Leaderboard) -> list[Block]:
+    if not board.segments:
+        return []
+    evidence = board.evidence
+    shown_name = dict(zip(evidence.names, short_names(evidence.shown_names), strict=True))
+    rows = []
+    for name, (segment, contenders) in zip(
+        short_names(list(map(slice_name, board.segments))), board.segments.items(), strict=True
+    ):
+        leader, *others = [shown_name[model] for model in contenders] or ["not scored"]
+        rows.append([name, f"{evidence.segments[segment]:,}", leader, listed(others, 4) or "-"])
+    note = "Each segment is ranked alone, with no allowance for their number."
+    header = ["segment", "rows", "leader", "not ruled out"]
+    return [Table("Leaders by segment", header, rows, note, max_rows=MAX_ROWS)]
 
 
 def _leaders_parameters(board: Leaderboard) -> list[Block]:
@@ -112,14 +144,15 @@ def _leaders_parameters(board: Leaderboard) -> list[Block]:
     return [Paragraph(f"The leader's parameters: {shown(without_addresses(whole), MAX_WHOLE)}.")]
 
 
-def _ranking(board: Leaderboard, top: Sequence[Standing]) -> Table:
-    record, first = board.record, top[0].reading
+def _ranking(board: Leaderboard, top: Sequence[Standing], setting: SettingText) -> Table:
+    evidence, first = board.evidence, top[0].reading
     rows = [standing.row for standing in top]
     finest = min((row.ttest.scale for row in rows if row.ttest.scale), default=0.0)
     # A hopeless row takes fewer digits, without costing the others theirs.
     steps = {row.index: max(finest, row.ttest.scale / 30) for row in rows}
-    models = [record.names.index(row.name) for row in rows]
-    deviations = deviation(record.scores[board.metric][models]).tolist()
+    models = [evidence.names.index(row.name) for row in rows]
+    spreads = evidence.deviations(board.metric)
+    deviations = [None if spreads is None else float(spreads[model]) for model in models]
     rivals = rows[1:]
     columns = {
         "behind by": ["-", *(number(abs(gain(row.ttest)), steps[row.index]) for row in rivals)],
@@ -129,9 +162,8 @@ def _ranking(board: Leaderboard, top: Sequence[Standing]) -> Table:
     }
     if first.test.rope:
         columns["within ROPE"] = ["-", *(_within_rope(row.ttest) for row in rivals)]
-    if record.fit_times is not None:
-        means = record.fit_times[models].mean(axis=1)
-        columns["fit time"] = list(map(wording.duration, means))
+    if board.leader.fit_time is not None:
+        columns["fit time"] = [duration(row.fit_time or 0.0) for row in rows]
     lines = [
         [label, ttest.score(reading.test.mean_b, spread, steps[row.index]), *cells]
         for (row, reading, _, label, _), spread, *cells in zip(
@@ -139,10 +171,10 @@ def _ranking(board: Leaderboard, top: Sequence[Standing]) -> Table:
         )
     ]
     return Table(
-        title=wording.title(record, first.test),
+        title=setting.title,
         header=["model", first.metric, *columns],
         rows=lines,
-        note=" ".join(_legend(board, top)),
+        note=" ".join(_legend(board, top, setting)),
     )
 
 
@@ -152,33 +184,27 @@ def _within_rope(test: TTestResult) -> str:
     return "no" if test.verdict == "a_better" else "unknown"
 
 
-def _legend(board: Leaderboard, top: Sequence[Standing]) -> list[str]:
-    first, notes = top[0].reading, []
+def _legend(board: Leaderboard, top: Sequence[Standing], setting: SettingText) -> list[str]:
+    first, legend = top[0].reading, []
     if len(board.rows) > 1:
-        notes.append(
+        legend.append(
             f"At worst is the far end of the gap's {level(first.test.confidence_level)} interval"
             f"{', from which within ROPE is read' if first.test.rope else ''}. Unlike it, adjusted "
             f"p and the contenders allow for picking the best-looking of {len(board.rows):,}; p "
             f"tests trailing the leader{first.by}."
         )
-    notes += ttest.direction([first])
-    notes += wording.variance_note(board.tests.ttest_method, _fallbacks(board))
-    notes += wording.weights_note(board.record, {board.metric: first})
+    legend += ttest.direction([first])
+    legend += setting.notes
     if top[0].label.count(", ") < board.leader.name.count(", "):
-        notes.append("Parameters that these rows share are left out.")
+        legend.append("Parameters that these rows share are left out.")
     if left_out := len(board.rows) - len(top):
         unseen = len(board.contenders) - sum(standing.row.contender for standing in top)
         among = counted(unseen, "contender") if unseen else "no contender"
-        notes.append(
+        legend.append(
             f"Left out: {counted(left_out, 'lower row')}, with {among} among them; to_frame() "
             "has them all."
         )
-    return notes
-
-
-def _fallbacks(board: Leaderboard) -> list[str]:
-    rows = [row for row in board.rows if row.ttest.method != board.tests.ttest_method]
-    return [board.reading(row).test.names[1] for row in rows]
+    return legend
 
 
 def _excluded(board: Leaderboard) -> list[Block]:
@@ -190,23 +216,20 @@ def _excluded(board: Leaderboard) -> list[Block]:
 
 
 def methods(board: Leaderboard) -> str:
-    reading, n_models = board.reading(board.leader), len(board.rows)
+    reading, n_models = board.shown(board.leader), len(board.rows)
     rope = ""
     if reading.test.rope:
         rope = (
             " by more than a region of practical equivalence (ROPE; Benavoli et al. 2017) of "
             f"{reading.rope}"
         )
-    half_samples = board.tests.ttest_method == "half_sample"
-    models = counted(n_models, "model")
+    setting = board.evidence.describe(board)
     sentences = [
-        wording.evaluation(models, board.record, {board.metric: reading}),
-        wording.test_method(reading.test, half_samples=half_samples),
-        *wording.fallback_note(_fallbacks(board)),
+        *setting.method,
         "Each model was tested against the one with the best mean, and remains a contender unless "
         f"its probability of not trailing{rope}, multiplied by 2 x {n_models - 1:,} to allow for "
         f"that choice, is under {1 - reading.test.confidence_level:.3g}.",
     ]
     if board.excluded:
         sentences.append(f"We left out {counted(len(board.excluded), 'search result')}.")
-    return " ".join([*sentences, *wording.provenance(board.record)])
+    return " ".join([*sentences, *setting.provenance])

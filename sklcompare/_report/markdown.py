@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 
 from .._utils.text import Table
-from .blocks import Block, Folded, Headline, Paragraph, Remarks
+from .blocks import Block, Folded, Headline, Paragraph, Remarks, Title
 
 # Underscores are markup except inside a word, and list markers only at the start.
 MARKUP = re.compile(r"[\\`*\[\]|~$#@]|(?<![^\W_])_|_(?![^\W_])|^[-+](?= )")
@@ -43,6 +43,8 @@ def _table(table: Table) -> str:
 
 def _render(block: Block) -> str:
     match block:
+        case Title(text):
+            return f"## {_escape(text)}"
         case Headline(text, detail):
             return f"**{_escape(text)}**\n\n{_escape(detail)}".rstrip()
         case Paragraph(text):

@@ -1,4 +1,4 @@
-"""The segments and the labels of a held-out set, in words and tables."""
+"""The segments and the labels of a comparison, in words and tables."""
 
 from __future__ import annotations
 
@@ -11,8 +11,8 @@ from . import ttest
 from .ttest import ShownTest, show_test
 
 if TYPE_CHECKING:
+    from .._decision.pair import Pair
     from .._decision.slices import Slice
-    from .._holdout.comparison import HoldoutComparison
 
 
 MAX_ROWS = 20
@@ -25,13 +25,13 @@ class ShownSlice(NamedTuple):
     reading: ShownTest
 
 
-def shown_segments(result: HoldoutComparison) -> list[ShownSlice]:
-    return _telling(result.segments, lambda test: result.reading(test=test))
+def shown_segments(result: Pair) -> list[ShownSlice]:
+    return _telling(result.segments, lambda test: result.shown(test=test))
 
 
-def shown_labels(result: HoldoutComparison) -> list[ShownSlice]:
-    names = result.origin.shown_names
-    return _telling(result.per_label, lambda test: show_test(test, metric="F1", names=names))
+def shown_labels(result: Pair) -> list[ShownSlice]:
+    names = result.evidence.shown_names
+    return _telling(result.label_slices, lambda test: show_test(test, metric="F1", names=names))
 
 
 def _telling(
@@ -42,20 +42,22 @@ def _telling(
     if len(rows) > MAX_ROWS:
         rows.sort(key=lambda row: (row[1].verdict != "b_better", row[2].pvalue))
     rows = rows[:MAX_ROWS]
-    names = short_names([_name(name) for name, _, _ in rows])
+    names = short_names([slice_name(name) for name, _, _ in rows])
     return [
         ShownSlice(name, part, reading_of(test))
         for name, (_, part, test) in zip(names, rows, strict=True)
     ]
 
 
-def _name(key: object) -> str:
+def slice_name(key: object) -> str:
+    if isinstance(key, tuple):  # a column and its value
+        return f"{key[0]}: {slice_name(key[1])}"
     return "None (missing)" if key is None else str(key)
 
 
-def segments_sentence(result: HoldoutComparison) -> str:
+def segments_sentence(result: Pair) -> str:
     """Count the segments by what they show of A, since no alarm is not safety."""
-    parts, reading = result.segments.values(), result.reading()
+    parts, reading = result.segments.values(), result.shown()
     n_worse = sum(part.verdict == "b_better" for part in parts)
     n_safe = sum(part.ttest.a_not_worse for part in parts if part.ttest)
     n_unsure = sum(part.ttest is not None for part in parts) - n_worse - n_safe
@@ -68,33 +70,28 @@ def segments_sentence(result: HoldoutComparison) -> str:
 
 
 def _not_scored(slices: Mapping[Any, Slice]) -> list[str]:
-    names = [shown(_name(name), 40) for name, part in slices.items() if not part.ttest]
+    names = [shown(slice_name(name), 40) for name, part in slices.items() if not part.ttest]
     return [f"Not scored, for want of rows or labels: {listed(names)}."] if names else []
 
 
-def segments_table(result: HoldoutComparison) -> list[Table]:
+def segments_table(result: Pair) -> list[Table]:
     if not (rows := shown_segments(result)):
         return []
     notes = []
     if result.options.relative_rope and result.ttest.rope:
         notes.append("The ROPE is a share of each segment's own baseline.")
-    title = f"Per-segment {result.reading().metric}"
+    title = f"Per-segment {result.shown().metric}"
     return [_table(title, "segment", rows, result.segments, notes)]
 
 
-def labels_table(result: HoldoutComparison) -> list[Table]:
+def labels_table(result: Pair, free_of_thresholds: Sequence[str]) -> list[Table]:
     if not (rows := shown_labels(result)):
         return []
     notes = ["No ROPE applies, and the gate does not read this table."]
-    free_of_thresholds = [
-        result.reading(metric).metric
-        for metric in result.ttests
-        if not result.evidence.metrics[metric].uses_predict
-    ]
-    if free_of_thresholds:
-        notes.append(f"Unlike {listed(free_of_thresholds)}, it uses the labels from predict.")
-    notes += _not_scored(result.per_label)
-    return [_table("Per-label F1", "label", rows, result.per_label, notes)]
+    if titles := [result.shown(metric).metric for metric in free_of_thresholds]:
+        notes.append(f"Unlike {listed(titles)}, it uses the labels from predict.")
+    notes += _not_scored(result.label_slices)
+    return [_table("Per-label F1", "label", rows, result.label_slices, notes)]
 
 
 def _table(

@@ -130,6 +130,8 @@ def blocks(test: TTestResult) -> list[Block]:
 def advice(reading: ShownTest) -> Advice:
     """Say what to do, and why."""
     test, on, (ahead, behind) = reading.test, reading.on, reading.ahead_first
+    if test.is_withheld:
+        return Advice("No verdict", "the answer was withheld, for the reason in its warning")
     if test.verdict == "equivalent":
         both = " and ".join(reading.names)
         if test.scale == test.mean_difference == 0:
@@ -172,7 +174,7 @@ def explanation(reading: ShownTest, n_rows: int | None = None) -> str:
         f"{ahead} is between {start} and {reading.number(most)} better than {behind} "
         f"({level(test.confidence_level)} interval)."
     )
-    if test.verdict != "inconclusive":
+    if test.verdict != "inconclusive" or test.is_withheld:
         return known
     sentences = [known]
     if (chance := max(test.prob_a_better, test.prob_b_better)) > 0.5:
@@ -282,7 +284,7 @@ def _column(reading: ShownTest, deviations: Sequence[float | None]) -> list[str]
         reading.percent(test.prob_equivalent) if test.rope or not test.scale else "-",
         reading.percent(test.prob_b_better),
         pvalue(test.pvalue),
-        verdict(reading, test.verdict),
+        "withheld" if test.is_withheld else verdict(reading, test.verdict),
     ]
 
 

@@ -1,7 +1,7 @@
 """The front door for a finished search, whose splitter tells the sizes of its splits."""
 
 import numbers
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -11,13 +11,15 @@ from scipy import sparse
 from sklearn import model_selection as ms
 from sklearn.base import is_classifier
 
-from .._cv.checks import survey
-from .._cv.record import CVRecord, Design
-from .._cv.scores import check_design
+from .._cv import checks
+from .._cv.evidence import CVEvidence
+from .._cv.record import CVRecord, Design, design_of
+from .._cv.scores import check_design, of_repeats
 from .._cv.setup import has_frozen_step, read_target, wants_groups
 from .._cv.splits import Splits, describe, draw_splits
-from .._decision.leaderboard import Leaderboard, rank
-from .._decision.options import Rope, check_options, warn_of_slips
+from .._decision.diagnostics import Findings, warn_of_unsafe
+from .._decision.leaderboard import Leaderboard
+from .._decision.options import Rope, check_options
 from .._utils.frames import check_same_order, count_rows
 from .._utils.labels import Encoded, encode_groups
 from .._utils.probes import Probe, synthetic_target
@@ -50,6 +52,7 @@ def compare_search(
     relative_rope: bool = False,
     greater_is_better: bool | None = None,
     confidence_level: float = 0.95,
+    accept: Collection[str] = (),
 ) -> Leaderboard:
     """Tell which candidates of a finished search are really in the running. Nothing is fitted.
 
@@ -76,6 +79,8 @@ def compare_search(
         is True where they do not tell.
     confidence_level : float, default=0.95
         The confidence that the contenders hold the truly best candidate.
+    accept : collection of str, default=()
+        The codes of unsafe diagnostics that you have looked into. Any other withholds the answer.
 
     Returns
     -------
@@ -101,6 +106,7 @@ def compare_search(
         rope=rope,
         relative_rope=relative_rope,
         confidence_level=confidence_level,
+        accept=accept,
         losses=candidates.losses,
     )
     record = record_search(
@@ -112,18 +118,15 @@ def compare_search(
         n_folds=n_folds,
         test_train_ratio=test_train_ratio,
     )
-    main, scorer = candidates.metric, getattr(search, "scoring", None)
-    scorer = scorer if isinstance(scorer, str) else main
-    is_in_percent = record.scores[main].max() > 1  # as a saved table may be
-    warn_of_slips(options, {main: None if is_in_percent else scorer})
-    return rank(
-        record,
+    board = CVEvidence(record).rank(
         candidates.metric,
         options,
         candidates=candidates.params,
         excluded=candidates.excluded,
         favoured=candidates.favoured,
     )
+    warn_of_unsafe(board.diagnostics, known=options.accept)
+    return board
 
 
 def record_search(
@@ -138,7 +141,7 @@ def record_search(
 ) -> CVRecord:
     """Join the candidates' scores with what the splitter and the user say of the splits."""
     n_splits = candidates.scores[candidates.metric].shape[1]
-    design, ratio, kept = _survey(search, X=X, y=y, groups=groups, n_splits=n_splits)
+    design, findings, ratio, kept = _survey(search, X=X, y=y, groups=groups, n_splits=n_splits)
     if n_folds is not None or test_train_ratio is not None:
         n_folds, given = check_design(n_splits, n_folds, test_train_ratio)
         if ratio is not None and abs(given / ratio - 1) > 0.05:
@@ -147,6 +150,7 @@ def record_search(
                 f"{argument} contradicts the search's splits, whose test-to-train ratio is "
                 f"{ratio:.4g}. Leave it out; n_folds counts the folds per repeat."
             )
+        findings |= of_repeats(n_splits, n_folds)
         design, ratio = replace(design, n_folds=n_folds), given
     elif ratio is None:
         ways = "n_folds (the folds per repeat), or test_train_ratio (test rows over training rows)"
@@ -154,16 +158,21 @@ def record_search(
             ways = f"the X, y and groups that it was fitted on, or {ways}"
         raise ValueError(f"The sizes of the search's splits are unknown. Pass {ways}.")
     if hasattr(search, "cv"):
-        design = _probe(search, design, candidates.metric, y)
-    values = values_by_id(candidates.params)
-    design = replace(
-        design,
-        halving=candidates.halving,
-        adaptive_search=candidates.adaptive,
-        frozen_search_step=has_frozen_step([getattr(search, "estimator", None), values]),
+        findings |= _probe(search, candidates.metric, y)
+    if has_frozen_step([getattr(search, "estimator", None), values_by_id(candidates.params)]):
+        findings["frozen_step"] = {}
+    if candidates.halving or candidates.adaptive:
+        findings["selected_on_same_data"] = {"by": "halving" if candidates.halving else "search"}
+    scoring = getattr(search, "scoring", None)
+    named = scoring if isinstance(scoring, dict) else {}
+    return CVRecord(
+        candidates.names,
+        {key: values.take(kept, axis=1) for key, values in candidates.scores.items()},
+        ratio,
+        design=replace(design, is_search=True, halving=candidates.halving),
+        scorer_names={key: name for key, name in named.items() if isinstance(name, str)},
+        findings=findings,
     )
-    scores = {key: values.take(kept, axis=1) for key, values in candidates.scores.items()}
-    return CVRecord(candidates.names, scores, ratio, design=design)
 
 
 def _classifies(search: Any) -> bool:
@@ -174,17 +183,18 @@ def _classifies(search: Any) -> bool:
 
 def _survey(
     search: Any, *, X: Any, y: Any, groups: Any, n_splits: int
-) -> tuple[Design, float | None, Sequence[int]]:
-    """Return the design, the test-to-train ratio if it is known, and the splits to keep."""
+) -> tuple[Design, Findings, float | None, Sequence[int]]:
+    """Return the design, the findings, the test-to-train ratio if known, and the splits to keep."""
     if not hasattr(search, "cv"):
-        return Design(), None, range(n_splits)
-    cv, classes = search.cv, None
+        return Design(), {}, None, range(n_splits)
+    cv, target = search.cv, None
     if X is not None and y is not None:
         check_same_order(X=X, y=y, groups=groups)
         # Any other y, such as the true labels of a clustering, matters only to the splitter.
         if _classifies(search) and not sparse.issparse(y):
-            y, recorded = read_target(y, classification=True)
-            classes = recorded.codes if isinstance(recorded, Encoded) and y.ndim == 1 else None
+            y, target = read_target(y, classification=True)
+        elif np.ndim(y) == 1 and np.asarray(y).dtype.kind in "iuf":
+            target = np.asarray(y, dtype=float)
         check_length("y", count_rows(y) or 0, "X", count_rows(X) or 0)
     if cv is None or isinstance(cv, numbers.Integral):
         # Without y the stratification is unknown, and the ratio does not depend on it.
@@ -192,22 +202,26 @@ def _survey(
     encoded = None if groups is None else encode_groups(groups, count_rows(X) or len(groups))
 
     if splits := _redraw(cv, X, y, encoded):
-        if splits.kept[-1] < n_splits and (splits.n_dropped_repeats or len(splits) == n_splits):
-            by_default = (
-                getattr(search, "scoring", "") is None and single_metric(search) == "accuracy"
+        if splits.kept[-1] >= n_splits or not (splits.n_dropped_repeats or len(splits) == n_splits):
+            raise ValueError(
+                f"The search has {n_splits} splits, but its cv gives {len(splits)} on this data. "
+                "Pass the X, y and groups that it was fitted on."
             )
-            design = survey(splits, X, encoded, classes if by_default else None)
-            if _is_unseeded(cv):  # these splits are only like the search's own
-                return (
-                    replace(design, n_dropped_repeats=0),
-                    splits.test_train_ratio,
-                    range(n_splits),
-                )
-            return design, splits.test_train_ratio, splits.kept
-        raise ValueError(
-            f"The search has {n_splits} splits, but its cv gives {len(splits)} on this data. "
-            "Pass the X, y and groups that it was fitted on."
+        design, is_default = design_of(splits, encoded), getattr(search, "scoring", "") is None
+        findings = checks.of_data(
+            X,
+            y,
+            target,
+            splits=splits,
+            design=design,
+            groups=encoded,
+            is_default_accuracy=is_default and single_metric(search) == "accuracy",
+            is_shuffled_by_default=False,
         )
+        kept: Sequence[int] = splits.kept
+        if _is_unseeded(cv):  # these splits are only like the search's own
+            design, kept = replace(design, n_dropped_repeats=0), range(n_splits)
+        return design, findings, splits.test_train_ratio, kept
     n_folds = n_splits // getattr(cv, "n_repeats", 1) if type(cv) in PARTITIONS else None
     design = Design(
         n_rows=count_rows(X),
@@ -216,11 +230,12 @@ def _survey(
         time_ordered=isinstance(cv, ms.TimeSeriesSplit),
         n_groups=len(encoded.values) if encoded else None,
     )
-    return design, 1 / (n_folds - 1) if n_folds else _shuffle_ratio(cv), range(n_splits)
+    ratio = 1 / (n_folds - 1) if n_folds else _shuffle_ratio(cv)
+    return design, checks.of_groups(encoded) if encoded else {}, ratio, range(n_splits)
 
 
-def _probe(search: Any, design: Design, metric: str, y: Any) -> Design:
-    """Add what the search's own scorers tell of their direction, and of one-row test folds."""
+def _probe(search: Any, metric: str, y: Any) -> Findings:
+    """Return what the search's own scorers tell of their direction, and of one-row test folds."""
     scoring = getattr(search, "scoring", None)
     if isinstance(scoring, list | tuple | set):
         scoring = {name: name for name in scoring}
@@ -229,12 +244,11 @@ def _probe(search: Any, design: Design, metric: str, y: Any) -> Design:
     if y is None or not (classification or np.asarray(y).dtype.kind in "biuf"):
         y = synthetic_target(classification, getattr(search, "classes_", None))
     probe = Probe(y, classification=classification)
-    is_loo = isinstance(search.cv, ms.LeaveOneOut)
-    return replace(
-        design,
-        reversed_metrics=probe.reversed_metrics(scorers),
-        unchecked_metrics=probe.check_single_rows({metric: scorers[metric]}) if is_loo else (),
-    )
+    findings: Findings = {"reversed_scorer": {"metrics": probe.reversed_metrics(scorers)}}
+    is_single_rows = isinstance(search.cv, ms.LeaveOneOut)
+    if is_single_rows and (unchecked := probe.check_single_rows({metric: scorers[metric]})):
+        findings["single_row_folds"] = {"metrics": unchecked}
+    return findings
 
 
 def _redraw(cv: Any, X: Any, y: Any, groups: Encoded | None) -> Splits | None:

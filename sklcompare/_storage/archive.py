@@ -6,7 +6,8 @@ import os
 import shutil
 import uuid
 import zipfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from os import PathLike
 from pathlib import Path
 from typing import IO, Any
@@ -16,7 +17,26 @@ from numpy.lib import format as npy
 
 from .._utils.validation import Array
 
+# Changing a schema takes a new VERSION, and an upgrade from the last one.
+FORMAT, VERSION = "sklcompare", 3
 MAX_COMPRESSION = 1032  # the most that deflate can reach
+
+
+@contextmanager
+def replacing(path: str | PathLike[str]) -> Iterator[IO[bytes]]:
+    """Yield a file that takes the place of any old one only once it is whole."""
+    target = Path(path).resolve()
+    if not target.parent.is_dir():
+        raise FileNotFoundError(f"Cannot save to {path}: its folder does not exist.")
+    draft = target.with_name(f".{uuid.uuid4().hex}.tmp")
+    try:
+        with draft.open("xb") as file:
+            if target.exists():
+                shutil.copymode(target, draft)  # while it is still empty
+            yield file
+        draft.replace(target)
+    finally:
+        draft.unlink(missing_ok=True)
 
 
 class Sizes:
@@ -42,19 +62,8 @@ class Writer:
 
     def write(self, header: Any, path: str | PathLike[str]) -> None:
         text = json.dumps(header, allow_nan=False)
-        target = Path(path).resolve()
-        if not target.parent.is_dir():
-            raise FileNotFoundError(f"Cannot save to {path}: its folder does not exist.")
-        # Renaming is atomic, so a failure leaves any existing file as it was.
-        draft = target.with_name(f".{uuid.uuid4().hex}.tmp")
-        try:
-            with draft.open("xb") as file:
-                if target.exists():
-                    shutil.copymode(target, draft)  # while it is still empty
-                np.savez_compressed(file, **self.arrays, header=np.frombuffer(text.encode(), "u1"))
-            draft.replace(target)
-        finally:
-            draft.unlink(missing_ok=True)
+        with replacing(path) as file:
+            np.savez_compressed(file, **self.arrays, header=np.frombuffer(text.encode(), "u1"))
 
 
 class Reader:
@@ -64,16 +73,23 @@ class Reader:
         self.sizes = Sizes()
 
     def header(self) -> Any:
-        return json.loads(self.array("header", lambda shape, dtype: None).tobytes())
+        return json.loads(
+            self.array(
+                "header",
+            ).tobytes()
+        )
 
-    def array(self, name: str, check: Callable[[tuple[int, ...], np.dtype[Any]], None]) -> Array:
+    def array(
+        self, name: str, check: Callable[[tuple[int, ...], np.dtype[Any]], None] | None = None
+    ) -> Array:
         """Read an entry, but allocate nothing until `check` and the archive agree with it."""
         entry = self.zip.getinfo(f"{name}.npy")
         with self.zip.open(entry) as file:
             is_short = npy.read_magic(file) == (1, 0)
             read_header = npy.read_array_header_1_0 if is_short else npy.read_array_header_2_0
             shape, _, dtype = read_header(file)
-            check(shape, dtype)
+            if check:
+                check(shape, dtype)
             claimed = file.tell() + math.prod(shape) * dtype.itemsize
             if claimed != entry.file_size or claimed > MAX_COMPRESSION * self.n_bytes:
                 raise ValueError(f"{name} claims the shape {shape}, which the file does not hold.")

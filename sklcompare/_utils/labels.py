@@ -137,7 +137,6 @@ def encode_labels(name: str, array: Array) -> Encoded:
 def encode_groups(groups: Any, n_rows: int) -> Encoded:
     encoded = encode("groups", as_vector("groups", groups))
     check_length("groups", len(encoded.codes), "the labels", n_rows)
-    warn_of_near_misses("groups", encoded.values)
     return encoded
 
 
@@ -163,17 +162,24 @@ def join_labels(
     return (*truth, *sorted(extra))
 
 
-def warn_of_near_misses(name: str, values: Sequence[Any]) -> None:
+def similar_spellings(values: Sequence[Any]) -> tuple[str, str] | None:
+    """Find two distinct values that differ only in case, surrounding spaces or Unicode form."""
     if not values or not isinstance(values[0], str):
-        return
+        return None
     spellings: dict[Any, str] = {}
     for value in values:
         if (twin := spellings.setdefault(_fold(value), value)) != value:
-            warn(
-                f"{name} holds both {twin!r} and {value!r}, which are kept apart. {_NEAR_MISS} "
-                "[similar_spellings]"
-            )
-            return
+            return twin, value
+    return None
+
+
+def warn_of_near_misses(name: str, values: Sequence[Any]) -> None:
+    """For a bare test, which keeps no diagnostics."""
+    if twins := similar_spellings(values):
+        warn(
+            f"{name} holds both {twins[0]!r} and {twins[1]!r}, which are kept apart. {_NEAR_MISS} "
+            "[similar_spellings]"
+        )
 
 
 _NEAR_MISS = "They differ only in letter case, surrounding spaces or Unicode form."

@@ -183,3 +183,9 @@ def pvalue(value: float) -> str:
     if value < 1e-300:
         return "<1e-300"
     return f"{value:.3f}" if value >= 0.001 else f"{value:.1e}"
+
+
+def duration(seconds: float) -> str:
+    if seconds < 0.9995:
+        return f"{1000 * seconds:.{2 if seconds < 0.0995 else 3}g} ms"
+    return f"{seconds:.3g} s" if seconds < 600 else f"{seconds / 60:,.0f} min"

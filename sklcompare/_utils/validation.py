@@ -11,7 +11,6 @@ from typing import Any, Literal, TypeAlias, get_args
 import numpy as np
 from numpy.typing import NDArray
 
-from ..exceptions import warn
 from .text import counted
 
 Array: TypeAlias = NDArray[Any]
@@ -19,7 +18,6 @@ Alternative: TypeAlias = Literal["two-sided", "greater", "less"]
 Average: TypeAlias = Literal["macro", "micro", "weighted"] | None
 Seed: TypeAlias = int | np.random.RandomState | np.random.Generator | None
 
-MAX_LIKELY_ALPHA = 0.2
 LARGEST_SCORE = 1e300  # leaves room for sums and intervals within the range of a float
 
 EXTRAS = {"matplotlib": "plot", "pandas": "frame"}
@@ -73,23 +71,6 @@ def check_level(name: str, value: Any) -> float:
     if not 0 < level < 1:
         raise ValueError(f"{name} must lie between 0 and 1, such as 0.95; got {value}.")
     return level
-
-
-def warn_of_percentage(rope: float) -> None:
-    """For a ROPE that is a fraction: of a score out of 1, or of the baseline's."""
-    if rope >= 1:
-        warn(
-            f"A rope of {rope:g} means {rope:.0%}, so nearly any model counts as good enough. For "
-            f"{rope:g}%, pass {rope / 100:g}. [wide_rope]"
-        )
-
-
-def warn_of_low_level(level: float) -> None:
-    if level <= MAX_LIKELY_ALPHA:
-        warn(
-            f"confidence_level={level:g} lets noise decide. For a significance level of {level:g}, "
-            f"pass {1 - level:g}. [low_confidence]"
-        )
 
 
 def check_n_jobs(value: Any) -> int | None:

@@ -8,7 +8,6 @@ from pytest import approx
 
 from sklcompare import baycomp
 from sklcompare.baycomp._hierarchical import Prior, sample_population
-
 from tests.datasets import reference
 
 X, Y = np.random.default_rng(0).normal([[80], [80.6]], 1.5, (2, 23))

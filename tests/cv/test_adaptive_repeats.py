@@ -85,7 +85,7 @@ def test_one_repeat_that_settles_it_is_not_too_few():
 def test_every_guarded_metric_must_be_settled():
     scoring = ["accuracy", "roc_auc"]
     on_the_edge = compare(scoring=scoring, n_repeats=5).ttests["roc_auc"].high
-    free = compare(scoring=scoring, rope=0.9, **ADAPTIVE)
+    free = compare(scoring=scoring, rope={"accuracy": 0.9}, **ADAPTIVE)
     held = compare(scoring=scoring, rope={"accuracy": 0.9, "roc_auc": on_the_edge}, **ADAPTIVE)
     assert (len(free.record.splits), len(held.record.splits)) == (5, 25)
     assert "took all 5 repeats" in words(held)

@@ -29,15 +29,15 @@ NOISE = np.random.default_rng(0).normal(size=X.shape)
 RARE = {"X": RARE_X, "y": RARE_Y}
 
 UNSAFE = {
-    "imbalanced_accuracy": RARE,
+    "imbalanced_accuracy": RARE | {"b": DummyClassifier(), "rope": 0.2},
     "duplicate_rows": {"X": X[TWICE], "y": y[TWICE]},
-    "few_groups": {"groups": np.arange(len(y)) // 12},
-    "groups_not_routed": {"a": ms.GridSearchCV(TREE, {"max_depth": [2]}, cv=2), "groups": GROUPS},
+    "few_groups": {"groups": np.arange(len(y)) // 24},
     "frozen_step": {"a": make_pipeline(FrozenEstimator(StandardScaler().fit(X)), BAYES)},
     "time_ordered": {"cv": ms.TimeSeriesSplit()},
     "constant_difference": {"scoring": lambda model, X, y: float(isinstance(model, GaussianNB))},
 }
 NOTES = {
+    "groups_not_routed": {"a": ms.GridSearchCV(TREE, {"max_depth": [2]}, cv=2), "groups": GROUPS},
     "rare_label": {"y": np.where(np.arange(len(y)) < 3, 2, y)},
     "few_splits": {"n_repeats": 1},
     "partial_repeats": {"cv": ms.ShuffleSplit(10)},
@@ -90,7 +90,13 @@ def test_duplicate_texts_are_found():
 def test_duplicate_texts_are_found_in_a_frame():
     frame = pd.DataFrame({"text": [f"this is text {row}" for row in TWICE], "flag": TWICE % 2})
     with pytest.warns(ComparisonWarning, match="duplicate_rows"):
-        compare(DummyClassifier(), DummyClassifier(), frame, y[TWICE])
+        compare(
+            DummyClassifier(),
+            DummyClassifier(),
+            frame,
+            y[TWICE],
+            accept=["no_better_than_constant"],
+        )
 
 
 @pytest.mark.parametrize("is_sparse", [False, True])
@@ -111,7 +117,13 @@ def test_categories_of_several_words_are_not_texts():
     jobs = np.random.default_rng(0).integers(120, size=2000)
     frame = pd.DataFrame({"job": [f"analyst of grade {job}" for job in jobs]})
     assert "duplicate_rows" not in codes(
-        compare(DummyClassifier(), DummyClassifier(), frame, jobs % 2)
+        compare(
+            DummyClassifier(),
+            DummyClassifier(),
+            frame,
+            jobs % 2,
+            accept=["no_better_than_constant"],
+        )
     )
 
 
@@ -135,11 +147,11 @@ def test_fit_warnings_become_one_line(n_jobs, capfd):
 
 
 def test_leaderboards_are_diagnosed_too():
+    models = [BAYES, DummyClassifier()]
     with pytest.warns(ComparisonWarning, match="imbalanced_accuracy"):
-        compare_estimators([BAYES, TREE], RARE_X, RARE_Y, n_repeats=2, random_state=0)
+        compare_estimators(models, RARE_X, RARE_Y, n_repeats=2, rope=0.2, random_state=0)
     search = ms.GridSearchCV(TREE, {"max_depth": [1, 2]}).fit(RARE_X, RARE_Y)
-    with pytest.warns(ComparisonWarning, match="imbalanced_accuracy"):
-        compare_search(search, RARE_X, RARE_Y)
+    assert "imbalanced_accuracy" in codes(compare_search(search, RARE_X, RARE_Y))
 
 
 @pytest.mark.parametrize(

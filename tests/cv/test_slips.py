@@ -18,7 +18,20 @@ import sklcompare as skc
 from sklcompare import ComparisonWarning
 from sklcompare._utils.metrics import METRICS
 from sklcompare._utils.probes import Probe
-from tests.helpers import BAYES, TARGET, TREE, X3, NeverFitted, X, codes, compare, words, y, y3
+from tests.helpers import (
+    BAYES,
+    TARGET,
+    TREE,
+    X3,
+    NeverFitted,
+    X,
+    codes,
+    compare,
+    quietly,
+    words,
+    y,
+    y3,
+)
 
 REGRESSION = {"a": Ridge(), "b": DummyRegressor(), "y": TARGET}
 
@@ -33,7 +46,7 @@ def test_fitted_models_are_sent_to_compare_fitted(model):
     with unsafe("already_fitted"):
         result = compare(*fitted, rope=0.01)
     assert "compare_fitted" in result.diagnostics[0].message
-    assert words(result).startswith("Read the warnings before you act")
+    assert words(result).startswith("No verdict: the models came fitted")
     with unsafe("already_fitted"):
         skc.compare_estimators(fitted, X, y, n_repeats=2)
 
@@ -79,9 +92,9 @@ def test_a_loss_scored_as_a_gain(loss, how, data):
 
 def test_a_gain_scored_as_a_loss_is_unsafe_only_where_it_decides():
     backwards = make_scorer(metrics.f1_score, greater_is_better=False)
-    result = compare(scoring={"accuracy": "accuracy", "f": backwards})
+    result = compare(scoring={"accuracy": "accuracy", "f": backwards}, rope={"accuracy": 0})
     assert codes(result) == ["reversed_scorer"]
-    for change in ({"metric": "f"}, {"rope": {"f": 0.1}}):
+    for change in ({"metric": "f"}, {"rope": {"f": 0.1}}, {"rope": 0}):
         with unsafe("reversed_scorer"):
             result.retest(**change)
 
@@ -200,14 +213,15 @@ def test_runs_of_one_label_are_a_time_series_too():
     ],
 )
 def test_dates_alone_are_no_time_series(options):
-    assert "shuffled_time" not in codes(dated(**options))
+    with quietly():
+        assert "shuffled_time" not in codes(dated(**options))
 
 
 def test_per_example_scores_are_not_folds():
     a, b = np.random.default_rng(0).normal(size=(2, 1005))
     with pytest.raises(ValueError, match="compare_per_example"):
         skc.correlated_ttest(a, b)
-    with pytest.warns(ComparisonWarning, match="201 repeats.* compare_per_example"):
+    with pytest.raises(ValueError, match=r"201 repeats.* compare_per_example"):
         skc.correlated_ttest(a, b, n_folds=5)
     with unsafe("many_repeats"):
         skc.compare_scores({"a": a, "b": b}, n_folds=5)

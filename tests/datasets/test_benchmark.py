@@ -3,7 +3,6 @@
 import itertools
 import json
 import re
-import warnings
 from dataclasses import replace
 
 import numpy as np
@@ -19,7 +18,6 @@ from calibration.datasets import normal, run_scenario
 from sklcompare import (
     ComparisonWarning,
     CriticalDifferenceDisplay,
-    Diagnostic,
     compare_datasets,
     compare_estimators,
     compare_predictions,
@@ -101,13 +99,14 @@ def test_results_must_be_alike(table):
 
 def test_warnings_about_the_scores_are_passed_on(table):
     def doubted(n_datasets, code):
-        results, doubt = boards(table), Diagnostic(code, "Something is wrong.", unsafe=True)
+        results = boards(table)
         for key in table.index[:n_datasets]:
-            results[key] = replace(results[key], diagnostics=(doubt,))
+            decision = replace(results[key].decision, withheld=(code,))
+            results[key] = replace(results[key], decision=decision)
         return compare_datasets(results)
 
     with pytest.warns(ComparisonWarning, match=r"of 6 data sets.*\[reversed_scorer\]"):
-        assert headline(doubted(6, "reversed_scorer")).startswith("Read the warnings")
+        assert headline(doubted(6, "reversed_scorer")).startswith("No verdict")
     assert codes(doubted(5, "reversed_scorer")) == ["reversed_scorer"]
     assert codes(doubted(12, "few_groups")) == []
 
@@ -234,10 +233,8 @@ def test_methods_say_what_was_done(table):
     for phrase in ("lower is", "1 missing score", "log ratios", "(ROPE) of 5%", "90%", "under 0.1"):
         assert phrase in other
     assert not re.search("Friedman|Holm", other)
-    with warnings.catch_warnings(action="ignore"):
-        dropped = compare_datasets(gappy, missing="drop")
+    dropped = compare_datasets(gappy, missing="drop")
     assert "left out 1 data set" in dropped.methods()
-    assert headline(dropped).startswith("Read the warnings")
 
 
 def test_long_reports_are_cut_but_not_in_latex_or_the_frame():

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from pytest import approx
 from scipy import stats
 
-from sklcompare import ComparisonWarning, CriticalDifferenceDisplay, compare_datasets
+from sklcompare import CriticalDifferenceDisplay, compare_datasets
 from sklcompare._datasets.ranks import hodges_lehmann, pairs_outside, runs_without_difference
 
 from ..helpers import codes
@@ -291,11 +291,13 @@ def test_missing_scores_rank_last(greater):
     assert test.difference == sign * np.median(reference.walsh_averages(list(map(float, leads))))
 
 
-def test_dropping_datasets_is_unsafe(table):
+def test_dropping_datasets_is_noted(table):
     expected = compare_datasets(table.drop("task c"))
     table.loc["task c", "poor"] = np.nan
-    with pytest.warns(ComparisonWarning, match=r"task c.*\[dropped_datasets\]"):
-        result = compare_datasets(table, missing="drop")
+    result = compare_datasets(table, missing="drop")
+    assert [(x.code, "task c" in x.message) for x in result.diagnostics] == [
+        ("dropped_datasets", True)
+    ]
     assert (result.rows, result.datasets) == (expected.rows, expected.datasets)
 
 

@@ -1,17 +1,16 @@
 """A ROPE typed in per cent, and a significance level typed as the confidence, at every door."""
 
-import numpy as np
 import pytest
 from sklearn.linear_model import Ridge
 from sklearn.model_selection import GridSearchCV
 
 import sklcompare as skc
-from tests.helpers import BAYES, TARGET, TREE, X, compare, y
+from tests.helpers import BAYES, TARGET, TREE, X, compare, noisy_copies, y
 
 SCORES = {"a": [0.8, 0.9, 0.7], "b": [0.7, 0.6, 0.75]}
 SEARCH = GridSearchCV(TREE, {"max_depth": [1, 3]}, scoring="f1").fit(X, y)
 BOARD = skc.compare_estimators([BAYES, TREE], X, y, n_repeats=1, random_state=0)
-GUESSES = np.roll(y, 1), np.roll(y, 2)
+GUESSES = noisy_copies(y, 2, [0.2, 0.3])
 OF_KNOWN_METRICS = {
     "comparator": compare,
     "estimators": lambda **options: skc.compare_estimators([BAYES, TREE], X, y, **options),
@@ -40,19 +39,23 @@ def test_a_relative_rope_in_per_cent(door):
         DOORS[door](rope=2, **{"relative" if door == "datasets" else "relative_rope": True})
 
 
-@pytest.mark.parametrize("door", DOORS)
+def test_a_bare_test_refuses_a_significance_level():
+    with pytest.raises(ValueError, match=r"pass 0.95. \[low_confidence\]$"):
+        DOORS["ttest"](confidence_level=0.05)
+
+
+@pytest.mark.parametrize("door", sorted(DOORS.keys() - {"ttest"}))
 def test_a_significance_level_as_the_confidence(door):
     with pytest.warns(skc.ComparisonWarning, match=r"pass 0.95. \[low_confidence\]$"):
         DOORS[door](confidence_level=0.05)
     DOORS[door](confidence_level=0.5)
 
 
-def test_a_wide_rope_is_right_for_a_loss_for_bare_scores_and_in_a_retest():
+def test_a_wide_rope_is_right_for_a_loss_and_for_bare_scores():
     in_percent = {f"split{n}_test_accuracy": [80 + n, 79 + 2 * n] for n in range(3)}
     results = [
         compare(Ridge(), Ridge(9), X, TARGET, scoring="neg_mean_absolute_error", rope=5),
         skc.compare_search(in_percent | {"params": [{}, {}]}, n_folds=3, rope=5).leader,
-        compare().retest(rope=5),
         OF_BARE_SCORES["examples"](rope=5),
     ]
-    assert [result.ttest.rope for result in results] == [5] * 4
+    assert [result.ttest.rope for result in results] == [5] * 3

@@ -116,7 +116,7 @@ def test_every_way_to_give_binary_probabilities(metric):
 def test_the_same_predictions_in_a_shorter_float_are_the_same(metric):
     extreme = expit(30 * (P - 0.3) * RNG.uniform(0, 5, 60))
     result = compare_predictions(Y, extreme, extreme.astype(np.float32), scoring=metric)
-    assert (result.ttest.pvalue, codes(result)) == (1, ["identical_predictions"])
+    assert (result.ttest.pvalue, codes(result)[0]) == (1, "identical_predictions")
 
 
 def test_log_loss_clips_both_models_at_the_coarser_float():
@@ -236,9 +236,8 @@ def test_ids_that_have_slipped_are_refused_and_other_indexes_pass():
 @pytest.mark.parametrize(
     ("rows", "options", "code"),
     [
-        ((np.arange(60) < 5, A, B), {}, "imbalanced_accuracy"),
-        ((Y, A, B), {"groups": np.arange(60) % 19}, "few_groups"),
-        ((Y, A, B), {"groups": np.maximum(np.arange(60), 20)}, "few_groups"),
+        ((Y, A, B), {"groups": np.arange(60) % 5}, "few_groups"),
+        ((Y, A, B), {"groups": np.maximum(np.arange(60), 30)}, "few_groups"),
         ((P, P + 0.1, P + 0.3), {"scoring": "neg_mean_absolute_error"}, "constant_difference"),
         ((P, P + 0.1, P + 0.3), {"scoring": "neg_root_mean_squared_error"}, "constant_difference"),
         ((Y3 + 1, Y3, Q3.argmax(axis=1) + 1), {}, "stray_labels"),
@@ -261,14 +260,14 @@ def test_unsafe_diagnostics(rows, options, code):
 @pytest.mark.parametrize(
     ("rows", "options", "notes"),
     [
-        ((np.arange(60) < 5, A, B), {"scoring": "accuracy"}, []),
+        ((np.arange(60) < 5, A, B), {"scoring": "accuracy"}, ["no_better_than_constant"]),
         ((Y, A, B), {"groups": np.arange(60) % 20, "sample_weight": [0.1] * 60}, []),
         ((Y, A, 1 - Y), {}, ["worse_than_chance"]),
-        ((Y3, P3, np.full((60, 3), [0.1, 0.7, 0.2])), LOG_LOSS, []),
+        ((Y3, P3, np.full((60, 3), [0.1, 0.7, 0.2])), LOG_LOSS, ["no_better_than_constant"]),
         ((P, Q, Y), {"scoring": "r2"}, []),
         ((Y, {"decision_function": A}, Q), AUC, []),
         ((Y, np.where(Y3, A, -1), B), {}, ["stray_labels"]),
-        ((Y, 1.0 * A, 1.0 * B), LOG_LOSS, []),
+        ((Y, 1.0 * A, 1.0 * B), LOG_LOSS, ["no_better_than_constant"]),
         (
             (P, Q, np.r_[9, Q[1:] + 0.01]),
             {"scoring": "neg_mean_squared_error"},

@@ -16,6 +16,9 @@ TRUTH = [0, 0, 0, 0, 1, 1, 1, 1]
 SCORES = [1, 2, 3, 5, 4, 6, 7, 8]
 
 
+AT_CHANCE = {"accept": ["no_better_than_constant"]}
+
+
 def posterior(result):
     return result.ttest.mean_difference, result.ttest.scale, result.ttest.df
 
@@ -33,7 +36,7 @@ def right_on(both, only_a, only_b, neither):
 def test_accuracy():
     y, a, b = right_on(59, 6, 16, 80)
     expected = close_to(-0.062112, 0.030102, 49.657)
-    assert posterior(compare_predictions(y, a, b)) == expected
+    assert posterior(compare_predictions(y, a, b, **AT_CHANCE)) == expected
     assert posterior(compare_per_example(a == y, b == y)) == expected
 
 
@@ -53,7 +56,9 @@ def test_a_winner_takes_as_many_rows_as_in_the_exact_mcnemar_test(n_wrong, pvalu
 
 def test_f1_on_yehs_counts():
     cells = [[1, 1, 1, 1, 0, 0, 0], [1, 1, 0, 0, 1, 1, 0], [1, 0, 1, 0, 1, 0, 1]]
-    result = compare_predictions(*np.repeat(cells, [19, 28, 6, 50, 5, 43, 9], axis=1), scoring="f1")
+    result = compare_predictions(
+        *np.repeat(cells, [19, 28, 6, 50, 5, 43, 9], axis=1), scoring="f1", **AT_CHANCE
+    )
     assert posterior(result) == close_to(0.122635, 0.057346, 91.873)
     assert posterior(result.per_label[1]) == close_to(0.122635, 0.057346, 91.873)
 

@@ -125,7 +125,7 @@ def test_a_loss_is_shown_as_the_loss(losses):
 
 def test_the_report_names_what_closed_the_gate_and_counts_the_segments(labels):
     assert (labels.verdict, labels.a_not_worse) == ("a_better", False)
-    assert "worse in the segment 'north'" in str(labels).partition("\n")[0]
+    assert "worse on f1_macro in the segment 'north'" in str(labels).partition("\n")[0]
     n_safe = sum(part.ttest.a_not_worse for part in labels.segments.values() if part.ttest)
     assert n_safe in (1, 2)
     assert f"Of 5 segments, new is shown worse in 1 and shown not worse in {n_safe};" in words(

@@ -154,7 +154,7 @@ def test_the_gate_guards_the_keys_of_a_rope_dict_and_retest_moves_the_segments()
     good = 1 / (1 + np.exp(1.3 - y - rng.normal(size=2000)))
     rows = y, np.sqrt(good), good  # the same ranking, badly calibrated
     options = {"scoring": ["roc_auc", "neg_log_loss"], "segments": np.arange(2000) % 2}
-    unguarded = compare_predictions(*rows, rope=0.01, **options)
+    unguarded = compare_predictions(*rows, rope={"roc_auc": 0.01}, **options)
     guarded = compare_predictions(*rows, rope={"roc_auc": 0.01, "neg_log_loss": 0.01}, **options)
     assert unguarded.verdict == guarded.verdict == "equivalent"
     assert (unguarded.a_not_worse, guarded.a_not_worse, guarded.b_not_worse) == (True, False, True)
@@ -259,7 +259,7 @@ def test_dates_as_groups_must_first_appear_in_order():
 @pytest.mark.parametrize("scoring", [MAE, "neg_median_absolute_error"])
 def test_dates_show_serial_dependence(scoring):
     dates = pd.date_range("2024", periods=200)
-    options = {"scoring": scoring, "n_resamples": 5}
+    options = {"scoring": scoring, "n_resamples": 5, "accept": ["no_better_than_constant"]}
     rows = pd.Series(wandering(200, 0.9), dates), np.ones(200), -np.ones(200)
     with pytest.warns(ComparisonWarning, match=r"time_ordered=True. \[serial_dependence\]$"):
         compare_predictions(*rows, **options)

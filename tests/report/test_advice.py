@@ -55,7 +55,8 @@ BOTH = {"auc": 0.05, "gain": 0.05}
         (BOTH, 0.2, -0.2, (False, False), "Hold m=new back: it is worse on gain, although it is"),
         ({"gain": 0}, -0.2, 0.2, (False, False), "Hold m=old back"),
         ({"auc": 0.05, "gain": 0}, 0, 0, (False, False), "Weigh the trade-off"),
-        (0.05, 0.2, -0.2, (True, False), "Choose m=new"),
+        ({"auc": 0.05}, 0.2, -0.2, (True, False), "Choose m=new"),
+        (0.05, 0.2, -0.2, (False, False), "Hold m=new back: it is worse on gain"),
     ],
 )
 def test_the_gate_guards_the_users_metrics(rope, auc, gain, flags, opening):
@@ -63,16 +64,18 @@ def test_the_gate_guards_the_users_metrics(rope, auc, gain, flags, opening):
     for asked in (result, result.retest(confidence_level=0.96)):
         assert (asked.a_not_worse, asked.b_not_worse) == flags
         assert words(asked).startswith(opening)
-    state = "open" if flags[0] else "closed by auc" if auc < 0 else "closed by gain"
-    assert f"The gate for m=new (a_not_worse) is {state}" in words(result)
+    state = (
+        "open" if flags[0] else "closed: it (is|may be) worse on " + ("auc" if auc < 0 else "gain")
+    )
+    assert re.search(rf"The gate for m=new \(a_not_worse\) is {state}", words(result))
 
 
 def test_a_retests_own_dict_guards_nothing_more():
-    result = pair(0.05, auc=-0.2, gain=0.2).retest(metric="gain")
+    result = pair(0.05, auc=-0.04, gain=0.2).retest(metric="gain")
     assert result.a_not_worse
-    assert str(result).splitlines()[0].endswith("Mind that m=new is worse on auc.")
     assert not result.retest(rope={"auc": 0.05}).a_not_worse
-    assert result.retest(rope={"auc": 0.05}).retest(rope=0.05).a_not_worse
+    assert result.retest(rope={"auc": 0.05}).retest(rope={}).a_not_worse
+    assert "Mind that m=new is worse on auc." in words(result.retest(rope={}))
 
 
 @given(st.integers(-99, 99), st.sampled_from([0, 0.02, 0.05]), st.sampled_from([0.8, 0.95]))
@@ -133,6 +136,7 @@ def test_a_contender_is_not_called_as_good():
         "n_not_trailing": 2,
         "n_excluded": 0,
         "n_unsafe": 0,
+        "n_withheld": 0,
     }
 
 
@@ -278,10 +282,8 @@ def test_a_borderline_lead_follows_a_losss_direction(share, is_borderline):
 
 
 def test_a_leaderboards_retest_warns_of_what_is_newly_unsafe():
-    scores = {"auc": [0.6 + NOISE, np.full(25, 0.5)], "gain": [0.6 + NOISE, 0.5 + NOISE]}
-    board = searched(scores, [{"m": "new"}, {"m": "old"}])
-    with pytest.warns(skc.ComparisonWarning, match="constant_difference"):
-        board.retest(metric="gain")
+    with pytest.warns(skc.ComparisonWarning, match="low_confidence"):
+        board_of([0.1]).retest(confidence_level=0.05)
 
 
 def test_an_unsafe_board_that_also_has_a_note_advises_no_choice():

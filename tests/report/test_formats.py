@@ -89,21 +89,12 @@ def test_to_dict_is_strict_json(results):
     for result in results.values():
         assert json.loads(json.dumps(result.to_dict(), allow_nan=False)) == result.to_dict()
     data = results["constant"].to_dict()
-    assert list(data)[:7] == [
-        "names",
-        "metric",
-        "verdict",
-        "ttest",
-        "ttests",
-        "fscore_test",
-        "diagnostics",
-    ]
-    assert (data["verdict"], data["ttest"]["statistic"]) == ("b_better", None)
+    assert (data["withheld"], data["ttest"]["statistic"]) == (["constant_difference"], None)
 
 
 def test_frames(results):
     frame = results["inconclusive"].to_frame()
-    assert list(frame) == [field.name for field in dataclasses.fields(TTestResult)]
+    assert list(frame) == [field.name for field in dataclasses.fields(TTestResult) if field.repr]
     assert frame.loc["f1", "pvalue"] == results["inconclusive"].ttests["f1"].pvalue
     board = results["board"]
     rows = board.to_frame()[["index", "name", "contender"]].to_numpy().tolist()

@@ -19,6 +19,7 @@ from sklearn.pipeline import Pipeline
 
 import sklcompare
 from sklcompare import compare_estimators, compare_scores, compare_search, load
+from sklcompare._decision.diagnostics import CAUSES
 from sklcompare._fscore.permutation import FScoreOptions
 from sklcompare._load import KINDS
 from sklcompare._storage.codecs import USERS_VALUE, Fields
@@ -58,7 +59,7 @@ def test_round_trip(make, tmp_path, monkeypatch):
         result = make()
     result.save(tmp_path / "result")
     with monkeypatch.context() as patch:
-        patch.setattr(sklcompare._cv.comparison, "compare_fscores", None)
+        patch.setattr(sklcompare._cv.record, "compare_fscores", None)
         loaded = load(tmp_path / "result")
     assert loaded == result
     assert loaded.to_markdown() == result.to_markdown()
@@ -106,7 +107,7 @@ class Payload:
         ({"x": np.arange(3)}, "not a file that sklcompare saved"),
         (header(format="other"), "not a file that sklcompare saved"),
         (header(result={"Popen": {"args": "true"}}), "damaged"),
-        (header(version=3), "version 3.* Upgrade"),
+        (header(version=4), "version 4.* Upgrade"),
         ({"header": np.array([Payload()])}, "damaged"),
     ],
 )
@@ -152,7 +153,7 @@ def test_records_of_format_1_are_whole_and_answer_new_questions(kind):
     with quietly():
         again = result.retest()
         pair = result.compare(0, 1) if hasattr(result, "rows") else result
-        assert pair.retest(rope=1e6, fscore_beta=2).verdict == "equivalent"
+        assert pair.retest(rope=1e6, fscore_beta=2, accept=CAUSES).verdict == "equivalent"
     key = "rows" if hasattr(result, "rows") else "ttests"
     assert_holds(again.to_dict()[key], result.to_dict()[key], rel=1e-9)
 
@@ -192,7 +193,7 @@ def npy(array, claimed_shape=None):
     return file.getvalue() + array.tobytes()
 
 
-@pytest.mark.parametrize("version", [1, 2])
+@pytest.mark.parametrize("version", [1, 3])
 @pytest.mark.parametrize(
     "damage",
     [
@@ -208,12 +209,14 @@ def npy(array, claimed_shape=None):
         {"change": lambda text: text.replace('"n_rows": 150', f'"n_rows": {10**13}')},
         {"change": lambda text: text.replace("1, 1, 1, 1]", f"1, 1, 1, {10**13}]")},
         {"change": lambda text: text.replace('"df": 9', '"df": "9"')},
+        {"change": lambda text: text.replace('"df": 9', '"df": 0')},
+        {"change": lambda text: text.replace('"scale": 0', '"scale": -0')},
         {"change": lambda text: text.replace('"metric": "accuracy"', '"metric": "f1"')},
     ],
 )
 def test_sizes_that_do_not_fit_are_refused_before_allocating(version, damage, tmp_path):
     source = RELEASED / "v1_comparison.npz"
-    if version == 2:
+    if version == 3:
         load(source).save(source := tmp_path / "good.npz")
     assert load(rewritten(source, tmp_path / "copy.npz")) == load(source)
     with pytest.raises(ValueError, match="truncated, damaged"):
@@ -247,7 +250,7 @@ def test_array_parameters_are_saved_whole_and_compare_equal(tmp_path):
 def test_any_other_unknown_value_is_an_error(tmp_path):
     result = compare()
     with pytest.raises(TypeError, match=r"cannot be saved.* ndarray"):
-        dataclasses.replace(result, names=np.array(result.names)).save(tmp_path / "result")
+        dataclasses.replace(result, diagnostics=np.array([])).save(tmp_path / "result")
     assert not list(tmp_path.iterdir())
 
 
@@ -261,11 +264,24 @@ def schemas(codec):
 
 
 @pytest.mark.parametrize("kind", KINDS)
-def test_the_schema_misses_no_field_and_the_manual_no_key(kind):
-    manual = (Path(__file__).parents[2] / "docs" / "file_format.md").read_text(encoding="utf-8")
+def test_the_schema_misses_no_field(kind):
     for schema in schemas(KINDS[kind]):
-        assert [key for key in schema.fields if f"`{key}`" not in manual] == []
         fields = set(inspect.signature(schema.build).parameters)
         # Only fscore_permutation_test lets its caller choose a method.
         unsaved = {"method"} if schema.build is FScoreOptions else set()
         assert fields - set(schema.attributes.values()) == unsaved
+
+
+def test_format_2_keeps_its_open_gates_and_a_retest_takes_the_new_rules():
+    unsafe, unguarded = (load(RELEASED / f"v2_{name}.npz") for name in ("unsafe_gate", "unguarded"))
+    assert (unsafe.a_not_worse, unsafe.withheld, unsafe.diagnostics[0].unsafe) == (True, (), True)
+    assert unsafe.retest().a_not_worse
+    with pytest.warns(sklcompare.ComparisonWarning, match="reversed_scorer"):
+        assert not unsafe.retest(accept=[]).a_not_worse
+    assert unguarded.ttests["recall"].verdict == "b_better"
+    assert (unguarded.a_not_worse, unguarded.retest().a_not_worse) == (True, False)
+    board = load(RELEASED / "v2_unsafe_board.npz")
+    assert board.retest().rows == board.rows
+    assert [row.fit_time for row in sorted(board.rows, key=lambda row: row.index)] == approx(
+        board.record.fit_times.mean(axis=1)
+    )

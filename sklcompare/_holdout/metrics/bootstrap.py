@@ -64,7 +64,7 @@ class Bootstrap:
         scale = deviation * math.sqrt(n_effective / (n_effective - 1))
         df = min(n_effective, self.n_resamples) - 1
         if unit_deviation and not self.scorer_a.is_classification:
-            influence = Influence(spread=scale, n_carrying=df / 2)
+            influence = Influence(standard_error=scale, effective_n=df / 2)
             scale, df = map(
                 float, scale_and_df(influence, segment_delta(unit_deviation, units), df + 1)
             )

@@ -31,10 +31,10 @@ ClosedForm: TypeAlias = Callable[[Rows, Units], Deletions]
 
 
 class Influence(NamedTuple):
-    """The units' influences u: the root of Σu², and (Σu²)² / Σu⁴, or how many carry it."""
+    """A summary of the units' influences u, for one metric or as arrays over the labels."""
 
-    spread: Any
-    n_carrying: Any
+    standard_error: float | Array  # √Σu² (Efron and Stein 1981)
+    effective_n: float | Array  # (Σu²)² / Σu⁴, the units that carry it (Satterthwaite 1946)
 
 
 def influence_of(deletions: Deletions, n_units: int) -> Influence:
@@ -56,9 +56,9 @@ def influence_of(deletions: Deletions, n_units: int) -> Influence:
 
 def scale_and_df(influence: Influence, delta: Any, n_units: Any) -> tuple[Array, Array]:
     """Add one disagreement each way, and take Satterthwaite's degrees of freedom."""
-    scale = np.hypot(influence.spread, np.sqrt(2) * delta)
-    share = ratio(influence.spread, scale) ** 2
-    df = 2 / (share**2 / influence.n_carrying + (1 - share) ** 2 / 2)
+    scale = np.hypot(influence.standard_error, np.sqrt(2) * delta)
+    share = ratio(influence.standard_error, scale) ** 2
+    df = 2 / (share**2 / influence.effective_n + (1 - share) ** 2 / 2)
     return scale, np.where(scale > 0, np.minimum(df, n_units - 1), n_units - 1)
 
 
@@ -135,7 +135,7 @@ class HoldoutEstimate:
     df: float
     n_blocks: int | None  # of time
     autocorrelation: float  # of neighbouring units; 0 unless their sequence matters
-    n_carrying: float | None = None  # for a metric with no δ, the units that carry its variance
+    effective_n: float | None = None  # for a metric with no δ, the units that carry its variance
     n_disagreeing: int | None = None  # for the bootstrap, the units on which the models differ
 
 
@@ -170,8 +170,8 @@ def jackknife(
     deletions = closed_form(rows, units)
     influence = influence_of(deletions, units.count)
     delta = deletions.delta or segment_delta(unit_deviation, units)
-    n_carrying = None if deletions.delta else float(influence.n_carrying)
-    is_measured = units.in_sequence and influence.spread > 0
+    effective_n = None if deletions.delta else float(influence.effective_n)
+    is_measured = units.in_sequence and influence.standard_error > 0
     autocorrelation = autocorrelation_of(deletions.changes) if is_measured else 0.0
 
     n_blocks = int(count_blocks(units.count, autocorrelation)) if time_ordered else None
@@ -187,5 +187,5 @@ def jackknife(
         df=float(df),
         n_blocks=n_blocks,
         autocorrelation=autocorrelation,
-        n_carrying=n_carrying,
+        effective_n=effective_n,
     )

@@ -163,7 +163,7 @@ class LabelEstimates(NamedTuple):
         return LabelEstimates(*(column[labels] for column in self))
 
 
-def label_posteriors(rows: Rows, units: Units, time_ordered: bool) -> LabelEstimates:
+def label_estimates(rows: Rows, units: Units, time_ordered: bool) -> LabelEstimates:
     changes = _Changes(rows, units)
     posteriors = changes.posteriors()
     if time_ordered:
@@ -207,8 +207,8 @@ class _Changes:
     def posteriors(self) -> LabelEstimates:
         n_units, holders = self.n_units, self.tally.count_holders()
         influence = Influence(
-            spread=np.sqrt(self.second * (n_units - 1) / n_units),
-            n_carrying=np.clip(ratio(self.second**2, self.fourth), 1, n_units),
+            standard_error=np.sqrt(self.second * (n_units - 1) / n_units),
+            effective_n=np.clip(ratio(self.second**2, self.fourth), 1, n_units),
         )
         scale, df = scale_and_df(influence, self._one_disagreement(), holders)
         return LabelEstimates(

@@ -48,7 +48,7 @@ class Standing(NamedTuple):
 
 def standings(board: Leaderboard) -> list[Standing]:
     rows = board.rows[:MAX_ROWS]
-    readings = list(map(board.reading, rows))
+    readings = list(map(board.shown, rows))
     labels = [reading.test.names[1] for reading in readings]
     if max(map(len, labels)) > MAX_TICK:
         labels = without_shared_parts(labels)

@@ -114,8 +114,8 @@ class PosteriorDisplay(Display):
                 shade = {"color": region.colour, "alpha": 0.75, "linewidth": 0}
                 self.regions_.append(ax.fill_between(x[part], density[part], **shade))
         else:
-            colours = {"a_better": COLOUR_A, "b_better": COLOUR_B}
-            stem = {"color": colours.get(test.verdict, NEUTRAL), "linewidth": 3, "marker": "o"}
+            colour = COLOUR_A if test.prob_a_better else COLOUR_B if test.prob_b_better else NEUTRAL
+            stem = {"color": colour, "linewidth": 3, "marker": "o"}
             self.regions_ = ax.plot([centre] * 2, [0, 1], markevery=[1], **stem)
         for artist in self.regions_:
             artist.set(**style)
@@ -153,7 +153,7 @@ def reading_of(result: Any) -> ShownTest:
     test = getattr(result, "ttest", result)
     require_result(isinstance(test, TTestResult), "a Comparison or a TTestResult", result)
     # A leaderboard's row and a slice hold a test, but know no metric.
-    reading: ShownTest = result.reading() if hasattr(result, "ttests") else show_test(test)
+    reading: ShownTest = result.shown() if hasattr(result, "ttests") else show_test(test)
     return reading
 
 

@@ -30,7 +30,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-    from ..._holdout.comparison import HoldoutComparison
+    from ..._decision.pair import Pair
 
 
 MARKS: dict[str, dict[str, Any]] = {
@@ -79,19 +79,19 @@ class SliceDisplay(Display):
     @classmethod
     def from_result(
         cls,
-        result: HoldoutComparison,
+        result: Pair,
         *,
         which: Literal["segments", "labels"] | None = None,
         ax: Axes | None = None,
         **style: Any,
     ) -> Self:
         """Draw on `ax` or on new axes. `which` is by default the segments, if there are any."""
-        require_result(hasattr(result, "segments"), "a HoldoutComparison", result)
+        require_result(hasattr(result, "ttests"), "a Comparison or a HoldoutComparison", result)
         check_choice("which", which, ("segments", "labels", None))
         if which == "segments" or (which is None and result.segments):
             display = cls(shown_segments(result), "segment", len(result.segments))
         else:
-            display = cls(shown_labels(result), "label", len(result.per_label))
+            display = cls(shown_labels(result), "label", len(result.label_slices))
         if not display.slices:
             raise ValueError(
                 f"This comparison has no {which or 'segments or labels'} with a test to draw. "
@@ -151,10 +151,10 @@ class SliceDisplay(Display):
         ax.locator_params(axis="x", nbins=6)
 
 
-def overview(result: HoldoutComparison) -> Figure:
+def overview(result: Pair) -> Figure:
     both = [
         SliceDisplay(shown_segments(result), "segment", len(result.segments)),
-        SliceDisplay(shown_labels(result), "label", len(result.per_label)),
+        SliceDisplay(shown_labels(result), "label", len(result.label_slices)),
     ]
     displays = [display for display in both if display.slices]
     heights = [3.6]
