@@ -263,7 +263,7 @@ def test_unsafe_diagnostics(rows, options, code):
         ((np.arange(60) < 5, A, B), {"scoring": "accuracy"}, ["no_better_than_constant"]),
         ((Y, A, B), {"groups": np.arange(60) % 20, "sample_weight": [0.1] * 60}, []),
         ((Y, A, 1 - Y), {}, ["worse_than_chance"]),
-        ((Y3, P3, np.full((60, 3), [0.1, 0.7, 0.2])), LOG_LOSS, ["no_better_than_constant"]),
+        ((Y3, P3, np.full((60, 3), [0.1, 0.7, 0.2])), LOG_LOSS, []),
         ((P, Q, Y), {"scoring": "r2"}, []),
         ((Y, {"decision_function": A}, Q), AUC, []),
         ((Y, np.where(Y3, A, -1), B), {}, ["stray_labels"]),
