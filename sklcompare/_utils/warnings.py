@@ -1,61 +1,129 @@
-"""Warnings collected thread by thread, such as those of one fit among several."""
+"""Warnings collected thread by thread, such as those of one fit among several.
 
+`catch_warnings` replaces the filters of the whole process. Here they all stay in force, behind
+one more filter that matches only in a thread that is collecting.
+"""
+
+import inspect
+import re
 import threading
 import warnings
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from typing import Any
+from contextlib import contextmanager, suppress
+from typing import Any, TypeAlias
+
+Filter: TypeAlias = tuple[str, Any, Any, Any, int]  # an entry of warnings.filters
+NOTHING = re.compile("(?!)")
 
 
-class _Router:
-    """Takes over the warnings module from when its first user comes until its last has gone.
+class _Collector(threading.local):
+    """What this thread collects. It also stands in the filter for a regular expression.
 
-    catch_warnings cannot do that: threads restore each other's state in the wrong order.
+    `match` must not be Python code, during which another thread could change the filters.
     """
 
-    def __init__(self) -> None:
-        self.lock = threading.Lock()
-        self.n_users = 0
-        self.this_thread = threading.local()
-        self.saved_filters, self.saved_show = warnings.filters, warnings.showwarning
+    match: Any = NOTHING.match
+    pattern = NOTHING.pattern
+    filters: Sequence[Filter] | None = None
+    caught: list[str]
 
-    def acquire(self, filters: Sequence[Any] | None) -> None:
+    def __reduce__(self) -> tuple[Any, ...]:
+        return re.compile, (self.pattern,)  # scikit-learn sends the filters to its workers
+
+
+_THREAD = _Collector()
+_FILTER: Filter = ("always", _THREAD, Warning, None, 0)
+
+
+class _Hook:
+    """Keeps the filter and `show` in place from the first collector until the last has gone."""
+
+    def __init__(self) -> None:
+        self.lock, self.n_users = threading.Lock(), 0
+        self.saved_show: Any = warnings.showwarning
+
+    @contextmanager
+    def installed(self) -> Iterator[None]:
         with self.lock:
-            if not self.n_users:
-                self.saved_filters = warnings.filters
-                warnings.filters = list(warnings.filters if filters is None else filters)
+            self.n_users += 1
+            filters: Any = warnings.filters
+            filters.insert(0, _FILTER)
+            # Or a warning that has been shown once would never reach the filters again.
+            warnings._filters_mutated()  # type: ignore[attr-defined]
             if warnings.showwarning != self.show:
                 self.saved_show, warnings.showwarning = warnings.showwarning, self.show
-            # Appended, so that the user's own filters come first.
-            warnings.simplefilter("always", append=True)
-            self.n_users += 1
+        try:
+            yield
+        finally:
+            with self.lock:
+                self.n_users -= 1
+                with suppress(ValueError):  # gone after resetwarnings
+                    filters.remove(_FILTER)
+                # Others' catch_warnings, ending out of turn, may have put a copy in its place.
+                filters = warnings.filters
+                while not self.n_users and _FILTER in filters:
+                    filters.remove(_FILTER)
+                if not self.n_users and warnings.showwarning == self.show:
+                    warnings.showwarning = self.saved_show
 
-    def release(self) -> None:
-        with self.lock:
-            self.n_users -= 1
-            if not self.n_users:
-                warnings.filters, warnings.showwarning = self.saved_filters, self.saved_show
-
-    def show(self, message: Any, category: type[Warning], *where: Any, **more: Any) -> None:
-        caught = getattr(self.this_thread, "caught", None)
-        if caught is None:
-            self.saved_show(message, category, *where, **more)
-        elif not caught:
+    def show(
+        self, message: Any, category: Any, filename: str, lineno: int, *more: Any, **named: Any
+    ) -> None:
+        if not _THREAD.match(str(message)):
+            self.saved_show(message, category, filename, lineno, *more, **named)
+            return
+        action = _action(str(message), category, _module_name(filename), lineno)
+        if action == "error":
+            raise message
+        if action != "ignore" and not _THREAD.caught:
             first_line = str(message).strip().partition("\n")[0]
-            caught.append(f"{category.__name__}: {first_line}")
+            _THREAD.caught.append(f"{category.__name__}: {first_line}")
 
 
-_ROUTER = _Router()
+_HOOK = _Hook()
+
+
+def _action(text: str, category: type[Warning], module: str, lineno: int) -> str:
+    """Apply this thread's filters as the warnings module applies the process's."""
+
+    def matches(pattern: Any, value: str) -> bool:
+        return pattern in (None, value) or (hasattr(pattern, "match") and pattern.match(value))
+
+    for action, texts, parent, modules, line in _THREAD.filters or ():
+        is_here = matches(modules, module) and line in (0, lineno)
+        if is_here and issubclass(category, parent) and matches(texts, text):
+            return action
+    return "default"
+
+
+def _module_name(filename: str) -> str:
+    frame = inspect.currentframe()
+    while frame and frame.f_code.co_filename != filename:
+        frame = frame.f_back
+    return str(frame.f_globals.get("__name__")) if frame else filename
+
+
+def current_filters() -> list[Filter]:
+    """Return the filters that hold in this thread."""
+    filters = warnings.filters if _THREAD.filters is None else _THREAD.filters
+    return [entry for entry in list(filters) if entry is not _FILTER]
 
 
 @contextmanager
-def collected_warnings(filters: Sequence[Any] | None = None) -> Iterator[list[str]]:
-    """Yield a list that receives this thread's first warning. `filters` are the caller's."""
-    thread = _ROUTER.this_thread
-    outer, thread.caught = getattr(thread, "caught", None), []
-    _ROUTER.acquire(filters)
+def collected_warnings(
+    filters: Sequence[Filter] | None = None, message: str = ""
+) -> Iterator[list[str]]:
+    """Yield a list that receives this thread's first warning, and show none of them.
+
+    `filters` replace the current ones in this thread alone, so with `[]` nothing raises.
+    With `message`, warnings that start otherwise take their usual course.
+    """
+    outer = vars(_THREAD).copy()
+    _THREAD.filters = current_filters() if filters is None else filters
+    _THREAD.match, _THREAD.caught = re.compile(message).match, []
     try:
-        yield thread.caught
+        with _HOOK.installed():
+            yield _THREAD.caught
     finally:
-        _ROUTER.release()
-        thread.caught = outer
+        vars(_THREAD).clear()
+        vars(_THREAD).update(outer)

@@ -1,117 +1,261 @@
-"""Finished fits, kept on disk under a key of everything that decides them."""
+"""Finished fits, kept on disk, and checked by a new fit before they are reused.
+
+No key can see a file, an environment variable or a global that a model reads. So the key holds
+what is plain to see, and the check catches the rest.
+"""
 
 import hashlib
+import inspect
+import io
 import numbers
 import os
 import pickle
-from typing import Any
+import shutil
+import sys
+import uuid
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import cache
+from importlib import metadata
+from pathlib import Path
+from typing import Any, NamedTuple, TypeAlias
 
 import joblib
+import numpy as np
 import sklearn
 from sklearn.base import clone
 from sklearn.utils.validation import check_memory
 
-from ..._utils.text import shown
+from ..._utils.labels import Encoded
+from ..._utils.text import listed, shown
 from ..._version import versions
-from ...exceptions import notify, warn
-from .fingerprint import Unaccountable, fingerprint
-from .fit import Fit, Task, Workload, fit_and_score
+from ...exceptions import notify
+from .fit import Failure, Fit, Task, Workload
 
 CHECKSUM_SIZE = hashlib.sha256().digest_size
+ROUNDING = 1e-6  # of the largest value; sums differ with the number of threads
+KNOWN_BY_VERSION = {"sklcompare", "sklearn", "numpy", "scipy", *sys.stdlib_module_names}
+UNHASHABLE = (pickle.PicklingError, TypeError, AttributeError)
+
+FitAgain: TypeAlias = Callable[[Sequence[Task]], Sequence[Fit | Failure]]
+
+
+class Entry(NamedTuple):
+    """One fit's file, in its model's folder.
+
+    Fits of one `generation` are known to come from the same code, so one vouches for all.
+    """
+
+    path: Path
+    generation: str
+
+    def write(self, fit: Fit) -> Fit:
+        """Run in the worker, so that a fit is on disk the moment it ends."""
+        content = pickle.dumps((self.generation, fit))
+        try:
+            self.path.parent.mkdir(parents=True, exist_ok=True)
+            self.path.write_bytes(hashlib.sha256(content).digest() + content)
+        except OSError as error:
+            return fit._replace(write_error=str(error))
+        return fit
+
+    @property
+    def finished_mark(self) -> Path:
+        return self.path.with_name(f"{self.generation}.finished")
+
+
+def _read(path: Path) -> tuple[Entry, Fit] | None:
+    """Return a kept fit, or None if it is missing, half written or damaged."""
+    try:
+        sealed = path.read_bytes()
+    except OSError:
+        return None
+    checksum, content = sealed[:CHECKSUM_SIZE], sealed[CHECKSUM_SIZE:]
+    if checksum != hashlib.sha256(content).digest():
+        return None
+    generation, fit = pickle.loads(content)
+    return Entry(path, generation), fit
 
 
 class FitCache:
-    """`model_keys` holds None for a model whose fits are not to be kept."""
+    """One run's view of the cache."""
 
-    def __init__(self, memory: Any, model_keys: list[str | None]) -> None:
-        self.model_keys = model_keys
-        self.entry = memory.cache(_entry, ignore=["sealed"], verbose=0)
+    def __init__(self, folder: Path, work: Workload, shared_key: str) -> None:
+        self.folder, self.work, self.shared_key = folder, work, shared_key
+        self.model_keys: dict[tuple[int, str], str | None] = {}
+        self.generation = uuid.uuid4().hex
+        self.generations: dict[Path, str] = {}  # that each model's new fits join
+        self.is_trusted: dict[Path, bool] = {}  # by the generation's finished_mark
+        self.said: set[str] = set()
+
+    def entry(self, task: Task) -> Entry | None:
+        """Return where a new fit belongs, or None if its model cannot be hashed."""
+        model = task.model, task.label
+        if model not in self.model_keys:
+            self.model_keys[model] = self._model_key(task)
+        if (model_key := self.model_keys[model]) is None:
+            return None
+        folder = self.folder / model_key
+        entry = Entry(
+            folder / joblib.hash((task.train, task.test, task.seed)),
+            self.generations.get(folder, self.generation),
+        )
+        if entry.generation == self.generation:
+            self.is_trusted[entry.finished_mark] = True
+        return entry
+
+    def _model_key(self, task: Task) -> str | None:
+        work, model = self.work, task.model
+        recipe = clone((work.estimators[model], dict(task.settings)), safe=False)
         try:
-            self.entry.check_call_in_cache("", None)
-        except ValueError:  # joblib's note on the folder is damaged
-            self.entry.clear(warn=False)
-
-    def _key(self, task: Task) -> str | None:
-        model_key = self.model_keys[task.model]
-        return model_key and fingerprint((model_key, task.train, task.test, task.seed))
-
-    def get(self, task: Task) -> Fit | None:
-        """Return a kept fit, or None if it is missing or damaged."""
-        key = self._key(task)
-        if key is None:
+            own_key = _key((recipe, work.routes.fit[model], model in work.column_takers))
+        except UNHASHABLE as error:
+            self._say_once(_cannot_hash(shown(work.names[model]), error))
             return None
-        try:
-            sealed = self.entry(key, None)
-        except _Missing:
-            return None
-        if not isinstance(sealed, bytes) or sealed != _seal(key, sealed[CHECKSUM_SIZE:]):
-            return None
-        fit: Fit = pickle.loads(sealed[CHECKSUM_SIZE:])
-        return fit
+        return str(joblib.hash((self.shared_key, own_key)))
 
-    def fit_and_keep(self, work: Workload, task: Task) -> Fit:
-        """Run in the worker, so that a fit is on disk the moment it ends."""
-        fit = fit_and_score(work, task)
-        if key := self._key(task):
-            self.entry.call(key, _seal(key, pickle.dumps(fit)))
-        return fit
+    def reuse(self, tasks: Sequence[Task], fit_again: FitAgain) -> dict[Task, Fit | Failure]:
+        """Return the fits that need not be run: those kept, and those made to check them."""
+        entries = ((task, self.entry(task)) for task in tasks)
+        kept = {task: found for task, entry in entries if entry and (found := _read(entry.path))}
+        unchecked: dict[Path, Task] = {}
+        for task, (entry, _) in kept.items():
+            if entry.finished_mark not in self.is_trusted:
+                unchecked.setdefault(entry.finished_mark, task)
+        new = self._check({task: kept[task] for task in unchecked.values()}, fit_again)
+        return {
+            task: fit for task, (entry, fit) in kept.items() if self.is_trusted[entry.finished_mark]
+        } | new
+
+    def _check(
+        self, kept: dict[Task, tuple[Entry, Fit]], fit_again: FitAgain
+    ) -> dict[Task, Fit | Failure]:
+        """Decide on each kept fit's generation. Return the new fits of those that must go."""
+        second = dict(zip(kept, fit_again(list(kept)), strict=True))
+        differing = [task for task, (_, fit) in kept.items() if not _agree(fit, second[task])]
+        # A third fit tells a model that has changed from one that never repeats itself.
+        third = dict(zip(differing, fit_again(differing), strict=True))
+        new: dict[Task, Fit | Failure] = {}
+        changed, unseeded, resumed = [], [], []
+        for task, (entry, _) in kept.items():
+            fit, name = second[task], shown(task.label or self.work.names[task.model])
+            if task in third:
+                if isinstance(fit, Failure) or _agree(fit, third[task]):
+                    changed.append(name)
+                    new[task] = fit
+                elif os.path.exists(entry.finished_mark):
+                    unseeded.append(name)
+                    new[task] = fit
+                else:
+                    resumed.append(name)
+            self.is_trusted[entry.finished_mark] = task not in new
+            if task in new:
+                shutil.rmtree(entry.path.parent, ignore_errors=True)
+                if isinstance(fit, Fit):
+                    self.note_writes([Entry(entry.path, self.generation).write(fit)])
+            else:
+                self.generations[entry.path.parent] = entry.generation
+        to_seed = "Seed all that is random in it, or a change in its code cannot be told."
+        for names, finding in (
+            (changed, "a new fit differs from the one kept, so all are fitted again."),
+            (unseeded, f"two new fits of one split differ, so all are fitted again. {to_seed}"),
+            (resumed, f"two new fits of one split differ; an unfinished run is resumed. {to_seed}"),
+        ):
+            if names:
+                notify(f"memory checked the fits of {listed(names, 3)}: {finding}")
+        return new
+
+    def note_writes(self, fits: Sequence[Fit | Failure]) -> None:
+        for fit in fits:
+            if isinstance(fit, Fit) and fit.write_error:
+                self._say_once(
+                    "memory cannot be written, so new fits are not kept. "
+                    f"The cause: {fit.write_error} [memory_unused]"
+                )
+
+    def _say_once(self, message: str) -> None:
+        if (subject := message.partition("The cause")[0]) not in self.said:
+            self.said.add(subject)
+            notify(message)
+
+    def mark_finished(self) -> None:
+        for mark in self.is_trusted:
+            with suppress(OSError):  # then the fits were not written either
+                mark.touch()
+
+
+def _agree(first: Fit, second: Fit | Failure) -> bool:
+    if isinstance(second, Failure) or first.scores.keys() != second.scores.keys():
+        return False
+    pairs = [(first.outputs, second.outputs), (first.predictions, second.predictions)]
+    pairs += [
+        (np.array(first.scores[name]), np.array(second.scores[name])) for name in first.scores
+    ]
+    return all(_are_close(*pair) for pair in pairs)
+
+
+def _are_close(old: Any, new: Any) -> bool:
+    if isinstance(old, Encoded):
+        return old.values == new.values and np.array_equal(old.codes, new.codes)
+    slack = ROUNDING * abs(old[np.isfinite(old)]).max(initial=0)
+    return old.shape == new.shape and np.allclose(old, new, rtol=0, atol=slack, equal_nan=True)
 
 
 def open_cache(memory: Any, work: Workload, random_state: Any) -> FitCache | None:
-    if memory is None:
+    location = memory if isinstance(memory, str | os.PathLike) else check_memory(memory).location
+    if location is None:
         return None
-    memory = check_memory(os.fspath(memory) if isinstance(memory, os.PathLike) else memory)
     if not isinstance(random_state, numbers.Integral):
-        warn(
+        notify(
             "memory can reuse nothing without a fixed random_state, because every run draws "
             "new splits and seeds. Set random_state to an integer. [memory_unused]"
         )
         return None
-    recipes = list(zip(map(clone, work.estimators), work.routes.fit, strict=True))
-    try:
-        data = joblib.hash((work.X, work.y), coerce_mmap=True)
-        # Lambdas live on the variables around them, which the fingerprint does not all follow.
-        joblib.hash((recipes, work.scorers))
-    except (pickle.PicklingError, TypeError, AttributeError) as error:
-        warn(
-            "memory can reuse nothing, because an estimator, a scorer or the data cannot be "
-            "hashed. Define lambdas and local functions or classes at the top of a module. "
-            f"The cause: {str(error.args[-1])[:300]} [memory_unused]"
-        )
-        return None
+    of_models = {"names": None, "estimators": None, "column_takers": None}
+    shared = vars(work) | of_models | {"X": None, "y": None, "routes": work.routes.score}
     settings = sklearn.get_config() | {"display": None, "print_changed_only": None}
-    shared = _account_for("the scoring", (work.scorers, work.routes.score, versions(), settings))
-    if shared is None:
-        return None
-    keys = [
-        _account_for(shown(name), (shared, data, recipe))
-        for name, recipe in zip(work.names, recipes, strict=True)
-    ]
-    return FitCache(memory, keys)
-
-
-def _account_for(subject: str, value: Any) -> str | None:
     try:
-        return fingerprint(value)
-    except Unaccountable as error:
-        notify(
-            f"memory cannot reuse the fits that involve {subject}, whose parameters or code hold "
-            f"{error}: a change in that would go unnoticed. Create it inside the method that "
-            "uses it."
-        )
+        data_key = joblib.hash((work.X, work.y), coerce_mmap=True)
+        shared_key = _key((data_key, shared, settings, versions()))
+    except UNHASHABLE as error:
+        notify(_cannot_hash("any model", error))
         return None
+    # Where Memory's own clear and reduce_size look.
+    folder = Path(location, "joblib", "sklcompare").expanduser().absolute()
+    return FitCache(folder, work, shared_key)
 
 
-def _seal(key: str, pickled: bytes) -> bytes:
-    return hashlib.sha256(key.encode() + pickled).digest() + pickled
+def _cannot_hash(subject: str, error: Exception) -> str:
+    return (
+        f"memory cannot reuse the fits of {subject}, because a parameter, a scorer or the data "
+        "cannot be hashed. Define lambdas and local functions or classes at the top of a module. "
+        f"The cause: {str(error.args[-1])[:300]} [memory_unused]"
+    )
 
 
-class _Missing(Exception):
-    pass
+def _key(value: Any) -> str:
+    """Hash a value with the source and the release of its classes and functions."""
+    value_key = joblib.hash(value, coerce_mmap=True)
+    finder = _CodeFinder(io.BytesIO(), protocol=5, buffer_callback=lambda array: None)
+    finder.found = set()
+    finder.dump(value)
+    return str(joblib.hash((value_key, sorted(finder.found))))
 
 
-def _entry(key: str, sealed: bytes | None) -> bytes:
-    """Stand for one file of the cache: called with `sealed` to write it, and without to read."""
-    if sealed is None:
-        raise _Missing
-    return sealed
+class _CodeFinder(pickle.Pickler):
+    """Notes the code that a pickle would only name."""
+
+    found: set[str]
+
+    def reducer_override(self, value: Any) -> Any:
+        if inspect.isclass(value) or inspect.isroutine(value):
+            for code in getattr(value, "__mro__", [value]):
+                package = str(getattr(code, "__module__", None)).partition(".")[0]
+                if package not in KNOWN_BY_VERSION:
+                    self.found |= {*map(metadata.version, _distributions().get(package, ()))}
+                    with suppress(OSError, TypeError):  # compiled, or typed at a prompt
+                        self.found.add(inspect.getsource(code))
+        return NotImplemented
+
+
+_distributions = cache(metadata.packages_distributions)

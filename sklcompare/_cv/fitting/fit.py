@@ -1,21 +1,28 @@
 """The unit of work: one model, fitted and scored on one split."""
 
 import time
-from dataclasses import dataclass
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
+from sklearn.base import clone
 from sklearn.utils import get_tags
 
 from ..._utils.estimators import seeded_clone
-from ..._utils.frames import take, take_params
+from ..._utils.frames import count_rows, take, take_params
 from ..._utils.labels import Encoded, encode_labels
 from ..._utils.scorers import RememberingEstimator, is_sklearn_scorer, read_scores
 from ..._utils.validation import Array
 from ..._utils.warnings import collected_warnings
+from ...exceptions import notify
 from ..splits import unpack
 from .routing import Routes
+
+N_OUTPUT_ROWS = 100
+NOTHING = np.empty(0)
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -30,6 +37,10 @@ class Workload:
     routes: Routes
     classification: bool
     column_takers: frozenset[int] = frozenset()  # the models that need y with shape (n, 1)
+    # A search needs no predictions, may have no y, and goes on if a side metric fails.
+    keeps_predictions: bool = True
+    scores_training_rows: bool = False
+    optional_metrics: frozenset[str] = frozenset()
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -39,55 +50,109 @@ class Task:
     train: Array  # packed
     test: Array
     seed: int
+    # A search's candidate: what is set on the model, and a name that no other candidate has.
+    settings: Mapping[str, Any] = field(default_factory=dict)
+    label: str = ""
 
 
 class Fit(NamedTuple):
     scores: dict[str, float]
-    predictions: Encoded | Array
+    predictions: Encoded | Array  # empty unless the workload keeps them
     seconds: float
-    warning: str  # the first one, if any
+    score_seconds: float
+    train_scores: dict[str, float]
+    outputs: Array  # by which the cache tells that a model has changed
+    warning: str = ""  # the first one, if any
+    write_error: str = ""  # why the cache could not keep it
 
 
-def fit_and_score(work: Workload, task: Task) -> Fit:
+class Failure(NamedTuple):
+    """Stands for a fit that raised."""
+
+    error: str  # its type and message
+
+
+def fit_and_score(work: Workload, task: Task, *, with_outputs: bool = False) -> Fit:
     try:
         with collected_warnings() as caught:
-            scores, predictions, seconds = _run(work, task)
+            fit = _run(work, task, with_outputs)
     except Exception as error:
-        error.add_note(f"This happened to model {work.names[task.model]!r} on split {task.split}.")
+        name = task.label or work.names[task.model]
+        error.add_note(f"This happened to model {name!r} on split {task.split}.")
         raise
-    return Fit(scores, predictions, seconds, caught[0] if caught else "")
+    return fit._replace(warning=caught[0] if caught else "")
 
 
-def _run(work: Workload, task: Task) -> tuple[dict[str, float], Encoded | Array, float]:
-    train, test, n_rows = unpack(task.train), unpack(task.test), len(work.y)
-    estimator = seeded_clone(work.estimators[task.model], task.seed)
+def _run(work: Workload, task: Task, with_outputs: bool) -> Fit:
+    train, test, n_rows = unpack(task.train), unpack(task.test), count_rows(work.X) or 0
+    estimator = work.estimators[task.model]
+    if task.settings:
+        estimator = clone(estimator).set_params(**clone(dict(task.settings), safe=False))
+    estimator = seeded_clone(estimator, task.seed)
     pairwise = get_tags(estimator).input_tags.pairwise
+    y = np.asarray(work.y)[:, np.newaxis] if task.model in work.column_takers else work.y
 
+    # Every call gets its own slice, since a model may change its input in place.
     def features(rows: Array) -> Any:
         part = take(work.X, rows)
         if pairwise:  # a kernel's columns are the training rows
             return part.iloc[:, train] if hasattr(part, "iloc") else part[:, train]
         return part
 
-    y = np.asarray(work.y)[:, np.newaxis] if task.model in work.column_takers else work.y
+    def data(rows: Array) -> tuple[Any, ...]:
+        return (features(rows),) if y is None else (features(rows), take(y, rows))
+
+    def score(rows: Array, remembering: RememberingEstimator) -> dict[str, float]:
+        scores: dict[str, float] = {}
+        for metric, scorer in work.scorers.items():
+            scored = remembering if is_sklearn_scorer(scorer) else estimator
+            params = take_params(work.routes.score[metric], rows, n_rows)
+            try:
+                scores |= read_scores(metric, scorer(scored, *data(rows), **params))
+            except Exception as error:
+                if metric not in work.optional_metrics:
+                    raise
+                notify(f"Scoring {metric!r} failed: {error}")
+                scores[metric] = np.nan
+        return scores
+
     fit_params = take_params(work.routes.fit[task.model], train, n_rows)
-    training = features(train), take(y, train)
+    training = data(train)
     start = time.perf_counter()
     estimator.fit(*training, **fit_params)
-    seconds = time.perf_counter() - start
+    fitted = time.perf_counter()
     del training
 
-    y_test = take(y, test)
-    # Every call gets its own slice, since a model may change its input in place.
     remembering = RememberingEstimator(estimator, lambda: features(test))
-    scores: dict[str, float] = {}
-    for metric, scorer in work.scorers.items():
-        scored = remembering if is_sklearn_scorer(scorer) else estimator
-        params = take_params(work.routes.score[metric], test, n_rows)
-        scores |= read_scores(metric, scorer(scored, features(test), y_test, **params))
+    scores = score(test, remembering)
+    scored = time.perf_counter()
+    train_scores = {}
+    if work.scores_training_rows:
+        train_scores = score(train, RememberingEstimator(estimator, lambda: features(train)))
+    return Fit(
+        scores=scores,
+        predictions=_predictions(work, remembering, test) if work.keeps_predictions else NOTHING,
+        seconds=fitted - start,
+        score_seconds=scored - fitted,
+        train_scores=train_scores,
+        outputs=_outputs(estimator, features(test[:N_OUTPUT_ROWS])) if with_outputs else NOTHING,
+    )
+
+
+def _predictions(work: Workload, remembering: RememberingEstimator, test: Array) -> Encoded | Array:
     raw = remembering.predict(None)
     predictions = np.asarray(raw.toarray() if sparse.issparse(raw) else raw)
     predictions = predictions.reshape(len(test), *work.y.shape[1:])
     if work.classification:
-        return scores, encode_labels("The prediction", predictions), seconds
-    return scores, predictions.astype(np.float64), seconds
+        return encode_labels("The prediction", predictions)
+    return predictions.astype(np.float64)
+
+
+def _outputs(estimator: Any, X: Any) -> Array:
+    """Return the finest numbers that a model gives, since an edit often leaves labels alone."""
+    for method in ("predict_proba", "decision_function", "predict"):
+        # No scorer asked for this, so a method that is missing or fails must not end the run.
+        with suppress(Exception), collected_warnings(filters=[]):
+            output = getattr(estimator, method)(X)
+            return np.asarray(np.hstack(output) if isinstance(output, list) else output, float)
+    return NOTHING

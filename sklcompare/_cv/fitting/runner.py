@@ -2,25 +2,27 @@
 
 import sys
 import threading
-import warnings
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
 from importlib.util import find_spec
-from typing import Any, Self
+from typing import Any, Self, cast
 
 from joblib import Parallel, delayed
 from joblib.parallel import get_active_backend
 from sklearn import config_context, get_config
 
-from ..._utils.warnings import collected_warnings
-from .cache import FitCache
+from ..._utils.warnings import Filter, collected_warnings, current_filters
+from .cache import Entry, FitCache
 from .cluster import Cluster
-from .fit import Fit, Task, Workload, fit_and_score
+from .fit import Failure, Fit, Task, Workload, fit_and_score
 
 
 class Runner:
     """Fits batch after batch of one workload's tasks, under one progress bar.
 
-    `n_fits` is the most that all batches will hold. The bar ends full if they held fewer.
+    `n_fits` is how many all batches are expected to hold, and `expect` revises it. The bar ends
+    full either way.
     """
 
     def __init__(
@@ -31,8 +33,10 @@ class Runner:
         n_jobs: int | None,
         verbose: int,
         n_fits: int,
+        pre_dispatch: int | str = "2*n_jobs",
     ) -> None:
         self.work, self.cache, self.n_jobs, self.n_fits = work, cache, n_jobs, n_fits
+        self.pre_dispatch = pre_dispatch
         self.wants_bar = bool(verbose and find_spec("tqdm"))
         self.wants_lines = bool(verbose) and not self.wants_bar
         backend, _ = get_active_backend()
@@ -46,30 +50,57 @@ class Runner:
     def __exit__(self, error_type: type[BaseException] | None, *_: object) -> None:
         if self.cluster:
             self.cluster.close()
+        if self.cache and error_type is None:
+            self.cache.mark_finished()
         if self.bar is not None:
             if error_type is None:
                 self.bar.total = self.n_done
             self.bar.close()
 
+    def expect(self, n_more: int) -> None:
+        """Say how many fits are still to come, at most, for the progress to count against."""
+        self.n_fits = self.n_done + n_more
+        if self.bar is not None:
+            self.bar.total = self.n_fits
+            self.bar.refresh()
+
     def run(self, tasks: Sequence[Task]) -> list[Fit]:
-        kept = [self.cache.get(task) if self.cache else None for task in tasks]
-        pending = [task for task, fit in zip(tasks, kept, strict=True) if fit is None]
-        n_before = self.n_done + len(tasks) - len(pending)
+        """Return each task's fit. The first that fails raises its own error."""
+        return cast(list[Fit], self._run(tasks, may_fail=False))
+
+    def attempt(self, tasks: Sequence[Task]) -> list[Fit | Failure]:
+        """Return each task's fit, or why it failed. Failures are not kept in the cache."""
+        return self._run(tasks, may_fail=True)
+
+    def _run(self, tasks: Sequence[Task], *, may_fail: bool) -> list[Fit | Failure]:
+        cache = self.cache
+        job = partial(_Job, get_config(), current_filters(), may_fail, cache is not None)
+        if self.n_done + len(tasks) > self.n_fits:
+            self.expect(len(tasks))
+        fits: dict[Task, Fit | Failure] = {}
+        if cache:
+            fits = cache.reuse(tasks, lambda some: self._fit([job(task, None) for task in some]))
+        pending = [task for task in tasks if task not in fits]
+        n_before = self.n_done + len(fits)
         if self.wants_bar and self.bar is None:
             self.bar, self.n_done = _progress_bar(self.n_fits, n_before), n_before
-        fresh = iter(self._fit(pending, lambda count: self._show(n_before + count)))
+        jobs = [job(task, cache.entry(task) if cache else None) for task in pending]
+        fresh = self._fit(jobs, lambda count: self._show(n_before + count))
         self._show(n_before + len(pending))
-        return [next(fresh) if fit is None else fit for fit in kept]
+        if cache:
+            cache.note_writes(fresh)
+        fits.update(zip(pending, fresh, strict=True))
+        return [fits[task] for task in tasks]
 
-    def _fit(self, tasks: Sequence[Task], on_progress: Callable[[int], None]) -> list[Fit]:
-        if not tasks:
+    def _fit(
+        self, jobs: Sequence["_Job"], on_progress: Callable[[int], None] = lambda count: None
+    ) -> list[Fit | Failure]:
+        if not jobs:
             return []
-        function = _WithCallersSettings(self.cache.fit_and_keep if self.cache else fit_and_score)
         if self.cluster:
-            return self.cluster.run(function, tasks, on_progress)
-        parallel = _ReportingParallel(self.n_jobs, self.wants_lines, on_progress)
-        fits: list[Fit] = parallel([delayed(function)(self.work, task) for task in tasks])
-        return fits
+            return self.cluster.run(jobs, on_progress)
+        parallel = _ReportingParallel(self.n_jobs, self.wants_lines, self.pre_dispatch, on_progress)
+        return list(parallel([delayed(job)(self.work) for job in jobs]))
 
     def _show(self, n_done: int) -> None:
         # joblib reports from another thread, and its last report may come after the results.
@@ -83,18 +114,29 @@ class Runner:
             self.n_done = n_done
 
 
-class _WithCallersSettings:
-    """Takes scikit-learn's configuration and the warning filters along to a worker.
+@dataclass(frozen=True)
+class _Job:
+    """A task, with the caller's configuration of scikit-learn and warning filters.
 
-    scikit-learn's own `delayed` does that with catch_warnings, which is not safe in threads.
+    scikit-learn's own `delayed` takes those along with catch_warnings, which threads share.
     """
 
-    def __init__(self, function: Callable[[Workload, Task], Fit]) -> None:
-        self.function, self.config, self.filters = function, get_config(), list(warnings.filters)
+    config: dict[str, Any]
+    filters: list[Filter]
+    may_fail: bool
+    with_outputs: bool
+    task: Task
+    entry: Entry | None
 
-    def __call__(self, work: Workload, task: Task) -> Fit:
-        with config_context(**self.config), collected_warnings(self.filters):
-            return self.function(work, task)
+    def __call__(self, work: Workload) -> Fit | Failure:
+        try:
+            with config_context(**self.config), collected_warnings(self.filters):
+                fit = fit_and_score(work, self.task, with_outputs=self.with_outputs)
+        except Exception as error:
+            if not self.may_fail:
+                raise
+            return Failure(f"{type(error).__name__}: {error}")
+        return self.entry.write(fit) if self.entry else fit
 
 
 def _progress_bar(total: int, done: int) -> Any:
@@ -109,12 +151,18 @@ def _progress_bar(total: int, done: int) -> Any:
 class _ReportingParallel(Parallel):  # type: ignore[misc]
     """Reports through joblib's own hook, since not every backend can return a generator."""
 
-    def __init__(self, n_jobs: int | None, prints: bool, on_progress: Callable[[int], None]):
+    def __init__(
+        self,
+        n_jobs: int | None,
+        prints: bool,
+        pre_dispatch: int | str,
+        on_progress: Callable[[int], None],
+    ) -> None:
         if prints:
             # joblib estimates the time left only once it has handed out every task.
             super().__init__(n_jobs, verbose=10, pre_dispatch="all")
         else:
-            super().__init__(n_jobs, verbose=0)
+            super().__init__(n_jobs, verbose=0, pre_dispatch=pre_dispatch)
         self.on_progress = on_progress
 
     def __repr__(self) -> str:

@@ -1,8 +1,7 @@
-import shutil
+import importlib
+import os
 import subprocess
 import sys
-import threading
-import types
 from pathlib import Path
 
 import joblib
@@ -14,9 +13,17 @@ from sklearn.metrics import get_scorer
 from sklearn.model_selection import KFold
 from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer
 
-from sklcompare import ComparisonWarning, compare_estimators
+from sklcompare import compare_estimators
+from sklcompare._cv.fitting import cache
 from tests.helpers import BAYES, TREE, Logged, X, calls, compare, wait_for, y
+
+CHECK = 1  # the fit that a run repeats before it reuses a model's others
+
+
+def entries(folder):
+    return [path for path in folder.glob("**/sklcompare/*/*") if not path.suffix]
 
 
 @pytest.fixture
@@ -32,12 +39,12 @@ def cached(tmp_path):
     return run
 
 
-def test_a_rerun_fits_nothing(cached, tmp_path, capfd):
+def test_a_rerun_fits_one_split(cached, tmp_path, capfd):
     first, n_fits = cached(n_jobs=2)
     assert n_fits == 5
-    assert cached() == cached(memory=joblib.Memory(f"{tmp_path}/cache")) == (first, 0)
+    assert cached() == cached(memory=joblib.Memory(f"{tmp_path}/cache")) == (first, CHECK)
     assert cached(memory=None) == (first, 5)
-    assert cached(rope=0.1, names=("x", "y"))[1] == 0
+    assert cached(rope=0.1, names=("x", "y"))[1] == CHECK
     assert capfd.readouterr() == ("", "")
 
 
@@ -54,7 +61,7 @@ def test_a_new_rival_reuses_the_baseline(cached, tmp_path):
     cached()
     models = [LogisticRegression(), TREE, Logged(tmp_path)]
     compare_estimators(models, X, y, n_repeats=1, memory=tmp_path / "cache", random_state=0)
-    assert len(calls(tmp_path)) == 5
+    assert len(calls(tmp_path)) == 5 + CHECK
 
 
 @pytest.mark.parametrize(
@@ -82,7 +89,7 @@ def test_weights_that_reach_only_the_scorer_change_the_key(tmp_path):
         for period in (2, 7):
             options = {"scoring": scoring, "params": {"sample_weight": np.arange(120) % period + 1}}
             assert compare(*models, memory=tmp_path, **options) == compare(*models, **options)
-    assert list(tmp_path.rglob("output.pkl"))
+    assert entries(tmp_path)
 
 
 def test_another_scikit_learn_refits(cached, monkeypatch):
@@ -91,28 +98,17 @@ def test_another_scikit_learn_refits(cached, monkeypatch):
     assert cached()[1] == 5
 
 
-def test_an_edited_class_refits(cached, monkeypatch):
-    def predict(self, X):
-        return np.zeros(len(X), int)
-
-    first, _ = cached()
-    monkeypatch.setattr(Logged, "predict", predict)
-    second, n_fits = cached()
-    assert n_fits == 5
-    assert second.ttest.mean_a < first.ttest.mean_a
-
-
 def test_truncated_entries_are_recomputed(cached, tmp_path):
     first, _ = cached()
-    for path in tmp_path.rglob("output.pkl"):
+    for path in entries(tmp_path):
         path.write_bytes(path.read_bytes()[:40])
     assert cached() == (first, 5)
-    assert cached() == (first, 0)
+    assert cached() == (first, CHECK)
 
 
 def test_the_seed_alone_changes_the_key(cached):
     same_splits = {"cv": KFold(), "n_repeats": None}
-    assert [cached(random_state=seed, **same_splits)[1] for seed in (0, 1, 0)] == [5, 5, 0]
+    assert [cached(random_state=seed, **same_splits)[1] for seed in (0, 1, 0)] == [5, 5, CHECK]
 
 
 def test_no_flipped_bit_changes_the_result(cached, tmp_path):
@@ -120,7 +116,7 @@ def test_no_flipped_bit_changes_the_result(cached, tmp_path):
     first, _ = cached(**options)
     rng = np.random.default_rng(0)
     for _ in range(15):
-        flipped = list(tmp_path.rglob("output.pkl"))
+        flipped = entries(tmp_path)
         for path in flipped:
             content = bytearray(path.read_bytes())
             content[rng.integers(len(content))] ^= 1 << rng.integers(8)
@@ -128,17 +124,7 @@ def test_no_flipped_bit_changes_the_result(cached, tmp_path):
         again, _ = cached(**options)
         assert (len(flipped), again) == (4, first)
         np.testing.assert_array_equal(again.record.predictions, first.record.predictions)
-    assert cached(**options) == (first, 0)
-
-
-@pytest.mark.parametrize("name", ["func_code.py", "metadata.json"])
-def test_damage_to_joblibs_own_files_is_survived(name, cached, tmp_path):
-    first, _ = cached()
-    shutil.copytree(tmp_path / "cache", tmp_path / "copy")
-    for path in (tmp_path / "copy").rglob(name):
-        path.write_bytes(b"\xff" + path.read_bytes())
-    assert cached(memory=tmp_path / "copy")[0] == first
-    assert cached(memory=tmp_path / "copy") == (first, 0)
+    assert cached(**options) == (first, CHECK)
 
 
 def test_mapped_arrays_have_the_same_keys(cached, tmp_path):
@@ -148,22 +134,7 @@ def test_mapped_arrays_have_the_same_keys(cached, tmp_path):
     np.save(tmp_path / "X.npy", X)
     mapped = np.load(tmp_path / "X.npy", mmap_mode="r")
     assert joblib.hash(mapped) != joblib.hash(X)
-    assert cached() == cached(X=mapped) == (first, 0)
-
-
-class Locked(Logged):
-    lock = threading.Lock()
-
-
-def test_a_model_that_cannot_be_accounted_for_is_fitted_again(tmp_path):
-    folders = [tmp_path / "locked", tmp_path / "plain"]
-    for folder in folders:
-        folder.mkdir()
-    for _ in range(2):
-        with pytest.warns(UserWarning, match="involve Locked, .* type lock") as caught:
-            compare(Locked(folders[0]), Logged(folders[1]), memory=tmp_path / "cache")
-        assert [warning.category for warning in caught] == [UserWarning]
-    assert [len(calls(folder)) for folder in folders] == [20, 10]
+    assert cached() == cached(X=mapped) == (first, CHECK)
 
 
 def test_a_memory_without_a_location_keeps_nothing(cached):
@@ -191,8 +162,9 @@ def test_the_data_is_hashed_once(cached):
     ],
 )
 def test_what_cannot_be_reused_is_explained(cached, change, cause):
-    with pytest.warns(ComparisonWarning, match=cause):
+    with pytest.warns(UserWarning, match=cause) as caught:
         assert cached(**change)[1] == 5
+    assert [warning.category for warning in caught] == [UserWarning]
 
 
 def test_a_killed_run_resumes(tmp_path):
@@ -204,37 +176,124 @@ def test_a_killed_run_resumes(tmp_path):
     child.wait()
     assert len(calls(tmp_path)) < 10
     resumed = compare(Logged(folder, 0.2), memory=cache)
-    assert len(calls(tmp_path)) in (10, 11)  # at most the interrupted fit is done twice
+    assert len(calls(tmp_path)) - CHECK in (10, 11)  # at most the interrupted fit is done twice
     unbroken = compare(BAYES, names=resumed.names)
     assert resumed == unbroken
 
 
-EDITABLE = """
-from functools import wraps
-from sklearn.base import BaseEstimator, TransformerMixin
-
-def decorated(function):
-    return wraps(function)(lambda self, X: function(self, X))
-
-class Pick(TransformerMixin, BaseEstimator):
-    COLUMNS = {{"all": [0, {}]}}
-
+class ReadsEnvironment(Logged):
     def fit(self, X, y):
+        super().fit(X, y)
+        self.var_ *= float(os.environ["SPREAD"])
         return self
 
-    @decorated
-    def transform(self, X, more=(1, {})):
-        return X[:, [*self.COLUMNS["all"], *more, {}]]
-"""
+
+@pytest.mark.parametrize("spread", ["30", "1.001"], ids=["other labels", "the same labels"])
+def test_a_change_that_no_key_can_see_is_caught(spread, tmp_path, monkeypatch):
+    model, memory = ReadsEnvironment(tmp_path), tmp_path / "cache"
+    monkeypatch.setenv("SPREAD", "1")
+    old = compare(model, memory=memory)
+    monkeypatch.setenv("SPREAD", spread)
+    with pytest.warns(UserWarning, match="of ReadsEnvironment: a new fit differs") as caught:
+        new = compare(model, memory=memory)
+    assert [warning.category for warning in caught] == [UserWarning]
+    assert len(calls(tmp_path)) == 10 + 10 + 1  # the last shows that it reproduces itself
+    assert compare(model, memory=memory) == new
+    assert len(calls(tmp_path)) == 21 + CHECK
+    assert new == compare(model)
+    assert np.array_equal(old.record.predictions, new.record.predictions) == (spread == "1.001")
 
 
-@pytest.mark.parametrize("edit", [(5, 3, 4), (2, 5, 4), (2, 3, 5)])
-def test_edited_attributes_defaults_and_decorated_methods_refit(edit, tmp_path, monkeypatch):
-    def fits_after(columns):
-        module = types.ModuleType("editable")
-        monkeypatch.setitem(sys.modules, "editable", module)
-        exec(EDITABLE.format(*columns), vars(module))
-        compare(make_pipeline(module.Pick(), Logged(tmp_path)), memory=tmp_path / "cache")
-        return len(calls(tmp_path))
+def test_a_sound_fit_does_not_vouch_for_those_of_other_code(tmp_path, monkeypatch):
+    folds, model = list(KFold(4).split(X)), ReadsEnvironment(tmp_path)
+    for spread, cv in (("1", folds[:2]), ("30", [folds[2], folds[3]])):
+        monkeypatch.setenv("SPREAD", spread)
+        # The seeds of the first two splits are other than those of the last two.
+        monkeypatch.setattr(cache.joblib, "hash", without_seed)
+        compare(model, cv=cv, memory=tmp_path / "cache")
+    with pytest.warns(UserWarning, match="a new fit differs"):
+        mixed = compare(model, cv=folds[::-1], memory=tmp_path / "cache")
+    assert mixed == compare(model, cv=folds[::-1])
 
-    assert [fits_after(columns) for columns in [(2, 3, 4), (2, 3, 4), edit]] == [10, 10, 20]
+
+def without_seed(value, hash=joblib.hash, **options):
+    return hash(value[:2] if isinstance(value[-1], int) else value, **options)
+
+
+class Unseeded(Logged):
+    def fit(self, X, y):
+        if len(calls(self.folder)) == int(os.environ.get("CRASH_AT", -1)):
+            raise KeyboardInterrupt
+        super().fit(X, y)
+        self.theta_ += np.random.default_rng().normal(0, 0.01, self.theta_.shape)
+        return self
+
+
+def test_an_unseeded_model_is_reused_only_to_resume(tmp_path, monkeypatch):
+    model, memory = Unseeded(tmp_path), tmp_path / "cache"
+    monkeypatch.setenv("CRASH_AT", "6")
+    with pytest.raises(KeyboardInterrupt):
+        compare(model, memory=memory)
+    monkeypatch.delenv("CRASH_AT")
+    with pytest.warns(UserWarning, match="unfinished run is resumed. Seed"):
+        compare(model, memory=memory)
+    assert len(calls(tmp_path)) == 10 + 2
+    for total in (23, 34):
+        with pytest.warns(UserWarning, match="all are fitted again. Seed"):
+            compare(model, memory=memory)
+        assert len(calls(tmp_path)) == total
+
+
+@pytest.fixture
+def fits_with_helper(tmp_path, monkeypatch):
+    """Write a module, use its function in a pipeline, and count the fits."""
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setattr(sys, "dont_write_bytecode", True)
+
+    def run(body):
+        (tmp_path / "editable.py").write_text(f"def helper(X):\n    return {body}\n")
+        importlib.invalidate_caches()
+        sys.modules.pop("editable", None)
+        step = FunctionTransformer(importlib.import_module("editable").helper)
+        before = len(calls(tmp_path))
+        compare(make_pipeline(step, Logged(tmp_path)), memory=tmp_path / "cache", n_repeats=1)
+        return len(calls(tmp_path)) - before
+
+    yield run
+    del sys.modules["editable"]
+
+
+def test_an_edit_that_leaves_the_outputs_alone_refits(fits_with_helper):
+    assert [fits_with_helper(body) for body in ("X", "X", "X + 0")] == [5, CHECK, 5]
+
+
+def test_a_new_release_of_a_package_without_a_version_refits(fits_with_helper, monkeypatch):
+    monkeypatch.setattr(cache, "_distributions", lambda: {"editable": ["editable-dist"]})
+    for release, n_fits in (("1", 5), ("1", CHECK), ("2", 5)):
+        monkeypatch.setattr(cache.metadata, "version", {"editable-dist": release}.get)
+        assert fits_with_helper("X") == n_fits
+
+
+def test_a_model_that_cannot_be_hashed_leaves_the_others_cached(tmp_path):
+    odd = make_pipeline(FunctionTransformer(lambda X: X), TREE)
+    for _ in range(2):
+        with pytest.warns(UserWarning, match="fits of DecisionTreeClassifier, because"):
+            compare(odd, Logged(tmp_path), memory=tmp_path / "cache")
+    assert len(calls(tmp_path)) == 10 + CHECK
+
+
+@pytest.mark.parametrize("n_jobs", [1, 2])
+def test_a_cache_that_cannot_be_written_says_so_once(n_jobs, tmp_path):
+    (tmp_path / "file").touch()
+    with pytest.warns(UserWarning, match="cannot be written.*Not a directory") as caught:
+        result = compare(memory=tmp_path / "file", n_jobs=n_jobs)
+    assert [warning.category for warning in caught] == [UserWarning]
+    assert result == compare()
+
+
+def test_joblib_can_clear_and_trim_it(cached, tmp_path):
+    memory = joblib.Memory(str(tmp_path / "cache"), verbose=0)
+    for empty in (lambda: memory.clear(warn=False), lambda: memory.reduce_size(bytes_limit=1)):
+        assert cached(memory=memory)[1] == 5
+        empty()
+        assert not entries(tmp_path)

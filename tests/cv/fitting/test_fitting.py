@@ -1,6 +1,6 @@
 import threading
 import warnings
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 
 import joblib
 import numpy as np
@@ -9,12 +9,13 @@ import pytest
 from sklearn import config_context, get_config
 from sklearn.linear_model import LogisticRegression, MultiTaskLasso, RidgeClassifier
 from sklearn.metrics import average_precision_score, make_scorer
-from sklearn.model_selection import cross_val_score
+from sklearn.model_selection import GridSearchCV, cross_val_score
 from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVR
 
+from sklcompare import ComparisonWarning
 from sklcompare._utils.warnings import collected_warnings
 from tests.helpers import BAYES, TARGET, TREE, Logged, X, calls, codes, compare, y
 
@@ -164,3 +165,67 @@ def test_a_column_target_stays_a_column_only_for_models_that_need_one(hold):
     ]
     np.testing.assert_allclose(result.record.scores["score"], expected)
     assert codes(result) == []
+
+
+@pytest.mark.parametrize("filters", [None, []])
+def test_a_users_filter_holds_while_another_thread_collects(filters):
+    collecting = collected_warnings(filters)
+    with warnings.catch_warnings(), ThreadPoolExecutor(1) as other:
+        warnings.simplefilter("error", ComparisonWarning)
+        other.submit(collecting.__enter__).result()
+        with pytest.raises(ComparisonWarning):
+            warnings.warn("set before", ComparisonWarning, stacklevel=1)
+        warnings.simplefilter("error", BytesWarning)
+        other.submit(collecting.__exit__, None, None, None).result()
+        with pytest.raises(BytesWarning):
+            warnings.warn("set meanwhile", BytesWarning, stacklevel=1)
+
+
+@pytest.mark.parametrize("work", [lambda: compare().to_html(), lambda: compare(Grumbling())])
+def test_a_users_filter_holds_while_another_thread_renders_or_fits(work):
+    n_tries = 0
+    with warnings.catch_warnings(), ThreadPoolExecutor(1) as other:
+        warnings.simplefilter("error", ComparisonWarning)
+        busy = other.submit(work)
+        while not wait([busy], timeout=0.001).done:
+            n_tries += 1
+            with pytest.raises(ComparisonWarning):
+                warnings.warn("unsafe", ComparisonWarning, stacklevel=1)
+    assert busy.result() is not None
+    assert n_tries
+
+
+@pytest.mark.parametrize(
+    ("options", "is_ignored"),
+    [
+        ({"message": "memory is"}, True),
+        ({"message": "other"}, False),
+        ({"module": ".*test_fitting"}, True),
+        ({"module": "sklearn"}, False),
+        ({"category": FutureWarning}, False),
+    ],
+)
+def test_what_the_user_ignores_is_not_collected(options, is_ignored):
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", **options)
+        with collected_warnings() as caught:
+            Grumbling().fit(X, y)
+    assert bool(caught) != is_ignored
+
+
+def test_a_warning_that_was_shown_before_is_still_collected():
+    def grumble():
+        warnings.warn("again", stacklevel=1)
+
+    with warnings.catch_warnings(record=True, action="default") as shown:
+        grumble()
+        with collected_warnings() as caught:
+            grumble()
+        with collected_warnings([], message="other"):
+            grumble()
+    assert (caught, len(shown)) == (["UserWarning: again"], 2)
+
+
+def test_a_model_may_start_workers_of_its_own():
+    search = GridSearchCV(BAYES, {"var_smoothing": [1e-9]}, cv=2, n_jobs=2)
+    assert compare(search, n_repeats=1).ttest.mean_a == compare(n_repeats=1).ttest.mean_a

@@ -8,6 +8,7 @@ import sys
 import threading
 import warnings
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -25,7 +26,8 @@ from sklearn.naive_bayes import GaussianNB
 
 from sklcompare import compare_estimators, fscore_permutation_test
 from sklcompare._cv.fitting import runner as running
-from sklcompare._cv.fitting.fit import Task, Workload
+from sklcompare._cv.fitting.cache import open_cache
+from sklcompare._cv.fitting.fit import Failure, Task, Workload
 from sklcompare._cv.fitting.routing import Routes
 from sklcompare._fscore import resampling
 from tests.helpers import BAYES, TREE, X3, Logged, X, calls, compare, noisy_copies, wait_for, y, y3
@@ -64,8 +66,7 @@ def test_a_disabled_bar_stays_silent(n_jobs, monkeypatch, capsys):
     assert capsys.readouterr() == ("", "")
 
 
-def run_in_batches(X, between=lambda: None, **options):
-    """Run six of ten announced fits, and return their scores."""
+def six_folds(X):
     scorers = {"accuracy": get_scorer("accuracy")}
     work = Workload(
         X=X,
@@ -80,6 +81,12 @@ def run_in_batches(X, between=lambda: None, **options):
         Task(model=0, split=n, train=train, test=test, seed=0)
         for n, (train, test) in enumerate(KFold(6).split(y))
     ]
+    return work, tasks
+
+
+def run_in_batches(X, between=lambda: None, **options):
+    """Run six of ten announced fits, and return their scores."""
+    work, tasks = six_folds(X)
     with running.Runner(work, cache=None, n_jobs=None, n_fits=10, **options) as runner:
         fits = runner.run(tasks[:2]) + runner.run([])
         between()
@@ -93,6 +100,16 @@ def test_batches_share_one_bar_that_ends_full(capsys):
     assert printed.count("\n") == 1
     assert "0/10" in printed
     assert re.search("100%.* 6/6", printed.rpartition("\r")[2])
+
+
+def test_the_total_shrinks_and_grows():
+    work, tasks = six_folds(X)
+    with running.Runner(work, cache=None, n_jobs=None, n_fits=10, verbose=1) as runner:
+        runner.run(tasks[:2])
+        runner.expect(1)
+        assert (runner.bar.n, runner.bar.total) == (2, 3)
+        runner.run(tasks[2:])
+        assert (runner.bar.n, runner.bar.total) == (6, 6)
 
 
 @pytest.mark.parametrize("n_jobs", [1, 2])
@@ -215,6 +232,51 @@ def test_a_death_while_the_data_is_being_sent_loses_nothing(cluster, monkeypatch
     with joblib.parallel_config(backend="dask"):
         result = compare()
     assert (failures, result) == ([], compare())
+
+
+def test_another_cause_is_not_blamed_on_dying_workers(cluster, monkeypatch):
+    def scatter(*args, **options):
+        raise OSError("No space left on device")
+
+    monkeypatch.setattr(cluster, "scatter", scatter)
+    monkeypatch.setattr("sklcompare._cv.fitting.cluster.SECONDS_TO_NOTICE_A_DEATH", 0)
+    with joblib.parallel_config(backend="dask"), pytest.raises(RuntimeError) as caught:
+        compare()
+    assert str(caught.value).endswith("in 3 tries. The cause: OSError: No space left on device")
+    assert isinstance(caught.value.__cause__, OSError)
+
+
+def test_a_comparison_that_runs_on_a_worker_recovers_too():
+    def on_a_worker():
+        work, tasks = six_folds(X)
+        with (
+            joblib.parallel_config(backend="dask"),
+            running.Runner(work, cache=None, n_jobs=None, n_fits=6, verbose=0) as runner,
+        ):
+            with pytest.raises(ValueError, match="var_smoothing"):
+                runner.run([replace(tasks[0], settings={"var_smoothing": -1})])
+            runner.cluster.data.cancel()  # as when its last holder dies
+            return [fit.scores["accuracy"] for fit in runner.run(tasks)]
+
+    with LocalCluster(n_workers=1, processes=False, **LOCAL) as workers, Client(workers) as client:
+        scores = client.submit(on_a_worker).result(timeout=120)
+    assert scores == cross_val_score(BAYES, X, y, cv=KFold(6)).tolist()
+
+
+@pytest.mark.parametrize("backend", ["sequential", "loky", "dask"])
+def test_a_failure_can_come_back_as_a_value(backend, cluster, tmp_path):
+    work, tasks = six_folds(X)
+    tasks[1] = replace(tasks[1], settings={"var_smoothing": -1}, label="bad")
+    for memory in (None, tmp_path, tmp_path):
+        cache = open_cache(memory, work, 0)
+        with (
+            joblib.parallel_config(backend=backend),
+            running.Runner(work, cache=cache, n_jobs=2, n_fits=6, verbose=0) as runner,
+        ):
+            first, failed, *_ = runner.attempt(tasks)
+        assert first.scores["accuracy"] == cross_val_score(BAYES, X, y, cv=KFold(6))[0]
+        assert isinstance(failed, Failure)
+        assert failed.error.startswith("InvalidParameterError: The 'var_smoothing'")
 
 
 class TellsItsThread(GaussianNB):
