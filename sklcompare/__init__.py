@@ -23,6 +23,8 @@ from ._report.plots.leaderboard import LeaderboardDisplay
 from ._report.plots.posterior import PosteriorDisplay, RopeDisplay
 from ._report.plots.slices import SliceDisplay
 from ._search.compare import compare_search
+from ._search.race import Race, RaceDisplay
+from ._search.racing import RacingGridSearchCV, RacingRandomSearchCV
 from ._version import __version__
 from .exceptions import ComparisonWarning
 
@@ -44,6 +46,10 @@ __all__ = [
     "LeaderboardRow",
     "ModelComparator",
     "PosteriorDisplay",
+    "Race",
+    "RaceDisplay",
+    "RacingGridSearchCV",
+    "RacingRandomSearchCV",
     "RopeDisplay",
     "SignedRankResult",
     "Slice",

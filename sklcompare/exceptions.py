@@ -35,9 +35,9 @@ def warn(message: str) -> None:
     _warn_at_users_line(message, ComparisonWarning)
 
 
-def notify(message: str) -> None:
+def notify(message: str, category: type[Warning] = UserWarning) -> None:
     """Say something about a run whose answer is right, which must not close a gate."""
-    _warn_at_users_line(message, UserWarning)
+    _warn_at_users_line(message, category)
 
 
 def _warn_at_users_line(message: str, category: type[Warning]) -> None:

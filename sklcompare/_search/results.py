@@ -15,7 +15,6 @@ from .._utils.tables import (
     cells_of,
     column_names,
     read_columns,
-    refuse_long_table,
     refuse_summary_rows,
 )
 from .._utils.text import listed, make_distinct, one_line, shortened
@@ -40,8 +39,14 @@ def read_results(search: Any) -> dict[str, Any]:
             f"got {type(search).__name__}."
         )
     columns = {_usual_heading(key): x for key, x in read_columns("search", results).items()}
+    if "n_splits_run" in columns:
+        raise ValueError(
+            "search is a race, which predicts a full search's winner and does not show that the "
+            "candidates it dropped are worse. To learn who else is good enough, pass a "
+            "GridSearchCV or RandomizedSearchCV with repeated folds."
+        )
     if not any(map(SPLIT_COLUMN.fullmatch, columns)):
-        _explain_missing_splits(results, columns)
+        _explain_missing_splits(columns)
     labels = [cell for key in ("Unnamed: 0", "params") for cell in cells_of(columns.get(key, ()))]
     refuse_summary_rows("search", [*row_labels(results), *labels])
     if trials := getattr(search, "trials_", None):  # Optuna's cv_results_ has no parameters
@@ -55,7 +60,7 @@ def _usual_heading(heading: Any) -> str:
     return re.sub("^params_", "param_", str(heading).strip().removeprefix("user_attrs_"))
 
 
-def _explain_missing_splits(results: Any, columns: Mapping[str, Any]) -> None:
+def _explain_missing_splits(columns: Mapping[str, Any]) -> None:
     for heading in columns:
         if re.match(r"split[\W_]*0[\W_]*test", heading, re.IGNORECASE):
             raise ValueError(
@@ -68,10 +73,10 @@ def _explain_missing_splits(results: Any, columns: Mapping[str, Any]) -> None:
             "search holds headings such as split0_test_score among its cells. If the file has "
             "lines above its header, give read_csv skiprows; if the table is on its side, turn it."
         )
-    if not any(heading.startswith("mean_test_") for heading in columns):
-        refuse_long_table("search", results, then=" Then pass that to compare_scores.")
     raise ValueError(
-        "search has no columns such as split0_test_score; means alone cannot be tested. "
+        "search has no columns such as split0_test_score, and means alone cannot be tested. If "
+        "it has one score for each trial, run the best few through compare_estimators. If it has "
+        "a row for each candidate and split, give compare_scores its model=, split= and score=. "
         f"Its columns are {listed(list(columns)) or 'none'}."
     )
 

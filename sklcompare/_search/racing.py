@@ -1,0 +1,442 @@
+"""Drop-ins for scikit-learn's grid and random searches, which race their candidates."""
+
+import inspect
+import math
+import numbers
+import time
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from typing import Any, Self, TypeAlias
+
+import numpy as np
+from scipy import sparse
+from scipy.stats import rankdata
+from sklearn import get_config
+from sklearn import model_selection as ms
+from sklearn.base import BaseEstimator, clone, is_classifier
+from sklearn.exceptions import FitFailedWarning
+from sklearn.metrics import check_scoring
+from sklearn.utils import get_tags, indexable
+from sklearn.utils.metadata_routing import MethodMapping
+from sklearn.utils.multiclass import type_of_target
+
+from .._cv.fitting.cache import open_cache
+from .._cv.fitting.fit import Failure, Fit, Task, Workload
+from .._cv.fitting.routing import route
+from .._cv.fitting.runner import Runner
+from .._cv.splits import draw_splits, is_number_of_folds
+from .._utils.estimators import default_names, seeded_clone
+from .._utils.frames import check_same_order, count_rows
+from .._utils.labels import encode_groups, encode_labels
+from .._utils.metrics import UNNAMED
+from .._utils.scorers import check_metrics
+from .._utils.text import counted, listed, shown
+from .._utils.validation import Array, Seed, as_vector, check_real, draw_seed
+from ..exceptions import notify
+from .candidates import single_metric
+from .race import Race, run_race
+from .results import candidate_names
+
+Fits: TypeAlias = dict[tuple[int, int], Fit | Failure]  # by candidate and split
+
+
+class _Racing(BaseEstimator):  # type: ignore[misc]
+    """Replaces a search's `fit`. Its tags, `score` and delegated methods stay scikit-learn's."""
+
+    def _candidates(self) -> list[dict[str, Any]]:
+        raise NotImplementedError
+
+    def fit(self, X: Any, y: Any = None, **params: Any) -> Self:
+        """Race the candidates, and fit the winner on all the data.
+
+        Parameters
+        ----------
+        X, y
+            As for the estimator.
+        **params
+            ``groups``, which stay whole in the folds, and parameters of the estimator's ``fit``.
+            With metadata routing, each goes to whatever requests it.
+
+        Returns
+        -------
+        self
+        """
+        self._validate_params()
+        if callable(self.refit):
+            raise TypeError(
+                "A race cannot take a function as refit, since it stops scoring all but the "
+                "likely winners. Use GridSearchCV or RandomizedSearchCV for that."
+            )
+        if not 0 <= check_real("tolerance", self.tolerance) < math.inf:
+            raise ValueError(f"tolerance must be zero or more, and finite; got {self.tolerance}.")
+        candidates, seed = self._candidates(), draw_seed(self.random_state)
+        if not candidates:
+            raise ValueError("There are no candidates to race.")
+        check_same_order(X=X, y=y, **params)
+        groups = params.pop("groups", None)
+        work = _workload(self, X, y, groups, params)
+        for candidate in {tuple(candidate): candidate for candidate in candidates}.values():
+            clone(self.estimator).set_params(**clone(candidate, safe=False))  # a misspelt name
+        splits = _splits(self, work, groups, _seeds(seed, 1)[0])
+        names = candidate_names(dict(enumerate(candidates)))
+        seeds = _seeds(seed, len(splits) + 1)[1:]
+        fits: Fits = {}
+
+        def evaluate(rows: Array, columns: Array, n_to_come: int) -> Array:
+            pairs = list(zip(rows.tolist(), columns.tolist(), strict=True))
+            tasks = [
+                Task(
+                    model=0,
+                    settings=candidates[row],
+                    label=names[row],
+                    split=split,
+                    train=splits[split][0],
+                    test=splits[split][1],
+                    seed=seeds[split],
+                )
+                for row, split in pairs
+            ]
+            runner.expect(n_to_come)
+            batch = runner.run(tasks) if self.error_score == "raise" else runner.attempt(tasks)
+            fits.update(zip(pairs, batch, strict=True))
+            return np.array(
+                [f.scores[_raced(self, f.scores)] if isinstance(f, Fit) else np.nan for f in batch]
+            )
+
+        with Runner(
+            work,
+            cache=open_cache(self.memory, work, self.random_state),
+            n_jobs=self.n_jobs,
+            verbose=self.verbose,
+            n_fits=0,
+            pre_dispatch=self.pre_dispatch,
+        ) as runner:
+            scores, n_run, means = run_race(evaluate, len(candidates), len(splits), self.tolerance)
+        _report_trouble(fits, names, has_winner=not np.isnan(means).all())
+
+        metrics = list(next(fit for fit in fits.values() if isinstance(fit, Fit)).scores)
+        metric = _raced(self, metrics)
+        self.multimetric_ = _has_several(self.scoring) or metrics != [UNNAMED]
+        self.scorer_ = work.scorers if _has_several(self.scoring) else work.scorers[UNNAMED]
+        self.n_splits_ = len(splits)
+        self.cv_results_ = _results(self, candidates, fits, metrics, n_run, means)
+        self.best_index_ = int(np.nanargmax(np.where(n_run == len(splits), means, np.nan)))
+        self.best_score_, self.best_params_ = means[self.best_index_], candidates[self.best_index_]
+        metric = metric if self.multimetric_ else single_metric(self)
+        self.race_ = Race(tuple(names.values()), metric, scores, n_run, self.best_index_)
+        if self.verbose:
+            print(self.race_)
+        if self.refit:
+            best = clone(self.estimator).set_params(**clone(self.best_params_, safe=False))
+            best, start = seeded_clone(best, seeds[0]), time.perf_counter()
+            best.fit(*((work.X,) if y is None else (work.X, work.y)), **work.routes.fit[0])
+            self.best_estimator_, self.refit_time_ = best, time.perf_counter() - start
+            if hasattr(best, "feature_names_in_"):
+                self.feature_names_in_ = best.feature_names_in_
+        return self
+
+    def get_metadata_routing(self) -> Any:
+        """Return the routing of scikit-learn's search. A number of folds also takes groups."""
+        router = super().get_metadata_routing()
+        if is_number_of_folds(self.cv):
+            mapping = MethodMapping().add(caller="fit", callee="split")
+            router.add(splitter=ms.GroupKFold(), method_mapping=mapping)
+        return router
+
+
+def _has_several(scoring: Any) -> bool:
+    return isinstance(scoring, list | tuple | Mapping)
+
+
+def _raced(search: Any, metrics: Any) -> str:
+    """Return the metric that decides the race."""
+    if len(metrics) == 1:
+        return str(next(iter(metrics)))
+    if search.refit not in metrics:
+        raise ValueError(
+            f"With several metrics, refit must name the one to race on, of "
+            f"{listed(list(map(repr, metrics)), 20)}; got {search.refit!r}."
+        )
+    return str(search.refit)
+
+
+def _seeds(seed: int, count: int) -> list[int]:
+    """Return the seed of the splits, then one for the fits on each, as in ModelComparator."""
+    return list((np.random.SeedSequence(seed).generate_state(count) >> 2).tolist())
+
+
+def _workload(search: Any, X: Any, y: Any, groups: Any, params: Mapping[str, Any]) -> Workload:
+    estimator, scoring = clone(search.estimator), search.scoring
+    metrics = {UNNAMED: None} if scoring is None else check_metrics(scoring, classification=False)
+    if not _has_several(scoring):
+        metrics = {UNNAMED: scoring}
+    scorers = {metric: check_scoring(estimator, scorer) for metric, scorer in metrics.items()}
+    side_metrics = scorers.keys() - {_raced(search, scorers)}
+    X, y, _ = indexable(X, y, groups)
+    if get_tags(estimator).input_tags.pairwise and np.shape(X) != (count_rows(X),) * 2:
+        raise ValueError("The estimator takes a precomputed kernel, so X must be a square array.")
+    params = {
+        name: indexable(value)[0] if sparse.issparse(value) or _is_bare_array(value) else value
+        for name, value in params.items()
+    }
+    routes = route([estimator], scorers, scoring is None, search.cv, groups, params)
+    if not get_config()["enable_metadata_routing"]:
+        routes.split["groups"] = groups
+        for metric, scorer in scorers.items():
+            if params.get("sample_weight") is not None and _takes_weights(scorer):
+                routes.score[metric]["sample_weight"] = params["sample_weight"]
+    return Workload(
+        X=X,
+        y=y,
+        names=tuple(default_names([estimator])),
+        estimators=(estimator,),
+        scorers=scorers,
+        routes=routes,
+        classification=is_classifier(estimator),
+        keeps_predictions=False,
+        scores_training_rows=search.return_train_score,
+        optional_metrics=frozenset(() if search.error_score == "raise" else side_metrics),
+    )
+
+
+def _is_bare_array(value: Any) -> bool:
+    return hasattr(value, "__array__") and not hasattr(value, "__getitem__")
+
+
+def _takes_weights(scorer: Any) -> bool:
+    """Follow GridSearchCV, which weighs its scorers from scikit-learn 1.7. No public API tells."""
+    if hasattr(scorer, "_accept_sample_weight"):
+        return bool(scorer._accept_sample_weight())
+    return "sample_weight" in inspect.signature(scorer).parameters
+
+
+def _splits(search: Any, work: Workload, groups: Any, seed: int) -> Sequence[tuple[Array, Array]]:
+    n_rows = count_rows(work.X) or 0
+    if not is_number_of_folds(search.cv) and search.n_repeats is None:
+        # As they are given: unlike a test, a search can use one split, or the same one twice.
+        splitter = seeded_clone(ms.check_cv(search.cv), seed)
+        pairs, rows = splitter.split(work.X, work.y, **work.routes.split), np.arange(n_rows)
+        if splits := [(rows[np.asarray(train)], rows[np.asarray(test)]) for train, test in pairs]:
+            return splits
+        raise ValueError("cv gives no splits. A generator works only once.")
+    classes = None
+    has_labels = work.classification and work.y is not None
+    if has_labels and type_of_target(work.y, input_name="y") in ("binary", "multiclass"):
+        classes = encode_labels("y", as_vector("y", work.y)).codes
+    return draw_splits(
+        search.cv,
+        n_repeats=search.n_repeats,
+        n_rows=n_rows,
+        X=work.X,
+        y=work.y,
+        classes=classes,
+        groups=None if groups is None else encode_groups(groups, n_rows),
+        split_params={},
+        seed=seed,
+    ).packed
+
+
+def _report_trouble(fits: Fits, names: Mapping[int, str], *, has_winner: bool) -> None:
+    errors = {row: fit.error for (row, _), fit in fits.items() if isinstance(fit, Failure)}
+    first_with = {error: names[row] for row, error in reversed(errors.items())}
+    causes = "".join(
+        f"\n{counted(count, 'candidate')}, such as {shown(first_with[error])}: {error}"
+        for error, count in Counter(errors.values()).most_common(3)
+    )
+    advice = f"Pass error_score='raise' to see a traceback.{causes}"
+    if not has_winner:
+        raise ValueError(f"Every candidate failed. {advice}")
+    if errors:
+        share = f"{len(errors):,} of {len(names):,} candidates"
+        notify(f"{share} failed, and left the race. {advice}", FitFailedWarning)
+    warned = [(row, f.warning) for (row, _), f in fits.items() if isinstance(f, Fit) and f.warning]
+    if warned:
+        (row, text), share = warned[0], f"{len(warned):,} of {len(fits):,} fits"
+        notify(f"{share} warned, the first for {shown(names[row])}. {text}")
+
+
+def _results(
+    search: Any,
+    candidates: list[dict[str, Any]],
+    fits: Fits,
+    metrics: list[str],
+    n_run: Array,
+    raced_means: Array,
+) -> dict[str, Any]:
+    """Return `cv_results_`, with scikit-learn's columns in scikit-learn's order."""
+    done = {pair: fit for pair, fit in fits.items() if isinstance(fit, Fit)}
+    was_run = np.arange(search.n_splits_) < n_run[:, np.newaxis]
+    results: dict[str, Any] = {}
+
+    def add(heading: str, values: list[float], *, is_score: bool) -> None:
+        table = np.ma.MaskedArray(np.zeros(was_run.shape), mask=True)
+        table[tuple(np.transpose(list(done)))] = values
+        if is_score:
+            error_score = np.nan if search.error_score == "raise" else search.error_score
+            cells = np.where(was_run, table.filled(error_score), np.nan)
+            results.update({f"split{n}_{heading}": cell for n, cell in enumerate(cells.T)})
+            table[np.isnan(raced_means)] = np.ma.masked
+        results[f"mean_{heading}"] = table.mean(axis=1).filled(np.nan)
+        results[f"std_{heading}"] = table.std(axis=1).filled(np.nan)
+
+    add("fit_time", [fit.seconds for fit in done.values()], is_score=False)
+    add("score_time", [fit.score_seconds for fit in done.values()], is_score=False)
+    for name in dict.fromkeys(name for candidate in candidates for name in candidate):
+        results[f"param_{name}"] = _parameter_column(candidates, name)
+    results["params"] = candidates
+    for metric in metrics:
+        add(f"test_{metric}", [fit.scores[metric] for fit in done.values()], is_score=True)
+        if metric == _raced(search, metrics):
+            results[f"mean_test_{metric}"] = raced_means
+        losses = np.nan_to_num(-results[f"mean_test_{metric}"], nan=np.inf)
+        results[f"rank_test_{metric}"] = rankdata(losses, method="min").astype(np.int32)
+        if search.return_train_score:
+            add(f"train_{metric}", [f.train_scores[metric] for f in done.values()], is_score=True)
+    return results | {"n_splits_run": n_run}
+
+
+def _parameter_column(candidates: list[dict[str, Any]], name: str) -> Array:
+    values = {row: candidate[name] for row, candidate in enumerate(candidates) if name in candidate}
+    is_numeric = all(isinstance(value, numbers.Real) for value in values.values())
+    dtype = np.array(list(values.values())).dtype if is_numeric else object
+    column = np.ma.MaskedArray(np.zeros(len(candidates), dtype), mask=True)
+    for row, value in values.items():
+        column[row] = value
+    return column
+
+
+class RacingGridSearchCV(_Racing, ms.GridSearchCV):  # type: ignore[misc]
+    """A grid search that stops fitting the candidates that will not win.
+
+    From the second split on, a candidate is dropped once it is unlikely to have the best mean
+    over all the splits. The survivors run every split, and the best of them wins.
+
+    Parameters
+    ----------
+    estimator, param_grid, scoring, n_jobs, pre_dispatch, return_train_score
+        As in :class:`~sklearn.model_selection.GridSearchCV`.
+    refit : bool or str, default=True
+        Whether to fit the winner on all the data. With several metrics, the one to race on.
+    cv : int, splitter or iterable, default=5
+        A number means shuffled, repeated folds, as in `ModelComparator`. Other splits are raced
+        in their given order.
+    n_repeats : int, default=5
+        How often a number of folds is drawn.
+    tolerance : float, default=0.0
+        Also drop the candidates that are unlikely to win by more than this, in the score's units.
+    error_score : float or "raise", default=nan
+        What a failed split shows in ``cv_results_``. Its candidate leaves the race.
+    verbose : int, default=0
+        Show the progress, and print ``race_`` at the end.
+    memory : path or joblib.Memory, optional
+        Keep each fit's scores on disk, to resume or widen a search.
+    random_state : int, optional
+        Decides the splits, and seeds whatever is unseeded in the estimator.
+
+    Attributes
+    ----------
+    best_estimator_, best_params_, best_score_, best_index_, n_splits_, scorer_, refit_time_
+        As in ``GridSearchCV``.
+    cv_results_ : dict
+        Also holds ``n_splits_run``, and NaN for the splits not run. A dropped candidate's mean is
+        that of the leader that dropped it, less the gap between them then.
+    race_ : Race
+        Prints and plots what the race did.
+
+    See Also
+    --------
+    compare_search : Tells who else is good enough, from a full search.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from sklearn.svm import SVC
+    >>> from sklcompare import RacingGridSearchCV
+    >>> search = RacingGridSearchCV(SVC(), {"gamma": [0.0001, 0.1, 100]}, random_state=0)
+    >>> search.fit(*load_iris(return_X_y=True)).best_params_
+    {'gamma': 0.1}
+    """
+
+    def __init__(
+        self,
+        estimator: Any,
+        param_grid: Any,
+        *,
+        scoring: Any = None,
+        n_jobs: int | None = None,
+        refit: bool | str = True,
+        cv: Any = None,
+        n_repeats: int | None = None,
+        tolerance: float = 0.0,
+        verbose: int = 0,
+        pre_dispatch: int | str = "2*n_jobs",
+        error_score: float | str = np.nan,
+        return_train_score: bool = False,
+        memory: Any = None,
+        random_state: Seed = None,
+    ) -> None:
+        self.estimator, self.param_grid = estimator, param_grid
+        self.scoring, self.refit, self.tolerance = scoring, refit, tolerance
+        self.cv, self.n_repeats, self.random_state = cv, n_repeats, random_state
+        self.n_jobs, self.pre_dispatch, self.memory = n_jobs, pre_dispatch, memory
+        self.verbose, self.error_score = verbose, error_score
+        self.return_train_score = return_train_score
+
+    def _candidates(self) -> list[dict[str, Any]]:
+        return list(ms.ParameterGrid(self.param_grid))
+
+
+class RacingRandomSearchCV(_Racing, ms.RandomizedSearchCV):  # type: ignore[misc]
+    """A random search that stops fitting the candidates that will not win.
+
+    Parameters
+    ----------
+    estimator, param_distributions, n_iter
+        As in :class:`~sklearn.model_selection.RandomizedSearchCV`, which draws the same
+        candidates from the same `random_state`. The other parameters, and the attributes, are
+        those of `RacingGridSearchCV`.
+
+    See Also
+    --------
+    RacingGridSearchCV : The same for a grid.
+
+    Examples
+    --------
+    >>> from scipy.stats import loguniform
+    >>> from sklearn.datasets import load_iris
+    >>> from sklearn.svm import SVC
+    >>> from sklcompare import RacingRandomSearchCV
+    >>> search = RacingRandomSearchCV(SVC(), {"gamma": loguniform(1e-4, 100)}, random_state=0)
+    >>> print(search.fit(*load_iris(return_X_y=True)).race_)
+    Winner: gamma=...
+    """
+
+    def __init__(
+        self,
+        estimator: Any,
+        param_distributions: Any,
+        *,
+        n_iter: int = 10,
+        scoring: Any = None,
+        n_jobs: int | None = None,
+        refit: bool | str = True,
+        cv: Any = None,
+        n_repeats: int | None = None,
+        tolerance: float = 0.0,
+        verbose: int = 0,
+        pre_dispatch: int | str = "2*n_jobs",
+        error_score: float | str = np.nan,
+        return_train_score: bool = False,
+        memory: Any = None,
+        random_state: Seed = None,
+    ) -> None:
+        self.estimator, self.param_distributions = estimator, param_distributions
+        self.scoring, self.refit, self.tolerance = scoring, refit, tolerance
+        self.cv, self.n_repeats, self.random_state = cv, n_repeats, random_state
+        self.n_jobs, self.pre_dispatch, self.memory = n_jobs, pre_dispatch, memory
+        self.verbose, self.error_score, self.n_iter = verbose, error_score, n_iter
+        self.return_train_score = return_train_score
+
+    def _candidates(self) -> list[dict[str, Any]]:
+        options = {"n_iter": self.n_iter, "random_state": self.random_state}
+        return list(ms.ParameterSampler(self.param_distributions, **options))
