@@ -1,7 +1,6 @@
 """Train/test splits: drawn once, checked, grouped into repeats and stored compactly."""
 
 import numbers
-import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, overload
@@ -13,6 +12,7 @@ from .._utils.estimators import in_words, seeded_clone
 from .._utils.labels import Encoded, code_type
 from .._utils.text import counted
 from .._utils.validation import Array, check_int
+from .._utils.warnings import collected_warnings
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -139,9 +139,8 @@ def draw_splits(
             "splitter that repeats, such as RepeatedStratifiedKFold."
         )
     elif hasattr(cv, "split") and not isinstance(cv, str | type):
-        with warnings.catch_warnings():
-            # A group on both sides is refused below, which says more than this warning.
-            warnings.filterwarnings("ignore", "The groups parameter is ignored")
+        # A group on both sides is refused below, which says more than this warning.
+        with collected_warnings([], message="The groups parameter is ignored"):
             pairs = seeded_clone(cv, seed).split(X, y, **split_params)
             return _collect(pairs, n_rows, groups, describe(cv))
     elif isinstance(cv, Iterable) and not isinstance(cv, str):
