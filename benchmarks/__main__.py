@@ -2,14 +2,14 @@
 
 import sys
 
-from . import comparator, datasets, fscore, holdout, memory
+from . import comparator, datasets, fscore, holdout, memory, racing
 
 GROUPS = {
     group.__name__: group
     for group in (
         *(fscore.binary, fscore.multiclass, fscore.many_classes, fscore.indicators, fscore.scaling),
         *(comparator.forest, comparator.fewer_and_more_fits, comparator.dummies),
-        *(comparator.leaderboard, memory.large_x),
+        *(comparator.leaderboard, memory.large_x, racing.racing, racing.racing_rule),
         *(holdout.held_out, holdout.held_out_scaling, datasets.bayesian, datasets.many_datasets),
     )
 }

@@ -22,7 +22,7 @@ from ._load import load
 from ._report.plots.leaderboard import LeaderboardDisplay
 from ._report.plots.posterior import PosteriorDisplay, RopeDisplay
 from ._report.plots.slices import SliceDisplay
-from ._search.compare import compare_search
+from ._search.compare import compare_search, refit_simplest
 from ._search.race import Race, RaceDisplay
 from ._search.racing import RacingGridSearchCV, RacingRandomSearchCV
 from ._version import __version__
@@ -66,4 +66,5 @@ __all__ = [
     "correlated_ttest",
     "fscore_permutation_test",
     "load",
+    "refit_simplest",
 ]

@@ -1,5 +1,6 @@
 """A search's results, read as the candidates that can be compared."""
 
+import math
 import numbers
 from collections.abc import Mapping
 from typing import Any, NamedTuple
@@ -28,6 +29,7 @@ class Candidates(NamedTuple):
     names: tuple[str, ...]
     params: dict[int, dict[str, Any]]  # by position in the results
     scores: dict[str, Array]
+    fit_times: list[float | None]  # mean seconds
     favoured: list[bool]  # promoted to a later round of halving
     excluded: dict[int, str]
     halving: bool
@@ -71,12 +73,14 @@ def read_candidates(search: Any, metric: str | None, greater_is_better: bool | N
 
     promoted = set(map(identity, np.flatnonzero(rounds > compared).tolist()))
     scores = {key: s[kept] for key, s in scores.items() if np.isfinite(s[kept]).all()}
+    fit_times = numbers_in(columns, "mean_fit_time", len(params))[kept].tolist()
     return Candidates(
         metric=metric,
         losses=tuple(key for key in scores if is_loss[key]),
         names=tuple(names[index] for index in kept),
         params={index: params[index] or {} for index in kept},
         scores=scores,
+        fit_times=[seconds if math.isfinite(seconds) else None for seconds in fit_times],
         favoured=[bool(promoted) and identity(index) in promoted for index in kept],
         excluded={index: excluded[index] for index in sorted(excluded) if not blank[index]},
         halving=halving,

@@ -1,8 +1,9 @@
 """The front door for a finished search, whose splitter tells the sizes of its splits."""
 
 import numbers
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -18,12 +19,12 @@ from .._cv.scores import check_design, of_repeats
 from .._cv.setup import has_frozen_step, read_target, wants_groups
 from .._cv.splits import Splits, describe, draw_splits
 from .._decision.diagnostics import Findings, warn_of_unsafe
-from .._decision.leaderboard import Leaderboard
+from .._decision.leaderboard import Leaderboard, LeaderboardRow
 from .._decision.options import Rope, check_options
 from .._utils.frames import check_same_order, count_rows
 from .._utils.labels import Encoded, encode_groups
 from .._utils.probes import Probe, synthetic_target
-from .._utils.validation import check_length
+from .._utils.validation import check_int, check_length
 from .candidates import Candidates, read_candidates, single_metric
 from .results import values_by_id
 
@@ -89,6 +90,7 @@ def compare_search(
     See Also
     --------
     compare_scores : The same for any table of fold scores.
+    refit_simplest : Lets the search refit the simplest row that is good enough.
 
     Examples
     --------
@@ -122,11 +124,66 @@ def compare_search(
         candidates.metric,
         options,
         candidates=candidates.params,
+        fit_times=candidates.fit_times,
         excluded=candidates.excluded,
         favoured=candidates.favoured,
     )
     warn_of_unsafe(board.diagnostics, known=options.accept)
     return board
+
+
+def refit_simplest(
+    by: str | Callable[[LeaderboardRow], Any],
+    *,
+    rope: float,
+    n_folds: int,
+    metric: str | None = None,
+    accept: Collection[str] = (),
+) -> Callable[[Any], int]:
+    """Return a ``refit`` that takes the simplest candidate shown to be about as good as the best.
+
+    Parameters
+    ----------
+    by : str or callable
+        What to have the least of, as in `Leaderboard.pick`: a parameter's name, "fit_time", or a
+        function of the row.
+    rope : float
+        Trailing the leader by up to this much does not matter.
+    n_folds : int
+        The folds **per repeat** of the search's ``cv``.
+    metric, accept
+        As in `compare_search`. With several metrics, `metric` is needed.
+
+    Returns
+    -------
+    callable
+        For ``GridSearchCV`` or ``RandomizedSearchCV``. It can be pickled if `by` can.
+
+    See Also
+    --------
+    compare_search : Shows the board that it picks from.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from sklearn.model_selection import GridSearchCV
+    >>> from sklearn.tree import DecisionTreeClassifier
+    >>> from sklcompare import refit_simplest
+    >>> tree, grid = DecisionTreeClassifier(random_state=0), {"max_depth": [1, 2, 3]}
+    >>> search = GridSearchCV(tree, grid, refit=refit_simplest("max_depth", rope=0.15, n_folds=5))
+    >>> search.fit(*load_iris(return_X_y=True)).best_params_
+    {'max_depth': 2}
+    """
+    # Refused now, since the search calls its refit only after all the fits.
+    if not (isinstance(by, str) or callable(by)):
+        raise TypeError(f"by must be a parameter's name or a function of the row; got {by!r}.")
+    check_int("n_folds", n_folds, 2)
+    check_options(rope=rope, relative_rope=False, confidence_level=0.95, accept=accept)
+    return partial(_simplest, by=by, rope=rope, n_folds=n_folds, metric=metric, accept=accept)
+
+
+def _simplest(cv_results: Any, *, by: str | Callable[[LeaderboardRow], Any], **options: Any) -> int:
+    return compare_search(cv_results, **options).pick(by).index
 
 
 def record_search(
@@ -158,7 +215,7 @@ def record_search(
             ways = f"the X, y and groups that it was fitted on, or {ways}"
         raise ValueError(f"The sizes of the search's splits are unknown. Pass {ways}.")
     if hasattr(search, "cv"):
-        findings |= _probe(search, candidates.metric, y)
+        findings |= probe_scorers(search, candidates.metric, y)
     if has_frozen_step([getattr(search, "estimator", None), values_by_id(candidates.params)]):
         findings["frozen_step"] = {}
     if candidates.halving or candidates.adaptive:
@@ -234,7 +291,7 @@ def _survey(
     return design, checks.of_groups(encoded) if encoded else {}, ratio, range(n_splits)
 
 
-def _probe(search: Any, metric: str, y: Any) -> Findings:
+def probe_scorers(search: Any, metric: str, y: Any) -> Findings:
     """Return what the search's own scorers tell of their direction, and of one-row test folds."""
     scoring = getattr(search, "scoring", None)
     if isinstance(scoring, list | tuple | set):

@@ -13,7 +13,7 @@ from scipy import sparse
 from scipy.stats import rankdata
 from sklearn import get_config
 from sklearn import model_selection as ms
-from sklearn.base import BaseEstimator, clone, is_classifier
+from sklearn.base import BaseEstimator, clone, is_classifier, is_regressor
 from sklearn.exceptions import FitFailedWarning
 from sklearn.metrics import check_scoring
 from sklearn.utils import get_tags, indexable
@@ -25,15 +25,17 @@ from .._cv.fitting.fit import Failure, Fit, Task, Workload
 from .._cv.fitting.routing import route
 from .._cv.fitting.runner import Runner
 from .._cv.splits import draw_splits, is_number_of_folds
+from .._utils.dependence import find_dates, follows_time
 from .._utils.estimators import default_names, seeded_clone
 from .._utils.frames import check_same_order, count_rows
 from .._utils.labels import encode_groups, encode_labels
 from .._utils.metrics import UNNAMED
-from .._utils.scorers import check_metrics
+from .._utils.scorers import check_metrics, is_sklearn_scorer
 from .._utils.text import counted, listed, shown
-from .._utils.validation import Array, Seed, as_vector, check_real, draw_seed
-from ..exceptions import notify
+from .._utils.validation import Array, Seed, as_array, as_floats, as_vector, check_real, draw_seed
+from ..exceptions import notify, warn
 from .candidates import single_metric
+from .compare import probe_scorers
 from .race import Race, run_race
 from .results import candidate_names
 
@@ -77,6 +79,7 @@ class _Racing(BaseEstimator):  # type: ignore[misc]
         work = _workload(self, X, y, groups, params)
         for candidate in {tuple(candidate): candidate for candidate in candidates}.values():
             clone(self.estimator).set_params(**clone(candidate, safe=False))  # a misspelt name
+        _warn_if_reversed(self, work)
         splits = _splits(self, work, groups, _seeds(seed, 1)[0])
         names = candidate_names(dict(enumerate(candidates)))
         seeds = _seeds(seed, len(splits) + 1)[1:]
@@ -199,6 +202,18 @@ def _workload(search: Any, X: Any, y: Any, groups: Any, params: Mapping[str, Any
     )
 
 
+def _warn_if_reversed(search: Any, work: Workload) -> None:
+    metric = _raced(search, work.scorers)
+    given = search.scoring[metric] if isinstance(search.scoring, Mapping) else search.scoring
+    if is_sklearn_scorer(given) and (is_classifier(search) or is_regressor(search)):
+        findings = probe_scorers(search, metric, work.y)
+        if metric in findings["reversed_scorer"]["metrics"]:
+            warn(
+                "The scorer rates wrong predictions above right ones, so the worst candidate will "
+                "win. For a loss, give make_scorer greater_is_better=False. [reversed_scorer]"
+            )
+
+
 def _is_bare_array(value: Any) -> bool:
     return hasattr(value, "__array__") and not hasattr(value, "__getitem__")
 
@@ -219,18 +234,27 @@ def _splits(search: Any, work: Workload, groups: Any, seed: int) -> Sequence[tup
         if splits := [(rows[np.asarray(train)], rows[np.asarray(test)]) for train, test in pairs]:
             return splits
         raise ValueError("cv gives no splits. A generator works only once.")
-    classes = None
-    has_labels = work.classification and work.y is not None
-    if has_labels and type_of_target(work.y, input_name="y") in ("binary", "multiclass"):
-        classes = encode_labels("y", as_vector("y", work.y)).codes
+    labels, has_y = None, work.y is not None
+    if has_y and work.classification and type_of_target(work.y, "y") in ("binary", "multiclass"):
+        labels = encode_labels("y", as_vector("y", work.y))
+    encoded = None if groups is None else encode_groups(groups, n_rows)
+    dates = find_dates(work.X, work.y, features=work.X) if is_number_of_folds(search.cv) else None
+    if dates and (labels or (has_y and is_regressor(search))):
+        target = labels or as_floats("y", as_array("y", work.y))
+        if follows_time(target, dates, encoded.codes if encoded else None):
+            raise ValueError(
+                f"The rows are dated by {dates.source} and nearby dates have similar targets, "
+                "so shuffled folds would favour candidates that read the future. Sort the rows and "
+                "pass cv=TimeSeriesSplit(), or any other splitter if you mean to shuffle."
+            )
     return draw_splits(
         search.cv,
         n_repeats=search.n_repeats,
         n_rows=n_rows,
         X=work.X,
         y=work.y,
-        classes=classes,
-        groups=None if groups is None else encode_groups(groups, n_rows),
+        classes=labels.codes if labels else None,
+        groups=encoded,
         split_params={},
         seed=seed,
     ).packed

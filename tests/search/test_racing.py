@@ -14,7 +14,7 @@ from sklearn import model_selection as ms
 from sklearn.base import clone, is_classifier
 from sklearn.exceptions import FitFailedWarning
 from sklearn.linear_model import Ridge
-from sklearn.metrics import get_scorer
+from sklearn.metrics import get_scorer, make_scorer, mean_squared_error
 from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KernelDensity, KNeighborsClassifier
 from sklearn.pipeline import Pipeline
@@ -22,7 +22,7 @@ from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 from sklearn.utils.estimator_checks import check_estimator
 
-from sklcompare import RacingGridSearchCV, RacingRandomSearchCV, compare_search
+from sklcompare import ComparisonWarning, RacingGridSearchCV, RacingRandomSearchCV, compare_search
 from tests.helpers import BAYES, GROUPS, TARGET, TREE, Logged, NeverFitted, X, calls, compare, y
 
 CV = ms.RepeatedKFold(n_splits=3, n_repeats=2, random_state=0)
@@ -185,6 +185,21 @@ def test_bad_input_is_refused_before_any_fit(options, message):
     with pytest.raises((TypeError, ValueError), match=message) as caught:
         raced(**{"estimator": NeverFitted(), "grid": {}} | options)
     assert "before any fit" not in str(caught.value)
+
+
+def test_rows_that_follow_time_are_not_shuffled_unasked():
+    dated = pd.DataFrame(X, index=pd.date_range("2020", periods=len(X)))
+    with pytest.raises(ValueError, match="TimeSeriesSplit"):
+        raced(Ridge(), ALPHAS, dated, np.cumsum(TARGET), cv=2)
+    assert raced(Ridge(), ALPHAS, dated, np.cumsum(TARGET)).n_splits_ == 6
+    assert raced(Ridge(), ALPHAS, dated, TARGET, cv=2).n_splits_ == 10
+
+
+def test_a_loss_that_is_maximised_is_pointed_out():
+    with pytest.warns(ComparisonWarning, match="greater_is_better=False"):
+        raced(Ridge(), ALPHAS, y=TARGET, scoring=make_scorer(mean_squared_error))
+    loss = make_scorer(mean_squared_error, greater_is_better=False)
+    assert raced(Ridge(), ALPHAS, y=TARGET, scoring=loss).best_params_["alpha"] < 1000
 
 
 def test_it_clones_pickles_and_nests():

@@ -1,6 +1,5 @@
-import ast
 import io
-from pathlib import Path
+import pickle
 
 import numpy as np
 import pandas as pd
@@ -18,7 +17,7 @@ from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
-from sklcompare import ComparisonWarning, compare_search
+from sklcompare import ComparisonWarning, compare_search, load, refit_simplest
 from tests.helpers import BAYES, GROUPS, TREE, X, codes, quietly, y
 
 pytestmark = pytest.mark.filterwarnings(
@@ -179,16 +178,63 @@ def test_a_maximised_loss_can_be_ranked_the_right_way():
     assert compare_search(search, greater_is_better=False).leader.name == "max_depth=3"
 
 
-def test_the_recipe_takes_only_a_row_that_is_shown_not_to_trail():
-    example = ast.parse((Path(__file__).parents[2] / "examples/simplest_contender.py").read_text())
-    example.body = [node for node in example.body if isinstance(node, ast.FunctionDef)]
-    exec(compile(example, "example", "exec"), scope := {"compare_search": compare_search})
+def test_the_simplest_must_be_shown_not_to_trail():
     noise = np.array([0.1, -0.1, 0.05, -0.05, 0])
     scores = np.array([0.709 + noise, 0.767 + noise / 100, 0.768 - noise / 100])
     results = {f"split{n}_test_score": column for n, column in enumerate(scores.T)}
     results["params"] = [{"max_depth": depth} for depth in (1, 2, 3)]
     assert len(compare_search(results, n_folds=5, rope=0.01).contenders) == 3
-    assert scope["simplest_contender"](results) == 1
+    assert refit_simplest("max_depth", rope=0.01, n_folds=5)(results) == 1
+    assert refit_simplest("max_depth", rope=0, n_folds=5)(results) == 2
+
+
+def close_results(**columns):
+    """Three candidates within 0.002 of each other, the best last, after one that failed."""
+    noise = np.random.default_rng(0).normal(0, 1e-4, (4, 5))
+    scores = np.array([[np.nan], [0.8], [0.801], [0.802]]) + noise
+    return {f"split{n}_test_score": column for n, column in enumerate(scores.T)} | columns
+
+
+@pytest.mark.parametrize(
+    ("by", "depths", "index"),
+    [
+        ("depth", [1, 3, 2, 4], 2),
+        ("depth", [1, None, 9, np.inf], 2),
+        ("depth", [1, 2, 2, 3], 2),  # ties go to the better score
+        ("fit_time", [1, 3, 2, 4], 1),
+        (lambda row: -row.params["depth"], [9, 5, 2, 4], 1),
+    ],
+)
+def test_what_counts_as_simplest(by, depths, index):
+    results = close_results(params=[{"depth": x} for x in depths], mean_fit_time=[0, 1, 3, 2])
+    assert refit_simplest(by, rope=0.01, n_folds=5)(results) == index
+
+
+def test_nothing_is_picked_from_a_withheld_board():
+    results = close_results(params=[{"depth": x} for x in range(4)])
+    with quietly(), pytest.raises(ValueError, match="No row can be picked"):
+        refit_simplest("depth", rope=1, n_folds=5, metric="accuracy")(
+            {key.replace("score", "accuracy"): column for key, column in results.items()}
+        )
+    assert refit_simplest("depth", rope=1, n_folds=5, accept=["wide_rope"])(results) == 1
+
+
+@pytest.mark.parametrize("bad", [{"by": 3}, {"rope": -1}, {"n_folds": 1}, {"accept": ["nothing"]}])
+def test_a_bad_refit_rule_is_refused_before_the_search(bad):
+    with pytest.raises((TypeError, ValueError), match=next(iter(bad))):
+        refit_simplest(**{"by": "depth", "rope": 0.01, "n_folds": 5} | bad)
+
+
+def test_a_search_with_the_refit_rule_pickles_and_keeps_its_fit_times(tmp_path):
+    rule = refit_simplest("max_depth", rope=0.15, n_folds=5, metric="f1_macro")
+    search = searched([3, 2, 1], IRIS, scoring=["accuracy", "f1_macro"], refit=rule)
+    assert pickle.loads(pickle.dumps(search)).best_estimator_.max_depth == 2
+    board = compare_search(search, metric="accuracy")
+    board.save(tmp_path / "board.npz")
+    for again in (board, board.retest(rope=0.1), load(tmp_path / "board.npz")):
+        times = {row.index: row.fit_time for row in again.rows}
+        assert times == dict(enumerate(search.cv_results_["mean_fit_time"]))
+    assert compare_search(close_results(), n_folds=5).leader.fit_time is None
 
 
 @pytest.mark.filterwarnings("ignore:Scoring failed")

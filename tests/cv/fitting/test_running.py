@@ -24,7 +24,7 @@ from sklearn.metrics import get_scorer
 from sklearn.model_selection import KFold, cross_val_score
 from sklearn.naive_bayes import GaussianNB
 
-from sklcompare import compare_estimators, fscore_permutation_test
+from sklcompare import RacingGridSearchCV, compare_estimators, fscore_permutation_test
 from sklcompare._cv.fitting import runner as running
 from sklcompare._cv.fitting.cache import open_cache
 from sklcompare._cv.fitting.fit import Failure, Task, Workload
@@ -167,6 +167,16 @@ def test_a_cluster_does_the_fits_and_the_batches(cluster, tmp_path, monkeypatch)
     assert not any("build_trees" in name for name in tasks)
     assert result == compare(Logged(tmp_path), FOREST, X3, y3)
     assert test == fscore_permutation_test(*predictions, random_state=0)
+
+
+def test_a_race_on_a_cluster_sends_the_data_once(cluster, monkeypatch):
+    monkeypatch.setattr(CountsTrips, "trips", 0)
+    grid = {"var_smoothing": [1e-9, 1, 100]}
+    search = RacingGridSearchCV(BAYES, grid, n_repeats=1, random_state=0)
+    with joblib.parallel_config(backend="dask"):
+        race = search.fit(CountsTrips(X.tolist()), y).race_
+    assert CountsTrips.trips == 1
+    np.testing.assert_array_equal(race.scores, search.fit(X, y).race_.scores)
 
 
 def test_batches_send_the_data_once(cluster, monkeypatch, capsys):
