@@ -8,13 +8,12 @@ from typing import Any
 import numpy as np
 
 from .._utils.frames import row_labels
-from .._utils.tables import MODEL_HEADING, is_split_heading, read_columns, refuse_long_table
+from .._utils.tables import MODELS_HEADING, is_split_heading, read_columns, refuse_long_table
 from .._utils.text import quoted
 from .._utils.validation import Array, is_missing
 from .table import FOLDS, DatasetScores, check_labels, check_size, from_columns
 
 NO_HEADING = re.compile(r"Unnamed: \d+|")  # as pandas and polars read an empty one
-MODELS_HEADING = re.compile(rf"({MODEL_HEADING.pattern})(rithm)?s?([\W_]*name)?", re.IGNORECASE)
 PLAIN_NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?", re.IGNORECASE)
 SCORE_AS_TEXT = re.compile(r"\W*(\d*[.,]\d+(?![^\W\d_eE]|_)|\d+\s*(%|\u00b1|\+/?-|\())")
 WITH_DEVIATION = re.compile(r"\d\W*(\u00b1|\+/?-|\\pm|\()\W*\d")
@@ -83,17 +82,11 @@ def _refuse_if_long(
     n_kinds = len(labels) + (frame.index.nlevels if index_names_rows else 0)
     if n_kinds < 2 and not any(MODELS_HEADING.fullmatch(str(key)) for key in labels):
         return
-    if index_names_rows:
+    if index_names_rows and len(columns) - len(labels) > 1:
         headings = [*labels, *frame.index.names]
-        if len(columns) - len(labels) < 2 or any(MODEL_HEADING.search(str(h)) for h in headings):
-            refuse_long_table("scores", frame, average_splits=True)
-        return
-    # Ids tell the data sets apart as names do.
-    named = {
-        key: [f"id {cell}" for cell in cells] if cells.dtype.kind in "iu" else cells
-        for key, cells in columns.items()
-    }
-    refuse_long_table("scores", named if len(labels) < 2 else frame, average_splits=True)
+        if not any(MODELS_HEADING.fullmatch(str(heading)) for heading in headings):
+            return
+    refuse_long_table("scores", frame, function="compare_datasets", unit="dataset")
 
 
 def _refuse_other_rows(headings: list[Any], models: Mapping[Any, Array]) -> None:

@@ -1,6 +1,5 @@
 """Tables of scores as people hold them, and the layouts that would be misread."""
 
-import numbers
 import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
@@ -8,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from .frames import check_same_order, row_labels
+from .frames import check_same_order, index_levels, row_labels
 from .text import listed, quoted
 from .validation import Array, check_length, check_numbers
 
@@ -20,7 +19,10 @@ SPLIT_LABEL = re.compile(rf"([\W_]*{_SPLIT}[\W_]*\d+)+(_test_.+)?", re.IGNORECAS
 # The heading of a column that tells which split a row is of.
 SPLIT_HEADING = re.compile(rf"{_SPLIT}s?([\W_]*(id|idx|index|no|num|number))?", re.IGNORECASE)
 MODEL_HEADING = re.compile(
-    "model|method|algo|classifier|regressor|learner|estimator|framework", re.IGNORECASE
+    "model|method|algo|classifier|regressor|learner|estimator|framework|system", re.IGNORECASE
+)
+MODELS_HEADING = re.compile(
+    rf"({MODEL_HEADING.pattern})(rithm)?s?([\W_]*(name|id))?", re.IGNORECASE
 )
 METRIC_HEADING = re.compile(
     r"((test|train|val|cv|mean|neg|balanced)[\W_]*)*"
@@ -34,6 +36,7 @@ SUMMARY_LABEL = re.compile(
     r"|min|max|minimum|maximum|sum|count|mean[\W_]+(std|sd)",
     re.IGNORECASE,
 )
+TOTALS = {"mean", "std", "average", "avg", "total", "overall", "all"}
 
 
 def column_names(table: Any) -> list[Any] | None:
@@ -106,98 +109,80 @@ def are_folds(labels: Collection[Any]) -> bool:
 
 
 def refuse_summary_rows(name: str, labels: Iterable[Any]) -> None:
-    if found := list(dict.fromkeys(filter(is_summary, labels))):
+    _refuse_summaries(name, list(dict.fromkeys(filter(is_summary, labels))))
+
+
+def _refuse_summaries(name: str, found: list[Any]) -> None:
+    if found:
         raise ValueError(
             f"{name} has rows that sum up the others, labelled {listed(list(map(repr, found)))}, "
             "which would be tested as if they were scores. Drop them."
         )
 
 
+def is_total(label: Any) -> bool:
+    """Tell the label of an evaluation tool's last row. "max" or "count" may name an example."""
+    if isinstance(label, tuple):  # of several columns
+        return any(map(is_total, label))
+    return isinstance(label, str) and label.strip().lower() in TOTALS
+
+
+def refuse_total_row(name: str, scores: Any) -> None:
+    """Refuse per-example scores in pandas whose last row sums up the others."""
+    for _, labels in index_levels(scores):
+        if len(labels) > 2 and is_total(labels[-1]) and not is_total(labels[0]):
+            _refuse_summaries(name, list(filter(is_total, labels[-2:])))
+
+
+def list_columns(headings: Iterable[Any]) -> str:
+    return f"Its columns are {listed(list(map(quoted, headings)), 20)}."
+
+
 def refuse_long_table(
-    name: str, table: Any, *, average_splits: bool = False, then: str = ""
+    name: str, table: Any, *, function: str = "compare_scores", unit: str = "split"
 ) -> None:
-    """Refuse a table with a row for each model and split, and show the call that widens it.
-
-    With `average_splits`, that call leaves one row for each data set. `then` ends the message.
-    """
-    levels = _index_levels(table)
-    columns = levels | {key: cells_of(cells) for key, cells in read_columns(name, table).items()}
-    if len(set(map(len, columns.values()))) != 1:
-        return
-    keys = {key: cells for key, cells in columns.items() if _is_key(key, cells)}
-    splits = [key for key, cells in keys.items() if _tells_splits(key, cells)]
-    models = [key for key in keys if key not in splits]
-    scores = [key for key, cells in columns.items() if key not in keys and _is_numeric(cells)]
-    if not models or not scores:
-        return
-    model = min(models, key=lambda key: (not MODEL_HEADING.search(str(key)), len(set(keys[key]))))
-    score = min(scores, key=lambda key: not is_metric(key))
-    has_long_headings = set(splits) - set(levels) or len(scores) == 1 or is_metric(score)
-    if model in levels and not (has_long_headings or MODEL_HEADING.search(str(model))):
-        return  # such an index may name the site or the year that each split held out
-    others = [key for key in models if key != model]
-    index, is_unique = _row_keys(keys, model, others if average_splits else splits + others)
-
-    call = f"{name}.reset_index()" if levels.keys() & {model, *index} else name
-    if not index and not is_unique:
-        call += f".assign(row=lambda table: table.groupby({model!r}).cumcount())"
-        index, is_unique = ["row"], True
-    method = "pivot_table" if average_splits and not is_unique else "pivot"
-    rows = index[0] if len(index) == 1 else index
-    raise ValueError(
-        f"{name} seems to be a long table, whose {model!r} tells which model a row is of. Give "
-        f"each model a column; in pandas, {call}.{method}(index={rows!r}, columns={model!r}, "
-        f"values={score!r}).{then}"
-    )
-
-
-def _index_levels(table: Any) -> dict[Any, list[Any]]:
-    """Return a pandas index as the columns that reset_index makes of it."""
-    if not hasattr(table, "iloc"):
-        return {}
-    names = table.index.names
-    return {
-        name or ("index" if len(names) == 1 else f"level_{level}"): cells_of(
-            table.index.get_level_values(level)
+    """Refuse a table with a row for each score, and show the arguments that read it."""
+    columns = read_columns(name, table)
+    n_numeric = sum(np.asarray(column).dtype.kind in "biuf" for column in columns.values())
+    # Repeats in an index may also name the site or the year that each split held out.
+    has_long_headings = n_numeric == 1 or any(map(is_split_heading, columns))
+    has_long_headings |= any(map(is_metric, columns))
+    levels = [
+        (heading, level)
+        for heading, level in index_levels(table)
+        if has_long_headings or MODEL_HEADING.search(str(heading))
+    ]
+    if any(_names_models(heading, column) for heading, column in [*columns.items(), *levels]):
+        headings = [heading for heading, _ in index_levels(table) if heading is not None]
+        raise ValueError(
+            f"{name} seems to be a long table, with a row for each score. Name its columns, as in "
+            f"{function}(table, model=..., {unit}=..., score=...). "
+            f"{list_columns([*headings, *columns])}"
         )
-        for level, name in enumerate(names)
-    }
+
+
+def _names_models(heading: Any, column: Any) -> bool:
+    """Tell a column of a few names that recur, other than those of splits."""
+    cells = np.asarray(column)
+    if cells.ndim != 1 or is_split_heading(heading):
+        return False
+    if cells.dtype.kind in "iu" and MODELS_HEADING.fullmatch(str(heading)):
+        counts = np.unique(cells, return_counts=True)[1]  # numbered models have equal shares
+        return bool(cells.max() > 1 and len(counts) > 1 and counts.min() == counts.max() > 1)
+    if cells.dtype.kind not in "OU":
+        return False
+    # Numbers that were read as text, such as "0,85" and "85%", are no names.
+    names = {cell if isinstance(cell, str) else "" for cell in cells.tolist()}
+    return (
+        2 <= len(names) <= 0.6 * len(cells)
+        and all(re.search(r"[^\W\d]", name) for name in names)
+        and not all(map(SPLIT_LABEL.fullmatch, names))
+    )
 
 
 def cells_of(column: Any) -> list[Any]:
     cells: list[Any] = np.asarray(column, dtype=object).ravel().tolist()
     return cells
-
-
-def _is_numeric(cells: list[Any]) -> bool:
-    return any(isinstance(cell, numbers.Real) and cell == cell for cell in cells)
-
-
-def _is_key(heading: Any, cells: list[Any]) -> bool:
-    """Tell a column that says what a row is of: a few names or split numbers, each recurring."""
-    if is_split_heading(heading):
-        values = [cell for cell in cells if isinstance(cell, str | numbers.Real)]
-    else:
-        # Numbers that were read as text, such as "0,85" and "85%", are no names.
-        values = [cell for cell in cells if isinstance(cell, str) and re.search(r"[^\W\d]", cell)]
-    return len(values) == len(cells) and 2 <= len(set(values)) <= 0.6 * len(cells)
-
-
-def _tells_splits(heading: Any, cells: list[Any]) -> bool:
-    return is_split_heading(heading) or all(SPLIT_LABEL.fullmatch(str(cell)) for cell in cells)
-
-
-def _row_keys(
-    keys: Mapping[Any, list[Any]], model: Any, candidates: Iterable[Any]
-) -> tuple[list[Any], bool]:
-    """Pick the keys that tell one model's rows apart, and say whether they do so fully."""
-    chosen: list[Any] = []
-    n_distinct = len(set(keys[model]))
-    for candidate in candidates:
-        n_with = len(set(zip(*(keys[key] for key in (model, *chosen, candidate)), strict=True)))
-        if n_with > n_distinct:
-            chosen, n_distinct = [*chosen, candidate], n_with
-    return chosen, n_distinct == len(keys[model])
 
 
 def _check_scores(name: str, values: Any) -> Array:

@@ -1,7 +1,6 @@
 """Tables as people hold them give the clean result, or a message that names the cause."""
 
 import io
-import re
 
 import numpy as np
 import pandas as pd
@@ -123,13 +122,10 @@ def test_refusals_name_the_cause(table, slip):
         ),
     ],
 )
-def test_the_call_shown_for_a_long_table_mends_it(table, lengthen):
+def test_a_long_table_is_read_by_name_only(table, lengthen):
     scores = lengthen(table)
-    with pytest.raises(ValueError, match="long table") as error:
+    with pytest.raises(ValueError, match=r"\(table, model=..., dataset=..., score=...\).*'model'"):
         compare_datasets(scores)
-    wide = eval(re.search(r"in pandas, (.*)\.$", str(error.value))[1], {"scores": scores})
-    ranks = [[row.mean_rank for row in compare_datasets(x).rows] for x in (wide, table)]
-    assert ranks[0] == ranks[1]
 
 
 QUIET = {

@@ -52,13 +52,6 @@ def test_labels_that_are_folds(labels, expected):
     assert are_folds(labels) is expected
 
 
-def advised(scores, **options):
-    """Run the call that the refusal shows."""
-    with pytest.raises(ValueError, match="long table") as caught:
-        refuse_long_table("scores", scores, **options)
-    return eval(str(caught.value).partition("in pandas, ")[2].rstrip("."))
-
-
 @pytest.mark.parametrize(
     "table",
     [
@@ -67,17 +60,16 @@ def advised(scores, **options):
         LONG.set_index("model").rename_axis(None),
         LONG.set_index(["model", "fold"]),
         LONG.drop(columns="fold"),
+        LONG.assign(model=LONG["model"].factorize()[0]),
+        pl.from_pandas(LONG),
+        pa.table(LONG),
         LONG.assign(seconds=1.5, family=LONG["model"].str[0])[["seconds", "family", *LONG]],
         LONG.assign(repeat=LONG["fold"] // 5, fold=LONG["fold"] % 5)[["repeat", *LONG]],
     ],
 )
-def test_the_call_shown_for_a_long_table_widens_it(table):
-    np.testing.assert_array_equal(advised(table)[list(WIDE)], WIDE)
-
-
-def test_the_call_can_average_the_splits_of_each_data_set():
-    table = pd.concat([LONG.assign(task="iris"), LONG.assign(task="wine", auc=LONG["auc"] / 2)])
-    np.testing.assert_allclose(advised(table, average_splits=True), [WIDE.mean(), WIDE.mean() / 2])
+def test_a_long_table_is_refused_with_the_arguments_that_read_it(table):
+    with pytest.raises(ValueError, match=r"\(table, model=..., split=..., score=...\).*'auc'"):
+        refuse_long_table("scores", table)
 
 
 @pytest.mark.parametrize(
