@@ -13,10 +13,13 @@ from .._utils.tables import (
     cells_of,
     check_fold_scores,
     column_names,
+    has_numbered_folds,
     is_metric,
     is_split_heading,
-    read_columns,
+    is_word,
+    read_score_columns,
     refuse_long_table,
+    refuse_mixed_metrics,
     refuse_summary_rows,
 )
 from .._utils.text import listed
@@ -35,7 +38,7 @@ def read_score_table(scores: Any) -> tuple[tuple[str, ...], Array]:
             "scores must be a dict or a data frame, with one entry or column for each model; "
             f"got {type(scores).__name__}."
         )
-    columns = read_columns("scores", scores)
+    columns = read_score_columns("scores", scores)
     is_frame = not isinstance(scores, Mapping)
     if "params" in columns and any(str(key).startswith("split0_test_") for key in columns):
         raise ValueError("scores holds a search's cv_results_; pass it to compare_search.")
@@ -45,9 +48,9 @@ def read_score_table(scores: Any) -> tuple[tuple[str, ...], Array]:
     if is_frame:
         columns = {key: column for key, column in columns.items() if not _is_padding(key, column)}
     names = check_model_names("scores", columns)
+    refuse_mixed_metrics("scores", columns)
     if is_frame:
         refuse_summary_rows("scores", row_labels(scores))
-        _refuse_rows_of_text(columns)
         _refuse_columns_that_are_no_models(columns)
     table = np.array(check_fold_scores({f"scores[{key!r}]": x for key, x in columns.items()}))
     return names, table
@@ -78,7 +81,7 @@ def _refuse_models_as_rows(scores: Any, headings: list[Any]) -> None:
     )
     columns_are_numbered = all(str(heading).isdigit() for heading in headings)
     counts_from_start = columns_are_numbered and {"1", "2"} <= set(map(str, headings))
-    if are_folds(headings) or (rows_are_named and counts_from_start):
+    if are_folds(headings) or has_numbered_folds(scores) or (rows_are_named and counts_from_start):
         raise ValueError(
             f"The columns of scores ({listed(headings, 3)}) seem to be folds, and would be ranked "
             "as models. Give each model a column: in pandas, scores.T, with the models' names as "
@@ -91,26 +94,13 @@ def _is_padding(heading: Any, column: Any) -> bool:
     return str(heading).startswith("Unnamed: ") and all(map(is_missing, cells_of(column)))
 
 
-def _is_word(cell: Any) -> bool:
-    return isinstance(cell, str) and re.match(r"\s*[^\W\d]", cell) is not None
-
-
-def _refuse_rows_of_text(columns: Mapping[Any, Any]) -> None:
-    for position, row in enumerate(zip(*map(cells_of, columns.values()), strict=True)):
-        if all(map(_is_word, row)):
-            raise ValueError(
-                f"Row {position} of scores holds only text ({listed(row, 3)}). If that is the "
-                "header, with other lines above it, give read_csv skiprows."
-            )
-
-
 def _refuse_columns_that_are_no_models(columns: Mapping[Any, Any]) -> None:
     """A dict is spared these checks, since its entries were named one by one."""
     for key, column in columns.items():
         cells = cells_of(column)
         refuse_summary_rows("scores", cells)
         values = np.array(list(map(float_or_nan, cells)))
-        is_text = all(map(_is_word, cells))
+        is_text = all(map(is_word, cells))
         if cells and (is_text or _numbers_the_splits(str(key), values)):
             raise ValueError(
                 f"scores[{key!r}] seems to {'label' if is_text else 'number'} the splits, and "

@@ -7,13 +7,19 @@ from typing import Any
 
 import numpy as np
 
-from .._utils.frames import row_labels
-from .._utils.tables import MODELS_HEADING, is_split_heading, read_columns, refuse_long_table
+from .._utils.frames import index_levels, row_labels
+from .._utils.tables import (
+    MODELS_HEADING,
+    NO_HEADING,
+    has_numbered_folds,
+    is_split_heading,
+    read_score_columns,
+    refuse_long_table,
+)
 from .._utils.text import quoted
 from .._utils.validation import Array, is_missing
 from .table import FOLDS, DatasetScores, check_labels, check_size, from_columns
 
-NO_HEADING = re.compile(r"Unnamed: \d+|")  # as pandas and polars read an empty one
 PLAIN_NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?", re.IGNORECASE)
 SCORE_AS_TEXT = re.compile(r"\W*(\d*[.,]\d+(?![^\W\d_eE]|_)|\d+\s*(%|\u00b1|\+/?-|\())")
 WITH_DEVIATION = re.compile(r"\d\W*(\u00b1|\+/?-|\\pm|\()\W*\d")
@@ -21,7 +27,9 @@ WITH_DEVIATION = re.compile(r"\d\W*(\u00b1|\+/?-|\\pm|\()\W*\d")
 
 def from_frame(frame: Any) -> DatasetScores:
     check_size(n_datasets=len(frame), n_models=frame.shape[1] - 1)
-    columns = {key: np.asarray(cells) for key, cells in read_columns("scores", frame).items()}
+    columns = {key: np.asarray(cells) for key, cells in read_score_columns("scores", frame).items()}
+    if has_numbered_folds(frame):
+        raise ValueError(f"The numbered columns of scores are folds, not models. {FOLDS}")
     # Spreadsheets leave empty columns and rows around a table.
     empty = {key: _missing(cells) for key, cells in columns.items()}
     for key in [key for key in columns if NO_HEADING.fullmatch(str(key)) and empty[key].all()]:
@@ -30,9 +38,9 @@ def from_frame(frame: Any) -> DatasetScores:
     labels = [key for key in texts if not _holds_scores(columns[key][~empty[key]])]
 
     index = row_labels(frame) or list(range(len(frame)))
-    index_headings = list(frame.index.names) if hasattr(frame, "iloc") else []
+    index_headings = [heading for heading, _ in index_levels(frame)]
     index_names_rows = any(index_headings) or not _is_numeric(np.array(index, dtype=object))
-    _refuse_if_long(frame, columns, labels, index_names_rows=index_names_rows)
+    _refuse_if_long(frame, columns, labels, index_headings if index_names_rows else [])
     datasets = columns.pop(labels[0]).tolist() if labels else index
     _refuse_other_rows(headings=labels[:1] or index_headings, models=columns)
 
@@ -74,19 +82,16 @@ def _holds_scores(cells: Array) -> bool:
 
 
 def _refuse_if_long(
-    frame: Any, columns: Mapping[Any, Array], labels: list[Any], *, index_names_rows: bool
+    frame: Any, columns: Mapping[Any, Array], labels: list[Any], index_headings: list[Any]
 ) -> None:
-    """Refuse a long table. With a single kind of label, a repeated one is a data set."""
+    """`labels` head the columns of text, and `index_headings` the levels that name rows."""
     if any(len(set(map(str, columns[key]))) == len(frame) for key in labels):
         return
-    n_kinds = len(labels) + (frame.index.nlevels if index_names_rows else 0)
-    if n_kinds < 2 and not any(MODELS_HEADING.fullmatch(str(key)) for key in labels):
-        return
-    if index_names_rows and len(columns) - len(labels) > 1:
-        headings = [*labels, *frame.index.names]
-        if not any(MODELS_HEADING.fullmatch(str(heading)) for heading in headings):
-            return
-    refuse_long_table("scores", frame, function="compare_datasets", unit="dataset")
+    headings = [*labels, *index_headings]
+    # With one kind of label, a repeated one is a data set; an index may have levels of them.
+    is_plausible = len(headings) > 1 and not (index_headings and len(columns) - len(labels) > 1)
+    if is_plausible or any(MODELS_HEADING.fullmatch(str(key)) for key in [*headings, *columns]):
+        refuse_long_table("scores", frame, function="compare_datasets", unit="dataset")
 
 
 def _refuse_other_rows(headings: list[Any], models: Mapping[Any, Array]) -> None:
@@ -107,9 +112,7 @@ def _refuse_other_rows(headings: list[Any], models: Mapping[Any, Array]) -> None
 def _refuse_text(heading: Any, cells: Array, *, is_label: bool) -> None:
     texts = [str(cell).strip() for cell in cells]
     odd = next((text for text in texts if not PLAIN_NUMBER.fullmatch(text)), texts[0])
-    if NO_HEADING.fullmatch(str(heading)):
-        advice = "If the file has lines above its headings, read it with skiprows."
-    elif PLAIN_NUMBER.fullmatch(odd):
+    if PLAIN_NUMBER.fullmatch(odd):
         advice = "Convert the text, as with astype(float)."
     elif is_label:
         advice = "Only one column may name the data sets; drop the others."
@@ -121,8 +124,6 @@ def _refuse_text(heading: Any, cells: Array, *, is_label: bool) -> None:
         advice = "Remove whatever is not part of the number."
     else:
         advice = f"If that marks a failed run, read the file with na_values=[{quoted(odd)}]."
-        if odd == texts[0]:
-            advice += " If it is a heading, skip the lines above it with skiprows."
     raise ValueError(
         f"The column {quoted(heading)} must hold numbers; found {quoted(odd)}. {advice}"
     )

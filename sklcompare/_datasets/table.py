@@ -10,7 +10,14 @@ from typing import Any
 import numpy as np
 
 from .._utils.metrics import UNNAMED
-from .._utils.tables import are_folds, is_metric, is_summary, refuse_summary_rows
+from .._utils.tables import (
+    are_folds,
+    in_words,
+    is_metric,
+    is_summary,
+    refuse_mixed_metrics,
+    refuse_summary_rows,
+)
 from .._utils.text import counted, listed, quoted
 from .._utils.validation import LARGEST_SCORE, Array, as_floats, check_model_names, is_missing
 
@@ -24,7 +31,19 @@ TALLY_LABEL = re.compile(
     r"|w(ins?)?\W+(t|d|ties?|draws?)\W+l(oss(es)?)?",
     re.IGNORECASE,
 )
-DEVIATION_HEADING = re.compile(r"(?<![a-z])(std|sd|se|sem|stdev|stddev)(?![a-z])", re.IGNORECASE)
+# "SE-ResNet", "ResNet+SE" and "SD 1.5" are models.
+DEVIATION_HEADING = re.compile(
+    r"(?<![a-z])(std|stdev|stddev)(?![a-z])|(^|[ _.(])(sd|se|sem)\W*$|^(?-i:sd|se|sem)[ _.]",
+    re.IGNORECASE,
+)
+DATASET_WORD = re.compile(
+    r"\b(data ?sets?|tasks?|benchmarks?|iris|wine|digits|adult|diabetes|mnist|cifar)(?![a-z])"
+)
+MODEL_WORD = re.compile(
+    r"\b(models?|methods?|baseline|ours|dummy|sv[mcr]|k ?nn|rf|random ?forest|forest$|trees?"
+    r"|xgb\w*|l(ight)?gbm?|\w*boost\w*|logistic|logreg|lr|ridge|lasso|bayes|nb|lda|mlp|cnn|lstm"
+    r"|\w*bert|gpt|llama|res ?net)(?![a-z])"
+)
 FOLDS = (
     "Folds share their rows, so they are not independent data sets. On one data set, use "
     "compare_scores, with a column for each model and a row for each fold."
@@ -155,6 +174,32 @@ def check_one_sign(table: DatasetScores) -> None:
         )
 
 
+def looks_transposed(table: DatasetScores, *, is_dict: bool) -> bool:
+    """Tell whether the rows are the models, by their names or else by how the scores vary."""
+    if not all(isinstance(label, str) for label in table.datasets):
+        return False
+    # Each word for a model among the rows, or for a data set among the columns, says so.
+    evidence = _share_of_models(table.datasets[:MAX_MODELS]) - _share_of_models(table.names)
+    n_datasets, n_models = table.scores.shape
+    if abs(evidence) >= 0.5 or n_models <= n_datasets:
+        return evidence >= 0.5
+    if is_dict and table.names == tuple(map(str, range(n_models))):  # a frame's default index
+        return True
+    # Data sets usually differ far more than models do.
+    across_models, across_datasets = (
+        np.nanmedian(abs(table.scores - np.nanmedian(table.scores, axis=axis, keepdims=True)))
+        for axis in (1, 0)
+    )
+    return bool(across_models > 2 * across_datasets)
+
+
+def _share_of_models(labels: Sequence[str]) -> float:
+    """Return the share of labels that name a model, less the share that name a data set."""
+    texts = list(map(in_words, labels))
+    votes = [bool(MODEL_WORD.search(text)) - bool(DATASET_WORD.search(text)) for text in texts]
+    return sum(votes) / len(votes)
+
+
 def check_labels(datasets: Sequence[Any], models: Collection[Any]) -> None:
     for where, labels in [("rows", datasets), ("columns", models)]:
         if are_folds(labels):
@@ -165,6 +210,7 @@ def check_labels(datasets: Sequence[Any], models: Collection[Any]) -> None:
             f"The columns of scores are metrics ({listed(list(models))}), and would be "
             "ranked as models. Choose one metric, and give each model a column."
         )
+    refuse_mixed_metrics("scores", models)
     refuse_summary_rows("scores", datasets)
     texts = [str(label).strip() for label in datasets]
     if tallies := [quoted(text) for text in texts if TALLY_LABEL.fullmatch(text.strip("#.: "))]:
@@ -177,6 +223,7 @@ def check_labels(datasets: Sequence[Any], models: Collection[Any]) -> None:
             raise ValueError(
                 f"scores holds the data set {quoted(label)} {count} times, and each may count only "
                 "once. Drop the repeats, or average its folds or runs, as with groupby(...).mean()."
+                " If this is a long table, name its columns with model, dataset and score."
             )
 
 

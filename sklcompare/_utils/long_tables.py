@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from .frames import index_levels
-from .tables import is_total, list_columns, read_columns
+from .tables import is_total, list_columns, read_score_columns
 from .text import counted, listed, quoted
 from .validation import (
     Array,
@@ -79,7 +79,7 @@ def read_long_table(
     may be lists of columns. `fill` stands in for each missing score, and for a cell with no row.
     """
     levels = {heading: level for heading, level in index_levels(table) if heading is not None}
-    columns = levels | read_columns("scores", table)
+    columns = levels | read_score_columns("scores", table)
     _check_headings(columns, headings if run is None else headings | {"run": run})
     values = _read_scores(headings["score"], _column(columns, "score", headings["score"]))
     models, row_models = _read_keys(columns, "model", headings["model"], len(values))

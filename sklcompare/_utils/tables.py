@@ -1,17 +1,20 @@
 """Tables of scores as people hold them, and the layouts that would be misread."""
 
+import itertools
 import re
 from collections import Counter
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
+from scipy.stats import rankdata
 
-from .frames import check_same_order, index_levels, row_labels
+from .frames import check_same_order, index_levels, row_labels, take
 from .text import listed, quoted
-from .validation import Array, check_length, check_numbers
+from .validation import Array, check_length, check_numbers, is_missing
 
 SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas"}
+NO_HEADING = re.compile(r"Unnamed: \d+|")  # as pandas and polars read an empty one
 
 _SPLIT = r"(cv|k|outer)?[\W_]*(fold|split|resample|rep|repeat|repetition|run|seed|iter|iteration)"
 # "Fold 3", "rep2", "Fold01.Rep2", "split0_test_score"; but not "5-fold stack".
@@ -27,6 +30,7 @@ MODELS_HEADING = re.compile(
 METRIC_HEADING = re.compile(
     r"((test|train|val|cv|mean|neg|balanced)[\W_]*)*"
     r"(score|result|value|acc|accuracy|(roc[\W_]*)?auc|f1|precision|prec|recall|kappa|mcc"
+    r"|roc|sens|sensitivity|spec|specificity|rsquared|brier"
     r"|r?mse|rmsle|mae|mape|r2|(log[\W_]*)?loss|error)([\W_]*(score|macro|micro|weighted))?\.?",
     re.IGNORECASE,
 )
@@ -37,6 +41,19 @@ SUMMARY_LABEL = re.compile(
     re.IGNORECASE,
 )
 TOTALS = {"mean", "std", "average", "avg", "total", "overall", "all"}
+LOSS_WORD = re.compile(
+    r"\b((log)?loss|err|error|r?msl?e|ma[sp]?e|smape|brier|deviance|perplexity|ppl|nll|wer|cer"
+    r"|crps)(?:e?s)?\b"
+)
+# A negated loss, a share of a loss explained, and what a model was trained with or is made of.
+NO_LOSS = re.compile(
+    r"\b(neg|negative|negated|d2|error correct\w*"
+    r"|(focal|hinge|dice|huber|triplet|contrastive|center|margin|perceptual) loss)\b"
+)
+TIME_HEADING = re.compile(
+    r"((fit|score|train|training|test|predict|inference|run|wall|cpu|total|mean|elapsed) ?)*"
+    r"(time|seconds|secs?|duration|elapsed|latency)( (in )?(s|ms|secs?|seconds|min|minutes))?"
+)
 
 
 def column_names(table: Any) -> list[Any] | None:
@@ -56,11 +73,27 @@ def read_columns(name: str, table: Any) -> dict[Any, Any]:
     if len(set(names)) < len(names):
         twice = Counter(names).most_common(1)[0][0]
         raise ValueError(f"{name} holds the name {twice!r} twice; make the names differ.")
-    if names and str(names[0]).startswith("sep=") and not isinstance(table, Mapping):
-        raise ValueError(f"{name}'s file starts with a 'sep=' line. Give read_csv skiprows=1.")
     if len(names) == 1 and not isinstance(table, Mapping):
         _refuse_unsplit_heading(name, str(names[0]))
     return {key: table[key] for key in names}
+
+
+def read_score_columns(name: str, table: Any) -> dict[Any, Any]:
+    """Read a table that must hold numbers, so that a row of only words is its real header."""
+    columns = read_columns(name, table)
+    if isinstance(table, Mapping):
+        return columns
+    heads = [cells_of(take(cells, np.arange(min(len(cells), 10)))) for cells in columns.values()]
+    has_gaps = any(NO_HEADING.fullmatch(str(heading)) for heading in columns)
+    for row, row_below in itertools.pairwise(zip(*heads, strict=True)):
+        cells = [cell for cell in row if not (has_gaps and is_missing(cell))]
+        has_numbers_below = any(re.match(r"\W*\d", x) for x in row_below if isinstance(x, str))
+        if cells and all(map(is_word, cells)) and has_numbers_below:
+            raise ValueError(
+                f"{name} has a row of only text ({listed(cells, 3)}). If those are its headings, "
+                "with other lines above them in the file, read it with skiprows."
+            )
+    return columns
 
 
 def _refuse_unsplit_heading(name: str, heading: str) -> None:
@@ -81,6 +114,15 @@ def check_same_columns(inputs: Iterable[Any]) -> None:
         )
 
 
+def is_word(cell: Any) -> bool:
+    return isinstance(cell, str) and re.match(r"\s*[^\W\d]", cell) is not None
+
+
+def in_words(label: Any) -> str:
+    """Spell "glm~LogLoss" and ("glm", "log_loss") alike, as "glm log loss"."""
+    return " ".join(re.split(r"[\W_]+|(?<=[a-z])(?=[A-Z])", str(label))).lower().strip()
+
+
 def is_fold(label: Any) -> bool:
     # "run 1" and "iter 100" may as well be models.
     is_split = SPLIT_LABEL.fullmatch(str(label).strip())
@@ -92,7 +134,7 @@ def is_metric(label: Any) -> bool:
 
 
 def is_split_heading(label: Any) -> bool:
-    return SPLIT_HEADING.fullmatch(str(label).strip()) is not None
+    return SPLIT_HEADING.fullmatch(str(label).strip(" :")) is not None
 
 
 def is_summary(label: Any) -> bool:
@@ -106,6 +148,95 @@ def are_folds(labels: Collection[Any]) -> bool:
     folds = list(filter(is_fold, labels))
     has_number_one = any(re.search(r"\D0*1(?!\d)", fold) for fold in folds)
     return has_number_one and len(folds) >= max(2, len(labels) / 2)
+
+
+def has_numbered_folds(table: Any) -> bool:
+    """Tell the headings 0, 1, 2 beside a title such as "folds:", or under one from a pivot."""
+    headings = [str(heading).strip() for heading in column_names(table) or ()]
+    beside = [*headings, *(str(heading) for heading, _ in index_levels(table))]
+    # Plain "fold" beside them numbers the rows.
+    titles = [title for title in beside if title.endswith(("s", ":"))]
+    titles += getattr(getattr(table, "columns", None), "names", [])
+    are_numbered = sum(map(str.isdigit, headings)) >= max(2, len(headings) / 2)
+    return are_numbered and any(map(is_split_heading, titles))
+
+
+def refuse_mixed_metrics(name: str, headings: Collection[Any]) -> None:
+    """Refuse a column for each model and metric, such as glm_Accuracy and glm_Sens."""
+    splits = [_model_and_metric(heading) for heading in headings]
+    models = Counter(model for model, metric in splits if metric)
+    metrics = sorted({metric for _, metric in splits if metric})
+    if len(metrics) < 2 or len(models) == models.total():
+        return
+    # One network may have been trained with several losses, and be named for them.
+    are_objectives = all(map(LOSS_WORD.search, metrics))
+    is_grid = len(models) > 1 and min(models.values()) > 1
+    if is_grid or (models.total() == len(splits) and not are_objectives):
+        raise ValueError(
+            f"The columns of {name} hold several metrics ({listed(metrics)}), which would be "
+            "ranked against each other. Keep the columns of one metric; if they are all models, "
+            "rename them."
+        )
+
+
+def _model_and_metric(heading: Any) -> tuple[str, str]:
+    """Split a heading that starts or ends with a metric; the metric is empty if it does not."""
+    words = in_words(heading).split()
+    for cut in range(1, len(words)):
+        for model, metric in [(words[:cut], words[cut:]), (words[-cut:], words[:-cut])]:
+            if is_metric(" ".join(metric)) or TIME_HEADING.fullmatch(" ".join(metric)):
+                return " ".join(model), " ".join(metric)
+    return str(heading), ""
+
+
+def find_loss(names: Iterable[Any], scores: Array) -> str | None:
+    """Return the loss that every name holds, or "rank" if every row ranks the models.
+
+    `scores` has shape (n_rows, n_models). If none is positive, a loss has been negated.
+    """
+    if not (scores > 0).any():
+        return None
+    texts = list(map(in_words, names))
+    losses = [{match[1] for match in LOSS_WORD.finditer(text)} for text in texts]
+    if texts and (shared := set.intersection(*losses)) and not any(map(NO_LOSS.search, texts)):
+        return str(min(shared))
+    if np.nanmin(scores) == 1 < np.nanmax(scores) <= scores.shape[1]:
+        for ties in ("average", "min"):
+            if np.array_equal(
+                rankdata(scores, ties, axis=1, nan_policy="omit"), scores, equal_nan=True
+            ):
+                return "rank"
+    return None
+
+
+def find_other_scale(names: Sequence[str], scores: Array, *, greater_is_better: bool) -> list[str]:
+    """Return the columns that seem to hold something else than the others do.
+
+    `scores` has shape (n_rows, n_models). A dummy or a diverged model is far from the others
+    too, so distance counts only in a column that it would put first, or if it is a hundredfold.
+    """
+    is_time = np.array([TIME_HEADING.fullmatch(in_words(name)) is not None for name in names])
+    scores = scores[~np.isnan(scores).any(axis=1)]
+    if is_time.any() or len(scores) < 2:
+        return [] if is_time.all() else list(itertools.compress(names, is_time))
+
+    sizes = abs(scores)
+    is_fraction = sizes.max(axis=0) <= 1
+    if is_fraction.any() and not is_fraction.all() and sizes.max() <= 100:
+        large = sizes[:, ~is_fraction].mean(axis=1, keepdims=True)
+        small = sizes[:, is_fraction]
+        is_hundredfold = (40 * small <= large) & (large <= 200 * small)
+        if is_hundredfold.mean(axis=0).max() >= 0.8:  # per cent beside fractions
+            is_odd = is_fraction if is_fraction.mean() < 0.5 else ~is_fraction
+            return list(itertools.compress(names, is_odd))
+
+    top = int(np.median(scores, axis=0).argmax())
+    others = np.delete(scores, top, axis=1)
+    if not greater_is_better or others.shape[1] < 2:
+        return []
+    # Scores out of 1 leave less room for a true lead.
+    bound = 2.0 if others.max() <= 1 else 10 * np.maximum(others.max(axis=1), 0.1)
+    return [names[top]] if np.mean(scores[:, top] > bound) >= 0.8 else []
 
 
 def refuse_summary_rows(name: str, labels: Iterable[Any]) -> None:

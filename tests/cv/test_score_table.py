@@ -14,6 +14,9 @@ from tests.helpers import BAYES, X, y
 from tests.utils.test_tables import LONG, SUMMED_UP, WIDE
 
 FOLDS = [f"Fold {number}" for number in range(1, 11)]
+CARET = WIDE.assign(last=0.9).set_axis(
+    ["glm_Accuracy", "glm_Sens", "knn_Accuracy", "knn_Sens"], axis=1
+)
 RESULT = cross_validate(BAYES, X, y, cv=10, scoring=["accuracy", "f1"])
 
 
@@ -44,6 +47,9 @@ def test_a_column_for_each_model_is_read(table):
         ["run1", "run2", "run3"],
         ["test_a", "test_b", "model"],
         [0, 1, 2],
+        ["glm_Accuracy", "knn_Accuracy", "svm_Accuracy"],
+        ["net_mse", "net_mae", "net_log_loss"],
+        ["svm_f1", "svm_accuracy", "tree"],
     ],
 )
 def test_models_may_have_such_names(names):
@@ -72,6 +78,13 @@ def test_a_perfect_model_does_not_number_the_splits(name):
         ({key: RESULT[key] for key in ("test_accuracy", "test_f1")}, "one entry for each model"),
         ({"a": RESULT, "b": RESULT}, r"scores\['a'\] is a whole result"),
         (WIDE.set_axis(["Accuracy", "AUC", "Prec."], axis=1), "seem to be metrics"),
+        (CARET, r"several metrics \(accuracy and sens\)"),
+        (CARET.to_dict("list"), "several metrics"),
+        (CARET.rename(columns=lambda name: name.replace("_", "~")), "several metrics"),
+        (CARET.rename(columns=lambda name: f"{name[4:]}.{name[:3]}"), "several metrics"),
+        (CARET.set_axis(pd.MultiIndex.from_product([["a", "b"], ["F1", "time"]]), axis=1), "f1"),
+        (CARET.iloc[:, :2], "several metrics"),
+        (WIDE.T.rename_axis("folds:").reset_index(), "seem to be folds"),
         (SUMMED_UP, "'Mean' and 'Std'"),
         (read_back(SUMMED_UP), "'Mean' and 'Std'"),
         (dict(SUMMED_UP.items()), "'Mean' and 'Std'"),
@@ -81,7 +94,7 @@ def test_a_perfect_model_does_not_number_the_splits(name):
         (WIDE.assign(random_seed=42), "number the splits"),
         (read_back(WIDE.set_axis(FOLDS)), "label the splits"),
         (pd.read_csv(io.StringIO("Results,,\n" + WIDE.to_csv(index=False))), "skiprows"),
-        (pd.read_csv(io.StringIO("sep=,\n" + WIDE.to_csv(index=False))), "skiprows=1"),
+        (pd.read_csv(io.StringIO("sep=,\n" + WIDE.to_csv(index=False))), "skiprows"),
         (read_back(WIDE, sep=";"), "sep=';'"),
         (read_back(WIDE, decimal=",", index=False), "decimal=','"),
         (read_back(WIDE.assign(svm=[*WIDE["svm"][:9], "timeout"]), index=False), "'timeout'"),

@@ -23,6 +23,10 @@ def long(table):
     return table.reset_index().melt("dataset", var_name="model", value_name="auc")
 
 
+def numbered(table):
+    return table.set_axis(range(3), axis=1)
+
+
 def with_folds(table):
     return pd.concat([table.reset_index().assign(fold=fold) for fold in range(3)])
 
@@ -80,6 +84,14 @@ REFUSED = {
     "sizes": (lambda t: t.assign(classes=[2.0, 2, 3] * 4), "'classes'.*whole numbers"),
     "a saved index": (lambda t: reread((100 * t).reset_index().to_csv()), "'Unnamed: 0'.*index"),
     "metrics": (lambda t: t.set_axis(["accuracy", "F1", "roc_auc"], axis=1), "are metrics"),
+    "a model's metrics": (
+        lambda t: t.assign(d=0.5).set_axis(["a AUC", "a F1", "b AUC", "b F1"], axis=1),
+        r"several metrics \(auc and f1\)",
+    ),
+    "numbered folds": (lambda t: numbered(t).rename_axis("folds:").reset_index(), "are folds"),
+    "those, as the index": (lambda t: numbered(t).rename_axis("Folds"), "are folds"),
+    "those, from a pivot": (lambda t: numbered(t).rename_axis(columns="seed"), "are folds"),
+    "standard errors": (lambda t: t.assign(**{"best (SE)": t.best / 40}), "deviations"),
     "models as rows": (lambda t: t.T.rename_axis("Method").reset_index(), r"'Method'.*\.T"),
     "mean ± sd": (lambda t: t.map("{} ± 0.02".format), "'0.86 ± 0.02'.*only the mean"),
     "mean (sd)": (lambda t: t.map("{}(0.02)".format).reset_index(), "only the mean"),
@@ -135,6 +147,8 @@ QUIET = {
     "one model's whole per cents": lambda t: (100 * t + 0.5).assign(best=(100 * t.best).round()),
     "imputers": lambda t: t.set_axis(["Mean", "Median", "5-fold stack"], axis=1),
     "a standardised model": lambda t: t.set_axis(["svm", "svm_std", "SE-Net"], axis=1),
+    "errors of SE-ResNet": lambda t: (1 - t).assign(**{"SE-ResNet": 0.004, "ResNet+SE": 0.005}),
+    "numbered models": numbered,
     "digits in names": lambda t: t.set_axis([f"{n}news" for n in range(12)]).reset_index(),
     "ids as text": lambda t: t.set_axis([str(31 + n) for n in range(12)]).reset_index(),
     "no names": lambda t: t.reset_index(drop=True),

@@ -8,7 +8,15 @@ import pyarrow as pa
 import pytest
 
 from sklcompare import correlated_ttest
-from sklcompare._utils.tables import are_folds, check_fold_scores, read_columns, refuse_long_table
+from sklcompare._utils.tables import (
+    are_folds,
+    check_fold_scores,
+    find_loss,
+    find_other_scale,
+    read_columns,
+    refuse_long_table,
+    refuse_total_row,
+)
 from sklcompare._utils.validation import check_weights
 
 RNG = np.random.default_rng(0)
@@ -98,3 +106,76 @@ def test_rows_labelled_as_folds_are_scores():
 
 def test_the_rows_of_the_data_may_have_any_name():
     assert check_weights(pd.Series([1, 2], ["Ada", "Max"]), 2).tolist() == [1, 2]
+
+
+@pytest.mark.parametrize("n_queries", [5, 5000])
+def test_a_last_row_of_totals_is_refused(n_queries):
+    scores = pd.Series(0.5, [*map(str, range(n_queries)), "all"])
+    with pytest.raises(ValueError, match="sum up the others, labelled 'all'"):
+        refuse_total_row("scores_a", scores)
+    assert refuse_total_row("scores_a", scores[:-1]) is None
+    assert refuse_total_row("scores_a", scores.rename({"all": "max"})) is None
+
+
+@pytest.mark.parametrize(
+    ("names", "loss"),
+    [
+        (["loss_new", "loss_old"], "loss"),
+        (["good_RMSE", "bad_RMSE"], "rmse"),
+        (["glm~logLoss", "knn~logLoss"], "loss"),
+        (["errors (ours)", "baselineError"], "error"),
+        (["mean_absolute_error"], "error"),
+        (["test_neg_mean_absolute_error"], None),
+        (["d2_log_loss_score a", "d2_log_loss_score b"], None),
+        (["focal loss", "error-correcting codes"], None),
+        (["focal loss", "log loss"], None),
+        (["error-correcting codes", "dense error correcting codes"], None),
+        (["net_mse", "net_mae"], None),
+        (["glossy", "lossless"], None),
+        (["loss_new", "baseline"], None),
+    ],
+)
+def test_names_that_hold_one_loss(names, loss):
+    assert find_loss(names, WIDE.to_numpy()) == loss
+    assert find_loss(names, -WIDE.to_numpy()) is None
+
+
+@pytest.mark.parametrize(
+    ("rows", "loss"),
+    [
+        ([[1, 2, 3], [2, 1, 3]], "rank"),
+        ([[1.5, 1.5, 3], [2, 1, 3]], "rank"),
+        ([[1, 1, 3], [2, 1, np.nan]], "rank"),
+        ([[1, 2, 3], [3, 3, 2]], None),
+        ([[1, 1, 1], [1, 1, 1]], None),
+    ],
+)
+def test_rows_that_are_rankings(rows, loss):
+    assert find_loss("abc", np.array(rows, dtype=float)) == loss
+
+
+@pytest.mark.parametrize(
+    ("table", "greater_is_better", "odd"),
+    [
+        (WIDE.assign(svm=WIDE["svm"] * 100), True, ["svm"]),
+        (WIDE.assign(svm=WIDE["svm"] * 100), False, ["svm"]),
+        ((WIDE * 100).assign(svm=WIDE["svm"]), True, ["svm"]),
+        (WIDE[["knn", "svm"]] * [1, 100], True, ["svm"]),
+        (WIDE.assign(dummy=0.01, a=50.0, b=80.0), True, ["a", "b"]),
+        (WIDE.assign(time=0.3), True, ["time"]),
+        (WIDE.assign(**{"Fit time (s)": 0.9}), False, ["Fit time (s)"]),
+        (WIDE.assign(cost=np.geomspace(1.5, 300, 10)), True, ["cost"]),
+        ((WIDE * 100).assign(size=np.geomspace(1e3, 1e6, 10)), True, ["size"]),
+        (-WIDE.assign(cost=-5.5), True, ["cost"]),
+        (WIDE.assign(dummy=0.008), True, []),
+        ((WIDE * 100).assign(dummy=10.0), True, []),
+        (WIDE.assign(diverged=1e6), False, []),
+        (-WIDE.assign(diverged=1e6), True, []),
+        ((WIDE * 100).assign(exact=2.5), False, []),
+        (WIDE.assign(sharpe=1.4), True, []),
+        (WIDE[["knn", "svm"]] * [1, 1000], True, []),
+    ],
+)
+def test_columns_on_another_scale(table, greater_is_better, odd):
+    found = find_other_scale(list(table), table.to_numpy(), greater_is_better=greater_is_better)
+    assert found == odd
