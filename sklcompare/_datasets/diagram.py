@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 
 
 COLUMN_WIDTH = 3.4  # in inches, of a two-column paper
-AXIS_ROOM, RULER_ROOM, NOTE_ROOM, TICK_ROOM = 24, 18, 14, 16  # in points
+AXIS_ROOM, RULER_ROOM, NOTE_ROOM, LEGEND_ROOM, TICK_ROOM = 24, 18, 14, 11, 16  # in points
 
 PADDING, LANE, GAP = 4, 5.5, 6  # around texts, between bars, and between the models' lines
 LABEL_SHARE = 0.29  # of the width, on each side
@@ -142,8 +142,11 @@ class CriticalDifferenceDisplay(Display):
     def _top(self) -> float:
         return -AXIS_ROOM - (RULER_ROOM if self.critical_difference else 0)
 
+    def _bottom(self, layout: DiagramLayout) -> float:
+        return layout.bottom + NOTE_ROOM + (LEGEND_ROOM if self.links_ else 0)
+
     def _size(self) -> tuple[float, float]:
-        bottom = self._layout(72 * self.width - 2 * PADDING).bottom + NOTE_ROOM
+        bottom = self._bottom(self._layout(72 * self.width - 2 * PADDING))
         return self.width, (bottom - self._top() + 2 * PADDING) / 72
 
     def _draw(self, ax: Any, style: dict[str, Any]) -> None:
@@ -156,7 +159,7 @@ class CriticalDifferenceDisplay(Display):
         def rank(x: Any) -> Any:
             return 1 + (x - layout.start) / layout.step
 
-        ax.set(xlim=(rank(0), rank(width)), ylim=(layout.bottom + NOTE_ROOM, self._top()))
+        ax.set(xlim=(rank(0), rank(width)), ylim=(self._bottom(layout), self._top()))
         self._draw_axis(ax, layout)
         self.lines_ = []
         for x, y in map(np.transpose, layout.paths):
@@ -201,6 +204,8 @@ class CriticalDifferenceDisplay(Display):
             ax.plot([1, 1 + reach], [y, y], color=ink, linewidth=0.8, marker="|", markersize=4)
             ax.text(1, y - 3, f"CD = {reach:.2f}", size=size, va="bottom")
         note = f"Joined: not shown to differ ({test}, {level(1 - self.confidence_level)} level)"
+        if self.links_:
+            note += "\nDashed: joins the filled dot to each open one, and no other pair"
         ax.text(0.5, 0, note, transform=ax.transAxes, size=size - 0.5, ha="center", va="bottom")
 
 

@@ -31,20 +31,25 @@ UNICODE_TEXT = (
     "% Text that pdfLaTeX cannot set appears as code points; other engines print it as it is.\n"
     r"\providecommand{\unicodetext}[2]{\ifdefined\Umathcode#1\else#2\fi}"
 )
-# Long headings break between their words, those of a class name too.
-HEADING_LINE = re.compile(r".{1,12}(?:$|(?<=[ _])|(?<=[a-z])(?=[A-Z])|(?=\())|.{12}")
 # The characters that fit across a page at each size.
 SIZES = {r"\small": 66, r"\footnotesize": 74, r"\scriptsize": 86}
-ROWS_PER_FLOAT = 40
+HEADING_WIDTH, MIN_NAME_WIDTH = 12, 20  # in characters; longer ones wrap
+LINES_PER_FLOAT = 44
+MAX_WAITING_FLOATS = 10  # LaTeX fails when too many wait for a page
 
 
 def render(blocks: Iterable[Block], *, label: str | None = None) -> str:
     """`label` goes to the first table."""
-    body = "\n\n".join(filter(None, map(_render, blocks))) + "\n"
-    if label is not None:
-        if not re.fullmatch(r"[\w:./+-]+", label, re.ASCII):
-            raise ValueError(f"label may hold letters, digits and _:./+- only; got {label!r}.")
-        body = body.replace("\n\\smallskip", f"\n\\label{{{label}}}\n\\smallskip", 1)
+    if label is not None and not (isinstance(label, str) and re.fullmatch(r"[\w:./+ -]+", label)):
+        raise ValueError(f"label must be a key for \\ref, such as 'tab:scores'; got {label!r}.")
+    parts = []
+    for block in blocks:
+        if isinstance(block, Table):
+            parts.append(_table(block, label))
+            label = None
+        else:
+            parts.append(_render(block))
+    body = "\n\n".join(filter(None, parts)) + "\n"
     return f"{UNICODE_TEXT}\n\n{body}" if r"\unicodetext" in body else body
 
 
@@ -65,8 +70,6 @@ def _render(block: Block) -> str:
             return _escape(text)
         case Remarks(label, texts):
             return "\n\n".join(rf"\emph{{{label}:}} {_escape(text)}" for text in texts)
-        case Table():
-            return _table(block)
         case Folded(title, text, extras):
             return rf"\paragraph{{{title}.}} " + "\n\n".join(map(_escape, [text, *extras]))
     return ""
@@ -80,38 +83,63 @@ def _line(cells: Iterable[str]) -> str:
     )
 
 
-def _stacked(lines: Sequence[str]) -> str:
+def _wrapped(text: str, width: int) -> list[str]:
+    """Break a text between its words, those of a class name too, or else anywhere."""
+    line = rf".{{1,{width}}}(?:$|(?<=[ _,/-])|(?<=[a-z])(?=[A-Z])|(?=\())|.{{{width}}}"
+    return re.findall(line, text) or [""]
+
+
+def _stacked(lines: Sequence[str], *, side: str, level_with: str) -> str:
+    """Set lines in one cell. Unlike a paragraph column, this can never run over its neighbour."""
+    if len(lines) == 1:
+        return _escape(lines[0])
     body = r"\\".join(_escape(line.strip()) for line in lines)
-    return rf"\shortstack[r]{{{body}}}" if len(lines) > 1 else body
+    return rf"\begin{{tabular}}[{level_with}]{{@{{}}{side}@{{}}}}{body}\end{{tabular}}"
 
 
-def _table(table: Table) -> str:
-    header = [HEADING_LINE.findall(cell) for cell in table.header]
-    first, *rest = (
+def _table(table: Table, label: str | None) -> str:
+    header = [_wrapped(cell, HEADING_WIDTH) for cell in table.header]
+    name_width, *widths = (
         max(map(len, [*lines, *cells])) + 2
         for lines, *cells in zip(header, *table.rows, strict=True)
     )
-    size = next((size for size, room in SIZES.items() if first + sum(rest) <= room), r"\scriptsize")
-    spare = max(SIZES[size] - sum(rest), 20) / SIZES[size]
-    names = "l" if first <= spare * SIZES[size] else rf"p{{{spare:.2f}\linewidth}}"
-    rows = [
-        _line(
-            rf"\textbf{{{_escape(cell)}}}" if (row, column) in table.bold else _escape(cell)
-            for column, cell in enumerate(cells)
+    full_width = name_width + sum(widths)
+    size = next((size for size, room in SIZES.items() if full_width <= room), r"\scriptsize")
+    gap = 4 if full_width <= SIZES[size] else 2
+    # The narrower gap saves about one character in each column.
+    name_room = max(SIZES[size] - sum(widths) + len(widths), MIN_NAME_WIDTH)
+
+    floats: dict[int, list[str]] = {}
+    n_lines = 0
+    for row, (name, *cells) in enumerate(table.rows):
+        name_lines = _wrapped(name, name_room)
+        texts = [_stacked(name_lines, side="l", level_with="t"), *map(_escape, cells)]
+        floats.setdefault(n_lines // LINES_PER_FLOAT, []).append(
+            _line(
+                rf"\textbf{{{text}}}" if (row, column) in table.bold else text
+                for column, text in enumerate(texts)
+            )
         )
-        for row, cells in enumerate(table.rows)
-    ]
-    gap = 4 if first + sum(rest) <= SIZES[size] else 2
+        n_lines += len(name_lines)
+
+    caption = rf"\caption{{{_escape(f'{table.title}. {table.note}'.strip())}}}"
+    caption += rf"\label{{{label}}}" if label else ""
+    continued = rf"\addtocounter{{table}}{{-1}}\caption[]{{{_escape(table.title)}, continued.}}"
     lines = []
-    for start in range(0, len(rows), ROWS_PER_FLOAT):
-        caption = f"{table.title}, continued." if start else f"{table.title}. {table.note}"
+    for place, rows in floats.items():
         lines += [
             r"\begin{table}[htbp]",
-            rf"\caption{{{_escape(caption.strip())}}}",
+            continued if place else caption,
             rf"\smallskip\centering{size}\setlength{{\tabcolsep}}{{{gap}pt}}",
-            rf"\begin{{tabular}}{{{names}{'r' * len(rest)}}}",
-            *(r"\toprule", _line(map(_stacked, header)), r"\midrule"),
-            *rows[start : start + ROWS_PER_FLOAT],
-            *(r"\bottomrule", r"\end{tabular}", r"\end{table}"),
+            rf"\begin{{tabular}}{{l{'r' * len(widths)}}}",
+            r"\toprule",
+            _line(_stacked(cell, side="r", level_with="b") for cell in header),
+            r"\midrule",
+            *rows,
+            r"\bottomrule",
+            r"\end{tabular}",
+            r"\end{table}",
         ]
+        if (place + 1) % MAX_WAITING_FLOATS == 0:
+            lines.append(r"\clearpage")
     return "\n".join(lines)
