@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from .._utils.frames import row_labels
+from .._utils.long_tables import read_long_table
 from .._utils.tables import (
     SPLIT_LABEL,
     are_folds,
@@ -17,12 +18,13 @@ from .._utils.tables import (
     is_metric,
     is_split_heading,
     is_word,
+    list_columns,
     read_score_columns,
     refuse_long_table,
     refuse_mixed_metrics,
     refuse_summary_rows,
 )
-from .._utils.text import listed
+from .._utils.text import listed, quoted
 from .._utils.validation import Array, check_model_names, float_or_nan, is_missing
 
 ONE_ENTRY_EACH = (
@@ -54,6 +56,22 @@ def read_score_table(scores: Any) -> tuple[tuple[str, ...], Array]:
         _refuse_columns_that_are_no_models(columns)
     table = np.array(check_fold_scores({f"scores[{key!r}]": x for key, x in columns.items()}))
     return names, table
+
+
+def read_long_scores(table: Any, **headings: Any) -> tuple[tuple[str, ...], Array]:
+    """Return the same from a long table, given its `model`, `split` and `score` columns."""
+    long = read_long_table(table, "split", **headings)
+    refuse_summary_rows("scores", long.units)
+    if long.counts.max() > 1:
+        model, split = np.argwhere(long.counts > 1)[0]
+        raise ValueError(
+            f"{quoted(long.names[model])} has {long.counts[model, split]:,} rows for the split "
+            f"{quoted(long.units[split])}. Name all the columns that tell splits or models apart, "
+            "as in split=['repeat', 'fold']; for several data sets, use compare_datasets. "
+            f"{list_columns(long.columns)}"
+        )
+    long.refuse_missing("Score it there, or drop that model's rows.")
+    return long.names, long.scores
 
 
 def _refuse_cross_validate_results(columns: Mapping[Any, Any]) -> None:

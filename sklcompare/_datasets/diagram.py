@@ -205,7 +205,7 @@ class CriticalDifferenceDisplay(Display):
             ax.text(1, y - 3, f"CD = {reach:.2f}", size=size, va="bottom")
         note = f"Joined: not shown to differ ({test}, {level(1 - self.confidence_level)} level)"
         if self.links_:
-            note += "\nDashed: joins the filled dot to each open one, and no other pair"
+            note += "\nDashed: joins only the filled dot to each open one"
         ax.text(0.5, 0, note, transform=ax.transAxes, size=size - 0.5, ha="center", va="bottom")
 
 

@@ -9,11 +9,13 @@ from typing import Any
 
 import numpy as np
 
+from .._utils.long_tables import read_long_table
 from .._utils.metrics import UNNAMED
 from .._utils.tables import (
     are_folds,
     in_words,
     is_metric,
+    is_split_heading,
     is_summary,
     refuse_mixed_metrics,
     refuse_summary_rows,
@@ -43,6 +45,10 @@ MODEL_WORD = re.compile(
     r"\b(models?|methods?|baseline|ours|dummy|sv[mcr]|k ?nn|rf|random ?forest|forest$|trees?"
     r"|xgb\w*|l(ight)?gbm?|\w*boost\w*|logistic|logreg|lr|ridge|lasso|bayes|nb|lda|mlp|cnn|lstm"
     r"|\w*bert|gpt|llama|res ?net)(?![a-z])"
+)
+IF_FAILED = (
+    "If the model failed there, pass missing='worst' to rank it last; missing='drop' leaves those "
+    "data sets out, which flatters it."
 )
 FOLDS = (
     "Folds share their rows, so they are not independent data sets. On one data set, use "
@@ -105,6 +111,17 @@ def from_columns(datasets: Sequence[Any], columns: Mapping[Any, Array]) -> Datas
     return table
 
 
+def from_long_table(table: Any, *, allow_absent: bool, **headings: Any) -> DatasetScores:
+    """Read a long table, given its `model`, `dataset` and `score` columns."""
+    if is_split_heading(headings["dataset"]):
+        raise ValueError(f"dataset={headings['dataset']!r} seems to name splits. {FOLDS}")
+    long = read_long_table(table, "dataset", **headings)
+    if not allow_absent:
+        long.refuse_missing(IF_FAILED)
+    wide = from_columns(long.units, dict(zip(long.names, long.scores, strict=True)))
+    return replace(wide, deviations=None if long.deviations is None else long.deviations.T)
+
+
 def from_rows(rows: Mapping[Any, Mapping[Any, Any]], *, allow_absent: bool) -> DatasetScores:
     """Read {data set: {model: score}}."""
     models = list(dict.fromkeys(model for row in rows.values() for model in row))
@@ -146,8 +163,7 @@ def resolve_missing(table: DatasetScores, missing: str) -> DatasetScores:
     if missing == "raise":
         raise ValueError(
             f"scores has {counted(int(absent.sum()), 'missing score')}, the first that of "
-            f"{table.cell(absent)}. If the model failed there, pass missing='worst' to rank it "
-            "last; missing='drop' leaves those data sets out, which flatters it."
+            f"{table.cell(absent)}. {IF_FAILED}"
         )
     kept = ~absent.any(axis=1)
     if kept.sum() < 2:
