@@ -106,6 +106,10 @@ def read_long_table(
         _refuse_several_metrics(columns)
 
     is_absent = counts == 0
+    if is_absent.any():
+        is_present = ~is_absent.reshape(shape)
+        _refuse_respellings(headings["model"], [models[model] for model in run_models], is_present)
+        _refuse_respellings(headings[unit], units, is_present.T)
     is_absent[cells[np.isnan(values)]] = True
     if fill is not None:
         values = np.where(np.isnan(values), fill, values)
@@ -230,6 +234,18 @@ def _refuse_several_metrics(columns: Mapping[Any, Any]) -> None:
                     f"The column {heading!r} holds {listed(sorted(map(quoted, metrics)), 3)}, "
                     "whose scores would be averaged together. Keep the rows of one of them."
                 )
+
+
+def _refuse_respellings(heading: Any, keys: list[Any], is_present: Array) -> None:
+    """Refuse "Iris" and "iris " if each has rows only where the other has none."""
+    first_places: dict[str, int] = {}
+    for place, key in enumerate(keys):
+        twin = first_places.setdefault(" ".join(str(key).casefold().split()), place)
+        if keys[twin] != key and not (is_present[twin] & is_present[place]).any():
+            raise ValueError(
+                f"The column {heading!r} holds both {quoted(keys[twin])} and {quoted(key)}, which "
+                "differ only in letter case or spaces. Spell them alike."
+            )
 
 
 def _refuse_totals(units: list[Any], scores: Array) -> None:

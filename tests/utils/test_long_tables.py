@@ -108,6 +108,10 @@ def test_large_ids_stay_apart():
     assert read(GRADES.assign(question=ids)).units == tuple(range(2**60, 2**60 + 8))
 
 
+def respelled(heading, spelling):
+    return GRADES.assign(**{heading: GRADES[heading].mask(GRADES.index < 3, spelling)})
+
+
 TOTALS = GRADES.groupby("system", as_index=False)["grade"].mean().round(4).assign(question="all")
 
 
@@ -125,12 +129,18 @@ TOTALS = GRADES.groupby("system", as_index=False)["grade"].mean().round(4).assig
         (GRADES.assign(question=GRADES.index), {}, "cannot be paired"),
         (GRADES.replace({"q1": 1}), {}, "mixes kinds of values"),
         (GRADES.assign(metric=["f1", "em", "time"] * 24), {}, "'em', 'f1' and 'time'"),
+        (respelled("system", "Old"), {"fill": 0}, "both 'Old' and 'old'"),
+        (respelled("question", "q0 "), {"fill": 0}, "both 'q0' and 'q0 '"),
         (pd.concat([GRADES, TOTALS]), {}, "sum up the others, labelled 'all'"),
     ],
 )
 def test_refusals_name_the_cause(table, options, cause):
     with pytest.raises((TypeError, ValueError), match=cause):
         read(table, **options)
+
+
+def test_examples_may_differ_only_in_case():
+    assert read(GRADES.replace({"q1": "Q0"})[:-3]).units[:2] == ("Q0", "q0")
 
 
 def test_an_example_may_be_the_word_all():
