@@ -13,6 +13,7 @@ from scipy.stats import friedmanchisquare, studentized_range
 from .._utils.validation import Array
 
 MAX_EXACT = 200  # differences; beyond them the null is taken as normal
+PIVOT_SAMPLE = 5000
 
 
 @dataclass(frozen=True)
@@ -177,7 +178,9 @@ def _walsh_average(ordered: Array, place: int) -> float:
     starts, stops = rows, np.full(len(ordered), len(ordered))
     low, high = ordered[0], ordered[-1]
     while (stops - starts).sum() > 4 * len(ordered) + 2000:
-        middle = (low + high) / 2
+        middle = _pivot(ordered, starts, stops, place)
+        if not low < middle < high:
+            middle = (low + high) / 2
         if not low < middle < high:  # all that remain are equal
             row = np.argmax(stops > starts)
             return float(ordered[row] + ordered[starts[row]]) / 2
@@ -193,3 +196,16 @@ def _walsh_average(ordered: Array, place: int) -> float:
     lengths = stops - starts
     partners = np.arange(lengths.sum()) + np.repeat(stops - lengths.cumsum(), lengths)
     return float(np.partition(np.repeat(ordered, lengths) + ordered[partners], place)[place]) / 2
+
+
+def _pivot(ordered: Array, starts: Array, stops: Array, place: int) -> float:
+    """Find an average just beside the one sought, from a sample (Floyd and Rivest 1975).
+
+    It lies towards the middle, so that a cut there discards the larger side.
+    """
+    ends = (stops - starts).cumsum()
+    picks = np.linspace(0, ends[-1] - 1, min(len(ordered), PIVOT_SAMPLE)).astype(np.int64)
+    rows = np.searchsorted(ends, picks, "right")
+    sums = ordered[rows] + ordered[stops[rows] - (ends[rows] - picks)]
+    share = place / ends[-1]
+    return float(np.quantile(sums, share + (0.01 if share < 0.5 else -0.01))) / 2
