@@ -6,12 +6,13 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, Self, TypeAlias
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
 from .._storage.codecs import Fields
 from .._utils.metrics import is_at_most_one
+from .._utils.segments import Segment as Segment
 from .._utils.validation import Array
 from .diagnostics import Case, Findings
 from .options import Options
@@ -21,9 +22,6 @@ if TYPE_CHECKING:
     from .._report.leaderboard import SettingText
     from .leaderboard import Leaderboard
     from .pair import Pair
-
-# With several columns of segments, a segment is a (column, value).
-Segment: TypeAlias = bool | int | float | str | tuple[Any, Any] | None
 
 
 class Evidence(ABC):

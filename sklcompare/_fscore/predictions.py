@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from .._utils.frames import check_same_order
+from .._utils.frames import check_same_order, has_index
 from .._utils.labels import Label, encode_labels, join_labels, warn_of_near_misses
 from .._utils.tables import check_same_columns
 from .._utils.validation import Array, as_array, check_finite, flatten_column
@@ -77,7 +77,9 @@ def read_predictions(
     else:
         true = encode_labels("y_true", truth)
         encoded = [encode_labels(*item) for item in named]
-        labels = join_labels(true.values, (x for e in encoded for x in e.values), intended)
+        predicted = (label for repeat in encoded for label in repeat.values)
+        advice = "Clean them, or list both in labels if they are different classes."
+        labels = join_labels(true.values, predicted, intended, advice)
         if not intended:
             warn_of_near_misses("y_true", true.values)
             warn_of_near_misses("pred_a or pred_b", labels[len(true.values) :])
@@ -124,7 +126,7 @@ def _labelled_parts(
     """Return the repeats as the user holds them, so that their own labels can be checked."""
     if isinstance(values, list | tuple) and len(values) == n_repeats:
         return {f"{name}[{repeat}]": part for repeat, part in enumerate(values)}
-    if hasattr(values, "iloc") and values.shape == (n_repeats, *shape):
+    if has_index(values) and values.shape == (n_repeats, *shape):
         return {f"{name}.iloc[0]": values.iloc[0]}  # the columns label the rows of every repeat
     return {name: values}
 

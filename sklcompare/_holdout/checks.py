@@ -17,14 +17,13 @@ from .._decision.diagnostics import MAX_MAJORITY, Case, Findings, diagnose
 from .._decision.ttest import t_quantile
 from .._utils.labels import Encoded, Label, encode
 from .._utils.metrics import constant_score
-from .._utils.probes import Probe
 from .._utils.text import shown
 from .._utils.validation import Array
+from .held_out_set import HeldOutSet
 from .layout import Layout
 from .metrics.closed_forms import CLOSED_FORMS
 from .metrics.jackknife import MAX_BLOCKS, HoldoutEstimate, jackknife
 from .metrics.units import Rows, Undefined, Units
-from .paired import PairedOutputs
 from .truth import Columns
 
 if TYPE_CHECKING:
@@ -100,8 +99,8 @@ def of_rows(
     whole: HoldoutEstimate,
 ) -> Findings:
     """`estimate_with` gives the main metric's estimate under other units than those of `whole`."""
-    segments = [name for name in layout.segments.values if name] if layout.segments else []
-    findings = shared.of_spellings({"groups": layout.group_ids, "segments": segments})
+    segments = layout.segments.values_by_argument() if layout.segments else {}
+    findings = shared.of_spellings({"groups": layout.group_ids, **segments})
     for level, all_codes in ids if layout.groups is None else ():
         codes = encode("ids", layout.keep(all_codes)).codes
         units = Units(layout.n_rows, codes, layout.weights)
@@ -122,14 +121,18 @@ def of_balance(labels: Rows, units: Units, layout: Layout) -> Findings:
     if not MAX_MAJORITY < values["share"] < 1:
         return {}
     with suppress(Undefined):
-        f1 = jackknife(CLOSED_FORMS["f1_macro"][1], labels, units, time_ordered=layout.time_ordered)
+        f1 = jackknife(
+            CLOSED_FORMS["f1_macro"][1], labels, units, time_ordered=bool(layout.time_ordered)
+        )
         values["f1"] = f1.difference, f1.scale, f1.df
     return findings
 
 
-def of_signal(pair: PairedOutputs, whole: HoldoutEstimate) -> Findings:
+def of_signal(pair: HeldOutSet, whole: HoldoutEstimate) -> Findings:
     """`whole` is the estimate of the main metric."""
     main, truth = pair.metrics[0], pair.truth
+    if pair.is_text or main.takes_model:  # such a function may read anything of a model
+        return {}
     takes_labels = main.target == "labels" or pair.predicts_labels
     if pair.is_multioutput or (takes_labels and len(truth.labels.values) < 2):
         return {}
@@ -142,7 +145,7 @@ def of_signal(pair: PairedOutputs, whole: HoldoutEstimate) -> Findings:
     return shared.of_constant(main.scorer_name or "", constant, has_signal=has_signal)
 
 
-def _signs_of_signal(pair: PairedOutputs, takes_labels: bool) -> Iterator[bool]:
+def _signs_of_signal(pair: HeldOutSet, takes_labels: bool) -> Iterator[bool]:
     """Yield the cheapest first, since one is enough."""
     if not takes_labels:
         truth, *outputs = pair.numbers(pair.metrics[0])
@@ -161,8 +164,8 @@ def _signs_of_signal(pair: PairedOutputs, takes_labels: bool) -> Iterator[bool]:
                 yield shared.numbers_show_signal(flags, transform(columns.of(label)))
 
 
-def of_outputs(pair: PairedOutputs, *, identical: bool) -> Findings:
-    findings: Findings = {"reversed_scorer": {"metrics": _reversed_metrics(pair)}}
+def of_outputs(pair: HeldOutSet, *, identical: bool) -> Findings:
+    findings: Findings = {"reversed_scorer": {"metrics": pair.reversed_metrics()}}
     if identical:
         findings["identical_predictions"] = {}
     of_scores = [metric for metric in pair.metrics if "predict" not in metric.methods]
@@ -192,7 +195,7 @@ def of_outputs(pair: PairedOutputs, *, identical: bool) -> Findings:
         findings["worse_than_chance"] = {
             "by_scores": by_scores,
             "by_labels": by_labels,
-            "from_estimators": pair.models[0].is_fitted,
+            "from_estimators": all(model.has_own_classes for model in pair.models),
             "label_metrics": [metric.name for metric in of_labels],
         }
     return findings
@@ -239,16 +242,6 @@ def _merges_labels(truth: Array, predicted: Array) -> bool:
     """Tell whether two true labels, in sorted rows, mostly get the same prediction."""
     runs = np.split(predicted, np.flatnonzero(np.diff(truth)) + 1)
     return len({np.bincount(run).argmax() for run in runs}) < len(runs)
-
-
-def _reversed_metrics(pair: PairedOutputs) -> tuple[str, ...]:
-    found: list[str] = []
-    for metric in pair.metrics:
-        if metric.scorer_name is None:
-            (truth, _, _), scorer, _ = pair.for_scorer(metric)
-            probe = Probe(truth, classification=scorer.is_classification)
-            found += probe.reversed_metrics({metric.name: metric.scorer})
-    return tuple(found)
 
 
 # A calibrated model's covariances with the labels form a positive semi-definite matrix, and no

@@ -11,7 +11,6 @@ from .._utils.dependence import find_ids
 from .._utils.estimators import default_names, in_words, recipe, telling_names
 from .._utils.labels import Label
 from .._utils.metrics import UNNAMED
-from .._utils.scorers import read_metrics
 from .._utils.validation import Alternative, Seed, check_flag, check_names
 from .comparison import HoldoutComparison
 from .evidence import (
@@ -21,9 +20,8 @@ from .evidence import (
     evidence_of_examples,
     evidence_of_outputs,
 )
-from .inputs import read_examples, read_fitted, read_given
+from .inputs import alike_if_rounded, metrics_of_fitted, read_examples, read_fitted, read_given
 from .layout import RowOptions
-from .outputs import are_classifiers
 
 
 def compare_predictions(
@@ -218,8 +216,7 @@ def compare_fitted(
     resampling = check_resampling(n_resamples, n_jobs, random_state)
     models = [estimator_a, estimator_b]
     estimators = {"estimator_a": estimator_a, "estimator_b": estimator_b}
-    classification = are_classifiers(estimators)
-    metrics = read_metrics(scoring, classification)
+    metrics = metrics_of_fitted(estimators, y, scoring)
     check_rope_metrics(options, [metric.name for metric in metrics])
     names = check_names(default_names(models) if names is None else names)
     origin = Origin(
@@ -234,7 +231,6 @@ def compare_fitted(
         y,
         RowOptions(groups, sample_weight, segments, time_ordered),
         metrics=metrics,
-        kind="labels" if classification else "numbers",
         pos_label=pos_label,
     )
     evidence = evidence_of_outputs(
@@ -303,12 +299,14 @@ def compare_per_example(
         losses=() if check_flag("greater_is_better", greater_is_better) else (UNNAMED,),
     )
     names = check_names(names)
-    a, b, layout = read_examples(
+    scores, layout = read_examples(
         {"scores_a": scores_a, "scores_b": scores_b},
         RowOptions(groups, sample_weight, segments, time_ordered),
     )
     origin, ids = Origin(names=names, shown_names=names), find_ids(scores_a, scores_b)
-    return _conclude(evidence_of_examples(a, b, layout, origin, ids=ids), options)
+    return _conclude(
+        evidence_of_examples(*alike_if_rounded(*scores), layout, origin, ids=ids), options
+    )
 
 
 def _conclude(evidence: HoldoutEvidence, options: Options) -> HoldoutComparison:

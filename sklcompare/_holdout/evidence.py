@@ -5,7 +5,6 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
-from itertools import pairwise
 from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
@@ -25,14 +24,14 @@ from .._version import versions as current_versions
 from . import checks
 from .checks import Ids
 from .comparison import HoldoutComparison
+from .held_out_set import HeldOutSet
 from .layout import DateOrder, Layout
 from .metrics.bootstrap import Bootstrap, disagreements
 from .metrics.closed_forms import CLOSED_FORMS
 from .metrics.jackknife import ClosedForm, HoldoutEstimate, difference_of, jackknife
 from .metrics.labels import LabelEstimates, label_estimates
 from .metrics.means import mean_score
-from .metrics.units import Rows, Undefined, Units, sort_by_code
-from .paired import PairedOutputs
+from .metrics.units import Rows, Undefined, Units
 
 HoldoutMethod: TypeAlias = Literal["jackknife", "bootstrap"]
 
@@ -176,7 +175,7 @@ class HoldoutEvidence(Evidence):
 
 
 def evidence_of_outputs(
-    pair: PairedOutputs, origin: Origin, resampling: Resampling, *, ids: Ids, default_scoring: bool
+    pair: HeldOutSet, origin: Origin, resampling: Resampling, *, ids: Ids, default_scoring: bool
 ) -> HoldoutEvidence:
     split = _Split(pair.truth.layout)
     # Every input is checked before any metric, which may be slow, is worked out.
@@ -235,11 +234,11 @@ def evidence_of_examples(
 def _estimator(method: ClosedForm | Bootstrap, layout: Layout) -> Callable[..., HoldoutEstimate]:
     """Return a function of the rows and their units."""
     function = method if isinstance(method, Bootstrap) else partial(jackknife, method)
-    return partial(function, time_ordered=layout.time_ordered)
+    return partial(function, time_ordered=bool(layout.time_ordered))
 
 
 def _plan(
-    pair: PairedOutputs, metric: HeldOutMetric, resampling: Resampling
+    pair: HeldOutSet, metric: HeldOutMetric, resampling: Resampling
 ) -> tuple[Rows, ClosedForm | Bootstrap]:
     name = metric.scorer_name
     if name in CLOSED_FORMS and not pair.is_multioutput:
@@ -247,27 +246,29 @@ def _plan(
         # scikit-learn averages the precision of several classes, which has no closed form here.
         if name != "average_precision" or len(pair.truth.labels.values) <= 2:
             return Rows(*getattr(pair, takes)(metric)), closed_form
-    rows, scorer_a, scorer_b = pair.for_scorer(metric)
+    rows, (scorer_a, scorer_b) = pair.for_scorer(metric)
     return Rows(*rows), Bootstrap(scorer_a, scorer_b, **resampling._asdict())
 
 
 def _of_labels(
-    pair: PairedOutputs, split: "_Split"
+    pair: HeldOutSet, split: "_Split"
 ) -> tuple[tuple[Label, ...], LabelEstimates | None]:
     if pair.is_multioutput or not pair.predicts_labels:
         return (), None
     labels = pair.truth.labels.values
     order = np.array(sorted(range(len(labels)), key=labels.__getitem__))
     posteriors = label_estimates(
-        Rows(*pair.label_codes), split.units.rescaled(), split.layout.time_ordered
+        Rows(*pair.label_codes), split.units.rescaled(), bool(split.layout.time_ordered)
     ).take(order)
     for column in posteriors:
         column.flags.writeable = False
     return tuple(sorted(labels)), posteriors
 
 
-def _support(pair: PairedOutputs) -> dict[Label, int]:
-    if pair.is_multioutput or not any(metric.target == "labels" for metric in pair.metrics):
+def _support(pair: HeldOutSet) -> dict[Label, int]:
+    if pair.is_multioutput or pair.is_text:
+        return {}
+    if not any(metric.target == "labels" for metric in pair.metrics):
         return {}
     labels = pair.truth.labels
     return dict(sorted(zip(labels.values, np.bincount(labels.codes).tolist(), strict=True)))
@@ -280,10 +281,7 @@ class _Split:
         self.layout = layout
         in_sequence = layout.time_ordered or layout.dates == "sorted"
         self.units = Units(layout.n_rows, layout.groups, layout.weights, in_sequence)
-        self.segments: list[Array] = []
-        if layout.segments:
-            order, bounds = sort_by_code(layout.segments.codes)
-            self.segments = [order[start:stop] for start, stop in pairwise(bounds.tolist())]
+        self.segments = layout.segments.members() if layout.segments else []
 
     def sample(self) -> Sample:
         layout = self.layout
@@ -292,9 +290,9 @@ class _Split:
             n_groups=None if layout.groups is None else self.units.count,
             n_effective=self.units.effective_count,
             is_weighted=layout.weights is not None,
-            time_ordered=layout.time_ordered,
+            time_ordered=bool(layout.time_ordered),
             dates=layout.dates,
-            segments=layout.segments.values if layout.segments else (),
+            segments=layout.segments.names if layout.segments else (),
             segment_rows=tuple(map(len, self.segments)),
         )
 

@@ -1,22 +1,33 @@
-"""The arguments of the three held-out comparisons, checked against each other."""
+"""The arguments of the held-out front doors, checked against each other."""
 
+import math
 from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
-from .._utils.frames import count_rows
+from .._utils.frames import check_same_order, count_rows, has_index, index_levels, row_labels
 from .._utils.labels import check_label_list
-from .._utils.scorers import HeldOutMetric, TargetKind, read_metrics
+from .._utils.scorers import HeldOutMetric, read_metrics
 from .._utils.tables import SPLIT_HEADING, are_folds, check_same_columns, refuse_summary_rows
-from .._utils.text import listed
 from .._utils.validation import Array, check_length, check_numbers
+from .held_out_set import FEW_LABELS, HeldOutSet
 from .layout import Layout, RowOptions, read_layout
-from .outputs import Outputs, fitted_outputs, given_outputs, methods_to_call, read_array
-from .paired import PairedOutputs, alike_if_rounded
+from .outputs import (
+    Outputs,
+    fitted_outputs,
+    given_outputs,
+    kind_of_fitted,
+    methods_to_call,
+    read_array,
+)
 from .truth import Truth, has_fractions
 
 MAX_FOLDS = 1000  # so that the labels of a million examples are not searched for folds
+MIN_MISSES, MAX_MISSES = 10, 10_000  # that are read to tell counts from classes
+NEAR_MISS_SHARE = 0.7  # of the distance between unrelated rows
+# "max" or "count" alone may well be the name of an example.
+SUMMARY_LABELS = ("mean", "std", "average", "avg", "total", "overall", "all")
 
 
 def read_given(
@@ -27,30 +38,28 @@ def read_given(
     scoring: Any,
     pos_label: Any,
     classes: Any,
-) -> PairedOutputs:
+) -> HeldOutSet:
+    """Read any number of models' predictions, keyed by what messages should call them."""
     array = read_array("y_true", y_true)
     is_continuous = scoring is None and has_fractions(array)
     metrics = read_metrics(scoring, classification=not is_continuous)
     classes = check_label_list("classes", classes)
-    a, b = (given_outputs(name, given, metrics, classes) for name, given in predictions.items())
-    inputs = {"y_true": y_true, **a.by_name(), **b.by_name()}
+    models = [given_outputs(name, given, metrics, classes) for name, given in predictions.items()]
+    inputs = {"y_true": y_true}
+    for model in models:
+        inputs |= model.by_name()
     if array.ndim == 2:
         check_same_columns(inputs.values())
     truth = Truth("y_true", array, read_layout(array.shape[0], inputs, per_row), pos_label)
     if (scoring is None or metrics[0].target == "labels") and has_fractions(array):
-        _refuse_truth_last(array, b)
-    pair = PairedOutputs(truth, (a, b), metrics, kind=None)
-    if scoring is None and not is_continuous and any(map(has_fractions, pair.predicted)):
-        raise ValueError(
-            "y_true holds no fractions but the predictions do, so they could be probabilities or "
-            "a regression. Set scoring, such as 'roc_auc', 'neg_log_loss' or "
-            "'neg_mean_absolute_error'."
-        )
-    return pair
+        _refuse_truth_last(array, models[-1])
+    held_out = HeldOutSet(truth, models, metrics)
+    _check_default_metric(held_out)
+    return held_out
 
 
 def _refuse_truth_last(first: Any, last: Outputs) -> None:
-    if not last.is_bare or first.ndim > 1:
+    if not last.assumed or first.ndim > 1:
         return
     ((method, given),) = last.by_method.items()
     values = read_array(last.name(method), given)
@@ -61,6 +70,60 @@ def _refuse_truth_last(first: Any, last: Outputs) -> None:
         )
 
 
+def _check_default_metric(held_out: HeldOutSet) -> None:
+    """Refuse accuracy where only a truth without fractions suggested it."""
+    metric, truth = held_out.metrics[0], held_out.truth
+    if not metric.is_default or metric.target != "labels":
+        return
+    if any(map(has_fractions, held_out.predicted)):
+        raise ValueError(
+            f"{truth.name} holds no fractions but the predictions do, so they could be "
+            "probabilities or a regression. Set scoring, such as 'roc_auc', 'neg_log_loss' or "
+            "'neg_mean_absolute_error'."
+        )
+    if held_out.is_multioutput:
+        return
+    labels = truth.labels.values
+    if len(labels) <= FEW_LABELS or isinstance(labels[0], str) or truth.array.dtype.kind in "mM":
+        return
+    true_codes, *predicted_codes = held_out.label_codes
+    values = np.array(held_out.known_labels, float)
+    for model, codes in zip(held_out.models, predicted_codes, strict=True):
+        misses = np.flatnonzero(codes != true_codes)[:MAX_MISSES]
+        if _are_near_misses(values[true_codes[misses]], values[codes[misses]]):
+            raise ValueError(
+                f"{truth.name} holds {len(labels):,} different whole numbers, and the misses of "
+                f"{model.argument} lie near the truth, so they seem to be counts rather than "
+                "classes. Set scoring: 'neg_mean_absolute_error', say, or 'accuracy' for classes."
+            )
+
+
+def _are_near_misses(truth: Array, predicted: Array) -> bool:
+    """Tell whether wrong predictions lie much nearer their own truth than another row's."""
+    if len(truth) < MIN_MISSES:
+        return False
+    own = abs(predicted - truth)
+    unrelated = abs(predicted - np.random.default_rng(0).permutation(truth))
+    gains = unrelated - own
+    is_clear = gains.mean() > 3 * gains.std() / math.sqrt(len(gains))
+    return bool(is_clear and own.mean() < NEAR_MISS_SHARE * unrelated.mean())
+
+
+def metrics_of_fitted(estimators: Mapping[str, Any], y: Any, scoring: Any) -> list[HeldOutMetric]:
+    """Refuse what are not fitted models of one kind, and return the metrics to score them by."""
+    by_kind = {kind_of_fitted(name, model): name for name, model in estimators.items()}
+    classification = "labels" in by_kind
+    if scoring is None and by_kind.keys() == {None}:
+        classification = not has_fractions(read_array("y", y))
+    metrics = read_metrics(scoring, classification, has_models=True)
+    if {"labels", "numbers"} <= by_kind.keys() and any("predict" in m.methods for m in metrics):
+        raise ValueError(
+            f"{by_kind['labels']} is a classifier and {by_kind['numbers']} is a regressor. Compare "
+            "models of one kind, or pass what each predicts to compare_predictions."
+        )
+    return metrics
+
+
 def read_fitted(
     estimators: Mapping[str, Any],
     X: Any,
@@ -68,61 +131,65 @@ def read_fitted(
     per_row: RowOptions,
     *,
     metrics: list[HeldOutMetric],
-    kind: TargetKind,
     pos_label: Any,
-) -> PairedOutputs:
+) -> HeldOutSet:
     """Check all that can be checked before the models predict, which may be slow."""
-    methods = {name: methods_to_call(name, model, metrics) for name, model in estimators.items()}
+    kinds = {name: kind_of_fitted(name, model) for name, model in estimators.items()}
+    methods = {
+        name: methods_to_call(name, model, kinds[name], metrics)
+        for name, model in estimators.items()
+    }
     array = read_array("y", y)
     if (n_rows := count_rows(X)) is not None:
         check_length("X", n_rows, "y", array.shape[0])
     truth = Truth("y", array, read_layout(array.shape[0], {"y": y, "X": X}, per_row), pos_label)
-    a, b = (
-        fitted_outputs(name, model, methods[name], X, is_multioutput=array.ndim == 2)
+    models = [
+        fitted_outputs(name, model, metrics, methods[name], X, is_multioutput=array.ndim == 2)
         for name, model in estimators.items()
-    )
-    return PairedOutputs(truth, (a, b), metrics, kind=kind)
+    ]
+    for model in models:
+        check_same_order(y=y, **model.by_name())
+    distinct = set(kinds.values())
+    held_out = HeldOutSet(truth, models, metrics, distinct.pop() if len(distinct) == 1 else None)
+    if not any(kinds.values()):
+        _check_default_metric(held_out)
+    return held_out
 
 
-def read_examples(scores: Mapping[str, Any], per_row: RowOptions) -> tuple[Array, Array, Layout]:
+def read_examples(scores: Mapping[str, Any], per_row: RowOptions) -> tuple[list[Array], Layout]:
+    """Read any number of systems' scores, and return those of the rows that are kept."""
     for name, values in scores.items():
         _refuse_folds(name, values)
-    (name_a, a), (name_b, b) = ((name, check_numbers(name, x)) for name, x in scores.items())
-    check_length(name_b, len(b), name_a, len(a))
-    layout = read_layout(len(a), scores, per_row)
-    _check_same_examples(scores)
-    return *alike_if_rounded(layout.keep(a), layout.keep(b)), layout
+    arrays = {name: check_numbers(name, values) for name, values in scores.items()}
+    first = next(iter(arrays))
+    for name, array in arrays.items():
+        check_length(name, len(array), first, len(arrays[first]))
+    layout = read_layout(len(arrays[first]), scores, per_row)
+    return [layout.keep(array) for array in arrays.values()], layout
+
+
+def alike_if_rounded(a: Array, b: Array) -> tuple[Array, Array]:
+    """Take two systems' scores for the same if one is just the other in a shorter float."""
+    if a.dtype == b.dtype:
+        return a, b
+    coarse, fine = sorted((a, b), key=lambda values: values.itemsize)
+    with np.errstate(over="ignore"):
+        is_rounded = np.array_equal(coarse, fine.astype(coarse.dtype))
+    return (fine, fine) if is_rounded else (a, b)
 
 
 def _refuse_folds(name: str, values: Any) -> None:
-    if not hasattr(values, "iloc"):
+    if not has_index(values) or values.empty:
         return
-    index = values.index
-    labels = list(index) if len(index) <= MAX_FOLDS else []
-    is_named_split = all(SPLIT_HEADING.fullmatch(str(level)) for level in index.names)
-    is_cross_validated = getattr(values, "name", None) == "test_score" and len(index) <= 100
-    if index.is_unique and (is_named_split or is_cross_validated or are_folds(labels)):
+    labels = row_labels(values) if len(values) <= MAX_FOLDS else []
+    is_named_split = all(SPLIT_HEADING.fullmatch(str(level)) for level, _ in index_levels(values))
+    is_cross_validated = getattr(values, "name", None) == "test_score" and len(values) <= 100
+    if (is_named_split or is_cross_validated or are_folds(labels)) and values.index.is_unique:
         raise ValueError(
             f"{name} is labelled as the scores of folds. Folds share training rows, so this test "
             "would be far too sure of them; use correlated_ttest, with n_folds. If they are "
             "independent after all, pass .to_numpy()."
         )
-    # "max" or "count" alone may well be the name of an example.
-    if labels and str(labels[-1]).lower() in ("mean", "std", "average", "avg", "total", "overall"):
-        refuse_summary_rows(name, labels[-2:])
-
-
-def _check_same_examples(scores: Mapping[str, Any]) -> None:
-    """Refuse ids that have slipped against each other, as when each side dropped its own NaN."""
-    indexes = [values.index for values in scores.values() if hasattr(values, "iloc")]
-    if len(indexes) < 2 or indexes[0].equals(indexes[1]):
-        return
-    first, second = (index.to_flat_index().astype(object) for index in indexes)
-    if any(np.array_equal(index, np.arange(len(index))) for index in (first, second)):
-        return  # pandas' default numbers are no ids
-    if (first.isin(second) & (first.to_numpy() != second.to_numpy())).any():
-        raise ValueError(
-            f"{listed(list(scores))} have the same ids at different positions, and some ids that "
-            "the other lacks. Pair them with a.align(b, join='inner'), or pass .to_numpy() to "
-            "pair them by position."
-        )
+    last_labels = row_labels(values.tail(2))
+    if str(last_labels[-1]).lower() in SUMMARY_LABELS:
+        refuse_summary_rows(name, last_labels)

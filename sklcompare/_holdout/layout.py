@@ -1,30 +1,18 @@
 """How the held-out rows are grouped, weighted, segmented and ordered."""
 
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from datetime import date
 from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
-from .._decision.evidence import Segment
-from .._utils.frames import check_same_order, has_sorted_dates
+from .._utils.dependence import is_date
+from .._utils.frames import check_same_order, has_date_index, has_sorted_dates
 from .._utils.labels import Encoded, encode, encode_groups
-from .._utils.validation import (
-    Array,
-    as_vector,
-    check_flag,
-    check_length,
-    check_weights,
-    is_missing,
-)
+from .._utils.segments import Segments, read_segments, segment_inputs
+from .._utils.validation import Array, check_flag, check_length, check_weights
 
 DateOrder: TypeAlias = Literal["sorted", "unsorted"] | None
-
-MAX_SEGMENTS = 1000
-FEW_SEGMENTS = 50  # more must hold two rows on average
-ISO_DATE = re.compile(r"\d{4}-\d\d(-\d\d([ T]\d\d:.*)?)?")
 
 
 class RowOptions(NamedTuple):
@@ -43,27 +31,25 @@ class Layout:
     n_rows: int
     kept: Array | None  # their positions among the rows given, unless all are kept
     groups: Array | None  # numbered in order of appearance
-    group_ids: tuple[Any, ...]
+    group_ids: tuple[Any, ...]  # what those numbers stand for
     weights: Array | None
-    segments: Encoded | None  # with its values sorted, and None last
-    time_ordered: bool
+    segments: Segments | None
+    time_ordered: bool | None
     dates: DateOrder  # of a pandas index, or of the groups
+    inputs: Mapping[str, Any]  # every argument that has rows, as given
 
     def keep(self, values: Any) -> Any:
         return values if self.kept is None else values[self.kept]
 
     def keep_encoded(self, encoded: Encoded) -> Encoded:
-        if self.kept is None:
-            return encoded
-        left = encode("codes", encoded.codes[self.kept])
-        return Encoded(tuple(encoded.values[code] for code in left.values), left.codes)
+        return _keep_encoded(encoded, self.kept)
 
 
 def read_layout(n_rows: int, inputs: Mapping[str, Any], options: RowOptions) -> Layout:
     """`inputs` are the other arguments that have rows, by name, the first of `n_rows` rows."""
     groups, sample_weight, segments, time_ordered = options
     reference = next(iter(inputs))
-    per_row = {"groups": groups, "sample_weight": sample_weight, "segments": segments}
+    per_row = {"groups": groups, "sample_weight": sample_weight, **segment_inputs(segments)}
     for name, values in per_row.items():
         if isinstance(values, str):
             raise TypeError(
@@ -71,77 +57,37 @@ def read_layout(n_rows: int, inputs: Mapping[str, Any], options: RowOptions) -> 
             )
         if hasattr(values, "__len__"):
             check_length(name, len(values), reference, n_rows)
-    check_same_order(**inputs, **per_row)
+    inputs = {**inputs, **per_row}
+    check_same_order(**inputs)
 
     weights = None if sample_weight is None else check_weights(sample_weight, n_rows)
     kept = None if weights is None or weights.all() else np.flatnonzero(weights)
-    rows = slice(None) if kept is None else kept
-    grouped = None if groups is None else encode_groups(groups, n_rows)
-    codes = grouped.codes[rows] if grouped else None
+    grouped = None if groups is None else _keep_encoded(encode_groups(groups, n_rows), kept)
     return Layout(
         n_rows=n_rows if kept is None else len(kept),
         kept=kept,
-        groups=codes if codes is None or kept is None else encode("groups", codes).codes,
+        groups=grouped.codes if grouped else None,
         group_ids=grouped.values if grouped else (),
-        weights=None if weights is None else weights[rows],
-        segments=None
-        if segments is None
-        else _read_segments(as_vector("segments", segments)[rows]),
-        time_ordered=check_flag("time_ordered", time_ordered),
-        dates=_date_order([*inputs.values(), *per_row.values()], grouped),
+        weights=weights if weights is None or kept is None else weights[kept],
+        segments=None if segments is None else read_segments(segments, n_rows, kept),
+        time_ordered=None if time_ordered is None else check_flag("time_ordered", time_ordered),
+        dates=_date_order(list(inputs.values()), grouped),
+        inputs=inputs,
     )
 
 
-def _read_segments(values: Array) -> Encoded:
-    is_known = ~_flag_missing(values)
-    known = values[is_known]
-    found = encode("segments", known) if len(known) else Encoded((), np.zeros(0, int))
-    n_segments = len(found.values) + (not is_known.all())
-    limit = min(MAX_SEGMENTS, max(FEW_SEGMENTS, len(values) // 2))
-    if n_segments > limit or n_segments == len(values) > 1:
-        raise ValueError(
-            f"segments holds {n_segments:,} different values in {len(values):,} rows, but there "
-            f"may be at most {MAX_SEGMENTS:,} segments, of several rows. Cut a measurement into "
-            "ranges; if these are ids that tie rows together, pass them as groups."
-        )
-
-    order = sorted(range(len(found.values)), key=found.values.__getitem__)
-    codes = np.full(len(values), len(order))
-    codes[is_known] = np.argsort(order)[found.codes]
-    names: list[Segment] = [_segment_name(found.values[code]) for code in order]
-    return Encoded(tuple(names if is_known.all() else [*names, None]), codes)
-
-
-def _flag_missing(values: Array) -> Array:
-    if values.dtype.kind in "fmM":
-        flags: Array = np.isnan(values)
-        return flags
-    if values.dtype.kind == "O":
-        return np.fromiter(map(is_missing, values), bool, len(values))
-    return np.zeros(len(values), bool)
-
-
-def _segment_name(value: Any) -> Segment:
-    """Turn dates, ranges and the like into text, which every report and file can hold."""
-    if isinstance(value, np.datetime64):
-        return str(np.datetime_as_string(value, unit="auto"))
-    is_plain = isinstance(value, int | str) or (isinstance(value, float) and np.isfinite(value))
-    return value if is_plain else str(value)
-
-
-def _is_date(value: Any) -> bool:
-    is_written = isinstance(value, str) and ISO_DATE.fullmatch(value) is not None
-    return is_written or isinstance(value, date | np.datetime64)
+def _keep_encoded(encoded: Encoded, kept: Array | None) -> Encoded:
+    if kept is None:
+        return encoded
+    left = encode("codes", encoded.codes[kept])
+    return Encoded(tuple(encoded.values[code] for code in left.values), left.codes)
 
 
 def _date_order(inputs: Sequence[Any], groups: Encoded | None) -> DateOrder:
-    if groups and all(map(_is_date, groups.values)):
+    if groups and all(map(is_date, groups.values)):
         in_order = tuple(sorted(groups.values))
         if groups.values not in (in_order, in_order[::-1]):
             return "unsorted"
     if has_sorted_dates(*inputs):
         return "sorted"
-    # Of pandas' indexes, only those of dates and of periods have months.
-    indexes = [value.index for value in inputs if hasattr(value, "iloc")]
-    is_dated = any(hasattr(index, "month") and index.nunique() > 1 for index in indexes)
-    return "unsorted" if is_dated and not groups else None
+    return "unsorted" if has_date_index(*inputs) and not groups else None

@@ -1,17 +1,18 @@
 """What each model said of the held-out rows: given as it is, or asked of a fitted estimator."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 from scipy import sparse
-from sklearn.base import is_classifier, is_regressor
 from sklearn.exceptions import NotFittedError
+from sklearn.model_selection import FixedThresholdClassifier
+from sklearn.utils import get_tags
 from sklearn.utils.validation import check_is_fitted
 
 from .._utils.labels import Label, check_label_list
-from .._utils.scorers import HeldOutMetric
+from .._utils.scorers import HeldOutMetric, TargetKind, predict_in_order
 from .._utils.text import listed
 from .._utils.validation import as_array, flatten_column
 
@@ -22,19 +23,36 @@ METHODS = ("predict", "predict_proba", "decision_function")
 class Outputs:
     """One model's outputs, still unchecked."""
 
-    argument: str
+    argument: str  # what messages call the model; no two have the same
     by_method: dict[str, Any]
     classes: tuple[Label, ...] | None
-    is_fitted: bool = False  # whether they come from an estimator, and so follow its classes
-    is_bare: bool = False  # whether only the metrics say what they are
+    assumed: frozenset[str] = frozenset()  # methods that only the metrics say an output is of
+    estimator: Any = None
+    returned: dict[str, Any] = field(default_factory=dict)  # by the estimator's methods
+
+    @property
+    def is_fitted(self) -> bool:
+        return self.estimator is not None
+
+    @property
+    def has_own_classes(self) -> bool:
+        """Whether an estimator's classes_ leave no doubt which label each score belongs to."""
+        return self.is_fitted and self.classes is not None
+
+    def call(self, method: str, X: Any) -> Any:
+        """Return the estimator's output on the held-out rows, which it is asked for once."""
+        if method not in self.returned:
+            predict, name = getattr(self.estimator, method), f"{self.argument}.{method}(X)"
+            self.returned[method] = predict_in_order(predict, X, name)
+        return self.returned[method]
 
     def method_for(self, metric: HeldOutMetric) -> str:
         return next(method for method in metric.methods if method in self.by_method)
 
     def name(self, method: str) -> str:
         if self.is_fitted:
-            return f"{self.argument}.{method}(X)"
-        return self.argument if self.is_bare else f"{self.argument}[{method!r}]"
+            return f"{self.argument}.{'predict' if method in self.assumed else method}(X)"
+        return self.argument if self.assumed else f"{self.argument}[{method!r}]"
 
     def by_name(self) -> dict[str, Any]:
         return {self.name(method): values for method, values in self.by_method.items()}
@@ -57,7 +75,12 @@ def given_outputs(
         raise TypeError(f"{argument} is a model; pass its predictions, or use compare_fitted.")
     if not isinstance(given, Mapping):
         method = _method_of_bare(argument, given, metrics)
-        return Outputs(argument=argument, by_method={method: given}, classes=classes, is_bare=True)
+        return Outputs(
+            argument=argument,
+            by_method={method: given},
+            classes=classes,
+            assumed=frozenset([method]),
+        )
     if unknown := [key for key in given if key not in METHODS]:
         raise ValueError(
             f"{argument} has the key {unknown[0]!r}, but a dict of predictions takes only "
@@ -87,71 +110,87 @@ def _method_of_bare(argument: str, given: Any, metrics: Sequence[HeldOutMetric])
     return shared[0]
 
 
-def are_classifiers(estimators: Mapping[str, Any]) -> bool:
-    """Refuse what is not a pair of fitted models of one kind, and tell which kind."""
-    by_kind = {_is_fitted_classifier(name, model): name for name, model in estimators.items()}
-    if len(by_kind) > 1:
-        raise ValueError(
-            f"{by_kind[True]} is a classifier and {by_kind[False]} is a regressor. Compare models "
-            "of one kind, or pass what each predicts to compare_predictions."
-        )
-    return True in by_kind
-
-
-def _is_fitted_classifier(name: str, estimator: Any) -> bool:
+def kind_of_fitted(name: str, estimator: Any) -> TargetKind | None:
+    """Refuse what is no fitted model; tell what it predicts, or None if it does not say."""
     if isinstance(estimator, type):
         raise TypeError(f"{name} is the class {estimator.__name__}; pass a fitted instance.")
-    if hasattr(estimator, "__sklearn_tags__") and hasattr(estimator, "fit"):
-        try:
-            check_is_fitted(estimator)
-        except NotFittedError as error:
-            raise NotFittedError(
-                f"{name} is not fitted, and compare_fitted never fits. Fit it on other rows, or "
-                "compare recipes by cross-validation with ModelComparator."
-            ) from error
-        if not (is_classifier(estimator) or is_regressor(estimator)):
-            raise ValueError(
-                f"{name} is neither a classifier nor a regressor by its tags. Pass what it "
-                "predicts to compare_predictions."
+    if not (hasattr(estimator, "__sklearn_tags__") and hasattr(estimator, "fit")):
+        if not any(hasattr(estimator, method) for method in METHODS):
+            raise TypeError(
+                f"{name} must be a fitted model with predict; got {type(estimator).__name__}. For "
+                "predictions, use compare_predictions."
             )
-        return bool(is_classifier(estimator))
-    if not any(hasattr(estimator, method) for method in METHODS):
-        raise TypeError(
-            f"{name} must be a fitted model with predict; got {type(estimator).__name__}. For "
-            "predictions, use compare_predictions."
+        return "labels" if _classes_of(estimator) is not None else None
+    try:
+        check_is_fitted(_fitted_part(estimator))
+    except NotFittedError as error:
+        raise NotFittedError(
+            f"{name} is not fitted, and compare_fitted never fits. Fit it on other rows, or "
+            "compare recipes by cross-validation with ModelComparator."
+        ) from error
+    kinds: dict[str | None, TargetKind | None]
+    kinds = {"classifier": "labels", "regressor": "numbers", None: None}
+    if (estimator_type := get_tags(estimator).estimator_type) not in kinds:
+        raise ValueError(
+            f"{name} is neither a classifier nor a regressor by its tags. Pass what it "
+            "predicts to compare_predictions."
         )
-    return any(hasattr(estimator, sign) for sign in ("classes_", "predict_proba"))
+    return kinds[estimator_type]
 
 
-def methods_to_call(argument: str, estimator: Any, metrics: Sequence[HeldOutMetric]) -> list[str]:
+def _fitted_part(estimator: Any) -> Any:
+    """A fixed threshold has nothing to learn, and predicts without fit around a fitted model."""
+    if isinstance(estimator, FixedThresholdClassifier) and not hasattr(estimator, "estimator_"):
+        return estimator.estimator
+    return estimator
+
+
+def _classes_of(estimator: Any) -> Any:
+    classes = getattr(_fitted_part(estimator), "classes_", None)
+    return classes if classes is not None and len(classes) else None  # a regressor's may be empty
+
+
+def methods_to_call(
+    argument: str, estimator: Any, kind: TargetKind | None, metrics: Sequence[HeldOutMetric]
+) -> list[str]:
+    """Return the method for each metric. Unless it is a classifier's, predict may give scores."""
     methods = []
     for metric in metrics:
-        offered = [method for method in metric.methods if hasattr(estimator, method)]
+        wanted = metric.methods if kind == "labels" else (*metric.methods, "predict")
+        offered = [method for method in wanted if hasattr(estimator, method)]
         if not offered:
             raise ValueError(
                 f"{metric.name} needs {' or '.join(metric.methods)}, which {argument} "
                 f"({type(estimator).__name__}) lacks. Choose another metric with scoring."
             )
         methods.append(offered[0])
-    return list(dict.fromkeys(methods))
+    return methods
 
 
 def fitted_outputs(
-    argument: str, estimator: Any, methods: Sequence[str], X: Any, is_multioutput: bool
+    argument: str,
+    estimator: Any,
+    metrics: Sequence[HeldOutMetric],
+    methods: Sequence[str],
+    X: Any,
+    is_multioutput: bool,
 ) -> Outputs:
-    by_method = {method: getattr(estimator, method)(X) for method in methods}
+    """Call each of the metrics' `methods` once."""
+    model = Outputs(argument=argument, by_method={}, classes=None, estimator=estimator)
+    by_method, assumed = {}, set()
+    for metric, method in zip(metrics, methods, strict=True):
+        output = model.call(method, X)
+        if method not in metric.methods:
+            method = _method_of_bare(f"{argument}.predict(X)", output, [metric])
+            assumed.add(method)
+        by_method[method] = output
     classes = None
     if is_multioutput:
         if isinstance(by_label := by_method.get("predict_proba"), list):
             by_method["predict_proba"] = np.column_stack(list(map(_chance_of_one, by_label)))
-    elif set(methods) != {"predict"}:
-        if not hasattr(estimator, "classes_"):
-            raise ValueError(
-                f"{argument} has no classes_ to say which label each score belongs to. Pass what "
-                "it predicts to compare_predictions."
-            )
-        classes = check_label_list(f"{argument}.classes_", estimator.classes_)
-    return Outputs(argument=argument, by_method=by_method, classes=classes, is_fitted=True)
+    elif set(by_method) != {"predict"}:
+        classes = check_label_list(f"{argument}.classes_", _classes_of(estimator))
+    return replace(model, by_method=by_method, classes=classes, assumed=frozenset(assumed))
 
 
 def _chance_of_one(probabilities: Any) -> Any:

@@ -11,12 +11,13 @@ from .._utils.labels import (
     Encoded,
     Label,
     check_label_list,
+    check_pos_label,
     encode_labels,
     join_labels,
 )
 from .._utils.tables import column_names
 from .._utils.text import counted, listed
-from .._utils.validation import Array, check_finite, check_length
+from .._utils.validation import Array, check_finite, check_length, float_or_nan
 from .layout import Layout
 from .outputs import Outputs, read_array
 
@@ -24,26 +25,27 @@ SUM_TOLERANCE = 0.05  # of a row of probabilities, which a file may have rounded
 
 
 class Truth:
+    """`array` holds every row, and `labels` and `numbers` those that the layout keeps."""
+
     def __init__(self, name: str, array: Any, layout: Layout, pos_label: Any) -> None:
         self.name, self.array, self.layout = name, array, layout
         given = check_label_list("pos_label", None if pos_label is None else [pos_label])
         self.pos_label = given[0] if given else None
 
     @cached_property
-    def _of_all_rows(self) -> Encoded:
+    def labels_of_all_rows(self) -> Encoded:
         encoded = encode_labels(self.name, self.array)
-        if self.pos_label is not None:
-            self._check_pos_label(self.pos_label, encoded.values)
+        check_pos_label(self.pos_label, self.name, encoded.values)
         return encoded
 
     @cached_property
     def labels(self) -> Encoded:
-        return self.layout.keep_encoded(self._of_all_rows)
+        return self.layout.keep_encoded(self.labels_of_all_rows)
 
     @property
     def all_labels(self) -> tuple[Label, ...]:
         """The sorted labels, with those of rows that weigh nothing."""
-        return tuple(sorted(self._of_all_rows.values))
+        return tuple(sorted(self.labels_of_all_rows.values))
 
     @cached_property
     def numbers(self) -> Array:
@@ -79,23 +81,18 @@ class Truth:
     def read_output(self, name: str, values: Any, *, same_shape: bool) -> Any:
         array = read_array(name, values)
         check_length(name, array.shape[0], self.name, self.array.shape[0])
-        if same_shape and array.shape != self.array.shape:
+        if same_shape:
+            self.check_shape(name, array)
+        return array.toarray() if sparse.issparse(array) and self.array.ndim == 1 else array
+
+    def check_shape(self, name: str, array: Any) -> None:
+        if array.shape != self.array.shape:
             advice = (
                 " If these are probabilities, use a metric that takes them, such as neg_log_loss."
             )
             raise ValueError(
                 f"{name} has shape {array.shape}, where the metric needs predictions shaped like "
                 f"{self.name}, {self.array.shape}.{advice if self.array.ndim == 1 else ''}"
-            )
-        return array.toarray() if sparse.issparse(array) and self.array.ndim == 1 else array
-
-    def _check_pos_label(self, pos_label: Label, labels: tuple[Label, ...]) -> None:
-        # A set with one true label may lack the positive one.
-        is_same_type = isinstance(pos_label, str) == isinstance(labels[0], str)
-        if pos_label not in labels and (len(labels) > 1 or not is_same_type):
-            raise ValueError(
-                f"pos_label={pos_label!r} occurs nowhere in {self.name}, whose labels are "
-                f"{listed(list(map(repr, sorted(labels))))}."
             )
 
 
@@ -143,16 +140,18 @@ class Columns:
 def read_class_columns(outputs: Outputs, method: str, truth: Truth) -> Columns:
     name, given = outputs.name(method), outputs.by_method[method]
     array = truth.read_output(name, given, same_shape=False)
-    if outputs.is_bare and array.ndim == 1:
-        _refuse_labels(name, array, method, truth)
+    if method in outputs.assumed and array.ndim == 1:
+        _refuse_labels(name, array, method, outputs, truth)
     values = check_finite(name, array)
+    if values.dtype == np.float16:  # in which 1 - p is coarse, and log loss clips at 0.001
+        values = values.astype(np.float32)
     are_probabilities = method == "predict_proba"
     if are_probabilities:
         check_probabilities(name, values)
 
     if values.ndim == 2:
         classes = _name_columns(name, given, outputs, truth)
-    elif outputs.is_fitted and outputs.classes and len(outputs.classes) == 1:
+    elif outputs.has_own_classes and outputs.classes and len(outputs.classes) == 1:
         classes, values = outputs.classes, values[:, np.newaxis]
     else:
         classes = _pair_of_classes(name, outputs, truth)
@@ -184,15 +183,15 @@ def _check_sums(name: str, probabilities: Array) -> None:
         )
 
 
-def _refuse_labels(name: str, array: Array, method: str, truth: Truth) -> None:
+def _refuse_labels(name: str, array: Array, method: str, outputs: Outputs, truth: Truth) -> None:
     if isinstance(array[0], float | np.floating) and truth.array.dtype.kind != "f":
         return  # a tree's probabilities may all be 0.0 or 1.0
     labels = set(truth.labels.values)
     if all(value in labels for value in array.flat):
+        advice = f" If they are meant as scores, pass {{{method!r}: {name}}}."
         raise ValueError(
             f"{name} holds predicted labels, where the metric needs probabilities or scores. Pass "
-            f"those, or use a metric of labels, such as f1. If they are meant as scores, pass "
-            f"{{{method!r}: {name}}}."
+            f"those, or use a metric of labels, such as f1.{'' if outputs.is_fitted else advice}"
         )
 
 
@@ -200,11 +199,17 @@ def _name_columns(name: str, given: Any, outputs: Outputs, truth: Truth) -> tupl
     expected = outputs.classes or truth.all_labels
     headings = column_names(given)
     is_numbered = headings == list(range(len(expected)))  # as pandas numbers unnamed columns
-    if outputs.is_fitted or headings is None or is_numbered:
+    if headings is None or is_numbered:
         return expected
-    # A file turns headings into text.
+    # A file turns headings into text, and a column of floats turns the label 1 into 1.0.
     label_of = {str(label): label for label in expected}
     texts = list(map(str, headings))
+    if not isinstance(expected[0], str):
+        spelling = {float(label): str(label) for label in expected}
+        numbers = (float_or_nan(1 * x if isinstance(x, np.bool_) else x) for x in headings)
+        texts = [
+            t if t in label_of else spelling.get(x, t) for t, x in zip(texts, numbers, strict=True)
+        ]
     if sorted(texts) == sorted(label_of):
         is_renumbered = outputs.classes and texts == list(map(str, range(len(texts))))
         return expected if is_renumbered else tuple(label_of[text] for text in texts)
@@ -213,8 +218,8 @@ def _name_columns(name: str, given: Any, outputs: Outputs, truth: Truth) -> tupl
             return tuple(texts)
         raise ValueError(
             f"Only some columns of {name} are named after the labels: it has "
-            f"{listed(list(map(repr, headings)))}, and y_true {listed(list(map(repr, expected)))}. "
-            "Rename them, or pass classes."
+            f"{listed(list(map(repr, headings)))}, and {truth.name} "
+            f"{listed(list(map(repr, expected)))}. Rename them, or pass classes."
         )
     return expected
 
@@ -222,7 +227,7 @@ def _name_columns(name: str, given: Any, outputs: Outputs, truth: Truth) -> tupl
 def _pair_of_classes(name: str, outputs: Outputs, truth: Truth) -> tuple[Label, ...]:
     """Return the other class, and that which a single score belongs to."""
     known = outputs.classes or truth.labels.values
-    if outputs.is_fitted:
+    if outputs.has_own_classes:
         return known
     if len(known) > 2:
         raise ValueError(
@@ -239,15 +244,17 @@ def _check_classes(
     name: str, classes: tuple[Label, ...], n_columns: int, outputs: Outputs, truth: Truth
 ) -> None:
     if n_columns != len(classes):
-        source = "classes" if outputs.classes else "y_true"
+        source = "classes" if outputs.classes else truth.name
         advice = "" if outputs.classes else " Name the columns with classes=model.classes_."
+        if outputs.is_fitted and not outputs.classes:
+            advice = " Give the model a classes_ attribute that names its columns."
         raise ValueError(
             f"{name} has {counted(n_columns, 'column')}, but {source} holds "
             f"{counted(len(classes), 'label')}: {listed(list(map(repr, classes)))}.{advice}"
         )
     join_labels(truth.labels.values, classes, classes)
     unknown = sorted(set(truth.labels.values) - set(classes))
-    if unknown and (not outputs.is_fitted or len(unknown) == len(truth.labels.values)):
+    if unknown and (not outputs.has_own_classes or len(unknown) == len(truth.labels.values)):
         raise ValueError(
             f"{truth.name} holds {unknown[0]!r}, which is not among the classes of {name}: "
             f"{listed(list(map(repr, classes)))}."

@@ -1,15 +1,24 @@
 """Rows in any container: how they are counted and taken, and what a pandas index says of them."""
 
 from collections.abc import Mapping
+from types import ModuleType
 from typing import Any
 
-from .validation import (
-    Array,
-)
+import numpy as np
+from sklearn.utils import _safe_indexing  # public in spite of its name
+
+from .validation import Array
+
+
+def has_index(data: Any) -> bool:
+    """Tell a pandas frame or Series, the only containers whose rows have labels."""
+    return hasattr(data, "iloc")
 
 
 def count_rows(data: Any) -> int | None:
     """Return the length of anything that has rows, else None."""
+    if isinstance(data, type | ModuleType):
+        return None
     if hasattr(data, "shape"):
         return int(data.shape[0]) if data.shape else None
     if hasattr(data, "__len__") and not isinstance(data, str | bytes | Mapping):
@@ -18,14 +27,10 @@ def count_rows(data: Any) -> int | None:
 
 
 def take(data: Any, rows: Array) -> Any:
-    if hasattr(data, "iloc"):
-        return data.iloc[rows]
-    # Only Arrow's take picks rows: that of arrays and tensors picks single numbers.
-    if hasattr(data, "take") and (hasattr(data, "num_rows") or not hasattr(data, "shape")):
+    """Return some rows by position, in the same kind of container."""
+    if type(data).__module__.startswith("pyarrow"):  # which scikit-learn 1.6 cannot index
         return data.take(rows)
-    if hasattr(data, "shape"):
-        return data[rows]
-    return [data[row] for row in rows.tolist()]
+    return _safe_indexing(data, rows)
 
 
 def take_params(params: Mapping[str, Any], rows: Array, n_rows: int) -> dict[str, Any]:
@@ -36,51 +41,86 @@ def take_params(params: Mapping[str, Any], rows: Array, n_rows: int) -> dict[str
     }
 
 
+def labelled_like(given: Any, values: Array) -> Any:
+    """Give clean values the index and the names of the pandas input that they were read from."""
+    if not has_index(given) or given.ndim != values.ndim:
+        return values
+    naming = {"name": given.name} if given.ndim == 1 else {"columns": given.columns}
+    dtype = object if values.dtype.kind in "UO" else None
+    return type(given)(values, index=given.index, dtype=dtype, **naming)
+
+
+def renumbered(data: Any) -> Any:
+    return data.reset_index(drop=True) if has_index(data) else data
+
+
 def check_same_order(**inputs: Any) -> None:
-    """Refuse pandas inputs that would pair up differently by position and by index."""
+    """Refuse pandas inputs that would pair up differently by position and by index.
+
+    Inputs of different lengths are left to the caller, who knows which must have the same.
+    """
     distinct: dict[str, Any] = {}
     for name, value in inputs.items():
-        if not hasattr(value, "iloc") or any(map(value.index.equals, distinct.values())):
+        if not has_index(value) or any(map(value.index.equals, distinct.values())):
             continue
         for earlier_name, earlier in distinct.items():
-            if is_reordered(value.index, earlier):
-                raise ValueError(
-                    f"{earlier_name} and {name} hold the same index values in different "
-                    "orders, so it is ambiguous which rows belong together. Align them with "
-                    ".loc or .reindex, or pass .to_numpy() to pair them by position."
-                )
+            if len(earlier) == len(value.index):
+                _check_pairing(f"{earlier_name} and {name}", earlier, value.index)
         distinct[name] = value.index
 
 
-def is_reordered(first: Any, second: Any) -> bool:
-    """Tell whether two pandas indexes hold the same values in different orders."""
-    return (
-        len(first) == len(second)
-        and first.nlevels == second.nlevels
-        and not first.equals(second)
-        and bool(first.isin(second).all() and second.isin(first).all())
-    )
+def _check_pairing(names: str, first: Any, second: Any) -> None:
+    if first.nlevels != second.nlevels:
+        return
+    codes, _ = first.append(second).factorize()
+    first_codes, second_codes = np.split(codes, 2)
+    are_shared = np.isin(first_codes, second_codes), np.isin(second_codes, first_codes)
+    if not np.any(are_shared, where=first_codes != second_codes):
+        return
+    if np.all(are_shared):
+        raise ValueError(
+            f"{names} hold the same index values in different orders, so it is ambiguous which "
+            "rows belong together. Align them with .loc or .reindex, or pass .to_numpy() to pair "
+            "them by position."
+        )
+    if not (_is_default(first) or _is_default(second)):
+        raise ValueError(
+            f"{names} have the same ids at different positions, and some ids that the other "
+            "lacks. Pair them with a.align(b, join='inner', axis=0), or pass .to_numpy() to pair "
+            "them by position."
+        )
+
+
+def _is_default(index: Any) -> bool:
+    """pandas' own row numbers are no ids."""
+    return index.dtype.kind in "iu" and np.array_equal(index, np.arange(len(index)))
 
 
 def row_labels(data: Any) -> list[Any]:
     """Return the index of a pandas frame or Series; nothing else has row labels."""
-    return list(data.index) if hasattr(data, "iloc") else []
-
-
-def has_sorted_dates(*inputs: Any) -> bool:
-    """Tell whether a pandas input is indexed by dates or periods, in either order."""
-    indexes = [value.index for value in inputs if hasattr(value, "iloc")]
-    levels = (index.get_level_values(n) for index in indexes for n in range(index.nlevels))
-    return any(
-        (level.dtype.kind == "M" or level.inferred_type in ("date", "datetime", "period"))
-        and level.is_monotonic_increasing != level.is_monotonic_decreasing
-        for level in levels
-    )
+    return list(data.index) if has_index(data) else []
 
 
 def index_levels(data: Any) -> list[tuple[Any, Any]]:
     """Return the name, or None, and the values of each level of a pandas index."""
-    if not hasattr(data, "iloc"):
+    if not has_index(data):
         return []
     index = data.index
     return [(name, index.get_level_values(level)) for level, name in enumerate(index.names)]
+
+
+def has_sorted_dates(*inputs: Any) -> bool:
+    """Tell whether a pandas input is indexed by dates or periods, in either order."""
+    return any(
+        (level.dtype.kind == "M" or level.inferred_type in ("date", "datetime", "period"))
+        and level.is_monotonic_increasing != level.is_monotonic_decreasing
+        for data in inputs
+        for _, level in index_levels(data)
+    )
+
+
+def has_date_index(*inputs: Any) -> bool:
+    """Tell whether a pandas input is indexed by several dates or periods, and nothing else."""
+    indexes = (data.index for data in inputs if has_index(data))
+    # Of pandas' indexes, only those of dates and of periods have months.
+    return any(hasattr(index, "month") and index.nunique() > 1 for index in indexes)

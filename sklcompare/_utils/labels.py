@@ -15,6 +15,8 @@ from .validation import Array, as_vector, check_length, is_missing, refuse_flagg
 Label: TypeAlias = bool | int | str
 Time = np.datetime64 | np.timedelta64
 
+MAX_PADDED_TEXT = 100  # characters; numpy pads every text in an array to the longest
+
 
 @dataclass(frozen=True)
 class Encoded:
@@ -28,14 +30,7 @@ class Encoded:
     codes: Array
 
     def decode(self) -> Array:
-        if all(isinstance(value, int) and 0 <= value < 2**64 for value in self.values):
-            # numpy would make floats of small and very large integers together.
-            table = np.array(self.values, np.uint64 if max(self.values) >= 2**63 else None)
-        elif all(isinstance(value, int | float | str | Time) for value in self.values):
-            table = np.array(self.values)
-        else:
-            table = np.fromiter(self.values, dtype=object)
-        decoded: Array = table[self.codes]
+        decoded: Array = label_array(self.values)[self.codes]
         return decoded
 
     def codes_in(self, values: Sequence[Any]) -> Array:
@@ -45,6 +40,17 @@ class Encoded:
         position = {value: code for code, value in enumerate(values)}
         table = np.array([position[value] for value in self.values], code_type(len(values)))
         return table.take(self.codes)
+
+
+def label_array(values: Sequence[Any]) -> Array:
+    """Return distinct values as an array that changes none of them."""
+    if all(isinstance(value, int) and 0 <= value < 2**64 for value in values):
+        # numpy would make floats of small and very large integers together.
+        return np.array(values, np.uint64 if max(values) >= 2**63 else None)
+    is_long = any(isinstance(value, str) and len(value) > MAX_PADDED_TEXT for value in values)
+    if not is_long and all(isinstance(value, int | float | str | Time) for value in values):
+        return np.array(values)
+    return np.fromiter(values, dtype=object)
 
 
 def code_type(n_values: int) -> np.dtype[Any]:
@@ -141,7 +147,10 @@ def encode_groups(groups: Any, n_rows: int) -> Encoded:
 
 
 def join_labels(
-    truth: Sequence[Label], predicted: Iterable[Label], intended: Sequence[Label] = ()
+    truth: Sequence[Label],
+    predicted: Iterable[Label],
+    intended: Sequence[Label] = (),
+    advice: str = "Clean them.",
 ) -> tuple[Label, ...]:
     """Extend the true labels with those that only the predictions hold."""
     known = set(truth)
@@ -157,7 +166,7 @@ def join_labels(
         if twin is not None and not (label in intended and twin in intended):
             raise ValueError(
                 f"The predictions hold {label!r} where the true labels hold {twin!r}. "
-                f"{_NEAR_MISS} Clean them, or list both in labels if they are different classes."
+                f"{_NEAR_MISS} {advice}"
             )
     return (*truth, *sorted(extra))
 
@@ -200,6 +209,22 @@ def check_label_list(name: str, labels: Any) -> tuple[Label, ...] | None:
     if len(encoded.values) < len(encoded.codes):
         raise ValueError(f"{name} lists a label twice: {encoded.decode().tolist()}.")
     return encoded.values
+
+
+def check_pos_label(pos_label: Any, name: str, labels: Sequence[Label]) -> Label | None:
+    """Return `pos_label` as the `labels` of the argument `name` spell it."""
+    if pos_label is None:
+        return None
+    given: Label = encode_labels("pos_label", as_vector("pos_label", [pos_label])).values[0]
+    if given in labels:
+        return labels[labels.index(given)]
+    # A set with one true label may lack the positive one.
+    if len(labels) > 1 or isinstance(given, str) != isinstance(labels[0], str):
+        raise ValueError(
+            f"pos_label={given!r} occurs nowhere in {name}, whose labels are "
+            f"{listed(list(map(repr, sorted(labels))))}."
+        )
+    return given
 
 
 def check_labels_occur(name: str, wanted: Sequence[Label], present: Iterable[Label]) -> None:

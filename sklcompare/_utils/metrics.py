@@ -10,6 +10,11 @@ from .labels import Encoded
 from .validation import Array
 
 UNNAMED = "score"  # the name of a metric that was given none
+LIKELIHOOD_RATIOS = (
+    "positive_likelihood_ratio",
+    "negative_likelihood_ratio",  # the function of the next
+    "neg_negative_likelihood_ratio",
+)
 
 
 @dataclass(frozen=True, kw_only=True)

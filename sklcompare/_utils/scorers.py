@@ -9,22 +9,33 @@ import inspect
 import math
 import numbers
 from collections.abc import Callable, Mapping, Set
-from copy import deepcopy
+from copy import copy, deepcopy
 from dataclasses import dataclass
-from functools import wraps
-from typing import Any, Literal, TypeAlias
+from functools import partial, update_wrapper, wraps
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
-from sklearn.metrics import check_scoring, get_scorer, get_scorer_names
+from sklearn.metrics import (
+    check_scoring,
+    class_likelihood_ratios,
+    get_scorer,
+    get_scorer_names,
+    make_scorer,
+    max_error,
+)
 from sklearn.utils import ClassifierTags, RegressorTags, Tags, TargetTags, get_tags
 
+from .frames import check_same_order, has_index, take
 from .labels import Label
-from .metrics import UNNAMED
+from .metrics import LIKELIHOOD_RATIOS, UNNAMED
 from .validation import Array
 
 PREDICTION_METHODS = ("predict", "predict_proba", "predict_log_proba", "decision_function")
 
 TargetKind: TypeAlias = Literal["labels", "numbers"]
+Scorer: TypeAlias = Callable[..., Any]  # of (estimator, X, y)
+
+_SKLEARN_SCORER = type(get_scorer("accuracy"))
 
 
 def check_metrics(scoring: Any, classification: bool) -> dict[str, Any]:
@@ -69,19 +80,104 @@ def make_scorers(metrics: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def is_sklearn_scorer(scorer: Any) -> bool:
-    return isinstance(scorer, type(get_scorer("accuracy")))
+    return isinstance(scorer, _SKLEARN_SCORER)
 
 
-class RememberingEstimator:
-    """Stands in for a fitted estimator, and computes each raw output on the test rows once.
+class ScorerParts(NamedTuple):
+    function: Callable[..., Any]  # inside make_scorer and any partial
+    keywords: dict[str, Any]  # those that make_scorer and the partials hold for it
+    parameters: Mapping[str, inspect.Parameter]
+    methods: tuple[str, ...]  # the prediction methods that it can use; none for a plain function
 
-    scikit-learn's own cache holds outputs after `pos_label` has been applied, and so hands
-    one scorer the column of another.
+    @property
+    def module(self) -> str:
+        return getattr(self.function, "__module__", None) or ""
+
+    @property
+    def is_from_sklearn(self) -> bool:
+        return bool(self.methods) and self.module.startswith("sklearn.")
+
+    def accepts(self, keyword: str) -> bool:
+        kinds = [parameter.kind for parameter in self.parameters.values()]
+        return keyword in self.parameters or inspect.Parameter.VAR_KEYWORD in kinds
+
+
+def parts_of(scorer: Any) -> ScorerParts:
+    function, keywords, methods = scorer, {}, ()
+    if is_sklearn_scorer(scorer):
+        function, keywords, methods = scorer._score_func, scorer._kwargs, scorer._response_method
+    while isinstance(function, partial):
+        keywords = function.keywords | keywords
+        function = function.func
+    parameters = inspect.signature(function).parameters
+    return ScorerParts(
+        function, keywords, parameters, (methods,) if isinstance(methods, str) else tuple(methods)
+    )
+
+
+def with_keywords(scorer: Any, **keywords: Any) -> Any:
+    """Return a copy of a scorer that gives its function these keywords."""
+    if is_sklearn_scorer(scorer):
+        changed = copy(scorer)
+        changed._kwargs = scorer._kwargs | keywords
+        return changed
+    changed = partial(scorer, **keywords)
+    vars(changed)["row_keywords"] = getattr(scorer, "row_keywords", {})
+    return changed
+
+
+def with_row_keywords(scorer: Any, keywords: Mapping[str, Any]) -> Any:
+    """Return a copy of a scorer in which `scorer_for_rows` slices these keywords."""
+    marked = with_keywords(scorer)
+    marked.row_keywords = dict(keywords)
+    return marked
+
+
+def scorer_for_rows(scorer: Scorer, rows: Array) -> Scorer:
+    """Return a prepared scorer for some rows, with their part of any keyword that has rows."""
+    keywords = {key: take(x, rows) for key, x in getattr(scorer, "row_keywords", {}).items()}
+    return with_keywords(scorer, **keywords) if keywords else scorer
+
+
+def with_scores_of(scorer: Any, label: Label, *, as_flags: bool) -> Any:
+    """Return a scorer whose function, which lacks `pos_label`, gets the scores of `label`.
+
+    With `as_flags`, it also gets 1 for that label and 0 for the other, true or predicted.
     """
+    changed = with_keywords(scorer, pos_label=label)
+    takes_labels = "predict" in parts_of(scorer).methods
+    changed._score_func = _WithoutPosLabel(scorer._score_func, as_flags, takes_labels)
+    return changed
 
-    def __init__(self, estimator: Any, test_rows: Callable[[], Any]) -> None:
-        self._estimator, self._test_rows = estimator, test_rows
-        self._outputs: dict[str, Any] = {}
+
+class _WithoutPosLabel:
+    """scikit-learn picks the column by the keyword `pos_label`, and then passes it on."""
+
+    def __init__(self, function: Callable[..., Any], as_flags: bool, takes_labels: bool) -> None:
+        update_wrapper(self, function, updated=())
+        self.function, self.as_flags, self.takes_labels = function, as_flags, takes_labels
+
+    def __call__(self, y_true: Any, output: Any, *, pos_label: Label, **keywords: Any) -> Any:
+        if self.as_flags:
+            y_true = (np.asarray(y_true) == pos_label).astype(int)
+            if self.takes_labels:
+                output = (np.asarray(output) == pos_label).astype(int)
+        return self.function(y_true, output, **keywords)
+
+
+def predict_in_order(method: Callable[[Any], Any], X: Any, name: str) -> Any:
+    """Call a prediction method, and refuse an output that says its rows are in another order."""
+    rows = X.copy(deep=False) if has_index(X) else None  # a model may sort X in place
+    output = method(X)
+    check_same_order(X=rows, **{name: output})
+    return output
+
+
+class _Proxy:
+    """Stands in for a fitted estimator, and leaves its prediction methods to `_predict`."""
+
+    def __init__(self, estimator: Any) -> None:
+        self._estimator = estimator
 
     @property  # type: ignore[misc]
     def __class__(self) -> Any:
@@ -90,19 +186,55 @@ class RememberingEstimator:
     def __sklearn_tags__(self) -> Any:
         return get_tags(self._estimator)
 
+    def __getitem__(self, step: Any) -> Any:
+        return self._estimator[step]
+
     def __getattr__(self, name: str) -> Any:
         attribute = getattr(self._estimator, name)
-        return self._remembering(name, attribute) if name in PREDICTION_METHODS else attribute
+        if name not in PREDICTION_METHODS:
+            return attribute
 
-    def _remembering(self, name: str, method: Callable[[Any], Any]) -> Callable[[Any], Any]:
-        @wraps(method)
-        def remembered(_: Any) -> Any:
-            if name not in self._outputs:
-                self._outputs[name] = method(self._test_rows())
-            # A scorer may change its input in place.
-            return deepcopy(self._outputs[name])
+        @wraps(attribute)
+        def method(X: Any, *args: Any, **keywords: Any) -> Any:
+            return attribute(X, *args, **keywords) if args or keywords else self._predict(name, X)
 
-        return remembered
+        return method
+
+    def _predict(self, method: str, X: Any) -> Any:
+        raise NotImplementedError
+
+
+class RememberingEstimator(_Proxy):
+    """Computes each raw output on the test rows once, whatever rows it is asked about.
+
+    scikit-learn's own cache holds outputs after `pos_label` has been applied, and so hands
+    one scorer the column of another.
+    """
+
+    def __init__(self, estimator: Any, test_rows: Callable[[], Any]) -> None:
+        super().__init__(estimator)
+        self._test_rows = test_rows
+        self._outputs: dict[str, Any] = {}
+
+    def _predict(self, method: str, X: Any) -> Any:
+        if method not in self._outputs:
+            predict = getattr(self._estimator, method)
+            self._outputs[method] = predict_in_order(predict, self._test_rows(), f"{method}(X)")
+        return deepcopy(self._outputs[method])  # a scorer may change its input in place
+
+
+class ReplayingEstimator(_Proxy):
+    """Lets `recall(method, X)` answer for an estimator, which is asked where that gives None."""
+
+    def __init__(self, estimator: Any, recall: Callable[[str, Any], Any]) -> None:
+        super().__init__(estimator)
+        self._recall = recall
+
+    def _predict(self, method: str, X: Any) -> Any:
+        output = self._recall(method, X)
+        if output is None:
+            return predict_in_order(getattr(self._estimator, method), X, f"{method}(X)")
+        return output
 
 
 def read_scores(metric: str, result: Any) -> dict[str, float]:
@@ -152,54 +284,100 @@ class StandIn:
 @dataclass(frozen=True, kw_only=True)
 class HeldOutMetric:
     name: str
-    scorer_name: str | None  # scikit-learn's, unless it comes from make_scorer
-    scorer: Any
+    scorer_name: str | None  # scikit-learn's, unless the scorer is the user's own
+    scorer: Scorer
     methods: tuple[str, ...]  # the prediction methods that it can use, the best first
-    target: TargetKind | None  # None for a user's own function of `predict`
-    default_positive: Label | None  # the label that it scores for want of being told
+    target: TargetKind | None  # None for a user's own function of `predict` or of a model
+    is_default: bool = False  # whether the user chose no metric
+
+    @property
+    def takes_model(self) -> bool:
+        """Whether it is a plain ``scorer(estimator, X, y)``."""
+        return not is_sklearn_scorer(self.scorer)
 
 
-def read_metrics(scoring: Any, classification: bool) -> list[HeldOutMetric]:
+def read_metrics(
+    scoring: Any, classification: bool, *, has_models: bool = False
+) -> list[HeldOutMetric]:
     """Return the metrics, the main one first. `classification` decides only the default."""
     if isinstance(scoring, list | tuple) and any(map(callable, scoring)):
         names = [_function_name(given) if callable(given) else given for given in scoring]
         if len(set(names)) < len(names):
             raise ValueError(f"scoring holds {names}; give them different names in a dict.")
         scoring = dict(zip(names, scoring, strict=True))
-    return [_describe(*item) for item in check_metrics(scoring, classification).items()]
+    metrics = []
+    for name, given in check_metrics(scoring, classification).items():
+        scorer = get_scorer(given) if isinstance(given, str) else given
+        parts = parts_of(scorer)
+        if not parts.methods:
+            _check_plain_function(scorer, has_models)
+        metrics.append(
+            HeldOutMetric(
+                name=name,
+                scorer_name=given if isinstance(given, str) else None,
+                scorer=scorer,
+                methods=parts.methods or ("predict",),
+                target=_target_of(parts),
+                is_default=scoring is None,
+            )
+        )
+    return metrics
 
 
-def _function_name(given: Any) -> str:
-    function = given._score_func if is_sklearn_scorer(given) else given
-    return getattr(function, "__name__", UNNAMED)
+def weighted_scorer(metric: HeldOutMetric) -> Any:
+    """Return a scorer that takes positive weights, which some of scikit-learn's names do not."""
+    if parts_of(metric.scorer).accepts("sample_weight"):
+        return metric.scorer
+    if metric.scorer_name == "neg_max_error":
+        return make_scorer(lambda y, predicted, sample_weight=None: -max_error(y, predicted))
+    if metric.scorer_name in LIKELIHOOD_RATIOS:
+        is_positive = metric.scorer_name == "positive_likelihood_ratio"
+        return make_scorer(
+            _likelihood_ratio, greater_is_better=is_positive, of_positives=is_positive
+        )
+    raise ValueError(
+        f"{metric.name} cannot weight its rows: its function has no sample_weight parameter. "
+        "Leave out sample_weight, or choose another metric."
+    )
 
 
-def _describe(name: str, given: Any) -> HeldOutMetric:
-    if not (isinstance(given, str) or is_sklearn_scorer(given)):
+def _likelihood_ratio(
+    y: Any, predicted: Any, *, of_positives: bool, pos_label: Label = 1, sample_weight: Any = None
+) -> float:
+    if len(np.unique(y)) > 2:
+        raise ValueError("A likelihood ratio needs two classes.")
+    positive, negative = class_likelihood_ratios(
+        y == pos_label, predicted == pos_label, sample_weight=sample_weight
+    )
+    return float(positive if of_positives else negative)
+
+
+def _function_name(scorer: Scorer) -> str:
+    return getattr(parts_of(scorer).function, "__name__", UNNAMED)
+
+
+def _check_plain_function(function: Scorer, has_models: bool) -> None:
+    parameters = inspect.signature(function).parameters.values()
+    positional = [p.name for p in parameters if p.kind <= p.POSITIONAL_OR_KEYWORD]
+    takes_any = any(p.kind == p.VAR_POSITIONAL for p in parameters)
+    takes_model = takes_any or (len(positional) >= 3 and not positional[0].startswith("y"))
+    if not takes_model:
         raise TypeError(
-            f"scoring holds the bare function {_function_name(given)!r}, which does not say "
+            f"scoring holds the bare function {_function_name(function)!r}, which does not say "
             "whether higher is better, nor what it takes. Wrap a function of (y_true, y_pred) in "
             "sklearn.metrics.make_scorer, with greater_is_better=False for a loss."
         )
-    scorer = get_scorer(given) if isinstance(given, str) else given
-    function, options, methods = scorer._score_func, scorer._kwargs, scorer._response_method
-    methods = (methods,) if isinstance(methods, str) else tuple(methods)
+    if not has_models:
+        raise TypeError(
+            f"scoring holds {_function_name(function)!r}, a function of (estimator, X, y), which "
+            "needs the models. Pass them to compare_fitted, or wrap a function of (y_true, "
+            "y_pred) in sklearn.metrics.make_scorer."
+        )
 
-    module = getattr(function, "__module__", None) or ""
-    target: TargetKind | None = None
-    if "predict" not in methods or module.startswith("sklearn."):
-        target = "numbers" if module.endswith("._regression") else "labels"
-    parameters = inspect.signature(function).parameters
-    uses_default = (
-        module.startswith("sklearn.")
-        and "pos_label" in parameters.keys() - options.keys()
-        and options.get("average", "binary") == "binary"
-    )
-    return HeldOutMetric(
-        name=name,
-        scorer_name=given if isinstance(given, str) else None,
-        scorer=scorer,
-        methods=methods,
-        target=target,
-        default_positive=parameters["pos_label"].default if uses_default else None,
-    )
+
+def _target_of(parts: ScorerParts) -> TargetKind | None:
+    if parts.methods and "predict" not in parts.methods:
+        return "labels"  # only labels have probabilities and scores, whatever measures them
+    if parts.is_from_sklearn:
+        return "numbers" if parts.module.endswith("._regression") else "labels"
+    return None

@@ -137,7 +137,7 @@ def as_array(name: str, values: Any) -> Array:
     if isinstance(values, np.ma.MaskedArray):
         refuse_flagged(name, np.ma.getmaskarray(values), "missing (masked)")
     try:
-        array = np.asarray(values)
+        array = _to_numpy(values)
     except ValueError as error:
         raise ValueError(f"{name} has rows of different lengths.") from error
     if array.ndim == 0 or isinstance(values, Mapping):
@@ -146,14 +146,33 @@ def as_array(name: str, values: Any) -> Array:
         raise ValueError(f"{name} is empty: there are no rows to compare on.")
     if array.dtype.kind == "c":
         raise ValueError(f"Complex data not supported: {name} must hold real numbers or labels.")
-    if isinstance(values, list | tuple) and _may_have_changed_entries(array):
-        return np.array(values, dtype=object)
     return array
 
 
-def _may_have_changed_entries(array: Array) -> bool:
-    """numpy makes strings of numbers among strings, and floats of ids that need 64 bits."""
-    return array.dtype.kind == "U" or (array.dtype == np.float64 and bool(array.max() >= 2**63))
+def _to_numpy(values: Any) -> Array:
+    """Convert to an array, of Python objects wherever numpy's own types would change an entry."""
+    if type(values).__module__.startswith("pyarrow"):
+        if hasattr(values, "columns") and any(column.null_count for column in values.columns):
+            return np.column_stack([_to_numpy(column).astype(object) for column in values.columns])
+        if getattr(values, "null_count", 0):  # in a categorical, they would join a real category
+            return np.array(values.to_pylist(), dtype=object)
+    # numpy makes text of numbers among text, and pads every text to the longest.
+    if _holds_text(values):
+        return np.asarray(values, dtype=object)
+    array = np.asarray(values)
+    if array.dtype.kind == "U" and isinstance(values, list | tuple):  # of rows
+        return np.array(values, dtype=object)
+    # Integers become floats beside a missing value, and long ids then lose their last digits.
+    is_converted = not isinstance(getattr(values, "dtype", None), np.dtype)
+    if is_converted and array.dtype == np.float64 and (abs(array) >= 2**53).any():
+        return np.array(values.to_list() if hasattr(values, "to_list") else values, dtype=object)
+    return array
+
+
+def _holds_text(values: Any) -> bool:
+    if isinstance(values, list | tuple):
+        return any(issubclass(kind, str) for kind in set(map(type, values)))
+    return str(getattr(values, "dtype", "")) == "String"  # of polars
 
 
 def flatten_column(array: Array) -> Array:

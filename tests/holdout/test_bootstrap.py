@@ -86,9 +86,10 @@ def test_one_column_belongs_to_pos_label_wherever_it_sorts(method, pos_label):
     given = [x if pos_label == "junk" else -x for x in (a, b)]
     if method == "predict_proba":
         given = map(expit, given)
-    scorer = make_scorer(metrics.average_precision_score, response_method=method, pos_label="junk")
+    scorer = make_scorer(metrics.average_precision_score, response_method=method)
     result = compare_predictions(y, *given, scoring=scorer, pos_label=pos_label, **FEW)
-    expected = [metrics.average_precision_score(y == "junk", x) for x in (a, b)]
+    sign = 1 if pos_label == "junk" else -1
+    expected = [metrics.average_precision_score(y == pos_label, sign * x) for x in (a, b)]
     assert scores_of(result) == approx(expected)
 
 

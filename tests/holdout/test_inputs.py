@@ -112,11 +112,9 @@ def test_every_way_to_give_binary_probabilities(metric):
         assert summary(compare_predictions(*rows, scoring=metric, **options).ttest) == expected
 
 
-@pytest.mark.parametrize("metric", ["neg_log_loss", "neg_brier_score", "roc_auc", "r2"])
-def test_the_same_predictions_in_a_shorter_float_are_the_same(metric):
-    extreme = expit(30 * (P - 0.3) * RNG.uniform(0, 5, 60))
-    result = compare_predictions(Y, extreme, extreme.astype(np.float32), scoring=metric)
-    assert (result.ttest.pvalue, codes(result)[0]) == (1, "identical_predictions")
+def test_the_same_scores_in_a_shorter_float_are_the_same():
+    result = compare_per_example(P, P.astype(np.float32))
+    assert (result.ttest.pvalue, codes(result)) == (1, ["identical_predictions"])
 
 
 def test_log_loss_clips_both_models_at_the_coarser_float():
@@ -171,10 +169,7 @@ LOG_LOSS, AUC = {"scoring": "neg_log_loss"}, {"scoring": "roc_auc"}
         ((WORDS[Y], WORDS[A], WORDS[B]), {"scoring": "f1"}, "such as pos_label='yes'"),
         ((Y + 1, P, Q), AUC, "such as pos_label=2"),
         ((WORDS[Y], P, Q), AUC | {"pos_label": "Yes"}, "pos_label='Yes' occurs nowhere"),
-        ((Y, A, B), {"scoring": "jaccard", "pos_label": 0}, "cannot be given pos_label"),
-        ((WORDS[Y], WORDS[A], WORDS[B]), {"scoring": "jaccard"}, "cannot be given pos_label"),
-        ((Y, A, B), {"scoring": make_scorer(metrics.f1_score), "pos_label": 0}, "takes 1 for"),
-        ((Y, A, B), {"scoring": "positive_likelihood_ratio", "pos_label": 0}, "takes 1 for"),
+        ((WORDS[Y], WORDS[A], WORDS[B]), {"scoring": "jaccard"}, "such as pos_label='yes'"),
         ((Y3, Y3, Y3), {"scoring": "f1"}, "Use f1_macro"),
         ((Y3, P3, Q3), AUC, "Use roc_auc_ovr"),
         ((Y, P, Q), {"scoring": ["f1", "roc_auc"]}, "different kinds of prediction"),

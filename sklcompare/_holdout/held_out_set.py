@@ -1,0 +1,324 @@
+"""The truth and any number of models' outputs, as each metric takes them."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
+from typing import Any, TypeAlias, TypeVar
+
+import numpy as np
+from scipy import sparse
+
+from .._utils.frames import labelled_like
+from .._utils.labels import (
+    MAX_PADDED_TEXT,
+    Encoded,
+    Label,
+    encode,
+    encode_labels,
+    join_labels,
+    label_array,
+)
+from .._utils.metrics import LIKELIHOOD_RATIOS
+from .._utils.probes import Probe
+from .._utils.scorers import HeldOutMetric, TargetKind, parts_of, weighted_scorer
+from .._utils.validation import Array, check_finite
+from .metrics.bootstrap import OutputScorer
+from .outputs import Outputs
+from .truth import (
+    Columns,
+    Truth,
+    check_probabilities,
+    flag_label,
+    has_fractions,
+    read_class_columns,
+)
+
+# type_of_target takes two classes for a binary problem, whose scorers pick one column.
+MULTILABEL_CLASSES = np.arange(3)
+FEW_LABELS = 20
+
+MetricRows: TypeAlias = tuple[Any, ...]  # the truth, then each model's output
+T = TypeVar("T")
+
+
+@dataclass(frozen=True, eq=False)
+class HeldOutSet:
+    """Each output is read once, when a metric first needs it, also across every `select`."""
+
+    truth: Truth
+    models: Sequence[Outputs]
+    metrics: Sequence[HeldOutMetric]
+    kind: TargetKind | None = None  # of what the estimators predict, if they all say
+    _read: dict[Hashable, Any] = field(default_factory=dict)
+
+    def select(self, models: Iterable[int]) -> HeldOutSet:
+        """Return some of the models, such as a pair, as if only they had been given."""
+        return replace(self, models=[self.models[number] for number in models])
+
+    def _once(self, key: Hashable, read: Callable[[], T]) -> T:
+        if key not in self._read:
+            self._read[key] = read()
+        found: T = self._read[key]
+        return found
+
+    def _of_each(self, what: str, read: Callable[[Outputs], T]) -> list[T]:
+        return [self._once((model.argument, what), partial(read, model)) for model in self.models]
+
+    @property
+    def is_multioutput(self) -> bool:
+        return bool(self.truth.array.ndim == 2)
+
+    @cached_property
+    def is_text(self) -> bool:
+        """Whether the rows hold free text, such as translations, rather than labels."""
+        array = self.truth.array
+        if self.is_multioutput or not isinstance(array[0], str) or self.kind:
+            return False
+        others = [metric for metric in self.metrics if metric.scorer_name != "accuracy"]
+        if any(metric.target for metric in others):
+            return False
+        texts = set(self._true_texts.values)
+        if not others:  # exact matches
+            return len(texts) > max(FEW_LABELS, len(array) / 2)
+        return len(texts) > len(array) / 2 or any(
+            len(set(predicted.values) - texts) > FEW_LABELS for predicted in self._predicted_texts
+        )
+
+    @cached_property
+    def predicts_labels(self) -> bool:
+        """Whether every model's `predict` is known, and holds labels."""
+        if not all("predict" in model.by_method for model in self.models) or self.is_text:
+            return False
+        targets = {metric.target for metric in self.metrics if "predict" in metric.methods}
+        if "labels" in targets or self.kind:
+            return "labels" in targets or self.kind == "labels"
+        if "numbers" in targets:
+            return False
+        if any(has_fractions(a) or a.shape != self.truth.array.shape for a in self._unchecked):
+            return False
+        return any(metric.target == "labels" for metric in self.metrics) or self._seem_labels
+
+    @property
+    def _seem_labels(self) -> bool:
+        """Go by the truth alone: counts take many values, and labels few."""
+        array = self.truth.array
+        if self.kind or has_fractions(array):
+            return self.kind == "labels"
+        if self.is_multioutput:
+            return bool(array.min() >= 0 and array.max() <= 1)
+        labels = self.truth.labels.values
+        few = max(FEW_LABELS, math.sqrt(self.truth.layout.n_rows))
+        return isinstance(labels[0], str) or len(labels) <= few
+
+    @property
+    def _unchecked(self) -> list[Any]:
+        def read(model: Outputs) -> Any:
+            name, output = model.name("predict"), model.by_method["predict"]
+            return self.truth.read_output(name, output, same_shape=False)
+
+        return self._of_each("array", read)
+
+    @cached_property
+    def predicted(self) -> list[Any]:
+        """Each model's `predict` on all the rows given, shaped like the truth."""
+        for model, array in zip(self.models, self._unchecked, strict=True):
+            self.truth.check_shape(model.name("predict"), array)
+        return self._unchecked
+
+    def _of_predicted(self, what: str, read: Callable[[str, Any], T]) -> list[T]:
+        arrays = dict(zip((model.argument for model in self.models), self.predicted, strict=True))
+        return self._of_each(
+            what, lambda model: read(model.name("predict"), arrays[model.argument])
+        )
+
+    @property
+    def _true_texts(self) -> Encoded:
+        return self._once("texts", lambda: encode(self.truth.name, self.truth.array))
+
+    @property
+    def _predicted_texts(self) -> list[Encoded]:
+        return self._of_predicted("texts", encode)
+
+    @property
+    def predicted_labels(self) -> list[Encoded]:
+        keep = self.truth.layout.keep_encoded
+        return self._of_predicted("labels", lambda name, array: keep(encode_labels(name, array)))
+
+    @cached_property
+    def known_labels(self) -> tuple[Label, ...]:
+        """The true labels, then those that are only predicted."""
+        predicted = (label for encoded in self.predicted_labels for label in encoded.values)
+        return join_labels(self.truth.labels.values, predicted)
+
+    @cached_property
+    def label_codes(self) -> MetricRows:
+        """Positions among `known_labels`."""
+        predicted = (encoded.codes_in(self.known_labels) for encoded in self.predicted_labels)
+        return self.truth.labels.codes, *predicted
+
+    def labels(self, metric: HeldOutMetric) -> MetricRows:
+        return self.label_codes
+
+    def binary_labels(self, metric: HeldOutMetric) -> MetricRows:
+        """1 for the positive label, and 0 for any other."""
+        self.truth.require_binary(metric.name, f"{metric.scorer_name}_macro")
+        known = self.known_labels
+        positive = self.truth.positive_label(f"{metric.name} scores one label")
+        flags = (flag_label(Encoded(known, codes), positive) for codes in self.label_codes)
+        return tuple(column.view(np.uint8) for column in flags)
+
+    def numbers(self, metric: HeldOutMetric) -> MetricRows:
+        keep = self.truth.layout.keep
+        predicted = self._of_predicted("numbers", lambda name, x: keep(check_finite(name, x)))
+        return self.truth.numbers, *predicted
+
+    def binary_scores(self, metric: HeldOutMetric) -> MetricRows:
+        """Flags of the positive rows, and the scores of that label."""
+        self.truth.require_binary(metric.name, "roc_auc_ovr")
+        models = self.columns(metric)
+        classes = {label for columns in models for label in columns.classes}
+        positive = self.truth.default_positive()
+        if metric.scorer_name == "roc_auc" and len(classes) == 2:
+            positive = max(classes) if positive is None else positive  # either gives one AUC
+        else:
+            positive = self.truth.positive_label(f"{metric.name} scores one label")
+        return self.truth.is_label(positive), *(columns.of(positive) for columns in models)
+
+    def probabilities(self, metric: HeldOutMetric) -> MetricRows:
+        """Each row's column, and every model's columns for the same classes."""
+        classes, outputs = self._arranged(metric)
+        return self.truth.labels.codes_in(classes), *outputs
+
+    def columns(self, metric: HeldOutMetric) -> list[Columns]:
+        columns = []
+        for model in self.models:
+            method = model.method_for(metric)
+            read = partial(read_class_columns, model, method, self.truth)
+            columns.append(self._once((model.argument, method), read))
+        return columns
+
+    def _arranged(self, metric: HeldOutMetric) -> tuple[tuple[Label, ...], list[Array]]:
+        models = self.columns(metric)
+        classes = tuple(sorted(set(self.truth.labels.values).union(*(x.classes for x in models))))
+        return classes, [columns.arranged(classes) for columns in models]
+
+    def _matrices(self, methods: Sequence[str]) -> list[Any]:
+        """Return each model's output, where the truth has several columns."""
+        named = {}
+        for model, method in zip(self.models, methods, strict=True):
+            name = model.name(method)
+            named[name] = self.truth.read_output(name, model.by_method[method], same_shape=True)
+        stay_sparse = set(methods) == {"predict"} and any(map(sparse.issparse, named.values()))
+        matrices = []
+        for (name, given), method in zip(named.items(), methods, strict=True):
+            matrix = _check_matrix(name, given, stay_sparse)
+            if method == "predict_proba":
+                check_probabilities(name, matrix)
+            matrices.append(self.truth.layout.keep(matrix))
+        return matrices
+
+    def for_scorer(self, metric: HeldOutMetric) -> tuple[MetricRows, list[OutputScorer]]:
+        """Return the kept rows' positions with each model's output, and what scores each."""
+        methods = [model.method_for(metric) for model in self.models]
+        outputs, truth, classes = self._scorer_rows(metric, methods)
+        shared = self._once(
+            ("scorer", metric.name, classes is None, sparse.issparse(truth)),
+            lambda: self._prepare(metric, truth, classes),
+        )
+        layout = self.truth.layout
+        positions = layout.keep(np.arange(truth.shape[0]))
+        scorers = [replace(shared, method=method, classes=classes) for method in methods]
+        if metric.takes_model:
+            scorers = self._of_each(
+                f"scorer of {metric.name}", lambda x: shared.recorded(x, positions, layout.weights)
+            )
+            outputs = [layout.keep(scorer.finest_output()) for scorer in scorers]
+        if not parts_of(metric.scorer).is_from_sklearn:
+            check = partial(scorers[0].check_follows_rows, positions, outputs[0], layout.weights)
+            self._once(("follows rows", metric.name), check)
+        return (positions, *outputs), scorers
+
+    def _scorer_rows(
+        self, metric: HeldOutMetric, methods: Sequence[str]
+    ) -> tuple[Sequence[Any], Any, Array | None]:
+        """Return each model's output, the truth of all the rows given, and any classes."""
+        truth, keep = self.truth, self.truth.layout.keep
+        if self.is_text:
+            predicted = [keep(encoded.decode()) for encoded in self._predicted_texts]
+            return predicted, self._true_texts.decode(), None
+        takes_labels = metric.target == "labels" or (not metric.target and self.predicts_labels)
+        if metric.takes_model:
+            takes_labels = self._seem_labels
+            outputs = list(map(keep, self._unchecked))
+        elif self.is_multioutput:
+            outputs = self._matrices(methods)
+        elif not takes_labels:
+            outputs = list(self.numbers(metric)[1:])
+        elif "predict" in methods:
+            outputs = self._labels_for_scorer(metric)
+        else:
+            labels, outputs = self._arranged(metric)
+            outputs = [
+                output[:, 1] if method == "decision_function" and len(labels) == 2 else output
+                for method, output in zip(methods, outputs, strict=True)
+            ]
+            return outputs, truth.labels_of_all_rows.decode(), label_array(labels)
+        if self.is_multioutput:
+            matrix = _check_matrix(truth.name, truth.array, sparse.issparse(outputs[0]))
+            return outputs, matrix, MULTILABEL_CLASSES if takes_labels else None
+        if not takes_labels:
+            return outputs, check_finite(truth.name, truth.array), None
+        return outputs, truth.labels_of_all_rows.decode(), label_array(sorted(truth.labels.values))
+
+    def _labels_for_scorer(self, metric: HeldOutMetric) -> list[Array]:
+        if not metric.scorer_name and any(map(has_fractions, self.predicted)):
+            raise ValueError(
+                f"The scorer of {metric.name!r} takes predicted labels, but the predictions "
+                "hold fractions. For a metric of probabilities or scores, give make_scorer "
+                "response_method='predict_proba' or 'decision_function'."
+            )
+        if metric.scorer_name in LIKELIHOOD_RATIOS and len(self.truth.labels.values) == 2:
+            self.truth.positive_label(f"{metric.name} scores one label")
+        labels = list(self.known_labels)
+        if parts_of(metric.scorer).is_from_sklearn:
+            # It would pad every row to the longest answer, though a stray one is only a miss.
+            for code in range(len(self.truth.labels.values), len(labels)):
+                if len(text := str(labels[code])) > MAX_PADDED_TEXT:
+                    labels[code] = f"{text[:20]}... ({code})"
+        return list(map(label_array(labels).take, self.label_codes[1:]))
+
+    def _prepare(self, metric: HeldOutMetric, truth: Any, classes: Array | None) -> OutputScorer:
+        layout = self.truth.layout
+        scorer = metric.scorer if layout.weights is None else weighted_scorer(metric)
+        X = layout.inputs["X"] if metric.takes_model else None
+        y = truth
+        if not (parts_of(scorer).is_from_sklearn or sparse.issparse(truth)):
+            y = labelled_like(layout.inputs[self.truth.name], truth)
+        probe = Probe(y, classification=classes is not None or self.is_text, X=X, rows=layout.kept)
+        scorers = probe.prepare({metric.name: scorer}, self.truth.pos_label)
+        return OutputScorer(
+            name=metric.name,
+            scorer=scorers[metric.name],
+            is_reversed=metric.scorer_name is None and bool(probe.reversed_metrics(scorers)),
+            truth=truth,
+            y=y,
+            classes=classes,
+            X=X,
+        )
+
+    def reversed_metrics(self) -> tuple[str, ...]:
+        """Return those of the user's own metrics that reward error."""
+        own = [metric for metric in self.metrics if metric.scorer_name is None]
+        return tuple(metric.name for metric in own if self.for_scorer(metric)[1][0].is_reversed)
+
+
+def _check_matrix(name: str, matrix: Any, as_sparse: bool) -> Any:
+    if sparse.issparse(matrix):
+        check_finite(name, matrix.data)
+        return matrix if as_sparse else matrix.toarray()
+    if matrix.dtype.kind not in "biu":
+        matrix = check_finite(name, matrix)
+    return sparse.csr_array(matrix) if as_sparse else matrix
