@@ -294,15 +294,23 @@ class HeldOutSet:
         layout = self.truth.layout
         scorer = metric.scorer if layout.weights is None else weighted_scorer(metric)
         X = layout.inputs["X"] if metric.takes_model else None
-        y = truth
-        if not (parts_of(scorer).is_from_sklearn or sparse.issparse(truth)):
-            y = labelled_like(layout.inputs[self.truth.name], truth)
-        probe = Probe(y, classification=classes is not None or self.is_text, X=X, rows=layout.kept)
-        scorers = probe.prepare({metric.name: scorer}, self.truth.pos_label)
+        y = (
+            truth
+            if sparse.issparse(truth)
+            else labelled_like(layout.inputs[self.truth.name], truth)
+        )
+        probe = partial(
+            Probe, classification=classes is not None or self.is_text, X=X, rows=layout.kept
+        )
+        scorer = probe(y).prepare({metric.name: scorer}, self.truth.pos_label)[metric.name]
+        # A resample repeats an index's values, so an array is safer wherever it will do.
+        if y is not truth and not metric.takes_model:
+            y = truth if parts_of(scorer).is_from_sklearn or probe(truth).runs(scorer) else y
+        is_own = metric.scorer_name is None
         return OutputScorer(
             name=metric.name,
-            scorer=scorers[metric.name],
-            is_reversed=metric.scorer_name is None and bool(probe.reversed_metrics(scorers)),
+            scorer=scorer,
+            is_reversed=is_own and bool(probe(y).reversed_metrics({metric.name: scorer})),
             truth=truth,
             y=y,
             classes=classes,

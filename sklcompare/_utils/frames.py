@@ -72,9 +72,10 @@ def check_same_order(**inputs: Any) -> None:
 def _check_pairing(names: str, first: Any, second: Any) -> None:
     if first.nlevels != second.nlevels:
         return
-    codes, _ = first.append(second).factorize()
-    first_codes, second_codes = np.split(codes, 2)
-    are_shared = np.isin(first_codes, second_codes), np.isin(second_codes, first_codes)
+    are_shared = first.isin(second), second.isin(first)
+    if (_is_default(first) or _is_default(second)) and not np.all(are_shared):
+        return
+    first_codes, second_codes = np.split(first.append(second).factorize()[0], 2)
     if not np.any(are_shared, where=first_codes != second_codes):
         return
     if np.all(are_shared):
@@ -83,12 +84,11 @@ def _check_pairing(names: str, first: Any, second: Any) -> None:
             "rows belong together. Align them with .loc or .reindex, or pass .to_numpy() to pair "
             "them by position."
         )
-    if not (_is_default(first) or _is_default(second)):
-        raise ValueError(
-            f"{names} have the same ids at different positions, and some ids that the other "
-            "lacks. Pair them with a.align(b, join='inner', axis=0), or pass .to_numpy() to pair "
-            "them by position."
-        )
+    raise ValueError(
+        f"{names} have the same ids at different positions, and some ids that the other lacks. "
+        "Pair them with a.align(b, join='inner', axis=0), or pass .to_numpy() to pair them by "
+        "position."
+    )
 
 
 def _is_default(index: Any) -> bool:

@@ -68,6 +68,9 @@ class Probe:
             for metric, scorer in scorers.items()
         }
 
+    def runs(self, scorer: Scorer) -> bool:
+        return not math.isnan(self._score(UNNAMED, scorer, self._noisy))
+
     def reversed_metrics(self, scorers: Mapping[str, Any]) -> tuple[str, ...]:
         """Return the metrics that reward error, as a loss does whose sign was not flipped."""
         return tuple(

@@ -197,9 +197,10 @@ def test_a_plain_scorer_is_resampled_as_any_other():
 @pytest.mark.parametrize("in_place", [False, True])
 def test_a_plain_scorer_that_changes_x_gets_new_predictions(in_place):
     def without_first(model, X, y):
+        before = model.predict(X)
         X = X if in_place else X.copy()
         X[:, :3] = 0
-        return np.mean(model.predict(X) == y)
+        return np.mean(model.predict(X) == before)
 
     result = compare_fitted(LINEAR, BAYES, X, Y, scoring=without_first, **FEW)
     assert scores_of(result) == approx([without_first(m, X.copy(), Y) for m in (LINEAR, BAYES)])
@@ -211,6 +212,18 @@ def test_a_plain_scorer_with_the_wrong_sign_is_found():
 
     with pytest.warns(ComparisonWarning, match="reversed_scorer"):
         compare_fitted(LINEAR, BAYES, X, Y, scoring=loss, **FEW)
+
+
+@quiet
+def test_a_function_that_needs_no_index_pairs_by_position():
+    def accuracy(y, predicted):
+        return np.mean([y[row] == predicted[row] for row in range(len(y))])
+
+    held, plain = (
+        compare_predictions(y, A, B, scoring=make_scorer(accuracy), **FEW)
+        for y in (pd.Series(Y), Y)
+    )
+    assert held == plain
 
 
 def test_what_a_plain_function_cannot_be():

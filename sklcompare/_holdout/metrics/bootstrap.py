@@ -42,7 +42,7 @@ class OutputScorer:
     scorer: Scorer
     is_reversed: bool
     truth: Any  # of all the rows given
-    y: Any  # the same, with the user's index where the function is their own
+    y: Any  # the same, with the user's index where their function needs it
     classes: Array | None  # None for numbers and free text
     method: str = "predict"
     # A plain function gets rows of X, and an estimator that replays its outputs on all of X.
@@ -69,11 +69,13 @@ class OutputScorer:
 
     def recorded(self, model: Outputs, positions: Array, weights: Array | None) -> Self:
         """Run a plain function once, and keep the outputs that it asks for on X left unchanged."""
-        X, replayed = take(self.X, positions), {}
-        unchanged = joblib.hash(X)
+        X, replayed, changed = take(self.X, positions), {}, set()
+        fingerprint = joblib.hash(X)
 
         def record(method: str, asked: Any) -> Any:
-            if asked is not X or joblib.hash(X) != unchanged:
+            if asked is X and joblib.hash(X) != fingerprint:
+                changed.add(method)
+            if asked is not X or method in changed:
                 return None
             output = model.call(method, self.X)
             if count_rows(output) != count_rows(self.X):
@@ -82,6 +84,7 @@ class OutputScorer:
             return take(output, positions)
 
         self._call(ReplayingEstimator(model.estimator, record), X, positions, weights)
+        replayed = {method: x for method, x in replayed.items() if method not in changed}
         predicted = read_array(model.name("predict"), model.by_method["predict"])
         return replace(self, estimator=model.estimator, replayed=replayed, predicted=predicted)
 
