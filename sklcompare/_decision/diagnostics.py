@@ -198,6 +198,23 @@ def looks_like_loss(case: Case, word: str = "") -> Sentence:
     ), True
 
 
+@_entry("not every column seems to hold the same metric")
+def other_scale(case: Case, columns: Sequence[str]) -> Sentence:
+    return (
+        f"The scores of {listed([quoted(name) for name in columns])} seem to be on another scale "
+        "than the others, as per cents are beside fractions, or a time beside accuracies; rescale "
+        "or drop them."
+    ), True
+
+
+@_entry("the data sets seem to have been ranked in place of the models")
+def looks_transposed(case: Case, rows: Sequence[str]) -> Sentence:
+    return (
+        f"{listed(case.names, 3)} were taken for models, and {listed(rows, 3)} for data sets; if "
+        "it is the other way round, transpose the table, or pass a frame in place of its to_dict()."
+    ), True
+
+
 @_entry("the scores are too many to be those of folds")
 def many_repeats(case: Case, n_folds: int, n_splits: int) -> Sentence:
     return (

@@ -189,6 +189,23 @@ def _model_and_metric(heading: Any) -> tuple[str, str]:
     return str(heading), ""
 
 
+def inspect_scores(
+    names: Sequence[str], scores: Array, *, greater_is_better: bool | None, heading: Any = None
+) -> dict[str, dict[str, Any]]:
+    """Return the findings on bare scores of shape (n_rows, n_models).
+
+    `heading` is that of a long table's scores, which then says what they are.
+    """
+    findings: dict[str, dict[str, Any]] = {}
+    if greater_is_better is None:
+        greater_is_better = True
+        if loss := find_loss(names if heading is None else [heading], scores):
+            findings["looks_like_loss"] = {} if loss == "rank" else {"word": loss}
+    if columns := find_other_scale(names, scores, greater_is_better=greater_is_better):
+        findings["other_scale"] = {"columns": columns}
+    return findings
+
+
 def find_loss(names: Iterable[Any], scores: Array) -> str | None:
     """Return the loss that every name holds, or "rank" if every row ranks the models.
 
