@@ -6,7 +6,7 @@ from sklearn.model_selection import TimeSeriesSplit
 
 from sklcompare._cv.evidence import CVEvidence, CVTests
 from sklcompare._cv.experiment import Experiment
-from sklcompare._cv.record import CVRecord, Design, Halves
+from sklcompare._cv.record import CVRecord, Halves
 from sklcompare._cv.setup import prepare
 from sklcompare._decision.diagnostics import CAUSES
 from sklcompare._decision.options import check_options
@@ -22,21 +22,20 @@ def cross_validate(scenario, data, *, n_folds, seed, n_repeats=5, halves=False):
         {"A": dummy, "B": dummy}, blocks[0], y, groups=groups, params={}, scoring=None, cv=cv
     )
     n_repeats = None if scenario.time_ordered else n_repeats
-    plan = Experiment(setup, cv=cv, n_repeats=n_repeats, halves=halves, random_state=seed)
-    sides = np.array([*plan.splits.packed, *(plan.halves.packed if halves else ())])
-    train, test = np.unpackbits(sides, axis=2, count=len(y)).view(bool).swapaxes(0, 1)
+    method = "half_sample" if halves else "corrected"
+    plan = Experiment(setup, cv=cv, n_repeats=n_repeats, ttest_method=method, random_state=seed)
     pair = scenario.learner, scenario.rival or scenario.learner
-    scores = [
-        scenario.metric(y, fit(X, y, train), test) for fit, X in zip(pair, blocks, strict=True)
-    ]
-    main, in_halves = np.hsplit(np.array(scores), [len(plan.splits)])
-    n_groups = None if groups is None else len(set(groups))
-    return CVRecord(
-        names=("A", "B"),
-        scores={"score": main},
-        test_train_ratio=plan.splits.test_train_ratio,
-        design=Design(n_rows=len(y), n_folds=plan.splits.n_folds, n_groups=n_groups),
-        halves=Halves(splits=plan.halves, scores={"score": in_halves}) if halves else None,
+
+    def scores(splits):
+        sides = np.array(splits.packed)
+        train, test = np.unpackbits(sides, axis=2, count=len(y)).view(bool).swapaxes(0, 1)
+        fits = zip(pair, blocks, strict=True)
+        return {"score": np.array([scenario.metric(y, fit(X, y, train), test) for fit, X in fits])}
+
+    ratio = plan.splits.test_train_ratio
+    record = CVRecord(("A", "B"), scores(plan.splits), ratio, design=plan.design)
+    return plan.add_halves(
+        record, options(0.0), lambda splits, models: Halves(splits=splits, scores=scores(splits))
     )
 
 

@@ -18,6 +18,7 @@ from .._utils.dependence import find_dates, find_ids, follows_ids, follows_time
 from .._utils.labels import Encoded
 from .._utils.metrics import METRICS, constant_score
 from .._utils.validation import Array
+from .backtests import trains_on_past
 from .duplicates import leaked_share
 from .estimates import EarlyStop
 from .record import (
@@ -50,6 +51,7 @@ def of_data(
     groups: Encoded | None,
     is_default_accuracy: bool,
     is_shuffled_by_default: bool,
+    has_times: bool = False,
 ) -> Findings:
     """Look at the rows before any fit. `y` is as the user gave it, and `target` as it was read."""
     labels = target.values if isinstance(target, Encoded) else ()
@@ -60,6 +62,9 @@ def of_data(
         findings |= of_groups(groups)
     elif X is not None and (share := leaked_share(X, target, splits, MIN_LEAKED_SHARE)):
         findings["duplicate_rows"] = {"share": share}
+    dates = find_dates(X, y, features=X) if design.time_ordered and not has_times else None
+    if dates and not trains_on_past(splits, dates.ranks):
+        findings["time_ordered"] = {"is_sorted": False}
     if target is None:
         return findings
 
@@ -94,7 +99,12 @@ def findings_for(evidence: CVEvidence, case: Case) -> Findings:
     findings: Findings = {}
     if evidence.picked_from > 2:
         findings["selected_on_same_data"] = {"by": "leaderboard", "n_models": evidence.picked_from}
-    findings |= record.findings | _of_splits(record) | _of_direction(record, case)
+    findings |= (
+        _of_time_order(evidence, case)
+        | record.findings
+        | _of_splits(record)
+        | _of_direction(record, case)
+    )
     findings |= _of_erratic_scores(record, case) | _of_early_stop(record, case)
     if record.run:
         findings |= of_models(record.run.models) | _of_fits(record) | _of_labels(record)
@@ -104,11 +114,16 @@ def findings_for(evidence: CVEvidence, case: Case) -> Findings:
     return findings
 
 
+def _of_time_order(evidence: CVEvidence, case: Case) -> Findings:
+    if not evidence.has_blocks:
+        return {"time_ordered": {}} if evidence.record.design.time_ordered else {}
+    tests = case.against_leader.values() or [case.ttests[case.metric]]
+    return {"time_ordered": {"n_blocks": int(min(test.df for test in tests)) + 1}}
+
+
 def _of_splits(record: CVRecord) -> Findings:
     design, n_splits = record.design, count_splits(record)
     findings: Findings = {}
-    if design.time_ordered:
-        findings["time_ordered"] = {}
     if n_splits >= (design.n_planned_repeats or 0) * (design.n_folds or 0):  # no early stop
         findings["few_splits"] = {
             "n_splits": n_splits,

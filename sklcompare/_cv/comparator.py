@@ -33,9 +33,9 @@ from .setup import Setup, prepare
 class ModelComparator(MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc]
     """Tell whether one estimator is better than another, by repeated cross-validation.
 
-    Both are cloned and fitted on the same splits. The fold scores go to
-    :func:`correlated_ttest`, which gives the verdict, and the out-of-fold class
-    predictions to :func:`fscore_permutation_test`.
+    Both are cloned and fitted on the same splits. The fold scores give the verdict, by
+    :func:`correlated_ttest` with a check of close calls, and the out-of-fold class
+    predictions go to :func:`fscore_permutation_test`.
 
     Parameters
     ----------
@@ -48,7 +48,8 @@ class ModelComparator(MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc]
         As in ``cross_validate``; by default accuracy or R². Of several metrics, the first
         gives the verdict.
     cv : int, splitter or iterable, default=5
-        A number means shuffled folds, stratified for classifiers, with any groups whole.
+        A number means shuffled folds, stratified for classifiers, with any groups whole;
+        with `times`, it means forward chaining.
     n_repeats : int, optional
         How often a number of folds is redrawn; by default 5.
     rope : float or dict of {metric: float}, default=0.0
@@ -78,13 +79,15 @@ class ModelComparator(MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc]
         the estimators.
     verbose : int, default=0
         1 shows the finished fits and the time left.
-    ttest_method : {"corrected", "half_sample"}, default="corrected"
-        "half_sample" measures the variance on disjoint halves of the data, at the cost of
-        ``20 * cv`` more fits a model. Use it to confirm a borderline call. It needs `cv` to
-        be a number, and 3 folds and 3 repeats or more.
+    ttest_method : {"auto", "corrected", "half_sample"}, default="auto"
+        "auto" is the corrected test, checked on disjoint halves of the data whenever that could
+        change the verdict or a gate, for up to ``40 * cv`` more fits a model. Splits that train
+        on the past only get a test of blocks of time. "corrected" is the published test alone,
+        which unstable models mislead. "half_sample" always measures the variance, for
+        ``20 * cv`` more fits; it needs `cv` to be a number, and 3 folds and 3 repeats or more.
     adaptive_repeats : bool, default=False
-        Skip the repeats that would not change the verdict or the gate. It needs the
-        corrected test, and repeats of folds.
+        Skip the repeats that would not change the verdict or the gate. It needs repeats of
+        folds, and cannot be combined with "half_sample".
     accept : collection of str, default=()
         The codes of unsafe diagnostics that you have looked into. Any other withholds the answer.
 
@@ -138,7 +141,7 @@ class ModelComparator(MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc]
         n_jobs: int | None = None,
         random_state: Seed = None,
         verbose: int = 0,
-        ttest_method: CVMethod = "corrected",
+        ttest_method: CVMethod = "auto",
         adaptive_repeats: bool = False,
         accept: Collection[str] = (),
     ) -> None:
@@ -164,7 +167,15 @@ class ModelComparator(MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc]
         self.adaptive_repeats = adaptive_repeats
         self.accept = accept
 
-    def fit(self, X: Any, y: Any, *, groups: ArrayLike | None = None, **params: Any) -> Self:
+    def fit(
+        self,
+        X: Any,
+        y: Any,
+        *,
+        groups: ArrayLike | None = None,
+        times: ArrayLike | None = None,
+        **params: Any,
+    ) -> Self:
         """Cross-validate both estimators, and set `result_`.
 
         Parameters
@@ -175,6 +186,9 @@ class ModelComparator(MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc]
             The target.
         groups : array-like of shape (n_rows,), optional
             Rows of one group, such as a patient, stay on one side of every split.
+        times : array-like of shape (n_rows,), optional
+            Each row's date or number in time, in any order, for a backtest. `cv` then splits the
+            distinct sorted times instead of the rows, and must train on the past only.
         **params
             Passed to the estimators' ``fit``, or by request with metadata routing on.
 
@@ -205,7 +219,14 @@ class ModelComparator(MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc]
         )
         models = dict(zip(names, pair, strict=True))
         setup = prepare(
-            models, X, y, groups=groups, params=params, scoring=self.scoring, cv=self.cv
+            models,
+            X,
+            y,
+            groups=groups,
+            times=times,
+            params=params,
+            scoring=self.scoring,
+            cv=self.cv,
         )
         experiment = _plan(
             setup, options, tests, cv=self.cv, n_repeats=self.n_repeats, seed=self.random_state
@@ -215,7 +236,12 @@ class ModelComparator(MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc]
         validate_data(self, X, skip_check_array=True)
         warned = experiment.warn_before_fitting(options)
         record = experiment.run(
-            memory=self.memory, n_jobs=tests.n_jobs, verbose=self.verbose, stop=stop
+            options,
+            is_ranking=False,
+            memory=self.memory,
+            n_jobs=tests.n_jobs,
+            verbose=self.verbose,
+            stop=stop,
         )
         self.result_ = CVEvidence(record, tests).compare(next(iter(record.scores)), options)
         warn_of_unsafe(self.result_.diagnostics, known=options.accept + warned)
@@ -239,6 +265,7 @@ def compare_estimators(
     y: Any,
     *,
     groups: ArrayLike | None = None,
+    times: ArrayLike | None = None,
     params: Mapping[str, Any] | None = None,
     scoring: Any = None,
     cv: Any = 5,
@@ -254,7 +281,7 @@ def compare_estimators(
     n_jobs: int | None = None,
     random_state: Seed = None,
     verbose: int = 0,
-    ttest_method: CVMethod = "corrected",
+    ttest_method: CVMethod = "auto",
     accept: Collection[str] = (),
 ) -> Leaderboard:
     """Cross-validate several estimators on the same splits, and rank them.
@@ -263,7 +290,7 @@ def compare_estimators(
     ----------
     estimators : dict of {name: estimator}, or list of estimators
         At least two, all classifiers or all regressors.
-    X, y, groups
+    X, y, groups, times
         As in :meth:`ModelComparator.fit`.
     params : dict, optional
         The fit parameters.
@@ -321,10 +348,14 @@ def compare_estimators(
         ),
         n_jobs=check_n_jobs(n_jobs),
     )
-    setup = prepare(models, X, y, groups=groups, params=params or {}, scoring=scoring, cv=cv)
+    setup = prepare(
+        models, X, y, groups=groups, times=times, params=params or {}, scoring=scoring, cv=cv
+    )
     experiment = _plan(setup, options, tests, cv=cv, n_repeats=n_repeats, seed=random_state)
     warned = experiment.warn_before_fitting(options)
-    record = experiment.run(memory=memory, n_jobs=tests.n_jobs, verbose=verbose)
+    record = experiment.run(
+        options, is_ranking=True, memory=memory, n_jobs=tests.n_jobs, verbose=verbose
+    )
     board = CVEvidence(record, tests).rank(next(iter(record.scores)), options)
     warn_of_unsafe(board.diagnostics, known=options.accept + warned)
     return board
@@ -334,8 +365,10 @@ def _plan(
     setup: Setup, options: Options, tests: CVTests, *, cv: Any, n_repeats: int | None, seed: Seed
 ) -> Experiment:
     """Draw the splits, and refuse a question that their scores could not answer."""
-    halves = tests.ttest_method == "half_sample"
-    experiment = Experiment(setup, cv=cv, n_repeats=n_repeats, halves=halves, random_state=seed)
+    method = tests.ttest_method or "corrected"
+    experiment = Experiment(
+        setup, cv=cv, n_repeats=n_repeats, ttest_method=method, random_state=seed
+    )
     # A plain function may return a dict, and so name its metrics only when it is called.
     if is_sklearn_scorer(setup.work.scorers.get(UNNAMED)) or UNNAMED not in setup.metrics:
         check_rope_metrics(options, setup.metrics)
@@ -345,11 +378,13 @@ def _plan(
 
 def _early_stop(experiment: Experiment, options: Options) -> EarlyStop:
     splits = experiment.splits
-    if experiment.halves:
+    if experiment.ttest_method == "half_sample":
         raise ValueError(
             "adaptive_repeats cannot be combined with ttest_method='half_sample': it foresees "
             "the corrected test's interval only."
         )
+    if experiment.design.time_ordered:
+        raise ValueError("adaptive_repeats needs repeats of folds, which a backtest cannot have.")
     if splits.n_folds is None:
         raise ValueError(
             "adaptive_repeats needs repeats of folds. Give cv a number of folds, or a splitter "

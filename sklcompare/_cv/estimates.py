@@ -1,18 +1,20 @@
-"""How a record's differences are estimated, and when more repeats would change nothing."""
+"""What half-samples show of a difference's noise, and when more fits would change nothing."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
+from scipy.special import fdtri
 
-from .._decision.corrected import mean_and_deviation, root_mean_square
+from .._decision.corrected import ROUNDING, mean_and_deviation, root_mean_square
 from .._decision.options import Options
-from .._decision.ttest import Estimate, claims, t_quantile
-from .._utils.validation import Array
+from .._decision.ttest import CAUTIOUS_VARIANCE, Estimate, claims, t_quantile
+from .._utils.validation import LARGEST_SCORE, Array
 
-INFLATION = 1.2  # empirical
-
+HALF_SAMPLE_INFLATION, CHECK_INFLATION = 1.2, 1.75  # empirical
+MAX_HALVINGS, MAX_FOLDS = 20, 10  # of the check, and in each of its halves
 MARGIN_LEVEL = 0.99
 
 
@@ -41,36 +43,120 @@ class EarlyStop:
         return True
 
 
-def half_sample(
-    corrected: Estimate, *, main: tuple[Array, Array], halves: tuple[Array, Array], n_units: int
-) -> Estimate:
-    """Replace the corrected test's scale, except where the halves show no variance.
+def equivalent_folds(n_folds: int | None, test_train_ratio: float) -> int:
+    """Return the number of folds, or of those that would test as large a share of the rows."""
+    return n_folds or max(2, round(1 + 1 / test_train_ratio))
 
-    `main` and `halves` each hold A's scores, then a row of scores for each rival. Those of
-    the halves run over the dealings, within that over the two halves, then over the folds.
+
+class HalfSamples(NamedTuple):
+    """What the halvings show of the noise in each difference, as standard errors on all rows."""
+
+    n_halvings: Array
+    between_halves: Array
+    across_halvings: Array
+
+
+@np.errstate(all="ignore")
+def measure_halves(main: Array, halves: Array, *, size: Array, corrected: Estimate) -> HalfSamples:
+    """Summarise differences of scores, in which NaN stands for a split with none.
+
+    `main` has shape (n, n_splits) and `halves` (n, n_halvings, 2, n_half_folds). `size` is that of
+    each row's scores, against which a spread can be mere rounding.
     """
-    n_folds = corrected.n_folds
-    assert n_folds is not None
+    size = np.maximum(size, np.finfo(float).tiny)
+    means, variances = _moments(halves / size.reshape(-1, 1, 1, 1))
+    is_whole = np.isfinite(variances).all(axis=2)
+    means[~is_whole] = variances[~is_whole] = np.nan
+    first, second = np.moveaxis(means, 2, 0)
+    # Twice the data halves the variance that shows between two halves (Nadeau and Bengio 2003).
+    between = _moments(np.square(first - second))[0] / 4
+    across = _moments((first + second) / 2)[1]
 
-    def within(pair: tuple[Array, Array]) -> Array:
-        """Return the pooled deviation of the differences within each run of folds."""
-        a, b = (scores.reshape(*scores.shape[:-1], -1, n_folds) for scores in pair)
-        return root_mean_square(mean_and_deviation(a, b)[1])
+    # How much noisier folds of all the rows are than those of the halves would lead one to expect.
+    in_halves = _moments(variances.reshape(len(main), -1))[0] / (2 * halves.shape[-1])
+    n_folds, n_splits = corrected.n_folds, main.shape[1]
+    repeats = (main / size[:, np.newaxis]).reshape(len(main), -1, n_folds or n_splits)
+    share = 1 / equivalent_folds(n_folds, corrected.test_train_ratio)
+    in_main = _moments(_moments(repeats)[1])[0] * (share if n_folds else share + 1 / n_splits)
+    has_spread = (in_main > ROUNDING**2) & (in_halves > ROUNDING**2)
+    ratio = np.where(has_spread, in_main / in_halves, 1)
+    errors = (np.where(x > ROUNDING**2, size * np.sqrt(x * ratio), 0) for x in (between, across))
+    return HalfSamples(is_whole.sum(axis=1), *errors)
 
-    half_a, half_b = (x.reshape(*x.shape[:-1], -1, 2, n_folds).mean(axis=-1) for x in halves)
-    n_dealings = half_a.shape[-2]
-    # Twice the data halves the variance that shows between the two halves.
-    between = root_mean_square(mean_and_deviation(half_a, half_b)[1]) / math.sqrt(2)
-    in_main, in_halves = within(main), within(halves) / math.sqrt(2)
-    ratio = np.ones_like(between)
-    np.divide(in_main, in_halves, out=ratio, where=(in_main > 0) & (in_halves > 0))
-    scale = math.sqrt(INFLATION) * between * ratio
+
+def _moments(values: Array) -> tuple[Array, Array]:
+    """Return the mean and variance of the last axis, skipping NaN; NaN where too few are left."""
+    count = np.count_nonzero(~np.isnan(values), axis=-1)
+    mean = np.nansum(values, axis=-1) / count
+    squares = np.nansum(np.square(values - mean[..., np.newaxis]), axis=-1)
+    return mean, squares / np.maximum(count - 1, 0)
+
+
+def half_sample(corrected: Estimate, measured: HalfSamples, n_units: int | Array) -> Estimate:
+    """Replace the corrected test's scale, except where the halves show no variance."""
+    scale = math.sqrt(HALF_SAMPLE_INFLATION) * measured.between_halves
+    df = 1 / (1 / np.maximum(measured.n_halvings, 1) + 1 / np.maximum(n_units - 1, 1))
     return replace(
         corrected,
         scale=np.where(scale > 0, scale, corrected.scale),
-        df=np.where(scale > 0, 1 / (1 / n_dealings + 1 / (n_units - 1)), corrected.df),
+        df=np.where(scale > 0, df, corrected.df),
         method=np.where(scale > 0, "half_sample", "corrected"),
     )
+
+
+def check(
+    corrected: Estimate,
+    calls: Callable[[Estimate], Array],
+    measure: Callable[[], HalfSamples | None],
+    n_units: int | Array,
+) -> tuple[Estimate, Array]:
+    """Check the corrected test wherever that could change a call. All constants are empirical.
+
+    `calls` gives a row of flags for each entry of an estimate. Return the estimate, and flag the
+    entries whose calls more halvings could still change.
+    """
+
+    def differ(first: Estimate, second: Estimate) -> Array:
+        flags: Array = (calls(first) != calls(second)).any(axis=1)
+        return flags
+
+    scale, n_folds = (
+        corrected.scale,
+        equivalent_folds(corrected.n_folds, corrected.test_train_ratio),
+    )
+    is_close = differ(corrected, replace(corrected, scale=scale * math.sqrt(2 * n_folds)))
+    widened = replace(
+        corrected,
+        scale=np.where(is_close, math.sqrt(CAUTIOUS_VARIANCE) * scale, scale),
+        method=np.where(is_close, "widened", "corrected"),
+    )
+    if not (is_close.any() and (measured := measure())):
+        return widened, is_close
+
+    n_done, between, across = measured
+    error = np.hypot(between, math.sqrt(min(n_folds, MAX_FOLDS) / 25) * across)
+    is_checked = is_close & (n_done >= 2) & (error < LARGEST_SCORE / 100)
+    df = 1 / (1 / corrected.df + 1 / np.maximum(n_units - 1, 1))
+
+    @np.errstate(all="ignore")
+    def checked(factor: float | Array) -> Estimate:
+        """V = max(Vc, 1.75 f Vh - Vc), without squaring what could overflow."""
+        wide = np.sqrt(CHECK_INFLATION * factor) * error
+        new_scale = np.fmax(scale, np.sqrt(wide - scale) * np.sqrt(wide + scale))
+        return replace(
+            widened,
+            scale=np.where(is_checked, new_scale, widened.scale),
+            df=np.where(is_checked, df, widened.df),
+            method=np.where(is_checked, "checked", widened.method),
+        )
+
+    # The variance that all the halvings would show, over that of those done, follows an F law.
+    n_left = MAX_HALVINGS - n_done
+    low, high = (
+        (n_done + n_left * fdtri(np.maximum(n_left, 1), n_done, level)) / MAX_HALVINGS
+        for level in (0.025, 0.9)
+    )
+    return checked(1.0), is_close & (~is_checked | differ(checked(low), checked(high)))
 
 
 def is_settled(

@@ -2,19 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+import math
+from collections.abc import Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any, Literal, Self, TypeAlias
+from functools import partial
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Self, TypeAlias, get_args
 
 import numpy as np
 
 from .._decision.corrected import corrected, deviation
+from .._decision.decision import find_contenders
 from .._decision.diagnostics import Case, Findings
 from .._decision.evidence import Evidence
-from .._decision.leaderboard import Leaderboard, rank
+from .._decision.leaderboard import Leaderboard, order_models, rank
 from .._decision.options import Options
 from .._decision.pair import compare_pair
-from .._decision.ttest import Estimate, Question
+from .._decision.slices import adjusted_slices
+from .._decision.ttest import Estimate, Question, decide
 from .._fscore.permutation import FScoreOptions, check_fscore_options
 from .._fscore.predictions import check_label_count
 from .._fscore.result import FScoreTestResult
@@ -22,24 +26,38 @@ from .._storage.codecs import Fields
 from .._utils.labels import Encoded, check_labels_occur
 from .._utils.validation import Array, check_choice
 from . import checks, wording
+from .backtests import blocks
 from .comparison import Comparison
-from .estimates import half_sample
-from .record import CVRecord, count_splits, fscore_test, select_models, shown_names
+from .estimates import HalfSamples, check, half_sample, measure_halves
+from .record import CVRecord, Halves, count_splits, fscore_test, select_models, shown_names
 from .splits import Splits
 
 if TYPE_CHECKING:
     from .._report.leaderboard import SettingText
 
-CVMethod: TypeAlias = Literal["corrected", "half_sample"]
+CVMethod: TypeAlias = Literal["auto", "corrected", "half_sample"]
+
+MAX_UNDEFINED_SHARE = 0.2  # of the splits, for a segment to be scored
 
 
 @dataclass(frozen=True, kw_only=True)
 class CVTests:
     """Which tests a record gets."""
 
-    ttest_method: CVMethod = "corrected"
+    # None where nothing can be refitted: the corrected test as published, or blocks of time.
+    ttest_method: CVMethod | None = None
     fscore: FScoreOptions = field(default_factory=FScoreOptions)
     n_jobs: int | None = None
+
+
+class _Test(NamedTuple):
+    """What a result will ask of `estimate`."""
+
+    metric: str
+    baseline: float | Array
+    model: int
+    rivals: list[int]
+    segments: list[int] | None
 
 
 @dataclass(eq=False)
@@ -54,15 +72,23 @@ class CVEvidence(Evidence):
         self.names, self.shown_names = record.names, shown_names(record)
         self.metrics, self.n_rows = list(record.scores), record.design.n_rows
         self.scorer_names = record.scorer_names
-        self.segments = {}
+        self.segments = record.segments
 
     def scores(self, metric: str, *, by_segment: bool = False) -> Array:
         with np.errstate(over="ignore", invalid="ignore"):  # the test refuses what overflowed
-            means: Array = self.record.scores[metric].mean(axis=1, dtype=np.float64)
-        return means
+            if not by_segment:
+                return np.asarray(self.record.scores[metric].mean(axis=1, dtype=np.float64))
+            scores = self.record.segment_scores[metric]
+            is_defined = ~np.isnan(scores).any(axis=0)
+            means = scores.sum(axis=2, where=is_defined) / is_defined.sum(axis=1)
+        return np.where((~is_defined).mean(axis=1) <= MAX_UNDEFINED_SHARE, means, np.nan).T
 
     def deviations(self, metric: str) -> Array:
         return deviation(self.record.scores[metric])
+
+    @property
+    def has_blocks(self) -> bool:
+        return self.record.design.time_ordered and self.tests.ttest_method in ("auto", None)
 
     def estimate(
         self,
@@ -72,26 +98,132 @@ class CVEvidence(Evidence):
         rivals: Sequence[int],
         segments: Sequence[int] | None = None,
     ) -> Estimate:
-        record, rivals = self.record, list(rivals)
-        main = record.scores[metric][model], record.scores[metric][rivals]
-        estimate = corrected(
-            *main,
-            n_folds=record.design.n_folds,
-            test_train_ratio=record.test_train_ratio,
-            rope=float(question.rope),
-        )
-        if self.tests.ttest_method == "half_sample" and record.halves:
-            halves = record.halves.scores[metric]
-            estimate = half_sample(
-                estimate,
-                main=main,
-                halves=(halves[model], halves[rivals]),
-                n_units=record.design.n_groups or record.halves.splits.n_rows,
-            )
+        return self._estimate(metric, question, model, list(rivals), segments)[0]
+
+    def _estimate(
+        self,
+        metric: str,
+        question: Question,
+        model: int,
+        rivals: list[int],
+        segments: Sequence[int] | None,
+    ) -> tuple[Estimate, Array]:
+        """Also flag the entries whose calls more halvings could change."""
+        record, method = self.record, self.tests.ttest_method
+        n_units: int | Array = record.design.n_groups or self.n_rows or 0
+        if segments is None:
+            estimate = self._from_folds(record.scores[metric], model, rivals, float(question.rope))
+            estimate = self.with_least_scale(metric, estimate)
+        else:
+            n_rows = np.array(list(self.segments.values()))[list(segments)]
+            estimate = self._from_segments(metric, question, model, rivals, segments, n_rows)
+            n_units = np.minimum(n_units, n_rows)
+
+        def measure() -> HalfSamples | None:
+            return self._measure_halves(metric, estimate, model, rivals, segments)
+
+        if method == "auto" and not self.has_blocks:
+            calls = partial(_calls, question=question, in_segments=segments is not None)
+            return check(estimate, calls, measure, n_units)
+        if method == "half_sample" and (measured := measure()):
+            estimate = half_sample(estimate, measured, n_units)
             # A leader's test against itself has no variance, and is no fallback.
             methods = np.where(np.equal(rivals, model), "half_sample", estimate.method)
             estimate = replace(estimate, method=methods)
-        return estimate
+        return estimate, np.zeros(np.shape(estimate.scale), bool)
+
+    def _from_folds(
+        self, scores: Array, model: int, rivals: list[int], rope: float, used: Array | None = None
+    ) -> Estimate:
+        """Estimate from the main splits, or from those that are flagged as `used`."""
+        design = self.record.design
+        if self.has_blocks and design.time_order:
+            order = list(design.time_order)
+            scores, used = scores[:, order], None if used is None else used[order]
+        if used is not None:
+            scores = scores[:, used]
+        pair = scores[model], scores[rivals]
+        estimate = corrected(
+            *pair, n_folds=design.n_folds, test_train_ratio=self.record.test_train_ratio, rope=rope
+        )
+        return blocks(estimate, *pair, design.max_blocks) if self.has_blocks else estimate
+
+    def _from_segments(
+        self,
+        metric: str,
+        question: Question,
+        model: int,
+        rivals: list[int],
+        segments: Sequence[int],
+        n_rows: Array,
+    ) -> Estimate:
+        scores, ropes = self.record.segment_scores[metric], np.resize(question.rope, len(segments))
+        is_defined = ~np.isnan(scores).any(axis=0)
+        parts = [
+            self._from_folds(scores[:, segment], model, rivals, rope, is_defined[segment])
+            for segment, rope in zip(segments, ropes.tolist(), strict=True)
+        ]
+        names = "mean_a", "mean_b", "difference", "scale", "df"
+        joined: dict[str, Any] = {x: np.hstack([getattr(part, x) for part in parts]) for x in names}
+        estimate = replace(parts[0], n_splits=scores.shape[2], **joined)
+        if not self.is_out_of_one(metric):
+            return estimate
+        # As in `with_least_scale`, but one more row counts for more in a segment.
+        is_constant = (joined["scale"] == 0) & (joined["difference"] != 0)
+        return replace(
+            estimate, scale=np.where(is_constant, math.sqrt(2) / (n_rows + 1), estimate.scale)
+        )
+
+    def _measure_halves(
+        self,
+        metric: str,
+        estimate: Estimate,
+        model: int,
+        rivals: list[int],
+        segments: Sequence[int] | None,
+    ) -> HalfSamples | None:
+        if not (halves := self.record.halves):
+            return None
+
+        def differences(source: CVRecord | Halves) -> Array:
+            scores = source.scores[metric]
+            if segments is not None:
+                scores = source.segment_scores[metric][:, list(segments)]
+            return np.reshape(scores[model] - scores[rivals], (-1, scores.shape[-1]))
+
+        main = differences(self.record)
+        in_halves = differences(halves).reshape(len(main), halves.splits.n_repeats // 2, 2, -1)
+        size = np.fmax(np.abs(estimate.mean_a), np.abs(estimate.mean_b)) + estimate.scale
+        return measure_halves(main, in_halves, size=size, corrected=estimate)
+
+    def unsettled(self, options: Options, among: Set[int], *, is_ranking: bool) -> set[int]:
+        """Return the models, `among` some, whose further halvings could change a call."""
+        main, models = next(iter(self.metrics)), set()
+        tests = self._rankings if is_ranking else self._gate_tests
+        for metric, baseline, model, rivals, segments in tests(main, options):
+            n_ranked = len(self.names) if is_ranking else 0
+            question = options.question(metric, main=main, baseline=baseline, n_ranked=n_ranked)
+            _, is_open = self._estimate(metric, question, model, rivals, segments)
+            open_rivals = set(np.resize(rivals, len(is_open))[is_open].tolist()) & among
+            if open_rivals and model in among:
+                models |= {model, *open_rivals}
+        return models
+
+    def _gate_tests(self, main: str, options: Options) -> Iterator[_Test]:
+        for metric in options.read(main, self.metrics):
+            yield _Test(metric, self.scores(metric)[1], 0, [1], None)
+            if self.segments:
+                baselines = self.scores(metric, by_segment=True)[:, 1]
+                if defined := np.flatnonzero(~np.isnan(baselines)).tolist():
+                    yield _Test(metric, baselines[defined], 0, [1], defined)
+
+    def _rankings(self, main: str, options: Options) -> Iterator[_Test]:
+        by_segment = self.scores(main, by_segment=True) if self.segments else ()
+        for segment, scores in [(None, self.scores(main)), *enumerate(by_segment)]:
+            if not np.isnan(scores).any():
+                models = order_models(scores, is_loss=main in options.losses)
+                segments = None if segment is None else [segment]
+                yield _Test(main, scores[models[0]], models[0], models, segments)
 
     def findings_for(self, case: Case) -> Findings:
         return checks.findings_for(self, case)
@@ -116,7 +248,9 @@ class CVEvidence(Evidence):
 
     def with_tests(self, **options: Any) -> Self:
         record, old = self.record, self.tests
-        method = check_ttest_method(options.pop("ttest_method", old.ttest_method), record)
+        method = old.ttest_method
+        if "ttest_method" in options:
+            method = check_ttest_method(options.pop("ttest_method"), record)
         fscore = check_fscore_options(
             beta=options.pop("fscore_beta", old.fscore.beta),
             labels=options.pop("fscore_labels", old.fscore.labels),
@@ -152,12 +286,29 @@ class CVEvidence(Evidence):
         return KINDS
 
 
+def _calls(estimate: Estimate, *, question: Question, in_segments: bool) -> Array:
+    """Return a row for each entry, of all that a result concludes from its test."""
+    tests = decide(estimate, question, [("", "")] * np.size(estimate.scale))
+    if question.n_ranked:
+        _, contenders = find_contenders(
+            np.array([test.prob_equivalent + test.prob_b_better for test in tests]),
+            n_models=question.n_ranked,
+            confidence_level=question.confidence_level,
+        )
+        good_enough = [test.b_not_worse and not in_segments for test in tests]
+        return np.column_stack([contenders, good_enough])
+    if in_segments:
+        slices = adjusted_slices(tests, [True] * len(tests), [0] * len(tests))
+        return np.array([[part.verdict] for part in slices])
+    return np.array([[test.verdict, test.a_not_worse, test.b_not_worse] for test in tests], object)
+
+
 def check_ttest_method(value: Any, record: CVRecord | None = None) -> CVMethod:
-    method: CVMethod = check_choice("ttest_method", value, ("corrected", "half_sample"))
-    if method == "half_sample" and record and not record.halves:
+    method: CVMethod = check_choice("ttest_method", value, get_args(CVMethod))
+    if method == "half_sample" and record and (not record.halves or record.halves.is_sequential):
         raise ValueError(
-            "This result holds no half-samples, which take fits of their own. Run the comparison "
-            "again with ttest_method='half_sample'; with memory, only they are fitted."
+            "This result holds no full set of half-samples, which take fits of their own. Run the "
+            "comparison again with ttest_method='half_sample'; with memory, only they are fitted."
         )
     return method
 

@@ -1,7 +1,8 @@
 """Planning a cross-validation: which splits are fitted, with which seeds, and when to stop."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -14,42 +15,59 @@ from .._utils.metrics import is_at_most_one
 from .._utils.probes import Probe
 from .._utils.validation import Array, Seed, check_int, draw_seed
 from . import checks
+from .backtests import draw_backtest
+from .estimates import MAX_HALVINGS
+from .evidence import CVEvidence, CVMethod, CVTests
 from .fitting.cache import open_cache
-from .fitting.fit import Fit, Task
+from .fitting.fit import Failure, Fit, Task
 from .fitting.runner import Runner
-from .halves import draw_halves, lack_for_halves
-from .record import CVRecord, Halves, ModelNotes, Run, design_of
+from .halves import draw_halves, folds_for_check, lack_for_check, lack_for_half_sample
+from .record import CVRecord, Halves, ModelNotes, Run, design_of, with_more_halves
 from .setup import Setup, has_frozen_step, is_fitted
 from .splits import Splits, draw_splits, is_number_of_folds
 
+HALVINGS_A_STEP, HALF_SAMPLE_HALVINGS = 2, 10
+
 # Given each metric's scores so far, tells whether further repeats are needless.
 StoppingRule: TypeAlias = Callable[[dict[str, Array]], bool]
+# Scores some models on some splits of halves, with a row for each of those models.
+HalvesScorer: TypeAlias = Callable[[Splits, list[int]], Halves]
 
 
 class Experiment:
     """Building one refuses bad plans and draws the splits; only `run` fits anything."""
 
     def __init__(
-        self, setup: Setup, *, cv: Any, n_repeats: int | None, halves: bool, random_state: Seed
+        self,
+        setup: Setup,
+        *,
+        cv: Any,
+        n_repeats: int | None,
+        ttest_method: CVMethod,
+        random_state: Seed,
     ) -> None:
         self.setup, self.random_state, self.seed = setup, random_state, draw_seed(random_state)
-        work = setup.work
-        self.splits = draw_splits(
-            cv,
-            n_repeats=n_repeats,
-            n_rows=len(work.y),
-            X=work.X,
-            y=work.y,
-            classes=setup.classes,
-            groups=setup.groups,
-            split_params=setup.split_params,
-            seed=self._seeds(1)[0],
+        self.ttest_method, work, (seed,) = ttest_method, setup.work, self._seeds(1)
+        if setup.times is not None:
+            self.splits = draw_backtest(cv, setup.times, n_repeats=n_repeats, seed=seed)
+        else:
+            self.splits = draw_splits(
+                cv,
+                n_repeats=n_repeats,
+                n_rows=len(work.y),
+                X=work.X,
+                y=work.y,
+                classes=setup.classes,
+                groups=setup.groups,
+                split_params=setup.split_params,
+                seed=seed,
+            )
+        if ttest_method == "half_sample" and (lack := lack_for_half_sample(cv, self.splits, setup)):
+            raise ValueError(f"ttest_method='half_sample' needs {lack}.")
+        self.design = replace(
+            design_of(self.splits, setup.groups, setup.times),
+            lack_for_check=lack_for_check(cv, self.splits, setup),
         )
-        self.halves = None
-        if halves:
-            (seed,) = self._seeds(1, for_halves=True)
-            self.halves = draw_halves(cv, self.splits, setup, seed)
-        self.allows_halves = not lack_for_halves(cv, self.splits, setup)
         self.models = _describe_models(setup)
         self.findings = self._look_before_fitting(cv)
 
@@ -65,10 +83,11 @@ class Experiment:
             work.y,
             setup.y,
             splits=self.splits,
-            design=design_of(self.splits, setup.groups),
+            design=self.design,
             groups=setup.groups,
             is_default_accuracy=setup.is_default_metric,
-            is_shuffled_by_default=is_number_of_folds(cv),
+            is_shuffled_by_default=is_number_of_folds(cv) and setup.times is None,
+            has_times=setup.times is not None,
         )
 
     def warn_before_fitting(self, options: Options) -> tuple[str, ...]:
@@ -81,7 +100,10 @@ class Experiment:
             options=options,
             out_of_one=[metric for metric, name in scorers.items() if is_at_most_one(name)],
         )
-        diagnostics = diagnose(case, self.findings | checks.of_models(self.models))
+        findings = self.findings | checks.of_models(self.models)
+        if self.design.time_ordered and self.ttest_method == "corrected":
+            findings = {"time_ordered": {}} | findings
+        diagnostics = diagnose(case, findings)
         warn_of_unsafe(diagnostics, known=options.accept)
         return withholding(diagnostics, options.accept)
 
@@ -92,51 +114,93 @@ class Experiment:
         seeds: list[int] = (sequence.generate_state(count) >> 2).tolist()
         return seeds
 
-    def _tasks(self, splits: Splits, *, for_halves: bool = False) -> list[Task]:
-        seeds = self._seeds(len(splits) + 1, for_halves=for_halves)[1:]
+    def _tasks(self, splits: Splits, models: Sequence[int], *, for_halves: bool) -> list[Task]:
+        numbers = splits.kept if for_halves else range(len(splits))
+        seeds = self._seeds(numbers[-1] + 2, for_halves=for_halves)[1:]
         # Split by split, so that a model that cannot be fitted fails at the start.
         return [
             Task(model=model, split=split, train=train, test=test, seed=seeds[split])
-            for split, (train, test) in enumerate(splits.packed)
-            for model in range(len(self.setup.work.names))
+            for split, (train, test) in zip(numbers, splits.packed, strict=True)
+            for model in models
         ]
 
+    def _draw_halves(self, n_folds: int, n_halvings: int) -> Iterator[Splits]:
+        (seed,) = self._seeds(1, for_halves=True)
+        return draw_halves(self.setup, n_folds=n_folds, n_halvings=n_halvings, seed=seed)
+
     def run(
-        self, *, memory: Any, n_jobs: int | None, verbose: int, stop: StoppingRule | None = None
+        self,
+        options: Options,
+        *,
+        is_ranking: bool,
+        memory: Any,
+        n_jobs: int | None,
+        verbose: int,
+        stop: StoppingRule | None = None,
     ) -> CVRecord:
-        work = self.setup.work
+        work, n_models = self.setup.work, len(self.models)
         verbose = check_int("verbose", int(verbose) if isinstance(verbose, bool) else verbose, 0)
-        tasks = self._tasks(self.splits)
-        half_tasks = self._tasks(self.halves, for_halves=True) if self.halves else []
-        cache, n_fits = open_cache(memory, work, self.random_state), len(tasks) + len(half_tasks)
+        tasks = self._tasks(self.splits, range(n_models), for_halves=False)
+        cache, n_fits = open_cache(memory, work, self.random_state), len(tasks)
+        if self.ttest_method == "half_sample":
+            n_fits += 2 * HALF_SAMPLE_HALVINGS * (self.splits.n_folds or 0) * n_models
         step = len(tasks) // self.splits.n_repeats if stop else len(tasks)
         fits: list[Fit] = []
         with Runner(work, cache=cache, n_jobs=n_jobs, verbose=verbose, n_fits=n_fits) as runner:
             for start in range(0, len(tasks), step):
-                if stop and fits and stop(gather_scores(fits, len(work.names))):
+                if stop and fits and stop(gather_scores(fits, n_models)):
                     break
                 fits += runner.run(tasks[start : start + step])
-            halves = self._run_halves(runner, half_tasks)
-        splits = self.splits.first(self.splits.n_repeats * len(fits) // len(tasks))
-        return self._record(splits, fits, halves, may_stop=stop is not None)
+            splits = self.splits.first(self.splits.n_repeats * len(fits) // len(tasks))
+            record = self._record(splits, fits, may_stop=stop is not None)
+            score = partial(self._fit_halves, runner, fits[0])
+            return self.add_halves(record, options, score, is_ranking=is_ranking)
 
-    def _run_halves(self, runner: Runner, tasks: Sequence[Task]) -> Halves | None:
-        if self.halves is None:
-            return None
-        try:
-            scores = gather_scores(runner.run(tasks), len(self.setup.work.names))
-        except Exception as error:
-            error.add_note("That split is a half-sample, which holds half of the rows.")
-            raise
-        return Halves(splits=self.halves, scores=scores)
-
-    def _record(
-        self, splits: Splits, fits: list[Fit], halves: Halves | None, *, may_stop: bool
+    def add_halves(
+        self, record: CVRecord, options: Options, score: HalvesScorer, *, is_ranking: bool = False
     ) -> CVRecord:
+        """Give a record of the main splits the half-samples that its test asks for."""
+        models = list(range(len(record.names)))
+        if self.ttest_method == "half_sample":
+            splits = next(self._draw_halves(self.splits.n_folds or 0, HALF_SAMPLE_HALVINGS))
+            return replace(record, halves=replace(score(splits, models), is_sequential=False))
+        if self.ttest_method != "auto" or self.design.lack_for_check:
+            return record
+        steps = self._draw_halves(folds_for_check(self.splits, self.setup), HALVINGS_A_STEP)
+        for _ in range(MAX_HALVINGS // HALVINGS_A_STEP):
+            errors = record.halves.errors if record.halves else {}
+            among = {model for model in models if record.names[model] not in errors}
+            evidence = CVEvidence(record, CVTests(ttest_method="auto"))
+            if not (models := sorted(evidence.unsettled(options, among, is_ranking=is_ranking))):
+                break
+            record = with_more_halves(record, score(next(steps), models), models)
+        return record
+
+    def _fit_halves(self, runner: Runner, sample: Fit, splits: Splits, models: list[int]) -> Halves:
+        """`sample` is any fit, which shows what the others hold."""
+        tasks, errors = self._tasks(splits, models, for_halves=True), {}
+        if self.ttest_method == "auto":
+            n_per_half = splits.repeat_of.count(splits.repeat_of[0])
+            runner.expect((2 * MAX_HALVINGS * n_per_half - splits.kept[0]) * len(models))
+            fits = []
+            for task, fit in zip(tasks, runner.attempt(tasks), strict=True):
+                if isinstance(fit, Failure):
+                    errors[self.setup.work.names[task.model]] = fit.error
+                # The scores of a model that failed are blanked when they join the record.
+                fits.append(sample if isinstance(fit, Failure) else fit)
+        else:
+            try:
+                fits = runner.run(tasks)
+            except Exception as error:
+                error.add_note("That split is a half-sample, which holds half of the rows.")
+                raise
+        return Halves(splits=splits, scores=gather_scores(fits, len(models)), errors=errors)
+
+    def _record(self, splits: Splits, fits: list[Fit], *, may_stop: bool) -> CVRecord:
         setup, names = self.setup, self.setup.work.names
         design = replace(
-            design_of(splits, setup.groups),
-            allows_halves=self.allows_halves and not may_stop,
+            self.design,
+            n_dropped_repeats=splits.n_dropped_repeats,
             n_planned_repeats=self.splits.n_repeats if may_stop else None,
         )
         return CVRecord(
@@ -149,7 +213,6 @@ class Experiment:
             scorer_names=setup.scorer_names,
             findings=self.findings,
             run=gather_run(setup, self.models, splits, fits, self.seed),
-            halves=halves,
         )
 
 

@@ -1,45 +1,49 @@
 """Folds inside disjoint halves of the data, stratified and grouped like the main folds."""
 
+from collections.abc import Iterator
+from itertools import count
 from typing import Any
 
 import numpy as np
+from sklearn.model_selection import PredefinedSplit
 
 from .._utils.labels import Encoded
 from .._utils.text import counted
 from .._utils.validation import Array
+from .estimates import MAX_FOLDS, equivalent_folds
 from .setup import Setup
-from .splits import Splits, deal_groups, deal_rows, is_number_of_folds
+from .splits import Splits, deal_groups, deal_rows, is_from_sklearn, is_number_of_folds
 
-N_DEALINGS = 10
-MIN_FOLDS, MIN_REPEATS, MIN_ROWS = 3, 3, 50
+MIN_FOLDS = 3
+MIN_REPEATS, MIN_ROWS = 3, 50  # for ttest_method="half_sample"
 
 
-def draw_halves(cv: Any, main: Splits, setup: Setup, seed: int) -> Splits:
-    """Return splits in which each half counts as one repeat."""
-    if lack := lack_for_halves(cv, main, setup):
-        raise ValueError(f"ttest_method='half_sample' needs {lack}.")
-    n_folds, rng = main.n_folds or 0, np.random.default_rng(seed)
-    classes = np.zeros(main.n_rows, np.uint8) if setup.classes is None else setup.classes
+def draw_halves(setup: Setup, *, n_folds: int, n_halvings: int, seed: int) -> Iterator[Splits]:
+    """Yield the splits of `n_halvings` more halvings each time. Each half counts as one repeat."""
+    n_rows, rng = len(setup.work.y), np.random.default_rng(seed)
+    classes = np.zeros(n_rows, np.uint8) if setup.classes is None else setup.classes
     groups = setup.groups.codes if setup.groups else None
-    packed = []
-    for _ in range(N_DEALINGS):
-        side = _deal(classes, groups, np.ones(main.n_rows, bool), 2, rng)
-        if groups is not None:
-            side = _with_enough_groups(side, groups, n_folds)
-        for half in (side == 0, side == 1):
-            folds = _deal(classes, groups, half, n_folds, rng)
-            for fold in range(n_folds):
-                packed.append((np.packbits(half & (folds != fold)), np.packbits(folds == fold)))
-    return Splits(
-        n_rows=main.n_rows,
-        packed=tuple(packed),
-        repeat_of=tuple(split // n_folds for split in range(len(packed))),
-        n_folds=None,
-        test_train_ratio=1 / (n_folds - 1),
-        kept=tuple(range(len(packed))),
-        n_dropped_repeats=0,
-        description="inside disjoint halves",
-    )
+    for start in count(step=2 * n_halvings * n_folds):
+        packed = []
+        for _ in range(n_halvings):
+            side = _deal(classes, groups, np.ones(n_rows, bool), 2, rng)
+            if groups is not None:
+                side = _with_enough_groups(side, groups, n_folds)
+            for half in (side == 0, side == 1):
+                folds = _deal(classes, groups, half, n_folds, rng)
+                for fold in range(n_folds):
+                    packed.append((np.packbits(half & (folds != fold)), np.packbits(folds == fold)))
+        positions = tuple(range(start, start + len(packed)))
+        yield Splits(
+            n_rows=n_rows,
+            packed=tuple(packed),
+            repeat_of=tuple(split // n_folds for split in positions),
+            n_folds=None,
+            test_train_ratio=1 / (n_folds - 1),
+            kept=positions,
+            n_dropped_repeats=0,
+            description="inside disjoint halves",
+        )
 
 
 def _deal(
@@ -67,8 +71,34 @@ def _with_enough_groups(side: Array, groups: Array, n_folds: int) -> Array:
     return side_of_group[groups]
 
 
-def lack_for_halves(cv: Any, main: Splits, setup: Setup) -> str:
-    """Return what half-samples need and do not get, or nothing."""
+def folds_for_check(main: Splits, setup: Setup) -> int:
+    """Return how many folds each half of the check holds."""
+    n_units = len(setup.groups.values) if setup.groups else main.n_rows
+    rarest = n_units if setup.classes is None else int(np.bincount(setup.classes).min())
+    n_folds = equivalent_folds(main.n_folds, main.test_train_ratio)
+    return min(n_folds, MAX_FOLDS, n_units // 2, rarest // 2)
+
+
+def lack_for_check(cv: Any, main: Splits, setup: Setup) -> str:
+    """Return what the check needs and does not get, or nothing."""
+    is_random = is_number_of_folds(cv) or (is_from_sklearn(cv) and type(cv) is not PredefinedSplit)
+    if not is_random:
+        return "cv to be a number of folds, or one of scikit-learn's random or grouped splitters"
+    if "groups" in setup.split_params and not setup.groups:  # routed under another name
+        return "the splitter's groups to be passed as groups="
+    if equivalent_folds(main.n_folds, main.test_train_ratio) < MIN_FOLDS:
+        return f"{MIN_FOLDS} folds or more"
+    if folds_for_check(main, setup) >= MIN_FOLDS:
+        return ""
+    if setup.groups and len(setup.groups.values) < 2 * MIN_FOLDS:
+        return f"{2 * MIN_FOLDS} groups or more"
+    return f"{2 * MIN_FOLDS} rows or more{'' if setup.classes is None else ' of each label'}"
+
+
+def lack_for_half_sample(cv: Any, main: Splits, setup: Setup) -> str:
+    """Return what ttest_method="half_sample" needs and does not get, or nothing."""
+    if setup.times is not None:
+        return "rows that can be shuffled; got times"
     n_folds = main.n_folds or 0
     if not is_number_of_folds(cv) or n_folds < MIN_FOLDS:
         found = f"cv={cv}" if is_number_of_folds(cv) else f"a {type(cv).__name__}"

@@ -7,12 +7,14 @@ from typing import Any
 import numpy as np
 
 from .._decision.diagnostics import Findings
+from .._decision.evidence import Segment
 from .._fscore.permutation import FScoreOptions
 from .._fscore.predictions import Predictions
 from .._fscore.result import FScoreTestResult, compare_fscores
 from .._utils.labels import Encoded
 from .._utils.validation import Array
 from .._version import versions as current_versions
+from .backtests import MAX_BLOCKS, order_windows, trains_on_past
 from .splits import Splits
 
 
@@ -24,11 +26,13 @@ class Design:
     n_folds: int | None = None
     description: str = ""
     n_dropped_repeats: int = 0
-    time_ordered: bool = False
+    time_ordered: bool = False  # whether every split trains on the past only
+    time_order: tuple[int, ...] = ()  # of such splits, where it is known
+    max_blocks: int = MAX_BLOCKS  # fewer where their test windows overlap
     n_groups: int | None = None
     is_search: bool = False
     halving: bool = False
-    allows_halves: bool = False  # whether asking for half-samples is all that it would take
+    lack_for_check: str = ""  # what the check on half-samples needs and does not have
     n_planned_repeats: int | None = None  # where the run was free to stop sooner
 
 
@@ -46,10 +50,14 @@ class ModelNotes:
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Halves:
-    """Cross-validations inside disjoint halves of the data, two for each dealing."""
+    """Cross-validations inside disjoint halves of the data, two for each halving."""
 
     splits: Splits
-    scores: dict[str, Array]  # each (n_models, n_splits)
+    # Shaped as a record's, with NaN for the splits that a model was not fitted on.
+    scores: dict[str, Array]
+    segment_scores: dict[str, Array] = field(default_factory=dict)
+    errors: dict[str, str] = field(default_factory=dict)  # by name, of the models that failed
+    is_sequential: bool = True  # whether they were run only for as long as a call was open
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -113,6 +121,9 @@ class CVRecord:
     findings: Findings = field(default_factory=dict)  # in the data, the splits and the scorers
     run: Run | None = None
     halves: Halves | None = None
+    segments: dict[Segment, int] = field(default_factory=dict)  # the rows of each
+    # Each (n_models, n_segments, n_splits), with NaN where the metric is undefined.
+    segment_scores: dict[str, Array] = field(default_factory=dict)
     versions: dict[str, str] = field(default_factory=current_versions)
 
     @property
@@ -154,8 +165,14 @@ def count_splits(record: CVRecord) -> int:
 
 def select_models(record: CVRecord, models: Sequence[int]) -> CVRecord:
     models, run = list(models), record.run
+
+    def select(scores: dict[str, Array]) -> dict[str, Array]:
+        return {metric: values[models] for metric, values in scores.items()}
+
     if halves := record.halves:
-        halves = replace(halves, scores={key: x[models] for key, x in halves.scores.items()})
+        halves = replace(
+            halves, scores=select(halves.scores), segment_scores=select(halves.segment_scores)
+        )
     if run:
         stored = run.predictions
         run = replace(
@@ -170,11 +187,43 @@ def select_models(record: CVRecord, models: Sequence[int]) -> CVRecord:
     return replace(
         record,
         names=tuple(record.names[model] for model in models),
-        scores={metric: scores[models] for metric, scores in record.scores.items()},
+        scores=select(record.scores),
+        segment_scores=select(record.segment_scores),
         fit_times=None if record.fit_times is None else record.fit_times[models],
         run=run,
         halves=halves,
     )
+
+
+def with_more_halves(record: CVRecord, new: Halves, models: Sequence[int]) -> CVRecord:
+    """Add halvings that hold a row for each of `models`. A model that failed loses them all."""
+    old, splits = record.halves, new.splits
+    errors = (old.errors if old else {}) | new.errors
+    has_failed = [name in errors for name in record.names]
+
+    def join(earlier: dict[str, Array], later: dict[str, Array]) -> dict[str, Array]:
+        joined = {}
+        for metric, scores in later.items():
+            padded = np.full((len(record.names), *scores.shape[1:]), np.nan)
+            padded[list(models)] = scores
+            joined[metric] = np.concatenate([earlier[metric], padded], -1) if old else padded
+            joined[metric][has_failed] = np.nan
+        return joined
+
+    if old:
+        splits = replace(
+            splits,
+            packed=old.splits.packed + splits.packed,
+            repeat_of=old.splits.repeat_of + splits.repeat_of,
+            kept=old.splits.kept + splits.kept,
+        )
+    halves = Halves(
+        splits=splits,
+        scores=join((old or new).scores, new.scores),
+        segment_scores=join((old or new).segment_scores, new.segment_scores),
+        errors=errors,
+    )
+    return replace(record, halves=halves)
 
 
 def class_predictions(record: CVRecord) -> Predictions | None:
@@ -193,15 +242,20 @@ def class_predictions(record: CVRecord) -> Predictions | None:
     return Predictions(range(truth.shape[1]), truth == one, a, b, tested)
 
 
-def design_of(splits: Splits, groups: Encoded | None) -> Design:
-    return Design(
+def design_of(splits: Splits, groups: Encoded | None, times: Array | None = None) -> Design:
+    """Without `times`, the order of the rows stands for theirs."""
+    design = Design(
         n_rows=splits.n_rows,
         n_folds=splits.n_folds,
         description=splits.description,
         n_dropped_repeats=splits.n_dropped_repeats,
-        time_ordered=all(train.max() < test.min() for train, test in splits),
         n_groups=len(groups.values) if groups else None,
     )
+    times = np.arange(splits.n_rows) if times is None else times
+    if not trains_on_past(splits, times):
+        return design
+    time_order, max_blocks = order_windows(splits, times)
+    return replace(design, time_ordered=True, time_order=time_order, max_blocks=max_blocks)
 
 
 def fscore_test(

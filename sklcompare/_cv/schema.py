@@ -6,6 +6,7 @@ from .._decision.schema import (
     ALTERNATIVE,
     FINDINGS,
     NAMES,
+    SEGMENT,
     VERSIONS,
     leaderboard_schema,
     pair_schema,
@@ -33,7 +34,7 @@ from .._utils.labels import Encoded
 from .._utils.validation import Array
 from .comparison import Comparison
 from .evidence import CVEvidence, CVTests
-from .record import CVRecord, Design, Halves, ModelNotes, Run
+from .record import CVRecord, Design, Halves, ModelNotes, Run, count_splits
 from .splits import Splits
 
 
@@ -79,6 +80,8 @@ def _splits_fit(splits: Splits) -> bool:
 
 
 def _record_fits(record: CVRecord) -> bool:
+    if sorted(record.design.time_order) not in ([], list(range(count_splits(record)))):
+        return False
     if not (run := record.run):
         return record.splits is None
     y, predictions = (x.codes if isinstance(x, Encoded) else x for x in (run.y, run.predictions))
@@ -93,10 +96,12 @@ DESIGN = Fields(
         "description": TEXT,
         "n_dropped_repeats": INTEGER,
         "time_ordered": FLAG,
+        "time_order": Items(INTEGER),
+        "max_blocks": INTEGER,
         "n_groups": Maybe(INTEGER),
         "is_search": FLAG,
         "halving": FLAG,
-        "allows_halves": FLAG,
+        "lack_for_check": TEXT,
         "n_planned_repeats": Maybe(INTEGER),
     },
 )
@@ -129,6 +134,9 @@ HALVES = Fields(
     {
         "splits": _splits("half-sample splits"),
         "scores": Entries(TEXT, Numbers("f", "models", "half-sample splits")),
+        "segment_scores": Entries(TEXT, Numbers("f", "models", "segments", "half-sample splits")),
+        "errors": Entries(TEXT, TEXT),
+        "is_sequential": FLAG,
     },
 )
 RECORD = Fields(
@@ -144,6 +152,8 @@ RECORD = Fields(
         "findings": FINDINGS,
         "run": Maybe(RUN),
         "halves": Maybe(HALVES),
+        "segments": Entries(SEGMENT, INTEGER),
+        "segment_scores": Entries(TEXT, Numbers("f", "models", "segments", "splits")),
         "versions": VERSIONS,
     },
     check=_record_fits,
@@ -193,7 +203,7 @@ FSCORE_OPTIONS = Fields(
 TESTS = Fields(
     CVTests,
     {
-        "ttest_method": Choice("corrected", "half_sample"),
+        "ttest_method": Choice("auto", "corrected", "half_sample", None),
         "fscore": FSCORE_OPTIONS,
         "n_jobs": Maybe(INTEGER),
     },

@@ -28,6 +28,7 @@ from .._utils.validation import (
     check_weights,
     flatten_column,
 )
+from .backtests import read_times
 from .fitting.fit import Workload
 from .fitting.routing import route
 
@@ -39,6 +40,7 @@ class Setup:
     work: Workload
     y: Encoded | Array
     groups: Encoded | None
+    times: Array | None  # each row's place among the distinct times
     split_params: dict[str, Any]  # for a splitter, with any groups
     metrics: dict[str, Any]  # scorer names or callables, the main metric first
     is_default_metric: bool
@@ -64,11 +66,17 @@ def prepare(
     params: Mapping[str, Any],
     scoring: Any,
     cv: Any,
+    times: Any = None,
 ) -> Setup:
     classification = check_estimators(estimators)
     metrics = check_metrics(scoring, classification)
 
-    check_same_order(X=X, y=y, groups=groups, **params)
+    check_same_order(X=X, y=y, groups=groups, times=times, **params)
+    if times is not None and groups is not None:
+        raise ValueError(
+            "times and groups cannot be combined: a backtest trains on the past of every series. "
+            "Leave groups out; pass the series of a panel as segments, for a test of each."
+        )
     given_y = y
     y, recorded = read_target(y, classification)
     was_column = y.ndim == 1 and np.ndim(given_y) == 2
@@ -94,6 +102,7 @@ def prepare(
         ),
         y=recorded,
         groups=encoded,
+        times=None if times is None else read_times(times, len(y)),
         split_params=routes.split | ({"groups": group_ids} if encoded else {}),
         metrics=metrics,
         is_default_metric=scoring is None,

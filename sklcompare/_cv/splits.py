@@ -1,8 +1,9 @@
 """Train/test splits: drawn once, checked, grouped into repeats and stored compactly."""
 
 import numbers
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, NamedTuple, overload
 
 import numpy as np
@@ -13,6 +14,8 @@ from .._utils.labels import Encoded, code_type
 from .._utils.text import counted
 from .._utils.validation import Array, check_int
 from .._utils.warnings import collected_warnings
+
+MAX_SPLITS = 100_000
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -126,43 +129,63 @@ def draw_splits(
     seed: int,
 ) -> Splits:
     """Turn any `cv` into splits. `classes` holds the codes to stratify on, if any."""
-    pairs: Iterable[Any]
     if is_number_of_folds(cv):
-        n_folds = check_int("cv", 5 if cv is None else cv, 2)
-        n_repeats = check_int("n_repeats", 5 if n_repeats is None else n_repeats, 1)
+        n_folds = check_int("cv", 5 if cv is None else cv, 2, MAX_SPLITS)
+        n_repeats = 5 if n_repeats is None else n_repeats
+        n_repeats = check_int("n_repeats", n_repeats, 1, MAX_SPLITS // n_folds)
         codes = groups.codes if groups else None
-        pairs = repeated_folds(n_rows, n_folds, n_repeats, classes, codes, seed)
+        folds = repeated_folds(n_rows, n_folds, n_repeats, classes, codes, seed)
         description = "shuffled" if classes is None else "shuffled and stratified by class"
-    elif n_repeats is not None:
+        return collect_splits(n_rows, groups, folds, description)
+    if n_repeats is not None:
         raise ValueError(
             "n_repeats applies only when cv is a number of folds. Leave it out, and use a "
             "splitter that repeats, such as RepeatedStratifiedKFold."
         )
-    elif hasattr(cv, "split") and not isinstance(cv, str | type):
-        # A group on both sides is refused below, which says more than this warning.
+    return split_with(cv, X, y, split_params, seed, partial(collect_splits, n_rows, groups))
+
+
+def split_with(
+    cv: Any,
+    X: Any,
+    y: Any,
+    split_params: Mapping[str, Any],
+    seed: int,
+    collect: Callable[[Iterable[Any], str], Splits],
+) -> Splits:
+    """Give `collect` the (train, test) pairs of a splitter or an iterable, and their origin."""
+    if hasattr(cv, "split") and not isinstance(cv, str | type):
+        if is_from_sklearn(cv) and (count := cv.get_n_splits(X, y, **split_params)) > MAX_SPLITS:
+            raise ValueError(f"cv gives {count:,} splits, and the limit is {MAX_SPLITS:,}.")
+        # A group on both sides is refused later, which says more than this warning.
         with collected_warnings([], message="The groups parameter is ignored"):
-            pairs = seeded_clone(cv, seed).split(X, y, **split_params)
-            return _collect(pairs, n_rows, groups, describe(cv))
-    elif isinstance(cv, Iterable) and not isinstance(cv, str):
-        pairs, description = cv, "given by the user"
-    else:
-        raise TypeError(
-            f"cv must be a number of folds, a splitter instance or an iterable of "
-            f"(train, test) positions; got {cv!r}."
-        )
-    return _collect(pairs, n_rows, groups, description)
+            return collect(seeded_clone(cv, seed).split(X, y, **split_params), describe(cv))
+    if isinstance(cv, Iterable) and not isinstance(cv, str):
+        return collect(cv, "given by the user")
+    raise TypeError(
+        f"cv must be a number of folds, a splitter instance or an iterable of "
+        f"(train, test) positions; got {cv!r}."
+    )
+
+
+def is_from_sklearn(cv: Any) -> bool:
+    return type(cv).__module__.startswith("sklearn.")
 
 
 def describe(splitter: Any) -> str:
     return f"drawn by {in_words(splitter)}"
 
 
-def _collect(pairs: Iterable[Any], n_rows: int, groups: Encoded | None, description: str) -> Splits:
+def collect_splits(
+    n_rows: int, groups: Encoded | None, pairs: Iterable[Any], description: str
+) -> Splits:
     """Check and pack the splits, and drop any repeat with the folds of an earlier one."""
     repeats: list[list[_Split]] = []
     tested = np.ones(n_rows, bool)
     complementary = True
     for number, (train_rows, test_rows) in enumerate(pairs):
+        if number == MAX_SPLITS:
+            raise ValueError(f"cv gives more splits than the limit of {MAX_SPLITS:,}.")
         train = _read_side(train_rows, n_rows, f"The training rows of split {number}")
         test = _read_side(test_rows, n_rows, f"The test rows of split {number}")
         _check_apart(train, test, groups, number)
@@ -226,9 +249,17 @@ def _check_apart(train: _Side, test: _Side, groups: Encoded | None, number: int)
         trained[groups.codes[train.mask]] = True
         tested = groups.codes[test.mask]
         if len(shared := tested[trained[tested]]):
+            advice = (
+                "Give cv a number of folds, or a splitter that keeps groups whole, such as "
+                "GroupKFold."
+            )
+            if np.flatnonzero(train.mask)[-1] < test.mask.argmax():
+                advice = (
+                    "For a backtest, leave groups out and pass each row's date to ModelComparator "
+                    "or compare_estimators as times=; the series of a panel can be segments=."
+                )
             raise ValueError(
-                f"Split {number} puts group {groups.values[shared[0]]!r} on both sides. Give cv "
-                "a number of folds, or a splitter that keeps groups whole, such as GroupKFold."
+                f"Split {number} puts group {groups.values[shared[0]]!r} on both sides. {advice}"
             )
 
 

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Collection, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -33,6 +34,7 @@ def blocks(result: Comparison) -> list[Block]:
     found = [
         *pair.opening(result),
         *_borderline(result),
+        *map(Paragraph, _check_of_pair(result)),
         pair.posterior(result),
         pair.metrics_table(
             result,
@@ -66,8 +68,64 @@ def _borderline(result: Comparison) -> list[Block]:
 
 
 def _fallbacks(result: Comparison) -> list[str]:
-    asked = result.evidence.tests.ttest_method
-    return [result.shown(key).metric for key, x in result.ttests.items() if x.method != asked]
+    if result.evidence.tests.ttest_method != "half_sample":
+        return []
+    return [result.shown(key).metric for key, x in result.ttests.items() if x.method == "corrected"]
+
+
+def _methods_used(result: Comparison) -> dict[str, list[str]]:
+    """Return what each method of the t-test was used on, in words."""
+    used: dict[str, list[str]] = defaultdict(list)
+    for metric, test in result.ttests.items():
+        title = result.shown(metric).metric
+        used[test.method].append(title)
+        segments = result.segments_by_metric.get(metric, {}).values()
+        for method, count in Counter(x.ttest.method for x in segments if x.ttest).items():
+            used[method].append(f"{title} in {counted(count, 'segment')}")
+    return used
+
+
+def _check_of_pair(result: Comparison) -> list[str]:
+    is_single = len(result.ttests) == 1 and not result.segments
+    calls = {
+        method: "The call" if is_single else f"The call on {listed(titles)}"
+        for method, titles in _methods_used(result).items()
+    }
+    return [] if result.withheld else _check_sentences(result.evidence, calls)
+
+
+def _check_sentences(evidence: CVEvidence, calls: Mapping[str, str]) -> list[str]:
+    """Say which calls were checked and at what cost, and how to sharpen those that were widened."""
+    record, sentences = evidence.record, []
+    if "checked" in calls and record.halves:
+        n_fits = np.isfinite(next(iter(record.halves.scores.values()))).sum()
+        sentences.append(
+            f"{calls['checked']} was checked by measuring its noise on halves of the data, which "
+            f"took {n_fits:,} more fits."
+        )
+    if "widened" in calls:
+        sentences.append(
+            f"{calls['widened']} could not be checked on halves of the data, so its interval was "
+            f"widened; {_way_to_check(evidence)}."
+        )
+    return [" ".join(sentences)] if sentences else []
+
+
+def _way_to_check(evidence: CVEvidence) -> str:
+    record = evidence.record
+    if not record.run:
+        return "compare_estimators can check it, by fitting the models again"
+    if record.design.lack_for_check:
+        return f"the check needs {record.design.lack_for_check}"
+    errors = record.halves.errors if record.halves else {}
+    for name, shown_name in zip(record.names, evidence.shown_names, strict=True):
+        if name in errors:
+            return (
+                f"the check needs {shown(shown_name)} to work on half of the rows, where it failed "
+                f"({shown(errors[name].rstrip('.'), 160)})"
+            )
+    door = "ModelComparator on this pair" if evidence.picked_from else "a new run"
+    return f"{door} can check it, with ttest_method='auto' and the gate on that metric and ROPE"
 
 
 def _early_stop(result: Comparison) -> list[str]:
@@ -102,11 +160,10 @@ def _fscore_table(result: Comparison, test: FScoreTestResult) -> Table:
 def methods(result: Comparison) -> str:
     record, reading = result.record, result.shown()
     readings = {metric: result.shown(metric) for metric in result.ttests}
-    half_samples = result.evidence.tests.ttest_method == "half_sample"
     sentences = [
         evaluation(" and ".join(reading.names), record, readings),
         *_early_stop(result),
-        test_method(result.ttest, half_samples=half_samples),
+        test_method(result.evidence, result.ttest, _methods_used(result)),
         *fallback_note(_fallbacks(result)),
         *pair.decision_method(result),
     ]
@@ -167,22 +224,16 @@ def _confirm(evidence: CVEvidence) -> str:
     record = evidence.record
     if evidence.tests.ttest_method == "half_sample":
         return "half-samples could not measure it, so only fresh data can confirm it"
-    if record.halves:
-        return "retest(ttest_method='half_sample') can confirm it, with no further fit"
     if record.design.time_ordered:
         return "a later period can confirm it"
-    return _way_to_half_samples(record)
+    if record.halves:
+        return "retest(ttest_method='auto') checks it, with no further fit"
+    if record.run and not record.design.lack_for_check:
+        return "the default ttest_method='auto' checks it, at the cost of more fits"
+    return _way_to_check(evidence)
 
 
-def _way_to_half_samples(record: CVRecord) -> str:
-    if not record.run:
-        return f"compare_estimators' {ttest.CONFIRM}"
-    if record.design.allows_halves:
-        return ttest.CONFIRM
-    return f"given a number for cv, 3 or more fixed repeats and data to halve, {ttest.CONFIRM}"
-
-
-def variance_note(method: str, fallbacks: Sequence[str]) -> list[str]:
+def variance_note(method: str | None, fallbacks: Sequence[str]) -> list[str]:
     if method == "half_sample" and not fallbacks:
         return ["The variance was measured on half-samples."]
     return fallback_note(fallbacks)
@@ -221,8 +272,17 @@ def evaluation(models: str, record: CVRecord, readings: Mapping[str, ShownTest])
     )
 
 
-def test_method(test: TTestResult, *, half_samples: bool) -> str:
-    if half_samples:
+def test_method(evidence: CVEvidence, test: TTestResult, used: Collection[str]) -> str:
+    """`used` holds the methods of all the result's tests."""
+    if evidence.has_blocks:
+        return (
+            "Each split trained on the past only. The folds were joined, in time order, into at "
+            f"most {min(evidence.record.design.max_blocks, test.n_splits or 0)} blocks, fewer "
+            "where neighbouring folds were correlated, and their mean difference was read as a "
+            "Student's t posterior with 1.5 times the variance that the blocks' means give. That "
+            "factor and the rule for the number of blocks are sklcompare's own, and empirical."
+        )
+    if evidence.tests.ttest_method == "half_sample":
         return (
             "The mean difference of the fold scores was read as a Student's t posterior, with its "
             "variance measured on half-samples: ten times, the data were dealt into two disjoint "
@@ -232,11 +292,27 @@ def test_method(test: TTestResult, *, half_samples: bool) -> str:
             "empirical."
         )
     repeated = ", in its form for repeated folds (Bouckaert and Frank 2004)" if test.n_folds else ""
-    return (
+    published = (
         "Fold scores were compared with a t-test whose variance is corrected for overlapping "
         f"training sets (Nadeau and Bengio 2003){repeated}, with a test-to-train ratio of "
         f"{test.test_train_ratio:.3g}, and read as a Bayesian posterior (Corani and Benavoli 2015)."
     )
+    sentences, halves = [published], evidence.record.halves
+    if "checked" in used and halves:
+        n_halves = halves.splits.n_repeats
+        sentences.append(
+            "Where a larger variance could have changed a call, it was checked on half-samples: up "
+            f"to {n_halves // 2} times, the data were dealt into two disjoint halves, with a "
+            f"{len(halves.splits) // n_halves}-fold cross-validation inside each, and the variance "
+            "was raised where they showed more. This builds on the half-sample variance of Nadeau "
+            "and Bengio (2003); its scaling to the full data is sklcompare's own, and empirical."
+        )
+    if "widened" in used:
+        sentences.append(
+            "Where a call needed a check on half-samples and had none, the variance was tripled; "
+            "that factor is sklcompare's own, and empirical."
+        )
+    return " ".join(sentences)
 
 
 def provenance(record: CVRecord) -> list[str]:
@@ -260,16 +336,22 @@ def _recipes(record: CVRecord) -> list[str]:
 def ranking_text(board: Leaderboard, evidence: CVEvidence) -> SettingText:
     record, method = evidence.record, evidence.tests.ttest_method
     leader = {board.metric: board.shown(board.leader)}
-    fallbacks = [board.shown(row).test.names[1] for row in board.rows if row.ttest.method != method]
+    shown_name = dict(zip(evidence.names, evidence.shown_names, strict=True))
+    used: dict[str, list[str]] = defaultdict(list)
+    for row in board.rows:
+        used[row.ttest.method].append(shown_name[row.name])
+    fallbacks = used.get("corrected", []) if method == "half_sample" else []
+    calls = {way: f"The call on {listed(names)}" for way, names in used.items()}
     return SettingText(
         title=title(record, board.leader.ttest),
         notes=[*variance_note(method, fallbacks), *weights_note(record, leader)],
         method=[
             evaluation(counted(len(board.rows), "model"), record, leader),
-            test_method(board.leader.ttest, half_samples=method == "half_sample"),
+            test_method(evidence, board.leader.ttest, used),
             *fallback_note(fallbacks),
         ],
         provenance=provenance(record),
         recipes=_recipes(record),
         confirm=_confirm(evidence),
+        remarks=[] if board.withheld else _check_sentences(evidence, calls),
     )

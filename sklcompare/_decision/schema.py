@@ -1,6 +1,7 @@
 """How the parts that every setting shares are saved. A key is the attribute of its name."""
 
 from collections.abc import Iterable
+from typing import get_args
 
 from .._storage.codecs import (
     FLAG,
@@ -23,7 +24,7 @@ from .leaderboard import Leaderboard, LeaderboardRow
 from .options import Options
 from .pair import Pair
 from .slices import Slice
-from .ttest import TTestResult
+from .ttest import TTestMethod, TTestResult
 
 NAMES = Items(TEXT, 2)
 VERSIONS = Entries(TEXT, TEXT)
@@ -53,7 +54,7 @@ TTEST = Fields(
         "alternative": ALTERNATIVE,
         "greater_is_better": FLAG,
         "confidence_level": NUMBER,
-        "method": Choice("corrected", "half_sample", "jackknife", "bootstrap"),
+        "method": Choice(*get_args(TTestMethod)),
         "n_splits": Maybe(INTEGER),
         "is_withheld": FLAG,
     },

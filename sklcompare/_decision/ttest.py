@@ -12,7 +12,9 @@ from scipy.special import stdtr, stdtrit
 from .._utils.validation import LARGEST_SCORE, Alternative, Array, Seed, check_level, draw_seed
 
 Verdict: TypeAlias = Literal["a_better", "b_better", "equivalent", "inconclusive"]
-TTestMethod: TypeAlias = Literal["corrected", "half_sample", "jackknife", "bootstrap"]
+TTestMethod: TypeAlias = Literal[
+    "corrected", "checked", "widened", "half_sample", "blocks", "jackknife", "bootstrap"
+]
 
 # Unstable learners make the corrected test's variance too small by up to about this factor.
 CAUTIOUS_VARIANCE = 3
@@ -68,8 +70,9 @@ class TTestResult:
         Whether that interval rules out the model trailing by more than the ROPE.
     rope, n_folds, test_train_ratio, alternative, greater_is_better, confidence_level
         The options of the test. `rope` is in the metric's units.
-    method : {"corrected", "half_sample", "jackknife", "bootstrap"}
-        Where the scale comes from.
+    method : {"corrected", "checked", "widened", "half_sample", "blocks", "jackknife", "bootstrap"}
+        Where the scale comes from. A close call of the corrected test is "checked" on halves of
+        the data or, where that cannot be done, "widened". A backtest is tested in "blocks".
     n_splits : int or None
         The number of cross-validation scores of each model; None on a held-out set.
     borderline : bool

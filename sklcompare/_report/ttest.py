@@ -30,7 +30,7 @@ MIRRORED: dict[Alternative, Alternative] = {
     "less": "greater",
 }
 
-CONFIRM = "ttest_method='half_sample' can confirm it, at the cost of more fits"
+CONFIRM = "default test checks such calls, at the cost of more fits"
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -139,10 +139,15 @@ def _cv_evidence(old: Json) -> Json:
             {"by": "halving" if design["halving"] else "search"},
         ),
     )
+    unknown = {"is_search": False, "lack_for_check": "", "time_order": [], "max_blocks": 10}
+    of_halves = {"segment_scores": [], "errors": [], "is_sequential": False}
     return {
         "record": record
         | {
-            "design": design | {"is_search": False},
+            "design": design | unknown,
+            "halves": record["halves"] and record["halves"] | of_halves,
+            "segments": [],
+            "segment_scores": [],
             "scorer_names": record["run"]["scorer_names"] if record["run"] else [],
             "findings": findings,
         },

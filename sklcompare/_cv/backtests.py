@@ -1,0 +1,129 @@
+"""Splits that train on the past only: how they are drawn over times, and their test."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from sklearn.model_selection import TimeSeriesSplit
+
+from .._decision.corrected import mean_and_deviation
+from .._decision.ttest import Estimate
+from .._utils.dependence import date_ranks
+from .._utils.text import quoted
+from .._utils.validation import Array, as_vector, check_int, check_length, is_missing
+from .splits import Splits, collect_splits, is_number_of_folds, split_with
+
+MIN_BLOCKS, MAX_BLOCKS = 5, 10
+INFLATION = 1.5  # empirical; neighbouring blocks still share training rows
+
+
+def read_times(times: Any, n_rows: int) -> Array:
+    """Return each row's place among the distinct sorted times."""
+    values = as_vector("times", times)
+    check_length("times", len(values), "y", n_rows)
+    if (ranks := date_ranks(values)) is not None:
+        return ranks
+    is_object = values.dtype.kind == "O"
+    is_absent = np.fromiter(map(is_missing, values), bool) if is_object else values != values
+    if is_absent.any():
+        raise ValueError(f"times is missing on row {is_absent.argmax()}. Drop the undated rows.")
+    if is_object:  # which may hold numbers
+        values = np.array(values.tolist())
+    if (values == values[0]).all():
+        raise ValueError("times holds one value only, so no row is later than another.")
+    if values.dtype.kind not in "iufm":
+        raise ValueError(
+            f"times must hold dates or numbers; the order of values such as {quoted(values[0])} "
+            "would be a guess. Parse them first, as with pandas.to_datetime(..., format=...)."
+        )
+    return np.unique_inverse(values).inverse_indices
+
+
+def draw_backtest(cv: Any, times: Array, *, n_repeats: int | None, seed: int) -> Splits:
+    """Split the distinct times, and return the splits of their rows."""
+    if n_repeats is not None:
+        raise ValueError(
+            "n_repeats cannot be combined with times: the past can be cut in one order only. For "
+            "more test periods, raise cv."
+        )
+    n_times = int(times.max()) + 1
+    if is_number_of_folds(cv):
+        n_folds = check_int("cv", 5 if cv is None else cv, 2)
+        if n_folds >= n_times:
+            raise ValueError(f"cv={n_folds} needs {n_folds + 1} distinct times; got {n_times}.")
+        cv = TimeSeriesSplit(n_folds)
+    steps = np.arange(n_times)
+
+    def collect(pairs: Iterable[Any], origin: str) -> Splits:
+        rows = ((_rows_at(train, times), _rows_at(test, times)) for train, test in pairs)
+        return collect_splits(len(times), None, rows, f"{origin} over {n_times:,} distinct times")
+
+    try:
+        splits = split_with(cv, steps[:, np.newaxis], 0 * steps, {"groups": steps}, seed, collect)
+    except ValueError as error:
+        raise ValueError(
+            f"{error} With times, cv splits the {n_times:,} distinct times, and not the rows."
+        ) from error
+    for number, (train, test) in enumerate(splits):
+        if times[train].max() > times[test].min():
+            raise ValueError(
+                f"Split {number} trains on later times than it tests on. With times, give cv a "
+                "number of folds, or a splitter such as TimeSeriesSplit."
+            )
+    return splits
+
+
+def _rows_at(steps: Any, times: Array) -> Array:
+    """Flag the rows of some distinct times, which are given by position or as a mask."""
+    is_chosen = np.zeros(times.max() + 1, bool)
+    try:
+        is_chosen[steps] = True
+    except IndexError as error:
+        raise ValueError(f"cv holds a split that does not fit the times: {error}.") from None
+    flags: Array = is_chosen[times]
+    return flags
+
+
+def trains_on_past(splits: Splits, times: Array) -> bool:
+    return all(times[train].max() <= times[test].min() for train, test in splits)
+
+
+def order_windows(splits: Splits, times: Array) -> tuple[tuple[int, ...], int]:
+    """Return the splits in the order of their test windows, and the most blocks that they make."""
+    windows = [np.unique(times[test]) for test in splits.tests()]
+    order = tuple(sorted(range(len(windows)), key=lambda split: windows[split].mean()))
+    if splits.n_repeats == 1:  # no row is tested twice
+        return order, MAX_BLOCKS
+    n_tested, window = len(np.unique(np.concatenate(windows))), np.mean(list(map(len, windows)))
+    return order, min(MAX_BLOCKS, max(2, int(n_tested // (2 * window))))
+
+
+def blocks(corrected: Estimate, scores: Array, rivals: Array, max_blocks: int) -> Estimate:
+    """Take the variance from the means of blocks of neighbouring folds (batch means).
+
+    `scores` has shape (n_folds,) and `rivals` (n_rivals, n_folds), both in time order.
+    """
+    n_folds = len(scores)
+    with np.errstate(all="ignore"):  # `decide` refuses what overflowed
+        centred = np.subtract(scores, rivals, dtype=np.float64)
+        centred -= centred.mean(axis=1, keepdims=True)
+        centred /= abs(centred).max(axis=1, keepdims=True)
+        lag_one = (centred[:, 1:] * centred[:, :-1]).sum(axis=1) / np.square(centred).sum(axis=1)
+        r = np.fmax(lag_one, 0)
+        # Half the effective sample size of a first-order autoregression.
+        wanted = np.clip(np.floor(n_folds * (1 - r) / (1 + r) / 2), MIN_BLOCKS, MAX_BLOCKS)
+        n_blocks = np.minimum(wanted, min(n_folds, max_blocks)).astype(int)
+
+        scale = np.empty(len(rivals))
+        for count in np.unique(n_blocks).tolist():
+            rows = n_blocks == count
+            ours, theirs = (
+                np.stack([block.mean(axis=-1) for block in np.array_split(x, count, axis=-1)], -1)
+                for x in (scores, rivals[rows])
+            )
+            scale[rows] = mean_and_deviation(ours, theirs)[1] * math.sqrt(INFLATION / count)
+    # Blocks of folds that differ can tie by chance, which is no certainty.
+    scale = np.where(scale > 0, scale, corrected.scale)
+    return replace(corrected, scale=scale, df=n_blocks - 1, method="blocks")
