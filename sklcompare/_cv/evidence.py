@@ -158,7 +158,7 @@ class CVEvidence(Evidence):
         n_rows: Array,
     ) -> Estimate:
         scores, ropes = self.record.segment_scores[metric], np.resize(question.rope, len(segments))
-        is_defined = ~np.isnan(scores).any(axis=0)
+        is_defined = ~np.isnan(scores.sum(axis=0))
         parts = [
             self._from_folds(scores[:, segment], model, rivals, rope, is_defined[segment])
             for segment, rope in zip(segments, ropes.tolist(), strict=True)

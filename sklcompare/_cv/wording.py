@@ -276,9 +276,9 @@ def test_method(evidence: CVEvidence, test: TTestResult, used: Collection[str]) 
     """`used` holds the methods of all the result's tests."""
     if evidence.has_blocks:
         return (
-            "Each split trained on the past only. The folds were joined, in time order, into at "
+            "The splits form a backtest, so neighbouring folds were joined into at "
             f"most {min(evidence.record.design.max_blocks, test.n_splits or 0)} blocks, fewer "
-            "where neighbouring folds were correlated, and their mean difference was read as a "
+            "where the folds were correlated, and their mean difference was read as a "
             "Student's t posterior with 1.5 times the variance that the blocks' means give. That "
             "factor and the rule for the number of blocks are sklcompare's own, and empirical."
         )

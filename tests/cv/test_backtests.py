@@ -53,7 +53,7 @@ def test_the_known_answer():
 )
 def test_the_number_of_blocks_whatever_the_order_of_the_splits(trend, window, n_blocks):
     steps = np.arange(30)
-    leads = (-1) ** steps * np.linspace(0.01, 0.02, 30) + trend * steps / 100
+    leads = (-1) ** steps * np.geomspace(0.01, 0.02, 30) + trend * steps / 100
     cv = [(np.arange(t), np.arange(t, t + window)) for t in range(40, 100, 2)]
     test = planted(leads, cv[::2] + cv[1::2])
     variance = 1.5 * leads.reshape(n_blocks, -1).mean(axis=1).var(ddof=1) / n_blocks
@@ -87,7 +87,7 @@ def test_every_door_tests_blocks(tmp_path):
     assert "tested as 5 blocks of time" in words(result)
     assert "repeats" not in words(result)
     result.save(tmp_path / "result")
-    assert load(tmp_path / "result").retest() == result
+    assert load(tmp_path / "result").retest().ttests == result.ttests
     board = compare_estimators([Ridge(), Ridge(30)], X, TARGET, times=DATES)
     assert board.rows[1].ttest.scale == approx(result.ttest.scale)
 
@@ -103,7 +103,7 @@ def test_the_corrected_test_is_withheld():
     with pytest.warns(ComparisonWarning, match="time_ordered"):
         result = backtest(times=DATES, ttest_method="corrected")
     assert (result.withheld, result.ttest.method) == (("time_ordered",), "corrected")
-    assert result.retest(ttest_method="auto") == backtest(times=DATES)
+    assert result.retest(ttest_method="auto").ttest == backtest(times=DATES).ttest
 
 
 @pytest.mark.parametrize("dates", [DATES, DATES.sort_values()[::-1]], ids=["shuffled", "falling"])

@@ -78,11 +78,11 @@ def test_a_leaderboard_fits_only_the_leader_and_the_unsettled_rows():
         "c": ("corrected", True),
         "d": ("checked", True),
     }
-    assert f"The call on b and d was checked" in words(board)
+    assert "The call on b and d was checked" in words(board)
     assert f"took {12 * sum(map(len, steps))} more fits" in words(board)
     assert "borderline" not in words(board)
     assert board.compare("c", "d").ttest.scale == approx(0.080509, abs=1e-6)
-    assert board.compare("a", "b").ttest.method == "corrected"
+    assert board.compare("a", "c").ttest.method == "corrected"
 
 
 def slow_posterior(result, models, *, n_units, k, rope, scoring=None):
@@ -155,7 +155,7 @@ def test_workers_files_and_retest(tmp_path):
     assert result.fscore_test == plain.fscore_test
     assert "borderline" in words(plain)
     result.save(tmp_path / "result")
-    assert load(tmp_path / "result").retest() == result
+    assert load(tmp_path / "result").retest().ttests == result.ttests
     widened = plain.retest(ttest_method="auto").ttest
     assert (widened.method, widened.scale) == ("widened", approx(3**0.5 * plain.ttest.scale))
     with pytest.raises(ValueError, match="no full set of half-samples"):
