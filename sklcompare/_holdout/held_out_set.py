@@ -10,6 +10,7 @@ from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 from scipy import sparse
+from sklearn.utils import indexable
 
 from .._utils.frames import labelled_like
 from .._utils.labels import (
@@ -39,6 +40,7 @@ from .truth import (
 # type_of_target takes two classes for a binary problem, whose scorers pick one column.
 MULTILABEL_CLASSES = np.arange(3)
 FEW_LABELS = 20
+MIN_WORDS = 3  # of a sentence, on average
 
 MetricRows: TypeAlias = tuple[Any, ...]  # the truth, then each model's output
 T = TypeVar("T")
@@ -81,11 +83,14 @@ class HeldOutSet:
         if any(metric.target for metric in others):
             return False
         texts = set(self._true_texts.values)
-        if not others:  # exact matches
-            return len(texts) > max(FEW_LABELS, len(array) / 2)
-        return len(texts) > len(array) / 2 or any(
-            len(set(predicted.values) - texts) > FEW_LABELS for predicted in self._predicted_texts
-        )
+        if not others and len(texts) <= FEW_LABELS:
+            return False
+        if len(texts) > len(array) / 2:
+            return True
+        # Under another coding, labels too are all stray, but no more numerous than the true ones.
+        are_sentences = np.mean([len(text.split()) for text in texts]) >= MIN_WORDS
+        n_strays = max(len(set(predicted.values) - texts) for predicted in self._predicted_texts)
+        return n_strays > max(FEW_LABELS, 0 if are_sentences else 2 * len(texts))
 
     @cached_property
     def predicts_labels(self) -> bool:
@@ -293,7 +298,7 @@ class HeldOutSet:
     def _prepare(self, metric: HeldOutMetric, truth: Any, classes: Array | None) -> OutputScorer:
         layout = self.truth.layout
         scorer = metric.scorer if layout.weights is None else weighted_scorer(metric)
-        X = layout.inputs["X"] if metric.takes_model else None
+        X = indexable(layout.inputs["X"])[0] if metric.takes_model else None
         y = (
             truth
             if sparse.issparse(truth)

@@ -9,7 +9,7 @@ import numpy as np
 from .._utils.frames import check_same_order, count_rows, has_index, index_levels, row_labels
 from .._utils.labels import check_label_list
 from .._utils.scorers import HeldOutMetric, read_metrics
-from .._utils.tables import SPLIT_HEADING, are_folds, check_same_columns, refuse_summary_rows
+from .._utils.tables import SPLIT_HEADING, are_folds, check_same_columns, refuse_total_row
 from .._utils.validation import Array, check_length, check_numbers
 from .held_out_set import FEW_LABELS, HeldOutSet
 from .layout import Layout, RowOptions, read_layout
@@ -26,8 +26,6 @@ from .truth import Truth, has_fractions
 MAX_FOLDS = 1000  # so that the labels of a million examples are not searched for folds
 MIN_MISSES, MAX_MISSES = 10, 10_000  # that are read to tell counts from classes
 NEAR_MISS_SHARE = 0.7  # of the distance between unrelated rows
-# "max" or "count" alone may well be the name of an example.
-SUMMARY_LABELS = ("mean", "std", "average", "avg", "total", "overall", "all")
 
 
 def read_given(
@@ -179,7 +177,7 @@ def alike_if_rounded(a: Array, b: Array) -> tuple[Array, Array]:
 
 
 def _refuse_folds(name: str, values: Any) -> None:
-    if not has_index(values) or values.empty:
+    if not has_index(values):
         return
     labels = row_labels(values) if len(values) <= MAX_FOLDS else []
     is_named_split = all(SPLIT_HEADING.fullmatch(str(level)) for level, _ in index_levels(values))
@@ -190,6 +188,4 @@ def _refuse_folds(name: str, values: Any) -> None:
             "would be far too sure of them; use correlated_ttest, with n_folds. If they are "
             "independent after all, pass .to_numpy()."
         )
-    last_labels = row_labels(values.tail(2))
-    if str(last_labels[-1]).lower() in SUMMARY_LABELS:
-        refuse_summary_rows(name, last_labels)
+    refuse_total_row(name, values)

@@ -29,7 +29,6 @@ from .warnings import collected_warnings
 
 N_ROWS, N_SINGLE_ROWS = 200, 24
 MAX_CLASSES = 2000  # that are each given a row and a column
-SURE = 0.9  # the probability that a made-up classifier gives to its prediction
 
 
 class _Sample(NamedTuple):
@@ -282,19 +281,21 @@ class Probe:
         params = take_params(self.params.get(metric, {}), rows, self.n_rows)
         try:
             with collected_warnings(filters=[]):
-                model = StandIn(self._outputs(predicted), self._sample.classes)
+                model = StandIn(self._outputs(predicted, rows), self._sample.classes)
                 X = None if self.X is None or is_sklearn_scorer(scorer) else take(self.X, rows)
                 y = take(self.y, rows) if y is None else y.copy()
                 return scorer_for_rows(scorer, rows)(model, X, y, **params)
         except Exception:  # a user's metric may need anything, and a probe must not stop a run
             return math.nan
 
-    def _outputs(self, predicted: Array) -> dict[str, Array]:
+    def _outputs(self, predicted: Array, rows: Array) -> dict[str, Array]:
         classes = self._sample.classes
         if classes is None or len(classes) == 1 or predicted.ndim > 1:
             return {"predict": predicted}
         is_predicted = predicted[:, np.newaxis] == classes
-        chances = np.where(is_predicted, SURE, (1 - SURE) / (len(classes) - 1))
+        # Each row is sure to its own degree, so that no score depends on how ties are broken.
+        sure = 0.7 + 0.29 * (rows[:, np.newaxis] * math.sqrt(2) % 1)
+        chances = np.where(is_predicted, sure, (1 - sure) / (len(classes) - 1))
         margins = chances[:, 1] - chances[:, 0] if len(classes) == 2 else chances
         return {"predict": predicted, "predict_proba": chances, "decision_function": margins}
 

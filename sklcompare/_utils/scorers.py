@@ -326,7 +326,13 @@ def read_metrics(
 
 def weighted_scorer(metric: HeldOutMetric) -> Any:
     """Return a scorer that takes positive weights, which some of scikit-learn's names do not."""
-    if parts_of(metric.scorer).accepts("sample_weight"):
+    parts = parts_of(metric.scorer)
+    if parts.keywords.get("sample_weight") is not None:
+        raise ValueError(
+            f"{metric.name} holds its own sample_weight, which the call's would replace. Give "
+            "the weights once."
+        )
+    if parts.accepts("sample_weight"):
         return metric.scorer
     if metric.scorer_name == "neg_max_error":
         return make_scorer(lambda y, predicted, sample_weight=None: -max_error(y, predicted))

@@ -6,7 +6,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from .labels import Encoded, code_type, encode
-from .tables import column_names, read_columns
+from .tables import column_names
 from .validation import Array, as_vector, check_length, is_missing
 
 SegmentValue: TypeAlias = bool | int | float | str | None
@@ -47,10 +47,9 @@ class Segments:
 
 def segment_inputs(segments: Any) -> dict[str, Any]:
     """Return each column by what messages call it, as `check_same_order` takes them."""
-    if column_names(segments) is None:
+    if (headings := column_names(segments)) is None:
         return {"segments": segments}
-    columns = read_columns("segments", segments)
-    return {f"segments[{heading!r}]": column for heading, column in columns.items()}
+    return {f"segments[{heading!r}]": segments[heading] for heading in headings}
 
 
 def read_segments(segments: Any, n_rows: int, kept: Array | None = None) -> Segments:

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from pytest import approx
+from scipy import sparse
 from scipy.special import expit
 from sklearn import metrics
 from sklearn.base import BaseEstimator
@@ -206,6 +207,15 @@ def test_a_plain_scorer_that_changes_x_gets_new_predictions(in_place):
     assert scores_of(result) == approx([without_first(m, X.copy(), Y) for m in (LINEAR, BAYES)])
 
 
+def test_a_plain_scorer_takes_rows_of_any_sparse_matrix():
+    def score(model, X, y):
+        return -metrics.log_loss(y, model.predict_proba(X))
+
+    rival = LogisticRegression(C=0.01).fit(X, Y)
+    result = compare_fitted(LINEAR, rival, sparse.coo_matrix(X), Y, scoring=score, **FEW)
+    assert result.ttest.mean_a == approx(-metrics.log_loss(Y, P))
+
+
 def test_a_plain_scorer_with_the_wrong_sign_is_found():
     def loss(model, X, y):
         return metrics.log_loss(y, model.predict_proba(X))
@@ -260,6 +270,12 @@ def test_a_metric_that_cannot_be_weighted_says_so(scoring):
         compare_predictions(Y, A, B, scoring=scoring, sample_weight=WEIGHTS)
 
 
+def test_weights_are_given_once():
+    scorer = make_scorer(metrics.accuracy_score, sample_weight=WEIGHTS)
+    with pytest.raises(ValueError, match="Give the weights once"):
+        compare_predictions(Y, A, B, scoring=scorer, sample_weight=WEIGHTS[::-1])
+
+
 @quiet
 def test_a_division_by_zero_costs_one_resample_or_segment():
     def precision(y, predicted):
@@ -302,8 +318,18 @@ def test_a_text_metric_with_the_wrong_sign_is_found():
         compare_predictions(REFERENCES, CLOSE, FAR, scoring=scorer, **FEW)
 
 
-def test_exact_matches_of_free_text():
-    result = compare_predictions(REFERENCES, REFERENCES[:40] + FAR[40:], FAR)
+def test_many_labels_under_another_coding_are_not_free_text():
+    ids = np.arange(300) % 30
+    y, recoded = ([f"{prefix}{id_}" for id_ in ids] for prefix in ("", "LABEL_"))
+    scorer = make_scorer(lambda y, predicted: np.mean(y == predicted))
+    with pytest.warns(ComparisonWarning, match="stray_labels"):
+        compare_predictions(y, recoded, y[:200] + y[199:-1], scoring=scorer, **FEW)
+
+
+@pytest.mark.parametrize("copies", [1, 3])
+def test_exact_matches_of_free_text(copies):
+    rows = REFERENCES, REFERENCES[:40] + FAR[40:], FAR
+    result = compare_predictions(*(texts * copies for texts in rows), time_ordered=False)
     assert (scores_of(result), result.per_label, codes(result)) == ([2 / 3, 0], {}, [])
 
 
@@ -337,7 +363,7 @@ def test_the_layout_describes_the_rows_that_are_kept():
 
 
 def test_each_segment_column_is_tested_as_if_alone():
-    columns = pd.DataFrame({"side": X[:, 0] > 0, "third": np.arange(200) % 3})
+    columns = pd.DataFrame({"left, or right": X[:, 0] > 0, "third": np.arange(200) % 3})
     result = compare_per_example(P, Q, segments=columns)
     alone = compare_per_example(P, Q, segments=columns["third"])
     assert len(result.segments) == 5

@@ -140,6 +140,12 @@ def test_the_label_of_rows_that_weigh_nothing_does_not_hide_pos_label():
             0,
             "seems to take 1",
         ),
+        (
+            of_probabilities(lambda y, p: metrics.roc_auc_score(y, p, max_fpr=0.1)),
+            Y,
+            "churn",
+            "seems to take 'stay'",
+        ),
         ("f1", Y, None, "such as pos_label='stay'"),
         ("f1", Y, "Churn", "occurs nowhere"),
     ],
@@ -232,6 +238,15 @@ def test_values_follow_their_rows_into_a_split(scorer):
     ready = Probe(Y, classification=True, X=X).prepare({"cost": scorer})["cost"]
     score = scorer_for_rows(ready, np.arange(60, 120))(MODELS[0], X[60:], Y[60:])
     assert score == approx(-(AMOUNT * (FLAGGED != CHURNS))[60:].mean())
+
+
+def test_values_looked_up_for_the_riskiest_rows_stay_whole():
+    def saved(y, stays, amount):
+        riskiest = y.iloc[np.argsort(stays)[: len(y) // 4]]
+        return amount[riskiest.index[riskiest == "churn"]].sum()
+
+    keyword = fitted(of_probabilities(saved, amount=LABELLED.sort_index()))
+    assert keyword == approx(saved(Y, 1 - RISK, LABELLED))
 
 
 def test_values_follow_the_rows_that_weigh_something():
