@@ -10,12 +10,13 @@ import pytest
 from pytest import approx
 from sklearn import config_context, metrics
 from sklearn.datasets import make_classification
+from sklearn.dummy import DummyClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import get_scorer, make_scorer
 from sklearn.naive_bayes import GaussianNB
 from sklearn.utils.metadata_routing import get_routing_for_object
 
-from sklcompare import compare_fitted, compare_predictions
+from sklcompare import ModelComparator, compare_fitted, compare_predictions
 from sklcompare._utils.probes import Probe
 from sklcompare._utils.scorers import scorer_for_rows
 
@@ -311,3 +312,14 @@ def speed(model, X, y):
 )
 def test_plain_functions_are_probed_for_their_direction(function, found):
     assert Probe(Y, classification=True, X=X).reversed_metrics({"score": function}) == found
+
+
+@pytest.mark.parametrize("is_held_out", [False, True])
+def test_a_plain_loss_cannot_crown_the_dummy(is_held_out):
+    models = DummyClassifier(), GaussianNB()
+    scoring = {"error": lambda m, X, y: metrics.zero_one_loss(y, m.predict(X))}
+    if is_held_out:
+        result = compare_fitted(*(m.fit(X, Y) for m in models), X, Y, scoring=scoring, **FEW)
+    else:
+        result = ModelComparator(*models, scoring=scoring, n_repeats=2).fit(X, Y).result_
+    assert "reversed_scorer" in result.withheld
