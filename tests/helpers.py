@@ -59,6 +59,11 @@ def words(result):
 
 
 def tables(result):
+    """Return the tables of scores, without that of the gate."""
+    return [table for table in all_tables(result) if "passes" not in next(iter(table.values()))]
+
+
+def all_tables(result):
     """Read a report's tables as a reader would: {row caption: {column heading: cell}}."""
 
     def cells(row):

@@ -83,7 +83,7 @@ class Comparison(Pair):
         return wording.methods(self)
 
     def plot(self) -> Figure:
-        """Draw the posterior, the ROPE curves, the fold scores and the F-scores."""
+        """Draw the posterior, the metrics or ROPE curves, segments, fold scores and F-scores."""
         return overview(self)
 
     def _blocks(self) -> list[Block]:

@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
-from .._fscore.wording import FScoreDisplay, telling_labels
+from .._fscore.wording import FScoreDisplay
+from .._report.plots import slices
 from .._report.plots.base import (
     MARK_A,
     MARK_B,
@@ -16,11 +17,8 @@ from .._report.plots.base import (
     Display,
     add_legend,
     line_style,
-    new_figure,
     require_result,
-    size_for_rows,
 )
-from .._report.plots.posterior import PosteriorDisplay, RopeDisplay
 from .._utils.text import MAX_NAME, short_names, shown
 from .._utils.validation import Array
 
@@ -64,9 +62,17 @@ class FoldScoresDisplay(Display):
     def from_result(cls, result: Comparison, *, ax: Axes | None = None, **style: Any) -> Self:
         """Draw a comparison's main metric, on `ax` or on new axes."""
         require_result(hasattr(result, "fscore_test"), "a Comparison", result)
+        return cls.of(result).plot(ax, **style)
+
+    @classmethod
+    def of(cls, result: Comparison) -> Self:
+        """Hold a comparison's data, without drawing it.
+
+        :meta private:
+        """
         reading = result.shown()
         scores = reading.sign * result.record.scores[result.metric]
-        return cls(scores, reading.test.names, reading.metric).plot(ax, **style)
+        return cls(scores, reading.test.names, reading.metric)
 
     def _size(self) -> tuple[float, float]:
         return 5.4, 3.2
@@ -89,15 +95,7 @@ class FoldScoresDisplay(Display):
 
 
 def overview(result: Comparison) -> Figure:
-    rows: list[list[Any]] = [[PosteriorDisplay, RopeDisplay], [FoldScoresDisplay]]
-    heights = [3.6, 3.2]
+    displays: list[Display] = [FoldScoresDisplay.of(result)]
     if result.fscore_test:
-        rows[1].append(FScoreDisplay)
-        heights[1] = max(heights[1], size_for_rows(len(telling_labels(result.fscore_test)))[1])
-    figure: Figure = new_figure((11, sum(heights)))
-    panels: Any = figure.subfigures(len(rows), 1, height_ratios=heights)
-    for panel, displays in zip(panels, rows, strict=True):
-        (axes,) = panel.subplots(1, len(displays), squeeze=False)
-        for display, ax in zip(displays, axes, strict=True):
-            display.from_result(result, ax=ax)
-    return figure
+        displays.append(FScoreDisplay(result.fscore_test, result.shown().test.names))
+    return slices.overview(result, *displays)

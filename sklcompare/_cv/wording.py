@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -154,7 +155,8 @@ def _fscore_table(result: Comparison, test: FScoreTestResult) -> Table:
         legend.append("Scores are weighted by sample_weight.")
     if free_of_thresholds:
         legend.append(f"Unlike {listed(free_of_thresholds)}, it uses the labels from predict.")
-    return wording.table(test, names=result.shown().test.names, notes=legend)
+    table = wording.table(test, names=result.shown().test.names, notes=legend)
+    return replace(table, is_folded=result.shown().metric in free_of_thresholds)
 
 
 def methods(result: Comparison) -> str:

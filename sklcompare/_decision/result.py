@@ -45,7 +45,7 @@ class Result(ABC):
 
     def _latex_parts(self) -> dict[str | None, list[Block]]:
         """Return the tables that `to_latex` can give alone."""
-        return {"scores": [next(block for block in self._blocks() if isinstance(block, Table))]}
+        return {"scores": [x for x in self._blocks() if isinstance(x, Table) and x.is_main]}
 
     def __bool__(self) -> NoReturn:
         raise TypeError(

@@ -48,7 +48,7 @@ class Picture:
 class Folded:
     title: str
     text: str
-    extras: Sequence[str] = ()  # further paragraphs
+    extras: Sequence[str] = ()  # the models' recipes
 
 
 Block: TypeAlias = Title | Headline | Paragraph | Remarks | Picture | Table | Folded

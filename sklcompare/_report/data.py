@@ -6,6 +6,7 @@ import math
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import fields, is_dataclass
+from functools import cache
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
 
 
 OF_SPLITS = ("n_folds", "n_splits", "test_train_ratio", "borderline")
+PLAIN = {str, int, bool, type(None)}
 MAX_KEY_PART = 60  # MLflow takes keys of up to 250 characters
 TTEST_METRICS = (
     *("mean_a", "mean_b", "mean_difference", "low", "high", "rope", "pvalue"),
@@ -30,27 +32,34 @@ TTEST_METRICS = (
 
 
 def public_fields(result: Any) -> dict[str, Any]:
-    return {field.name: getattr(result, field.name) for field in fields(result) if field.repr}
+    return {name: getattr(result, name) for name in _public_names(result.__class__)}
+
+
+@cache
+def _public_names(kind: type) -> list[str]:
+    return [field.name for field in fields(kind) if field.repr]
 
 
 def strict(value: Any) -> Any:
-    if isinstance(value, np.number | np.bool_):
-        value = value.item()
-    if isinstance(value, float):
-        return value if math.isfinite(value) else None
-    if isinstance(value, int | str | None):
+    """Return a value as data that strict JSON holds. The commonest types come first, for speed."""
+    kind = type(value)
+    if kind in PLAIN:
         return value
-    if isinstance(value, Mapping):
-        # The keys None and "None" must not merge.
-        keys = make_distinct(list(map(str, value)), (f"({place})" for place in range(len(value))))
-        return dict(zip(keys, map(strict, value.values()), strict=True))
+    if isinstance(value, float):
+        return float(value) if math.isfinite(value) else None
     if isinstance(value, list | tuple):
         return [strict(item) for item in value]
-    if isinstance(value, np.ndarray):
+    if is_dataclass(kind) and kind.__module__.startswith("sklcompare."):
+        return {name: strict(getattr(value, name)) for name in _public_names(kind)}
+    if isinstance(value, Mapping):
+        # The keys None and "None" must not merge.
+        keys = list(map(str, value))
+        if len(set(keys)) < len(keys):
+            keys = make_distinct(keys, (f"({place})" for place in range(len(keys))))
+        return dict(zip(keys, map(strict, value.values()), strict=True))
+    if isinstance(value, np.ndarray | np.number | np.bool_):
         return strict(value.tolist())
-    if is_dataclass(value) and type(value).__module__.startswith("sklcompare."):
-        return strict(public_fields(value))
-    return one_line(value)
+    return value if isinstance(value, int | str) else one_line(value)
 
 
 def ttest_metrics(test: TTestResult) -> dict[str, Any]:

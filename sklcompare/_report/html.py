@@ -136,12 +136,19 @@ def _render(block: Block, draw: Callable[[Picture], str]) -> str:
             with suppress(ImportError):
                 return draw(block)
             return ""
+        case Table(is_folded=True):
+            return _folded(block.title, _table(block.abridged()))
         case Table():
-            return _table(block.abridged())
+            return f"{_paragraph(block.title, 'title')}\n{_table(block.abridged())}"
         case Folded(title, text, extras):
-            style = "display:list-item;margin-top:.8em;cursor:pointer;font-weight:600"
-            body = _paragraph(text) + "".join(_paragraph(extra, "small") for extra in extras)
-            return f'<details><summary style="{style}">{title}</summary>{body}</details>'
+            return _folded(
+                title, _paragraph(text) + "".join(_paragraph(x, "small") for x in extras)
+            )
+
+
+def _folded(title: str, body: str) -> str:
+    style = "display:list-item;margin-top:.8em;cursor:pointer;font-weight:600"
+    return f'<details><summary style="{style}">{escape(title)}</summary>{body}</details>'
 
 
 def _wrappable(text: str) -> str:
@@ -178,7 +185,6 @@ def _table(table: Table) -> str:
     )
     body = "\n".join(f"<tr>{cells}</tr>" for cells in rows)
     return (
-        f"{_paragraph(table.title, 'title')}\n"
         f'<div style="overflow-x:auto"><table style="{TABLE}">\n'
         f"<thead><tr>{header}</tr></thead>\n<tbody>\n{body}\n</tbody></table></div>\n"
         f"{_paragraph(table.note, 'small')}"

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
-from .._decision.ttest import TTestResult, gain, half_width
+from .._decision.ttest import gain, half_width
 from .._utils.text import (
     Table,
     counted,
@@ -21,7 +21,15 @@ from .._utils.text import (
 )
 from . import ttest
 from .blocks import Block, Folded, Paragraph, headline, notes
-from .plots.leaderboard import MAX_ROWS, MAX_WHOLE, LeaderboardDisplay, Standing, standings
+from .plots.leaderboard import (
+    MAX_ROWS,
+    MAX_WHOLE,
+    WORDS,
+    LeaderboardDisplay,
+    Standing,
+    standing_of,
+    standings,
+)
 from .slices import slice_name
 from .ttest import Advice
 
@@ -48,14 +56,14 @@ def blocks(board: Leaderboard) -> list[Block]:
     top, setting = standings(board), board.evidence.describe(board)
     return [
         *headline(board, *_answer(board, top)),
-        *_borderline(board, setting),
         *map(Paragraph, setting.remarks),
-        *_other_metrics(board),
         *_leaders_parameters(board),
         LeaderboardDisplay(top, n_models=len(board.rows)).picture(
-            "The best models' mean scores, with intervals that show which are contenders"
+            "The best models' mean scores, with bars that show where each stands"
         ),
         _ranking(board, top, setting),
+        *_borderline(board, setting),
+        *_other_metrics(board),
         *_segments(board),
         *_excluded(board),
         *notes(board),
@@ -63,43 +71,37 @@ def blocks(board: Leaderboard) -> list[Block]:
     ]
 
 
-def _at_worst(test: TTestResult) -> float:
-    return gain(test) + half_width(test)
-
-
 def _answer(board: Leaderboard, top: Sequence[Standing]) -> tuple[str, str]:
-    reading, leader = top[0].reading, top[0].name
-    n_others, rivals = len(board.rows) - 1, board.contenders[1:]
+    reading, leader, n_others = top[0].reading, top[0].name, len(board.rows) - 1
     if not n_others:
         return f"{leader} is the only model that can be ranked{reading.on}.", ""
-    others = top[1].name if n_others == 1 else f"the {n_others:,} other models"
     confidence = f"{level(reading.test.confidence_level)} confidence"
-    n_safe, detail = sum(row.good_enough for row in rivals), ""
-    if not rivals:
-        beaten = others if n_others == 1 else f"all {n_others:,} other models"
-        finding = f"{leader} is better than {beaten}{reading.on}{reading.by} ({confidence})"
-        advice = Advice(f"Choose {leader}", finding, leader)
-    else:
-        close = others if len(rivals) == n_others else f"{len(rivals):,} of {others}"
-        finding = f"{leader} is ahead{reading.on}, but {close} cannot be ruled out as the best"
-        advice = Advice(f"Prefer {leader} for now", finding, leader)
-        worst = max((row.ttest for row in rivals), key=_at_worst)
-        detail = f"With {confidence}, the best model is among these {len(rivals) + 1:,} contenders."
-        if n_safe < len(rivals):
-            detail += (
-                " Not ruled out does not mean as good: a contender may trail by up to "
-                f"{number(_at_worst(worst), worst.scale)}."
-            )
-        if reading.test.rope or n_safe:
-            detail += f" {_not_trailing(n_safe, reading.by)}"
-    return str(advice), detail
+    direction = ttest.assumed_direction(reading)
+    if board.decision.verdict == "a_better":
+        others = f"{top[1].name} is" if n_others == 1 else f"all {n_others:,} other models are"
+        finding = f"{leader} is the leader{reading.on}, and {others} worse{reading.by}"
+        return str(Advice(f"Choose {leader}", f"{finding} ({confidence})", leader)), " ".join(
+            direction
+        )
 
-
-def _not_trailing(count: int, by: str) -> str:
-    if not count:
-        return f"Every other model may trail{by}."
-    models = "One other model is" if count == 1 else f"{count:,} other models are"
-    return f"{models} shown not to trail{by}."
+    counts = Counter(standing_of(board, row) for row in board.rows[1:])
+    parts = [f"{n:,} {'is' if n == 1 else 'are'} {word}" for word in WORDS if (n := counts[word])]
+    others = f"of the {n_others:,} other models, {listed(parts)}"
+    if n_others == 1:
+        others = f"{top[1].name} is {standing_of(board, board.rows[1])}"
+    details = [f"With {confidence}, the best model is among {len(board.contenders):,} contenders."]
+    if counts["good enough"]:
+        details.append(f"Good enough means shown not to trail{reading.by}.")
+    if undecided := [row for row in board.contenders if not row.good_enough]:
+        worst = board.shown(max(undecided, key=lambda row: gain(row.ttest) + half_width(row.ttest)))
+        details.append(f"An undecided model may trail by up to {worst.number(worst.lead[1])}.")
+    action = (
+        f"Prefer {leader} for now" if undecided else f"Choose {leader}, or one that is good enough"
+    )
+    finding = f"{leader} is the leader{reading.on}; {others}"
+    return str(Advice(action, finding, leader if undecided else "")), " ".join(
+        [*details, *direction]
+    )
 
 
 def _other_metrics(board: Leaderboard) -> list[Block]:
@@ -156,17 +158,15 @@ def _ranking(board: Leaderboard, top: Sequence[Standing], setting: SettingText) 
     rivals = rows[1:]
     columns = {
         "behind by": ["-", *(number(abs(gain(row.ttest)), steps[row.index]) for row in rivals)],
-        "at worst": ["-", *(number(_at_worst(row.ttest), steps[row.index]) for row in rivals)],
+        "at worst": ["-", *(number(x.reading.lead[1], steps[x.row.index]) for x in top[1:])],
         "adjusted p": ["-", *(pvalue(row.adjusted_pvalue) for row in rivals)],
-        "contender": ["leader", *("yes" if row.contender else "no" for row in rivals)],
+        "standing": [standing.word for standing in top],
     }
-    if first.test.rope:
-        columns["within ROPE"] = ["-", *(_within_rope(row.ttest) for row in rivals)]
     if board.leader.fit_time is not None:
         columns["fit time"] = [duration(row.fit_time or 0.0) for row in rows]
     lines = [
         [label, ttest.score(reading.test.mean_b, spread, steps[row.index]), *cells]
-        for (row, reading, _, label, _), spread, *cells in zip(
+        for (row, reading, _, _, label), spread, *cells in zip(
             top, deviations, *columns.values(), strict=True
         )
     ]
@@ -175,23 +175,17 @@ def _ranking(board: Leaderboard, top: Sequence[Standing], setting: SettingText) 
         header=["model", first.metric, *columns],
         rows=lines,
         note=" ".join(_legend(board, top, setting)),
+        is_main=True,
     )
-
-
-def _within_rope(test: TTestResult) -> str:
-    if test.b_not_worse:
-        return "shown"
-    return "no" if test.verdict == "a_better" else "unknown"
 
 
 def _legend(board: Leaderboard, top: Sequence[Standing], setting: SettingText) -> list[str]:
     first, legend = top[0].reading, []
     if len(board.rows) > 1:
         legend.append(
-            f"At worst is the far end of the gap's {level(first.test.confidence_level)} interval"
-            f"{', from which within ROPE is read' if first.test.rope else ''}. Unlike it, adjusted "
-            f"p and the contenders allow for picking the best-looking of {len(board.rows):,}; p "
-            f"tests trailing the leader{first.by}."
+            f"At worst is the far end of the gap's {level(first.test.confidence_level)} interval, "
+            f"and tells who is good enough. Adjusted p tests trailing the leader{first.by}, allows "
+            f"for picking the best-looking of {len(board.rows):,}, and tells who is worse."
         )
     legend += ttest.direction([first])
     legend += setting.notes

@@ -15,6 +15,8 @@ ENTITIES = str.maketrans(
 )
 # GitHub links these even after a backslash, but not across a zero-width space.
 LINKS = re.compile(r"#(?=\d)|@(?=\w)|\bGH-(?=\d)", re.IGNORECASE)
+# GitHub keeps the backslashes inside what it takes for a URL, but takes no entity for these.
+URL_MARKS = re.compile(r":(?=//)|(?<=www)\.", re.IGNORECASE)
 
 
 def render(blocks: Iterable[Block]) -> str:
@@ -24,7 +26,8 @@ def render(blocks: Iterable[Block]) -> str:
 def _escape(text: str) -> str:
     escaped = MARKUP.sub(r"\\\g<0>", text.strip())
     escaped = NUMBERED.sub(r"\1\\\2", escaped).translate(ENTITIES)
-    return LINKS.sub(r"\g<0>&#8203;", escaped)
+    escaped = LINKS.sub(r"\g<0>&#8203;", escaped)
+    return URL_MARKS.sub(lambda mark: f"&#{ord(mark[0])};", escaped)
 
 
 def _table(table: Table) -> str:
@@ -37,8 +40,14 @@ def _table(table: Table) -> str:
 
     header, *rows = (line(*item) for item in enumerate([table.header, *table.rows], start=-1))
     lines = [header, "|:--|" + "--:|" * len(table.header[1:]), *rows]
-    parts = [f"**{_escape(table.title)}**", "\n".join(lines), _escape(table.note)]
-    return "\n\n".join(parts).rstrip()
+    body = "\n\n".join(["\n".join(lines), _escape(table.note)]).rstrip()
+    if table.is_folded:
+        return _folded(table.title, body)
+    return f"**{_escape(table.title)}**\n\n{body}"
+
+
+def _folded(title: str, body: str) -> str:
+    return f"<details><summary>{title.translate(ENTITIES)}</summary>\n\n{body}\n\n</details>"
 
 
 def _render(block: Block) -> str:
@@ -54,6 +63,6 @@ def _render(block: Block) -> str:
         case Table():
             return _table(block.abridged())
         case Folded(title, text, extras):
-            body = "\n\n".join(map(_escape, [text, *extras]))
-            return f"<details><summary>{title}</summary>\n\n{body}\n\n</details>"
+            recipes = [_folded("Models", "\n\n".join(map(_escape, extras)))] if extras else []
+            return "\n\n".join([_folded(title, _escape(text)), *recipes])
     return ""

@@ -1,4 +1,4 @@
-"""What every report on two models says: what to do, and what holds each gate shut."""
+"""What every report on two models says: the answer about A, and what decided its gate."""
 
 from __future__ import annotations
 
@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING
 
 from .._utils.text import Table, level, listed, shown
 from . import ttest
-from .blocks import Block, Picture, headline, withheld_sentence
+from .blocks import Block, Paragraph, headline, withheld_sentence
 from .plots.posterior import PosteriorDisplay
-from .slices import slice_name
+from .plots.slices import MetricsDisplay
+from .slices import MAX_ROWS, slice_name
 from .ttest import Advice
 
 if TYPE_CHECKING:
@@ -17,99 +18,147 @@ if TYPE_CHECKING:
     from .._decision.pair import Pair
 
 
-VERDICT_AGAINST = "b_better", "a_better"  # A, and B
-
-
 def opening(result: Pair) -> list[Block]:
-    text = " ".join([str(_advice(result)), *_unread_losses(result)])
-    return headline(result, text, ttest.explanation(result.shown(), result.evidence.n_rows))
+    """Return the answer, then the gate, and only then any advice on calls."""
+    text = " ".join([str(_advice(result)), *_caveats(result)])
+    found = headline(result, text, ttest.explanation(result.shown(), result.evidence.n_rows))
+    if result.withheld:
+        return found
+    found += [_gate_table(result), Paragraph(" ".join(_next_steps(result)))]
+    if len(result.ttests) > 1:
+        display = MetricsDisplay(list(map(result.shown, result.ttests)))
+        found.append(
+            display.picture("Each metric's interval of the difference, against its margin")
+        )
+    return found
 
 
 def _advice(result: Pair) -> Advice:
-    """Return the main metric's advice, unless something else closes a gate that it opens."""
-    reading, gates = result.shown(), result.decision.gates
-    advice = ttest.advice(reading)
-    held = [
-        side
-        for side, gate in enumerate(gates)
-        if result.metric not in gate.worse + gate.unproven and not gate.is_open
-    ]
-    if not held:
+    """Return the main metric's advice, unless another metric or a segment changes it."""
+    (gate, rivals_gate), a = result.decision.gates, result.shown().names[0]
+    advice, answer = ttest.advice(result.shown()), ttest.answer(result.ttest)
+    if gate.is_open and answer == "equivalent" and not rivals_gate.is_open:
+        if rivals_gate.worse:
+            better = f"{advice.finding}, and better on {_titles(result, rivals_gate.worse)}"
+            return Advice(f"Choose {a}", better, a)
+        return Advice(f"{a} is good enough", advice.finding, a)
+    is_shown_worse = bool(gate.worse or gate.segments)
+    if gate.is_open or answer == "worse" or (answer == "undecided" and not is_shown_worse):
         return advice
-    objections = ", and ".join(_objection(result, side, gates[side]) for side in held)
-    if len(held) == 2:
-        return Advice("Weigh the trade-off", f"{objections}, although {advice.finding}")
-    name, other = reading.names[held[0]], reading.names[1 - held[0]]
-    finding = f"{objections}, although {ttest.with_pronoun(advice.finding, name)}"
-    if gates[1 - held[0]].is_open:
-        return Advice(f"{other} is the safe choice", finding)
-    return Advice(f"Hold {name} back", finding, name)
+    finding = _objection(result, gate)
+    if result.ttest.a_not_worse:
+        finding += f", although {ttest.with_pronoun(advice.finding, a)}"
+    return Advice(f"Hold {a} back", finding, a) if is_shown_worse else Advice("Undecided", finding)
 
 
-def _objection(result: Pair, side: int, gate: Gate) -> str:
-    parts = []
-    if gate.worse:
-        parts.append(f"is worse on {_titles(result, gate.worse)}")
-    if gate.segments:
-        parts.append(f"is worse {_segments(result, gate)}")
-    if gate.unproven:
-        parts.append(f"may be worse on {_titles(result, gate.unproven)}")
-    return f"{result.shown().names[side]} {' and '.join(parts)}"
+def _objection(result: Pair, gate: Gate) -> str:
+    a, b = result.shown().names
+    places = [f"on {_titles(result, gate.worse)}"] if gate.worse else []
+    places += _segments(result, gate)
+    if not places:
+        return f"{a} may be worse than {b} on {_titles(result, gate.unproven)}"
+    return f"{a} is worse than {b} {', and '.join(places)}"
 
 
-def _unread_losses(result: Pair) -> list[str]:
-    """Name the other metrics on which a model that passes its gate is shown worse."""
-    names, sentences = result.shown().names, []
-    for side, gate in enumerate(result.decision.gates):
-        lost = [key for key, test in result.ttests.items() if test.verdict == VERDICT_AGAINST[side]]
-        if gate.is_open and lost:
-            sentences.append(f"Mind that {names[side]} is worse on {_titles(result, lost)}.")
-    return sentences
+def _caveats(result: Pair) -> list[str]:
+    """Name the metrics that show A worse though it passes, and a label that leaves it undecided."""
+    lost = [metric for metric, test in result.ttests.items() if test.verdict == "b_better"]
+    if result.a_not_worse and lost:
+        return [f"Mind that it is worse on {_titles(result, lost)}."]
+    if ttest.answer(result.ttest) != "undecided" or result.ttest.n_splits:
+        return []
+    messages = [found.message for found in result.diagnostics if found.code == "rare_label"]
+    return [f"{message.rpartition(';')[0]}." for message in messages]
 
 
-def _titles(result: Pair, metrics: Sequence[str]) -> str:
-    return listed([result.shown(metric).metric for metric in metrics])
+def _gate_table(result: Pair) -> Table:
+    gate, a = result.decision.gates[0], result.shown().names[0]
+    guarded, rows = result.options.guarded(result.metric, result.ttests), []
+    for metric in result.options.read(result.metric, result.ttests):
+        reading, needed = result.shown(metric), "not shown worse"
+        if metric in guarded:
+            needed = f"at most {reading.rope} worse" if reading.test.rope else "at least as good"
+        passes = "no" if metric in gate.worse + gate.unproven else "yes"
+        rows.append([reading.metric, needed, ttest.answer(reading.test), passes])
+    for metric, segment in gate.segments[:MAX_ROWS]:
+        place = f"{result.shown(metric).metric} in {shown(slice_name(segment), 40)}"
+        rows.append([place, "not shown worse", "worse", "no"])
+    note = ""
+    if len(gate.segments) > MAX_ROWS:
+        note = f"Left out: {len(gate.segments) - MAX_ROWS:,} more segments that show it worse."
+    elif result.segments and not gate.segments:
+        note = "No segment shows it worse."
+    title = f"{a} {'passes' if result.a_not_worse else 'does not pass'} the gate"
+    return Table(title, ["", "must be", "answer", "passes"], rows, note)
 
 
-def _segments(result: Pair, gate: Gate) -> str:
-    places = []
-    for metric in dict.fromkeys(metric for metric, _ in gate.segments):
-        lost = [name for key, name in gate.segments if key == metric]
-        names = ["of missing values" if x is None else repr(shown(slice_name(x), 60)) for x in lost]
-        on = f"on {result.shown(metric).metric} " if len(result.ttests) > 1 else ""
-        places.append(f"{on}in the {'segment' if len(lost) == 1 else 'segments'} {listed(names)}")
-    return ", and ".join(places)
+def _next_steps(result: Pair) -> list[str]:
+    steps = _how_to_choose_metrics(result)
+    if ttest.answer(result.ttest) == "undecided":
+        if ttest.repeats_could_settle(result.ttest):
+            steps.append("More repeats might settle it.")
+        if result.evidence.n_rows:
+            steps.append("rows_needed(difference) tells how many rows a smaller difference takes.")
+        if not result.ttest.rope:
+            steps.append("If a small loss would not matter, state it as rope.")
+    return steps
+
+
+def _how_to_choose_metrics(result: Pair) -> list[str]:
+    gate = result.decision.gates[0]
+    closing = {*gate.worse, *(metric for metric, _ in gate.segments)} - {result.metric}
+    if not closing or result.options.chosen is not None:
+        return []
+    return [
+        "The gate reads every metric that is scored. To choose them, pass rope as a dict that "
+        "gives each its margin."
+    ]
 
 
 def gate_sentence(result: Pair) -> str:
-    """Say whether A, the candidate, passes the gate, and if not what closed it."""
-    gate, name = result.decision.gates[0], result.shown().names[0]
-    subject = f"The gate for {name} (a_not_worse)"
+    """Say what closed A's gate."""
+    start = f"{result.shown().names[0]} does not pass the gate."
     if result.withheld:
-        return f"{subject} is closed. {withheld_sentence(result)}"
-    if gate.is_open:
-        read = result.options.read(result.metric, result.ttests)
-        on = f" on {_titles(result, read)}" if len(result.ttests) > 1 else ""
-        return f"{subject} is open{on}."
-    reason = ttest.with_pronoun(_objection(result, 0, gate), name)
-    closing = {*gate.worse, *(metric for metric, _ in gate.segments)} - {result.metric}
-    if closing and result.options.chosen is None:
-        reason += "; it reads every metric, unless the keys of a rope dict choose some"
-    return f"{subject} is closed: {reason}."
-
-
-def posterior(result: Pair) -> Picture:
-    return PosteriorDisplay(result.shown()).picture(
-        "The posterior of the difference, split into the regions where each model is better"
+        return f"{start} {withheld_sentence(result)}"
+    gate = result.decision.gates[0]
+    metrics = [*gate.worse, *gate.unproven]
+    intervals = [
+        f"The difference in {x.metric} is {ttest.interval(x)}, with a margin of {x.rope}."
+        for x in map(result.shown, metrics)
+    ]
+    return " ".join(
+        [start, f"{_objection(result, gate)}.", *intervals, *_how_to_choose_metrics(result)]
     )
 
 
 def metrics_table(result: Pair, *, title: str, notes: Sequence[str] = ()) -> Table:
     readings = [result.shown(metric) for metric in result.ttests]
     deviations = [result.evidence.deviations(metric) for metric in result.ttests]
-    notes = [*notes, *([] if result.withheld else [gate_sentence(result)])]
     known = [spreads.tolist() for spreads in deviations if spreads is not None]
     return ttest.table(readings, title=title, deviations=known, notes=notes)
+
+
+def _titles(result: Pair, metrics: Sequence[str]) -> str:
+    return listed([result.shown(metric).metric for metric in metrics])
+
+
+def _segments(result: Pair, gate: Gate) -> list[str]:
+    """Name those of each metric that does not show A worse on all the rows."""
+    places = []
+    for metric in dict.fromkeys(metric for metric, _ in gate.segments if metric not in gate.worse):
+        lost = [name for key, name in gate.segments if key == metric]
+        names = ["of missing values" if x is None else repr(shown(slice_name(x), 60)) for x in lost]
+        on = f"on {result.shown(metric).metric} " if len(result.ttests) > 1 else ""
+        places.append(f"{on}in the {'segment' if len(lost) == 1 else 'segments'} {listed(names)}")
+    return places
+
+
+def posterior(result: Pair) -> Block:
+    if result.withheld:
+        return Paragraph("")  # its legend would name a winner
+    return PosteriorDisplay(result.shown()).picture(
+        "The posterior of the difference, split into the regions where each model is better"
+    )
 
 
 def decision_method(result: Pair) -> list[str]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from .._decision.ttest import TTestResult
@@ -31,7 +32,9 @@ def shown_segments(result: Pair) -> list[ShownSlice]:
 
 def shown_labels(result: Pair) -> list[ShownSlice]:
     names = result.evidence.shown_names
-    return _telling(result.label_slices, lambda test: show_test(test, metric="F1", names=names))
+    return _telling(
+        result.label_slices, lambda test: show_test(test, metric="F1", scorer="f1", names=names)
+    )
 
 
 def _telling(
@@ -57,14 +60,17 @@ def slice_name(key: object) -> str:
 
 def segments_sentence(result: Pair) -> str:
     """Count the segments by what they show of A, since no alarm is not safety."""
+    if result.withheld:
+        return ""
     parts, reading = result.segments.values(), result.shown()
     n_worse = sum(part.verdict == "b_better" for part in parts)
     n_safe = sum(part.ttest.a_not_worse for part in parts if part.ttest)
     n_unsure = sum(part.ttest is not None for part in parts) - n_worse - n_safe
+    start = f"On {reading.metric}, of" if len(result.ttests) > 1 else "Of"
     sentence = (
-        f"Of {counted(len(parts), 'segment')}, {reading.names[0]} is shown worse in {n_worse:,} "
-        f"and shown not worse in {n_safe:,}; {n_unsure:,} {'is' if n_unsure == 1 else 'are'} too "
-        "small to tell."
+        f"{start} {counted(len(parts), 'segment')}, {reading.names[0]} is shown worse in "
+        f"{n_worse:,} and shown not worse in {n_safe:,}; {n_unsure:,} "
+        f"{'is' if n_unsure == 1 else 'are'} too small to tell."
     )
     return " ".join([sentence, *_not_scored(result.segments)])
 
@@ -79,7 +85,7 @@ def segments_table(result: Pair) -> list[Table]:
         return []
     notes = []
     if result.options.relative_rope and result.ttest.rope:
-        notes.append("The ROPE is a share of each segment's own baseline.")
+        notes.append("The margin is a share of each segment's own baseline.")
     title = f"Per-segment {result.shown().metric}"
     return [_table(title, "segment", rows, result.segments, notes)]
 
@@ -87,11 +93,12 @@ def segments_table(result: Pair) -> list[Table]:
 def labels_table(result: Pair, free_of_thresholds: Sequence[str]) -> list[Table]:
     if not (rows := shown_labels(result)):
         return []
-    notes = ["No ROPE applies, and the gate does not read this table."]
+    notes = ["No margin applies, and the gate does not read this table."]
     if titles := [result.shown(metric).metric for metric in free_of_thresholds]:
         notes.append(f"Unlike {listed(titles)}, it uses the labels from predict.")
     notes += _not_scored(result.label_slices)
-    return [_table("Per-label F1", "label", rows, result.label_slices, notes)]
+    table = _table("Per-label F1", "label", rows, result.label_slices, notes)
+    return [replace(table, is_folded=result.metric in free_of_thresholds)]
 
 
 def _table(
@@ -107,10 +114,9 @@ def _table(
     if len(a + b) > MAX_NAMES_WIDTH:
         legend.append(f"A is {a}, and B is {b}.")
         a, b = "A", "B"
-    verdicts = {"a_better": f"{a} better", "b_better": f"{b} better"}
     n_tested = sum(part.ttest is not None for part in slices.values())
     legend.append(
-        f"Intervals are of {a} minus {b}. Unlike them, adjusted p and the verdicts allow for "
+        f"Intervals are of {a} minus {b}. Unlike them, adjusted p, better and worse allow for "
         f"testing {counted(n_tested, noun)}."
     )
     if left_out := n_tested - len(rows):
@@ -119,7 +125,7 @@ def _table(
         title=title,
         header=[
             *(noun, "rows", a, b),
-            *(f"{level(first.test.confidence_level)} interval", "adjusted p", "verdict"),
+            *(f"{level(first.test.confidence_level)} interval", "adjusted p", "answer"),
         ],
         rows=[
             [
@@ -127,7 +133,7 @@ def _table(
                 *map(reading.number, (reading.test.mean_a, reading.test.mean_b)),
                 ttest.interval(reading),
                 pvalue(part.adjusted_pvalue),
-                verdicts.get(part.verdict, part.verdict),
+                ttest.answer(reading.test, part.verdict),
             ]
             for name, part, reading in rows
         ],

@@ -18,6 +18,6 @@ def _render(block: Block) -> str:
             return wrap(text)
         case Remarks(label, texts):
             return "\n".join(wrap(f"{label}: {text}", rest="  ") for text in texts)
-        case Table():
+        case Table(is_folded=False):
             return str(block)
     return ""

@@ -8,8 +8,8 @@ from typing import NamedTuple
 from scipy.special import ndtri
 
 from .._decision.planning import detectable
-from .._decision.ttest import TTestResult, gain
-from .._utils.metrics import METRICS, UNNAMED
+from .._decision.ttest import TTestResult, Verdict
+from .._utils.metrics import METRICS, UNNAMED, is_at_most_one
 from .._utils.text import (
     MAX_TEXT,
     Table,
@@ -30,7 +30,7 @@ MIRRORED: dict[Alternative, Alternative] = {
     "less": "greater",
 }
 
-CONFIRM = "default test checks such calls, at the cost of more fits"
+UNBOUNDED_BELOW = ("r2", "d2_", "explained_variance")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -39,14 +39,22 @@ class ShownTest:
     metric: str
     sign: int  # what the data's scores are multiplied by
     rope_share: float | None  # a relative ROPE
+    limit: float  # the largest difference that the metric allows
+
+    @property
+    def ends(self) -> tuple[float, float]:
+        """The interval of the difference, within what is possible."""
+        return max(self.test.low, -self.limit), min(self.test.high, self.limit)
+
+    @property
+    def lead(self) -> tuple[float, float]:
+        """The least and the most by which A is better."""
+        low, high = self.ends
+        return (low, high) if self.test.greater_is_better else (-high, -low)
 
     @property
     def names(self) -> list[str]:
         return short_names(self.test.names, MAX_TEXT)
-
-    @property
-    def ahead_first(self) -> list[str]:
-        return self.names if gain(self.test) >= 0 else self.names[::-1]
 
     @property
     def on(self) -> str:
@@ -80,9 +88,11 @@ def show_test(
     """`scorer` is scikit-learn's name for the metric, where the user keyed it otherwise."""
     if names is not None:
         test = replace(test, names=(names[0], names[1]))
-    loss = loss_name(metric, scorer)
+    loss, limit = loss_name(metric, scorer), _largest_difference(scorer or metric, test)
     if not (loss and test.greater_is_better and max(test.mean_a, test.mean_b) <= 0):
-        return ShownTest(test=test, metric=shown(metric), sign=1, rope_share=rope_share)
+        return ShownTest(
+            test=test, metric=shown(metric), sign=1, rope_share=rope_share, limit=limit
+        )
     as_loss = replace(
         test,
         mean_a=-test.mean_a,
@@ -92,7 +102,15 @@ def show_test(
         alternative=MIRRORED[test.alternative],
         greater_is_better=False,
     )
-    return ShownTest(test=as_loss, metric=shown(loss), sign=-1, rope_share=rope_share)
+    return ShownTest(test=as_loss, metric=shown(loss), sign=-1, rope_share=rope_share, limit=limit)
+
+
+def _largest_difference(scorer: str, test: TTestResult) -> float:
+    if max(abs(test.mean_a), abs(test.mean_b)) > 1 or scorer.startswith(UNBOUNDED_BELOW):
+        return math.inf  # the first may be in per cent
+    if scorer in ("matthews_corrcoef", "neg_brier_score"):
+        return 2.0
+    return 1.0 if is_at_most_one(scorer) else math.inf
 
 
 def loss_name(metric: str, scorer: str | None = None) -> str:
@@ -120,87 +138,109 @@ def with_pronoun(clause: str, name: str) -> str:
 
 def blocks(test: TTestResult) -> list[Block]:
     reading = show_test(test)
-    found: list[Block] = [Headline(str(advice(reading)), explanation(reading))]
-    if test.borderline:
-        found.append(Paragraph(borderline(confirm=f"ModelComparator's {CONFIRM}")))
     title = f"Mean scores over {design(test)}" if test.n_splits else "Scores on a held-out set"
-    return [*found, table([reading], title=title)]
+    found: list[Block] = [
+        Headline(str(advice(reading)), explanation(reading)),
+        table([reading], title=title),
+    ]
+    if answer(test) == "undecided" and repeats_could_settle(test):
+        found.append(Paragraph("More repeats might settle it."))
+    if test.borderline:
+        found.append(Paragraph(borderline(confirm="ModelComparator checks such calls by itself")))
+    return found
+
+
+def answer(test: TTestResult, verdict: Verdict | None = None) -> str:
+    """Say what a test shows of A, in the one word that every part of a report uses.
+
+    A slice brings a `verdict` of its own, which allows for the number of slices.
+    """
+    verdict = verdict or test.verdict
+    if test.is_withheld:
+        return "no verdict"
+    if verdict == "inconclusive":
+        return "good enough" if test.a_not_worse else "undecided"
+    return {"a_better": "better", "b_better": "worse", "equivalent": "equivalent"}[verdict]
 
 
 def advice(reading: ShownTest) -> Advice:
-    """Say what to do, and why."""
-    test, on, (ahead, behind) = reading.test, reading.on, reading.ahead_first
-    if test.is_withheld:
-        return Advice("No verdict", "the answer was withheld, for the reason in its warning")
-    if test.verdict == "equivalent":
-        both = " and ".join(reading.names)
-        if test.scale == test.mean_difference == 0:
-            return Advice("Choose either", f"{both} are equivalent{on}, with the same scores")
-        return Advice(
-            "Choose either",
-            f"{both} are practically equivalent{on}, to within {reading.rope} "
-            f"(probability {reading.percent(test.prob_equivalent)})",
-        )
-    if test.verdict != "inconclusive":
-        chance = reading.percent(max(test.prob_a_better, test.prob_b_better))
-        finding = f"{ahead} is better than {behind}{on}{reading.by} (probability {chance})"
-        return Advice(f"Choose {ahead}", finding, ahead)
-    least, _ = _lead(test)
-    if least > 0:
-        finding = f"{ahead} is better than {behind}{on}, if perhaps by less than {reading.rope}"
-    elif test.a_not_worse or test.b_not_worse:
-        worst = reading.number(-least)
-        finding = f"{ahead} is at most {worst} worse than {behind}{on}, and may be better"
-    else:
-        either = " or ".join(reading.names)
-        return Advice("Do not choose on this evidence", f"either {either} may be better{on}")
-    return Advice(f"{ahead} is a safe choice", finding, ahead)
-
-
-def _lead(test: TTestResult) -> tuple[float, float]:
-    """Return the interval of the lead of the model that is ahead."""
-    low, high = (test.low, test.high) if test.greater_is_better else (-test.high, -test.low)
-    return (low, high) if gain(test) >= 0 else (-high, -low)
+    """Say what to do with A, the candidate, and why."""
+    test, on, (a, b), (least, most) = reading.test, reading.on, reading.names, reading.lead
+    match answer(test):
+        case "no verdict":
+            return Advice("No verdict", "the answer was withheld, for the reason in its warning")
+        case "better":
+            chance = reading.percent(test.prob_a_better)
+            finding = f"{a} is better than {b}{on}{reading.by} (probability {chance})"
+            return Advice(f"Choose {a}", finding, a)
+        case "worse":
+            chance = reading.percent(test.prob_b_better)
+            finding = f"{a} is worse than {b}{on}{reading.by} (probability {chance})"
+            return Advice(f"Hold {a} back", finding, a)
+        case "equivalent":
+            how = f"to within {reading.rope} (probability {reading.percent(test.prob_equivalent)})"
+            if test.scale == test.mean_difference == 0:
+                how = "with the same scores"
+            return Advice("Choose either", f"{a} is equivalent to {b}{on}, {how}")
+        case "good enough":
+            finding = (
+                f"{a} is at most {reading.number(-least)} worse than {b}{on}, and may be better"
+            )
+            if least > 0:
+                finding = f"{a} is ahead of {b}{on}, if perhaps by less than {reading.rope}"
+            return Advice(f"{a} is good enough", finding, a)
+    if most < 0:
+        return Advice("Undecided", f"{a} is behind {b}{on}, if perhaps by less than {reading.rope}")
+    if test.b_not_worse:
+        best = reading.number(most)
+        return Advice("Undecided", f"{a} is at most {best} better than {b}{on}, and may be worse")
+    return Advice("Undecided", f"{a} may be better or worse than {b}{on}")
 
 
 def explanation(reading: ShownTest, n_rows: int | None = None) -> str:
-    """Say what is known of the difference and, without a verdict, what is missing."""
-    test, (ahead, behind) = reading.test, reading.ahead_first
-    if test.scale == 0:
-        return ""
-    least, most = _lead(test)
-    start = f"{reading.number(-least)} worse" if least < 0 else reading.number(least)
-    known = (
-        f"{ahead} is between {start} and {reading.number(most)} better than {behind} "
-        f"({level(test.confidence_level)} interval)."
-    )
-    if test.verdict != "inconclusive" or test.is_withheld:
-        return known
-    sentences = [known]
+    """Say what is known of the difference and, if A is undecided, what is missing."""
+    test, (a, b), (least, most) = reading.test, reading.names, reading.lead
+    low, high = reading.number(abs(least)), reading.number(abs(most))
+    between = f"{low} and {high} better" if least >= 0 else f"{low} worse and {high} better"
+    if most < 0:
+        between = f"{high} and {low} worse"
+    sentences = []
+    if test.scale and not test.is_withheld:
+        interval = f"{level(test.confidence_level)} interval"
+        sentences.append(f"{a} is between {between} than {b}{reading.on} ({interval}).")
+    if answer(test) == "undecided":
+        sentences += _what_is_missing(reading, n_rows)
+    return " ".join([*sentences, *assumed_direction(reading)])
+
+
+def _what_is_missing(reading: ShownTest, n_rows: int | None) -> list[str]:
+    test, sentences = reading.test, []
     if (chance := max(test.prob_a_better, test.prob_b_better)) > 0.5:
+        ahead = reading.names[test.prob_b_better > 0.5]
         sentences.append(
-            f"The probability that {ahead} is better{reading.by} is {percent(chance)}, but a "
-            f"verdict takes {level((1 + test.confidence_level) / 2)}."
+            f"The probability that {ahead} is better{reading.by} is {percent(chance)}, "
+            f"but a verdict takes {level((1 + test.confidence_level) / 2)}."
         )
     elif test.prob_equivalent > 0.5:
         sentences.append(
             f"Equivalence has probability {percent(test.prob_equivalent)}, but a verdict "
             f"takes the whole interval within {reading.rope} of zero."
         )
-    if _repeats_could_settle(test):
-        sentences.append("More repeats might settle it.")
-    finds = f"would find a true difference of {reading.number(detectable(test))} four times in five"
-    if n_rows:
+    if (difference := detectable(test)) < reading.limit:
         sentences.append(
-            f"These {n_rows:,} rows {finds}; rows_needed(difference) tells how many rows a "
-            "smaller one takes."
+            f"These {f'{n_rows:,} rows' if n_rows else 'data'} would find a true difference of "
+            f"{reading.number(difference)} four times in five."
         )
-    else:
-        sentences.append(f"These data {finds}.")
-    return " ".join(sentences)
+    return sentences
 
 
-def _repeats_could_settle(test: TTestResult) -> bool:
+def assumed_direction(reading: ShownTest) -> list[str]:
+    """Bare scores do not tell their own."""
+    side = "higher" if reading.test.greater_is_better else "lower"
+    return [f"A {side} score counts as better."] if reading.metric == UNNAMED else []
+
+
+def repeats_could_settle(test: TTestResult) -> bool:
     if test.method != "corrected" or not test.n_splits:
         return False
     # Endless repeats remove only the 1/n term of the variance.
@@ -222,54 +262,44 @@ def design(test: TTestResult) -> str:
 
 
 def interval(reading: ShownTest) -> str:
-    ends = reading.test.low, reading.test.high
-    return " to ".join(reading.number(end, signed=True) for end in ends)
-
-
-def verdict(reading: ShownTest, code: str) -> str:
-    a, b = reading.names
-    return {"a_better": f"{a} better", "b_better": f"{b} better"}.get(code, code)
+    return " to ".join(reading.number(end, signed=True) for end in reading.ends)
 
 
 def table(
     readings: Sequence[ShownTest],
     *,
     title: str,
-    deviations: Sequence[Sequence[float]] | None = None,
+    deviations: Sequence[Sequence[float | None]] = (),
     notes: Sequence[str] = (),
 ) -> Table:
-    """Lay out one column for each metric. `deviations` holds a pair for each."""
+    """Lay out one column for each metric, the main one first. `deviations` has a pair for each."""
     first, (a, b) = readings[0].test, readings[0].names
-    has_rope = any(reading.test.rope for reading in readings)
-    beyond = " by over the ROPE" if has_rope else ""
-    sides = "two-sided" if first.alternative == "two-sided" else _one_side(readings)
-    captions = [
-        *(a, b, "difference", f"{level(first.confidence_level)} interval", "ROPE"),
-        *(f"P({a} better{beyond})", "P(equivalent)", f"P({b} better{beyond})"),
-        *(f"p-value ({sides})", "verdict"),
-    ]
-    columns = [
-        _column(reading, deviations[place] if deviations else (None, None))
-        for place, reading in enumerate(readings)
-    ]
-    legend = [f"Differences are {a} minus {b}."]
-    if has_rope:
-        legend.append("The ROPE is the largest difference that does not matter.")
+    captions = [a, b, "difference", f"{level(first.confidence_level)} interval", "answer"]
+    columns = map(_column, readings, deviations or [(None, None)] * len(readings))
+    legend = [f"Differences are {a} minus {b}.", *direction(readings)]
+    if not first.is_withheld:
+        legend.append(_posterior(readings[0]))
     return Table(
         title=title,
         header=["", *(reading.metric for reading in readings)],
         rows=list(zip(captions, *columns, strict=True)),
-        note=" ".join([*legend, *direction(readings), *notes]),
+        note=" ".join([*legend, *notes]),
+        is_main=True,
     )
 
 
-def _one_side(readings: Sequence[ShownTest]) -> str:
-    """Name the alternative so that it holds in every column, of gains and of losses."""
-    if all(reading.sign > 0 for reading in readings):
-        return readings[0].test.alternative
-    test = readings[0].test
-    is_better = (test.alternative == "greater") == test.greater_is_better
-    return f"{readings[0].names[0]} {'better' if is_better else 'worse'}"
+def _posterior(reading: ShownTest) -> str:
+    test, (a, b) = reading.test, reading.names
+    parts = [f"{a} is better{reading.by} with probability {reading.percent(test.prob_a_better)}"]
+    parts.append(f"{b} with {reading.percent(test.prob_b_better)}")
+    if test.rope or not test.scale:
+        parts.append(f"they are equivalent with {reading.percent(test.prob_equivalent)}")
+    sides = "two-sided"
+    if test.alternative != sides:
+        is_better = (test.alternative == "greater") == test.greater_is_better
+        sides = f"one-sided, for {a} {'better' if is_better else 'worse'}"
+    on = f"On {reading.metric}, " if reading.on else ""
+    return f"{on}{', '.join(parts[:-1])}, and {parts[-1]}; p-value {pvalue(test.pvalue)} ({sides})."
 
 
 def _column(reading: ShownTest, deviations: Sequence[float | None]) -> list[str]:
@@ -279,12 +309,7 @@ def _column(reading: ShownTest, deviations: Sequence[float | None]) -> list[str]
         score(test.mean_b, deviations[1], test.scale),
         reading.number(test.mean_difference, signed=True),
         interval(reading),
-        reading.rope if test.rope else "none",
-        reading.percent(test.prob_a_better),
-        reading.percent(test.prob_equivalent) if test.rope or not test.scale else "-",
-        reading.percent(test.prob_b_better),
-        pvalue(test.pvalue),
-        "withheld" if test.is_withheld else verdict(reading, test.verdict),
+        answer(test),
     ]
 
 

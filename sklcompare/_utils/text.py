@@ -12,6 +12,8 @@ from itertools import takewhile
 LINE_WIDTH = 88
 MAX_NAME = 32  # in figures and column headings
 MAX_TEXT = 120
+# Two non-characters, and the controls of direction, which would reverse the numbers beside them.
+UNPRINTABLE = "\ufffe\uffff\u202a\u202b\u202c\u202d\u202e\u2066\u2067\u2068\u2069"
 MAX_CAPTION = 64  # a longer one gets a line of its own in a plain table
 
 
@@ -23,6 +25,8 @@ class Table:
     note: str = ""
     bold: Collection[tuple[int, int]] = ()  # as (row, column); starred in plain text
     max_rows: int | None = None  # of every format but LaTeX
+    is_main: bool = False  # the table of scores, which a paper may want alone
+    is_folded: bool = False  # shown on request, and not in a terminal
 
     def abridged(self) -> "Table":
         if self.max_rows is None or len(self.rows) <= self.max_rows:
@@ -102,7 +106,7 @@ def quoted(value: object) -> str:
 
 
 def _is_unprintable(char: str) -> bool:
-    return unicodedata.category(char) in ("Cc", "Cs", "Zl", "Zp") or char in "\ufffe\uffff"
+    return unicodedata.category(char) in ("Cc", "Cs", "Zl", "Zp") or char in UNPRINTABLE
 
 
 def make_distinct(names: Sequence[str], suffixes: Iterable[object]) -> list[str]:

@@ -85,10 +85,13 @@ def check_row(row, part, names, sign=1):
         as_printed(row[x]) for x in names
     ]
     (interval,) = (cell for heading, cell in row.items() if "interval" in heading)
+    if sign > 0:  # these metrics are scored out of 1
+        low, high = max(low, -1), min(high, 1)
     assert [low, high] == list(map(as_printed, interval.split(" to ")))
     assert part.adjusted_pvalue == as_printed(row["adjusted p"])
-    verdicts = {"a_better": f"{names[0]} better", "b_better": f"{names[1]} better"}
-    assert row["verdict"] == verdicts.get(part.verdict, part.verdict)
+    otherwise = "good enough" if part.ttest.a_not_worse else "undecided"
+    verdicts = {"a_better": "better", "b_better": "worse", "inconclusive": otherwise}
+    assert row["answer"] == verdicts.get(part.verdict, part.verdict)
 
 
 def test_the_tables_hold_the_results_numbers(labels):
@@ -125,10 +128,10 @@ def test_a_loss_is_shown_as_the_loss(losses):
 
 def test_the_report_names_what_closed_the_gate_and_counts_the_segments(labels):
     assert (labels.verdict, labels.a_not_worse) == ("a_better", False)
-    assert "worse on f1_macro in the segment 'north'" in str(labels).partition("\n")[0]
+    assert "than old on f1_macro in the segment 'north'" in str(labels).partition("\n")[0]
     n_safe = sum(part.ttest.a_not_worse for part in labels.segments.values() if part.ttest)
     assert n_safe in (1, 2)
-    assert f"Of 5 segments, new is shown worse in 1 and shown not worse in {n_safe};" in words(
+    assert f"of 5 segments, new is shown worse in 1 and shown not worse in {n_safe};" in words(
         labels
     )
     assert f"{3 - n_safe} {'is' if n_safe == 2 else 'are'} too small to tell" in words(labels)
@@ -236,7 +239,7 @@ def test_rows_needed_counts_held_out_rows(labels):
 def test_the_examples(capsys, monkeypatch):
     monkeypatch.setattr("sys.argv", ["example"])
     runpy.run_path(EXAMPLES / "graded_answers.py")
-    assert "is worse in the segment 'legal'" in capsys.readouterr().out
+    assert "is worse than old in the segment 'legal'" in capsys.readouterr().out
     runpy.run_path(EXAMPLES / "predictions_csv.py")
     assert "Per-label F1" in capsys.readouterr().out
     with pytest.raises(SystemExit, match="0"):

@@ -126,7 +126,8 @@ def test_a_segment_shown_worse_closes_the_gate(greater_is_better):
     assert compare_per_example(a, b, greater_is_better=greater_is_better).a_not_worse
     swapped = compare_per_example(b, a, segments=segments, greater_is_better=greater_is_better)
     assert (swapped.ttest.b_not_worse, swapped.b_not_worse) == (True, False)
-    assert "is worse in the segment 'de'" in words(swapped)
+    assert swapped.decision.gates[1].segments == (("score", "de"),)
+    assert "is worse than B in the segment 'de'" in words(result)
 
 
 def test_the_counts_of_segments_are_from_the_side_of_a():

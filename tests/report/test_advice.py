@@ -20,7 +20,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import sklcompare as skc
-from tests.helpers import BAYES, TREE, X, as_printed, codes, compare, tables, words, y
+from tests.helpers import BAYES, TREE, X, all_tables, as_printed, codes, compare, tables, words, y
 
 NOISE = np.tile([-1, -0.5, 0, 0.5, 1], 5)
 NOISE = 0.01 * NOISE / NOISE.std(ddof=1) / np.sqrt(1 / 25 + 1 / 4)  # a posterior scale of 0.01
@@ -49,14 +49,15 @@ BOTH = {"auc": 0.05, "gain": 0.05}
     ("rope", "auc", "gain", "flags", "opening"),
     [
         (BOTH, 0, 0, (True, True), "Choose either"),
-        (BOTH, 0, -0.2, (False, True), "m=old is the safe choice: m=new is worse on gain, altho"),
-        (BOTH, 0, -0.05, (False, True), "m=old is the safe choice: m=new may be worse on gain"),
-        (BOTH, 0, 0.2, (True, False), "m=new is the safe choice: m=old is worse on gain"),
-        (BOTH, 0.2, -0.2, (False, False), "Hold m=new back: it is worse on gain, although it is"),
-        ({"gain": 0}, -0.2, 0.2, (False, False), "Hold m=old back"),
-        ({"auc": 0.05, "gain": 0}, 0, 0, (False, False), "Weigh the trade-off"),
+        (BOTH, 0, -0.2, (False, True), "Hold m=new back: it is worse than m=old on gain, although"),
+        (BOTH, 0, -0.05, (False, True), "Undecided: m=new may be worse than m=old on gain, altho"),
+        (BOTH, 0, 0.2, (True, False), "Choose m=new: it is equivalent to m=old on auc, to within"),
+        (BOTH, 0, 0.05, (True, False), "m=new is good enough: it is equivalent to m=old on auc"),
+        (BOTH, 0.2, -0.2, (False, False), "Hold m=new back: it is worse than m=old on gain, altho"),
+        ({"gain": 0}, -0.2, 0.2, (False, False), "Hold m=new back: it is worse than m=old on auc"),
+        ({"auc": 0.05, "gain": 0}, 0, 0, (False, False), "Undecided: m=new may be worse than"),
         ({"auc": 0.05}, 0.2, -0.2, (True, False), "Choose m=new"),
-        (0.05, 0.2, -0.2, (False, False), "Hold m=new back: it is worse on gain"),
+        (0.05, 0.2, -0.2, (False, False), "Hold m=new back: it is worse than m=old on gain"),
     ],
 )
 def test_the_gate_guards_the_users_metrics(rope, auc, gain, flags, opening):
@@ -64,10 +65,10 @@ def test_the_gate_guards_the_users_metrics(rope, auc, gain, flags, opening):
     for asked in (result, result.retest(confidence_level=0.96)):
         assert (asked.a_not_worse, asked.b_not_worse) == flags
         assert words(asked).startswith(opening)
-    state = (
-        "open" if flags[0] else "closed: it (is|may be) worse on " + ("auc" if auc < 0 else "gain")
-    )
-    assert re.search(rf"The gate for m=new \(a_not_worse\) is {state}", words(result))
+    assert f"m=new {'passes' if flags[0] else 'does not pass'} the gate" in words(result)
+    closing = [metric for metric, row in all_tables(result)[0].items() if row["passes"] == "no"]
+    assert closing == ([] if flags[0] else ["auc" if auc < 0 else "gain"])
+    assert not re.search(r"ROPE|rope|_|\w\(", str(result).partition("\n\n")[0])
 
 
 def test_a_retests_own_dict_guards_nothing_more():
@@ -75,7 +76,7 @@ def test_a_retests_own_dict_guards_nothing_more():
     assert result.a_not_worse
     assert not result.retest(rope={"auc": 0.05}).a_not_worse
     assert result.retest(rope={"auc": 0.05}).retest(rope={}).a_not_worse
-    assert "Mind that m=new is worse on auc." in words(result.retest(rope={}))
+    assert "Mind that it is worse on auc." in words(result.retest(rope={}))
 
 
 @given(st.integers(-99, 99), st.sampled_from([0, 0.02, 0.05]), st.sampled_from([0.8, 0.95]))
@@ -117,16 +118,21 @@ def test_a_borderline_lead():
     edge = 0.01 * np.sqrt(3) * stats.t.isf(0.05 / 4, 24)
     assert "The lead is a borderline call" in words(board_of([0.99 * edge, 0.5]))
     clear = words(board_of([1.01 * edge, 0.5]))
-    assert clear.startswith("Choose 0: it is better than all 2 other models (95% confidence).")
+    assert clear.startswith(
+        "Choose 0: it is the leader, and all 2 other models are worse (95% conf"
+    )
     assert "borderline" not in clear
 
 
 def test_a_contender_is_not_called_as_good():
     board = board_of([0.001, 0.04, 0.2], rope=0.03)
-    shown = [row["within ROPE"] for row in tables(board)[0].values()]
-    assert shown == ["-", "shown", "unknown", "no"]
-    assert "2 of the 3 other models cannot be ruled out" in words(board)
-    assert "One other model is shown not to trail by more than 0.03." in words(board)
+    shown = [row["standing"] for row in tables(board)[0].values()]
+    assert shown == ["leader", "good enough", "undecided", "worse"]
+    assert "1 is good enough, 1 is undecided and 1 is worse" in words(board)
+    display = skc.LeaderboardDisplay.from_result(board)
+    sides = [np.sign(bar.get_xdata() - (0.9 - 0.03)).tolist() for bar in display.bars_]
+    assert sides == [[1, 1], [1, 1], [-1, 1], [-1, -1]]
+    assert len({(x.get_marker(), x.get_fillstyle()) for x in display.markers_}) == 4
     worst = words(board).split("may trail by up to ")[1].split(". ")[0]
     assert 0.04 + 0.01 * stats.t.ppf(0.975, 24) == as_printed(worst)
     counts = {key: count for key, count in board.to_metrics().items() if key.startswith("n_")}
@@ -151,9 +157,9 @@ def test_no_two_rows_of_a_wide_grid_look_alike():
     ticks = [text.get_text() for text in display.ax_.get_yticklabels()]
     assert len(set(rows)) == len(set(ticks)) == 20
     for row, label, tick in zip(board.rows, rows, ticks, strict=False):
-        assert label.split()[0] == tick.split()[0] == f"[{row.index}]"
+        assert label.split()[0] == f"[{row.index}]"
         assert label.count("=") == 5
-        assert tick.partition(" ")[2].split(", ") == re.findall("=([^,]+)", label)
+        assert tick.split() == label.split()
         assert label in str(board)
     whole = ", ".join(f"{key}={value}" for key, value in board.leader.params.items())
     assert whole in words(board)
@@ -214,7 +220,7 @@ def test_default_names_show_what_differs(a, b, shown):
 def test_the_segment_of_missing_values_is_not_the_one_named_none():
     segments, new = ["None"] * 200 + [None] * 20, [1] * 200 + [0] * 20
     result = skc.compare_per_example(new, [1, 0] * 100 + [1] * 20, segments=segments)
-    assert words(result).startswith("Hold A back: it is worse in the segment of missing values")
+    assert words(result).startswith("Hold A back: it is worse than B in the segment of missing")
     assert [part["n_rows"] for part in result.to_dict()["segments"].values()] == [200, 20]
 
 

@@ -72,7 +72,7 @@ def test_marks_have_the_colour_of_their_winners_legend():
     result = skc.compare_per_example(gaps, 0 * gaps, segments=np.arange(80) // 40)
     display = skc.SliceDisplay.from_result(result)
     colours = legend_colours(display)
-    assert [x.get_color() for x in display.markers_] == [colours["A better"], colours["B better"]]
+    assert [x.get_color() for x in display.markers_] == [colours["A better"], colours["A worse"]]
     for winner, scores in {"A": ([2, 3], [1, 2]), "B": ([1, 2], [2, 3])}.items():
         with quietly():
             point = skc.PosteriorDisplay.from_result(skc.correlated_ttest(*scores, n_folds=2))

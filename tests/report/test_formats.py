@@ -5,6 +5,7 @@ import re
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from html import unescape
+from pathlib import Path
 from xml.etree import ElementTree
 
 import matplotlib as mpl
@@ -14,6 +15,7 @@ import pytest
 import sklearn
 from markdown_it import MarkdownIt
 from matplotlib import font_manager
+from sklearn.base import clone
 from sklearn.compose import make_column_selector, make_column_transformer
 from sklearn.dummy import DummyClassifier
 from sklearn.linear_model import LogisticRegression
@@ -21,8 +23,9 @@ from sklearn.model_selection import RepeatedKFold
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
+import sklcompare as skc
 from sklcompare import TTestResult, compare_scores
-from tests.helpers import AWKWARD, GROUPS, X, compare, quietly
+from tests.helpers import AWKWARD, BAYES, GROUPS, TREE, X, compare, noisy_copies, quietly, tables, y
 
 AS_SHOWN = [text.replace("\n", r"\n") for text in AWKWARD]
 
@@ -53,7 +56,7 @@ def test_latex_escapes(results):
 def test_html_is_self_contained_and_scoped(results, tmp_path):
     for result in results.values():
         html = result.to_html()
-        assert "<svg" in html
+        assert ("<svg" in html) != bool(result.withheld)
         assert not re.search(r"\b(id|src|href)=|url\(|<style", html)
     page = results["board"].to_html(tmp_path / "page.html")
     assert (tmp_path / "page.html").read_text(encoding="utf-8") == page
@@ -71,7 +74,7 @@ def test_large_results_stay_small_and_say_what_is_left_out():
         assert len(report.to_html().encode()) < 150_000
         assert f"Left out: {left_out}" in report.to_html()
         assert len(str(report).splitlines()) < 70
-    assert f"{len(board.contenders) - 1:,} of the 9,999 other models cannot be ruled" in str(board)
+    assert f"of the 9,999 other models, {len(board.contenders) - 1:,} are undecided" in str(board)
 
 
 def test_without_the_extras(results, monkeypatch):
@@ -140,13 +143,15 @@ def test_a_sanitiser_that_keeps_only_text_leaves_no_debris(results):
     for result in results.values():
         text = unescape(re.sub("<[^>]*>", "", result._repr_html_()))
         assert not re.search("font|Difference in|Bars:", text)
+        if result.withheld:  # it has no picture
+            continue
         source = re.search(r'<img src="data:image/svg\+xml;base64,(.*?)"', result._repr_html_())[1]
         assert ElementTree.fromstring(base64.b64decode(source)).tag.endswith("}svg")
 
 
 def test_a_bare_test_shows_its_table_in_a_notebook(results):
     result = results["inconclusive"]
-    assert f"{result.ttest.pvalue:.3f}" in cells(result.ttest._repr_html_())
+    assert f"{result.ttest.mean_a:.3f}" in cells(result.ttest._repr_html_())
     assert f"{result.fscore_test.overall.score_b:.3f}" in cells(result.fscore_test._repr_html_())
 
 
@@ -206,3 +211,95 @@ def test_methods_are_prose_and_the_recipes_are_folded_away():
     folded = result.to_markdown().partition("<details>")[2]
     assert "Pipeline(steps=" in folded
     assert "0x" not in folded
+
+
+def test_a_title_heads_the_page_and_stays_text(results):
+    result, title = results["inconclusive"], "Release <b>4</b> & *more*"
+    page = result.to_html(title=title)
+    assert page.count("Release &lt;b&gt;4&lt;/b&gt; &amp; *more*") == 2
+    assert result.to_markdown(title=title).startswith(
+        "## Release &lt;b&gt;4&lt;/b&gt; &amp; \\*more"
+    )
+
+
+def test_a_failed_page_leaves_the_old_one(results, tmp_path, monkeypatch):
+    def fill_the_disk(*_):
+        raise OSError("No space left on device")
+
+    (path := tmp_path / "report.html").write_text("old")
+    monkeypatch.setattr(Path, "replace", fill_the_disk)
+    with pytest.raises(OSError, match="No space"):
+        results["inconclusive"].to_html(path)
+    assert [file.read_text() for file in tmp_path.iterdir()] == ["old"]
+
+
+def test_a_name_cannot_reverse_the_text_beside_it():
+    new, old = [1] * 30 + [0] * 10, [0] * 40
+    names, segments = ("a\u202eb", "c\u2067"), ["x\u202e", "y"] * 20
+    result = skc.compare_per_example(new, old, names=names, segments=segments)
+    for text in (str(result), result.to_html(), result.to_markdown(), result.methods()):
+        assert not re.search("[\u202e\u2067]", text)
+        assert "u202e" in text
+
+
+def test_a_url_as_a_name_is_no_link_and_shows_no_backslash():
+    names = "https://example.org/_a_/b~c", "www.example.org/*x*"
+    markdown = skc.compare_per_example([1, 0, 1] * 9, [0, 0, 1] * 9, names=names).to_markdown()
+    assert not re.search(r"://|www\.", markdown)  # which is how GitHub finds one
+    page = MarkdownIt().render(markdown)
+    assert all(name in page for name in names)
+
+
+@pytest.mark.parametrize(("main", "is_folded"), [("roc_auc", True), ("f1", False)])
+def test_the_labels_fold_away_where_the_main_metric_uses_none(main, is_folded):
+    scoring = list(dict.fromkeys([main, "roc_auc", "f1"]))
+    fitted = [clone(model).fit(X[:60], y[:60]) for model in (BAYES, TREE)]
+    held_out = skc.compare_fitted(*fitted, X[60:], y[60:], scoring=scoring)
+    for result in (compare(scoring=scoring), held_out):
+        assert ("<summary>Per-label F1" in result.to_markdown()) == is_folded
+        assert ("Per-label F1" in str(result)) != is_folded
+        assert "<summary>Models</summary>" in result.to_markdown()
+
+
+def test_latex_gives_one_table_alone(results):
+    for result in (results["inconclusive"], results["board"]):
+        latex = result.to_latex("scores", label="tab:main")
+        assert (latex.count(r"\begin{table}"), latex.count(r"\label{tab:main}")) == (1, 1)
+        assert "standard deviation over" in latex
+        assert not re.search(r"gate|Choose|Prefer|Undecided|paragraph", latex)
+    with pytest.raises(ValueError, match="part must be one of 'scores'"):
+        result.to_latex("ranks")
+
+
+def test_no_printed_interval_leaves_the_metrics_range():
+    truth, new, old = [1, 1, 0, 0, 0, 0], [6, 5, 4, 3, 2, 1], [6, 1, 5, 4, 3, 2]
+    result = skc.compare_predictions(truth, new, old, scoring="average_precision")
+    assert result.ttest.high > 1
+    assert float(tables(result)[0]["95% interval"]["average_precision"].split()[-1]) == 1
+
+
+def test_frames_hold_no_column_that_misleads(results):
+    board = results["board"].to_frame()
+    assert {"good_enough", "fit_time", "low", "high", "pvalue"} <= set(board)
+    assert not [x for x in board if re.search("verdict|not_worse|mean_a|prob_", x)]
+    result = skc.compare_predictions(
+        y, *noisy_copies(y, 2, [0.1, 0.3]), scoring=["f1", "accuracy"], segments=X[:, 0] > 0
+    )
+    assert not {"n_folds", "n_splits", "test_train_ratio", "borderline"} & set(result.to_frame())
+    segments = result.to_frame("segments")
+    assert list(segments.index) == [(m, side) for m in result.ttests for side in (False, True)]
+    by_accuracy = result.retest(metric="accuracy").segments[True]
+    assert segments.loc[("accuracy", True), "adjusted_pvalue"] == by_accuracy.adjusted_pvalue
+    assert result.to_frame("labels")["low"].tolist() == [
+        x.ttest.low for x in result.per_label.values()
+    ]
+
+
+def test_with_several_metrics_the_figure_shows_each_against_its_margin(results):
+    result = results["inconclusive"]
+    ax = result.plot().axes[1]
+    assert [label.get_text() for label in ax.get_yticklabels()] == ["accuracy", "f1"]
+    low, high = ax.lines[0].get_xdata()
+    margin = ax.patches[0].get_width() / 2
+    test = result.ttest
+    assert (low / margin, high / margin) == pytest.approx((test.low / 0.01, test.high / 0.01))

@@ -1,6 +1,7 @@
 """Every cell, caption and sentence answers to the result's own numbers."""
 
 import dataclasses
+import re
 
 import numpy as np
 import pytest
@@ -16,11 +17,6 @@ SCORES = {
     name: RNG.normal(mean, 0.01, 15)
     for name, mean in {"cat": 0.7, "ant": 0.8, "dog": 0.77, "bee": 0.798}.items()
 }
-
-
-def caption(table, start):
-    (found,) = [row for name, row in table.items() if name.startswith(start)]
-    return found
 
 
 @pytest.fixture(scope="module")
@@ -44,14 +40,7 @@ def result():
 def test_the_table_of_metrics(result):
     table = tables(result)[0]
     for metric, test in result.ttests.items():
-        expected = {
-            "difference": test.mean_difference,
-            "P(new better": test.prob_a_better,
-            "P(old better": test.prob_b_better,
-            "p-value (less)": test.pvalue,
-        }
-        for start, value in expected.items():
-            assert value == as_printed(caption(table, start)[metric]), start
+        assert test.mean_difference == as_printed(table["difference"][metric])
         for name, mean in zip(test.names, (test.mean_a, test.mean_b), strict=True):
             printed_mean, _, deviation = table[name][metric].split()
             assert mean == as_printed(printed_mean)
@@ -59,13 +48,19 @@ def test_the_table_of_metrics(result):
             assert scores.std(ddof=1) == as_printed(deviation)
         ends = table["80% interval"][metric].split(" to ")
         assert test.interval(0.8) == tuple(map(as_printed, ends))
-        if test.rope:
-            assert test.rope == as_printed(table["ROPE"][metric])
-            assert test.prob_equivalent == as_printed(table["P(equivalent)"][metric])
-        named = {"a_better": "new better", "b_better": "old better"}
-        assert table["verdict"][metric] == named.get(test.verdict, test.verdict)
+        otherwise = "good enough" if test.a_not_worse else "undecided"
+        named = {"a_better": "better", "b_better": "worse", "inconclusive": otherwise}
+        assert table["answer"][metric] == named.get(test.verdict, test.verdict)
     assert len({test.verdict for test in result.ttests.values()}) == 3
     assert "Differences are new minus old" in words(result)
+    posterior = re.search(
+        r"On accuracy, new is better by more than 0.03 with probability (\S+), old with (\S+), and "
+        r"they are equivalent with (\S+); p-value (\S+) \(one-sided, for new worse\)",
+        words(result),
+    )
+    test = result.ttest
+    expected = test.prob_a_better, test.prob_b_better, test.prob_equivalent, test.pvalue
+    assert expected == tuple(map(as_printed, posterior.groups()))
 
 
 def test_the_table_of_labels(result):
@@ -116,7 +111,7 @@ def test_the_table_of_a_board(greater_is_better):
     )
     (table,) = tables(board)
     assert list(table) == [row.name for row in board.rows]
-    assert [row["contender"] for row in table.values()] == ["leader", "yes", "no", "no"]
+    assert [row["standing"] for row in table.values()] == ["leader", "undecided", "worse", "worse"]
     assert [row.contender for row in board.rows] == [True, True, False, False]
     for row in board.rows[1:]:
         cells = table[row.name]
@@ -191,9 +186,9 @@ def test_a_negated_loss_reads_as_the_loss(scoring, title):
     assert -test.mean_a == as_printed(column["ridge"].split()[0])
     assert -test.mean_difference == as_printed(column["difference"])
     assert (-test.high, -test.low) == tuple(map(as_printed, column["95% interval"].split(" to ")))
-    assert test.pvalue == as_printed(column["p-value (ridge better)"])
-    share, absolute = column["ROPE"].split()
-    assert (share, test.rope) == ("2%", as_printed(absolute.strip("()")))
+    pvalue = re.search(r"p-value (\S+) \(one-sided, for ridge better", words(result))[1]
+    assert test.pvalue == as_printed(pvalue)
+    assert test.rope == as_printed(re.search(r"at most 2% \((.*?)\) worse", words(result))[1])
     assert words(result).startswith(f"Choose ridge: it is better than mean on {title} by more")
     assert "Lower is better" in words(result)
     assert "for ridge scoring lower" in result.methods()

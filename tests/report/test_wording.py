@@ -22,23 +22,27 @@ def text(difference, scale, **options):
     ("difference", "options", "opening"),
     [
         (0.05, {}, "Choose A: it is better than B (probability >99.9%)"),
-        (-0.05, {"rope": 0.01}, "Choose B: it is better than A by more than 0.01"),
-        (0.05, {"greater_is_better": False}, "Choose B: it is better than A"),
-        (0.001, {"rope": 0.05}, "Choose either: A and B are practically equivalent"),
-        (0.001, {}, "Do not choose on this evidence: either A or B may be better."),
-        (0.03, {"rope": 0.02}, "A is a safe choice: it is better than B, if perhaps by less than"),
-        (0.0136, {"rope": 0.01}, "A is a safe choice: it is at most 0.007 worse than B, and may"),
-        (-0.0136, {"rope": 0.01}, "B is a safe choice: it is at most 0.007 worse than A, and may"),
-        (0.0136, {"rope": 0.01, "greater_is_better": False}, "B is a safe choice: it is at most"),
+        (-0.05, {"rope": 0.01}, "Hold A back: it is worse than B by more than 0.01"),
+        (0.05, {"greater_is_better": False}, "Hold A back: it is worse than B"),
+        (0.001, {"rope": 0.05}, "Choose either: A is equivalent to B, to within 0.05"),
+        (0.001, {}, "Undecided: A may be better or worse than B."),
+        (0.03, {"rope": 0.02}, "A is good enough: it is ahead of B, if perhaps by less than 0.02"),
+        (-0.03, {"rope": 0.02}, "Undecided: A is behind B, if perhaps by less than 0.02"),
+        (0.0136, {"rope": 0.01}, "A is good enough: it is at most 0.007 worse than B, and may"),
+        (-0.0136, {"rope": 0.01}, "Undecided: A is at most 0.007 better than B, and may be worse"),
+        (0.0136, {"rope": 0.01, "greater_is_better": False}, "Undecided: A is at most 0.007 bet"),
     ],
 )
 def test_the_first_sentence_follows_the_numbers(difference, options, opening):
-    assert text(difference, 0.01, **options).startswith(opening)
+    printed = text(difference, 0.01, **options)
+    assert printed.startswith(opening)
+    assert re.search("answer (.*?) Differences", printed)[1] in opening.lower()
+    assert f"A {'lower' if 'greater_is_better' in options else 'higher'} score counts as" in printed
 
 
 def test_an_inconclusive_verdict_says_what_is_known():
     assert "A is between 0.012 worse and 0.029 better than B" in text(0.0085, 0.01)
-    assert "B is between 0.012 worse and 0.029 better than A" in text(-0.0085, 0.01)
+    assert "A is between 0.029 worse and 0.012 better than B" in text(-0.0085, 0.01)
     assert "More repeats" not in text(0.0085, 0.01)
     # rope + (1 + z(0.8) / z(0.975)) * t(0.975, 24) * scale
     assert "find a true difference of 0.035 four times in five" in text(0.0085, 0.01, rope=0.005)
@@ -52,4 +56,4 @@ def test_a_high_probability_without_a_verdict_is_explained():
 @given(st.floats(-1, 1), st.floats(1e-6, 0.1), st.sampled_from([0, 0.01, 2]))
 def test_nothing_is_rounded_to_certainty(difference, scale, rope):
     printed = text(difference, scale, rope=rope)
-    assert not re.search(r"(?<![\d.])(100|0)(\.0)?%|\(two-sided\) 0\.000|no difference", printed)
+    assert not re.search(r"(?<![\d.])(100|0)(\.0)?%|p-value 0\.000|no difference", printed)

@@ -100,6 +100,12 @@ def add_legend(
         artist.set_text(text)
 
 
+def mark_if_withheld(ax: Any, is_withheld: bool) -> None:
+    """A figure travels without its report, so it must say so itself."""
+    if is_withheld:
+        ax.get_legend().set_title("No verdict: see the warning", prop={"weight": "bold"})
+
+
 def label_rows(ax: Any, names: Sequence[str]) -> None:
     ax.set_yticks(range(len(names)), names)
     ax.set_ylim(len(names) - 0.5, -0.5)

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-import re
+import textwrap
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import numpy as np
 
+from ..._decision.ttest import gain, t_quantile
 from ..._utils.text import MAX_NAME, MAX_TEXT, level, short_names, shown, without_shared_parts
 from ..._utils.validation import Array
 from ..ttest import ShownTest
@@ -21,6 +22,7 @@ from .base import (
     add_legend,
     label_rows,
     line_style,
+    mark_if_withheld,
     require_result,
     size_for_rows,
 )
@@ -33,7 +35,14 @@ if TYPE_CHECKING:
 
 MAX_ROWS, MAX_TICK, MAX_WHOLE = 20, 40, 20 * MAX_TEXT
 
-BEHIND: dict[str, Any] = {"color": COLOUR_B, "marker": "X", "linestyle": ""}
+MARKS: dict[str, dict[str, Any]] = {
+    "leader": MARK_A | {"marker": "*", "markersize": 11},
+    "good enough": MARK_A,
+    "undecided": {"color": NEUTRAL, "marker": "o", "linestyle": "", "fillstyle": "none"},
+    "worse": {"color": COLOUR_B, "marker": "X", "linestyle": ""},
+}
+WORDS = list(MARKS)
+MAX_TICK_LINES = 5
 BAND: dict[str, Any] = {"color": NEUTRAL, "alpha": 0.4, "marker": "s", "linestyle": ""}
 MAX_STRETCH = 3  # how many times the contenders' span the axis may cover
 
@@ -41,9 +50,15 @@ MAX_STRETCH = 3  # how many times the contenders' span the axis may cover
 class Standing(NamedTuple):
     row: LeaderboardRow
     reading: ShownTest  # of its test against the leader
+    word: str  # where it stands
     name: str  # in sentences
-    label: str  # in the table
-    tick: str  # in the plot
+    label: str  # in the table and the plot
+
+
+def standing_of(board: Leaderboard, row: LeaderboardRow) -> str:
+    if row is board.leader:
+        return "leader"
+    return "good enough" if row.good_enough else "undecided" if row.contender else "worse"
 
 
 def standings(board: Leaderboard) -> list[Standing]:
@@ -52,23 +67,23 @@ def standings(board: Leaderboard) -> list[Standing]:
     labels = [reading.test.names[1] for reading in readings]
     if max(map(len, labels)) > MAX_TICK:
         labels = without_shared_parts(labels)
-    names, ticks = short_names(labels, MAX_TEXT), labels
+    names = short_names(labels, MAX_TEXT)
     if max(map(len, labels)) > MAX_TICK and board.leader.params:
-        # The plot has room for the values alone, so the index ties its rows to the table's.
+        # Such a name would swamp a sentence, so the index stands for it there.
         names = [f"candidate {row.index}" for row in rows]
         labels = [f"[{row.index}] {label}" for row, label in zip(rows, labels, strict=True)]
-        ticks = [re.sub(r"(?<= )\w+=", "", label) for label in labels]
-    labels, ticks = short_names(labels, MAX_WHOLE), short_names(ticks, MAX_TICK)
-    return list(map(Standing, rows, readings, names, labels, ticks))
+    words = [standing_of(board, row) for row in rows]
+    return list(map(Standing, rows, readings, words, names, short_names(labels, MAX_WHOLE)))
 
 
 @dataclass(eq=False)
 class LeaderboardDisplay(Display):
-    """The best rows' mean scores. A row is a contender if its bar reaches the band.
+    """The best rows' scores, and where each stands.
 
-    Each bar is the interval of the difference from the leader, widened as the adjusted
-    p-value is. The band runs from the leader's score to one ROPE behind it. A row too far
-    behind for the axis is an arrow, with its score.
+    The dashed line is one ROPE behind the leader. A row is good enough if its bar lies wholly on
+    the leader's side of it, worse if wholly on the other, and else undecided. A bar is the
+    interval of the gap to the leader; its end on the leader's side is widened as the adjusted
+    p-value is. A row too far behind for the axis is an arrow, with its score.
 
     Attributes
     ----------
@@ -100,22 +115,27 @@ class LeaderboardDisplay(Display):
         require_result(hasattr(result, "excluded"), "a Leaderboard", result)
         return cls(standings(result), len(result.rows)).plot(ax, **style)
 
+    def _ticks(self) -> list[str]:
+        labels = short_names([row.label for row in self.standings], MAX_TICK * MAX_TICK_LINES)
+        return [textwrap.fill(label, MAX_TICK, break_on_hyphens=False) for label in labels]
+
     def _size(self) -> tuple[float, float]:
-        width, height = size_for_rows(len(self.standings) + 1)
-        has_long_labels = max(len(row.tick) for row in self.standings) > 25
-        return width + 1 if has_long_labels else width, height
+        ticks = self._ticks()
+        n_lines = max(tick.count("\n") for tick in ticks) + 1
+        width, height = size_for_rows(round(len(ticks) * max(1, 0.62 * n_lines + 0.25)) + 1)
+        return width + 1 if max(map(len, ticks)) > 25 else width, height
 
     def _draw(self, ax: Any, style: dict[str, Any]) -> None:
         first = self.standings[0].reading
         leader, best = first.test, first.test.mean_a
         edge = best - leader.rope if leader.greater_is_better else best + leader.rope
         adjusted = 1 - (1 - leader.confidence_level) / max(self.n_models - 1, 1)
-        bars = best - np.array([row.reading.test.interval(adjusted) for row in self.standings])
+        bars = np.array([_bar(row.reading, adjusted) for row in self.standings])
         left, right = self._limits(bars, edge)
-        marks = {True: line_style(MARK_A, style), False: line_style(BEHIND, style)}
+        marks = {word: line_style(mark, style) for word, mark in MARKS.items()}
         self.bars_, self.markers_ = [], []
-        for place, (row, reading, *_) in enumerate(self.standings):
-            mark, score = marks[row.contender], reading.test.mean_b
+        for place, (_, reading, word, *_) in enumerate(self.standings):
+            mark, score = marks[word], reading.test.mean_b
             ends = np.clip(bars[place], left, right)
             self.bars_ += ax.plot(ends, [place] * 2, color=mark["color"], linewidth=1.5)
             if not left <= score <= right:
@@ -130,11 +150,12 @@ class LeaderboardDisplay(Display):
                     fontsize="small",
                 )
             self.markers_ += ax.plot(np.clip(score, left, right), place, **mark)
-        ax.axvline(best, **GUIDE)
-        entries = [("Contender", marks[True]), ("Ruled out", marks[False])]
+        ax.axvline(edge, **GUIDE)
+        words = {standing.word for standing in self.standings}
+        entries = [(word.capitalize(), marks[word]) for word in WORDS if word in words]
         if leader.rope:
             ax.axvspan(edge, best, color=NEUTRAL, alpha=0.25, linewidth=0)
-            entries.append(("ROPE", BAND))
+            entries.append(("Margin", BAND))
         ax.use_sticky_edges = False
         self._label(ax, entries)
 
@@ -154,16 +175,28 @@ class LeaderboardDisplay(Display):
 
     def _label(self, ax: Any, entries: list[tuple[str, dict[str, Any]]]) -> None:
         first, n_rows = self.standings[0].reading, len(self.standings)
-        add_legend(ax, entries, n_columns=len(entries), side="right")
+        add_legend(ax, entries, n_columns=3, side="right")
         # Long labels leave the axes narrow, so the legend grows to the left, over them.
         bars = f"Bars: {level(first.test.confidence_level)} interval of the gap to the leader"
-        adjusted = ", adjusted" if self.n_models > 2 else ""
-        ax.get_legend().set_title(bars + adjusted, prop={"size": "small"})
+        ax.get_legend().set_title(bars, prop={"size": "small"})
+        mark_if_withheld(
+            ax, n_rows > 1 and all(x.row.ttest.is_withheld for x in self.standings[1:])
+        )
         ax.get_legend().set_alignment("right")
-        label_rows(ax, [row.tick for row in self.standings])
+        label_rows(ax, ticks := self._ticks())
+        if any("\n" in tick for tick in ticks):
+            ax.tick_params(axis="y", labelsize="small")
         notes = [f"best {n_rows} of {self.n_models:,}"] if n_rows < self.n_models else []
         if not first.test.greater_is_better:
             notes.append("lower is better")
         note = f" ({'; '.join(notes)})" if notes else ""
         ax.set_xlabel(f"Mean {shown(first.metric, MAX_NAME)}{note}")
         ax.locator_params(axis="x", nbins=4)
+
+
+def _bar(reading: ShownTest, adjusted_level: float) -> list[float]:
+    """Return the scores, the lower first, that bound how far a row may trail the leader."""
+    test = reading.test
+    least = max(gain(test) - t_quantile(test.df, adjusted_level) * test.scale, -reading.limit)
+    sign = -1 if test.greater_is_better else 1
+    return sorted(test.mean_a + sign * gap for gap in (least, reading.lead[1]))

@@ -19,6 +19,7 @@ from .base import (
     Display,
     add_legend,
     line_style,
+    mark_if_withheld,
     require_result,
 )
 
@@ -127,6 +128,7 @@ class PosteriorDisplay(Display):
             for text, colour, marker, _, _ in regions
         ]
         add_legend(ax, entries)
+        mark_if_withheld(ax, test.is_withheld)
         metric, (a, b) = shown(self.reading.metric, MAX_NAME), short_names(test.names)
         pair = f": {a} minus {b}" if len(a + b + metric) < 42 else ""
         ax.set(xlim=(low - margin, high + margin), ylim=(-0.32, 1.05), yticks=[])

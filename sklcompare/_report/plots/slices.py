@@ -1,4 +1,4 @@
-"""The segments or the labels of a held-out set, and the figure of all its plots."""
+"""Intervals against their margins, by segment, label or metric, and the figure of all plots."""
 
 from __future__ import annotations
 
@@ -8,10 +8,13 @@ from typing import TYPE_CHECKING, Any, Literal, Self
 
 import numpy as np
 
+from ..._decision.ttest import gain
 from ..._utils.text import MAX_NAME, level, short_names, shown
 from ..._utils.validation import check_choice
 from ..slices import ShownSlice, shown_labels, shown_segments
+from ..ttest import ShownTest, answer
 from .base import (
+    COLOUR_A,
     GUIDE,
     MARK_A,
     MARK_B,
@@ -33,11 +36,14 @@ if TYPE_CHECKING:
     from ..._decision.pair import Pair
 
 
-MARKS: dict[str, dict[str, Any]] = {
-    "a_better": MARK_A,
-    "b_better": MARK_B,
+HOLLOW: dict[str, Any] = {"color": NEUTRAL, "marker": "o", "linestyle": "", "fillstyle": "none"}
+MARKS: dict[str, dict[str, Any]] = {  # by the answer about A
+    "better": MARK_A,
+    "good enough": HOLLOW | {"color": COLOUR_A},
     "equivalent": {"color": NEUTRAL, "marker": "s", "linestyle": "", "markersize": 5},
-    "inconclusive": {"color": NEUTRAL, "marker": "o", "linestyle": "", "fillstyle": "none"},
+    "undecided": HOLLOW,
+    "worse": MARK_B,
+    "no verdict": HOLLOW,
 }
 BAND: dict[str, Any] = {"color": NEUTRAL, "alpha": 0.25}
 MAX_STRETCH = 3  # an interval may reach this many typical half-widths past the estimates
@@ -45,9 +51,9 @@ MAX_STRETCH = 3  # an interval may reach this many typical half-widths past the 
 
 @dataclass(eq=False)
 class SliceDisplay(Display):
-    """Each segment's or label's interval of the difference, against the ROPE.
+    """Each segment's or label's interval of the difference, against the margin (the ROPE).
 
-    The intervals are unadjusted, and the markers show the verdicts after Holm's adjustment.
+    The intervals are unadjusted, and the markers show the answers after Holm's adjustment.
     Of many slices, it draws those that A loses and those that differ most clearly. An
     interval that would squash the others is cut short, and ends in an arrow.
 
@@ -107,16 +113,17 @@ class SliceDisplay(Display):
         centres, ropes = np.array([(test.mean_difference, test.rope) for test in tests]).T
         reach = MAX_STRETCH * np.median([test.high - test.mean_difference for test in tests])
         left, right = min(centres.min(), 0) - reach, max(centres.max(), 0) + reach
-        marks = {verdict: line_style(mark, style) for verdict, mark in MARKS.items()}
+        marks = {word: line_style(mark, style) for word, mark in MARKS.items()}
         self.bars_, self.markers_ = [], []
         for place, (row, test) in enumerate(zip(self.slices, tests, strict=True)):
-            mark = marks[row.part.verdict]
-            ends = max(test.low, left), min(test.high, right)
+            mark = marks[answer(test, row.part.verdict)]
+            low, high = row.reading.ends
+            ends = max(low, left), min(high, right)
             self.bars_ += ax.plot(ends, [place] * 2, color=mark["color"], linewidth=1.5)
             self.markers_ += ax.plot(test.mean_difference, place, **mark)
             for is_cut, end, arrow in [
-                (test.low < left, left, "<"),
-                (test.high > right, right, ">"),
+                (low < left, left, "<"),
+                (high > right, right, ">"),
             ]:
                 if is_cut:
                     ax.plot(end, place, color=mark["color"], marker=arrow, markersize=4)
@@ -128,13 +135,9 @@ class SliceDisplay(Display):
 
     def _label(self, ax: Any, marks: dict[str, dict[str, Any]], *, has_rope: bool) -> None:
         first = self.slices[0].reading
-        a, b = short_names(first.test.names)
-        texts = {"a_better": f"{a} better", "b_better": f"{b} better"}
-        verdicts = {row.part.verdict for row in self.slices}
-        entries = [(texts.get(key, key.title()), marks[key]) for key in marks if key in verdicts]
-        if has_rope:
-            entries.append(("ROPE", BAND | {"marker": "s", "linestyle": "", "markersize": 10}))
-        add_legend(ax, entries, n_columns=2 if len(a + b) < 36 else 1, side="right")
+        a = short_names(first.test.names)[0]
+        words = {answer(row.reading.test, row.part.verdict) for row in self.slices}
+        _add_answers(ax, a, {word: marks[word] for word in marks if word in words}, has_rope)
         label_rows(ax, [f"{name} ({part.n_rows:,})" for name, part, _ in self.slices])
 
         metric, side = (
@@ -151,20 +154,65 @@ class SliceDisplay(Display):
         ax.locator_params(axis="x", nbins=6)
 
 
-def overview(result: Pair) -> Figure:
-    both = [
+def _add_answers(ax: Any, name: str, marks: dict[str, dict[str, Any]], has_rope: bool) -> None:
+    entries = [
+        (f"{name} {word}" if word in ("better", "worse") else word.capitalize(), mark)
+        for word, mark in marks.items()
+    ]
+    if has_rope:
+        entries.append(("Margin", BAND | {"marker": "s", "linestyle": "", "markersize": 10}))
+    add_legend(ax, entries, n_columns=3 if len(name) < 12 else 2, side="right")
+
+
+@dataclass(eq=False)
+class MetricsDisplay(Display):
+    """Each metric's interval against its margin, on a scale of its own, with A's side right."""
+
+    readings: Sequence[ShownTest]
+
+    def _size(self) -> tuple[float, float]:
+        return size_for_rows(2 * len(self.readings))
+
+    def _draw(self, ax: Any, style: dict[str, Any]) -> None:
+        marks = {word: line_style(mark, style) for word, mark in MARKS.items()}
+        self.bars_, self.markers_ = [], []
+        for place, reading in enumerate(self.readings):
+            test, mark = reading.test, marks[answer(reading.test)]
+            unit = max(*map(abs, reading.lead), test.rope) or 1.0
+            ends, margin = np.divide(reading.lead, unit), test.rope / unit
+            self.bars_ += ax.plot(ends, [place] * 2, color=mark["color"], linewidth=1.5)
+            self.markers_ += ax.plot(gain(test) / unit, place, **mark)
+            ax.barh(place, 2 * margin, 0.8, -margin, linewidth=0, zorder=0, **BAND)
+            scores = f"{reading.number(test.mean_a)} against {reading.number(test.mean_b)}"
+            side = "left" if gain(test) < 0 else "right"
+            ax.text(-1 if side == "left" else 1, place - 0.14, scores, ha=side, size="small")
+        ax.axvline(0, **GUIDE)
+        first = self.readings[0].test
+        a, words = short_names(first.names)[0], {answer(x.test) for x in self.readings}
+        has_rope = any(reading.test.rope for reading in self.readings)
+        _add_answers(ax, a, {word: marks[word] for word in marks if word in words}, has_rope)
+        label_rows(ax, short_names([reading.metric for reading in self.readings]))
+        ax.set(xlim=(-1.08, 1.08))
+        ax.set_xticks([-0.6, 0, 0.6], ["worse", "0", "better"])
+        ax.tick_params(axis="x", length=0)
+        ax.set_xlabel(f"{level(first.confidence_level)} intervals, each on its own scale")
+
+
+def overview(result: Pair, *own: Display) -> Figure:
+    """Draw the answer, any segments and labels, and a setting's `own` plots, two to a row."""
+    slices = [
         SliceDisplay(shown_segments(result), "segment", len(result.segments)),
         SliceDisplay(shown_labels(result), "label", len(result.label_slices)),
     ]
-    displays = [display for display in both if display.slices]
-    heights = [3.6]
-    if displays:
-        heights.append(size_for_rows(max(len(display.slices) for display in displays) + 3)[1])
+    second: Display = RopeDisplay(result.shown())
+    if len(result.ttests) > 1:
+        second = MetricsDisplay(list(map(result.shown, result.ttests)))
+    displays = [PosteriorDisplay(result.shown()), second, *(x for x in slices if x.slices), *own]
+    rows = [displays[start : start + 2] for start in range(0, len(displays), 2)]
+    heights = [max(3.2, *(display._size()[1] + 0.2 for display in row)) for row in rows]
     figure: Figure = new_figure((11, sum(heights)))
-    panels: Any = figure.subfigures(len(heights), 1, height_ratios=heights, squeeze=False)
-    left, right = panels[0, 0].subplots(1, 2)
-    PosteriorDisplay.from_result(result, ax=left)
-    RopeDisplay.from_result(result, ax=right)
-    for place, display in enumerate(displays):
-        display.plot(panels[1, 0].add_subplot(1, len(displays), place + 1))
+    panels: Any = figure.subfigures(len(rows), 1, height_ratios=heights, squeeze=False)
+    for (panel,), row in zip(panels, rows, strict=True):
+        for place, display in enumerate(row, start=1):
+            display.plot(panel.add_subplot(1, len(row), place))
     return figure
