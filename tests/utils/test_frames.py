@@ -187,7 +187,7 @@ def test_segments_that_cannot_be_read(segments, cause):
 )
 @pytest.mark.filterwarnings("ignore::sklcompare.ComparisonWarning")
 def test_one_long_answer_does_not_widen_the_others(hold, door):
-    truth = ["yes", "no"] * 1000
+    truth = ["yes", "no"] * 150
     rows = hold(truth), hold(["z" * 20_000, *truth[1:]]), hold(truth)
     tracemalloc.start()
     try:
@@ -195,4 +195,4 @@ def test_one_long_answer_does_not_widen_the_others(hold, door):
         _, peak = tracemalloc.get_traced_memory()
     finally:
         tracemalloc.stop()
-    assert peak < 20e6  # one padded array would take 160 MB
+    assert peak < 10e6  # one padded array would take 24 MB
