@@ -60,7 +60,7 @@ def of_data(
         findings |= shared.of_balance(target.codes)
     if groups:
         findings |= of_groups(groups)
-    elif X is not None and (share := leaked_share(X, target, splits, MIN_LEAKED_SHARE)):
+    elif X is not None and (share := leaked_share(X, splits, MIN_LEAKED_SHARE)):
         findings["duplicate_rows"] = {"share": share}
     dates = find_dates(X, y, features=X) if design.time_ordered and not has_times else None
     if dates and not trains_on_past(splits, dates.ranks):

@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from .._utils.labels import Encoded
 from .._utils.tables import column_names
 from .._utils.validation import Array
 from .splits import Splits
@@ -16,9 +15,10 @@ ODD_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 # Twins count only if they are this many times as common as independent columns make them.
 BEYOND_CHANCE = 5
 N_SAMPLED = 1000
+MAX_COARSE_VALUES, MAX_COARSE_COLUMNS = 100, 100
 
 
-def leaked_share(X: Any, target: Encoded | Array | None, splits: Splits, floor: float) -> float:
+def leaked_share(X: Any, splits: Splits, floor: float) -> float:
     """Return the share of test rows with a twin, or 0 if under `floor` or down to chance."""
     try:
         return _leaked_share(X, splits, floor)
@@ -35,12 +35,38 @@ def _leaked_share(X: Any, splits: Splits, floor: float) -> float:
     n_test = splits.n_rows * splits.test_train_ratio / (1 + splits.test_train_ratio)
     sample = splits[:: max(1, int(len(splits) * n_test / N_SAMPLED))]
     codes = np.unique(hashes, return_inverse=True)[1]
-    leaked = [
+    has_twin = [
         np.bincount(codes[train], minlength=len(codes))[codes[test]] for train, test in sample
     ]
-    share = float(np.mean(np.concatenate(leaked) > 0))
-    is_leak = share >= floor and share >= BEYOND_CHANCE * splits.n_rows * _match_chance(X)
-    return share if is_leak else 0.0
+    is_leaked = np.concatenate(has_twin) > 0
+    share = float(is_leaked.mean())
+    if share < floor or share < BEYOND_CHANCE * splits.n_rows * _match_chance(X):
+        return 0.0
+    if not sparse.issparse(X):
+        tested = np.concatenate([test for _, test in sample])
+        is_leaked &= ~_has_near_twin(X, codes)[codes[tested]]
+    return share if is_leaked.mean() >= floor else 0.0
+
+
+def _has_near_twin(X: Any, codes: Array) -> Array:
+    """Flag the distinct rows that differ from another in one coarse column alone.
+
+    Where columns go together, as a survey's or a grading's do, rows crowd into a few corners.
+    Twins there are different cases that happen to match, and not copies.
+    """
+    rows = np.unique(codes, return_index=True)[1]
+    whole = np.zeros(len(rows), np.uint64)
+    coarse: list[Array] = []
+    for number, column in enumerate(_columns(X), start=1):
+        hashes = _mix(_mix(_mix(_bits(column[rows])) + np.uint64(number)))
+        whole += hashes
+        if len(coarse) < MAX_COARSE_COLUMNS and len(np.unique(hashes)) <= MAX_COARSE_VALUES:
+            coarse.append(hashes)
+    flags = np.zeros(len(rows), bool)
+    for hashes in coarse:
+        _, inverse, counts = np.unique(whole - hashes, return_inverse=True, return_counts=True)
+        flags |= counts[inverse] > 1
+    return flags
 
 
 def _hash_dense(X: Any, floor: float) -> Array | None:

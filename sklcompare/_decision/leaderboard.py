@@ -183,7 +183,6 @@ class Leaderboard(Answer):
         first, second = (evidence.names.index(self._find(key).name) for key in (a, b))
         if first == second:
             raise ValueError(f"compare needs two different rows; got {a!r} and {b!r}.")
-        options = replace(options, rope=options.ropes(main))
         # A share that is too wide must stay a share, to withhold the pair's answer too.
         if options.relative_rope and "wide_rope" not in self.withheld:
             leader = evidence.names.index(self.leader.name)

@@ -149,8 +149,9 @@ class Answer(Result):
         `fscore_average` and `n_resamples` of :class:`ModelComparator`.
         """
         old = self.options
+        metric = check_choice("metric", either(metric, self.metric), list(self.evidence.metrics))
         options = check_options(
-            rope=either(rope, old.ropes(self.metric)),
+            rope=either(rope, old.rope if metric == self.metric else old.ropes(self.metric)),
             relative_rope=either(relative_rope, old.relative_rope),
             confidence_level=either(confidence_level, old.confidence_level),
             alternative=either(alternative, old.alternative),
@@ -159,7 +160,6 @@ class Answer(Result):
         )
         if rope is UNCHANGED:
             options = replace(options, chosen=old.chosen)
-        metric = check_choice("metric", either(metric, self.metric), list(self.evidence.metrics))
         result: Self = self._answer(self.evidence.with_tests(**tests), metric, options)
         warn_of_unsafe(result.diagnostics, known=options.accept + self.decision.withheld)
         return result
