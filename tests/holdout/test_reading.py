@@ -211,7 +211,7 @@ def test_a_plain_scorer_takes_rows_of_any_sparse_matrix():
     def score(model, X, y):
         return -metrics.log_loss(y, model.predict_proba(X))
 
-    rival = LogisticRegression(C=0.01).fit(X, Y)
+    rival = LogisticRegression().fit(X[:50], Y[:50])
     result = compare_fitted(LINEAR, rival, sparse.coo_matrix(X), Y, scoring=score, **FEW)
     assert result.ttest.mean_a == approx(-metrics.log_loss(Y, P))
 
