@@ -5,13 +5,14 @@ Name a study to run it alone, and after it any scenarios to run again.
 
 import sys
 
-from . import confirming, datasets, holdout, study
+from . import confirming, datasets, holdout, racing, study
 
 STUDIES = {
     "folds": study.main,
     "confirming": confirming.main,
     "holdout": holdout.main,
     "datasets": datasets.main,
+    "racing": racing.main,
 }
 
 chosen, scenarios = sys.argv[1:2] or list(STUDIES), sys.argv[2:]

@@ -66,11 +66,31 @@ def run_race(
                 drops.append(Drop(survivors[leader], survivors[is_out], gaps[is_out]))
                 survivors = survivors[~is_out]
 
+    if len(again := _owed_a_full_run(scores, n_run, failed)):
+        splits, rows = np.nonzero(np.arange(n_splits)[:, np.newaxis] >= n_run[again])
+        scores[again[rows], splits] = evaluate(again[rows], splits, len(rows))
+        n_run[again] = n_splits
     means = scores.mean(axis=1)
     for leader, candidates, gaps in reversed(drops):
         is_partial = n_run[candidates] < n_splits
         means[candidates[is_partial]] = means[leader] - gaps[is_partial]
     return scores, n_run, means
+
+
+def _owed_a_full_run(scores: Array, n_run: Array, failed: Array) -> Array:
+    """Return the dropped candidates whose own mean beats that of a winner that has collapsed.
+
+    The drops assumed no outliers. A winner has collapsed if a few splits, such as those that test
+    one wild row, pull its very mean beyond Tukey's far fence, 3 interquartile ranges down.
+    """
+    dropped = np.flatnonzero(~failed & (n_run < scores.shape[1]))
+    if not len(dropped):
+        return dropped
+    winner = scores[np.nanargmax(scores.mean(axis=1))]
+    low, high = np.quantile(winner, [0.25, 0.75])
+    if winner.mean() >= low - 3 * (high - low):
+        return dropped[:0]
+    return np.compress(np.nanmean(scores[dropped], axis=1) > winner.mean(), dropped)
 
 
 def find_losers(scores: Array, n_splits: int, tolerance: float) -> tuple[int, Array, Array]:

@@ -78,6 +78,15 @@ def test_those_that_a_failed_leader_dropped_come_back():
     np.testing.assert_allclose(means, [*race(FOUR)[1], np.nan])
 
 
+def test_a_winner_that_collapses_late_must_face_those_it_dropped():
+    scores = np.array([[0.9], [0.8], [0.1]]) + np.random.default_rng(0).normal(0, 0.002, (3, 10))
+    assert race(scores)[0] == [10, 2, 2]
+    scores[0, 7] = -2
+    n_run, means, _ = race(scores)
+    assert (n_run, means.argmax()) == ([10, 10, 2], 1)
+    assert means[1] == scores[1].mean()
+
+
 def test_a_spread_that_is_only_rounding_drops_nobody():
     assert race(FOUR[0] - np.array([[0], [0], [0.1], [0.3]]))[0] == [6] * 4
 
