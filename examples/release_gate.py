@@ -1,16 +1,10 @@
 """Exit non-zero unless a fitted candidate is shown not to be worse than the model in production."""
 
-import sys
-import warnings
-
 from sklearn.datasets import load_digits
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import train_test_split
 
-from sklcompare import ComparisonWarning, compare_fitted
-
-# An unsafe answer must not open the gate.
-warnings.simplefilter("error", ComparisonWarning)
+from sklcompare import compare_fitted
 
 X, y = load_digits(return_X_y=True)
 X_train, X_test, y_train, y_test = train_test_split(X / 16, y, test_size=0.5, random_state=0)
@@ -28,4 +22,4 @@ result = compare_fitted(
     segments=["bold" if ink > 20 else "faint" for ink in X_test.sum(axis=1)],
 )
 print(result.to_markdown())
-sys.exit(0 if result.a_not_worse else 1)
+result.assert_not_worse()

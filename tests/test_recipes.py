@@ -2,16 +2,17 @@
 
 import json
 import re
-import warnings
 from pathlib import Path
 from unittest.mock import Mock
 
 import numpy as np
 import pytest
+from sklearn.dummy import DummyClassifier
 from sklearn.naive_bayes import GaussianNB
 
-from sklcompare import ComparisonWarning
-from tests.helpers import X, codes, compare, y
+from sklcompare import compare_fitted
+from sklcompare._decision.diagnostics import _CATALOGUE, CAUSES
+from tests.helpers import X, compare, y
 
 DOCS = Path(__file__).parents[1] / "docs"
 
@@ -53,11 +54,18 @@ def test_trackers_get_plain_data():
     assert json.loads(json.dumps(tracker.log_dict.call_args.args[0]))["verdict"] == result.verdict
 
 
-def test_the_filter_accepts_one_code_only():
-    with warnings.catch_warnings():
-        run(
-            "reading.md", "Gating a release", warnings=warnings, ComparisonWarning=ComparisonWarning
-        )
-        assert "few_groups" in codes(compare(groups=np.arange(120) // 12))
-        with pytest.raises(ComparisonWarning, match="duplicate_rows"):
-            compare(X=np.r_[X, X], y=np.r_[y, y])
+def test_the_manuals_gate_fails_a_worse_model():
+    good, bad = GaussianNB().fit(X, y), DummyClassifier().fit(X, y)
+    names = {"compare_fitted": compare_fitted, "X_test": X, "y_test": y}
+    run("decision.md", "The gate", new=good, old=bad, **names)
+    with pytest.raises(AssertionError, match="DummyClassifier does not pass the gate"):
+        run("decision.md", "The gate", new=bad, old=good, **names)
+
+
+def test_the_manual_lists_every_diagnostic():
+    table = (DOCS / "decision.md").read_text(encoding="utf-8").partition("## Diagnostics")[2]
+    rows = [line.split("|")[1:4] for line in table.splitlines() if line.startswith("| `")]
+    listed = {
+        code: bool(when.strip()) for codes, _, when in rows for code in re.findall("`(.*?)`", codes)
+    }
+    assert listed == {code: code in CAUSES for code in _CATALOGUE}
