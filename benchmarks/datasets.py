@@ -40,3 +40,8 @@ def many_datasets():
     for work, function in [("`compare_datasets`", compare_datasets), ("With its report", report)]:
         small, large = best_times(*(partial(function, frame) for frame in frames))
         yield cost(f"{work}, 20 models on 1,000 data sets", large, small, "100 data sets", 15)
+
+    frame = scores(100_000).iloc[:, :10]
+    benchmark = compare_datasets(frame)
+    printing, comparing = best_times(partial(str, benchmark), partial(compare_datasets, frame))
+    yield cost("Printing 10 models on 100,000 data sets", printing, comparing, "comparing them", 2)

@@ -5,6 +5,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from .._decision.corrected import corrected
@@ -13,7 +14,7 @@ from .._decision.leaderboard import Leaderboard
 from .._decision.options import check_options
 from .._decision.ttest import TTestResult, decide, withhold
 from .._utils.metrics import UNNAMED
-from .._utils.tables import check_fold_scores
+from .._utils.tables import check_fold_scores, inspect_scores
 from .._utils.validation import (
     Alternative,
     check_flag,
@@ -24,7 +25,7 @@ from .._utils.validation import (
 )
 from .evidence import CVEvidence
 from .record import CVRecord, Design
-from .score_table import read_score_table
+from .score_table import read_long_scores, read_score_table
 
 MAX_LIKELY_REPEATS = 200
 PER_EXAMPLE = "For scores on single examples of a held-out set, use compare_per_example."
@@ -38,7 +39,7 @@ def correlated_ttest(
     test_train_ratio: float | None = None,
     rope: float = 0.0,
     alternative: Alternative = "two-sided",
-    greater_is_better: bool = True,
+    greater_is_better: bool | None = None,
     confidence_level: float = 0.95,
     names: Sequence[str] = ("A", "B"),
 ) -> TTestResult:
@@ -61,8 +62,8 @@ def correlated_ttest(
         The region of practical equivalence: differences up to this size do not matter.
     alternative : {"two-sided", "greater", "less"}, default="two-sided"
         What the p-value tests about A minus B. It changes nothing else.
-    greater_is_better : bool, default=True
-        False for a loss.
+    greater_is_better : bool, optional
+        False for a loss. Left out, higher is better, unless the scores look like losses.
     confidence_level : float, default=0.95
         The level of the interval that gives the verdict.
     names : pair of str, default=("A", "B")
@@ -105,12 +106,18 @@ def correlated_ttest(
         confidence_level=confidence_level,
         alternative=alternative,
         accept=(),
-        losses=() if check_flag("greater_is_better", greater_is_better) else (UNNAMED,),
+        losses=_losses(greater_is_better),
     )
     case = Case(names=check_names(names), metric=UNNAMED, metrics=[UNNAMED], options=options)
+    findings = of_repeats(len(a), n_folds)
+    table = np.column_stack([a, b])
+    headings = [str(getattr(scores, "name", "")) for scores in (scores_a, scores_b)]
+    for labels in (headings, case.names):
+        findings |= inspect_scores(labels, table, greater_is_better=greater_is_better)
     # There is no `accept` here, so what the user can mend is refused.
-    for found in diagnose(case, of_repeats(len(a), n_folds)):
-        raise ValueError(f"{found.message} [{found.code}]")
+    for found in diagnose(case, findings):
+        way_out = "" if found.code != "other_scale" else " If they are right, use compare_scores."
+        raise ValueError(f"{found.message}{way_out} [{found.code}]")
 
     question = options.question(UNNAMED, main=UNNAMED, baseline=0.0)
     estimate = corrected(a, b, n_folds=n_folds, test_train_ratio=ratio, rope=float(question.rope))
@@ -123,11 +130,14 @@ def correlated_ttest(
 def compare_scores(
     scores: Any,
     *,
+    model: Any = None,
+    split: Any = None,
+    score: Any = None,
     n_folds: int | None = None,
     test_train_ratio: float | None = None,
     rope: float = 0.0,
     relative_rope: bool = False,
-    greater_is_better: bool = True,
+    greater_is_better: bool | None = None,
     confidence_level: float = 0.95,
     accept: Collection[str] = (),
 ) -> Leaderboard:
@@ -136,7 +146,11 @@ def compare_scores(
     Parameters
     ----------
     scores : dict of {name: array-like}, or data frame
-        One entry or column for each model, with a score for each split.
+        One entry or column for each model, with a score for each split. Or a long table, with
+        a row for each model and split.
+    model, split, score : str, optional
+        The columns of a long table. `model` and `split` may be lists, such as
+        ``split=["repeat", "fold"]``.
     n_folds : int, optional
         The folds **per repeat**: 5, not 25, for five repeats of five folds.
     test_train_ratio : float, optional
@@ -146,8 +160,8 @@ def compare_scores(
         Trailing the leader by up to this much does not matter.
     relative_rope : bool, default=False
         Read `rope` as a fraction of the leader's absolute mean score.
-    greater_is_better : bool, default=True
-        False for a loss.
+    greater_is_better : bool, optional
+        False for a loss. Left out, higher is better, unless the scores look like losses.
     confidence_level : float, default=0.95
         The confidence that the contenders hold the truly best model.
     accept : collection of str, default=()
@@ -174,15 +188,26 @@ def compare_scores(
         relative_rope=relative_rope,
         confidence_level=confidence_level,
         accept=accept,
-        losses=() if check_flag("greater_is_better", greater_is_better) else (UNNAMED,),
+        losses=_losses(greater_is_better),
     )
-    names, table = read_score_table(scores)
+    if model is None and split is None and score is None:
+        names, table = read_score_table(scores)
+    else:
+        names, table = read_long_scores(scores, model=model, split=split, score=score)
     n_folds, ratio = check_design(table.shape[1], n_folds, test_train_ratio)
-    design, findings = Design(n_folds=n_folds), of_repeats(table.shape[1], n_folds)
+    findings = inspect_scores(names, table.T, greater_is_better=greater_is_better, heading=score)
+    findings |= of_repeats(table.shape[1], n_folds)
+    design = Design(n_folds=n_folds)
     record = CVRecord(names, {UNNAMED: table}, ratio, design=design, findings=findings)
     board = CVEvidence(record).rank(UNNAMED, options)
     warn_of_unsafe(board.diagnostics, known=options.accept)
     return board
+
+
+def _losses(greater_is_better: bool | None) -> tuple[str, ...]:
+    if greater_is_better is None or check_flag("greater_is_better", greater_is_better):
+        return ()
+    return (UNNAMED,)
 
 
 def check_design(

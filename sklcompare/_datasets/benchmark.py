@@ -21,16 +21,16 @@ from .._decision.diagnostics import (
 )
 from .._decision.options import UNCHANGED, check_options, either
 from .._decision.result import Result
-from .._report import data
+from .._report import data, latex
 from .._report.blocks import Block
 from .._storage.codecs import Fields
 from .._utils.metrics import is_at_most_one
 from .._utils.text import listed
-from .._utils.validation import Array, check_level, check_rope, require
+from .._utils.validation import Array, check_choice, check_level, check_rope, require
 from .._version import versions
 from . import wording
 from .diagram import CriticalDifferenceDisplay
-from .pairs import PairOptions, PairwiseTests, SignedRankResult
+from .pairs import PairOptions, PairwiseTests, SignedRankResult, SignedRankResults
 from .ranks import FriedmanResult, friedman_test, nemenyi_difference
 from .table import DatasetScores
 
@@ -163,18 +163,18 @@ class Benchmark(Result):
             raise ValueError(
                 f"compare needs two different models; got {self.names[first]!r} twice."
             )
-        (test,) = self.pairs.against(first, np.array([second]), over_all_pairs=True)
-        return self._finished(test)
+        return self.tests_of(first, np.array([second]), over_all_pairs=True)[0]
 
     def against(self, name: BenchmarkRow | str) -> dict[str, SignedRankResult]:
         """Test one model, as A, against each other, with Holm's adjustment over those pairs.
 
         Choose the model before you see the scores: this does not allow for picking the leader.
+        The dict is keyed by the rivals' names, and prints as a table.
         """
         model = self._find(name)
         rivals = np.array([self._find(row) for row in self.rows if row.name != self.names[model]])
-        tests = self.pairs.against(model, rivals, over_all_pairs=False)
-        return {test.names[1]: self._finished(test) for test in tests}
+        tests = self.tests_of(model, rivals, over_all_pairs=False)
+        return SignedRankResults({test.names[1]: test for test in tests})
 
     def retest(
         self,
@@ -196,11 +196,16 @@ class Benchmark(Result):
         warn_of_unsafe(result.diagnostics, known=result.accept + self.withheld)
         return result
 
-    def _finished(self, test: SignedRankResult) -> SignedRankResult:
-        test = replace(test, loss=self.table.loss)
+    def tests_of(self, a: int, rivals: Array, *, over_all_pairs: bool) -> list[SignedRankResult]:
+        """Test models by their positions, and withhold what the benchmark withholds.
+
+        :meta private:
+        """
+        changes: dict[str, Any] = {"loss": self.table.loss, "withheld": self.withheld}
         if self.withheld:
-            return replace(test, verdict="inconclusive", a_not_worse=False, b_not_worse=False)
-        return test
+            changes |= {"verdict": "inconclusive", "a_not_worse": False, "b_not_worse": False}
+        tests = self.pairs.against(a, rivals, over_all_pairs=over_all_pairs)
+        return [replace(test, **changes) for test in tests]
 
     def _find(self, key: BenchmarkRow | str) -> int:
         name = key.name if isinstance(key, BenchmarkRow) else str(key)
@@ -225,6 +230,16 @@ class Benchmark(Result):
     def plot(self) -> Figure:
         """Draw the critical difference diagram."""
         return CriticalDifferenceDisplay.from_result(self).figure_
+
+    def to_latex(self, part: str | None = None, *, label: str | None = None) -> str:
+        """Return the report as LaTeX, for a document that loads ``booktabs``.
+
+        With `part`, return one table alone: every model's "scores" or "ranks", or the tests of
+        all "pairs". `label` is the first table's, for ``\\ref``.
+        """
+        part = check_choice("part", part, (None, "scores", "ranks", "pairs"))
+        blocks = wording.blocks(self, in_full=True) if part is None else wording.part(self, part)
+        return latex.render(blocks, label=label)
 
     def _blocks(self) -> list[Block]:
         return wording.blocks(self)

@@ -1,17 +1,16 @@
 """The front door for scores on many data sets."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
 from typing import Any, Literal
 
 import numpy as np
 
-from .._decision.diagnostics import Diagnostic, inherited, warn_of_unsafe
+from .._decision.diagnostics import Diagnostic, Findings, inherited, warn_of_unsafe
 from .._decision.leaderboard import Leaderboard
 from .._decision.pair import Pair
-from .._decision.ttest import TTestResult
-from .._report.ttest import ShownTest
-from .._utils.tables import column_names
+from .._utils.frames import row_labels
+from .._utils.tables import column_names, inspect_scores
 from .._utils.text import listed, quoted
 from .._utils.validation import (
     check_choice,
@@ -22,7 +21,15 @@ from .._utils.validation import (
 from .benchmark import Benchmark, rank_over_datasets
 from .frames import from_frame
 from .pairs import PairOptions
-from .table import DatasetScores, check_one_sign, from_rows, resolve_missing
+from .table import (
+    MAX_MODELS,
+    DatasetScores,
+    check_one_sign,
+    from_long_table,
+    from_rows,
+    looks_transposed,
+    resolve_missing,
+)
 
 # These are about one data set's interval or question, and a ranking uses only its mean scores.
 NOT_INHERITED = {
@@ -34,6 +41,9 @@ NOT_INHERITED = {
 def compare_datasets(
     scores: Any,
     *,
+    model: Any = None,
+    dataset: Any = None,
+    score: Any = None,
     rope: float = 0.0,
     relative: bool = False,
     greater_is_better: bool | None = None,
@@ -54,13 +64,17 @@ def compare_datasets(
         ``{model: score}``, a :class:`Leaderboard`, a :class:`Comparison` or a
         :class:`HoldoutComparison`. The limits are 500 models, 100,000 data sets and 10 million
         scores.
+    model, dataset, score : str, optional
+        The columns of a long table; the first two may be lists. Several rows for one model and
+        data set, such as folds, are averaged, and count as missing if any of them is.
     rope : float, default=0.0
         The region of practical equivalence: typical differences up to this size do not matter.
     relative : bool, default=False
         Compare ratios instead of differences, and read `rope` as a fraction. Use it for a
         metric whose scale depends on the data set, such as RMSE.
     greater_is_better : bool, optional
-        False for a loss. By default it is that of the results given, or else True.
+        False for a loss. By default it is that of the results given, or else True, unless the
+        scores look like losses.
     confidence_level : float, default=0.95
         The level of the verdicts, the intervals and the set of contenders.
     missing : {"raise", "worst", "drop"}, default="raise"
@@ -104,76 +118,84 @@ def compare_datasets(
     if greater_is_better is not None:
         greater_is_better = check_flag("greater_is_better", greater_is_better)
 
-    if isinstance(scores, Mapping):
-        table, direction = _from_dict(scores, allow_absent=missing != "raise")
+    allow_absent = missing != "raise"
+    is_long = not (model is None and dataset is None and score is None)
+    results: dict[Any, Leaderboard | Pair] = {}
+    if is_long:
+        table = from_long_table(
+            scores, allow_absent=allow_absent, model=model, dataset=dataset, score=score
+        )
+    elif isinstance(scores, Mapping):
+        results = {key: x for key, x in scores.items() if isinstance(x, Leaderboard | Pair)}
+        _check_one_metric(results)
+        rows = {key: _scores_of(key, entry) for key, entry in scores.items()}
+        table = from_rows(rows, allow_absent=allow_absent)
     elif column_names(scores) is not None:
-        table, direction = from_frame(scores), None
+        table = from_frame(scores)
     else:
         raise TypeError(
             "scores must be a data frame with a row for each data set, or a dict with an entry "
             f"for each; got {type(scores).__name__}."
         )
-    if direction is not None and greater_is_better not in (None, direction):
-        raise ValueError(
-            f"greater_is_better={greater_is_better} would reverse these results, in which "
-            f"{'higher' if direction else 'lower'} {quoted(table.metric)} is better. Leave it out."
+
+    findings: Findings = {}
+    if results:
+        first = next(iter(results.values()))
+        table = _described_by(first, table, entries=scores.values())
+        greater_is_better = _direction_of(first, requested=greater_is_better)
+    else:
+        findings = inspect_scores(
+            table.names, table.scores, greater_is_better=greater_is_better, heading=score
         )
+        if not is_long and looks_transposed(table, is_dict=isinstance(scores, Mapping)):
+            findings["looks_transposed"] = {"rows": list(table.datasets[:MAX_MODELS])}
+    from_results = _inherit(results, n_datasets=len(table.datasets))
+
     table = resolve_missing(table, missing)
     if relative:
         check_one_sign(table)
-    if greater_is_better is None:
-        greater_is_better = True if direction is None else direction
     options = PairOptions(
         rope=rope,
         relative=relative,
-        greater_is_better=greater_is_better,
+        greater_is_better=True if greater_is_better is None else greater_is_better,
         confidence_level=confidence_level,
     )
     result = rank_over_datasets(
-        table, options, accept=accept, findings={}, inherited=_inherit(scores)
+        table, options, accept=accept, findings=findings, inherited=from_results
     )
     warn_of_unsafe(result.diagnostics, known=result.accept)
     return result
 
 
-def _inherit(scores: Any) -> tuple[Diagnostic, ...]:
+def _inherit(results: Mapping[Any, Leaderboard | Pair], n_datasets: int) -> tuple[Diagnostic, ...]:
     """Pass on what withheld the data sets' own results, under the same codes."""
     by_code: dict[str, list[Any]] = {}
-    for dataset, entry in scores.items() if isinstance(scores, Mapping) else ():
-        if isinstance(entry, Leaderboard | Pair):
-            for code in sorted(set(entry.withheld) - NOT_INHERITED):
-                by_code.setdefault(code, []).append(dataset)
-    return tuple(inherited(code, datasets, len(scores)) for code, datasets in by_code.items())
+    for dataset, result in results.items():
+        for code in sorted(set(result.withheld) - NOT_INHERITED):
+            by_code.setdefault(code, []).append(dataset)
+    return tuple(inherited(code, datasets, n_datasets) for code, datasets in by_code.items())
 
 
-def _from_dict(
-    scores: Mapping[Any, Any], *, allow_absent: bool
-) -> tuple[DatasetScores, bool | None]:
-    """Return the table and, if any entries are results, whether greater is better."""
-    rows = {key: _scores_of(key, entry) for key, entry in scores.items()}
-    results = {key: x for key, x in scores.items() if isinstance(x, Leaderboard | Pair)}
-    metrics = {(x.metric, _test_of(x).greater_is_better): key for key, x in results.items()}
-    if len(metrics) > 1:
+def _check_one_metric(results: Mapping[Any, Leaderboard | Pair]) -> None:
+    datasets = {(result.metric, _direction_of(result)): key for key, result in results.items()}
+    if len(datasets) > 1:
         found = [
-            f"{quoted(metric)} ({'higher' if is_gain else 'lower'} is better) on {quoted(key)}"
-            for (metric, is_gain), key in metrics.items()
+            f"{quoted(metric)} ({'higher' if is_gain else 'lower'} is better) on {quoted(dataset)}"
+            for (metric, is_gain), dataset in datasets.items()
         ]
         raise ValueError(f"The results must share one metric; got {listed(found)}.")
-    table = from_rows(rows, allow_absent=allow_absent)
-    if not results:
-        return table, None
 
-    (((metric, greater_is_better), key),) = metrics.items()
-    reading, labels = _as_shown(results[key])
-    spreads = [_deviations_of(entry) for entry in scores.values()]
-    table = replace(
-        table,
-        metric=metric,
-        loss=reading.metric if reading.sign < 0 else "",
-        labels=tuple(labels.get(name, name) for name in table.names),
-        deviations=np.array([[row.get(name, np.nan) for name in table.names] for row in spreads]),
-    )
-    return table, greater_is_better
+
+def _direction_of(result: Leaderboard | Pair, requested: bool | None = None) -> bool:
+    """Return whether greater is better in a result, which a request must not contradict."""
+    greater_is_better = result.metric not in result.options.losses
+    if requested is not None and requested != greater_is_better:
+        best = "higher" if greater_is_better else "lower"
+        raise ValueError(
+            f"greater_is_better={requested} would reverse these results, in which {best} "
+            f"{quoted(result.metric)} is better. Leave it out."
+        )
+    return greater_is_better
 
 
 def _scores_of(dataset: Any, entry: Any) -> Mapping[Any, Any]:
@@ -181,10 +203,13 @@ def _scores_of(dataset: Any, entry: Any) -> Mapping[Any, Any]:
         return {row.name: row.mean_score for row in sorted(entry.rows, key=lambda row: row.index)}
     if isinstance(entry, Pair):
         return dict(zip(entry.names, (entry.ttest.mean_a, entry.ttest.mean_b), strict=True))
-    if hasattr(entry, "items"):  # a dict or a Series
-        if len(row := dict(entry.items())) < len(list(entry.keys())):
+    if isinstance(entry, Mapping):
+        return entry
+    if models := row_labels(entry):
+        if len(set(models)) < len(models):
             raise ValueError(f"scores[{quoted(dataset)}] holds a model's name twice.")
-        return row
+        # A Series' own items() would hide that its scores are rounded to float32.
+        return dict(zip(models, np.asarray(entry), strict=True))
     advice = "For a dict of columns, pass pandas.DataFrame(scores)."
     raise TypeError(
         f"scores[{quoted(dataset)}] must be a dict from each model to its score, or a result; got "
@@ -192,21 +217,29 @@ def _scores_of(dataset: Any, entry: Any) -> Mapping[Any, Any]:
     )
 
 
-def _test_of(result: Leaderboard | Pair) -> TTestResult:
-    return result.leader.ttest if isinstance(result, Leaderboard) else result.ttest
-
-
-def _as_shown(result: Leaderboard | Pair) -> tuple[ShownTest, dict[str, str]]:
-    """Return how the result's own report shows its metric, and its models."""
-    if isinstance(result, Leaderboard):
-        labels = {row.name: result.shown(row).test.names[1] for row in result.rows}
-        return result.shown(result.leader), labels
-    reading = result.shown()
-    return reading, dict(zip(result.names, reading.test.names, strict=True))
+def _described_by(
+    result: Leaderboard | Pair, table: DatasetScores, *, entries: Iterable[Any]
+) -> DatasetScores:
+    """Show the metric and the models as the result's own report does, with their deviations."""
+    shown = result.shown(result.leader) if isinstance(result, Leaderboard) else result.shown()
+    labels = dict(zip(result.evidence.names, result.evidence.shown_names, strict=True))
+    deviations = [
+        [by_model.get(name, np.nan) for name in table.names]
+        for by_model in map(_deviations_of, entries)
+    ]
+    return replace(
+        table,
+        metric=result.metric,
+        loss=shown.metric if shown.sign < 0 else "",
+        labels=tuple(labels.get(name, name) for name in table.names),
+        deviations=np.array(deviations),
+    )
 
 
 def _deviations_of(entry: Any) -> dict[str, float]:
-    spreads = (
-        entry.evidence.deviations(entry.metric) if isinstance(entry, Leaderboard | Pair) else None
-    )
-    return {} if spreads is None else dict(zip(entry.evidence.names, spreads.tolist(), strict=True))
+    if not isinstance(entry, Leaderboard | Pair):
+        return {}
+    deviations = entry.evidence.deviations(entry.metric)
+    if deviations is None:
+        return {}
+    return dict(zip(entry.evidence.names, deviations.tolist(), strict=True))

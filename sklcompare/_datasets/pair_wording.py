@@ -1,53 +1,110 @@
-"""One signed-rank test in words."""
+"""Signed-rank tests in words."""
+
+from __future__ import annotations
 
 import math
-from dataclasses import replace
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
+from .._decision.diagnostics import CAUSES
 from .._report.blocks import Block, Headline
 from .._report.ttest import Advice
-from .._utils.text import MAX_TEXT, Table, counted, level, number, pvalue, short_names
-from .pairs import PairOptions, SignedRankResult
+from .._utils.text import MAX_TEXT, Table, counted, level, listed, number, pvalue, short_names
 
-PERCENTAGES = "Percentages are of the smaller absolute score."
+if TYPE_CHECKING:
+    from .pairs import PairOptions, SignedRankResult
+
+VERDICTS = {
+    "a_better": "better",
+    "b_better": "worse",
+    "equivalent": "equivalent",
+    "inconclusive": "undecided",
+}
 
 
 def blocks(test: SignedRankResult) -> list[Block]:
-    if test.loss:
-        test = replace(
-            test,
-            difference=-test.difference,
-            low=-test.high,
-            high=-test.low,
-            greater_is_better=False,
-        )
     a, b = short_names(test.names, MAX_TEXT)
-    ends = " to ".join(gap(end, test, signed=True) for end in (test.low, test.high))
-    cells = {
-        "wins": f"{test.wins:,}",
-        "ties": f"{test.ties:,}",
-        "losses": f"{test.losses:,}",
-        "difference": gap(test.difference, test, signed=True),
-        f"{level(test.confidence_level)} interval": ends,
-        "p": pvalue(test.pvalue),
-        "adjusted p": pvalue(test.adjusted_pvalue),
-    }
-    best = "Higher" if test.greater_is_better else f"Lower {test.loss}".strip()
-    notes = [f"{best} is better."]
-    if test.relative:
-        notes.append(PERCENTAGES)
-    table = Table(
-        title=f"Signed-rank test over {counted(test.wins + test.ties + test.losses, 'data set')}",
-        header=["", *cells],
-        rows=[[f"{a} minus {b}", *cells.values()]],
-        note=" ".join(notes),
-    )
     detail = "This is about the typical data set; on any one, either model may be ahead."
+    if is_mostly_tied(test):
+        detail = among_ties(test, a, b)
+    title = f"Signed-rank test over {counted(test.wins + test.ties + test.losses, 'data set')}"
+    table = pairs_table([test], [f"{a} minus {b}"], title=title)
     return [Headline(str(_advice(test)), detail), table]
+
+
+def against_blocks(tests: Sequence[SignedRankResult]) -> list[Block]:
+    model, *rivals = short_names([tests[0].names[0], *(test.names[1] for test in tests)], MAX_TEXT)
+    table = pairs_table(tests, rivals, title=f"{model} minus each other model", judged=True)
+    return [Headline(str(_advice(tests[0])), ""), table] if tests[0].withheld else [table]
+
+
+def pairs_table(
+    tests: Sequence[SignedRankResult], labels: Sequence[str], *, title: str, judged: bool = False
+) -> Table:
+    """If `judged`, each verdict takes the place of the unadjusted p-value."""
+    first = tests[0]
+    sign = -1 if first.loss else 1  # a negated loss is shown as the loss
+
+    def interval(test: SignedRankResult) -> str:
+        ends = sorted([sign * test.low, sign * test.high])
+        return " to ".join(gap(end, test, signed=True) for end in ends)
+
+    columns = tally_columns(tests)
+    columns["difference"] = [gap(sign * test.difference, test, signed=True) for test in tests]
+    columns[f"{level(first.confidence_level)} interval"] = list(map(interval, tests))
+    if not judged:
+        columns["p"] = [pvalue(test.pvalue) for test in tests]
+    columns["adjusted p"] = [pvalue(test.adjusted_pvalue) for test in tests]
+    if judged:
+        columns["it is"] = [VERDICTS[test.verdict] for test in tests]
+    best = "Higher" if first.greater_is_better and not first.loss else f"Lower {first.loss}"
+    legend = [f"{best.strip()} is better."]
+    if judged and first.rope:
+        legend.append(f"Gaps of up to {rope(first)} do not count.")
+    if len(tests) > 1:
+        legend.append(f"Adjusted p allows for these {len(tests):,} pairs, by Holm's method.")
+    return Table(
+        title=title,
+        header=["", *columns],
+        rows=list(zip(labels, *columns.values(), strict=True)),
+        note=" ".join([*legend, *difference_notes(tests)]),
+    )
+
+
+def tally_columns(tests: Sequence[SignedRankResult]) -> dict[str, list[str]]:
+    return {
+        "wins": [f"{test.wins:,}" for test in tests],
+        "ties": [f"{test.ties:,}" for test in tests],
+        "losses": [f"{test.losses:,}" for test in tests],
+    }
+
+
+def difference_notes(tests: Sequence[SignedRankResult]) -> list[str]:
+    notes = ["Percentages are of the smaller absolute score."] if tests[0].relative else []
+    if any(is_mostly_tied(test) and test.difference == 0 for test in tests):
+        notes.append("Where most data sets tie, the typical gap is 0 and the others decide.")
+    return notes
+
+
+def is_mostly_tied(test: SignedRankResult) -> bool:
+    return test.ties > test.wins + test.losses > 0
+
+
+def among_ties(test: SignedRankResult, a: str, b: str) -> str:
+    """Say what a win is made of, where the typical data set is a tie."""
+    tally = [
+        counted(test.wins, "win") if test.wins else "no win",
+        counted(test.ties, "tie"),
+        {0: "no loss", 1: "1 loss"}.get(test.losses, f"{test.losses:,} losses"),
+    ]
+    return f"On most data sets {a} and {b} score the same: {a} has {listed(tally)}."
 
 
 def _advice(test: SignedRankResult) -> Advice:
     a, b = short_names(test.names, MAX_TEXT)
     confidence = f"({level(test.confidence_level)} confidence)"
+    if test.withheld:
+        return Advice("No verdict", ", and ".join(CAUSES[code] for code in test.withheld))
     if test.verdict == "equivalent":
         return Advice("Choose either", f"{a} and {b} are equivalent, {within(test)}")
     if test.verdict != "inconclusive":

@@ -4,11 +4,14 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 from .._decision.ttest import Verdict, holm
+from .._report import html, text
 from .._utils.validation import Array
+from . import pair_wording
 from .ranks import Tails, hodges_lehmann, rank_models, signed_rank_tails
 
 BATCH_SIZE = 2**15  # differences that are tested at once
@@ -72,6 +75,7 @@ class SignedRankResult:
     greater_is_better: bool
     confidence_level: float
     loss: str = field(default="", repr=False)  # what the scores negate, which its report shows
+    withheld: tuple[str, ...] = field(default=(), repr=False)  # the benchmark's
 
     def __repr__(self) -> str:
         return (
@@ -80,16 +84,20 @@ class SignedRankResult:
         )
 
     def __str__(self) -> str:
-        from .._report import text
-        from . import pair_wording
-
         return text.render(pair_wording.blocks(self))
 
     def _repr_html_(self) -> str:
-        from .._report import html
-        from . import pair_wording
-
         return html.render(pair_wording.blocks(self))
+
+
+class SignedRankResults(dict[str, SignedRankResult]):
+    """One model's tests by the rival's name, which print as one table."""
+
+    def __str__(self) -> str:
+        return text.render(pair_wording.against_blocks(list(self.values())))
+
+    def _repr_html_(self) -> str:
+        return html.render(pair_wording.against_blocks(list(self.values())))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -101,45 +109,65 @@ class PairOptions:
 
     @property
     def edge(self) -> float:
-        """The end of the ROPE, in the units of the differences."""
+        """The upper bound of the ROPE, in the units of the differences."""
         return math.log1p(self.rope) if self.relative else self.rope
 
 
+class Claims(NamedTuple):
+    """What the one-sided tests show at the two bounds of the ROPE."""
+
+    a_ahead: bool  # by more than the ROPE
+    b_ahead: bool
+    a_not_worse: bool
+    b_not_worse: bool
+
+
 class PairwiseTests:
-    """Tests between the columns of a table of scores, in which NaN is the worst score."""
+    """Tests between the columns of `scores`, (n_datasets, n_models), in which NaN is the worst.
+
+    `rounding` is relative to a score: differences within it count as ties.
+    """
 
     def __init__(
         self, scores: Array, *, names: Sequence[str], rounding: float, options: PairOptions
     ) -> None:
         self.names, self.options = names, options
-        absent, scores = np.isnan(scores.T), np.ascontiguousarray(scores.T)
-        sizes = np.ones(scores.shape) if options.relative else abs(scores)
+        scores = np.ascontiguousarray(scores.T)
+        is_missing = np.isnan(scores)
         if options.relative:
             scores = np.sign(scores) * np.log(abs(scores))
-        # A row for each model, turned so that more is better.
-        self._gains = np.where(absent, -np.inf, scores if options.greater_is_better else -scores)
-        self._slack = np.where(absent, 0.0, rounding * sizes)
+            tolerances = np.full(scores.shape, rounding)
+        else:
+            tolerances = rounding * abs(scores)
+        gains = scores if options.greater_is_better else -scores
+        # Both have shape (n_models, n_datasets), and a greater gain is always better.
+        self._gains = np.where(is_missing, -np.inf, gains)
+        self._tolerances = np.where(is_missing, 0.0, tolerances)
 
-    def ranks(self) -> Array:
-        return rank_models(self._gains.T, self._slack.T)
+    def ranks(self, datasets: slice = slice(None)) -> Array:
+        """Return the models' ranks, with shape (n_datasets, n_models)."""
+        return rank_models(self._gains.T[datasets], self._tolerances.T[datasets])
 
     def _leads(self, a: Array | int, b: Array | int) -> tuple[Array, Array]:
-        """Return how far A is ahead, and to within what. It is NaN where both are missing."""
+        """Return A's lead on each data set, NaN where both are missing, and its tolerance."""
         with np.errstate(invalid="ignore"):
-            return self._gains[a] - self._gains[b], np.maximum(self._slack[a], self._slack[b])
+            leads = self._gains[a] - self._gains[b]
+        return leads, np.maximum(self._tolerances[a], self._tolerances[b])
 
     def tails(self, a: Array | int, b: Array, margin: float = 0.0) -> Tails:
-        """Test each A's lead over its B against `margin`."""
-        step = max(BATCH_SIZE // self._gains.shape[1], 1)
-        a, batches = np.broadcast_to(a, b.shape), []
-        for start in range(0, len(b), step):
-            leads, slack = self._leads(a[start : start + step], b[start : start + step])
-            batches.append(signed_rank_tails(leads - margin, slack))
+        """Test whether each A's lead over its B lies above `margin`, and whether below it."""
+        a = np.broadcast_to(a, b.shape)
+        pairs_per_batch = max(BATCH_SIZE // self._gains.shape[1], 1)
+        batches = []
+        for start in range(0, len(b), pairs_per_batch):
+            batch = slice(start, start + pairs_per_batch)
+            leads, tolerances = self._leads(a[batch], b[batch])
+            batches.append(signed_rank_tails(leads - margin, tolerances))
         return Tails(*np.concatenate(batches, axis=1))
 
     @cached_property
     def adjusted_pvalues(self) -> Array:
-        """The symmetric matrix of two-sided p-values, by Holm's method over all pairs."""
+        """The symmetric matrix of two-sided p-values, adjusted over all pairs (Holm 1979)."""
         a, b = np.triu_indices(len(self.names), 1)
         matrix = np.ones((len(self.names), len(self.names)))
         matrix[a, b] = matrix[b, a] = holm(self.tails(a, b).two_sided)
@@ -153,78 +181,86 @@ class PairwiseTests:
 
     def against(self, a: int, rivals: Array, *, over_all_pairs: bool) -> list[SignedRankResult]:
         """Compare A with each rival, adjusting for all pairs or else for these alone."""
-        edge, tail = self.options.edge, (1 - self.options.confidence_level) / 2
+        edge = self.options.edge
         tails = {margin: self.tails(a, rivals, margin) for margin in {-edge, 0.0, edge}}
         pvalues = tails[0.0].two_sided
         adjusted = self.adjusted_pvalues[a, rivals] if over_all_pairs else holm(pvalues)
+
+        # Two one-sided tests at each bound of the ROPE (Schuirmann 1987).
+        alpha = (1 - self.options.confidence_level) / 2
+        a_ahead = tails[edge].above < alpha
+        b_ahead = tails[-edge].below < alpha
+        a_not_worse = ((tails[-edge].above < alpha) | a_ahead) & ~b_ahead
+        b_not_worse = ((tails[edge].below < alpha) | b_ahead) & ~a_ahead
+        claims = np.column_stack([a_ahead, b_ahead, a_not_worse, b_not_worse]).tolist()
         return [
-            self._result(
-                a,
-                b,
-                pvalue=float(pvalues[place]),
-                adjusted_pvalue=float(adjusted[place]),
-                above={bound: bool(tails[bound].above[place] < tail) for bound in (-edge, edge)},
-                below={bound: bool(tails[bound].below[place] < tail) for bound in (-edge, edge)},
-            )
+            self._result(a, b, Claims(*claims[place]), pvalues[place], adjusted[place])
             for place, b in enumerate(rivals.tolist())
         ]
 
     def _result(
-        self,
-        a: int,
-        b: int,
-        *,
-        pvalue: float,
-        adjusted_pvalue: float,
-        above: dict[float, bool],
-        below: dict[float, bool],
+        self, a: int, b: int, claims: Claims, pvalue: float, adjusted_pvalue: float
     ) -> SignedRankResult:
-        """`above` and `below` tell whether A's lead is shown to lie so of each edge."""
-        options, edge = self.options, self.options.edge
-        leads, slack = self._leads(a, b)
-        leads, slack = leads[~np.isnan(leads)], slack[~np.isnan(leads)]
-        leads[abs(leads) <= slack] = 0.0
-        estimates = np.array(hodges_lehmann(leads, options.confidence_level))
-        # A win and a loss of one size average to 0 only up to rounding.
-        finite = np.isfinite(leads) & (leads != 0)
-        estimates[abs(estimates) <= min(slack[finite].tolist(), default=0.0)] = 0.0
-        lead, low, high = estimates.tolist()
+        options = self.options
+        leads, tolerances = self._leads(a, b)
+        is_known = ~np.isnan(leads)
+        leads, tolerances = leads[is_known], tolerances[is_known]
+        leads[abs(leads) <= tolerances] = 0.0
 
-        a_ahead, b_ahead = above[edge], below[-edge]
-        a_not_worse = (above[-edge] or a_ahead) and not b_ahead
-        b_not_worse = (below[edge] or b_ahead) and not a_ahead
-        if not leads.any() and math.isfinite(low):
-            a_not_worse = b_not_worse = True
-        # The interval assumes no ties, so the tests overrule it at the edges.
-        low = _clip_to_side(_clip_to_side(low, -edge, a_not_worse), edge, a_ahead)
-        high = -_clip_to_side(_clip_to_side(-high, -edge, b_not_worse), edge, b_ahead)
-        lead = max(lead, low) if a_not_worse else lead
-        lead = min(lead, high) if b_not_worse else lead
-        low, high = min(low, lead), max(high, lead)
-
-        verdict: Verdict = "inconclusive"
-        if a_not_worse and b_not_worse:
-            verdict = "equivalent"
-        elif (a_ahead or b_ahead) and adjusted_pvalue < 1 - options.confidence_level:
-            verdict = "a_better" if a_ahead else "b_better"
+        lead, low, high = _estimate_lead(leads, tolerances, options.confidence_level)
+        if not leads.any() and math.isfinite(low):  # enough data sets, and every one is a tie
+            claims = claims._replace(a_not_worse=True, b_not_worse=True)
+        lead, low, high = _agree_with_tests(lead, low, high, claims, options.edge)
         if not options.greater_is_better:
             lead, low, high = -lead, -high, -low
+
+        verdict: Verdict = "inconclusive"
+        is_significant = adjusted_pvalue < 1 - options.confidence_level
+        if claims.a_not_worse and claims.b_not_worse:
+            verdict = "equivalent"
+        elif is_significant and claims.a_ahead:
+            verdict = "a_better"
+        elif is_significant and claims.b_ahead:
+            verdict = "b_better"
         return SignedRankResult(
             names=(self.names[a], self.names[b]),
             difference=lead + 0.0,  # which turns -0.0 into 0.0
             low=low + 0.0,
             high=high + 0.0,
-            pvalue=pvalue,
-            adjusted_pvalue=adjusted_pvalue,
+            pvalue=float(pvalue),
+            adjusted_pvalue=float(adjusted_pvalue),
             wins=int(np.count_nonzero(leads > 0)),
             ties=int(np.count_nonzero(leads == 0)),
             losses=int(np.count_nonzero(leads < 0)),
             verdict=verdict,
-            a_not_worse=a_not_worse,
-            b_not_worse=b_not_worse,
+            a_not_worse=claims.a_not_worse,
+            b_not_worse=claims.b_not_worse,
             **vars(options),
         )
 
 
-def _clip_to_side(end: float, edge: float, is_above: bool) -> float:
-    return max(end, edge) if is_above else min(end, edge)
+def _estimate_lead(leads: Array, tolerances: Array, confidence_level: float) -> list[float]:
+    """Return the typical lead and the ends of its interval (Hodges and Lehmann 1963)."""
+    estimates = hodges_lehmann(leads, confidence_level)
+    # A win and a loss of one size average to 0 only up to rounding.
+    tolerances = tolerances[np.isfinite(leads) & (leads != 0)]
+    tolerance = tolerances.min() if len(tolerances) else 0.0
+    return [0.0 if abs(estimate) <= tolerance else estimate for estimate in estimates]
+
+
+def _agree_with_tests(
+    lead: float, low: float, high: float, claims: Claims, edge: float
+) -> tuple[float, float, float]:
+    """Move each end of the interval to the side of the ROPE's bounds that the tests put it on.
+
+    The interval assumes that there are no ties, and the tests do not.
+    """
+    low = max(low, -edge) if claims.a_not_worse else min(low, -edge)
+    low = max(low, edge) if claims.a_ahead else min(low, edge)
+    high = min(high, edge) if claims.b_not_worse else max(high, edge)
+    high = min(high, -edge) if claims.b_ahead else max(high, -edge)
+    if claims.a_not_worse:
+        lead = max(lead, low)
+    if claims.b_not_worse:
+        lead = min(lead, high)
+    return lead, min(low, lead), max(high, lead)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import math
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
@@ -12,6 +13,7 @@ from .._report.blocks import Block, Folded, Paragraph, headline, notes, software
 from .._report.ttest import Advice
 from .._utils.metrics import UNNAMED
 from .._utils.text import (
+    MAX_NAME,
     MAX_TEXT,
     Table,
     counted,
@@ -24,7 +26,18 @@ from .._utils.text import (
 )
 from .._utils.validation import Array
 from .diagram import CriticalDifferenceDisplay
-from .pair_wording import PERCENTAGES, by, gap, lead, rope, within
+from .pair_wording import (
+    among_ties,
+    by,
+    difference_notes,
+    gap,
+    is_mostly_tied,
+    lead,
+    pairs_table,
+    rope,
+    tally_columns,
+    within,
+)
 from .pairs import SignedRankResult
 from .ranks import MAX_EXACT
 
@@ -45,21 +58,53 @@ class Rival(NamedTuple):
     label: str
     test: SignedRankResult  # with the leader as A
 
+    @property
+    def standing(self) -> str:
+        if not self.row.contender:
+            return "worse"
+        return "good enough" if self.test.b_not_worse else "undecided"
 
-def blocks(result: Benchmark) -> list[Block]:
-    order = np.array([result.names.index(row.name) for row in result.rows])
-    labels = short_names([result.table.labels[model] for model in order], MAX_TEXT)
-    tests = result.pairs.against(order[0], order[1:], over_all_pairs=False)
-    rivals = list(map(Rival, result.rows[1:], labels[1:], tests))
+
+def blocks(result: Benchmark, *, in_full: bool = False) -> list[Block]:
+    """Only `in_full` are the scores of every data set shown, under their whole names."""
+    order, labels = _ordered(result)
+    rivals = _rivals(result)
     return [
         *headline(result, *_answer(result, labels[0], rivals)),
         *_diagram(result, order),
-        _ranking(result, labels),
+        _ranking(result, labels[0], rivals[: MAX_MODELS - 1]),
         _against_leader(result, labels[0], rivals[: MAX_MODELS - 1]),
-        *score_tables(result, order[:MAX_MODELS], metric=_metric(result)),
+        *_score_tables(result, order[:MAX_MODELS], in_full=in_full),
         *notes(result),
         Folded("Method", methods(result)),
     ]
+
+
+def part(result: Benchmark, name: str) -> Sequence[Block]:
+    """Return the "scores", the "ranks" or the "pairs" of every model, for a paper."""
+    order, labels = _ordered(result)
+    if name == "scores":
+        return _score_tables(result, order, in_full=True)
+    if name == "ranks":
+        return [_ranking(result, labels[0], _rivals(result))]
+    tests = []
+    for place, model in enumerate(order[:-1]):
+        tests += result.tests_of(model, order[place + 1 :], over_all_pairs=True)
+    pairs = [f"{a} minus {b}" for a, b in itertools.combinations(labels, 2)]
+    title = f"Signed-rank tests over {counted(len(result.datasets), 'data set')}"
+    return [pairs_table(tests, pairs, title=title)]
+
+
+def _ordered(result: Benchmark) -> tuple[Array, list[str]]:
+    """Return the models' positions and labels, the leader's first."""
+    order = np.array([result.names.index(row.name) for row in result.rows])
+    return order, short_names([result.table.labels[model] for model in order], MAX_TEXT)
+
+
+def _rivals(result: Benchmark) -> list[Rival]:
+    order, labels = _ordered(result)
+    tests = result.tests_of(order[0], order[1:], over_all_pairs=False)
+    return list(map(Rival, result.rows[1:], labels[1:], tests))
 
 
 def _metric(result: Benchmark) -> str:
@@ -75,10 +120,13 @@ def _answer(result: Benchmark, leader: str, rivals: Sequence[Rival]) -> tuple[st
     on = "" if metric == UNNAMED else f" on {metric}"
     confidence = f"{level(options.confidence_level)} confidence"
     close = [rival for rival in rivals if rival.row.contender]
-    details = [
+    scope = (
         f"This is about the typical data set, judged from {len(result.datasets):,}; on any one, "
-        f"another model may win. A {_direction(result)} {metric} counts as better."
-    ]
+        "another model may win."
+    )
+    if tied := [rival for rival in rivals if is_mostly_tied(rival.test)]:
+        scope = among_ties(tied[0].test, leader, tied[0].label)
+    details = [scope, f"A {_direction(result)} {metric} counts as better."]
     if any(found.code == "leader_beaten" for found in result.diagnostics):
         models = np.array([result.names.index(rival.row.name) for rival in rivals])
         winners = result.pairs.beating(result.names.index(result.leader.name), models)
@@ -107,13 +155,20 @@ def _answer(result: Benchmark, leader: str, rivals: Sequence[Rival]) -> tuple[st
 
 
 def _contenders(close: Sequence[Rival], confidence: str) -> str:
-    text = f"With {confidence}, the best model is among these {len(close) + 1:,} contenders."
-    worst = max((rival.test for rival in close), key=lambda test: lead(test)[1])
-    if all(rival.test.b_not_worse for rival in close):
-        return f"{text} All of them are shown not to trail{by(worst)}."
-    most = lead(worst)[1]
-    amount = "any amount" if math.isinf(most) else f"up to {gap(most, worst)}"
-    return f"{text} Not ruled out does not mean as good: a contender may trail by {amount}."
+    sentences = [f"With {confidence}, the best model is among these {len(close) + 1:,}."]
+    if good := [rival for rival in close if rival.standing == "good enough"]:
+        sentences.append(f"{_subject(good)} good enough: shown not to trail{by(good[0].test)}.")
+    if undecided := [rival for rival in close if rival.standing == "undecided"]:
+        worst = max((rival.test for rival in undecided), key=lambda test: lead(test)[1])
+        most = lead(worst)[1]
+        amount = "any amount" if math.isinf(most) else f"up to {gap(most, worst)}"
+        trailing = f", and may trail by {amount}" if most > 0 else ""
+        sentences.append(f"{_subject(undecided)} undecided{trailing}.")
+    return " ".join(sentences)
+
+
+def _subject(rivals: Sequence[Rival]) -> str:
+    return f"{listed([rival.label for rival in rivals], 3)} {'is' if len(rivals) == 1 else 'are'}"
 
 
 def _diagram(result: Benchmark, order: Array) -> list[Block]:
@@ -124,19 +179,26 @@ def _diagram(result: Benchmark, order: Array) -> list[Block]:
     return [display.picture("Mean ranks, with bars and links between models not shown to differ")]
 
 
-def _ranking(result: Benchmark, labels: Sequence[str]) -> Table:
-    rows, sign = result.rows[:MAX_MODELS], -1 if result.table.loss else 1
-    resolution = float(np.median([abs(row.mean_score or 0) for row in rows])) / 30
+def _ranking(result: Benchmark, leader: str, rivals: Sequence[Rival]) -> Table:
+    rows = [(result.leader, leader, "leader"), *((x.row, x.label, x.standing) for x in rivals)]
+    sign = -1 if result.table.loss else 1
+    resolution = float(np.median([abs(row.mean_score or 0) for row, _, _ in rows])) / 30
     cells = [
         [
             label,
             f"{row.mean_rank:.2f}",
             "-" if row.mean_score is None else number(sign * row.mean_score, resolution),
-            "leader" if row is result.leader else "yes" if row.contender else "no",
+            standing,
         ]
-        for row, label in zip(rows, labels, strict=False)
+        for row, label, standing in rows
     ]
     legend = ["Rank 1 is best."]
+    meanings = {"good enough": "shown not to trail", "worse": "shown to trail"}
+    legend += [
+        f"{standing.capitalize()}: {meaning} the leader{by(result.options)}."
+        for standing, meaning in meanings.items()
+        if any(rival.standing == standing for rival in rivals)
+    ]
     if test := result.friedman:
         legend.append(
             f"Friedman's test that all rank alike: statistic {test.statistic:.2f}, "
@@ -144,7 +206,7 @@ def _ranking(result: Benchmark, labels: Sequence[str]) -> Table:
         )
     return Table(
         title=f"Ranks over {counted(len(result.datasets), 'data set')}",
-        header=["model", "mean rank", f"mean {_metric(result)}", "contender"],
+        header=["model", "mean rank", f"mean {_metric(result)}", "standing"],
         rows=cells,
         note=" ".join(legend),
     )
@@ -153,31 +215,22 @@ def _ranking(result: Benchmark, labels: Sequence[str]) -> Table:
 def _against_leader(result: Benchmark, leader: str, rivals: Sequence[Rival]) -> Table:
     options, tests = result.options, [rival.test for rival in rivals]
     sign = 1 if options.greater_is_better else -1
-    columns = {
-        "wins": [f"{test.wins:,}" for test in tests],
-        "ties": [f"{test.ties:,}" for test in tests],
-        "losses": [f"{test.losses:,}" for test in tests],
+    columns = tally_columns(tests) | {
         "lead": [gap(sign * test.difference, test) for test in tests],
         "at most": [gap(lead(test)[1], test) for test in tests],
         "adjusted p": [pvalue(rival.row.adjusted_pvalue) for rival in rivals],
     }
-    if options.rope:
-        columns["within ROPE"] = [
-            "shown" if test.b_not_worse else "unknown" if row.contender else "no"
-            for row, _, test in rivals
-        ]
     legend = [
         f"Wins and the typical lead are the leader's; at most is the far end of the lead's "
         f"{level(options.confidence_level)} interval. Adjusted p tests trailing the "
         f"leader{by(options)}, and allows for picking the best-looking of {len(result.rows):,}."
     ]
-    if len(result.rows) <= MAX_MODELS and not _diagram_agrees(result):
+    if len(result.rows) <= MAX_MODELS and not (result.withheld or _diagram_agrees(result)):
         legend.append(
             "The diagram tests every pair for any difference at all, so the models that it joins "
             "to the leader are not quite the contenders."
         )
-    if options.relative:
-        legend.append(PERCENTAGES)
+    legend += difference_notes(tests)
     return Table(
         title=f"{leader} against each other model",
         header=["model", *columns],
@@ -234,13 +287,15 @@ def methods(result: Benchmark) -> str:
     return " ".join(sentences)
 
 
-def score_tables(result: Benchmark, models: Array, *, metric: str) -> list[Table]:
+def _score_tables(result: Benchmark, models: Array, *, in_full: bool) -> list[Table]:
     """Return these models' scores, in as many tables as it takes to fit a page."""
-    table, ranks = result.table, result.pairs.ranks()
-    scores = -table.scores[:, models] if table.loss else table.scores[:, models]
+    table, metric = result.table, _metric(result)
+    rows = slice(None if in_full else MAX_DATASETS)
+    ranks = result.pairs.ranks(rows)
+    scores = table.scores[rows, models] * (-1 if table.loss else 1)
     deviations = np.full(scores.shape, np.nan)
     if table.deviations is not None:
-        deviations = table.deviations[:, models]
+        deviations = table.deviations[rows, models]
     is_best = (ranks[:, models] == ranks.min(axis=1, keepdims=True)) & ~np.isnan(scores)
     has_deviations = not np.isnan(deviations).all()
     resolutions = _resolutions(scores, digits=3 if has_deviations else 4)
@@ -251,28 +306,32 @@ def score_tables(result: Benchmark, models: Array, *, metric: str) -> list[Table
 
     legend = ["The best on each data set is marked."]
     if has_deviations:
-        legend.append("Each mean comes with its standard deviation over the splits.")
+        legend.append("Each mean comes with its standard deviation over the splits or runs.")
     if np.isnan(scores).any():
         legend.append("A missing score (-) ranks last.")
-    datasets, labels = short_names(table.datasets), short_names([table.labels[m] for m in models])
+    if n_left_out := len(table.datasets) - len(scores):
+        legend.append(
+            f"Left out: {counted(n_left_out, 'row')}, which to_frame() and to_latex() hold."
+        )
+    datasets = short_names(table.datasets[rows], MAX_TEXT if in_full else MAX_NAME)
+    labels = short_names([table.labels[model] for model in models])
     heading = min(max(map(len, labels)), HEADING_WIDTH)
     width = max(heading, *(len(cell) for row in cells for cell in row)) + 2
     n_tables = math.ceil(len(models) / max(MAX_WIDTH // width, 1))
-    parts = np.array_split(np.arange(len(models)), n_tables)
+    column_sets = np.array_split(np.arange(len(models)), n_tables)
     title = "Scores by data set" if metric == UNNAMED else f"Scores by data set: {metric}"
     return [
         Table(
             title=f"{title} ({place} of {n_tables})" if n_tables > 1 else title,
-            header=["data set", *(labels[column] for column in part)],
+            header=["data set", *(labels[column] for column in columns)],
             rows=[
-                [name, *row[part[0] : part[-1] + 1]]
+                [name, *row[columns[0] : columns[-1] + 1]]
                 for name, row in zip(datasets, cells, strict=True)
             ],
             note=" ".join(legend),
-            bold={(row, column + 1) for row, column in np.argwhere(is_best[:, part]).tolist()},
-            max_rows=MAX_DATASETS,
+            bold={(row, column + 1) for row, column in np.argwhere(is_best[:, columns]).tolist()},
         )
-        for place, part in enumerate(parts, start=1)
+        for place, columns in enumerate(column_sets, start=1)
     ]
 
 

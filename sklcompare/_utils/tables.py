@@ -242,8 +242,9 @@ def find_other_scale(names: Sequence[str], scores: Array, *, greater_is_better: 
     if is_fraction.any() and not is_fraction.all() and sizes.max() <= 100:
         large = sizes[:, ~is_fraction].mean(axis=1, keepdims=True)
         small = sizes[:, is_fraction]
-        is_hundredfold = (40 * small <= large) & (large <= 200 * small)
-        if is_hundredfold.mean(axis=0).max() >= 0.8:  # per cent beside fractions
+        ratios = large.mean() / np.maximum(small.mean(axis=0), 1e-9)
+        is_always_apart = np.mean(large >= 10 * small, axis=0) >= 0.8
+        if (is_always_apart & (ratios >= 40) & (ratios <= 250)).any():  # per cent beside fractions
             is_odd = is_fraction if is_fraction.mean() < 0.5 else ~is_fraction
             return list(itertools.compress(names, is_odd))
 

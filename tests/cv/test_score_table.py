@@ -9,7 +9,7 @@ import pyarrow as pa
 import pytest
 from sklearn.model_selection import cross_validate
 
-from sklcompare import compare_scores
+from sklcompare import ComparisonWarning, compare_scores, correlated_ttest
 from tests.helpers import BAYES, X, y
 from tests.utils.test_tables import LONG, SUMMED_UP, WIDE
 
@@ -110,3 +110,63 @@ def test_any_two_entries_must_be_in_one_order():
     scores = {"a": np.asarray(WIDE["knn"]), "b": WIDE["svm"], "c": WIDE["tree"][::-1]}
     with pytest.raises(ValueError, match=r"scores\['b'\] and scores\['c'\] hold the same index"):
         compare_scores(scores, n_folds=5)
+
+
+NAMES = {"model": "model", "split": "fold", "score": "auc"}
+REPEATED = LONG.assign(repeat=LONG["fold"] // 5, fold=LONG["fold"] % 5)
+
+
+@pytest.mark.parametrize("hold", [pd.DataFrame, pl.from_pandas, pa.table])
+def test_a_long_table_in_any_order_is_the_wide_one(hold):
+    expected = compare_scores(WIDE, n_folds=5)
+    assert compare_scores(hold(LONG.sample(frac=1, random_state=0)), n_folds=5, **NAMES) == expected
+    names = NAMES | {"split": ["repeat", "fold"]}
+    assert compare_scores(hold(REPEATED[::-1]), n_folds=5, **names) == expected
+
+
+@pytest.mark.parametrize(
+    ("table", "cause"),
+    [
+        (REPEATED, r"'knn' has 2 rows for the split 0.*split=\['repeat', 'fold'\]"),
+        (LONG.drop(index=[12, 13]), r"'svm' lacks 2 \(2, 3\)"),
+        (LONG.astype({"fold": str}).replace({"9": "Std"}), "sum up the others"),
+    ],
+)
+def test_a_long_table_needs_one_score_for_each_model_and_split(table, cause):
+    with pytest.raises(ValueError, match=cause):
+        compare_scores(table, n_folds=5, **NAMES)
+
+
+@pytest.mark.parametrize(
+    ("table", "names", "code"),
+    [
+        (WIDE.add_suffix("_RMSE"), {}, "looks_like_loss"),
+        (WIDE.rank(axis=1), {}, "looks_like_loss"),
+        (LONG.rename(columns={"auc": "rmse"}), NAMES | {"score": "rmse"}, "looks_like_loss"),
+        (WIDE.assign(svm=100 * WIDE["svm"]), {}, "other_scale"),
+        (WIDE.assign(seconds=WIDE["svm"] * 1.5), {}, "other_scale"),
+    ],
+)
+def test_losses_and_other_scales_withhold_the_answer(table, names, code):
+    with pytest.warns(ComparisonWarning, match=code):
+        board = compare_scores(table, n_folds=5, **names)
+    assert (board.withheld, board.contenders) == ((code,), board.rows)
+    assert board.retest(accept=[code]).withheld == ()
+    if code == "looks_like_loss":
+        for direction in (True, False):
+            assert not compare_scores(
+                table, n_folds=5, greater_is_better=direction, **names
+            ).withheld
+
+
+def test_a_bare_test_refuses_them():
+    new, old = WIDE["knn"].rename("loss_new"), WIDE["svm"].rename("loss_old") + 0.1
+    with pytest.raises(ValueError, match="greater_is_better=False"):
+        correlated_ttest(new, old, n_folds=5)
+    with pytest.raises(ValueError, match="looks_like_loss"):
+        correlated_ttest(list(new), list(old), n_folds=5, names=("MAE a", "MAE b"))
+    with pytest.raises(ValueError, match="'B' seem to be on another scale"):
+        correlated_ttest(WIDE["knn"], 100 * WIDE["svm"], n_folds=5)
+    assert correlated_ttest(new, old, n_folds=5, greater_is_better=False).verdict == "a_better"
+    names = "focal loss", "error-correcting codes"
+    assert correlated_ttest(list(new), list(old), n_folds=5, names=names).verdict == "b_better"

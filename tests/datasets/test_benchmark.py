@@ -144,22 +144,19 @@ def test_the_tables_hold_the_results_numbers(table, greater):
         sign * table, rope=0.02, greater_is_better=greater, confidence_level=0.9
     )
     ranks, against, scores = tables(result)
-    assert [(name, cells["contender"]) for name, cells in ranks.items()] == [
-        ("best", "leader"), ("close", "yes"), ("poor", "no"),
+    assert [(name, cells["standing"]) for name, cells in ranks.items()] == [
+        ("best", "leader"), ("close", "good enough"), ("poor", "worse"),
     ]  # fmt: skip
     for row in result.rows:
         assert row.mean_rank == as_printed(ranks[row.name]["mean rank"])
         assert sign * table[row.name].mean() == as_printed(ranks[row.name]["mean score"])
-    for row, within in zip(result.rows[1:], ["shown", "no"], strict=True):
+    for row in result.rows[1:]:
         test, cells = result.compare("best", row), against[row.name]
         counts = [int(cells[key]) for key in ("wins", "ties", "losses")]
         assert counts == [sum(np.sign(table.best - table[row.name]) == s) for s in (1, 0, -1)]
         assert sign * test.difference == as_printed(cells["lead"])
         assert max(sign * test.low, sign * test.high) == as_printed(cells["at most"])
-        assert (row.adjusted_pvalue, within) == (
-            as_printed(cells["adjusted p"]),
-            cells["within ROPE"],
-        )
+        assert row.adjusted_pvalue == as_printed(cells["adjusted p"])
         (printed,) = re.findall(r"minus \w+ +(.*)", str(test))
         numbers = test.wins, test.ties, test.losses, test.difference, test.low, test.high
         assert [*numbers, test.pvalue, test.adjusted_pvalue] == [
@@ -360,3 +357,123 @@ def test_a_pair_shows_a_negated_loss_as_the_loss():
         assert (-test.difference, -test.high, -test.low) == tuple(map(as_printed, printed))
         assert test.verdict == "a_better"
         assert "Lower MAE is better" in str(test)
+
+
+@pytest.mark.parametrize(("rope", "standing"), [(0, "undecided"), (0.02, "good enough")])
+def test_the_headline_and_the_table_give_one_answer(table, rope, standing):
+    result = compare_datasets(table.assign(erratic=table.best + [0.1, -0.11] * 6), rope=rope)
+    opening = " ".join(str(result).partition("\n\n")[0].split())
+    assert tables(result)[0]["close"]["standing"] == standing
+    assert re.search(rf"close [^.]*{standing}", opening)
+    assert not re.search(r"ROPE|_|\w\(", opening)
+
+
+def test_a_win_among_ties_says_what_it_is_made_of():
+    result = compare_datasets(pd.DataFrame({"a": [0.9] * 20 + [0.8] * 80, "b": 0.8}))
+    for shown in (result, result.compare("a", "b")):
+        assert "a has 20 wins, 80 ties and no loss" in " ".join(str(shown).split())
+
+
+def test_against_prints_as_a_table(table):
+    tests = compare_datasets(table).against("poor")
+    assert isinstance(tests, dict)
+    for name, test in tests.items():
+        (line,) = re.findall(rf"\n  {name} +(.*) worse", str(tests))
+        numbers = test.wins, test.ties, test.losses, test.difference, test.low, test.high
+        printed = line.replace(" to ", " ").split()
+        assert [*numbers, test.adjusted_pvalue] == list(map(as_printed, printed))
+    assert "<table" in tests._repr_html_()
+
+
+@pytest.mark.parametrize(
+    ("part", "n_rows", "cell"),
+    [("scores", 12, r"\textbf{0.910}"), ("ranks", 3, "leader"), ("pairs", 3, "close minus poor")],
+)
+def test_one_table_alone_for_a_paper(table, part, n_rows, cell):
+    latex = compare_datasets(table).to_latex(part, label="tab:x")
+    assert re.fullmatch(r"(?s)\\begin\{table\}.*\\end\{table\}\n", latex)
+    assert (latex.count(r"\caption"), latex.count(r"\label{tab:x}")) == (1, 1)
+    assert latex.partition(r"\midrule")[2].count("\\\\\n") == n_rows
+    assert cell in latex
+
+
+def test_the_table_of_pairs_adjusts_for_all_of_them(table):
+    result = compare_datasets(table)
+    (line,) = re.findall(r"close minus poor & (.*) \\\\", result.to_latex("pairs"))
+    assert result.compare("close", "poor").adjusted_pvalue == as_printed(line.split(" & ")[-1])
+    with pytest.raises(ValueError, match="'scores', 'ranks', 'pairs'"):
+        result.to_latex("wins")
+    with pytest.raises(ValueError, match="label"):
+        result.to_latex(label="a}b")
+
+
+def test_long_names_wrap_whole_and_a_long_table_keeps_its_number():
+    names = [f"MiddlePhalanxOutlineAgeGroupExtended{n}" for n in range(128)]
+    scores = pd.DataFrame(np.random.default_rng(0).random((128, 8)).round(4), names)
+    latex = compare_datasets(scores).to_latex("scores", label="tab:x")
+    assert r"MiddlePhalanxOutline" in latex
+    assert all(name in latex.replace("\\\\", "") for name in names)
+    assert "p{" not in latex  # a word in a paragraph column runs over the next one
+    assert latex.count(r"\caption") - latex.count(r"\addtocounter{table}{-1}") == 1
+
+
+def test_dashed_links_have_a_legend(demsar, table):
+    for scores, has_links in [(demsar, True), (table, False)]:
+        display = CriticalDifferenceDisplay.from_result(compare_datasets(scores))
+        assert bool(display.links_) == has_links
+        assert any("Dashed" in text.get_text() for text in display.ax_.texts) == has_links
+
+
+def test_a_withheld_benchmark_says_yes_nowhere(table, tmp_path):
+    with pytest.warns(ComparisonWarning, match="looks_like_loss"):
+        made = compare_datasets(table.add_suffix("_RMSE"), rope=0.02)
+    made.save(tmp_path / "benchmark.npz")
+    for result in (made, load(tmp_path / "benchmark.npz")):
+        tests = [result.compare("best_RMSE", "poor_RMSE"), *result.against("best_RMSE").values()]
+        assert result.withheld == ("looks_like_loss",)
+        assert result.contenders == result.rows
+        assert {(x.verdict, x.a_not_worse, x.b_not_worse) for x in tests} == {
+            ("inconclusive", False, False)
+        }
+        for shown in (result, tests[0], result.against("best_RMSE")):
+            assert str(shown).startswith("No verdict:")
+        assert {cells["standing"] for cells in tables(result)[0].values()} == {
+            "leader",
+            "undecided",
+        }
+
+        accepted = result.retest(accept=["looks_like_loss"])
+        assert (
+            accepted.rows
+            == compare_datasets(result.to_frame(), rope=0.02, greater_is_better=True).rows
+        )
+        assert (accepted.withheld, codes(accepted)) == ((), codes(result))
+        assert "[looks_like_loss]" in str(accepted)
+
+
+def test_withheld_codes_are_inherited_and_accepted_ones_are_not(table):
+    folds = folds_around(table.add_suffix("_loss"))
+    with pytest.warns(ComparisonWarning):
+        withheld = {name: compare_scores(scores, n_folds=5) for name, scores in folds.items()}
+    accepted = {name: board.retest(accept=["looks_like_loss"]) for name, board in withheld.items()}
+    assert compare_datasets(accepted).diagnostics == ()
+    few, half = (dict(list(withheld.items())[:n]) for n in (5, 6))
+    result = compare_datasets(accepted | few)
+    assert (result.withheld, [found.code for found in result.diagnostics]) == (
+        (),
+        ["looks_like_loss"],
+    )
+    with pytest.warns(ComparisonWarning, match="6 data sets"):
+        assert compare_datasets(accepted | half).withheld == ("looks_like_loss",)
+    assert (
+        compare_datasets(withheld, accept=["looks_like_loss"]).rows
+        == compare_datasets(accepted).rows
+    )
+
+
+@pytest.mark.parametrize(("first", "advised"), [(0.5, True), (-0.5, False)])
+def test_ratios_are_advised_only_where_they_can_be_taken(table, first, advised):
+    scores = table.mul(np.geomspace(1, 1e4, 12), axis=0)
+    scores.iloc[0, 0] = first
+    (found,) = compare_datasets(scores).diagnostics
+    assert (found.code, "relative=True" in found.message) == ("mixed_scales", advised)

@@ -8,7 +8,7 @@ import polars as pl
 import pyarrow as pa
 import pytest
 
-from sklcompare import compare_datasets
+from sklcompare import ComparisonWarning, compare_datasets
 
 
 def reread(text, **options):
@@ -138,6 +138,88 @@ def test_a_long_table_is_read_by_name_only(table, lengthen):
     scores = lengthen(table)
     with pytest.raises(ValueError, match=r"\(table, model=..., dataset=..., score=...\).*'model'"):
         compare_datasets(scores)
+    result = compare_datasets(scores, model="model", dataset="dataset", score=scores.columns[-1])
+    ranks = [
+        [(row.name, row.mean_rank) for row in x.rows] for x in (result, compare_datasets(table))
+    ]
+    assert ranks[0] == ranks[1]
+
+
+NAMES = {"model": "model", "dataset": "dataset", "score": "auc"}
+
+
+@pytest.mark.parametrize("hold", [pd.DataFrame, pl.from_pandas, pa.table])
+def test_repeated_rows_are_averaged_and_show_their_deviation(table, hold):
+    result = compare_datasets(hold(pd.concat([long(table + x) for x in (-0.01, 0, 0.01)])), **NAMES)
+    np.testing.assert_allclose(result.to_frame()[list(table)], table)
+    assert "0.910 +/- 0.010" in str(result)
+
+
+def test_a_failed_fold_makes_its_data_set_missing(table):
+    scores = pd.concat([long(table), long(table.mask(table == 0.72))])
+    with pytest.raises(ValueError, match=r"'best' lacks 1 \('task b'\).*missing='worst'"):
+        compare_datasets(scores, **NAMES)
+    result = compare_datasets(scores, missing="worst", **NAMES)
+    assert result.rows == compare_datasets(table.mask(table == 0.72), missing="worst").rows
+
+
+def test_folds_are_no_data_sets_by_name_either(table):
+    scores = long(table).rename(columns={"dataset": "fold"})
+    with pytest.raises(ValueError, match="compare_scores"):
+        compare_datasets(scores, **NAMES | {"dataset": "fold"})
+
+
+def test_series_of_float32_tie_as_their_frame_does():
+    rows = [[0.7, 0.6], [0.9, 0.8], [0.3, 0.4], [0.6, 0.4], [0.85, 0.65], [0.5, 0.45]]
+    frame = pd.DataFrame(rows, columns=["a", "b"], dtype="float32")
+    assert compare_datasets(dict(frame.iterrows())).compare("a", "b").pvalue == 10 / 64
+
+
+def anonymous(table):
+    return table.set_axis(list("ABCDEFGHIJKL")).rename_axis(None)
+
+
+WITHHELD = {
+    "one in per cent": (lambda t: t.assign(poor=100 * t.poor), "other_scale", "'poor'"),
+    "one in fractions": (lambda t: (100 * t).assign(good=t.good), "other_scale", "'good'"),
+    "a time": (lambda t: t.assign(time=30 * t.poor - 17), "other_scale", "'time'"),
+    "to_dict": (lambda t: t.to_dict(), "looks_transposed", "task a, task b"),
+    "that, by the scores": (lambda t: anonymous(t).to_dict(), "looks_transposed", "A, B, C"),
+    "that, unnamed": (lambda t: t.reset_index(drop=True).to_dict(), "looks_transposed", "0, 1"),
+    "models as rows": (lambda t: anonymous(t).T, "looks_transposed", "poor, good and close"),
+    "those, by name": (
+        lambda t: anonymous(t)[:3].set_axis(["SVC", "RandomForest", "kNN"], axis=1).T,
+        "looks_transposed",
+        "SVC, RandomForest and kNN",
+    ),
+    "losses": (lambda t: t.add_prefix("mae "), "looks_like_loss", "'mae'"),
+    "ranks": (lambda t: t.rank(axis=1, ascending=False), "looks_like_loss", "ranking"),
+}
+
+
+@pytest.mark.parametrize("form", WITHHELD)
+def test_what_only_the_user_can_know_withholds_the_answer(table, form):
+    spoil, code, named = WITHHELD[form]
+    table = table.rename(columns={"best": "good"})  # a row "best" is refused as a tally
+    with pytest.warns(ComparisonWarning, match=named):
+        assert compare_datasets(spoil(table)).withheld == (code,)
+    assert compare_datasets(spoil(table), accept=[code]).withheld == ()
+
+
+def test_a_direction_answers_for_losses(table):
+    scores = long(table).rename(columns={"auc": "test_error"})
+    names = NAMES | {"score": "test_error"}
+    with pytest.warns(ComparisonWarning, match="looks_like_loss"):
+        compare_datasets(scores, **names)
+    assert compare_datasets(scores, greater_is_better=False, **names).leader.name == "poor"
+    assert compare_datasets(scores, greater_is_better=True, **names).leader.name == "best"
+
+
+def test_many_models_on_few_data_sets_are_not_transposed(table, demsar):
+    sizes = {f"llama {n}B": 0.1 * n + table.best[:3].to_numpy() / 50 for n in range(1, 9)}
+    assert compare_datasets(pd.DataFrame(sizes, ["ARC", "MMLU", "GSM8K"])).withheld == ()
+    for start in range(12):
+        assert compare_datasets(demsar[start : start + 3]).withheld == ()
 
 
 QUIET = {
@@ -148,6 +230,8 @@ QUIET = {
     "imputers": lambda t: t.set_axis(["Mean", "Median", "5-fold stack"], axis=1),
     "a standardised model": lambda t: t.set_axis(["svm", "svm_std", "SE-Net"], axis=1),
     "errors of SE-ResNet": lambda t: (1 - t).assign(**{"SE-ResNet": 0.004, "ResNet+SE": 0.005}),
+    "training objectives": lambda t: t.set_axis(["focal loss", "hinge loss", "log loss"], axis=1),
+    "a dummy on 100 classes": lambda t: t.assign(dummy=0.01),
     "numbered models": numbered,
     "digits in names": lambda t: t.set_axis([f"{n}news" for n in range(12)]).reset_index(),
     "ids as text": lambda t: t.set_axis([str(31 + n) for n in range(12)]).reset_index(),
