@@ -240,8 +240,8 @@ def find_other_scale(names: Sequence[str], scores: Array, *, greater_is_better: 
     sizes = abs(scores)
     is_fraction = sizes.max(axis=0) <= 1
     if is_fraction.any() and not is_fraction.all() and sizes.max() <= 100:
-        large = sizes[:, ~is_fraction].mean(axis=1, keepdims=True)
-        small = sizes[:, is_fraction]
+        large = scores[:, ~is_fraction].mean(axis=1, keepdims=True)
+        small = scores[:, is_fraction]
         ratios = large.mean() / np.maximum(small.mean(axis=0), 1e-9)
         is_always_apart = np.mean(large >= 10 * small, axis=0) >= 0.8
         if (is_always_apart & (ratios >= 40) & (ratios <= 250)).any():  # per cent beside fractions

@@ -172,6 +172,8 @@ def test_rows_that_are_rankings(rows, loss):
         (WIDE.assign(diverged=1e6), False, []),
         (-WIDE.assign(diverged=1e6), True, []),
         ((WIDE * 100).assign(exact=2.5), False, []),
+        (WIDE.assign(diverged=-70.0), True, []),
+        (-WIDE.assign(diverged=70.0), True, []),
         (WIDE.assign(sharpe=1.4), True, []),
         (WIDE[["knn", "svm"]] * [1, 1000], True, []),
     ],
