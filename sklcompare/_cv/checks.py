@@ -124,10 +124,11 @@ def _of_time_order(evidence: CVEvidence, case: Case) -> Findings:
 def _of_splits(record: CVRecord) -> Findings:
     design, n_splits = record.design, count_splits(record)
     findings: Findings = {}
+    leaves_one_out = design.n_folds and design.n_folds == (design.n_groups or design.n_rows)
     if n_splits >= (design.n_planned_repeats or 0) * (design.n_folds or 0):  # no early stop
         findings["few_splits"] = {
             "n_splits": n_splits,
-            "can_repeat": not design.time_ordered,
+            "can_repeat": not (design.time_ordered or leaves_one_out),
             "is_search": design.is_search,
         }
     if design.n_dropped_repeats:
@@ -207,8 +208,11 @@ def _of_labels(record: CVRecord) -> Findings:
 def _of_signal(record: CVRecord, metric: str) -> Findings:
     run = record.run
     assert run
+    y = run.y
+    if isinstance(y, Encoded) and run.pos_label is not None and len(y.values) == 2:
+        y = Encoded(tuple(int(label == run.pos_label) for label in y.values), y.codes)
     constants = {
-        key: None if key in run.weights else constant_score(record.scorer_names.get(key, ""), run.y)
+        key: None if key in run.weights else constant_score(record.scorer_names.get(key, ""), y)
         for key in record.scores
     }
 

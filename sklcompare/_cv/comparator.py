@@ -13,6 +13,7 @@ from .._decision.leaderboard import Leaderboard
 from .._decision.options import Options, Rope, check_options, check_rope_metrics
 from .._fscore.permutation import check_fscore_options
 from .._utils.estimators import default_names
+from .._utils.labels import Label
 from .._utils.metrics import UNNAMED
 from .._utils.scorers import is_sklearn_scorer
 from .._utils.validation import (
@@ -47,6 +48,8 @@ class ModelComparator(MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc]
     scoring : str, callable, list or dict, optional
         As in ``cross_validate``; by default accuracy or R². Of several metrics, the first
         gives the verdict.
+    pos_label : label, optional
+        The label that binary metrics score, such as "f1" on "yes" and "no"; by default 1.
     cv : int, splitter or iterable, default=5
         A number means shuffled folds, stratified for classifiers, with any groups whole;
         with `times`, it means forward chaining.
@@ -87,7 +90,7 @@ class ModelComparator(MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc]
         ``20 * cv`` more fits; it needs `cv` to be a number, and 3 folds and 3 repeats or more.
     adaptive_repeats : bool, default=False
         Skip the repeats that would not change the verdict or the gate. It needs repeats of
-        folds, and cannot be combined with "half_sample".
+        folds, cannot be combined with "half_sample", and skips none where there are segments.
     accept : collection of str, default=()
         The codes of unsafe diagnostics that you have looked into. Any other withholds the answer.
 
@@ -127,6 +130,7 @@ class ModelComparator(MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc]
         *,
         names: Sequence[str] | None = None,
         scoring: Any = None,
+        pos_label: Label | None = None,
         cv: Any = 5,
         n_repeats: int | None = None,
         rope: Rope = 0.0,
@@ -149,6 +153,7 @@ class ModelComparator(MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc]
         self.estimator_b = estimator_b
         self.names = names
         self.scoring = scoring
+        self.pos_label = pos_label
         self.cv = cv
         self.n_repeats = n_repeats
         self.rope = rope
@@ -174,6 +179,7 @@ class ModelComparator(MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc]
         *,
         groups: ArrayLike | None = None,
         times: ArrayLike | None = None,
+        segments: Any = None,
         **params: Any,
     ) -> Self:
         """Cross-validate both estimators, and set `result_`.
@@ -189,6 +195,9 @@ class ModelComparator(MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc]
         times : array-like of shape (n_rows,), optional
             Each row's date or number in time, in any order, for a backtest. `cv` then splits the
             distinct sorted times instead of the rows, and must train on the past only.
+        segments : array-like of shape (n_rows,), or a frame or dict of them, optional
+            Each row's segment, such as its region. Every metric is also tested within each, from
+            the same predictions, and a segment that shows a model worse closes its gate.
         **params
             Passed to the estimators' ``fit``, or by request with metadata routing on.
 
@@ -224,7 +233,9 @@ class ModelComparator(MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc]
             y,
             groups=groups,
             times=times,
+            segments=segments,
             params=params,
+            pos_label=self.pos_label,
             scoring=self.scoring,
             cv=self.cv,
         )
@@ -266,8 +277,10 @@ def compare_estimators(
     *,
     groups: ArrayLike | None = None,
     times: ArrayLike | None = None,
+    segments: Any = None,
     params: Mapping[str, Any] | None = None,
     scoring: Any = None,
+    pos_label: Label | None = None,
     cv: Any = 5,
     n_repeats: int | None = None,
     rope: Rope = 0.0,
@@ -290,11 +303,11 @@ def compare_estimators(
     ----------
     estimators : dict of {name: estimator}, or list of estimators
         At least two, all classifiers or all regressors.
-    X, y, groups, times
-        As in :meth:`ModelComparator.fit`.
+    X, y, groups, times, segments
+        As in :meth:`ModelComparator.fit`. Each segment gets its own leader and contenders.
     params : dict, optional
         The fit parameters.
-    scoring, cv, n_repeats, rope, relative_rope, confidence_level
+    scoring, pos_label, cv, n_repeats, rope, relative_rope, confidence_level
         As in :class:`ModelComparator`. A relative ROPE is a fraction of the leader's score.
     fscore_beta, fscore_labels, fscore_average, n_resamples
         Likewise; they serve :meth:`Leaderboard.compare`.
@@ -349,7 +362,16 @@ def compare_estimators(
         n_jobs=check_n_jobs(n_jobs),
     )
     setup = prepare(
-        models, X, y, groups=groups, times=times, params=params or {}, scoring=scoring, cv=cv
+        models,
+        X,
+        y,
+        groups=groups,
+        times=times,
+        segments=segments,
+        params=params or {},
+        scoring=scoring,
+        pos_label=pos_label,
+        cv=cv,
     )
     experiment = _plan(setup, options, tests, cv=cv, n_repeats=n_repeats, seed=random_state)
     warned = experiment.warn_before_fitting(options)
@@ -376,7 +398,7 @@ def _plan(
     return experiment
 
 
-def _early_stop(experiment: Experiment, options: Options) -> EarlyStop:
+def _early_stop(experiment: Experiment, options: Options) -> EarlyStop | None:
     splits = experiment.splits
     if experiment.ttest_method == "half_sample":
         raise ValueError(
@@ -390,4 +412,6 @@ def _early_stop(experiment: Experiment, options: Options) -> EarlyStop:
             "adaptive_repeats needs repeats of folds. Give cv a number of folds, or a splitter "
             "such as RepeatedStratifiedKFold."
         )
+    if experiment.setup.work.segments:
+        return None  # a segment that closes the gate may show only after all the repeats
     return EarlyStop(options=options, n_folds=splits.n_folds, n_planned=splits.n_repeats)

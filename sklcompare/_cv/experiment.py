@@ -7,12 +7,12 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from .._decision.checks import of_spellings
 from .._decision.diagnostics import Case, Findings, diagnose, warn_of_unsafe, withholding
 from .._decision.options import Options
 from .._utils.estimators import in_words, recipe, telling_names
 from .._utils.labels import Encoded, code_type, join_labels
 from .._utils.metrics import is_at_most_one
-from .._utils.probes import Probe
 from .._utils.validation import Array, Seed, check_int, draw_seed
 from . import checks
 from .backtests import draw_backtest
@@ -73,10 +73,14 @@ class Experiment:
 
     def _look_before_fitting(self, cv: Any) -> Findings:
         setup, work = self.setup, self.setup.work
-        probe = Probe(work.y, classification=work.classification, params=work.routes.score)
-        findings: Findings = {"reversed_scorer": {"metrics": probe.reversed_metrics(setup.metrics)}}
+        probe = setup.probe
+        # A name of scikit-learn's needs no probing, and tells more than its scorer.
+        scorers = work.scorers | setup.scorer_names
+        findings: Findings = {"reversed_scorer": {"metrics": probe.reversed_metrics(scorers)}}
+        if work.segments:
+            findings |= of_spellings(work.segments.values_by_argument())
         is_single_rows = all(len(test) == 1 for test in self.splits.tests())
-        if is_single_rows and (unchecked := probe.check_single_rows(setup.metrics)):
+        if is_single_rows and (unchecked := probe.check_single_rows(scorers)):
             findings["single_row_folds"] = {"metrics": unchecked}
         return findings | checks.of_data(
             work.X,
@@ -194,10 +198,15 @@ class Experiment:
             except Exception as error:
                 error.add_note("That split is a half-sample, which holds half of the rows.")
                 raise
-        return Halves(splits=splits, scores=gather_scores(fits, len(models)), errors=errors)
+        return Halves(
+            splits=splits,
+            scores=gather_scores(fits, len(models)),
+            segment_scores=_gather_segment_scores(fits, len(models)),
+            errors=errors,
+        )
 
     def _record(self, splits: Splits, fits: list[Fit], *, may_stop: bool) -> CVRecord:
-        setup, names = self.setup, self.setup.work.names
+        setup, names, segments = self.setup, self.setup.work.names, self.setup.work.segments
         design = replace(
             self.design,
             n_dropped_repeats=splits.n_dropped_repeats,
@@ -213,6 +222,10 @@ class Experiment:
             scorer_names=setup.scorer_names,
             findings=self.findings,
             run=gather_run(setup, self.models, splits, fits, self.seed),
+            segments=dict(zip(segments.names, map(len, segments.members()), strict=True))
+            if segments
+            else {},
+            segment_scores=_gather_segment_scores(fits, len(names)),
         )
 
 
@@ -222,6 +235,16 @@ def gather_scores(fits: Sequence[Fit], n_models: int) -> dict[str, Array]:
     return {
         metric: np.reshape([fit.scores[metric] for fit in fits], (-1, n_models)).T.copy()
         for metric in fits[0].scores
+    }
+
+
+def _gather_segment_scores(fits: Sequence[Fit], n_models: int) -> dict[str, Array]:
+    """Return shape (n_models, n_segments, n_splits) for each metric."""
+    return {
+        metric: np.reshape([fit.segment_scores[metric] for fit in fits], (-1, n_models, len(first)))
+        .transpose(1, 2, 0)
+        .copy()
+        for metric, first in fits[0].segment_scores.items()
     }
 
 
@@ -262,6 +285,7 @@ def gather_run(
             replace(model, n_warned=len(texts), first_warning=texts[0] if texts else "")
             for model, texts in zip(models, warnings, strict=True)
         ),
+        pos_label=setup.pos_label,
         seed=seed,
     )
 

@@ -11,7 +11,7 @@ from .._decision.evidence import Segment
 from .._fscore.permutation import FScoreOptions
 from .._fscore.predictions import Predictions
 from .._fscore.result import FScoreTestResult, compare_fscores
-from .._utils.labels import Encoded
+from .._utils.labels import Encoded, Label
 from .._utils.validation import Array
 from .._version import versions as current_versions
 from .backtests import MAX_BLOCKS, order_windows, trains_on_past
@@ -69,6 +69,7 @@ class Run:
     groups: Encoded | None
     weights: dict[str, Array]  # of the metrics that were weighted
     models: tuple[ModelNotes, ...]
+    pos_label: Label | None
     seed: int
 
 

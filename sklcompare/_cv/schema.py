@@ -126,6 +126,7 @@ RUN = Fields(
         "groups": Maybe(_encoded(USERS_VALUE, Numbers("u", "rows"))),
         "weights": Entries(TEXT, Numbers("f", "rows")),
         "models": Items(MODEL, "models"),
+        "pos_label": USERS_VALUE,
         "seed": INTEGER,
     },
 )

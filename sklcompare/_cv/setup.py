@@ -17,9 +17,11 @@ from sklearn.utils.metadata_routing import get_routing_for_object
 from sklearn.utils.validation import check_is_fitted
 
 from .._utils.estimators import check_estimators, parts
-from .._utils.frames import check_same_order, count_rows
-from .._utils.labels import Encoded, encode_groups, encode_labels
+from .._utils.frames import check_same_order, count_rows, labelled_like
+from .._utils.labels import Encoded, Label, encode_groups, encode_labels
+from .._utils.probes import Probe
 from .._utils.scorers import check_metrics, make_scorers
+from .._utils.segments import read_segments, segment_inputs
 from .._utils.validation import (
     Array,
     as_array,
@@ -43,6 +45,8 @@ class Setup:
     times: Array | None  # each row's place among the distinct times
     split_params: dict[str, Any]  # for a splitter, with any groups
     metrics: dict[str, Any]  # scorer names or callables, the main metric first
+    probe: Probe
+    pos_label: Label | None
     is_default_metric: bool
     weights: dict[str, Array]  # of the metrics that are weighted
     tunes_across_groups: list[bool]
@@ -67,11 +71,15 @@ def prepare(
     scoring: Any,
     cv: Any,
     times: Any = None,
+    segments: Any = None,
+    pos_label: Any = None,
 ) -> Setup:
     classification = check_estimators(estimators)
     metrics = check_metrics(scoring, classification)
+    if pos_label is not None and not classification:
+        raise ValueError(f"pos_label={pos_label!r} needs classifiers, and these are regressors.")
 
-    check_same_order(X=X, y=y, groups=groups, times=times, **params)
+    check_same_order(X=X, y=y, groups=groups, times=times, **segment_inputs(segments), **params)
     if times is not None and groups is not None:
         raise ValueError(
             "times and groups cannot be combined: a backtest trains on the past of every series. "
@@ -87,15 +95,17 @@ def prepare(
     models, scorers = tuple(estimators.values()), make_scorers(metrics)
     group_ids = encoded.decode() if encoded else None
     routes = route(models, scorers, scoring is None, cv, group_ids, params)
+    probe = Probe(y, classification=classification, X=X, params=routes.score)
     return Setup(
         work=Workload(
             X=X,
             y=y,
             names=tuple(estimators),
             estimators=models,
-            scorers=scorers,
+            scorers=probe.prepare(scorers, pos_label),
             routes=routes,
             classification=classification,
+            segments=None if segments is None else read_segments(segments, len(y)),
             column_takers=frozenset(
                 number for number, model in enumerate(models) if was_column and _needs_2d_y(model)
             ),
@@ -105,6 +115,8 @@ def prepare(
         times=None if times is None else read_times(times, len(y)),
         split_params=routes.split | ({"groups": group_ids} if encoded else {}),
         metrics=metrics,
+        probe=probe,
+        pos_label=pos_label.item() if isinstance(pos_label, np.generic) else pos_label,
         is_default_metric=scoring is None,
         weights={
             metric: check_weights(routed["sample_weight"], len(y))
@@ -176,12 +188,8 @@ def read_target(y: Any, classification: bool) -> Target:
     else:
         recorded = check_finite("y", array).copy()
         clean = array if array.dtype.kind in "iuf" else recorded
-    if hasattr(y, "iloc") and y.ndim == clean.ndim:
-        # Scorers and estimators may rely on the index and the names.
-        naming = {"name": y.name} if y.ndim == 1 else {"columns": y.columns}
-        dtype = object if clean.dtype.kind == "U" else None
-        clean = type(y)(clean, index=y.index, dtype=dtype, **naming)
-    return Target(clean, recorded)
+    # Scorers and estimators may rely on the index and the names.
+    return Target(labelled_like(y, clean), recorded)
 
 
 def has_frozen_step(estimator: Any) -> bool:

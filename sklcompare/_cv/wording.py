@@ -12,12 +12,13 @@ import numpy as np
 from .._decision.ttest import TTestResult
 from .._fscore import wording
 from .._fscore.result import FScoreTestResult
-from .._report import pair, ttest
+from .._report import pair, slices, ttest
 from .._report.blocks import Block, Folded, Paragraph, notes, software
 from .._report.leaderboard import SettingText
+from .._report.plots.slices import SliceDisplay
 from .._report.ttest import ShownTest
 from .._utils.metrics import METRICS
-from .._utils.text import Table, counted, duration, listed, shown
+from .._utils.text import Table, counted, duration, listed, quoted, shown
 
 if TYPE_CHECKING:
     from .._decision.leaderboard import Leaderboard
@@ -46,6 +47,12 @@ def blocks(result: Comparison) -> list[Block]:
             ],
         ),
     ]
+    if result.segments:
+        found.append(Paragraph(slices.segments_sentence(result)))
+    if rows := slices.shown_segments(result):
+        display = SliceDisplay(rows, "segment", len(result.segments))
+        found.append(display.picture("Each segment's interval of the difference, against the ROPE"))
+    found += slices.segments_table(result)
     if result.fscore_test:
         found.append(_fscore_table(result, result.fscore_test))
     if record.fit_times is not None:
@@ -169,6 +176,11 @@ def methods(result: Comparison) -> str:
         *fallback_note(_fallbacks(result)),
         *pair.decision_method(result),
     ]
+    if result.segments:
+        sentences.append(
+            f"The test was repeated within each of {counted(len(result.segments), 'segment')}, on "
+            "the splits where its metric was defined, with Holm's adjustment (Holm 1979)."
+        )
     if (n_models := result.evidence.picked_from) > 2:
         sentences.append(
             f"The pair was taken from {n_models:,} models, with no adjustment for that."
@@ -268,6 +280,8 @@ def evaluation(models: str, record: CVRecord, readings: Mapping[str, ShownTest])
     metrics = f"The metric was {main}."
     if others:
         metrics = f"The main metric was {main}, and we also scored {listed(others, 20)}."
+    if run and run.pos_label is not None:
+        metrics += f" The positive label was {quoted(run.pos_label)}."
     return (
         f"We compared {models} by cross-validation{rows}, on the same {ttest.design(first)}{how}. "
         f"{metrics}"

@@ -146,6 +146,7 @@ def _cv_evidence(old: Json) -> Json:
         | {
             "design": design | unknown,
             "halves": record["halves"] and record["halves"] | of_halves,
+            "run": record["run"] and record["run"] | {"pos_label": None},
             "segments": [],
             "segment_scores": [],
             "scorer_names": record["run"]["scorer_names"] if record["run"] else [],

@@ -1,20 +1,29 @@
 """The unit of work: one model, fitted and scored on one split."""
 
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import cache, partial
 from typing import Any, NamedTuple
 
+import joblib
 import numpy as np
 from scipy import sparse
 from sklearn.base import clone
 from sklearn.utils import get_tags
 
 from ..._utils.estimators import seeded_clone
-from ..._utils.frames import count_rows, take, take_params
+from ..._utils.frames import count_rows, has_index, take, take_params
 from ..._utils.labels import Encoded, encode_labels
-from ..._utils.scorers import RememberingEstimator, is_sklearn_scorer, read_scores
+from ..._utils.scorers import (
+    RememberingEstimator,
+    ReplayingEstimator,
+    is_sklearn_scorer,
+    read_scores,
+    scorer_for_rows,
+)
+from ..._utils.segments import Segments
 from ..._utils.validation import Array
 from ..._utils.warnings import collected_warnings
 from ...exceptions import notify
@@ -37,6 +46,7 @@ class Workload:
     routes: Routes
     classification: bool
     column_takers: frozenset[int] = frozenset()  # the models that need y with shape (n, 1)
+    segments: Segments | None = None
     # A search needs no predictions, may have no y, and goes on if a side metric fails.
     keeps_predictions: bool = True
     scores_training_rows: bool = False
@@ -62,6 +72,7 @@ class Fit(NamedTuple):
     score_seconds: float
     train_scores: dict[str, float]
     outputs: Array  # by which the cache tells that a model has changed
+    segment_scores: Mapping[str, Array] = {}  # each (n_segments,), NaN where it is undefined
     warning: str = ""  # the first one, if any
     write_error: str = ""  # why the cache could not keep it
 
@@ -96,19 +107,34 @@ def _run(work: Workload, task: Task, with_outputs: bool) -> Fit:
     def features(rows: Array) -> Any:
         part = take(work.X, rows)
         if pairwise:  # a kernel's columns are the training rows
-            return part.iloc[:, train] if hasattr(part, "iloc") else part[:, train]
+            return part.iloc[:, train] if has_index(part) else part[:, train]
         return part
 
     def data(rows: Array) -> tuple[Any, ...]:
         return (features(rows),) if y is None else (features(rows), take(y, rows))
 
+    def score_on(metric: str, rows: Array, output: Callable[[str], Any]) -> dict[str, float]:
+        """`output` gives what a prediction method returns on these rows."""
+        scorer, (X, *target) = scorer_for_rows(work.scorers[metric], rows), data(rows)
+        scored = estimator
+        if is_sklearn_scorer(scorer):
+            scored = ReplayingEstimator(estimator, lambda method, _: output(method))
+        elif work.segments:
+            # A plain function may ask about other rows, or change these in place.
+            fingerprint = joblib.hash(X)
+
+            def recall(method: str, asked: Any) -> Any:
+                return output(method) if asked is X and joblib.hash(X) == fingerprint else None
+
+            scored = ReplayingEstimator(estimator, recall)
+        params = take_params(work.routes.score[metric], rows, n_rows)
+        return read_scores(metric, scorer(scored, X, *target, **params))
+
     def score(rows: Array, remembering: RememberingEstimator) -> dict[str, float]:
         scores: dict[str, float] = {}
-        for metric, scorer in work.scorers.items():
-            scored = remembering if is_sklearn_scorer(scorer) else estimator
-            params = take_params(work.routes.score[metric], rows, n_rows)
+        for metric in work.scorers:
             try:
-                scores |= read_scores(metric, scorer(scored, *data(rows), **params))
+                scores |= score_on(metric, rows, lambda method: getattr(remembering, method)(None))
             except Exception as error:
                 if metric not in work.optional_metrics:
                     raise
@@ -136,7 +162,43 @@ def _run(work: Workload, task: Task, with_outputs: bool) -> Fit:
         score_seconds=scored - fitted,
         train_scores=train_scores,
         outputs=_outputs(estimator, features(test[:N_OUTPUT_ROWS])) if with_outputs else NOTHING,
+        segment_scores=_score_segments(work, test, remembering, score_on, list(scores)),
     )
+
+
+def _score_segments(
+    work: Workload,
+    test: Array,
+    remembering: RememberingEstimator,
+    score_on: Callable[[str, Array, Callable[[str], Any]], dict[str, float]],
+    names: list[str],
+) -> dict[str, Array]:
+    """Score each segment's test rows, from the outputs on all of them."""
+    if not work.segments:
+        return {}
+    whole = cache(lambda method: getattr(remembering, method)(None))
+
+    def output(places: Array, method: str) -> Any:
+        if isinstance(whole(method), list) and method != "predict":  # an entry for each target
+            return [take(part, places) for part in whole(method)]
+        return take(whole(method), places)
+
+    scores = {name: np.full(len(work.segments.names), np.nan) for name in names}
+    for segment, places in enumerate(work.segments.members(test)):
+        rows = test[places]
+        for metric in work.scorers if len(rows) else ():
+            # The rows may be too few for the metric, or lack a label.
+            with (
+                suppress(ValueError, ArithmeticError, LookupError),
+                collected_warnings(filters=[]) as caught,
+            ):
+                found = score_on(metric, rows, partial(output, places))
+                # Without the positive label, recall and the like warn and give 0 as a stand-in.
+                if caught and work.classification and len(np.unique(take(work.y, rows))) < 2:
+                    continue
+                for name, value in found.items():
+                    scores[name][segment] = value
+    return scores
 
 
 def _predictions(work: Workload, remembering: RememberingEstimator, test: Array) -> Encoded | Array:
