@@ -9,6 +9,7 @@ GROUPS = {
     for group in (
         *(fscore.binary, fscore.multiclass, fscore.many_classes, fscore.indicators, fscore.scaling),
         *(comparator.forest, comparator.fewer_and_more_fits, comparator.dummies),
+        *(comparator.the_check, comparator.segments),
         *(comparator.leaderboard, memory.large_x, racing.racing, racing.racing_rule),
         *(holdout.held_out, holdout.held_out_scaling, datasets.bayesian, datasets.many_datasets),
     )

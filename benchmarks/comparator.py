@@ -2,6 +2,7 @@
 
 import pickle
 import tempfile
+from collections import Counter
 from functools import partial
 
 import numpy as np
@@ -75,6 +76,66 @@ def fewer_and_more_fits():
     yield cost(work, *best_times(adaptive, main), "two `cross_validate`, 5 x 5 folds", 0.3)
     times = best_times(halves, everything)
     yield cost("The same with half-samples", *times, "`cross_validate` on their splits", 1.1)
+
+
+def the_check():
+    X, y = load_digits(return_X_y=True)
+    clear = partial(compare, (MODELS[0], GaussianNB()), X, y)
+    record = clear().record
+    assert record.halves is None
+    plain = partial(validate, (MODELS[0], GaussianNB()), X, y, list(record.splits))
+    yield cost("A clear difference", *best_times(clear, plain), "two `cross_validate`", 1.05)
+
+    X, y = load_breast_cancer(return_X_y=True)
+    close = partial(compare, MODELS, X, y, rope=0.045)
+    result = close()
+    assert result.ttest.method == "checked"
+    record = result.record
+    everything = partial(validate, MODELS, X, y, [*record.splits, *record.halves.splits])
+    scores = np.hstack([record.scores["accuracy"], record.halves.scores["accuracy"]])
+    np.testing.assert_array_equal(scores, everything())
+    times = best_times(close, everything)
+    yield cost("A checked call", *times, "`cross_validate` on its splits", 1.1)
+
+
+class Counting(GaussianNB):
+    calls = Counter()  # noqa: RUF012
+
+    def fit(self, X, y):
+        self.calls["fits"] += 1
+        return super().fit(X, y)
+
+    def predict(self, X):
+        self.calls["predictions"] += 1
+        return super().predict(X)
+
+    def predict_proba(self, X):
+        self.calls["predictions"] += 1
+        return super().predict_proba(X)
+
+
+def segments():
+    X, y = load_breast_cancer(return_X_y=True)
+    options = {"scoring": ["accuracy", "roc_auc"], "ttest_method": "corrected", "random_state": 0}
+    comparator = ModelComparator(Counting(), MODELS[1], **options)
+
+    def count_calls(segments):
+        Counting.calls.clear()
+        comparator.fit(X, y, segments=segments)
+        return Counting.calls.copy()
+
+    without, with_four = count_calls(None), count_calls(np.arange(len(y)) % 4)
+    assert all(part.ttest for part in comparator.result_.segments.values())
+    for kind in ("fits", "predictions"):
+        yield Row(
+            f'More {kind} for 4 segments, `"corrected"`',
+            "",
+            "",
+            with_four[kind] - without[kind],
+            "<=",
+            0,
+            "",
+        )
 
 
 def dummies():
