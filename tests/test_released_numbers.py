@@ -4,6 +4,7 @@ released_numbers.json holds what version 0.1.0 gave. Never regenerate it.
 """
 
 import json
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -17,9 +18,11 @@ from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 from sklearn.tree import ExtraTreeClassifier
 
 from sklcompare import compare_estimators, compare_search
-from tests.helpers import BAYES, GROUPS, TARGET, X3, X, assert_holds, compare, y, y3
+from tests import helpers
+from tests.helpers import BAYES, GROUPS, TARGET, X3, X, assert_holds, y, y3
 
 NEIGHBOURS = KNeighborsClassifier()
+compare = partial(helpers.compare, ttest_method="corrected")  # the default of that release
 
 
 def weighted():
@@ -46,7 +49,9 @@ RUNS = {
     "unseeded parts": lambda: compare(
         ExtraTreeClassifier(), BAYES, X3, y3, cv=ShuffleSplit(6, test_size=0.5), random_state=3
     ),
-    "estimators": lambda: compare_estimators([BAYES, NEIGHBOURS], X3, y3, random_state=1),
+    "estimators": lambda: compare_estimators(
+        [BAYES, NEIGHBOURS], X3, y3, random_state=1, ttest_method="corrected"
+    ),
     "search": searched,
 }
 

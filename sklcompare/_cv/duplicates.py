@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from .._utils.frames import has_index
 from .._utils.tables import column_names
 from .._utils.validation import Array
 from .splits import Splits
@@ -120,7 +121,7 @@ def _is_free_text(column: Array, alone: bool) -> bool:
 
 
 def _columns(X: Any) -> Iterator[Array]:
-    if hasattr(X, "iloc") and X.ndim == 2:
+    if has_index(X) and X.ndim == 2:
         return (column.to_numpy() for _, column in X.items())
     if names := column_names(X):
         # A polars column of arrays or structs holds several features.

@@ -82,22 +82,22 @@ def _fallbacks(result: Comparison) -> list[str]:
 
 
 def _methods_used(result: Comparison) -> dict[str, list[str]]:
-    """Return what each method of the t-test was used on, in words."""
+    """Return where each method of the t-test was used, in words."""
     used: dict[str, list[str]] = defaultdict(list)
     for metric, test in result.ttests.items():
-        title = result.shown(metric).metric
-        used[test.method].append(title)
-        segments = result.segments_by_metric.get(metric, {}).values()
-        for method, count in Counter(x.ttest.method for x in segments if x.ttest).items():
-            used[method].append(f"{title} in {counted(count, 'segment')}")
+        used[test.method].append(f"on {result.shown(metric).metric}")
+    parts = (item for by_name in result.segments_by_metric.values() for item in by_name.items())
+    segments = {(part.ttest.method, name) for name, part in parts if part.ttest}
+    for method, count in Counter(method for method, _ in segments).items():
+        used[method].append(f"in {counted(count, 'segment')}")
     return used
 
 
 def _check_of_pair(result: Comparison) -> list[str]:
     is_single = len(result.ttests) == 1 and not result.segments
     calls = {
-        method: "The call" if is_single else f"The call on {listed(titles)}"
-        for method, titles in _methods_used(result).items()
+        method: "The call" if is_single else f"The call {listed(places)}"
+        for method, places in _methods_used(result).items()
     }
     return [] if result.withheld else _check_sentences(result.evidence, calls)
 

@@ -65,8 +65,10 @@ def test_a_run_stops_at_the_first_repeat_that_settles_its_own_level():
 def test_a_stopped_run_is_a_shorter_one(n_jobs, tmp_path, capsys):
     result = compare(Logged(tmp_path), GUESS, X3, y3, n_jobs=n_jobs, verbose=1, **ADAPTIVE)
     n_done = len(result.record.splits) // 5
-    assert len(calls(tmp_path)) == 5 * n_done < 25
-    assert f"{10 * n_done}/{10 * n_done}" in capsys.readouterr().err
+    n_fits = 5 * n_done + len(result.record.halves.splits)  # one repeat leaves a call to check
+    assert n_done < 5
+    assert len(calls(tmp_path)) == n_fits
+    assert f"{2 * n_fits}/{2 * n_fits}" in capsys.readouterr().err
     short = compare(BAYES, GUESS, X3, y3, names=result.names, n_repeats=n_done)
     assert (result.ttests, result.fscore_test) == (short.ttests, short.fscore_test)
     np.testing.assert_equal(list(result.record.splits), list(short.record.splits))

@@ -206,7 +206,7 @@ def test_the_record_holds_no_features():
         ({"random_state": "seed"}, "random_state"),
         ({"groups": GROUPS[1:]}, "groups must have the same length"),
         ({"params": {"sample_weight": -np.ones(120)}}, "negative"),
-        ({"cv": 1}, "cv must be at least 2"),
+        ({"cv": 1}, "cv must be from 2 to"),
         ({"cv": ms.KFold}, "splitter instance"),
         ({"cv": ms.KFold(), "n_repeats": 2}, "n_repeats applies only"),
         ({"cv": ms.LeaveOneOut(), "scoring": "f1"}, "one row, on which f1 has no meaning"),

@@ -23,10 +23,11 @@ def ropes(result):
     ],
 )
 def test_retest_equals_a_fresh_run_and_fits_nothing(options, tmp_path):
-    first = compare(Logged(tmp_path), TREE, X3, y3, names=("a", "b"))
+    # The corrected test needs no further fit, whatever is asked.
+    first = compare(Logged(tmp_path), TREE, X3, y3, names=("a", "b"), ttest_method="corrected")
     again, fresh = (
         first.retest(**options),
-        compare(BAYES, TREE, X3, y3, names=first.names, **options),
+        compare(BAYES, TREE, X3, y3, names=first.names, ttest_method="corrected", **options),
     )
     assert (again.ttests, again.fscore_test) == (fresh.ttests, fresh.fscore_test)
     assert again != first == first.retest().retest(metric="accuracy", rope=0.0)

@@ -36,8 +36,7 @@ class ForwardChaining:
     ids=lambda groups: str(groups.dtype),
 )
 def test_a_splitter_gets_the_users_own_groups(groups):
-    with pytest.warns(ComparisonWarning, match="time_ordered"):
-        record = compare(groups=groups, cv=ForwardChaining()).record
+    record = compare(groups=groups, cv=ForwardChaining()).record
     assert [(DAYS[train].max(), DAYS[test].min()) for train, test in record.splits] == [
         (day - 1, day) for day in range(26, 30)
     ]

@@ -33,7 +33,7 @@ UNSAFE = {
     "duplicate_rows": {"X": X[TWICE], "y": y[TWICE]},
     "few_groups": {"groups": np.arange(len(y)) // 24},
     "frozen_step": {"a": make_pipeline(FrozenEstimator(StandardScaler().fit(X)), BAYES)},
-    "time_ordered": {"cv": ms.TimeSeriesSplit()},
+    "time_ordered": {"cv": ms.TimeSeriesSplit(), "ttest_method": "corrected"},
     "constant_difference": {"scoring": lambda model, X, y: float(isinstance(model, GaussianNB))},
 }
 NOTES = {

@@ -117,14 +117,14 @@ def test_the_main_fits_are_the_same_and_retest_switches():
     back = confirmed.retest(ttest_method="corrected")
     assert (back.ttests, back.fscore_test) == (plain.ttests, plain.fscore_test)
     assert back.retest(ttest_method="half_sample").ttests == confirmed.retest(rope=0.0).ttests
-    with pytest.raises(ValueError, match="holds no half-samples"):
+    with pytest.raises(ValueError, match="holds no full set of half-samples"):
         plain.retest(ttest_method="half_sample")
 
 
 def test_confirming_a_finished_run_fits_only_the_halves(tmp_path, capsys):
     compare(Logged(tmp_path), cv=3, n_repeats=3, memory=tmp_path / "cache")
     compare(Logged(tmp_path), memory=tmp_path / "cache", verbose=1, **HALVES)
-    assert len(calls(tmp_path)) == 9 + 60
+    assert len(calls(tmp_path)) == 9 + 1 + 60  # one checks the cache
     assert "138/138" in capsys.readouterr().err
 
 

@@ -95,7 +95,7 @@ def test_every_format_of_a_borderline_call_tells_how_to_confirm_it():
     assert (result.verdict, result.ttest.borderline) == ("a_better", True)
     for text in (str(result), result.to_html(), result.to_markdown(), result.to_latex()):
         assert text.count("borderline call") == 1
-        assert "half_sample" in text.replace("\\", "")
+        assert "compare_estimators can check it" in text.replace("\\", "")
     assert "borderline" not in words(pair(0.0, auc=0.04))
     assert "The gate on gain is a borderline call" in words(pair(BOTH, auc=0.2, gain=-0.02))
     assert "borderline" not in words(pair(BOTH, auc=0.2, gain=0.08))
@@ -231,19 +231,17 @@ def test_methods_name_the_columns_of_a_feature_set():
 
 
 @pytest.mark.parametrize(
-    ("options", "is_enough"),
+    ("options", "way"),
     [
-        ({"n_repeats": 3}, True),
-        ({"n_repeats": 2}, False),
-        ({"cv": RepeatedKFold(n_repeats=3)}, False),
-        ({"n_repeats": 3, "adaptive_repeats": True}, False),
+        ({"n_repeats": 1}, "; the default ttest_method='auto' checks it"),
+        ({"cv": RepeatedKFold(n_repeats=2)}, "; the default ttest_method='auto' checks it"),
+        ({"cv": 2, "n_repeats": 5}, "; the check needs 3 folds or more"),
     ],
 )
-def test_the_way_to_confirm_names_what_else_it_takes(options, is_enough):
-    result = compare(**options)
+def test_the_way_to_confirm_names_what_else_it_takes(options, way):
+    result = compare(ttest_method="corrected", **options)
     close_call = result.retest(rope=1.1 * max(-result.ttest.low, result.ttest.high))
-    assert ("; ttest_method='half_sample' can" in words(close_call)) == is_enough
-    assert ("; given a number for cv" in words(close_call)) != is_enough
+    assert way in words(close_call)
 
 
 def test_a_model_that_blew_up_is_named_and_costs_no_other_row_its_digits():
