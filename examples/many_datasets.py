@@ -41,9 +41,11 @@ boards = {
     for name, (X, y) in tasks.items()
 }
 benchmark = compare_datasets(boards, rope=0.01)
-print(benchmark, benchmark.compare("SVM", "tree"), benchmark.methods(), sep="\n\n")
+print(benchmark, benchmark.against("SVM"), benchmark.methods(), sep="\n\n")
 
 folder = Path(tempfile.mkdtemp())
 benchmark.plot().savefig(folder / "ranks.pdf")
-(folder / "results.tex").write_text(benchmark.to_latex(), encoding="utf-8")
+for part in ("scores", "ranks", "pairs"):
+    table = benchmark.to_latex(part, label=f"tab:{part}")
+    (folder / f"{part}.tex").write_text(table, encoding="utf-8")
 print(f"\nThe diagram and the tables are in {folder}.")

@@ -17,12 +17,10 @@ from .._utils.tables import (
     refuse_long_table,
 )
 from .._utils.text import quoted
-from .._utils.validation import Array, is_missing
+from .._utils.validation import Array, float_or_nan, is_missing
 from .table import FOLDS, DatasetScores, check_labels, check_size, from_columns
 
-PLAIN_NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?", re.IGNORECASE)
 SCORE_AS_TEXT = re.compile(r"\W*(\d*[.,]\d+(?![^\W\d_eE]|_)|\d+\s*(%|\u00b1|\+/?-|\())")
-WITH_DEVIATION = re.compile(r"\d\W*(\u00b1|\+/?-|\\pm|\()\W*\d")
 
 
 def from_frame(frame: Any) -> DatasetScores:
@@ -110,20 +108,13 @@ def _refuse_other_rows(headings: list[Any], models: Mapping[Any, Array]) -> None
 
 
 def _refuse_text(heading: Any, cells: Array, *, is_label: bool) -> None:
-    texts = [str(cell).strip() for cell in cells]
-    odd = next((text for text in texts if not PLAIN_NUMBER.fullmatch(text)), texts[0])
-    if PLAIN_NUMBER.fullmatch(odd):
-        advice = "Convert the text, as with astype(float)."
-    elif is_label:
+    odd = next((cell for cell in cells.tolist() if np.isnan(float_or_nan(cell))), cells[0])
+    advice = (
+        "Give plain numbers, with no deviation or per cent sign. read_csv takes decimal=',' for "
+        "decimal commas, and na_values for the marks of failed runs."
+    )
+    if is_label and np.isnan(float_or_nan(odd)):
         advice = "Only one column may name the data sets; drop the others."
-    elif WITH_DEVIATION.search(odd):
-        advice = "Keep only the mean, without its deviation."
-    elif re.fullmatch(r"-?\d*,\d+", odd):
-        advice = "For decimal commas, read the file with decimal=','."
-    elif re.search(r"(?<![\w/.])\d", odd):
-        advice = "Remove whatever is not part of the number."
-    else:
-        advice = f"If that marks a failed run, read the file with na_values=[{quoted(odd)}]."
     raise ValueError(
-        f"The column {quoted(heading)} must hold numbers; found {quoted(odd)}. {advice}"
+        f"The column {quoted(heading)} must hold numbers; found the text {quoted(odd)}. {advice}"
     )

@@ -14,13 +14,6 @@ from .._utils.text import MAX_TEXT, Table, counted, level, listed, number, pvalu
 if TYPE_CHECKING:
     from .pairs import PairOptions, SignedRankResult
 
-VERDICTS = {
-    "a_better": "better",
-    "b_better": "worse",
-    "equivalent": "equivalent",
-    "inconclusive": "undecided",
-}
-
 
 def blocks(test: SignedRankResult) -> list[Block]:
     a, b = short_names(test.names, MAX_TEXT)
@@ -56,7 +49,7 @@ def pairs_table(
         columns["p"] = [pvalue(test.pvalue) for test in tests]
     columns["adjusted p"] = [pvalue(test.adjusted_pvalue) for test in tests]
     if judged:
-        columns["it is"] = [VERDICTS[test.verdict] for test in tests]
+        columns["it is"] = list(map(_answer, tests))
     best = "Higher" if first.greater_is_better and not first.loss else f"Lower {first.loss}"
     legend = [f"{best.strip()} is better."]
     if judged and first.rope:
@@ -69,6 +62,11 @@ def pairs_table(
         rows=list(zip(labels, *columns.values(), strict=True)),
         note=" ".join([*legend, *difference_notes(tests)]),
     )
+
+
+def _answer(test: SignedRankResult) -> str:
+    words = {"a_better": "better", "b_better": "worse", "equivalent": "equivalent"}
+    return words.get(test.verdict, "good enough" if test.a_not_worse else "undecided")
 
 
 def tally_columns(tests: Sequence[SignedRankResult]) -> dict[str, list[str]]:

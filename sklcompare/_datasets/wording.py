@@ -36,7 +36,6 @@ from .pair_wording import (
     pairs_table,
     rope,
     tally_columns,
-    within,
 )
 from .pairs import SignedRankResult
 from .ranks import MAX_EXACT
@@ -48,6 +47,7 @@ if TYPE_CHECKING:
 MAX_MODELS = 30  # in the diagram and the tables
 PAGE_WIDTH = 5.6  # in inches
 
+STANDINGS = ("good enough", "undecided", "worse")  # beside the leader
 MAX_DATASETS = 20  # except in LaTeX
 MAX_WIDTH = 76  # characters of scores across one table
 HEADING_WIDTH = 12  # longer ones wrap
@@ -119,56 +119,45 @@ def _answer(result: Benchmark, leader: str, rivals: Sequence[Rival]) -> tuple[st
     options, metric = result.options, _metric(result)
     on = "" if metric == UNNAMED else f" on {metric}"
     confidence = f"{level(options.confidence_level)} confidence"
-    close = [rival for rival in rivals if rival.row.contender]
-    scope = (
-        f"This is about the typical data set, judged from {len(result.datasets):,}; on any one, "
-        "another model may win."
-    )
-    if tied := [rival for rival in rivals if is_mostly_tied(rival.test)]:
-        scope = among_ties(tied[0].test, leader, tied[0].label)
-    details = [scope, f"A {_direction(result)} {metric} counts as better."]
-    if any(found.code == "leader_beaten" for found in result.diagnostics):
-        models = np.array([result.names.index(rival.row.name) for rival in rivals])
-        winners = result.pairs.beating(result.names.index(result.leader.name), models)
-        names = listed([result.table.labels[model] for model in winners], 3)
-        finding = (
-            f"{leader} has the best mean rank{on}, but loses to {names} by the size of the gaps"
-        )
-        advice = Advice("Look at the scores before you choose", finding)
-    elif not close:
-        beaten = rivals[0].label if len(rivals) == 1 else f"all {len(rivals):,} other models"
-        finding = f"{leader} is better than {beaten}{on}{by(options)} ({confidence})"
-        advice = Advice(f"Choose {leader}", finding, leader)
-    elif all(rival.test.verdict == "equivalent" for rival in close):
-        names = listed([leader, *(rival.label for rival in close)], 3)
-        finding = f"{names} lead{on}, and are equivalent, {within(options)}"
-        advice = Advice("Choose either" if len(close) == 1 else "Choose any", finding)
-    else:
-        names = listed([rival.label for rival in close], 3)
-        ahead = "ahead" if result.leader.mean_rank < rivals[0].row.mean_rank else "joint first"
-        finding = (
-            f"{leader} is {ahead}{on} by mean rank, but {names} cannot be ruled out as the best"
-        )
-        advice = Advice(f"Prefer {leader} for now", finding, leader)
-        details.insert(0, _contenders(close, confidence))
-    return str(advice), " ".join(details)
-
-
-def _contenders(close: Sequence[Rival], confidence: str) -> str:
-    sentences = [f"With {confidence}, the best model is among these {len(close) + 1:,}."]
-    if good := [rival for rival in close if rival.standing == "good enough"]:
-        sentences.append(f"{_subject(good)} good enough: shown not to trail{by(good[0].test)}.")
-    if undecided := [rival for rival in close if rival.standing == "undecided"]:
+    good, undecided, worse = ([x for x in rivals if x.standing == word] for word in STANDINGS)
+    others = [
+        f"{listed([x.label for x in group], 3)} {'are' if group[1:] else 'is'} {group[0].standing}"
+        for group in (good, undecided, worse)
+        if group
+    ]
+    role = "the leader" if result.leader.mean_rank < rivals[0].row.mean_rank else "joint leader"
+    finding = f"{leader} is {role}{on} by mean rank; {'; '.join(others)}"
+    details = [f"With {confidence}, the best model is among {len(result.contenders):,} contenders."]
+    if good:
+        details.append(f"Good enough means shown not to trail{by(options)}.")
+    if undecided:
         worst = max((rival.test for rival in undecided), key=lambda test: lead(test)[1])
         most = lead(worst)[1]
-        amount = "any amount" if math.isinf(most) else f"up to {gap(most, worst)}"
-        trailing = f", and may trail by {amount}" if most > 0 else ""
-        sentences.append(f"{_subject(undecided)} undecided{trailing}.")
-    return " ".join(sentences)
+        amount = f"up to {gap(most, worst)}" if 0 < most < math.inf else "an unknown amount"
+        details.append(f"An undecided model may trail by {amount}.")
 
+    if any(found.code == "leader_beaten" for found in result.diagnostics):
+        order = _ordered(result)[0]
+        winners = [result.table.labels[x] for x in result.pairs.beating(order[0], order[1:])]
+        loses = f"loses to {listed(winners, 3)} by the size of the gaps"
+        finding = f"{leader} has the best mean rank{on}, but {loses}"
+        advice, details = Advice("Look at the scores before you choose", finding), []
+    elif undecided:
+        advice = Advice(f"Prefer {leader} for now", finding, leader)
+    elif good:
+        advice = Advice(f"Choose {leader}, or one that is good enough", finding)
+    else:
+        finding = f"{finding}{by(options)} ({confidence})"
+        advice, details = Advice(f"Choose {leader}", finding, leader), []
 
-def _subject(rivals: Sequence[Rival]) -> str:
-    return f"{listed([rival.label for rival in rivals], 3)} {'is' if len(rivals) == 1 else 'are'}"
+    if tied := [rival for rival in rivals if is_mostly_tied(rival.test)]:
+        details.append(among_ties(tied[0].test, leader, tied[0].label))
+    else:
+        details.append(
+            f"This is about the typical data set, judged from {len(result.datasets):,}; on any "
+            "one, another model may win."
+        )
+    return str(advice), " ".join([*details, f"A {_direction(result)} {metric} counts as better."])
 
 
 def _diagram(result: Benchmark, order: Array) -> list[Block]:
@@ -193,12 +182,8 @@ def _ranking(result: Benchmark, leader: str, rivals: Sequence[Rival]) -> Table:
         for row, label, standing in rows
     ]
     legend = ["Rank 1 is best."]
-    meanings = {"good enough": "shown not to trail", "worse": "shown to trail"}
-    legend += [
-        f"{standing.capitalize()}: {meaning} the leader{by(result.options)}."
-        for standing, meaning in meanings.items()
-        if any(rival.standing == standing for rival in rivals)
-    ]
+    if any(rival.standing == "good enough" for rival in rivals):
+        legend.append(f"Good enough is shown not to trail{by(result.options)}.")
     if test := result.friedman:
         legend.append(
             f"Friedman's test that all rank alike: statistic {test.statistic:.2f}, "

@@ -34,6 +34,7 @@ UNICODE_TEXT = (
 # The characters that fit across a page at each size.
 SIZES = {r"\small": 66, r"\footnotesize": 74, r"\scriptsize": 86}
 HEADING_WIDTH, MIN_NAME_WIDTH = 12, 20  # in characters; longer ones wrap
+LETTER_WIDTH = 1.2  # in digits, for names with many capitals
 LINES_PER_FLOAT = 44
 MAX_WAITING_FLOATS = 10  # LaTeX fails when too many wait for a page
 
@@ -85,8 +86,8 @@ def _line(cells: Iterable[str]) -> str:
 
 def _wrapped(text: str, width: int) -> list[str]:
     """Break a text between its words, those of a class name too, or else anywhere."""
-    line = rf".{{1,{width}}}(?:$|(?<=[ _,/-])|(?<=[a-z])(?=[A-Z])|(?=\())|.{{{width}}}"
-    return re.findall(line, text) or [""]
+    ends = r"$|(?<= )", r"(?<=[_,/-])|(?<=[a-z])(?=[A-Z])|(?=\()", ""  # the best first
+    return re.findall("|".join(rf".{{1,{width}}}(?:{end})" for end in ends), text) or [""]
 
 
 def _stacked(lines: Sequence[str], *, side: str, level_with: str) -> str:
@@ -103,11 +104,10 @@ def _table(table: Table, label: str | None) -> str:
         max(map(len, [*lines, *cells])) + 2
         for lines, *cells in zip(header, *table.rows, strict=True)
     )
-    full_width = name_width + sum(widths)
+    full_width = LETTER_WIDTH * name_width + sum(widths)
     size = next((size for size, room in SIZES.items() if full_width <= room), r"\scriptsize")
     gap = 4 if full_width <= SIZES[size] else 2
-    # The narrower gap saves about one character in each column.
-    name_room = max(SIZES[size] - sum(widths) + len(widths), MIN_NAME_WIDTH)
+    name_room = max(int((SIZES[size] - sum(widths)) / LETTER_WIDTH), MIN_NAME_WIDTH)
 
     floats: dict[int, list[str]] = {}
     n_lines = 0

@@ -82,7 +82,7 @@ def test_held_out_comparisons():
         expected.append([np.mean(a == y), np.mean(b == y)])
     result = compare_datasets(results)
     np.testing.assert_allclose(result.scores, expected)
-    assert headline(result).startswith("Choose new: it is better than old on accuracy")
+    assert headline(result).startswith("Choose new: it is the leader on accuracy")
     assert "±" not in result.to_html()
 
 
@@ -174,11 +174,11 @@ def test_the_tables_hold_the_results_numbers(table, greater):
 @pytest.mark.parametrize(
     ("models", "options", "expected"),
     [
-        (["poor", "best"], {}, "Choose best: it is better than poor (95% confidence)."),
-        (["poor", "best"], {"greater_is_better": False}, "Choose poor: it is better than best"),
-        (["poor", "best"], {"rope": 0.02, "relative": True}, "better than poor by more than 2%"),
-        (["poor", "best", "close"], {}, "Prefer best for now: it is ahead by mean rank, but close"),
-        (["poor", "best", "close"], {"rope": 0.02}, "Choose either: best and close lead, and are"),
+        (["poor", "best"], {}, "poor is worse (95% confidence)."),
+        (["poor", "best"], {"greater_is_better": False}, "Choose poor: it is the leader"),
+        (["poor", "best"], {"rope": 0.02, "relative": True}, "poor is worse by more than 2%"),
+        (["poor", "best", "close"], {}, "Prefer best for now: it is the leader"),
+        (["poor", "best", "close"], {"rope": 0.02}, "Choose best, or one that is good enough"),
     ],
 )
 def test_the_headline(table, models, options, expected):
