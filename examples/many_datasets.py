@@ -41,7 +41,7 @@ boards = {
     for name, (X, y) in tasks.items()
 }
 benchmark = compare_datasets(boards, rope=0.01)
-print(benchmark, benchmark.against("SVM"), benchmark.methods(), sep="\n\n")
+print(benchmark, benchmark.compare("SVM", "tree"), benchmark.methods(), sep="\n\n")
 
 folder = Path(tempfile.mkdtemp())
 benchmark.plot().savefig(folder / "ranks.pdf")
