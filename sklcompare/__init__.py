@@ -16,8 +16,16 @@ from ._decision.ttest import TTestResult
 from ._fscore.compare import fscore_permutation_test
 from ._fscore.result import FScoreDifference, FScoreTestResult
 from ._fscore.wording import FScoreDisplay
-from ._holdout.compare import compare_fitted, compare_per_example, compare_predictions
+from ._holdout.compare import (
+    compare_fitted,
+    compare_per_example,
+    compare_predictions,
+    rank_fitted,
+    rank_per_example,
+    rank_predictions,
+)
 from ._holdout.comparison import HoldoutComparison
+from ._holdout.runs import Runs
 from ._load import load
 from ._report.plots.leaderboard import LeaderboardDisplay
 from ._report.plots.posterior import PosteriorDisplay, RopeDisplay
@@ -51,6 +59,7 @@ __all__ = [
     "RacingGridSearchCV",
     "RacingRandomSearchCV",
     "RopeDisplay",
+    "Runs",
     "SignedRankResult",
     "Slice",
     "SliceDisplay",
@@ -66,5 +75,8 @@ __all__ = [
     "correlated_ttest",
     "fscore_permutation_test",
     "load",
+    "rank_fitted",
+    "rank_per_example",
+    "rank_predictions",
     "refit_simplest",
 ]

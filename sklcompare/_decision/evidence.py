@@ -59,16 +59,16 @@ class Evidence(ABC):
         """Return what gives reason to doubt this answer."""
 
     @abstractmethod
-    def compare(self, metric: str, options: Options) -> Pair:
-        """Return the result for evidence on two models."""
-
-    @abstractmethod
     def provenance(self) -> dict[str, Any]:
         """Return the sizes, the seed and the versions."""
 
     @abstractmethod
     def schemas(self) -> Mapping[str, Fields]:
         """Return how each kind of result of this setting is saved."""
+
+    def compare(self, metric: str, options: Options) -> Pair:
+        """Return the result for evidence on two models."""
+        raise NotImplementedError
 
     def select(self, a: int, b: int) -> Evidence:
         """Return the evidence on two of a leaderboard's models."""
@@ -87,6 +87,10 @@ class Evidence(ABC):
     def deviations(self, metric: str) -> Array | None:
         """Return each model's standard deviation over the splits or runs, if it has several."""
         return None
+
+    def least_half_width(self, metric: str, level: float) -> float:
+        """Return the half-width of a pair's interval that endless rows would leave."""
+        return 0.0
 
     def is_out_of_one(self, metric: str) -> bool:
         # A saved table may be in per cent.

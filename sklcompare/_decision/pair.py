@@ -112,6 +112,14 @@ class Pair(Answer):
                 f"On {self.metric}, a {'positive' if test.greater_is_better else 'negative'} "
                 "difference favours A."
             )
+        least = self.evidence.least_half_width(self.metric, test.confidence_level)
+        growth = planning.growth_with_floor(test, growth, least)
+        if math.isinf(growth):
+            raise ValueError(
+                f"No number of rows gives outcome={outcome!r} at a true difference of "
+                f"{difference:.4g}, since the runs alone leave an interval of ±{least:.3g}. "
+                "Train more runs."
+            )
         return math.ceil(int(n_rows) * max(growth, 1))
 
     def to_frame(self, which: Literal["metrics", "segments", "labels"] = "metrics") -> pd.DataFrame:

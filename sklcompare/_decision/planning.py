@@ -36,6 +36,14 @@ def growth_to_equivalence(test: TTestResult, difference: float, power: float) ->
     return 1.0 if surplus(1) >= 0 else float(brentq(surplus, 1, enough))
 
 
+def growth_with_floor(test: TTestResult, growth: float, least_half_width: float) -> float:
+    """Correct a growth for a part of the interval, such as the runs', that rows do not shrink."""
+    if growth <= 1 or not least_half_width:
+        return growth
+    fixed_share = (least_half_width / half_width(test)) ** 2
+    return (1 - fixed_share) / (1 / growth - fixed_share) if fixed_share * growth < 1 else math.inf
+
+
 def _distance_needed(test: TTestResult, power: float) -> float:
     return max(1 + float(ndtri(power)) / _z_level(test), 0) * half_width(test)
 

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import suppress
-from typing import TYPE_CHECKING, Any, TypeAlias
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from itertools import chain, compress
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from scipy.optimize import linear_sum_assignment
@@ -15,227 +15,313 @@ from scipy.stats import rankdata
 from .._decision import checks as shared
 from .._decision.diagnostics import MAX_MAJORITY, Case, Findings, diagnose
 from .._decision.ttest import t_quantile
-from .._utils.labels import Encoded, Label, encode
+from .._utils.labels import Encoded, Label
 from .._utils.metrics import constant_score
 from .._utils.text import shown
 from .._utils.validation import Array
 from .held_out_set import HeldOutSet
 from .layout import Layout
-from .metrics.closed_forms import CLOSED_FORMS
-from .metrics.jackknife import MAX_BLOCKS, HoldoutEstimate, jackknife
-from .metrics.units import Rows, Undefined, Units
+from .metrics.estimate import HoldoutEstimate
+from .metrics.jackknife import MAX_BLOCKS
 from .truth import Columns
 
 if TYPE_CHECKING:
-    from .evidence import HoldoutEvidence
-
-Ids: TypeAlias = Iterable[tuple[str, Array]]  # each repeating index level's name and codes
+    from .evidence import HoldoutEvidence, OnHeldOutRows, Sample
+    from .scored import MetricRows, ScoredRows
 
 MIN_RECODED, RECODED_SHARE = 10, 0.05  # of the rows
-MIN_ERRORS = 3  # standard errors of a better order of two labels, or of an autocorrelation
+MIN_ERRORS = 3  # standard errors of a better order of two labels
 MAX_LABELS = 200  # the search for a better order takes their cube
 MIN_DESIGN_EFFECT = 1.44  # of grouping on the variance, which widens an interval by a fifth
 MIN_DISAGREEMENTS = 20
 MIX_UPS = ("worse_than_chance", "stray_labels")
 MIN_EFFECTIVE_N, MIN_UNITS_TO_TELL = 5, 50
+RARE_ROWS, RARE_SHARE = 5, 0.05  # of the rows of an average label
+MACRO_AVERAGES = ("f1_macro", "precision_macro", "recall_macro", "balanced_accuracy")
+GLIMPSE = 5000  # rows, in which the signal of most models shows
 
 
-def findings_for(evidence: HoldoutEvidence, case: Case) -> Findings:
-    sample, findings = evidence.sample, evidence.findings
-    findings = findings | shared.of_groups(sample.n_groups, sample.n_effective)
+class Signs(NamedTuple):
+    """What one run's outputs show, whichever others they are compared with."""
+
+    has_signal: bool = True
+    has_own_classes: bool = False
+    # Whether they would suit the true labels clearly better in another order.
+    by_scores: bool = False
+    by_labels: bool = False
+    strays: tuple[Label, ...] = ()  # predicted, but never true
+    n_stray_rows: int = 0
+    seems_recoded: bool = False
+    seems_unshuffled: bool = False
+
+
+def of_pair(evidence: HoldoutEvidence, case: Case) -> Findings:
+    findings, metrics = evidence.findings.copy(), evidence.metrics
     if "f1" in (balance := findings.get("imbalanced_accuracy", {})):
         difference, scale, df = balance["f1"]
         is_clear = abs(difference) > t_quantile(df, case.options.confidence_level) * scale
         worse = [int(difference > 0)] if is_clear else []
         findings["imbalanced_accuracy"] = {"share": balance["share"], "worse": worse}
+    places = {f"for {shown(metric)}": metrics[metric].whole for metric in case.guarded}
+    for metric in case.guarded if evidence.segments else ():
+        parts = evidence.segments, metrics[metric].segments, case.segment_verdicts[metric]
+        for name, estimate, verdict in zip(*parts, strict=True):
+            if estimate and verdict in ("a_better", "b_better"):
+                places[f"for {shown(metric)} in the segment {shown(name, 40)}"] = estimate
+    estimates = {metric: [metrics[metric].whole] for metric in case.read}
+    return _of_estimates(evidence, case, findings, estimates, places)
+
+
+def of_ranking(scored: ScoredRows, case: Case) -> Findings:
+    findings, (leader, *rivals) = scored.findings_of(range(len(case.names))), case.against_leader
+    if "imbalanced_accuracy" in findings and case.passing:
+        level = 1 - (1 - case.options.confidence_level) / len(rivals)
+        best = scored.best_by_macro_f1()
+        gaps = {model: scored.macro_f1(best, model) for model in case.passing if model != best}
+        worse = [
+            key for key, x in gaps.items() if x and x.difference > t_quantile(x.df, level) * x.scale
+        ]
+        findings["imbalanced_accuracy"] = findings["imbalanced_accuracy"] | {"worse": worse}
+    estimates = [scored.whole(case.metric, leader, rival) for rival in rivals]
+    places = {
+        f"({shown(case.names[leader], 40)} and {shown(case.names[rival], 40)})": estimate
+        for rival, estimate in zip(rivals, estimates, strict=True)
+    }
+    return _of_estimates(scored, case, findings, {case.metric: estimates}, places)
+
+
+def _of_estimates(
+    evidence: OnHeldOutRows,
+    case: Case,
+    findings: Findings,
+    estimates: Mapping[str, Sequence[HoldoutEstimate]],
+    places: Mapping[str, HoldoutEstimate],
+) -> Findings:
+    """`estimates` holds each metric's against every rival, and `places` those that decide."""
+    sample = evidence.sample
+    unit = "group" if sample.n_groups else "row"
+    findings |= shared.of_groups(sample.n_groups, sample.n_effective)
+    findings |= _of_time(sample, list(chain(*estimates.values()))) | _of_ids(sample, estimates)
+    for place, estimate in places.items():
+        if has_few_disagreements(estimate):
+            values = {"count": estimate.n_disagreeing, "unit": unit, "place": place}
+            findings.setdefault("few_disagreements", values)
+    dominated = [
+        metric
+        for metric, found in estimates.items()
+        if any((x.effective_n or math.inf) < MIN_EFFECTIVE_N for x in found)
+    ]
+    if dominated and (sample.n_groups or sample.n_rows) >= MIN_UNITS_TO_TELL:
+        findings["few_rows_dominate"] = {"metrics": dominated, "unit": unit}
+
+    if rare := findings.pop("rare_label", None):
+        swayed = [
+            metric
+            for metric, found in estimates.items()
+            if evidence.scorer_names.get(metric) in MACRO_AVERAGES
+            and min(x.scale for x in found) < rare["most_scale"]
+        ]
+        findings |= {"rare_label": {"labels": rare["labels"], "metrics": swayed}} if swayed else {}
+
     # Labels that are mixed up leave no signal, and are the cause to name.
     mix_ups = {code: findings[code] for code in MIX_UPS if code in findings}
-    if any(found.unsafe and found.code in MIX_UPS for found in diagnose(case, mix_ups)):
-        findings.pop("no_better_than_constant", None)
-    return findings | _of_time(evidence, case) | _of_few_rows(evidence, case)
+    is_mixed_up = any(x.unsafe and x.code in MIX_UPS for x in diagnose(case, mix_ups))
+    signal = findings.pop("no_better_than_constant", None)
+    if signal and not is_mixed_up:
+        findings |= _of_constant(evidence, case.metric, **signal)
+    return findings
 
 
-def _of_time(evidence: HoldoutEvidence, case: Case) -> Findings:
-    sample = evidence.sample
+def has_few_disagreements(estimate: HoldoutEstimate) -> bool:
+    return estimate.n_disagreeing is not None and estimate.n_disagreeing < MIN_DISAGREEMENTS
+
+
+def _of_time(sample: Sample, estimates: Sequence[HoldoutEstimate]) -> Findings:
     findings: Findings = {}
-    estimates = [evidence.metrics[metric].whole for metric in case.read]
     n_blocks = min(estimate.n_blocks or MAX_BLOCKS for estimate in estimates)
     if n_blocks < MAX_BLOCKS:
         findings["few_blocks"] = {"n_blocks": n_blocks}
-    autocorrelation = max(estimate.autocorrelation for estimate in estimates)
-    is_serial = autocorrelation > MIN_ERRORS / math.sqrt(sample.n_groups or sample.n_rows)
-    if is_serial and not sample.time_ordered:
-        findings["serial_dependence"] = {"autocorrelation": autocorrelation, "is_widened": False}
+    if widened := [estimate.autocorrelation for estimate in estimates if estimate.widened_by]:
+        findings["serial_dependence"] = {"autocorrelation": max(widened)}
     if sample.time_ordered and sample.dates == "unsorted":
         findings["serial_dependence"] = {"is_sorted": False}
     return findings
 
 
-def _of_few_rows(evidence: HoldoutEvidence, case: Case) -> Findings:
-    sample, metrics = evidence.sample, evidence.metrics
-    unit = "group" if sample.n_groups else "row"
-    findings: Findings = {}
-    places = {f"for {shown(metric)}": metrics[metric].whole for metric in case.guarded}
-    for metric in case.guarded if sample.segments else ():
-        parts = sample.segments, metrics[metric].segments, case.segment_verdicts[metric]
-        for name, estimate, verdict in zip(*parts, strict=True):
-            if estimate and verdict in ("a_better", "b_better"):
-                places[f"for {shown(metric)} in the segment {shown(name, 40)}"] = estimate
-    for place, estimate in places.items():
-        if (count := estimate.n_disagreeing) is not None and count < MIN_DISAGREEMENTS:
-            findings.setdefault("few_disagreements", {"count": count, "unit": unit, "place": place})
-
-    carried = {metric: metrics[metric].whole.effective_n for metric in case.read}
-    dominated = [metric for metric, n in carried.items() if n is not None and n < MIN_EFFECTIVE_N]
-    if dominated and (sample.n_groups or sample.n_rows) >= MIN_UNITS_TO_TELL:
-        findings["few_rows_dominate"] = {"metrics": dominated, "unit": unit}
-    return findings
+def _of_ids(sample: Sample, estimates: Mapping[str, Sequence[HoldoutEstimate]]) -> Findings:
+    tested = [x.design_effects for x in chain(*estimates.values()) if x.design_effects]
+    for place, (level, n_ids) in enumerate(sample.ids.items() if tested else ()):
+        # Each rival and metric is one more chance of a false sign.
+        by_chance = chdtri(n_ids - 1, 0.05 / len(tested)) / (n_ids - 1)
+        if max(effects[place] for effects in tested) > max(MIN_DESIGN_EFFECT, by_chance):
+            return {"repeated_ids": {"level": level, "n_ids": n_ids}}
+    return {}
 
 
-def of_rows(
-    layout: Layout,
-    ids: Ids,
-    estimate_with: Callable[[Units], HoldoutEstimate],
-    whole: HoldoutEstimate,
+def _of_constant(
+    evidence: OnHeldOutRows, metric: str, scores: Mapping[str, float | None], has_signal: bool
 ) -> Findings:
-    """`estimate_with` gives the main metric's estimate under other units than those of `whole`."""
+    """`scores` holds what the best constant answer scores on each metric, where that is known."""
+    constant = scores.get(metric)
+    if has_signal and (constant is None or evidence.scores(metric).max() > constant + 1e-12):
+        return {}
+    scorer = evidence.scorer_names.get(metric, "")
+    return shared.of_constant(scorer, constant, has_signal=has_signal)
+
+
+def of_layout(layout: Layout) -> Findings:
     segments = layout.segments.values_by_argument() if layout.segments else {}
-    findings = shared.of_spellings({"groups": layout.group_ids, **segments})
-    for level, all_codes in ids if layout.groups is None else ():
-        codes = encode("ids", layout.keep(all_codes)).codes
-        units = Units(layout.n_rows, codes, layout.weights)
-        with suppress(Undefined):
-            by_chance = chdtri(units.count - 1, 0.05) / max(units.count - 1, 1)
-            if (
-                estimate_with(units).scale
-                > math.sqrt(max(MIN_DESIGN_EFFECT, by_chance)) * whole.scale
-            ):
-                return findings | {"repeated_ids": {"level": level, "n_ids": units.count}}
-    return findings
+    return shared.of_spellings({"groups": layout.group_ids, **segments})
 
 
-def of_balance(labels: Rows, units: Units, layout: Layout) -> Findings:
-    """Keep the estimate of macro F1, where a default accuracy could hide a loss on it."""
-    findings = shared.of_balance(labels.truth, layout.weights)
-    values: dict[str, Any] = findings["imbalanced_accuracy"]
-    if not MAX_MAJORITY < values["share"] < 1:
-        return {}
-    with suppress(Undefined):
-        f1 = jackknife(
-            CLOSED_FORMS["f1_macro"][1], labels, units, time_ordered=bool(layout.time_ordered)
-        )
-        values["f1"] = f1.difference, f1.scale, f1.df
-    return findings
-
-
-def of_signal(pair: HeldOutSet, whole: HoldoutEstimate) -> Findings:
-    """`whole` is the estimate of the main metric."""
-    main, truth = pair.metrics[0], pair.truth
-    if pair.is_text or main.takes_model:  # such a function may read anything of a model
-        return {}
-    takes_labels = main.target == "labels" or pair.predicts_labels
-    if pair.is_multioutput or (takes_labels and len(truth.labels.values) < 2):
-        return {}
-    constant = None
-    if main.scorer_name and truth.layout.weights is None and truth.pos_label is None:
-        constant = constant_score(main.scorer_name, truth.labels if takes_labels else truth.numbers)
-    has_signal = any(_signs_of_signal(pair, takes_labels))
-    if has_signal and (constant is None or max(whole.score_a, whole.score_b) > constant + 1e-12):
-        return {}
-    return shared.of_constant(main.scorer_name or "", constant, has_signal=has_signal)
-
-
-def _signs_of_signal(pair: HeldOutSet, takes_labels: bool) -> Iterator[bool]:
-    """Yield the cheapest first, since one is enough."""
-    if not takes_labels:
-        truth, *outputs = pair.numbers(pair.metrics[0])
-        yield truth.min() == truth.max()  # nothing can correlate with it
-        yield from (shared.numbers_show_signal(truth, output) for output in outputs)
-        yield from (shared.numbers_show_signal(rankdata(truth), rankdata(x)) for x in outputs)
-        return
-    if pair.predicts_labels:
-        truth, *outputs = pair.label_codes
-        yield from (shared.labels_show_signal(truth, output) for output in outputs)
-    of_scores = [metric for metric in pair.metrics if "predict" not in metric.methods]
-    for transform in (np.asarray, rankdata) if of_scores else ():
-        for columns in pair.columns(of_scores[0]):
-            for label in set(columns.classes) & set(pair.truth.labels.values):
-                flags = pair.truth.is_label(label)
-                yield shared.numbers_show_signal(flags, transform(columns.of(label)))
-
-
-def of_outputs(pair: HeldOutSet, *, identical: bool) -> Findings:
-    findings: Findings = {"reversed_scorer": {"metrics": pair.reversed_metrics()}}
-    if identical:
-        findings["identical_predictions"] = {}
-    of_scores = [metric for metric in pair.metrics if "predict" not in metric.methods]
-    if pair.is_multioutput or not (of_scores or pair.predicts_labels):
+def of_truth(held_out: HeldOutSet) -> Findings:
+    """Return what holds for any models. The estimates decide later what some of it means."""
+    findings: Findings = {"reversed_scorer": {"metrics": held_out.reversed_metrics()}}
+    truth, weights = held_out.truth, held_out.truth.layout.weights
+    if held_out.is_multioutput or held_out.is_text:
         return findings
+    takes_labels = _takes_labels(held_out)
+    if takes_labels or any("predict" not in metric.methods for metric in held_out.metrics):
+        findings |= shared.of_spellings({truth.name: truth.labels.values})
+    if _can_show_signal(held_out):
+        is_plain = weights is None and truth.pos_label is None
+        target = truth.labels if takes_labels else truth.numbers
+        scores = {
+            metric.name: constant_score(metric.scorer_name, target)
+            for metric in held_out.metrics
+            if metric.scorer_name and is_plain
+        }
+        findings["no_better_than_constant"] = {"scores": scores}
+    if not held_out.predicts_labels:
+        return findings
+    if held_out.metrics[0].is_default:
+        balance = shared.of_balance(truth.labels.codes, weights)
+        findings |= balance if MAX_MAJORITY < balance["imbalanced_accuracy"]["share"] < 1 else {}
+    if any(metric.scorer_name in MACRO_AVERAGES for metric in held_out.metrics):
+        findings |= _of_rare_labels(truth.labels)
+    return findings
 
-    truth, by_scores, by_labels, strays = pair.truth.labels, [False] * 2, [False] * 2, {}
-    findings |= shared.of_spellings({pair.truth.name: truth.values})
-    if of_scores:
-        models = pair.columns(of_scores[0])
-        by_scores = [
-            set(truth.values) <= set(columns.classes)
-            and are_scores_mismatched(truth.codes_in(columns.classes), columns.values)
-            for columns in models
-        ]
-        strays = _strays_in_scores(truth, models)
-    of_labels = [metric for metric in pair.metrics if "predict" in metric.methods]
-    if pair.predicts_labels:
-        codes, *predicted = pair.label_codes
-        by_labels = [are_labels_mismatched(codes, x, len(truth.values)) for x in predicted]
-        strays = _strays(truth, pair.known_labels[len(truth.values) :], predicted) or strays
-    if strays:
-        bootstrapped = [x.name for x in of_labels if x.scorer_name not in CLOSED_FORMS]
-        findings["stray_labels"] = strays | {"bootstrapped": bootstrapped}
+
+def _of_rare_labels(labels: Encoded) -> Findings:
+    support = np.bincount(labels.codes)
+    rare = np.flatnonzero(support < min(RARE_ROWS, RARE_SHARE * support.mean()))
+    # One of a label's n rows moves its score by about 1/n. A larger scale has other causes.
+    most_scale = 1.5 * math.hypot(*(1 / support[rare])) / len(support)
+    values = {"labels": [labels.values[code] for code in rare], "most_scale": most_scale}
+    return {"rare_label": values} if len(rare) else {}
+
+
+def of_signs(systems: Sequence[Sequence[Signs]], metrics: Mapping[str, MetricRows]) -> Findings:
+    """`systems` holds the signs of each one's runs."""
+    findings: Findings = {}
+    runs = list(chain(*systems))
+    of_labels = [name for name, metric in metrics.items() if metric.uses_predict]
+    seem_recoded = any(run.seems_recoded for run in runs)
+    if strays := tuple(dict.fromkeys(label for run in runs for label in run.strays)):
+        findings["stray_labels"] = {
+            "labels": strays,
+            "n_rows": [max(run.n_stray_rows for run in system) for system in systems],
+            "seem_recoded": seem_recoded,
+            "seem_unshuffled": seem_recoded and all(run.seems_unshuffled for run in runs),
+            "bootstrapped": [name for name in of_labels if metrics[name].resampled],
+        }
     # Labels that stand in for the true ones are the cause, and are named as such.
-    if any(by_scores + by_labels) and not strays.get("seem_recoded"):
+    if any(run.by_scores or run.by_labels for run in runs) and not seem_recoded:
         findings["worse_than_chance"] = {
-            "by_scores": by_scores,
-            "by_labels": by_labels,
-            "from_estimators": all(model.has_own_classes for model in pair.models),
-            "label_metrics": [metric.name for metric in of_labels],
+            "by_scores": [any(run.by_scores for run in system) for system in systems],
+            "by_labels": [any(run.by_labels for run in system) for system in systems],
+            "from_estimators": all(run.has_own_classes for run in runs),
+            "label_metrics": of_labels,
         }
     return findings
 
 
-def _strays_in_scores(truth: Encoded, models: Sequence[Columns]) -> dict[str, Any]:
-    """A model that lacks a true label may have been trained under another coding."""
-    labels = truth.values
-    if all(set(labels) <= set(columns.classes) for columns in models):
-        return {}
-    strays = tuple(sorted({label for columns in models for label in columns.classes} - {*labels}))
-    likeliest = [
-        Encoded(columns.classes, columns.values.argmax(axis=1)).codes_in((*labels, *strays))
-        for columns in models
-    ]
-    found = _strays(truth, strays, likeliest)
-    return found if found.get("seem_recoded") else {}
+def signs_of(held_out: HeldOutSet) -> tuple[Signs, ...]:
+    if held_out.is_multioutput or held_out.is_text:
+        return ()
+    of_scores = [metric for metric in held_out.metrics if "predict" not in metric.methods]
+    found = []
+    for run, model in enumerate(held_out.models):
+        signs = Signs(has_own_classes=model.has_own_classes)
+        columns = held_out.select([run]).columns(of_scores[0])[0] if of_scores else None
+        if columns:
+            signs = _with_scores(signs, held_out.truth.labels, columns)
+        if held_out.predicts_labels:
+            truth, predicted = held_out.truth.labels, held_out.label_codes[1 + run]
+            is_mismatched = are_labels_mismatched(truth.codes, predicted, len(truth.values))
+            signs = signs._replace(by_labels=is_mismatched)
+            signs = _with_strays(signs, truth, held_out.known_labels, predicted)
+        if _can_show_signal(held_out):
+            signs = signs._replace(has_signal=_has_signal(held_out, run, columns))
+        found.append(signs)
+    return tuple(found)
 
 
-def _strays(
-    truth: Encoded, strays: tuple[Label, ...], predicted: Sequence[Array]
-) -> dict[str, Any]:
-    """Describe the predicted labels that are never true, whose codes follow the true ones'."""
-    if not strays:
-        return {}
-    n_true, support = len(truth.values), np.bincount(truth.codes)
-    counts = [np.bincount(codes, minlength=n_true) for codes in predicted]
+def _takes_labels(held_out: HeldOutSet) -> bool:
+    return held_out.metrics[0].target == "labels" or held_out.predicts_labels
+
+
+def _can_show_signal(held_out: HeldOutSet) -> bool:
+    if held_out.metrics[0].takes_model:  # such a function may read anything of a model
+        return False
+    if _takes_labels(held_out):
+        return len(held_out.truth.labels.values) > 1
+    return "predict" in held_out.metrics[0].methods
+
+
+def _has_signal(held_out: HeldOutSet, run: int, columns: Columns | None) -> bool:
+    def in_rows(rows: slice) -> Iterator[bool]:
+        """Yield the cheapest sign first, since one is enough."""
+        truth = held_out.truth
+        if not _takes_labels(held_out):
+            values, output = (x[rows] for x in held_out.select([run]).numbers(held_out.metrics[0]))
+            # Nothing can correlate with a constant target.
+            yield shared.numbers_show_signal(values, output) or np.ptp(truth.numbers) == 0
+            yield shared.numbers_show_signal(rankdata(values), rankdata(output))
+            return
+        codes = truth.labels.codes[rows]
+        if held_out.predicts_labels:
+            yield shared.labels_show_signal(codes, held_out.label_codes[1 + run][rows])
+        for transform in (np.asarray, rankdata):
+            for code, label in enumerate(truth.labels.values):
+                if columns and label in columns.classes:
+                    scores = columns.values[rows, columns.classes.index(label)]
+                    yield shared.numbers_show_signal(codes == code, transform(scores))
+
+    # What shows in each of three separate samples is no chance, and saves a pass over all the rows.
+    step = held_out.truth.layout.n_rows // GLIMPSE
+    if step >= 10 and all(next(in_rows(slice(first, None, step)), False) for first in range(3)):
+        return True
+    return any(in_rows(slice(None)))
+
+
+def _with_scores(signs: Signs, truth: Encoded, columns: Columns) -> Signs:
+    if set(truth.values) <= set(columns.classes):
+        codes = truth.codes_in(columns.classes)
+        return signs._replace(by_scores=are_scores_mismatched(codes, columns.values))
+    # A model that lacks a true label may have been trained under another coding.
+    known = (*truth.values, *sorted(set(columns.classes) - set(truth.values)))
+    likeliest = Encoded(columns.classes, columns.values.argmax(axis=1)).codes_in(known)
+    found = _with_strays(signs, truth, known, likeliest)
+    return found if found.seems_recoded else signs
+
+
+def _with_strays(signs: Signs, truth: Encoded, known: Sequence[Label], predicted: Array) -> Signs:
+    """Describe the predicted labels that are never true, which follow the true ones in `known`."""
+    n_true = len(truth.values)
+    if len(known) == n_true:
+        return signs
+    support, counts = np.bincount(truth.codes), np.bincount(predicted, minlength=n_true)
     # Stray labels stand in for true ones where both are common, as with positions for labels.
-    n_replaced = max(min(support[x[:n_true] == 0].sum(), x[n_true:].sum()) for x in counts)
-    seem_recoded = bool(n_replaced >= max(MIN_RECODED, RECODED_SHARE * support.sum()))
+    n_replaced = min(support[counts[:n_true] == 0].sum(), counts[n_true:].sum())
     is_sorted = bool((truth.codes[1:] >= truth.codes[:-1]).all())
-    return {
-        "labels": strays,
-        "n_rows": [int(count[n_true:].sum()) for count in counts],
-        "seem_recoded": seem_recoded,
-        # Under another coding, every model would still tell the true labels apart.
-        "seem_unshuffled": seem_recoded
-        and is_sorted
-        and (n_true == 1 or all(_merges_labels(truth.codes, codes) for codes in predicted)),
-    }
+    return signs._replace(
+        strays=tuple(compress(known[n_true:], counts[n_true:])),
+        n_stray_rows=int(counts[n_true:].sum()),
+        seems_recoded=bool(n_replaced >= max(MIN_RECODED, RECODED_SHARE * support.sum())),
+        # Under another coding, a model would still tell the true labels apart.
+        seems_unshuffled=is_sorted and (n_true == 1 or _merges_labels(truth.codes, predicted)),
+    )
 
 
 def _merges_labels(truth: Array, predicted: Array) -> bool:

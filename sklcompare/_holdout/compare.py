@@ -1,27 +1,46 @@
 """Fitted models, their predictions, or their per-example scores, on a held-out set."""
 
-from collections.abc import Collection, Sequence
-from typing import Any
+import copy
+import math
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import replace
+from itertools import islice
+from typing import Any, Literal
 
+import numpy as np
 from numpy.typing import ArrayLike
 
-from .._decision.diagnostics import warn_of_unsafe
+from .._decision.diagnostics import Findings, warn_of_unsafe
+from .._decision.leaderboard import Leaderboard, rank
 from .._decision.options import Options, Rope, check_options, check_rope_metrics
-from .._utils.dependence import find_ids
 from .._utils.estimators import default_names, in_words, recipe, telling_names
+from .._utils.frames import has_index, labelled_like
 from .._utils.labels import Label
+from .._utils.long_tables import read_long_table
 from .._utils.metrics import UNNAMED
-from .._utils.validation import Alternative, Seed, check_flag, check_names
-from .comparison import HoldoutComparison
-from .evidence import (
-    HoldoutEvidence,
-    Origin,
-    check_resampling,
-    evidence_of_examples,
-    evidence_of_outputs,
+from .._utils.tables import find_loss, inspect_scores, read_columns, refuse_long_table
+from .._utils.text import listed
+from .._utils.validation import (
+    Alternative,
+    Array,
+    Seed,
+    as_floats,
+    as_vector,
+    check_flag,
+    check_model_names,
+    check_names,
+    check_real,
 )
-from .inputs import alike_if_rounded, metrics_of_fitted, read_examples, read_fitted, read_given
+from .comparison import HoldoutComparison
+from .evidence import Origin
+from .inputs import metrics_of_fitted, read_examples, read_fitted, read_given
 from .layout import RowOptions
+from .metrics.bootstrap import Resampling, check_resampling
+from .runs import Runs, each_run, refuse_matrices, runs_of
+from .scored import ScoredRows, score_examples, score_outputs
+
+FILL_ADVICE = "If a missing answer is a failure, pass its score, such as missing=0."
+PER_EXAMPLE = ("groups", "sample_weight", "segments")  # which may name a long table's columns
 
 
 def compare_predictions(
@@ -40,7 +59,7 @@ def compare_predictions(
     groups: ArrayLike | None = None,
     sample_weight: ArrayLike | None = None,
     segments: ArrayLike | None = None,
-    time_ordered: bool = False,
+    time_ordered: bool | None = None,
     n_resamples: int = 999,
     n_jobs: int | None = None,
     random_state: Seed = None,
@@ -55,7 +74,7 @@ def compare_predictions(
     ----------
     y_true : array-like of shape (n_rows,) or (n_rows, n_outputs)
         The true labels or numbers.
-    pred_a, pred_b : array-like or dict
+    pred_a, pred_b : array-like, dict or Runs
         What the metric takes: labels, numbers, scores or probabilities. For metrics that
         take different things, a dict with the keys "predict", "predict_proba" or
         "decision_function". Nothing is ever thresholded. B is the baseline.
@@ -83,13 +102,14 @@ def compare_predictions(
         Rows of one group, such as a patient or a day, count as one piece of evidence.
     sample_weight : array-like of shape (n_rows,), optional
         Importances, not counts. Rows of weight 0 are dropped.
-    segments : array-like of shape (n_rows,), optional
+    segments : array-like of shape (n_rows,), or a frame or dict of such columns, optional
         Each row's segment, of at most 1,000. Every metric is also tested within each,
         and a segment that shows a model worse closes its gate.
-    time_ordered : bool, default=False
-        Whether neighbouring rows, or groups in order of appearance, may be dependent.
+    time_ordered : bool, optional
+        Whether neighbouring rows, or groups in order of appearance, may be dependent. By default
+        the interval is widened if they turn out to be, in the order of any dates in the index.
     n_resamples : int, default=999
-        The draws of the bootstrap.
+        The draws of the bootstrap; at most a million.
     n_jobs : int, optional
         Workers for the bootstrap. The result does not depend on it.
     random_state : int, RandomState or Generator, optional
@@ -127,21 +147,13 @@ def compare_predictions(
         accept=accept,
     )
     resampling = check_resampling(n_resamples, n_jobs, random_state)
-    names = check_names(names)
-    pair = read_given(
-        y_true,
-        {"pred_a": pred_a, "pred_b": pred_b},
-        RowOptions(groups, sample_weight, segments, time_ordered),
-        scoring=scoring,
-        pos_label=pos_label,
-        classes=classes,
-    )
-    check_rope_metrics(options, [metric.name for metric in pair.metrics])
-    origin, ids = Origin(names=names, shown_names=names), find_ids(y_true, pred_a, pred_b)
-    evidence = evidence_of_outputs(
-        pair, origin, resampling, ids=ids, default_scoring=scoring is None
-    )
-    return _conclude(evidence, options)
+    per_row = RowOptions(groups, sample_weight, segments, time_ordered)
+    systems = {"pred_a": pred_a, "pred_b": pred_b}
+    origin = _origin(check_names(names), systems.values())
+    reading = {"scoring": scoring, "pos_label": pos_label, "classes": classes}
+    held_out = read_given(y_true, each_run(systems), per_row, **reading)
+    check_rope_metrics(options, [metric.name for metric in held_out.metrics])
+    return _compare(score_outputs(held_out, origin, resampling), options)
 
 
 def compare_fitted(
@@ -160,7 +172,7 @@ def compare_fitted(
     groups: ArrayLike | None = None,
     sample_weight: ArrayLike | None = None,
     segments: ArrayLike | None = None,
-    time_ordered: bool = False,
+    time_ordered: bool | None = None,
     n_resamples: int = 999,
     n_jobs: int | None = None,
     random_state: Seed = None,
@@ -172,7 +184,7 @@ def compare_fitted(
 
     Parameters
     ----------
-    estimator_a, estimator_b : fitted estimators
+    estimator_a, estimator_b : fitted estimator or Runs
         Two classifiers or two regressors. B is the baseline.
     X, y : array-like
         The held-out rows, as the models take them, and their targets.
@@ -214,36 +226,18 @@ def compare_fitted(
         accept=accept,
     )
     resampling = check_resampling(n_resamples, n_jobs, random_state)
-    models = [estimator_a, estimator_b]
-    estimators = {"estimator_a": estimator_a, "estimator_b": estimator_b}
-    metrics = metrics_of_fitted(estimators, y, scoring)
-    check_rope_metrics(options, [metric.name for metric in metrics])
-    names = check_names(default_names(models) if names is None else names)
-    origin = Origin(
-        names=names,
-        shown_names=tuple(telling_names(names, models)),
-        descriptions=tuple(map(in_words, models)),
-        recipes=tuple(map(recipe, models)),
-    )
-    pair = read_fitted(
-        estimators,
-        X,
-        y,
-        RowOptions(groups, sample_weight, segments, time_ordered),
-        metrics=metrics,
-        pos_label=pos_label,
-    )
-    evidence = evidence_of_outputs(
-        pair, origin, resampling, ids=find_ids(X, y), default_scoring=scoring is None
-    )
-    return _conclude(evidence, options)
+    per_row = RowOptions(groups, sample_weight, segments, time_ordered)
+    systems = {"estimator_a": estimator_a, "estimator_b": estimator_b}
+    names = None if names is None else check_names(names)
+    scored = _score_fitted(systems, names, X, y, per_row, scoring, pos_label, options, resampling)
+    return _compare(scored, options)
 
 
 def compare_per_example(
-    scores_a: ArrayLike,
-    scores_b: ArrayLike,
+    scores_a: ArrayLike | Runs,
+    scores_b: ArrayLike | Runs,
     *,
-    greater_is_better: bool = True,
+    greater_is_better: bool | None = None,
     names: Sequence[str] = ("A", "B"),
     rope: Rope = 0.0,
     relative_rope: bool = False,
@@ -252,7 +246,7 @@ def compare_per_example(
     groups: ArrayLike | None = None,
     sample_weight: ArrayLike | None = None,
     segments: ArrayLike | None = None,
-    time_ordered: bool = False,
+    time_ordered: bool | None = None,
     accept: Collection[str] = (),
 ) -> HoldoutComparison:
     """Compare the means of two systems' scores on the same independent examples.
@@ -263,10 +257,10 @@ def compare_per_example(
 
     Parameters
     ----------
-    scores_a, scores_b : array-like of shape (n_examples,)
+    scores_a, scores_b : array-like of shape (n_examples,), or Runs
         Each system's score on each example, in the same order. B is the baseline.
-    greater_is_better : bool, default=True
-        False for a loss.
+    greater_is_better : bool, optional
+        False for a loss. Left out it is True, but scores that look like losses get no verdict.
     names, rope, relative_rope, confidence_level, alternative, accept : optional
         As in :func:`compare_predictions`.
     groups, sample_weight, segments, time_ordered : optional
@@ -296,20 +290,339 @@ def compare_per_example(
         confidence_level=confidence_level,
         alternative=alternative,
         accept=accept,
-        losses=() if check_flag("greater_is_better", greater_is_better) else (UNNAMED,),
+        losses=_losses(greater_is_better),
     )
-    names = check_names(names)
-    scores, layout = read_examples(
-        {"scores_a": scores_a, "scores_b": scores_b},
-        RowOptions(groups, sample_weight, segments, time_ordered),
-    )
-    origin, ids = Origin(names=names, shown_names=names), find_ids(scores_a, scores_b)
-    return _conclude(
-        evidence_of_examples(*alike_if_rounded(*scores), layout, origin, ids=ids), options
-    )
+    systems = {"scores_a": scores_a, "scores_b": scores_b}
+    origin, runs = _origin(check_names(names), systems.values()), each_run(systems)
+    refuse_matrices(runs)
+    scores, layout = read_examples(runs, RowOptions(groups, sample_weight, segments, time_ordered))
+    findings = _of_indexes(runs.values())
+    headings = [getattr(run, "name", None) or "" for run in runs.values()]
+    for labels in (headings, origin.names) if greater_is_better is None else ():
+        if loss := find_loss(labels, _mean_of_runs(scores, origin)):
+            findings["looks_like_loss"] = {} if loss == "rank" else {"word": loss}
+    return _compare(score_examples(scores, layout, origin, findings), options)
 
 
-def _conclude(evidence: HoldoutEvidence, options: Options) -> HoldoutComparison:
-    result = evidence.compare(next(iter(evidence.metrics)), options)
+def rank_predictions(
+    y_true: Any,
+    predictions: Any,
+    *,
+    scoring: Any = None,
+    pos_label: Label | None = None,
+    classes: ArrayLike | None = None,
+    rope: Rope = 0.0,
+    relative_rope: bool = False,
+    confidence_level: float = 0.95,
+    groups: ArrayLike | None = None,
+    sample_weight: ArrayLike | None = None,
+    segments: ArrayLike | None = None,
+    time_ordered: bool | None = None,
+    n_resamples: int = 999,
+    n_jobs: int | None = None,
+    random_state: Seed = None,
+    accept: Collection[str] = (),
+) -> Leaderboard:
+    """Rank many models' predictions on one held-out set, and tell which may be the best.
+
+    Parameters
+    ----------
+    y_true : array-like of shape (n_rows,) or (n_rows, n_outputs)
+        The true labels or numbers.
+    predictions : dict of {name: predictions or Runs}, or data frame
+        A frame has a column for each model.
+    scoring, pos_label, classes, rope, relative_rope, confidence_level, accept : optional
+        As in :func:`compare_predictions`. A relative ROPE is a share of the leader's score.
+    groups, sample_weight, segments, time_ordered, n_resamples, n_jobs, random_state : optional
+        As in :func:`compare_predictions`.
+
+    Returns
+    -------
+    Leaderboard
+        It holds the truth and each model's outputs, so that ``compare`` can test any two.
+
+    See Also
+    --------
+    rank_fitted, rank_per_example : Take the models, or their scores on each example.
+
+    Examples
+    --------
+    >>> from sklcompare import rank_predictions
+    >>> truth = [1, 0] * 50
+    >>> predictions = {f"{n} misses": [0] * 2 * n + truth[2 * n :] for n in (2, 4, 20)}
+    >>> [row.name for row in rank_predictions(truth, predictions).contenders]
+    ['2 misses', '4 misses']
+    """
+    options = check_options(
+        rope=rope, relative_rope=relative_rope, confidence_level=confidence_level, accept=accept
+    )
+    resampling = check_resampling(n_resamples, n_jobs, random_state)
+    per_row = RowOptions(groups, sample_weight, segments, time_ordered)
+    names, systems = _read_systems("predictions", predictions)
+    reading = {"scoring": scoring, "pos_label": pos_label, "classes": classes}
+    held_out = read_given(y_true, each_run(systems), per_row, **reading)
+    check_rope_metrics(options, [metric.name for metric in held_out.metrics])
+    return _rank(score_outputs(held_out, _origin(names, systems.values()), resampling), options)
+
+
+def rank_fitted(
+    estimators: Mapping[Any, Any] | Sequence[Any],
+    X: Any,
+    y: Any,
+    *,
+    scoring: Any = None,
+    pos_label: Label | None = None,
+    rope: Rope = 0.0,
+    relative_rope: bool = False,
+    confidence_level: float = 0.95,
+    groups: ArrayLike | None = None,
+    sample_weight: ArrayLike | None = None,
+    segments: ArrayLike | None = None,
+    time_ordered: bool | None = None,
+    n_resamples: int = 999,
+    n_jobs: int | None = None,
+    random_state: Seed = None,
+    accept: Collection[str] = (),
+) -> Leaderboard:
+    """Rank many fitted models on rows that none was trained on, and tell which may be the best.
+
+    Parameters
+    ----------
+    estimators : dict of {name: fitted estimator or Runs}, or list
+        Classifiers or regressors. Those of a list are named by their classes.
+    X, y : array-like
+        The held-out rows, as the models take them, and their targets.
+    scoring, pos_label, rope, relative_rope, confidence_level, accept : optional
+        As in :func:`compare_fitted`. A relative ROPE is a share of the leader's score.
+    groups, sample_weight, segments, time_ordered, n_resamples, n_jobs, random_state : optional
+        As in :func:`compare_predictions`.
+
+    Returns
+    -------
+    Leaderboard
+        It holds the truth and each model's outputs, but neither `X` nor the models.
+
+    See Also
+    --------
+    compare_estimators : Ranks recipes, by cross-validation.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_digits
+    >>> from sklearn.neighbors import KNeighborsClassifier
+    >>> from sklcompare import rank_fitted
+    >>> X, y = load_digits(return_X_y=True)
+    >>> models = {k: KNeighborsClassifier(k).fit(X[:900], y[:900]) for k in (1, 3, 200)}
+    >>> sorted(row.name for row in rank_fitted(models, X[900:], y[900:]).contenders)
+    ['1', '3']
+    """
+    options = check_options(
+        rope=rope, relative_rope=relative_rope, confidence_level=confidence_level, accept=accept
+    )
+    resampling = check_resampling(n_resamples, n_jobs, random_state)
+    per_row = RowOptions(groups, sample_weight, segments, time_ordered)
+    if not isinstance(estimators, Mapping | list | tuple):
+        raise TypeError(f"estimators must be a dict or a list; got {type(estimators).__name__}.")
+    by_key = estimators if isinstance(estimators, Mapping) else dict(enumerate(estimators))
+    keys, systems = _read_systems("estimators", by_key)
+    names = keys if by_key is estimators else None
+    scored = _score_fitted(systems, names, X, y, per_row, scoring, pos_label, options, resampling)
+    return _rank(scored, options)
+
+
+def rank_per_example(
+    scores: Any,
+    *,
+    model: Any = None,
+    example: Any = None,
+    score: Any = None,
+    run: Any = None,
+    missing: float | Literal["raise"] = "raise",
+    greater_is_better: bool | None = None,
+    rope: Rope = 0.0,
+    relative_rope: bool = False,
+    confidence_level: float = 0.95,
+    groups: Any = None,
+    sample_weight: Any = None,
+    segments: Any = None,
+    time_ordered: bool | None = None,
+    accept: Collection[str] = (),
+) -> Leaderboard:
+    """Rank many systems by their mean score on the same examples, and tell which may be the best.
+
+    Parameters
+    ----------
+    scores : dict of {name: scores or Runs}, or data frame
+        A column for each system, or a long table with a row for each score.
+    model, example, score : column names, optional
+        Those of a long table. Rows pair by `example`, and several for one model and example are
+        averaged. `model` and `example` may be lists of columns.
+    run : column name, optional
+        That of a long table which tells a model's training runs apart; see :class:`Runs`.
+    missing : "raise" or float, default="raise"
+        The score of a system on an example for which it has none.
+    greater_is_better, rope, relative_rope, confidence_level, accept : optional
+        As in :func:`compare_per_example`. A relative ROPE is a share of the leader's score.
+    groups, sample_weight, segments, time_ordered : optional
+        As in :func:`compare_predictions`. With a long table, the first three name its columns.
+
+    Returns
+    -------
+    Leaderboard
+        It holds every score, so that ``compare`` can test any two systems.
+
+    See Also
+    --------
+    compare_scores : For the scores of folds, which are not independent examples.
+
+    Examples
+    --------
+    >>> from sklcompare import rank_per_example
+    >>> grades = {
+    ...     "system": ["large"] * 40 + ["small"] * 39,
+    ...     "question": [*range(40), *range(39)],
+    ...     "correct": [1] * 40 + [1, 0, 1] * 13,
+    ... }
+    >>> rank_per_example(grades, model="system", example="question", score="correct", missing=0)
+    Leaderboard(leader='large', metric='score', n_rows=2, n_contenders=1)
+    """
+    options = check_options(
+        rope=rope,
+        relative_rope=relative_rope,
+        confidence_level=confidence_level,
+        accept=accept,
+        losses=_losses(greater_is_better),
+    )
+    per_row = RowOptions(groups, sample_weight, segments, time_ordered)
+    fill = None if isinstance(missing, str) and missing == "raise" else missing
+    if fill is not None and not math.isfinite(fill := check_real("missing", fill)):
+        raise ValueError(f"missing must be 'raise' or a finite score; got {missing}.")
+    if model is example is score is run is None:
+        origin, runs = _read_wide_table(scores, fill)
+    else:
+        headings = {"model": model, "example": example, "score": score, "run": run}
+        origin, runs, per_row = _read_long_table(scores, headings, fill, per_row)
+    kept, layout = read_examples(runs, per_row)
+    findings = _of_indexes(runs.values()) | inspect_scores(
+        origin.names,
+        _mean_of_runs(kept, origin),
+        greater_is_better=greater_is_better,
+        heading=score,
+    )
+    return _rank(score_examples(kept, layout, origin, findings), options)
+
+
+def _losses(greater_is_better: bool | None) -> tuple[str, ...]:
+    if greater_is_better is None or check_flag("greater_is_better", greater_is_better):
+        return ()
+    return (UNNAMED,)
+
+
+def _origin(names: tuple[str, ...], systems: Iterable[Any]) -> Origin:
+    return Origin(names=names, shown_names=names, n_runs=tuple(len(runs_of(x)) for x in systems))
+
+
+def _read_systems(argument: str, table: Any) -> tuple[tuple[str, ...], dict[str, Any]]:
+    """Return the names, and each system by what messages should call it."""
+    columns = read_columns(argument, table)
+    names = check_model_names(argument, columns)
+    return names, {f"{argument}[{key!r}]": system for key, system in columns.items()}
+
+
+def _score_fitted(
+    systems: Mapping[str, Any],
+    names: tuple[str, ...] | None,
+    X: Any,
+    y: Any,
+    per_row: RowOptions,
+    scoring: Any,
+    pos_label: Label | None,
+    options: Options,
+    resampling: Resampling,
+) -> ScoredRows:
+    runs = each_run(systems)
+    metrics = metrics_of_fitted(runs, y, scoring)
+    check_rope_metrics(options, [metric.name for metric in metrics])
+    firsts = [runs_of(system)[0] for system in systems.values()]
+    origin = _origin(names or tuple(default_names(firsts)), systems.values())
+    origin = replace(
+        origin,
+        shown_names=tuple(telling_names(origin.names, firsts)),
+        descriptions=tuple(map(in_words, firsts)),
+        recipes=tuple(map(recipe, firsts)),
+    )
+    held_out = read_fitted(runs, X, y, per_row, metrics=metrics, pos_label=pos_label)
+    return score_outputs(held_out, origin, resampling)
+
+
+def _read_wide_table(table: Any, fill: float | None) -> tuple[Origin, dict[str, Any]]:
+    names, systems = _read_systems("scores", table)
+    runs = each_run(systems)
+    refuse_matrices(runs)
+    if len(runs) == len(systems):
+        refuse_long_table("scores", table, function="rank_per_example", unit="example")
+    n_missing = []
+    for argument, given in runs.items():
+        values = as_floats(argument, as_vector(argument, given))
+        n_missing.append(int(np.isnan(values).sum()))
+        if n_missing[-1] and fill is not None:
+            runs[argument] = labelled_like(given, np.where(np.isnan(values), fill, values))
+    if any(n_missing) and fill is None:
+        lacking = [f"{key} lacks {n:,}" for key, n in zip(runs, n_missing, strict=True) if n]
+        raise ValueError(f"Every model needs every score, but {listed(lacking)}. {FILL_ADVICE}")
+    return _with_missing(_origin(names, systems.values()), n_missing), runs
+
+
+def _read_long_table(
+    table: Any, headings: Mapping[str, Any], fill: float | None, per_row: RowOptions
+) -> tuple[Origin, dict[str, Any], RowOptions]:
+    long = read_long_table(table, "example", fill=fill, **headings)
+    if fill is None:
+        long.refuse_missing(FILL_ADVICE)
+
+    def column(argument: str, heading: Any) -> Any:
+        if (
+            argument == "segments"
+            and isinstance(heading, list)
+            and len(heading) <= len(long.columns)
+        ):
+            return {each: long.per_unit(argument, each) for each in heading}
+        return None if heading is None else long.per_unit(argument, heading)
+
+    per_row = per_row._replace(**{key: column(key, getattr(per_row, key)) for key in PER_EXAMPLE})
+    n_runs = tuple(np.bincount(long.run_models).tolist())
+    origin = Origin(names=long.names, shown_names=long.names, n_runs=n_runs)
+    runs = {f"run {place} of scores": scores for place, scores in enumerate(long.scores)}
+    return _with_missing(origin, long.is_missing.sum(axis=1)), runs, per_row
+
+
+def _with_missing(origin: Origin, of_runs: ArrayLike) -> Origin:
+    starts = np.cumsum([0, *origin.n_runs[:-1]])
+    return replace(origin, n_missing=tuple(np.add.reduceat(of_runs, starts).tolist()))
+
+
+def _mean_of_runs(scores: Sequence[Array], origin: Origin) -> Array:
+    """Return shape (n_examples, n_systems)."""
+    runs = iter(scores)
+    return np.array([sum(islice(runs, n)) / n for n in origin.n_runs]).T
+
+
+def _of_indexes(runs: Iterable[Any]) -> Findings:
+    first, *others = [run.index for run in runs if has_index(run)] or [None]
+    for index in others:
+        if not index.equals(first) and not index.to_flat_index().isin(first.to_flat_index()).any():
+            return {"unpaired_index": {}}
+    return {}
+
+
+def _compare(scored: ScoredRows, options: Options) -> HoldoutComparison:
+    result = scored.pair(0, 1).compare(next(iter(scored.metrics)), options)
     warn_of_unsafe(result.diagnostics, known=options.accept)
     return result
+
+
+def _rank(scored: ScoredRows, options: Options) -> Leaderboard:
+    # The board outlives this call, and the user may overwrite the arrays that it would share.
+    board = rank(copy.deepcopy(scored), next(iter(scored.metrics)), options)
+    warn_of_unsafe(board.diagnostics, known=options.accept)
+    return board

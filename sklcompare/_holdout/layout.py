@@ -1,18 +1,15 @@
 """How the held-out rows are grouped, weighted, segmented and ordered."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, Literal, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._utils.dependence import is_date
-from .._utils.frames import check_same_order, has_date_index, has_sorted_dates
+from .._utils.frames import check_same_order
 from .._utils.labels import Encoded, encode, encode_groups
 from .._utils.segments import Segments, read_segments, segment_inputs
 from .._utils.validation import Array, check_flag, check_length, check_weights
-
-DateOrder: TypeAlias = Literal["sorted", "unsorted"] | None
 
 
 class RowOptions(NamedTuple):
@@ -35,7 +32,6 @@ class Layout:
     weights: Array | None
     segments: Segments | None
     time_ordered: bool | None
-    dates: DateOrder  # of a pandas index, or of the groups
     inputs: Mapping[str, Any]  # every argument that has rows, as given
 
     def keep(self, values: Any) -> Any:
@@ -71,7 +67,6 @@ def read_layout(n_rows: int, inputs: Mapping[str, Any], options: RowOptions) -> 
         weights=weights if weights is None or kept is None else weights[kept],
         segments=None if segments is None else read_segments(segments, n_rows, kept),
         time_ordered=None if time_ordered is None else check_flag("time_ordered", time_ordered),
-        dates=_date_order(list(inputs.values()), grouped),
         inputs=inputs,
     )
 
@@ -81,13 +76,3 @@ def _keep_encoded(encoded: Encoded, kept: Array | None) -> Encoded:
         return encoded
     left = encode("codes", encoded.codes[kept])
     return Encoded(tuple(encoded.values[code] for code in left.values), left.codes)
-
-
-def _date_order(inputs: Sequence[Any], groups: Encoded | None) -> DateOrder:
-    if groups and all(map(is_date, groups.values)):
-        in_order = tuple(sorted(groups.values))
-        if groups.values not in (in_order, in_order[::-1]):
-            return "unsorted"
-    if has_sorted_dates(*inputs):
-        return "sorted"
-    return "unsorted" if has_date_index(*inputs) and not groups else None

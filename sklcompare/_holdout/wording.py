@@ -1,96 +1,65 @@
-"""What the report on two models and a held-out set says."""
+"""What the reports on a held-out set say."""
 
 from __future__ import annotations
 
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
+from .._decision.corrected import deviation
 from .._report import pair, slices
 from .._report.blocks import Block, Folded, Paragraph, notes, software
+from .._report.leaderboard import SettingText
 from .._report.plots.slices import SliceDisplay
-from .._utils.text import counted, listed, quoted
+from .._utils.metrics import UNNAMED
+from .._utils.text import MAX_TEXT, counted, listed, quoted, short_names
 
 if TYPE_CHECKING:
+    from .._decision.leaderboard import Leaderboard
     from .comparison import HoldoutComparison
+    from .evidence import OnHeldOutRows
+    from .metrics.estimate import HoldoutEstimate
+    from .scored import ScoredRows
 
 
 MAX_LABELS = 10
 
 
 def blocks(result: HoldoutComparison) -> list[Block]:
-    scores = "Mean scores" if result.evidence.is_per_example else "Scores"
+    evidence = result.evidence
     found = [
         *pair.opening(result),
+        *map(Paragraph, [*_runs(result), *_missing(evidence)]),
         pair.posterior(result),
-        pair.metrics_table(result, title=f"{scores} on {_rows(result)}", notes=_notes(result)),
+        pair.metrics_table(result, title=_title(evidence), notes=_legend(evidence)),
     ]
     if result.segments:
         found.append(Paragraph(slices.segments_sentence(result)))
     if rows := slices.shown_segments(result):
         display = SliceDisplay(rows, "segment", len(result.segments))
         found.append(display.picture("Each segment's interval of the difference, against the ROPE"))
-    free_of_thresholds = [key for key, x in result.evidence.metrics.items() if not x.uses_predict]
-    recipes = zip(result.shown().names, result.evidence.origin.recipes, strict=False)
+    free_of_thresholds = [key for key, x in evidence.metrics.items() if not x.uses_predict]
     return [
         *found,
         *slices.segments_table(result),
         *slices.labels_table(result, free_of_thresholds),
         *notes(result),
-        Folded("Method", methods(result), [f"{name}: {recipe}" for name, recipe in recipes]),
+        Folded("Method", methods(result), _recipes(evidence)),
     ]
 
 
-def _rows(result: HoldoutComparison) -> str:
-    """Say how many rows there are, and what is taken to be independent."""
-    sample = result.evidence.sample
-    words = ["weighted"] if sample.is_weighted else []
-    if not result.evidence.is_per_example:
-        words.append("held-out row")
-    elif sample.n_groups or sample.time_ordered:
-        words.append("example")
-    else:
-        words.append("independent example")
-    rows = counted(sample.n_rows, " ".join(words))
-    if sample.n_groups:
-        rows += f" in {counted(sample.n_groups, 'group')}"
-    return f"{rows}, in order of time" if sample.time_ordered else rows
-
-
-def _notes(result: HoldoutComparison) -> list[str]:
-    legend = []
-    if support := result.evidence.support:
-        rarest_first = sorted(support.items(), key=lambda item: item[1])
-        counts = [f"{quoted(label)} ({counted(count, 'row')})" for label, count in rarest_first]
-        legend.append(f"The true labels are {listed(counts, MAX_LABELS)}.")
-    if (positive := result.evidence.pos_label) is not None:
-        legend.append(f"The positive label is {quoted(positive)}.")
-    if not result.evidence.is_per_example:
-        legend.append(
-            "This holds for these two models; training them again may give another result."
-        )
-    return legend
-
-
 def methods(result: HoldoutComparison) -> str:
-    evidence, names = result.evidence, result.shown().names
-    both, metrics = " and ".join(names), _titles(result, list(result.ttests))
-    if evidence.is_per_example:
-        opening = f"We compared the mean scores of {both} on the same {_rows(result)}."
-    else:
-        opening = (
-            f"We compared the predictions of {both} by {metrics} on the same {_rows(result)}. The "
-            "models were held fixed, so the intervals leave out the variation from training."
-        )
-    descriptions = zip(names, result.evidence.origin.descriptions, strict=False)
+    evidence, test = result.evidence, result.shown()
+    titles = {metric: result.shown(metric).metric for metric in result.ttests}
+    estimates = {titles[metric]: [evidence.metrics[metric].whole] for metric in titles}
     sentences = [
-        opening,
-        *(f"{name} was {words}." for name, words in descriptions if words != name),
-        *_blocks_of_time(result),
-        *_variance(result),
+        *_how_scored(evidence, " and ".join(test.names), estimates),
+        f"The posterior of the difference{test.on} is a Student's t, with "
+        f"{round(result.ttest.df, 1):,.10g} degrees of freedom.",
         *pair.decision_method(result),
     ]
     if result.segments:
         sentences.append(
-            f"The test{result.shown().on} was repeated within each of "
+            f"The test{test.on} was repeated within each of "
             f"{counted(len(result.segments), 'segment')}, with Holm's adjustment (Holm 1979)."
         )
     if result.per_label:
@@ -98,51 +67,173 @@ def methods(result: HoldoutComparison) -> str:
             f"The F1 of each of {counted(len(result.per_label), 'label')} was tested against the "
             "rest by the jackknife, with Holm's adjustment (Holm 1979)."
         )
-    return " ".join([*sentences, software(result.evidence.origin.versions)])
+    return " ".join([*sentences, software(evidence.origin.versions)])
 
 
-def _blocks_of_time(result: HoldoutComparison) -> list[str]:
-    if not result.evidence.sample.time_ordered:
-        return []
-    counts = [
-        f"{result.evidence.metrics[metric].whole.n_blocks} blocks{result.shown(metric).on}"
-        for metric in result.ttests
-    ]
-    units = "groups" if result.n_groups else "rows"
-    return [f"To allow for dependence in time, neighbouring {units} formed {listed(counts, 20)}."]
-
-
-def _variance(result: HoldoutComparison) -> list[str]:
-    evidence, sample = result.evidence, result.evidence.sample
-    unit = "block" if sample.time_ordered else "group" if sample.n_groups else "row"
-    by_method = {
-        method: [metric for metric, test in result.ttests.items() if test.method == method]
-        for method in ("jackknife", "bootstrap")
-    }
-    sentences = []
-    if metrics := by_method["jackknife"]:
-        stepped = [
-            metric for metric in metrics if evidence.metrics[metric].whole.effective_n is None
+def ranking_text(board: Leaderboard, scored: ScoredRows) -> SettingText:
+    leader, *rivals = (scored.names.index(row.name) for row in board.rows)
+    estimates = [scored.whole(board.metric, leader, rival) for rival in rivals]
+    remarks = _missing(scored)
+    if max(scored.origin.n_runs) > 1:
+        spreads = [
+            float(deviation(runs)) if len(runs) > 1 else 0.0
+            for runs in scored.run_scores(board.metric)
         ]
-        where = "" if stepped == metrics else f" for {_titles(result, stepped)}"
-        widened = f", widened{where} by one more disagreement each way" if stepped else ""
-        sentences.append(
-            f"The variance of the difference in {_titles(result, metrics)} was estimated by the "
-            f"jackknife, deleting one {unit} at a time (Efron and Stein 1981){widened}, with "
-            "degrees of freedom after Satterthwaite (1946)."
-        )
-    if metrics := by_method["bootstrap"]:
-        sentences.append(
-            f"The variance of the difference in {_titles(result, metrics)} was estimated by a "
-            f"paired bootstrap of {unit}s (Efron 1979), from {evidence.n_resamples:,} resamples "
-            f"with the seed {evidence.seed}."
-        )
-    sentences.append(
-        f"The posterior of the difference{result.shown().on} is a Student's t, with "
-        f"{round(result.ttest.df, 1):,.10g} degrees of freedom."
+        shares = f"Between the first two, {_shares(estimates[0])}"
+        remarks.insert(0, f"{_run_counts(scored, spreads, [leader, *rivals])} {shares}")
+    title = board.shown(board.leader).metric
+    return SettingText(
+        title=_title(scored),
+        notes=_legend(scored),
+        method=_how_scored(scored, counted(len(board.rows), "model"), {title: estimates}),
+        provenance=[software(scored.origin.versions)],
+        recipes=_recipes(scored),
+        remarks=remarks,
     )
+
+
+def _names(evidence: OnHeldOutRows) -> list[str]:
+    return short_names(evidence.shown_names, MAX_TEXT)
+
+
+def _recipes(evidence: OnHeldOutRows) -> list[str]:
+    recipes = zip(_names(evidence), evidence.origin.recipes, strict=False)
+    return [f"{name}: {recipe}" for name, recipe in recipes]
+
+
+def _title(evidence: OnHeldOutRows) -> str:
+    return f"{'Mean scores' if evidence.is_per_example else 'Scores'} on {_rows(evidence)}"
+
+
+def _rows(evidence: OnHeldOutRows) -> str:
+    sample = evidence.sample
+    noun = "example" if evidence.is_per_example else "held-out row"
+    rows = counted(sample.n_rows, f"weighted {noun}" if sample.is_weighted else noun)
+    if sample.n_groups:
+        rows += f" in {counted(sample.n_groups, 'group')}"
+    return f"{rows}, in order of time" if sample.time_ordered else rows
+
+
+def _legend(evidence: OnHeldOutRows) -> list[str]:
+    legend, n_runs = [], evidence.origin.n_runs
+    if support := evidence.support:
+        rarest_first = sorted(support.items(), key=lambda item: item[1])
+        counts = [f"{quoted(label)} ({counted(count, 'row')})" for label, count in rarest_first]
+        legend.append(f"The true labels are {listed(counts, MAX_LABELS)}.")
+    if (positive := evidence.pos_label) is not None:
+        legend.append(f"The positive label is {quoted(positive)}.")
+    if max(n_runs) == 1:
+        models = "these two models" if len(n_runs) == 2 else "these models"
+        legend.append(f"This holds for {models}; training them again may give another result.")
+    elif single := [name for name, n in zip(_names(evidence), n_runs, strict=True) if n == 1]:
+        legend.append(f"Training {listed(single)} again may give another result.")
+    else:
+        legend.append("Scores are the mean and standard deviation over the runs.")
+    return legend
+
+
+def _missing(evidence: OnHeldOutRows) -> list[str]:
+    each = zip(_names(evidence), evidence.origin.n_missing, strict=False)
+    counts = [f"{count:,} of {name}" for name, count in each if count]
+    return [f"Missing scores were filled in: {listed(counts, MAX_LABELS)}."] if counts else []
+
+
+def _runs(result: HoldoutComparison) -> list[str]:
+    evidence, estimate = result.evidence, result.evidence.metrics[result.metric].whole
+    if max(evidence.origin.n_runs) == 1:
+        return []
+    shares = _shares(estimate)
+    return [f"{_run_counts(evidence, estimate.deviations, [0, 1])} Here {shares}"]
+
+
+def _run_counts(evidence: OnHeldOutRows, spreads: Sequence[float], order: Sequence[int]) -> str:
+    names, n_runs = _names(evidence), evidence.origin.n_runs
+    parts = [
+        f"{names[x]} has {counted(n_runs[x], 'run')}"
+        + (f" (standard deviation {spreads[x]:.2g})" if n_runs[x] > 1 else "")
+        for x in order
+    ]
+    return f"{listed(parts, MAX_LABELS)}."
+
+
+def _shares(estimate: HoldoutEstimate) -> str:
+    """Say whether to label more rows or to train more runs."""
+    if not estimate.scale:
+        return "neither the rows nor the runs show any noise."
+    of_rows = (estimate.rows_scale / estimate.scale) ** 2
+    return (
+        f"{of_rows:.0%} of the noise comes from the rows and {1 - of_rows:.0%} from the runs, so "
+        f"more {'rows' if of_rows > 0.5 else 'runs'} would narrow the interval most."
+    )
+
+
+def _how_scored(
+    evidence: OnHeldOutRows, who: str, estimates: Mapping[str, Sequence[HoldoutEstimate]]
+) -> list[str]:
+    """`estimates` holds those against each rival, by the title of the metric."""
+    origin, rows = evidence.origin, _rows(evidence)
+    sentences = [f"We compared the mean scores of {who} on the same {rows}."]
+    if not evidence.is_per_example:
+        metrics = listed(list(estimates), 20)
+        sentences = [f"We compared the predictions of {who} by {metrics} on the same {rows}."]
+    if max(origin.n_runs) == 1:
+        sentences.append(
+            "The models were held fixed, so the intervals leave out the variation from training."
+        )
+    for name, words, n in zip(_names(evidence), origin.descriptions, origin.n_runs, strict=False):
+        if words != name:
+            sentences.append(f"{'The first run of ' * (n > 1)}{name} was {words}.")
+    sentences += _variance(evidence, estimates)
+    if max(origin.n_runs) > 1:
+        counts = listed([f"{count:,}" for count in dict.fromkeys(origin.n_runs)])
+        sentences.append(
+            f"Scores are means over {counts} training runs, and the variance of each such mean was "
+            "added, with degrees of freedom after Welch (1947)."
+        )
     return sentences
 
 
-def _titles(result: HoldoutComparison, metrics: list[str]) -> str:
-    return listed([result.shown(metric).metric for metric in metrics], 20)
+def _variance(
+    evidence: OnHeldOutRows, estimates: Mapping[str, Sequence[HoldoutEstimate]]
+) -> list[str]:
+    sample, sentences = evidence.sample, []
+    unit = "group" if sample.n_groups else "row"
+    if sample.time_ordered:
+        sentences.append(
+            f"To allow for dependence in time, neighbouring {unit}s formed {_blocks(estimates)}."
+        )
+        unit = "block"
+    resampled = [title for title, found in estimates.items() if found[0].n_disagreeing is not None]
+    if metrics := [title for title in estimates if title not in resampled]:
+        stepped = [title for title in metrics if estimates[title][0].effective_n is None]
+        where = "" if stepped == metrics else f" for {listed(stepped, 20)}"
+        widened = f", widened{where} by one more disagreement each way" if stepped else ""
+        sentences.append(
+            f"The variance of the difference in {listed(metrics, 20)} was estimated by the "
+            f"jackknife, deleting one {unit} at a time (Efron and Stein 1981){widened}, with "
+            "degrees of freedom after Satterthwaite (1946)."
+        )
+    if resampled:
+        sentences.append(
+            f"The variance of the difference in {listed(resampled, 20)} was estimated by a "
+            f"paired bootstrap of {unit}s (Efron 1979), from {evidence.n_resamples:,} resamples "
+            f"with the seed {evidence.seed}."
+        )
+    widenings = {x.widened_by for found in estimates.values() for x in found}
+    if "dates" in widenings:
+        sentences.append("Rows that share a date were one unit, where that gave a wider interval.")
+    if "blocks" in widenings:
+        sentences.append(
+            f"Since neighbouring {unit}s were correlated, the variance was taken instead from "
+            f"their summed influences in {_blocks(estimates)}."
+        )
+    return sentences
+
+
+def _blocks(estimates: Mapping[str, Sequence[HoldoutEstimate]]) -> str:
+    parts = []
+    for title, found in estimates.items():
+        if counts := sorted({x.n_blocks for x in found if x.n_blocks}):
+            span = f"{counts[0]} to {counts[-1]}" if len(counts) > 1 else counts[0]
+            parts.append(f"{span} blocks{'' if title == UNNAMED else f' on {title}'}")
+    return listed(parts, 20)

@@ -163,13 +163,21 @@ def _holdout_evidence(old: Json) -> Json:
     found, metrics = evidence["findings"], dict(evidence["metrics"])
     for metric in metrics.values():
         for estimate in filter(None, [metric["whole"], *metric["segments"]]):
-            estimate["effective_n"] = estimate["n_carrying"]
+            estimate |= {"effective_n": estimate["n_carrying"], "rows_scale": estimate["scale"]}
+            estimate |= {"deviations": [0, 0], "widened_by": None, "design_effects": []}
+    sample, guarded = evidence["sample"], [old["metric"], *old["options"]["guarded"]]
+    autocorrelation = max(metrics[metric]["whole"]["autocorrelation"] for metric in guarded)
+    is_serial = autocorrelation > 3 / math.sqrt(sample["n_groups"] or sample["n_rows"])
     of_labels = [name for name, metric in metrics.items() if metric["uses_predict"]]
     mismatched = any(found["mismatched_scores"] + found["mismatched_labels"])
     findings = _findings(
         reversed_scorer=(found["reversed_metrics"], {"metrics": found["reversed_metrics"]}),
         imbalanced_accuracy=(found["majority_share"], {"share": found["majority_share"]}),
         identical_predictions=(found["identical"], {}),
+        serial_dependence=(
+            is_serial and not sample["time_ordered"],
+            {"autocorrelation": autocorrelation, "is_widened": False},
+        ),
         worse_than_chance=(
             mismatched and not found["seem_recoded"],
             {
@@ -190,7 +198,8 @@ def _holdout_evidence(old: Json) -> Json:
         ),
     )
     return evidence | {
-        "origin": old["origin"],
+        "origin": old["origin"] | {"n_runs": [1, 1], "n_missing": []},
+        "sample": sample | {"ids": []},
         "findings": findings,
         "label_estimates": evidence["label_posteriors"],
     }

@@ -107,20 +107,3 @@ def index_levels(data: Any) -> list[tuple[Any, Any]]:
         return []
     index = data.index
     return [(name, index.get_level_values(level)) for level, name in enumerate(index.names)]
-
-
-def has_sorted_dates(*inputs: Any) -> bool:
-    """Tell whether a pandas input is indexed by dates or periods, in either order."""
-    return any(
-        (level.dtype.kind == "M" or level.inferred_type in ("date", "datetime", "period"))
-        and level.is_monotonic_increasing != level.is_monotonic_decreasing
-        for data in inputs
-        for _, level in index_levels(data)
-    )
-
-
-def has_date_index(*inputs: Any) -> bool:
-    """Tell whether a pandas input is indexed by several dates or periods, and nothing else."""
-    indexes = (data.index for data in inputs if has_index(data))
-    # Of pandas' indexes, only those of dates and of periods have months.
-    return any(hasattr(index, "month") and index.nunique() > 1 for index in indexes)

@@ -109,7 +109,7 @@ def delta_of(name, y, a, b, weights):
         return rms(weights[rows]) / weights[rows].sum()
 
     def of_auc(label):
-        return 0.2 * max(one_row(y == label), one_row(y != label))
+        return 0.5 * max(one_row(y == label), one_row(y != label))
 
     if name in FAMILIES or name in LABEL_METRICS:
         return delta_of_labels(metric_of(name, y), y, a, b, weights)

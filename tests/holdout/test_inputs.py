@@ -192,7 +192,7 @@ LOG_LOSS, AUC = {"scoring": "neg_log_loss"}, {"scoring": "roc_auc"}
         ((1e200 * P, -1e200 * P, Q), {"scoring": "neg_mean_squared_error"}, "too large"),
         ((1e200 * P, -1e200 * P, Q), {"scoring": "r2"}, "too large"),
         ((-P, P, Q), {"scoring": "neg_mean_gamma_deviance"}, "the scorer raised"),
-        ((Y, A, B), {"n_resamples": 1}, "n_resamples must be at least 2"),
+        ((Y, A, B), {"n_resamples": 1}, "n_resamples must be from 2 to 1,000,000"),
         ((Y, A, B), {"time_ordered": "yes"}, "time_ordered must be True or False"),
     ],
 )

@@ -65,9 +65,9 @@ def test_f1_on_yehs_counts():
 
 def test_auc_keeps_its_sign_and_is_never_flipped():
     result = compare_predictions(TRUTH, SCORES, [1, 4, 5, 7, 2, 3, 6, 8], scoring="roc_auc")
-    assert posterior(result) == close_to(0.375, 0.231541, 7)
+    assert posterior(result) == close_to(0.375, 0.282597, 7)
     result = compare_predictions(TRUTH, SCORES, [8, 7, 6, 4, 5, 3, 2, 1], scoring="roc_auc")
-    assert posterior(result) == close_to(0.875, 0.203613, 7)
+    assert posterior(result) == close_to(0.875, 0.260208, 7)
     assert result.ttest.mean_b == 0.0625
 
 
@@ -92,9 +92,9 @@ def test_the_data_of_delong_and_others():
     y, a, b = (table[column].to_numpy() for column in ("y", "albumin", "kg_score"))
     result = compare_predictions(y, a, b, scoring="roc_auc")
     assert (result.ttest.mean_a, result.ttest.mean_b) == approx((0.736559, 0.725806), abs=5e-7)
-    assert posterior(result) == close_to(0.010753, 0.100610, 12.538)
+    assert posterior(result) == close_to(0.010753, 0.114188, 15.305)
 
-    changes = roc_auc(Rows(y == 1, a, b), Units(len(y))).changes
+    changes = roc_auc(Rows(y == 1, [a], [b]), Units(len(y))).changes
     class_sizes = np.bincount(y)[y]
     delong_error = np.sqrt(np.sum(changes**2 * (class_sizes - 1) / class_sizes))
     assert result.ttest.mean_difference / delong_error == approx(0.112778, abs=5e-7)

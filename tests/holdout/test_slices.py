@@ -262,8 +262,9 @@ def test_dates_show_serial_dependence(scoring):
     dates = pd.date_range("2024", periods=200)
     options = {"scoring": scoring, "n_resamples": 5, "accept": ["no_better_than_constant"]}
     rows = pd.Series(wandering(200, 0.9), dates), np.ones(200), -np.ones(200)
-    with pytest.warns(ComparisonWarning, match=r"time_ordered=True. \[serial_dependence\]$"):
-        compare_predictions(*rows, **options)
+    assert "serial_dependence" in [
+        x.code for x in compare_predictions(*rows, **options).diagnostics
+    ]
     with pytest.warns(ComparisonWarning, match=r"sort the rows by date. \[serial_dependence\]$"):
         compare_predictions(rows[0].sample(frac=1), *rows[1:], time_ordered=True, **options)
     compare_predictions(*rows, time_ordered=True, **options)

@@ -1,35 +1,30 @@
-"""One metric's posterior by a paired bootstrap of the units, for any scorer."""
+"""Any scorer's values on a paired bootstrap of the units."""
 
 import inspect
 import math
 import numbers
+import zlib
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import joblib
 import numpy as np
 from joblib import Parallel, delayed
+from scipy import sparse
 
 from ..._utils.frames import count_rows, take
 from ..._utils.scorers import ReplayingEstimator, Scorer, StandIn, parts_of, scorer_for_rows
-from ..._utils.validation import Array
+from ..._utils.text import listed
+from ..._utils.validation import Array, Seed, check_int, check_n_jobs, draw_seed
 from ..._utils.warnings import collected_warnings
 from ..outputs import Outputs, read_array
-from .jackknife import (
-    MAX_BLOCKS,
-    HoldoutEstimate,
-    Influence,
-    autocorrelation_of,
-    check_units,
-    difference_of,
-    rounding_of,
-    scale_and_df,
-    segment_delta,
-)
+from .jackknife import MAX_BLOCKS, check_units
 from .units import Rows, Undefined, Units
 
 BATCH_DRAWS = 25  # it never depends on n_jobs, so results do not
 MAX_FAILED_SHARE = 0.1
+MAX_RESAMPLES = 10**6  # the scale is then exact to a thousandth
 # What a scorer raises on rows that lack a label, or whose denominator is zero.
 SCORER_FAILURES = (ValueError, ArithmeticError, LookupError)
 
@@ -142,62 +137,73 @@ class OutputScorer:
         return np.asarray(misfits.sum(axis=1) if misfits.ndim == 2 else misfits)
 
 
-@dataclass(frozen=True)
-class Bootstrap:
-    """Takes rows whose `truth` holds positions, so that all else that has rows can follow."""
-
-    scorer_a: OutputScorer
-    scorer_b: OutputScorer
+class Resampling(NamedTuple):
     n_resamples: int
     seed: int
     n_jobs: int | None
 
-    def __call__(
-        self, rows: Rows, units: Units, *, time_ordered: bool, unit_deviation: float = 0.0
-    ) -> HoldoutEstimate:
+
+def check_resampling(n_resamples: int, n_jobs: int | None, random_state: Seed) -> Resampling:
+    n_resamples = check_int("n_resamples", n_resamples, 2, MAX_RESAMPLES)
+    return Resampling(n_resamples, draw_seed(random_state), check_n_jobs(n_jobs))
+
+
+class Resampled(NamedTuple):
+    """Every run's scores on the same resamples, so that any two can be compared later."""
+
+    scores: Array  # (n_runs,): NaN where the metric is undefined
+    draws: Array  # (n_runs, n_resamples): NaN where the scorer failed
+    effective_n: float  # of the units that were drawn
+
+
+@dataclass(frozen=True)
+class Bootstrap:
+    """Takes rows whose `truth` holds positions, so that all else that has rows can follow."""
+
+    scorers: Sequence[OutputScorer]  # one for each output
+    resampling: Resampling
+    time_ordered: bool
+
+    def __call__(self, rows: Rows, units: Units, *, may_fail: bool = False) -> Resampled:
+        """With `may_fail`, a run on which the metric is undefined leaves the others theirs."""
         check_units(units)
-        drawn = units.in_blocks(min(MAX_BLOCKS, units.count)) if time_ordered else units
-        n_effective = max(2.0, min(drawn.effective_count, self._rarer_class(rows.truth, drawn)))
-        try:
-            score_a, score_b = self._scores(rows, units.weights)
-        except SCORER_FAILURES as error:
-            cause = f"{type(error).__name__}: {str(error).rstrip('.')}"
-            raise Undefined(f"the scorer raised {cause}") from error
-        if not math.isfinite(score_a - score_b):
-            raise Undefined(f"the scorer returned {score_a} and {score_b}")
+        drawn = units.in_blocks(min(MAX_BLOCKS, units.count)) if self.time_ordered else units
+        effective_n = max(2.0, min(drawn.effective_count, self._rarer_class(rows.truth, drawn)))
+        scores = self._scores(rows, units.weights, may_fail=may_fail)
+        if not np.isfinite(scores).all() and not (may_fail and np.isfinite(scores).any()):
+            raise Undefined(f"the scorer returned {listed(list(map(str, scores)))}")
 
-        deviation = self._deviation(rows, drawn)
-        if deviation <= rounding_of(score_a, score_b):
-            deviation = 0.0
-        scale = deviation * math.sqrt(n_effective / (n_effective - 1))
-        df = min(n_effective, self.n_resamples) - 1
-        if unit_deviation and not self.scorer_a.is_classification:
-            influence = Influence(standard_error=scale, effective_n=df / 2)
-            scale, df = map(
-                float, scale_and_df(influence, segment_delta(unit_deviation, units), df + 1)
+        n_resamples = self.resampling.n_resamples
+        batches = Parallel(self.resampling.n_jobs)(
+            delayed(self._draw)(rows, drawn, start) for start in range(0, n_resamples, BATCH_DRAWS)
+        )
+        draws = np.concatenate(batches).T
+        n_failed = (~np.isfinite(draws)).sum(axis=1)
+        is_undefined = ~np.isfinite(scores) | (n_failed > MAX_FAILED_SHARE * n_resamples)
+        if is_undefined.any() and not may_fail:
+            raise Undefined(
+                f"the scorer failed on {n_failed.max():,} of {n_resamples:,} resamples, as it may "
+                "where a label is rare"
             )
-        return HoldoutEstimate(
-            score_a=score_a,
-            score_b=score_b,
-            difference=float(difference_of(score_a, score_b)),
-            scale=scale,
-            df=float(df),
-            n_blocks=drawn.count if time_ordered else None,
-            autocorrelation=self._autocorrelation(rows, units) if units.in_sequence else 0.0,
-            n_disagreeing=units.count_holding(disagreements(rows)),
-        )
+        return Resampled(np.where(is_undefined, np.nan, scores), draws, effective_n)
 
-    def _scores(self, rows: Rows, weights: Array | None) -> tuple[float, float]:
-        return (
-            self.scorer_a.score(rows.truth, rows.a, weights),
-            self.scorer_b.score(rows.truth, rows.b, weights),
-        )
+    def _scores(self, rows: Rows, weights: Array | None, *, may_fail: bool) -> Array:
+        scores = np.full(len(self.scorers), np.nan)
+        for run, (scorer, output) in enumerate(zip(self.scorers, rows.outputs, strict=True)):
+            try:
+                scores[run] = scorer.score(rows.truth, output, weights)
+            except SCORER_FAILURES as error:
+                if not may_fail:
+                    cause = f"{type(error).__name__}: {str(error).rstrip('.')}"
+                    raise Undefined(f"the scorer raised {cause}") from error
+        return scores
 
     def _rarer_class(self, positions: Array, units: Units) -> float:
         """Return the units of the smaller class of a binary truth, and else infinity."""
-        if self.scorer_a.truth.ndim > 1 or not self.scorer_a.is_classification:
+        scorer = self.scorers[0]
+        if scorer.truth.ndim > 1 or not scorer.is_classification:
             return math.inf
-        truth = self.scorer_a.truth[positions]
+        truth = scorer.truth[positions]
         labels = np.unique(truth)
         if len(labels) == 1:
             raise Undefined("every row holds the same label")
@@ -205,47 +211,26 @@ class Bootstrap:
             return math.inf
         return min(units.count_holding(truth == label) for label in labels)
 
-    def _deviation(self, rows: Rows, units: Units) -> float:
-        batches = Parallel(self.n_jobs)(
-            delayed(self._draw)(rows, units, start)
-            for start in range(0, self.n_resamples, BATCH_DRAWS)
-        )
-        differences = np.concatenate(batches)
-        kept = differences[np.isfinite(differences)]
-        if (n_failed := self.n_resamples - len(kept)) > MAX_FAILED_SHARE * self.n_resamples:
-            raise Undefined(
-                f"the scorer failed on {n_failed:,} of {self.n_resamples:,} resamples, as it may "
-                "where a label is rare"
-            )
-        largest = float(abs(kept).max()) or 1.0  # so that squares stay in range
-        return largest * float((kept / largest).std(ddof=1))
-
     def _draw(self, rows: Rows, units: Units, start: int) -> Array:
-        """Return the differences on one batch of resamples, with NaN where the scorer fails."""
-        rng = np.random.default_rng([self.seed, start])
-        differences = []
-        for _ in range(min(BATCH_DRAWS, self.n_resamples - start)):
+        """Return the scores on one batch of resamples, of shape (n_draws, n_runs)."""
+        rng = np.random.default_rng([self.resampling.seed, start])
+        scores = []
+        for _ in range(min(BATCH_DRAWS, self.resampling.n_resamples - start)):
             copies = np.bincount(rng.integers(units.count, size=units.count), None, units.count)
             drawn = np.repeat(
                 np.arange(units.n_rows), copies if units.codes is None else copies[units.codes]
             )
             weights = None if units.weights is None else units.weights[drawn]
-            try:
-                score_a, score_b = self._scores(rows.take(drawn), weights)
-            except SCORER_FAILURES:
-                score_a = score_b = math.nan
-            differences.append(score_a - score_b)
-        return np.array(differences)
-
-    def _autocorrelation(self, rows: Rows, units: Units) -> float:
-        # The scorer's own influences are unknown, so plain errors stand in for them.
-        gaps = self.scorer_a.misfit(rows.truth, rows.a) - self.scorer_b.misfit(rows.truth, rows.b)
-        return autocorrelation_of(units.sum(gaps - np.average(gaps, weights=units.weights)))
+            scores.append(self._scores(rows.take(drawn), weights, may_fail=True))
+        return np.array(scores)
 
 
-def disagreements(rows: Rows) -> Array:
-    if rows.a.shape != rows.b.shape:
-        return np.ones(rows.a.shape[0], bool)
-    differs = rows.a != rows.b
-    flags: Array = differs.sum(axis=1) > 0 if differs.ndim > 1 else differs
-    return flags
+def as_numbers(values: Any) -> Array:
+    """Return one number for each row of a truth or an output, equal where the rows are."""
+    if values.ndim > 1 and values.dtype.kind in "biuf":
+        columns = sparse.csr_array(values.reshape(values.shape[0], -1), dtype=float)
+        # A sparse product rounds alike in every row, and for any layout in memory.
+        return np.asarray(columns @ np.random.default_rng(0).uniform(1, 2, columns.shape[1]))
+    if values.dtype.kind in "biuf":
+        return np.asarray(values)
+    return np.array([zlib.crc32(repr(row).encode()) for row in values.tolist()])

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..._utils.validation import Array
-from .jackknife import left_of
+from .jackknife import Pool, left_of
 from .units import Rows, Units
 
 
@@ -27,31 +27,31 @@ class LabelTotals(NamedTuple):
 
 
 class Touches(NamedTuple):
-    """A run of units, with an entry for each label that a unit holds or is predicted to."""
+    """A batch of units, with an entry for each label that a unit holds or is predicted to."""
 
-    run: slice
-    unit: Array  # counted from the start of the run
+    batch: slice
+    unit: Array  # counted from the start of the batch
     label: Array
-    a: LabelTotals
-    b: LabelTotals
+    removed: list[LabelTotals]  # for each output
 
 
 class Tally:
-    """Both models' counts, from rows of label codes."""
+    """Each output's counts, from rows of label codes."""
 
-    def __init__(self, rows: Rows, units: Units) -> None:
-        n_codes = int(max(column.max() for column in rows)) + 1
+    def __init__(self, rows: Rows, units: Units, *, may_pool: bool = True) -> None:
+        columns = [rows.truth, *rows.outputs]
+        n_codes = int(max(column.max() for column in columns)) + 1
         self.n_labels = n_codes + 1  # a spare, so that every label has another to be taken for
-        self.copies: Array | None = None
-        is_plain = units.codes is None and units.weights is None and not units.in_sequence
-        if is_plain and n_codes**3 <= units.n_rows:
-            rows, self.copies = _pool_alike(rows, n_codes)
-            units = Units(len(self.copies))
+        self.pool: Pool | None = None
+        is_plain = units.codes is None and units.weights is None
+        if may_pool and is_plain and max(n_codes, 2) ** len(columns) <= units.n_rows:
+            rows, self.pool = _pool_alike(rows, n_codes)
+            units = Units(len(rows.truth))
         self.rows, self.units = rows, units
 
-        weights = units.weights if self.copies is None else self.copies
-        true = self._count(rows.truth, weights)
-        self.a, self.b = (self._of_model(pred, true, weights) for pred in (rows.a, rows.b))
+        weights = self.pool.copies if self.pool else units.weights
+        self.true = true = self._count(rows.truth, weights)
+        self.totals = [self._of_model(predicted, true, weights) for predicted in rows.outputs]
         self.n_rows = true if units.weights is None else self._count(rows.truth, None)
         self.squared_weight = (
             true if units.weights is None else self._count(rows.truth, units.weights**2)
@@ -66,7 +66,10 @@ class Tally:
         return LabelTotals(hits, self._count(predicted, weights), true)
 
     def average(self) -> LabelTotals:
-        return LabelTotals(*((a + b) / 2 for a, b in zip(self.a, self.b, strict=True)))
+        """Return the counts of a model halfway between A and B."""
+        shares = np.abs(self.rows.shares)
+        hits, predicted, _ = np.einsum("r,rcl->cl", shares / shares.sum(), self.totals)
+        return LabelTotals(hits, predicted, self.true)
 
     def count_holders(self) -> Array:
         """Return the number of units that hold each label."""
@@ -78,34 +81,41 @@ class Tally:
 
     def touches(self) -> Iterator[Touches]:
         codes, weights = self.units.codes, self.units.weights
-        for run, members in self.units.batches():
-            truth, a, b = self.rows.take(members)
-            # A row touches its true label, and any other that A or B predicts.
-            by_a, by_b = np.flatnonzero(a != truth), np.flatnonzero((b != truth) & (b != a))
-            row = np.concatenate([np.arange(len(truth)), by_a, by_b])
-            label = np.concatenate([truth, a[by_a], b[by_b]], dtype=np.intp)
-            is_true, in_a, in_b = (column.take(row) == label for column in (truth, a, b))
-            amounts = [is_true, in_a, in_b, in_a & is_true, in_b & is_true]
+        for batch, members in self.units.batches():
+            rows = self.rows.take(members)
+            # A row touches its true label, and any other that is predicted for it.
+            columns = [rows.truth, *rows.outputs]
+            touched, labels = [np.arange(len(rows.truth))], [rows.truth]
+            for place, column in enumerate(columns[1:], 1):
+                is_new = np.all([column != earlier for earlier in columns[:place]], axis=0)
+                touched.append(np.flatnonzero(is_new))
+                labels.append(column[touched[-1]])
+            row, label = np.concatenate(touched), np.concatenate(labels, dtype=np.intp)
+            is_true, *are_predicted = (column.take(row) == label for column in columns)
+            amounts = [is_true, *are_predicted, *(flags & is_true for flags in are_predicted)]
             if weights is not None:
                 weight = weights[members].take(row)
                 amounts = [weight * amount for amount in amounts]
             unit = row
             if codes is not None:
-                unit = codes[members].take(row).astype(np.int64) - run.start
+                unit = codes[members].take(row).astype(np.int64) - batch.start
                 pairs, pair = np.unique(unit * self.n_labels + label, return_inverse=True)
                 unit, label = np.divmod(pairs, self.n_labels)
                 amounts = [np.bincount(pair, amount) for amount in amounts]
-            true, predicted_a, predicted_b, hits_a, hits_b = amounts
-            of_a, of_b = (
-                LabelTotals(hits_a, predicted_a, true),
-                LabelTotals(hits_b, predicted_b, true),
-            )
-            yield Touches(run, unit, label, of_a, of_b)
+            true, predicted, hits = amounts[0], amounts[1 : len(columns)], amounts[len(columns) :]
+            removed = [LabelTotals(*own, true) for own in zip(hits, predicted, strict=True)]
+            yield Touches(batch, unit, label, removed)
 
 
-def _pool_alike(rows: Rows, n_codes: int) -> tuple[Rows, Array]:
-    """Return each combination of truth and predictions that occurs, and how often."""
-    base = np.min_scalar_type(n_codes**3).type(n_codes)
-    copies = np.bincount((rows.truth * base + rows.a) * base + rows.b)
+def _pool_alike(rows: Rows, n_codes: int) -> tuple[Rows, Pool]:
+    """Return each combination of truth and predictions that occurs."""
+    shape = (n_codes,) * (1 + len(rows.outputs))
+    base, row_cells = np.min_scalar_type(n_codes ** len(shape)).type(n_codes), rows.truth
+    for output in rows.outputs:
+        row_cells = row_cells * base + output
+    row_cells = row_cells.astype(np.intp)
+    copies = np.bincount(row_cells)
     cells = np.flatnonzero(copies)
-    return Rows(*np.unravel_index(cells, (n_codes,) * 3)), copies[cells]
+    truth, *outputs = np.unravel_index(cells, shape)
+    pooled = Rows(truth, outputs[: len(rows.a)], outputs[len(rows.a) :])
+    return pooled, Pool(row_cells, cells, copies[cells], truth)

@@ -1,11 +1,12 @@
-"""From the effect of deleting each unit to a Student's t."""
+"""What deleting each unit does to a difference, and the Student's t that follows."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
+from scipy.special import stdtrit
 
+from ..._decision.corrected import deviation
 from ..._utils.validation import Array
 from .units import Rows, Undefined, Units
 
@@ -14,17 +15,32 @@ NOTHING_LEFT = 1e-12  # of a total
 MIN_BLOCKS, MAX_BLOCKS = 3, 10
 UNITS_PER_BLOCK = 5
 
-SEGMENT_DEVIATIONS = 3
+
+class Pool(NamedTuple):
+    """Rows with the same truth and predictions, which are worked out once."""
+
+    row_cells: Array  # (n_rows,)
+    cells: Array  # (n_cells,): those that occur, rising
+    copies: Array  # (n_cells,)
+    truth: Array  # (n_cells,)
+
+    def for_rows(self, values: Array) -> Array:
+        table = np.zeros(self.cells[-1] + 1)
+        table[self.cells] = values
+        return table.take(self.row_cells)
 
 
 class Deletions(NamedTuple):
-    """Two scores, and what deleting each unit adds to their difference."""
+    """Each run's score, and what deleting each unit adds to A's mean minus B's."""
 
-    score_a: float
-    score_b: float
-    changes: Array
-    delta: float  # the effect of one more disagreement; 0 for a metric that has no such step
-    copies: Array | None = None  # the number of units behind each change, if they are pooled
+    scores: Array
+    changes: Array  # (n_units,), or (n_cells,) with a pool
+    delta: float = 0.0  # the effect of one more disagreement, if the metric has such a step
+    pool: Pool | None = None
+
+    @property
+    def of_units(self) -> Array:
+        return self.pool.for_rows(self.changes) if self.pool else self.changes
 
 
 ClosedForm: TypeAlias = Callable[[Rows, Units], Deletions]
@@ -38,18 +54,19 @@ class Influence(NamedTuple):
 
 
 def influence_of(deletions: Deletions, n_units: int) -> Influence:
-    centred = deletions.changes - np.average(deletions.changes, weights=deletions.copies)
-    largest = max(centred.max(), -centred.min())
-    if not np.isfinite([largest, deletions.score_a - deletions.score_b]).all():
+    copies = deletions.pool.copies if deletions.pool else None
+    centred = deletions.changes - np.average(deletions.changes, weights=copies)
+    largest, size = max(centred.max(), -centred.min()), abs(deletions.scores).max()
+    if not np.isfinite(largest + 2 * size):
         raise Undefined("the values are too large for floating point; rescale them")
     if largest == 0:
         return Influence(0.0, n_units)
     centred /= largest  # so that fourth powers stay in range
     squares = np.square(centred, out=centred)
-    counted = squares if deletions.copies is None else squares * deletions.copies
+    counted = squares if copies is None else squares * copies
     second, fourth = counted.sum(), np.einsum("i,i", counted, squares)
     spread = largest * np.sqrt(second * (n_units - 1) / n_units)
-    if spread <= rounding_of(deletions.score_a, deletions.score_b):
+    if spread <= ROUNDING * size:
         return Influence(0.0, n_units)
     return Influence(spread, second**2 / fourth)
 
@@ -62,11 +79,31 @@ def scale_and_df(influence: Influence, delta: Any, n_units: Any) -> tuple[Array,
     return scale, np.where(scale > 0, np.minimum(df, n_units - 1), n_units - 1)
 
 
+def reach(scale: Any, df: Any) -> Any:
+    """Return half the 95% interval, by which two estimates of one noise are compared."""
+    return scale * stdtrit(df, 0.975)
+
+
+def with_runs(scale: Any, df: Any, *systems: Array) -> tuple[Array, Array]:
+    """Add the noise of each system's mean over runs (Welch 1947; Satterthwaite 1946).
+
+    A system holds its scores, of shape (n_runs,) or (n_runs, n_labels). A single run adds nothing.
+    """
+    for scores in systems:
+        if (n_runs := len(scores)) > 1:
+            error = deviation(scores.T) / np.sqrt(n_runs)
+            total = np.hypot(scale, error)
+            share = ratio(error, total) ** 2
+            scale, df = total, ratio(1.0, ratio((1 - share) ** 2, df) + share**2 / (n_runs - 1))
+    return scale, df
+
+
 def autocorrelation_of(values: Array) -> float:
-    """Return the autocorrelation at lag 1, or 0 if it is negative."""
-    centred = values - values.mean()
-    centred = ratio(centred, abs(centred).max())
-    return max(0.0, float(ratio(centred[1:] @ centred[:-1], centred @ centred)))
+    """Return the autocorrelation at lag 1 of values whose mean is 0, or 0 if it is negative."""
+    if not 1e-200 < (squares := np.einsum("i,i", values, values)) < np.inf:
+        values = ratio(values, abs(values).max())
+        squares = values @ values
+    return max(0.0, float(ratio(np.einsum("i,i", values[1:], values[:-1]), squares)))
 
 
 def count_blocks(n_units: int, autocorrelation: Any) -> Array:
@@ -77,13 +114,9 @@ def count_blocks(n_units: int, autocorrelation: Any) -> Array:
     return n_blocks
 
 
-def rounding_of(score_a: Any, score_b: Any) -> Any:
-    return ROUNDING * np.maximum(abs(score_a), abs(score_b))
-
-
 def difference_of(score_a: Any, score_b: Any) -> Array:
-    difference = score_a - score_b
-    return np.where(abs(difference) <= rounding_of(score_a, score_b), 0.0, difference)
+    difference, rounding = score_a - score_b, ROUNDING * np.maximum(abs(score_a), abs(score_b))
+    return np.where(abs(difference) <= rounding, 0.0, difference)
 
 
 def left_of(total: Any, removed: Any) -> Array:
@@ -124,68 +157,9 @@ def require_two_units(what: str, n_holding: int, units: Units) -> None:
         raise Undefined(f"{found} holds {what}, and it takes two")
 
 
-@dataclass(frozen=True)
-class HoldoutEstimate:
-    """Two scores, the Student's t of their difference, and signs of how far to trust it."""
-
-    score_a: float
-    score_b: float
-    difference: float
-    scale: float
-    df: float
-    n_blocks: int | None  # of time
-    autocorrelation: float  # of neighbouring units; 0 unless their sequence matters
-    effective_n: float | None = None  # for a metric with no δ, the units that carry its variance
-    n_disagreeing: int | None = None  # for the bootstrap, the units on which the models differ
-
-
 def check_units(units: Units) -> None:
     unit = "row" if units.codes is None else "group"
     if units.count < 2:
         raise Undefined(f"there is only one {unit}, and it takes two to see any noise")
     if units.weights is not None and units.effective_count < 1 + 1e-9:
         raise Undefined(f"one {unit} holds nearly all the weight")
-
-
-def segment_delta(unit_deviation: float, units: Units) -> float:
-    """Return the effect on a segment of one unit that lies far out, for the whole set.
-
-    A small segment may lack the rare rows that carry a loss. `unit_deviation` is the whole
-    set's scale times the root of its units.
-    """
-    return SEGMENT_DEVIATIONS * unit_deviation / units.count
-
-
-@np.errstate(over="ignore", invalid="ignore")  # influence_of refuses what overflowed
-def jackknife(
-    closed_form: ClosedForm,
-    rows: Rows,
-    units: Units,
-    *,
-    time_ordered: bool,
-    unit_deviation: float = 0.0,
-) -> HoldoutEstimate:
-    units = units.rescaled()
-    check_units(units)
-    deletions = closed_form(rows, units)
-    influence = influence_of(deletions, units.count)
-    delta = deletions.delta or segment_delta(unit_deviation, units)
-    effective_n = None if deletions.delta else float(influence.effective_n)
-    is_measured = units.in_sequence and influence.standard_error > 0
-    autocorrelation = autocorrelation_of(deletions.changes) if is_measured else 0.0
-
-    n_blocks = int(count_blocks(units.count, autocorrelation)) if time_ordered else None
-    if n_blocks:
-        units = units.in_blocks(n_blocks)
-        influence = influence_of(closed_form(rows, units), n_blocks)
-    scale, df = scale_and_df(influence, delta, units.count)
-    return HoldoutEstimate(
-        score_a=float(deletions.score_a) + 0.0,  # never -0.0
-        score_b=float(deletions.score_b) + 0.0,
-        difference=float(difference_of(deletions.score_a, deletions.score_b)),
-        scale=float(scale),
-        df=float(df),
-        n_blocks=n_blocks,
-        autocorrelation=autocorrelation,
-        effective_n=effective_n,
-    )

@@ -19,8 +19,10 @@ from .jackknife import (
     count_blocks,
     left_of,
     ratio,
+    reach,
     require_two_units,
     scale_and_df,
+    with_runs,
 )
 from .units import Rows, Undefined, Units
 
@@ -52,17 +54,18 @@ class LabelMetric(ABC):
         if np.count_nonzero(tally.count_holders() >= 2) < 2:
             unit = "rows" if tally.units.codes is None else "groups or blocks of time"
             raise Undefined(f"it takes two true labels that each occur in two {unit}")
-        return tally.a.true > 0
+        return tally.true > 0
 
     def __call__(self, rows: Rows, units: Units) -> Deletions:
         tally = Tally(rows, units)
         is_scored = self.scored_labels(tally)
-        a, b = _Sums(self, tally.a, is_scored), _Sums(self, tally.b, is_scored)
-        changes = np.empty(tally.units.count)
+        runs = [_Sums(self, totals, is_scored) for totals in tally.totals]
+        changes = np.zeros(tally.units.count)
         for touches in tally.touches():
-            changes[touches.run] = a.change(touches, touches.a) - b.change(touches, touches.b)
+            for sums, removed, share in zip(runs, touches.removed, rows.shares, strict=True):
+                changes[touches.batch] += share * sums.change(touches, removed)
         delta = _Sums(self, tally.average(), is_scored).one_disagreement(tally)
-        return Deletions(a.score, b.score, changes, delta, tally.copies)
+        return Deletions(np.array([sums.score for sums in runs]), changes, delta, tally.pool)
 
 
 class Accuracy(LabelMetric):
@@ -73,7 +76,7 @@ class Accuracy(LabelMetric):
         return ratio(*sums)
 
     def scored_labels(self, tally: Tally) -> Array:
-        return tally.a.true > 0
+        return tally.true > 0
 
 
 @dataclass(frozen=True)
@@ -120,7 +123,7 @@ class _Sums:
         self.score = float(metric.score(*self.totals))
 
     def change(self, touches: Touches, removed: LabelTotals) -> Array:
-        """Return what deleting each unit of a run adds to the score."""
+        """Return what deleting each unit of a batch adds to the score."""
         gains = self._gains(touches.label, self.counts.at(touches.label).less(removed))
         return self._score_with([np.bincount(touches.unit, gain) for gain in gains]) - self.score
 
@@ -162,39 +165,45 @@ class LabelEstimates(NamedTuple):
     def take(self, labels: Array) -> "LabelEstimates":
         return LabelEstimates(*(column[labels] for column in self))
 
+    def or_wider(self, other: "LabelEstimates") -> "LabelEstimates":
+        is_wider = other.is_defined & (reach(other.scale, other.df) > reach(self.scale, self.df))
+        return LabelEstimates(*(np.where(is_wider, *x) for x in zip(other, self, strict=True)))
+
 
 def label_estimates(rows: Rows, units: Units, time_ordered: bool) -> LabelEstimates:
-    changes = _Changes(rows, units)
-    posteriors = changes.posteriors()
+    changes = _Changes(rows, units, may_pool=not time_ordered)
+    estimates = changes.estimates()
     if time_ordered:
         n_blocks = count_blocks(units.count, changes.autocorrelations())
         del changes
-        for count in np.unique(n_blocks[posteriors.is_defined]).tolist():
-            in_blocks = _Changes(rows, units.in_blocks(count)).posteriors()
-            for column, blocked in zip(posteriors, in_blocks, strict=True):
+        for count in np.unique(n_blocks[estimates.is_defined]).tolist():
+            in_blocks = _Changes(rows, units.in_blocks(count)).estimates()
+            for column, blocked in zip(estimates, in_blocks, strict=True):
                 np.copyto(column, blocked, where=n_blocks == count)
-    return posteriors
+    return estimates
 
 
 class _Changes:
     """What deleting a unit adds to a label's difference, for the labels that it touches."""
 
-    def __init__(self, rows: Rows, units: Units) -> None:
-        self.tally = tally = Tally(rows, units)
+    def __init__(self, rows: Rows, units: Units, *, may_pool: bool = True) -> None:
+        self.tally = tally = Tally(rows, units, may_pool=may_pool)
         self.n_units = units.count
-        self.score_a, self.score_b = f1(tally.a), f1(tally.b)
-        difference = self.score_a - self.score_b
-        self.runs = []
-        for run, unit, label, of_a, of_b in tally.touches():
-            without = f1(tally.a.at(label).less(of_a)) - f1(tally.b.at(label).less(of_b))
-            self.runs.append((run.start + unit, label, without - difference.take(label)))
+        self.scores = np.array([f1(totals) for totals in tally.totals])  # (n_runs, n_labels)
+        self.batches = []
+        for batch, unit, label, removed in tally.touches():
+            runs = zip(tally.totals, removed, self.scores, rows.shares, strict=True)
+            change = np.zeros(len(label))
+            for totals, own, scores, share in runs:
+                change += share * (f1(totals.at(label).less(own)) - scores.take(label))
+            self.batches.append((batch.start + unit, label, change))
         self.mean, self.second, self.fourth = self._moments()
 
     def _moments(self) -> tuple[Array, Array, Array]:
         """Return each label's mean change, and its sums of centred squares and fourth powers."""
-        copies, sums = self.tally.copies, np.zeros((4, self.tally.n_labels))
-        for unit, label, change in self.runs:
-            power = 1.0 if copies is None else copies.take(unit)
+        pool, sums = self.tally.pool, np.zeros((4, self.tally.n_labels))
+        for unit, label, change in self.batches:
+            power = pool.copies.take(unit) if pool else 1.0
             for total in sums:
                 power = power * change
                 total += np.bincount(label, power, len(total))
@@ -204,18 +213,19 @@ class _Changes:
         fourth = fourth - 4 * mean * third + 6 * mean**2 * second - 3 * mean**3 * first
         return mean, np.maximum(second - mean * first, 0), fourth
 
-    def posteriors(self) -> LabelEstimates:
+    def estimates(self) -> LabelEstimates:
         n_units, holders = self.n_units, self.tally.count_holders()
         influence = Influence(
             standard_error=np.sqrt(self.second * (n_units - 1) / n_units),
             effective_n=np.clip(ratio(self.second**2, self.fourth), 1, n_units),
         )
-        scale, df = scale_and_df(influence, self._one_disagreement(), holders)
+        a, b = np.split(self.scores, [len(self.tally.rows.a)])
+        scale, df = with_runs(*scale_and_df(influence, self._one_disagreement(), holders), a, b)
         return LabelEstimates(
             n_rows=self.tally.n_rows.astype(np.int64),
             is_defined=(holders >= 2) & (np.count_nonzero(holders) >= 2),
-            score_a=self.score_a,
-            score_b=self.score_b,
+            score_a=a.mean(axis=0),
+            score_b=b.mean(axis=0),
             scale=scale,
             df=df,
         )
@@ -233,9 +243,9 @@ class _Changes:
 
     def autocorrelations(self) -> Array:
         n_units, n_labels = self.n_units, self.tally.n_labels
-        places = np.concatenate([label * n_units + unit for unit, label, _ in self.runs])
+        places = np.concatenate([label * n_units + unit for unit, label, _ in self.batches])
         order = np.argsort(places)
-        change = np.concatenate([change for _, _, change in self.runs])[order]
+        change = np.concatenate([change for _, _, change in self.batches])[order]
         label, unit = np.divmod(places[order], n_units)
         is_next = (np.diff(unit) == 1) & (np.diff(label) == 0)
         products = np.bincount(label[1:], change[1:] * change[:-1] * is_next, n_labels)

@@ -1,12 +1,13 @@
 """Metrics that are means over the rows, or functions of such means."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from ..._utils.validation import Array
-from .jackknife import NOTHING_LEFT, Deletions, ratio, share_of_one_row
+from .jackknife import NOTHING_LEFT, Deletions, difference_of, ratio, share_of_one_row
 from .units import Rows, Undefined, Units
 
 # With fewer rows that differ, their largest gap says little of how large the next could be.
@@ -20,8 +21,7 @@ class Loss:
     of_rows: Callable[[Array, Array], Array]
 
     def __call__(self, rows: Rows, units: Units) -> Deletions:
-        a, b = self.of_rows(rows.truth, rows.a), self.of_rows(rows.truth, rows.b)
-        return _of_means(-a, -b, units)
+        return of_means(rows, units, lambda output: -self.of_rows(rows.truth, output))
 
 
 def absolute_error(truth: Array, predicted: Array) -> Array:
@@ -46,28 +46,28 @@ def brier_loss(columns: Array, probabilities: Array) -> Array:
     return losses / 2 if probabilities.shape[1] == 2 else losses
 
 
-def neg_log_loss(rows: Rows, units: Units) -> Deletions:
-    """The truth holds each row's column among the probabilities."""
+def log_loss(columns: Array, probabilities: Array, eps: float) -> Array:
+    chances = probabilities[np.arange(len(columns)), columns].astype(float)
+    losses: Array = -np.log(np.clip(chances, eps, 1 - eps))
+    return losses
+
+
+def neg_log_loss(rows: Rows, units: Units, among: Sequence[Array] = ()) -> Deletions:
+    """The truth holds each row's column. `among` are the outputs that these are ranked with."""
     # Clipped apart, the same predictions would score differently in float32 and float64.
-    eps = max(float(np.finfo(output.dtype).eps) for output in (rows.a, rows.b))
-    every_row = np.arange(units.n_rows)
-    a, b = (
-        np.log(np.clip(output[every_row, rows.truth].astype(float), eps, 1 - eps))
-        for output in (rows.a, rows.b)
-    )
-    return _of_means(a, b, units)
+    eps = max(float(np.finfo(output.dtype).eps) for output in [*rows.outputs, *among])
+    return Loss(partial(log_loss, eps=eps))(rows, units)
 
 
 def neg_root_mean_squared_error(rows: Rows, units: Units) -> Deletions:
-    def root_and_changes(predicted: Array) -> tuple[float, Array]:
+    def score_and_changes(predicted: Array) -> tuple[float, Array]:
         squares = squared_error(rows.truth, predicted)
         mean, changes = _mean(squares, units), _changes(squares, units)
         changes = np.where(mean + changes <= NOTHING_LEFT * mean, -mean, changes)
         # The difference of two roots, in a form that does not cancel.
-        return np.sqrt(mean), ratio(changes, np.sqrt(mean + changes) + np.sqrt(mean))
+        return -np.sqrt(mean), -ratio(changes, np.sqrt(mean + changes) + np.sqrt(mean))
 
-    (root_a, changes_a), (root_b, changes_b) = root_and_changes(rows.a), root_and_changes(rows.b)
-    return Deletions(-root_a, -root_b, changes_b - changes_a, delta=0.0)
+    return Deletions(*rows.difference(score_and_changes))
 
 
 def r2(rows: Rows, units: Units) -> Deletions:
@@ -80,24 +80,24 @@ def r2(rows: Rows, units: Units) -> Deletions:
     if (variance + variance_changes).min() <= NOTHING_LEFT * variance < np.inf:
         raise Undefined("the target is constant but for one row or group")
     errors = Loss(squared_error)(rows, units)
-    score_a, score_b = 1 + errors.score_a / variance, 1 + errors.score_b / variance
-    lead = (errors.score_a - errors.score_b) / variance
+    lead = errors.scores @ rows.shares / variance
     changes = (errors.changes - lead * variance_changes) / (variance + variance_changes)
-    return Deletions(score_a, score_b, changes, delta=0.0)
+    return Deletions(1 + errors.scores / variance, changes)
 
 
 def mean_score(rows: Rows, units: Units) -> Deletions:
     """The outputs are the scores of single examples."""
-    a, b = rows.a.astype(float, copy=False), rows.b.astype(float, copy=False)
     one_row = share_of_one_row(np.ones(units.n_rows, bool), units)
-    return _of_means(a, b, units)._replace(delta=_step(a, b) * one_row / (1 + one_row))
+    step = _step(rows) if rows.b else 0.0
+    return of_means(rows, units)._replace(delta=step * one_row / (1 + one_row))
 
 
-def _step(a: Array, b: Array) -> float:
+def _step(rows: Rows) -> float:
     """Return how far apart the scores of one more example could be, if scores can tie."""
-    if all(((scores == 0) | (scores == 1)).all() for scores in (a, b)):
+    if all(((scores == 0) | (scores == 1)).all() for scores in rows.outputs):
         return 1.0
-    n_differing = np.count_nonzero(a != b)
+    a, b = (np.mean(runs, axis=0, dtype=float) for runs in (rows.a, rows.b))
+    n_differing = np.count_nonzero(difference_of(a, b) if len(rows.outputs) > 2 else a != b)
     if n_differing == len(a):
         return 0.0
     if n_differing < MIN_DIFFERING:
@@ -105,8 +105,15 @@ def _step(a: Array, b: Array) -> float:
     return float(abs(a - b).max())
 
 
-def _of_means(a: Array, b: Array, units: Units) -> Deletions:
-    return Deletions(_mean(a, units), _mean(b, units), _changes(a - b, units), delta=0.0)
+def of_means(
+    rows: Rows, units: Units, of_rows: Callable[[Array], Array] | None = None
+) -> Deletions:
+    def mean_and_values(output: Array) -> tuple[float, Array]:
+        values = of_rows(output) if of_rows else output.astype(float)
+        return _mean(values, units), values
+
+    scores, gaps = rows.difference(mean_and_values)
+    return Deletions(scores, _changes(gaps, units))
 
 
 def _mean(values: Array, units: Units) -> float:

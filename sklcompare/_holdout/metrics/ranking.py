@@ -15,8 +15,7 @@ from .jackknife import (
 )
 from .units import Rows, Undefined, Units, runs_of_ties, sort_by_code, sort_scores
 
-AUC_STEP = 0.2  # one more disagreement, in rows of the rarer class; tuned by simulation
-
+AUC_STEP = 0.5  # one more disagreement, in rows of the rarer class: a row halfway up the others
 PRECISION_STEP = 0.5  # one more disagreement, in positive rows; tuned by simulation
 MAX_EXACT_UNITS = 200  # with groups or weights; each unit takes a pass over the curve
 
@@ -30,35 +29,35 @@ def roc_auc(rows: Rows, units: Units) -> Deletions:
     pairs_left *= negatives_left
 
     signed_weights = units.sign(is_positive)
-    won_b, changes = _pairs_won(rows.b, signed_weights, units)
-    won_a, lost_a = _pairs_won(rows.a, signed_weights, units)
-    lead = won_a - won_b
+    won, changes = rows.difference(lambda scores: _pairs_won(scores, signed_weights, units))
+    lead = won @ rows.shares
     # In place, since fresh memory for a million rows costs more than the arithmetic.
-    changes -= lost_a
-    changes += lead
+    np.subtract(lead, changes, out=changes)
     changes /= pairs_left
     changes -= lead / n_pairs
     one_row = max(share_of_one_row(flags, units) for flags in (is_positive, ~is_positive))
-    return Deletions(won_a / n_pairs, won_b / n_pairs, changes, AUC_STEP * one_row)
+    return Deletions(won / n_pairs, changes, AUC_STEP * one_row)
 
 
 def roc_auc_ovr(rows: Rows, units: Units) -> Deletions:
     """The truth holds each row's column among the outputs."""
-    if rows.a.shape[1] == 2:
-        return roc_auc(Rows(rows.truth == 1, rows.a[:, 1], rows.b[:, 1]), units)
+
+    def of_column(column: int) -> Deletions:
+        return roc_auc(rows.map(lambda output: output[:, column], rows.truth == column), units)
+
+    if rows.a[0].shape[1] == 2:
+        return of_column(1)
     columns = np.flatnonzero(np.bincount(rows.truth)).tolist()
     if len(columns) < 2:
         raise Undefined("every row holds the same label")
-    scores, changes, delta = np.zeros(2), np.zeros(units.count), 0.0
+    scores, changes, delta = np.zeros(len(rows.outputs)), np.zeros(units.count), 0.0
     for column in columns:
-        is_label = rows.truth == column
-        require_two_units("one of the labels", units.count_holding(is_label), units)
-        one = roc_auc(Rows(is_label, rows.a[:, column], rows.b[:, column]), units)
-        scores += one.score_a, one.score_b
+        require_two_units("one of the labels", units.count_holding(rows.truth == column), units)
+        one = of_column(column)
+        scores += one.scores
         changes += one.changes
         delta = max(delta, one.delta)
-    score_a, score_b = scores / len(columns)
-    return Deletions(score_a, score_b, changes / len(columns), delta / len(columns))
+    return Deletions(scores / len(columns), changes / len(columns), delta / len(columns))
 
 
 def _pairs_won(scores: Array, signed_weights: Array, units: Units) -> tuple[float, Array]:
@@ -118,11 +117,9 @@ def average_precision(rows: Rows, units: Units) -> Deletions:
         raise Undefined("every row holds the positive label")
 
     signed_weights = units.sign(is_positive)
-    area_a, without_a = _Curve(rows.a, signed_weights, units).areas()
-    area_b, without_b = _Curve(rows.b, signed_weights, units).areas()
-    changes = (without_a - without_b) / left - (area_a - area_b) / total
-    delta = PRECISION_STEP * share_of_one_row(is_positive, units)
-    return Deletions(area_a / total, area_b / total, changes, delta)
+    areas, without = rows.difference(lambda scores: _Curve(scores, signed_weights, units).areas())
+    changes = without / left - areas @ rows.shares / total
+    return Deletions(areas / total, changes, PRECISION_STEP * share_of_one_row(is_positive, units))
 
 
 class _Curve:

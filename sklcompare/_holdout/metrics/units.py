@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -21,14 +21,41 @@ class Undefined(ValueError):
 
 
 class Rows(NamedTuple):
-    """The truth and each model's output, with one entry for each row."""
+    """The truth, and the output of each run of A and of B, with one entry for each row."""
 
-    truth: Any
-    a: Any
-    b: Any
+    truth: Array
+    a: Sequence[Array]
+    b: Sequence[Array] = ()  # none, to score A alone
+
+    @property
+    def outputs(self) -> list[Array]:
+        return [*self.a, *self.b]
+
+    @property
+    def shares(self) -> list[float]:
+        """What each output counts for, in the mean of A's runs minus that of B's."""
+        return [1 / len(self.a) for _ in self.a] + [-1 / len(self.b) for _ in self.b]
+
+    def map(self, function: Callable[[Array], Array], truth: Array | None = None) -> Rows:
+        a, b = (list(map(function, runs)) for runs in (self.a, self.b))
+        return Rows(self.truth if truth is None else truth, a, b)
 
     def take(self, rows: Array | slice) -> Rows:
-        return Rows(self.truth[rows], self.a[rows], self.b[rows])
+        return self.map(lambda output: output[rows], self.truth[rows])
+
+    def difference(self, of_output: Callable[[Array], tuple[float, Array]]) -> tuple[Array, Array]:
+        """Return each run's score, and A's mean minus B's of the array that comes with it.
+
+        Those arrays are overwritten, since fresh memory costs more than the arithmetic.
+        """
+        scores, total = [], None
+        for output, share in zip(self.outputs, self.shares, strict=True):
+            score, values = of_output(output)
+            scores.append(score)
+            if share != 1:
+                values *= share
+            total = values if total is None else np.add(total, values, out=total)
+        return np.array(scores), np.asarray(total)
 
 
 @dataclass(frozen=True)
@@ -38,7 +65,6 @@ class Units:
     n_rows: int
     codes: Array | None = None  # numbered in order of appearance; None if each row is a unit
     weights: Array | None = None  # of the rows, all positive
-    in_sequence: bool = False  # whether it matters which units are neighbours
 
     @cached_property
     def count(self) -> int:
@@ -77,6 +103,12 @@ class Units:
         """Add up the rows' weighted values in each unit."""
         return self.pool(self.weigh(values))
 
+    def spread(self, values: Array) -> Array:
+        """Share out each unit's value among its rows."""
+        if self.codes is None:
+            return values
+        return self.weigh((values / self.sizes).take(self.codes))
+
     def count_holding(self, flagged: Array) -> int:
         return int(np.count_nonzero(self.pool(flagged)))
 
@@ -88,7 +120,7 @@ class Units:
     def in_blocks(self, n_blocks: int) -> Units:
         """Join neighbouring units into contiguous blocks."""
         positions = np.arange(self.n_rows) if self.codes is None else self.codes.astype(np.int64)
-        return replace(self, codes=positions * n_blocks // self.count, in_sequence=False)
+        return replace(self, codes=positions * n_blocks // self.count)
 
     def rescaled(self) -> Units:
         """Bring the weights near 1, by a power of two, so that their products stay in range."""
@@ -108,6 +140,13 @@ class Units:
         starts = np.searchsorted(bounds, np.arange(0, self.n_rows, BATCH_ROWS))
         for first, stop in pairwise(np.union1d(starts, self.count).tolist()):
             yield slice(first, stop), order[bounds[first] : bounds[stop]]
+
+
+def consecutive(codes: Array) -> Array:
+    """Renumber codes from 0 with no gaps, in the same order."""
+    if codes.max() > 4 * len(codes):
+        return np.unique(codes, return_inverse=True)[1]
+    return (np.cumsum(np.bincount(codes) > 0) - 1).take(codes)
 
 
 def sort_by_code(codes: Array) -> tuple[Array, Array]:
