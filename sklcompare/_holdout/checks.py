@@ -30,6 +30,7 @@ if TYPE_CHECKING:
     from .scored import MetricRows, ScoredRows
 
 MIN_RECODED, RECODED_SHARE = 10, 0.05  # of the rows
+MIN_HITS = 0.1  # of the rows, which a model under another coding of many labels does not reach
 MIN_ERRORS = 3  # standard errors of a better order of two labels
 MAX_LABELS = 200  # the search for a better order takes their cube
 MIN_DESIGN_EFFECT = 1.44  # of grouping on the variance, which widens an interval by a fifth
@@ -313,21 +314,24 @@ def _with_strays(signs: Signs, truth: Encoded, known: Sequence[Label], predicted
         return signs
     support, counts = np.bincount(truth.codes), np.bincount(predicted, minlength=n_true)
     # Stray labels stand in for true ones where both are common, as with positions for labels.
-    n_replaced = min(support[counts[:n_true] == 0].sum(), counts[n_true:].sum())
+    is_lacking = counts[:n_true] == 0
+    if np.mean(predicted == truth.codes) > MIN_HITS:  # then rare answers are just missed
+        is_lacking &= support >= MIN_RECODED
+    n_replaced = min(support[is_lacking].sum(), counts[n_true:].sum())
     is_sorted = bool((truth.codes[1:] >= truth.codes[:-1]).all())
     return signs._replace(
         strays=tuple(compress(known[n_true:], counts[n_true:])),
         n_stray_rows=int(counts[n_true:].sum()),
         seems_recoded=bool(n_replaced >= max(MIN_RECODED, RECODED_SHARE * support.sum())),
-        # Under another coding, a model would still tell the true labels apart.
-        seems_unshuffled=is_sorted and (n_true == 1 or _merges_labels(truth.codes, predicted)),
+        seems_unshuffled=is_sorted and not _could_be_recoded(truth.codes, predicted),
     )
 
 
-def _merges_labels(truth: Array, predicted: Array) -> bool:
-    """Tell whether two true labels, in sorted rows, mostly get the same prediction."""
-    runs = np.split(predicted, np.flatnonzero(np.diff(truth)) + 1)
-    return len({np.bincount(run).argmax() for run in runs}) < len(runs)
+def _could_be_recoded(truth: Array, predicted: Array) -> bool:
+    """Tell whether there is one predicted label for each of several true ones, in sorted rows."""
+    parts = np.split(predicted, np.flatnonzero(np.diff(truth)) + 1)
+    commonest = {np.bincount(part).argmax() for part in parts}
+    return 1 < len(parts) == len(commonest) == len(np.unique(predicted))
 
 
 # A calibrated model's covariances with the labels form a positive semi-definite matrix, and no

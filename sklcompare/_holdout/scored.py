@@ -338,11 +338,12 @@ def _plan(
     """Read what a metric takes, and return the rest of the work."""
     name = metric.scorer_name
     build = partial(MetricRows, scorer_name=name, uses_predict="predict" in metric.methods)
-    if name in CLOSED_FORMS and not held_out.is_multioutput:
-        # scikit-learn averages the precision of several classes, which has no closed form here.
-        if name != "average_precision" or len(held_out.truth.labels.values) <= 2:
-            truth, *outputs = getattr(held_out, CLOSED_FORMS[name][0])(metric)
-            return partial(build, truth=truth, outputs=tuple(outputs))
+    is_closed = name in CLOSED_FORMS and not held_out.is_multioutput
+    if is_closed and name == "average_precision":  # of several classes, it has no closed form here
+        is_closed = len(held_out.truth.labels.values) <= 2
+    if name and is_closed:
+        truth, *outputs = getattr(held_out, CLOSED_FORMS[name][0])(metric)
+        return partial(build, truth=truth, outputs=tuple(outputs))
 
     (positions, *outputs), scorers = held_out.for_scorer(metric)
     draw = Bootstrap(scorers, resampling, bool(laid_out["order"].time_ordered))

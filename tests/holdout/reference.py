@@ -84,9 +84,9 @@ def rms(weights):
     return np.sqrt(np.mean(weights**2))
 
 
-def delta_of_labels(metric, y, a, b, weights):
+def delta_of_labels(metric, y, a, b, weights, n_runs=1):
     """Score both models' rows at half weight, with one more row that is right or wrong."""
-    truth, predicted, halves = np.r_[y, y], np.r_[a, b], np.r_[weights, weights] / 2
+    truth, predicted, halves = np.r_[y, y], np.r_[a, b], np.r_[weights, weights] / 2 / n_runs
 
     def commonness(label):
         is_true, is_predicted = truth == label, predicted == label
