@@ -23,6 +23,7 @@ from sklcompare import (
     compare_predictions,
     compare_scores,
     load,
+    rank_predictions,
 )
 
 from ..helpers import as_printed, codes, tables, words
@@ -477,3 +478,18 @@ def test_ratios_are_advised_only_where_they_can_be_taken(table, first, advised):
     scores.iloc[0, 0] = first
     (found,) = compare_datasets(scores).diagnostics
     assert (found.code, "relative=True" in found.message) == ("mixed_scales", advised)
+
+
+def test_boards_of_held_out_sets(tmp_path):
+    rng, ranked, errors = np.random.default_rng(0), {}, []
+    for dataset in range(9):
+        y = rng.normal(0, 3, 60)
+        predictions = {name: rng.normal(y, noise) for name, noise in [("b", 2), ("a", 1), ("c", 3)]}
+        ranked[dataset] = rank_predictions(y, predictions, scoring="neg_mean_absolute_error")
+        errors.append([abs(values - y).mean() for values in predictions.values()])
+    result = compare_datasets(ranked)
+    assert ranked[0].record is None
+    np.testing.assert_allclose(-result.to_frame()[["b", "a", "c"]], errors)
+    assert headline(result).startswith("Choose a: it is the leader on MAE")
+    result.save(tmp_path / "benchmark.npz")
+    assert str(load(tmp_path / "benchmark.npz")) == str(result)
