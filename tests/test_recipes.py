@@ -55,7 +55,7 @@ def test_trackers_get_plain_data():
 
 
 def test_the_manuals_gate_fails_a_worse_model():
-    good, bad = GaussianNB().fit(X, y), DummyClassifier().fit(X, y)
+    good, bad = GaussianNB().fit(X, y), DummyClassifier(strategy="constant", constant=0).fit(X, y)
     names = {"compare_fitted": compare_fitted, "X_test": X, "y_test": y}
     run("decision.md", "The gate", new=good, old=bad, **names)
     with pytest.raises(AssertionError, match="DummyClassifier does not pass the gate"):
