@@ -10,12 +10,14 @@ import numpy as np
 from .._decision.checks import of_spellings
 from .._decision.diagnostics import Case, Findings, diagnose, warn_of_unsafe, withholding
 from .._decision.options import Options
+from .._utils.dependence import date_ranks, find_dates
 from .._utils.estimators import in_words, recipe, telling_names
 from .._utils.labels import Encoded, code_type, join_labels
 from .._utils.metrics import is_at_most_one
 from .._utils.validation import Array, Seed, check_int, draw_seed
+from .._utils.warnings import collected_warnings
 from . import checks
-from .backtests import draw_backtest
+from .backtests import draw_backtest, trains_on_past
 from .estimates import MAX_HALVINGS
 from .evidence import CVEvidence, CVMethod, CVTests
 from .fitting.cache import open_cache
@@ -65,11 +67,20 @@ class Experiment:
         if ttest_method == "half_sample" and (lack := lack_for_half_sample(cv, self.splits, setup)):
             raise ValueError(f"ttest_method='half_sample' needs {lack}.")
         self.design = replace(
-            design_of(self.splits, setup.groups, setup.times),
+            design_of(self.splits, setup.groups, self._find_times(cv)),
             lack_for_check=lack_for_check(cv, self.splits, setup),
         )
         self.models = _describe_models(setup)
         self.findings = self._look_before_fitting(cv)
+
+    def _find_times(self, cv: Any) -> Array | None:
+        """Return the given times, or the rows' dates if the user's own splits follow those."""
+        setup, work = self.setup, self.setup.work
+        if setup.times is not None or is_number_of_folds(cv):
+            return setup.times
+        dates = find_dates(work.X, work.y, features=work.X)
+        ranks = dates.ranks if dates else date_ranks(setup.split_params.get("groups", ()))
+        return ranks if ranks is not None and trains_on_past(self.splits, ranks) else None
 
     def _look_before_fitting(self, cv: Any) -> Findings:
         setup, work = self.setup, self.setup.work
@@ -186,8 +197,11 @@ class Experiment:
         if self.ttest_method == "auto":
             n_per_half = splits.repeat_of.count(splits.repeat_of[0])
             runner.expect((2 * MAX_HALVINGS * n_per_half - splits.kept[0]) * len(models))
+            # A filter that turns warnings into errors must not change the answer.
+            with collected_warnings(filters=[]):
+                attempts = runner.attempt(tasks)
             fits = []
-            for task, fit in zip(tasks, runner.attempt(tasks), strict=True):
+            for task, fit in zip(tasks, attempts, strict=True):
                 if isinstance(fit, Failure):
                     errors[self.setup.work.names[task.model]] = fit.error
                 # The scores of a model that failed are blanked when they join the record.

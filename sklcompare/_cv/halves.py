@@ -83,7 +83,7 @@ def lack_for_check(cv: Any, main: Splits, setup: Setup) -> str:
     """Return what the check needs and does not get, or nothing."""
     is_random = is_number_of_folds(cv) or (is_from_sklearn(cv) and type(cv) is not PredefinedSplit)
     if not is_random:
-        return "cv to be a number of folds, or one of scikit-learn's random or grouped splitters"
+        return "cv to be a number or a random splitter of scikit-learn's; a backtest needs times="
     if "groups" in setup.split_params and not setup.groups:  # routed under another name
         return "the splitter's groups to be passed as groups="
     if equivalent_folds(main.n_folds, main.test_train_ratio) < MIN_FOLDS:

@@ -358,12 +358,14 @@ def ranking_text(board: Leaderboard, evidence: CVEvidence) -> SettingText:
         used[row.ttest.method].append(shown_name[row.name])
     fallbacks = used.get("corrected", []) if method == "half_sample" else []
     calls = {way: f"The call on {listed(names)}" for way, names in used.items()}
+    if method == "auto" and board.segments and record.halves:
+        calls.setdefault("checked", "The ranking of the segments")
     return SettingText(
         title=title(record, board.leader.ttest),
         notes=[*variance_note(method, fallbacks), *weights_note(record, leader)],
         method=[
             evaluation(counted(len(board.rows), "model"), record, leader),
-            test_method(evidence, board.leader.ttest, used),
+            test_method(evidence, board.leader.ttest, calls),
             *fallback_note(fallbacks),
         ],
         provenance=provenance(record),

@@ -99,6 +99,13 @@ def test_every_door_tests_blocks(tmp_path):
         assert (board.withheld, "time_ordered" in codes(board)) == ((), True)
 
 
+def test_splits_made_by_the_dates_of_unsorted_rows_are_a_backtest():
+    cv = [(np.flatnonzero(t > DAYS), np.flatnonzero(t // 4 == DAYS // 4)) for t in (28, 32, 36)]
+    expected = backtest(times=DAYS, cv=ms.TimeSeriesSplit(3, test_size=4)).ttest
+    assert backtest(pd.DataFrame(X, index=DATES), cv=cv).ttest.scale == approx(expected.scale)
+    assert backtest(groups=DATES, cv=cv).ttest == expected
+
+
 def test_the_corrected_test_is_withheld():
     with pytest.warns(ComparisonWarning, match="time_ordered"):
         result = backtest(times=DATES, ttest_method="corrected")

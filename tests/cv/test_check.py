@@ -1,5 +1,7 @@
 """The default test: the corrected one, checked on half-samples where that could change a call."""
 
+import warnings
+
 import numpy as np
 import pytest
 from pytest import approx
@@ -206,6 +208,19 @@ def test_a_call_that_cannot_be_checked_is_widened(change, advice):
     assert (test.method, test.scale, test.df) == ("widened", approx(3**0.5 * plain.scale), plain.df)
     assert advice in words(result)
     assert "tripled" in result.methods()
+
+
+class WarnsOnFewRows(GaussianNB):
+    def fit(self, X, y):
+        if len(y) < 60:
+            warnings.warn("These are few rows.", stacklevel=2)
+        return super().fit(X, y)
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_warning_on_half_the_rows_is_no_failure():
+    result = compare(WarnsOnFewRows(), rope=barely_equivalent(**FOLDS), **FOLDS)
+    assert result.ttest.method == "checked"
 
 
 def test_a_real_leaderboard_agrees_with_the_pair(tmp_path):
