@@ -11,7 +11,8 @@ GROUPS = {
         *(comparator.forest, comparator.fewer_and_more_fits, comparator.dummies),
         *(comparator.the_check, comparator.segments),
         *(comparator.leaderboard, memory.large_x, racing.racing, racing.racing_rule),
-        *(holdout.held_out, holdout.held_out_scaling, datasets.bayesian, datasets.many_datasets),
+        *(holdout.held_out, holdout.many_systems, holdout.held_out_scaling),
+        *(datasets.bayesian, datasets.many_datasets),
     )
 }
 

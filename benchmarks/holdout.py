@@ -1,14 +1,15 @@
-"""Whole calls of compare_predictions against one call of the metric, and against scipy."""
+"""Whole calls on a held-out set, against scoring each model once, and against scipy."""
 
 import tracemalloc
 from functools import partial
 
 import numpy as np
+import pandas as pd
 from scipy.special import expit, softmax
 from scipy.stats import bootstrap
 from sklearn.metrics import f1_score, roc_auc_score
 
-from sklcompare import compare_per_example, compare_predictions
+from sklcompare import compare_per_example, compare_predictions, rank_per_example, rank_predictions
 
 from .fscore import groups_of_ten, labelled, weights
 from .measuring import Row, best_times, cost, speedup
@@ -16,11 +17,11 @@ from .measuring import Row, best_times, cost, speedup
 N_RESAMPLES, N_TIMED = 9999, 100
 
 
-def scored(n_rows):
-    """Return binary labels, and two models' probabilities with an AUC near 0.76."""
+def scored(n_rows, n_models=2):
+    """Return binary labels, and the models' probabilities with an AUC near 0.76."""
     rng = np.random.default_rng(0)
     truth = (rng.random(n_rows) < 0.3).astype(int)
-    return truth, *expit(truth - 1 + rng.normal(size=(2, n_rows)))
+    return truth, *expit(truth - 1 + rng.normal(size=(n_models, n_rows)))
 
 
 def three_columns(n_rows):
@@ -72,6 +73,43 @@ def against_scipy(data):
     return speedup("ROC AUC, 100,000 rows", seconds, baseline * N_RESAMPLES / N_TIMED, name, 20_000)
 
 
+def many_systems():
+    truth, *chances = scored(10**5, 40)
+    many, few = (
+        partial(rank_predictions, truth, dict(enumerate(chances[:count])), scoring="roc_auc")
+        for count in (40, 4)
+    )
+
+    def theirs():
+        return [roc_auc_score(truth, each) for each in chances]
+
+    np.testing.assert_allclose(many().leader.mean_score, max(theirs()))
+    seconds, of_few, baseline = best_times(many, few, theirs)
+    work = "Ranking 40 models by ROC AUC, 100,000 rows"
+    yield cost(work, seconds, baseline, "`roc_auc_score` of each", 1.2)
+    yield cost(work, seconds, of_few, "4 models", 12)
+    yield Row("Its peak memory, against 4 models'", "", "", peak(many) / peak(few), "<=", 12)
+
+    rng = np.random.default_rng(0)
+    keys = [f"system {n}" for n in range(50)], [f"question {n}" for n in range(20_000)]
+    grades = pd.MultiIndex.from_product(keys, names=["system", "question"]).to_frame(index=False)
+    grades = grades.assign(correct=rng.integers(2, size=len(grades))).sample(frac=1, random_state=0)
+    ours = partial(rank_per_example, grades, model="system", example="question", score="correct")
+    pivot = partial(grades.pivot_table, index="question", columns="system", values="correct")
+    np.testing.assert_allclose(ours().leader.mean_score, pivot().mean().max())
+    work = "A long table of 50 systems and 20,000 questions"
+    yield cost(work, *best_times(ours, pivot), "pandas' `pivot_table`", 5)
+
+
+def peak(call):
+    """Return the most memory that a call takes, in MB."""
+    tracemalloc.start()
+    call()
+    _, most = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    return most / 1e6
+
+
 # One of each closed form; the other averages and losses share these paths.
 INPUTS = {
     "accuracy": partial(labelled, n_labels=10),
@@ -116,10 +154,7 @@ def held_out_scaling():
         for metric, make in inputs.items():
             large, small = (_call(metric, make(n), options(n)) for n in (10**6, 10**5))
             times[metric] = best_times(large, small, rounds=4, seconds=0)
-            tracemalloc.start()
-            large()
-            peaks[metric] = tracemalloc.get_traced_memory()[1] / 1e6
-            tracemalloc.stop()
+            peaks[metric] = peak(large)
         slowest = max(times, key=lambda metric: times[metric][0] / times[metric][1])
         yield cost(
             f"1,000,000 rows, {work}: at worst `{slowest}`", *times[slowest], "100,000 rows", 15

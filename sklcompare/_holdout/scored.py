@@ -24,7 +24,15 @@ from .._utils.scorers import HeldOutMetric
 from .._utils.validation import LARGEST_SCORE, Array
 from . import checks, wording
 from .checks import Signs
-from .evidence import HoldoutEvidence, MetricEvidence, OnHeldOutRows, Origin, Sample, stacked
+from .evidence import (
+    HoldoutEvidence,
+    HoldoutMethod,
+    MetricEvidence,
+    OnHeldOutRows,
+    Origin,
+    Sample,
+    stacked,
+)
 from .held_out_set import HeldOutSet
 from .inputs import alike_if_rounded
 from .layout import Layout
@@ -41,7 +49,7 @@ from .metrics.estimate import (
 from .metrics.jackknife import ClosedForm, check_units
 from .metrics.labels import LabelEstimates, label_estimates
 from .metrics.means import mean_score, neg_log_loss
-from .metrics.units import Rows, Undefined, Units, consecutive
+from .metrics.units import Memo, Rows, Undefined, Units, consecutive
 
 if TYPE_CHECKING:
     from .._decision.leaderboard import Leaderboard
@@ -102,6 +110,7 @@ class ScoredRows(OnHeldOutRows):
         b: int,
         segment: int | None = None,
         whole_scale: float = 0.0,
+        memo: Memo | None = None,
     ) -> HoldoutEstimate:
         rows, units, order = self._rows(found, found.outputs, a, b), self.units, self.order
         members: Array | slice = slice(None)
@@ -110,7 +119,9 @@ class ScoredRows(OnHeldOutRows):
             rows, units, order = rows.take(members), units.take(members), order.take(members)
         unit_deviation = whole_scale * math.sqrt(self.units.count)
         if not found.resampled:
-            return jackknife(found.closed_form, rows, units, order, unit_deviation)
+            return jackknife(
+                found.closed_form, rows._replace(memo=memo), units, order, unit_deviation
+            )
         if not (of_all := found.resampled[0 if segment is None else segment + 1]):
             raise Undefined("the scorer failed")
         runs = np.r_[self._runs[a], self._runs[b]]
@@ -119,9 +130,9 @@ class ScoredRows(OnHeldOutRows):
         unit_deviation *= found.truth.dtype.kind == "f"  # only a regression has rare huge losses
         return bootstrap(resampled, misfits, rows, units, order, unit_deviation)
 
-    def whole(self, metric: str, a: int, b: int) -> HoldoutEstimate:
+    def whole(self, metric: str, a: int, b: int, memo: Memo | None = None) -> HoldoutEstimate:
         if (metric, a, b) not in self._estimates:
-            estimate = partial(self._estimate, self.metrics[metric], a, b)
+            estimate = partial(self._estimate, self.metrics[metric], a, b, memo=memo)
             self._estimates[metric, a, b] = _or_refuse(metric, estimate)
         return self._estimates[metric, a, b]
 
@@ -182,9 +193,13 @@ class ScoredRows(OnHeldOutRows):
         segment = segments[0] if segments else None
         scores = [math.fsum(runs) / len(runs) + 0.0 for runs in self.run_scores(metric, segment)]
 
+        df = self.units.count - 1.0
+        # Per-example scores are cheap, and A's depend on the rival where one is the other rounded.
+        memo: Memo | None = None if self.is_per_example else {}
+
         def against(rival: int) -> HoldoutEstimate:
             if rival != model and segment is None:
-                return self.whole(metric, model, rival)
+                return self.whole(metric, model, rival, memo)
             if rival != model and segment is not None:
                 found = self._in_segment(metric, model, rival, segment)
                 if found and not checks.has_few_disagreements(found):
@@ -192,16 +207,12 @@ class ScoredRows(OnHeldOutRows):
             # What cannot be tested in a segment cannot be ruled out there.
             a, b, scale = scores[model], scores[rival], LARGEST_SCORE / 100 * (rival != model)
             return HoldoutEstimate(
-                score_a=a, score_b=b, difference=a - b, scale=scale, df=self.df, rows_scale=scale
+                score_a=a, score_b=b, difference=a - b, scale=scale, df=df, rows_scale=scale
             )
 
         return stacked(list(map(against, rivals)), self.method(metric))
 
-    @property
-    def df(self) -> float:
-        return float(self.units.count - 1)
-
-    def method(self, metric: str) -> Any:
+    def method(self, metric: str) -> HoldoutMethod:
         return "bootstrap" if self.metrics[metric].resampled else "jackknife"
 
     def findings_for(self, case: Case) -> Findings:

@@ -242,5 +242,5 @@ def test_the_examples(capsys, monkeypatch):
     assert "is worse than old in the segment 'legal'" in capsys.readouterr().out
     runpy.run_path(EXAMPLES / "predictions_csv.py")
     assert "Per-label F1" in capsys.readouterr().out
-    with pytest.raises(SystemExit, match="0"):
-        runpy.run_path(EXAMPLES / "release_gate.py")
+    runpy.run_path(EXAMPLES / "release_gate.py")
+    assert "passes the gate" in capsys.readouterr().out

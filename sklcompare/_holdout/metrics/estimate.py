@@ -78,6 +78,7 @@ def jackknife(
     units = units.rescaled()
     check_units(units)
     deletions = closed_form(rows, units)
+    rows = rows._replace(memo=None)  # which holds for these units alone
     influence = influence_of(deletions, units.count)
     delta = deletions.delta or _segment_delta(unit_deviation, units)
 

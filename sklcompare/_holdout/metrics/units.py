@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -14,6 +14,9 @@ from ..._utils.labels import encode
 from ..._utils.validation import Array
 
 BATCH_ROWS = 2**15  # few enough for a batch's arrays to stay in the processor's cache
+
+
+Memo: TypeAlias = dict[int, tuple[float, Array]]
 
 
 class Undefined(ValueError):
@@ -26,6 +29,7 @@ class Rows(NamedTuple):
     truth: Array
     a: Sequence[Array]
     b: Sequence[Array] = ()  # none, to score A alone
+    memo: Memo | None = None  # what `difference` found for A's runs, to serve all of its rivals
 
     @property
     def outputs(self) -> list[Array]:
@@ -49,8 +53,10 @@ class Rows(NamedTuple):
         Those arrays are overwritten, since fresh memory costs more than the arithmetic.
         """
         scores, total = [], None
-        for output, share in zip(self.outputs, self.shares, strict=True):
-            score, values = of_output(output)
+        for run, (output, share) in enumerate(zip(self.outputs, self.shares, strict=True)):
+            score, values = (self.memo or {}).get(run) or of_output(output)
+            if self.memo is not None and run < len(self.a):
+                self.memo[run], values = (score, values), values.copy()
             scores.append(score)
             if share != 1:
                 values *= share
