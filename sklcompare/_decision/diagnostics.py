@@ -399,11 +399,12 @@ def partial_repeats(case: Case, share: float) -> Sentence:
 
 @_entry("the models came fitted, and cross-validation would judge untrained copies")
 def already_fitted(case: Case, models: Sequence[int]) -> Sentence:
+    door = "rank_fitted" if len(case.names) > 2 else "compare_fitted"
     return (
         f"{listed([case.names[model] for model in models])} came fitted, but cross-validation "
         "refits copies, so all that was learned is discarded; compare fitted models with "
-        "compare_fitted, and pass a model that was tuned on these rows as the search itself, "
-        "since its settings have seen the test rows."
+        f"{door}, and pass a model that was tuned on "
+        "these rows as the search itself, since its settings have seen the test rows."
     ), len(models) == len(case.names)
 
 

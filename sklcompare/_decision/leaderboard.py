@@ -137,6 +137,7 @@ class Leaderboard(Answer):
     See Also
     --------
     compare_estimators, compare_search, compare_scores : Make one.
+    rank_fitted, rank_predictions, rank_per_example : Make one on a held-out set.
     compare_datasets : Joins the leaderboards of many data sets.
 
     Examples

@@ -77,11 +77,8 @@ def of_ranking(scored: ScoredRows, case: Case) -> Findings:
     findings, (leader, *rivals) = scored.findings_of(range(len(case.names))), case.against_leader
     if "imbalanced_accuracy" in findings and case.passing:
         level = 1 - (1 - case.options.confidence_level) / len(rivals)
-        best = scored.best_by_macro_f1()
-        gaps = {model: scored.macro_f1(best, model) for model in case.passing if model != best}
-        worse = [
-            key for key, x in gaps.items() if x and x.difference > t_quantile(x.df, level) * x.scale
-        ]
+        gaps = scored.against_best_f1(case.passing).items()
+        worse = [model for model, x in gaps if x.difference > t_quantile(x.df, level) * x.scale]
         findings["imbalanced_accuracy"] = findings["imbalanced_accuracy"] | {"worse": worse}
     estimates = [scored.whole(case.metric, leader, rival) for rival in rivals]
     places = {

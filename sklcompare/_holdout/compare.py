@@ -2,9 +2,10 @@
 
 import copy
 import math
+import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
-from itertools import islice
+from itertools import chain, islice
 from typing import Any, Literal
 
 import numpy as np
@@ -13,12 +14,19 @@ from numpy.typing import ArrayLike
 from .._decision.diagnostics import Findings, warn_of_unsafe
 from .._decision.leaderboard import Leaderboard, rank
 from .._decision.options import Options, Rope, check_options, check_rope_metrics
+from .._utils.dependence import date_ranks
 from .._utils.estimators import default_names, in_words, recipe, telling_names
 from .._utils.frames import has_index, labelled_like
 from .._utils.labels import Label
-from .._utils.long_tables import read_long_table
+from .._utils.long_tables import LongTable, read_long_table
 from .._utils.metrics import UNNAMED
-from .._utils.tables import find_loss, inspect_scores, read_columns, refuse_long_table
+from .._utils.tables import (
+    find_loss,
+    inspect_scores,
+    is_split_heading,
+    read_columns,
+    refuse_long_table,
+)
 from .._utils.text import listed
 from .._utils.validation import (
     Alternative,
@@ -40,7 +48,9 @@ from .runs import Runs, each_run, refuse_matrices, runs_of
 from .scored import ScoredRows, score_examples, score_outputs
 
 FILL_ADVICE = "If a missing answer is a failure, pass its score, such as missing=0."
-PER_EXAMPLE = ("groups", "sample_weight", "segments")  # which may name a long table's columns
+RUN_HEADING = re.compile(r"(\w+_)?(seed|run|random_state)(_?(id|idx|index))?", re.IGNORECASE)
+SAMPLE_HEADINGS = ("sample", "attempt", "epoch", "trial")
+COLUMNS = ("groups", "sample_weight", "segments")  # which may name a long table's columns
 
 
 def compare_predictions(
@@ -359,6 +369,8 @@ def rank_predictions(
     resampling = check_resampling(n_resamples, n_jobs, random_state)
     per_row = RowOptions(groups, sample_weight, segments, time_ordered)
     names, systems = _read_systems("predictions", predictions)
+    if (heading := getattr(y_true, "name", None)) and isinstance(heading, str) and heading in names:
+        raise ValueError(f"predictions holds {heading!r}, which is y_true. Drop that column.")
     reading = {"scoring": scoring, "pos_label": pos_label, "classes": classes}
     held_out = read_given(y_true, each_run(systems), per_row, **reading)
     check_rope_metrics(options, [metric.name for metric in held_out.metrics])
@@ -498,10 +510,15 @@ def rank_per_example(
     if fill is not None and not math.isfinite(fill := check_real("missing", fill)):
         raise ValueError(f"missing must be 'raise' or a finite score; got {missing}.")
     if model is example is score is run is None:
-        origin, runs = _read_wide_table(scores, fill)
+        origin, runs, dates = *_read_wide_table(scores, fill), None
     else:
         headings = {"model": model, "example": example, "score": score, "run": run}
-        origin, runs, per_row = _read_long_table(scores, headings, fill, per_row)
+        long = read_long_table(scores, "example", fill=fill, **headings)
+        if fill is None:
+            long.refuse_missing(FILL_ADVICE)
+        _refuse_other_units(long, headings)
+        origin, runs, dates = _read_long_table(long)
+        per_row = per_row._replace(**{x: _column(long, x, getattr(per_row, x)) for x in COLUMNS})
     kept, layout = read_examples(runs, per_row)
     findings = _of_indexes(runs.values()) | inspect_scores(
         origin.names,
@@ -509,7 +526,7 @@ def rank_per_example(
         greater_is_better=greater_is_better,
         heading=score,
     )
-    return _rank(score_examples(kept, layout, origin, findings), options)
+    return _rank(score_examples(kept, layout, origin, findings, dates), options)
 
 
 def _losses(greater_is_better: bool | None) -> tuple[str, ...]:
@@ -561,6 +578,11 @@ def _read_wide_table(table: Any, fill: float | None) -> tuple[Origin, dict[str, 
     refuse_matrices(runs)
     if len(runs) == len(systems):
         refuse_long_table("scores", table, function="rank_per_example", unit="example")
+    if folds := list(filter(is_split_heading, names)):
+        raise ValueError(
+            f"scores has a column {folds[0]!r}, so its rows seem to be folds or seeds, which are "
+            "no independent examples. Use compare_scores for folds, and Runs for seeds."
+        )
     n_missing = []
     for argument, given in runs.items():
         values = as_floats(argument, as_vector(argument, given))
@@ -573,27 +595,42 @@ def _read_wide_table(table: Any, fill: float | None) -> tuple[Origin, dict[str, 
     return _with_missing(_origin(names, systems.values()), n_missing), runs
 
 
-def _read_long_table(
-    table: Any, headings: Mapping[str, Any], fill: float | None, per_row: RowOptions
-) -> tuple[Origin, dict[str, Any], RowOptions]:
-    long = read_long_table(table, "example", fill=fill, **headings)
-    if fill is None:
-        long.refuse_missing(FILL_ADVICE)
-
-    def column(argument: str, heading: Any) -> Any:
-        if (
-            argument == "segments"
-            and isinstance(heading, list)
-            and len(heading) <= len(long.columns)
-        ):
-            return {each: long.per_unit(argument, each) for each in heading}
-        return None if heading is None else long.per_unit(argument, heading)
-
-    per_row = per_row._replace(**{key: column(key, getattr(per_row, key)) for key in PER_EXAMPLE})
+def _read_long_table(long: LongTable) -> tuple[Origin, dict[str, Any], Array | None]:
+    """Also return the ranks of any dates among the columns that name the examples."""
     n_runs = tuple(np.bincount(long.run_models).tolist())
     origin = Origin(names=long.names, shown_names=long.names, n_runs=n_runs)
     runs = {f"run {place} of scores": scores for place, scores in enumerate(long.scores)}
-    return _with_missing(origin, long.is_missing.sum(axis=1)), runs, per_row
+    keys = zip(*long.units, strict=True) if isinstance(long.units[0], tuple) else [long.units]
+    dates = next((ranks for key in keys if (ranks := date_ranks(key)) is not None), None)
+    return _with_missing(origin, long.is_missing.sum(axis=1)), runs, dates
+
+
+def _column(long: LongTable, argument: str, heading: Any) -> Any:
+    if argument == "segments" and isinstance(heading, list) and len(heading) <= len(long.columns):
+        return {each: long.per_unit(argument, each) for each in heading}
+    return None if heading is None else long.per_unit(argument, heading)
+
+
+def _refuse_other_units(long: LongTable, headings: Mapping[str, Any]) -> None:
+    """Refuse folds or samples that would count as examples, and runs that would be averaged."""
+    named = {key: x if isinstance(x, list) else [x] for key, x in headings.items()}
+    for heading in named["example"]:
+        is_unit = is_split_heading(heading)
+        if len(named["example"]) > 1:  # beside an id, "split" names a part of a data set
+            is_unit = (is_unit and heading != "split") or heading in SAMPLE_HEADINGS
+        if is_unit:
+            raise ValueError(
+                f"The values of {heading!r} seem not to be independent examples. Folds go to "
+                "compare_scores, and seeds to run=; samples are averaged if example leaves them "
+                "out. If they are examples after all, rename the column."
+            )
+    for heading in long.columns if long.counts.max() > 1 and headings["run"] is None else ():
+        if RUN_HEADING.fullmatch(str(heading)) and heading not in chain(*named.values()):
+            raise ValueError(
+                f"The rows of one model and example would be averaged over {heading!r}. If those "
+                f"are training runs, that hides their noise: pass run={heading!r}. If they are "
+                "samples from one model, drop the column."
+            )
 
 
 def _with_missing(origin: Origin, of_runs: ArrayLike) -> Origin:
@@ -623,6 +660,9 @@ def _compare(scored: ScoredRows, options: Options) -> HoldoutComparison:
 
 def _rank(scored: ScoredRows, options: Options) -> Leaderboard:
     # The board outlives this call, and the user may overwrite the arrays that it would share.
-    board = rank(copy.deepcopy(scored), next(iter(scored.metrics)), options)
+    scored = copy.deepcopy(scored)
+    # Ties go to the first name, so that the order of the models changes no contender.
+    favoured = (-np.argsort(np.argsort(scored.names))).tolist()
+    board = rank(scored, next(iter(scored.metrics)), options, favoured=favoured)
     warn_of_unsafe(board.diagnostics, known=options.accept)
     return board

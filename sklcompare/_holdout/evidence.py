@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal, TypeAlias
@@ -22,7 +21,7 @@ from .._version import versions as current_versions
 from . import checks
 from .comparison import HoldoutComparison
 from .metrics.estimate import HoldoutEstimate
-from .metrics.jackknife import difference_of
+from .metrics.jackknife import difference_of, with_runs
 from .metrics.labels import LabelEstimates
 
 HoldoutMethod: TypeAlias = Literal["jackknife", "bootstrap"]
@@ -138,14 +137,8 @@ class HoldoutEvidence(OnHeldOutRows):
         return np.array(self.metrics[metric].whole.deviations) if has_runs else None
 
     def least_half_width(self, metric: str, level: float) -> float:
-        variance = df_terms = 0.0
-        deviations = self.metrics[metric].whole.deviations
-        for deviation, n_runs in zip(deviations, self.origin.n_runs, strict=True):
-            share = (deviation / (max(deviations) or 1)) ** 2 / n_runs
-            variance, df_terms = variance + share, df_terms + share**2 / max(n_runs - 1, 1)
-        if not variance:
-            return 0.0
-        return t_quantile(variance**2 / df_terms, level) * math.sqrt(variance) * max(deviations)
+        scale, df = with_runs(0.0, 1.0, self.metrics[metric].whole.deviations, self.origin.n_runs)
+        return float(scale * t_quantile(float(df), level))
 
     def findings_for(self, case: Case) -> Findings:
         return checks.of_pair(self, case)

@@ -72,7 +72,9 @@ def given_outputs(
     argument: str, given: Any, metrics: Sequence[HeldOutMetric], classes: tuple[Label, ...] | None
 ) -> Outputs:
     if callable(getattr(given, "predict", None)):
-        raise TypeError(f"{argument} is a model; pass its predictions, or use compare_fitted.")
+        raise TypeError(
+            f"{argument} is a model; pass its predictions, or use compare_fitted or rank_fitted."
+        )
     if not isinstance(given, Mapping):
         method = _method_of_bare(argument, given, metrics)
         return Outputs(
@@ -84,7 +86,7 @@ def given_outputs(
     if unknown := [key for key in given if key not in METHODS]:
         raise ValueError(
             f"{argument} has the key {unknown[0]!r}, but a dict of predictions takes only "
-            f"{listed(list(map(repr, METHODS)))}."
+            f"{listed(list(map(repr, METHODS)))}. For many models, use rank_predictions."
         )
     for metric in metrics:
         if not given.keys() & metric.methods:
@@ -125,7 +127,7 @@ def kind_of_fitted(name: str, estimator: Any) -> TargetKind | None:
         check_is_fitted(_fitted_part(estimator))
     except NotFittedError as error:
         raise NotFittedError(
-            f"{name} is not fitted, and compare_fitted never fits. Fit it on other rows, or "
+            f"{name} is not fitted, and nothing is fitted here. Fit it on other rows, or "
             "compare recipes by cross-validation with ModelComparator."
         ) from error
     kinds: dict[str | None, TargetKind | None]

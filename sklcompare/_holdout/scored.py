@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -13,7 +13,6 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from scipy import sparse
 
-from .._decision.corrected import deviation
 from .._decision.diagnostics import Case, Findings
 from .._decision.ttest import Estimate, Question
 from .._utils.dependence import Dates, date_ranks, find_dates, find_ids
@@ -42,11 +41,13 @@ from .metrics.estimate import (
     HoldoutEstimate,
     Order,
     bootstrap,
+    disagreements,
+    estimate_of,
     jackknife,
     periods_of,
     stand_in_runs,
 )
-from .metrics.jackknife import ClosedForm, check_units
+from .metrics.jackknife import ClosedForm, check_units, deviation_of, mean_of
 from .metrics.labels import LabelEstimates, label_estimates
 from .metrics.means import mean_score, neg_log_loss
 from .metrics.units import Memo, Rows, Undefined, Units, consecutive
@@ -72,6 +73,15 @@ class MetricRows:
     resampled: tuple[Resampled | None, ...] = ()
 
     @property
+    def method(self) -> HoldoutMethod:
+        return "bootstrap" if self.resampled else "jackknife"
+
+    def resampled_in(self, segment: int | None) -> Resampled:
+        if found := self.resampled[0 if segment is None else segment + 1]:
+            return found
+        raise Undefined("the scorer failed")
+
+    @property
     def closed_form(self) -> ClosedForm:
         if self.scorer_name == "neg_log_loss":
             return partial(neg_log_loss, among=self.outputs)
@@ -95,13 +105,20 @@ class ScoredRows(OnHeldOutRows):
         bounds = pairwise([0, *accumulate(self.origin.n_runs)])
         self._runs = [slice(*ends) for ends in bounds]
         self._estimates: dict[tuple[str, int, int], HoldoutEstimate] = {}
-        self._scores: dict[tuple[str, int | None], Array] = {}
+        self._scores: dict[tuple[str, int | None], list[Array]] = {}
 
-    def _rows(self, found: MetricRows, outputs: Sequence[Array], a: int, b: int) -> Rows:
-        rows = Rows(found.truth, outputs[self._runs[a]], outputs[self._runs[b]])
-        if self.is_per_example and len(rows.outputs) == 2:
-            return Rows(found.truth, *([x] for x in alike_if_rounded(*rows.outputs)))
-        return rows
+    def _rows(self, found: MetricRows, a: int, b: int) -> Rows:
+        of_a, of_b = found.outputs[self._runs[a]], found.outputs[self._runs[b]]
+        if self.is_per_example and len(of_a) == len(of_b) == 1:
+            of_a, of_b = ((scores,) for scores in alike_if_rounded(of_a[0], of_b[0]))
+        return Rows(found.truth, of_a, of_b)
+
+    def _part(self, segment: int | None) -> tuple[Array | slice, Units, Order]:
+        """Return the rows of a segment, or all of them, and how they hang together."""
+        if segment is None:
+            return slice(None), self.units, self.order
+        members = self.members[segment]
+        return members, self.units.take(members), self.order.take(members)
 
     def _estimate(
         self,
@@ -109,24 +126,18 @@ class ScoredRows(OnHeldOutRows):
         a: int,
         b: int,
         segment: int | None = None,
-        whole_scale: float = 0.0,
+        *,
+        unit_deviation: float = 0.0,
         memo: Memo | None = None,
     ) -> HoldoutEstimate:
-        rows, units, order = self._rows(found, found.outputs, a, b), self.units, self.order
-        members: Array | slice = slice(None)
-        if segment is not None:
-            members = self.members[segment]
-            rows, units, order = rows.take(members), units.take(members), order.take(members)
-        unit_deviation = whole_scale * math.sqrt(self.units.count)
+        members, units, order = self._part(segment)
+        rows = self._rows(found, a, b).take(members)._replace(memo=memo)
         if not found.resampled:
-            return jackknife(
-                found.closed_form, rows._replace(memo=memo), units, order, unit_deviation
-            )
-        if not (of_all := found.resampled[0 if segment is None else segment + 1]):
-            raise Undefined("the scorer failed")
+            return jackknife(found.closed_form, rows, units, order, unit_deviation)
+        scores, draws, effective_n = found.resampled_in(segment)
         runs = np.r_[self._runs[a], self._runs[b]]
-        resampled = Resampled(of_all.scores[runs], of_all.draws[runs], of_all.effective_n)
-        misfits = self._rows(found, found.misfits, a, b).take(members)
+        resampled = Resampled(scores[runs], draws[runs], effective_n)
+        misfits = self._rows(replace(found, outputs=found.misfits), a, b).take(members)
         unit_deviation *= found.truth.dtype.kind == "f"  # only a regression has rare huge losses
         return bootstrap(resampled, misfits, rows, units, order, unit_deviation)
 
@@ -137,50 +148,50 @@ class ScoredRows(OnHeldOutRows):
         return self._estimates[metric, a, b]
 
     def _in_segment(self, metric: str, a: int, b: int, segment: int) -> HoldoutEstimate | None:
-        whole_scale = self.whole(metric, a, b).rows_scale
+        of_unit = self.whole(metric, a, b).rows_scale * math.sqrt(self.units.count)
         with suppress(Undefined):
-            return self._estimate(self.metrics[metric], a, b, segment, whole_scale)
+            return self._estimate(self.metrics[metric], a, b, segment, unit_deviation=of_unit)
         return None
 
-    def macro_f1(self, a: int, b: int) -> HoldoutEstimate | None:
+    def against_best_f1(self, models: Iterable[int]) -> dict[int, HoldoutEstimate]:
+        """Estimate by how much these models trail the best one on macro F1, if that is defined."""
         with suppress(Undefined):
-            return self._estimate(self.predicted, a, b) if self.predicted else None
-        return None
+            if found := self.predicted:
+                best = int(np.argmax([runs.mean() for runs in self._run_scores(found)]))
+                return {x: self._estimate(found, best, x) for x in models if x != best}
+        return {}
 
     @np.errstate(over="ignore", invalid="ignore")  # the test refuses what overflowed
-    def _run_scores(self, found: MetricRows, segment: int | None = None) -> Array:
+    def _run_scores(self, found: MetricRows, segment: int | None = None) -> list[Array]:
+        """Return the scores of each system's runs."""
         if found.resampled:
-            resampled = found.resampled[0 if segment is None else segment + 1]
-            return resampled.scores if resampled else np.full(len(found.outputs), np.nan)
-        units, members = self.units, slice(None) if segment is None else self.members[segment]
-        units = (units if isinstance(members, slice) else units.take(members)).rescaled()
-        check_units(units)
-        each = (Rows(found.truth, [output]).take(members) for output in found.outputs)
-        return np.concatenate([found.closed_form(rows, units).scores for rows in each])
+            scores = found.resampled_in(segment).scores
+        else:
+            members, units, _ = self._part(segment)
+            check_units(units := units.rescaled())
+            each = (Rows(found.truth, [output]).take(members) for output in found.outputs)
+            scores = np.concatenate([found.closed_form(rows, units).scores for rows in each])
+        return [scores[runs] for runs in self._runs]
 
     def run_scores(self, metric: str, segment: int | None = None) -> list[Array]:
-        """Return the scores of each system's runs, with NaN in a segment that has none."""
+        """Do so once, with NaN in a segment where the metric is undefined."""
         if (metric, segment) not in self._scores:
             score = partial(self._run_scores, self.metrics[metric], segment)
-            scores = np.full(self._runs[-1].stop, np.nan)
-            with suppress(Undefined):
+            try:
                 scores = _or_refuse(metric, score) if segment is None else score()
+            except Undefined:
+                scores = [np.array([np.nan])] * len(self.names)
             self._scores[metric, segment] = scores
-        return [self._scores[metric, segment][runs] for runs in self._runs]
+        return self._scores[metric, segment]
 
     def scores(self, metric: str, *, by_segment: bool = False) -> Array:
         places = range(len(self.members)) if by_segment else [None]
-        means = [[math.fsum(x) / len(x) for x in self.run_scores(metric, at)] for at in places]
+        means = [list(map(mean_of, self.run_scores(metric, place))) for place in places]
         return np.array(means if by_segment else means[0])
 
-    def best_by_macro_f1(self) -> int:
-        scores = self._run_scores(self.predicted) if self.predicted else np.zeros(0)
-        return int(np.argmax([scores[runs].mean() for runs in self._runs]))
-
     def deviations(self, metric: str) -> Array | None:
-        if min(self.origin.n_runs) == 1:
-            return None
-        return np.array([deviation(runs) for runs in self.run_scores(metric)])
+        has_runs = min(self.origin.n_runs) > 1
+        return np.array(list(map(deviation_of, self.run_scores(metric)))) if has_runs else None
 
     def estimate(
         self,
@@ -191,29 +202,22 @@ class ScoredRows(OnHeldOutRows):
         segments: Sequence[int] | None = None,
     ) -> Estimate:
         segment = segments[0] if segments else None
-        scores = [math.fsum(runs) / len(runs) + 0.0 for runs in self.run_scores(metric, segment)]
-
-        df = self.units.count - 1.0
+        scores = self.run_scores(metric, segment)
         # Per-example scores are cheap, and A's depend on the rival where one is the other rounded.
         memo: Memo | None = None if self.is_per_example else {}
 
         def against(rival: int) -> HoldoutEstimate:
-            if rival != model and segment is None:
+            if rival == model:
+                return estimate_of(scores[model], scores[model], 0.0, self.units.count - 1)
+            if segment is None:
                 return self.whole(metric, model, rival, memo)
-            if rival != model and segment is not None:
-                found = self._in_segment(metric, model, rival, segment)
-                if found and not checks.has_few_disagreements(found):
-                    return found
+            found = self._in_segment(metric, model, rival, segment)
+            if found and not checks.has_few_disagreements(found):
+                return found
             # What cannot be tested in a segment cannot be ruled out there.
-            a, b, scale = scores[model], scores[rival], LARGEST_SCORE / 100 * (rival != model)
-            return HoldoutEstimate(
-                score_a=a, score_b=b, difference=a - b, scale=scale, df=df, rows_scale=scale
-            )
+            return estimate_of(scores[model], scores[rival], LARGEST_SCORE / 100, 1)
 
-        return stacked(list(map(against, rivals)), self.method(metric))
-
-    def method(self, metric: str) -> HoldoutMethod:
-        return "bootstrap" if self.metrics[metric].resampled else "jackknife"
+        return stacked(list(map(against, rivals)), self.metrics[metric].method)
 
     def findings_for(self, case: Case) -> Findings:
         return checks.of_ranking(self, case)
@@ -221,13 +225,8 @@ class ScoredRows(OnHeldOutRows):
     def findings_of(self, systems: Sequence[int]) -> Findings:
         """Return what the outputs of these systems give reason to doubt."""
         findings = self.findings.copy()
-        outputs = (
-            [output for system in systems for output in found.outputs[self._runs[system]]]
-            if len(systems) > 2
-            else self._rows(found, found.outputs, *systems).outputs
-            for found in self.metrics.values()
-        )
-        if all(np.array_equal(first, other) for first, *others in outputs for other in others):
+        pairs = (self._rows(x, *pair) for x in self.metrics.values() for pair in pairwise(systems))
+        if not any(disagreements(rows).any() for rows in pairs):
             findings["identical_predictions"] = {}
         signs = [self.signs[self._runs[system]] for system in systems]
         if constant := findings.get("no_better_than_constant"):
@@ -243,7 +242,7 @@ class ScoredRows(OnHeldOutRows):
     def pair(self, a: int, b: int) -> HoldoutEvidence:
         metrics = {
             name: MetricEvidence(
-                method=self.method(name),
+                method=found.method,
                 scorer_name=found.scorer_name,
                 uses_predict=found.uses_predict,
                 whole=self.whole(name, a, b),
@@ -252,9 +251,10 @@ class ScoredRows(OnHeldOutRows):
             for name, found in self.metrics.items()
         }
         findings = self.findings_of([a, b])
-        if "imbalanced_accuracy" in findings and (f1 := self.macro_f1(a, b)):
-            estimate = {"f1": (f1.difference, f1.scale, f1.df)}
-            findings["imbalanced_accuracy"] = findings["imbalanced_accuracy"] | estimate
+        if (balance := findings.get("imbalanced_accuracy")) and self.predicted:
+            with suppress(Undefined):
+                f1 = self._estimate(self.predicted, a, b)
+                findings["imbalanced_accuracy"] = balance | {"f1": (f1.difference, f1.scale, f1.df)}
         shared = {name: getattr(self, name) for name in OnHeldOutRows.__dataclass_fields__}
         shared.update(origin=self.origin.select(a, b), findings=findings, metrics=metrics)
         widenings = {found.whole.widened_by for found in metrics.values()}
@@ -267,7 +267,7 @@ class ScoredRows(OnHeldOutRows):
     def _of_labels(self, a: int, b: int, widenings: set[Any]) -> LabelEstimates | None:
         if not self.predicted:
             return None
-        rows, units = self._rows(self.predicted, self.predicted.outputs, a, b), self.units
+        rows, units = self._rows(self.predicted, a, b), self.units
         found = label_estimates(rows, units.rescaled(), bool(self.order.time_ordered))
         if widenings != {None}:  # what ties the rows together does so for each label too
             if self.order.dates is not None:
@@ -294,12 +294,16 @@ def _or_refuse(metric: str, work: Callable[[], Any]) -> Any:
 
 
 def score_examples(
-    scores: Sequence[Array], layout: Layout, origin: Origin, findings: Findings
+    scores: Sequence[Array],
+    layout: Layout,
+    origin: Origin,
+    findings: Findings,
+    dates: Array | None = None,
 ) -> ScoredRows:
-    """`scores` holds those of each run."""
+    """`scores` holds those of each run, and `dates` the ranks of any that no index shows."""
     metric = MetricRows(truth=np.zeros(layout.n_rows, bool), outputs=tuple(scores))
     return ScoredRows(
-        **_laid_out(layout),
+        **_laid_out(layout, dates),
         origin=origin,
         metrics={UNNAMED: metric},
         findings=checks.of_layout(layout) | findings,
@@ -381,7 +385,7 @@ def _plan(
     return resample
 
 
-def _laid_out(layout: Layout) -> dict[str, Any]:
+def _laid_out(layout: Layout, dates: Array | None = None) -> dict[str, Any]:
     """Return the fields of `ScoredRows` that tell how the rows hang together."""
     units, inputs = Units(layout.n_rows, layout.groups, layout.weights), layout.inputs
     members = tuple(layout.segments.members()) if layout.segments else ()
@@ -392,7 +396,7 @@ def _laid_out(layout: Layout) -> dict[str, Any]:
     levels = find_ids(*inputs.values()) if layout.groups is None else ()
     ids = {name: consecutive(layout.keep(codes)) for name, codes in levels}
     ids = {name: codes for name, codes in ids.items() if 0 < codes.max() < len(codes) - 1}
-    dates, are_sorted = _find_dates(layout)
+    dates, are_sorted = _find_dates(layout, dates)
     sample = Sample(
         n_rows=layout.n_rows,
         n_groups=None if layout.groups is None else units.count,
@@ -408,16 +412,17 @@ def _laid_out(layout: Layout) -> dict[str, Any]:
     return {"sample": sample, "units": units, "order": order, "members": members}
 
 
-def _find_dates(layout: Layout) -> tuple[Array | None, bool]:
+def _find_dates(layout: Layout, given: Array | None) -> tuple[Array | None, bool]:
     """Return each row's date, and whether the rows, or else the groups, are in their order."""
     groups = layout.groups
     if layout.time_ordered is False:
         return None, True
     if groups is not None and (ranks := date_ranks(layout.group_ids)) is not None:
         return ranks[groups], Dates("", ranks).are_sorted
-    if not (found := find_dates(*layout.inputs.values(), features=layout.inputs.get("X"))):
+    found = find_dates(*layout.inputs.values(), features=layout.inputs.get("X"))
+    if not found and given is None:
         return None, True
-    ranks = layout.keep(found.ranks)
+    ranks = layout.keep(found.ranks if found else given)
     in_order = ranks if groups is None else ranks[np.unique(groups, return_index=True)[1]]
     return ranks, len(in_order) < 2 or Dates("", in_order).are_sorted
 

@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
-from .._decision.corrected import deviation
 from .._report import pair, slices
 from .._report.blocks import Block, Folded, Paragraph, notes, software
 from .._report.leaderboard import SettingText
 from .._report.plots.slices import SliceDisplay
 from .._utils.metrics import UNNAMED
 from .._utils.text import MAX_TEXT, counted, listed, quoted, short_names
+from .metrics.jackknife import deviation_of
 
 if TYPE_CHECKING:
     from .._decision.leaderboard import Leaderboard
@@ -75,10 +75,7 @@ def ranking_text(board: Leaderboard, scored: ScoredRows) -> SettingText:
     estimates = [scored.whole(board.metric, leader, rival) for rival in rivals]
     remarks = _missing(scored)
     if max(scored.origin.n_runs) > 1:
-        spreads = [
-            float(deviation(runs)) if len(runs) > 1 else 0.0
-            for runs in scored.run_scores(board.metric)
-        ]
+        spreads = [float(deviation_of(runs)) for runs in scored.run_scores(board.metric)]
         shares = f"Between the first two, {_shares(estimates[0])}"
         remarks.insert(0, f"{_run_counts(scored, spreads, [leader, *rivals])} {shares}")
     title = board.shown(board.leader).metric
@@ -142,8 +139,7 @@ def _runs(result: HoldoutComparison) -> list[str]:
     evidence, estimate = result.evidence, result.evidence.metrics[result.metric].whole
     if max(evidence.origin.n_runs) == 1:
         return []
-    shares = _shares(estimate)
-    return [f"{_run_counts(evidence, estimate.deviations, [0, 1])} Here {shares}"]
+    return [f"{_run_counts(evidence, estimate.deviations, [0, 1])} Here {_shares(estimate)}"]
 
 
 def _run_counts(evidence: OnHeldOutRows, spreads: Sequence[float], order: Sequence[int]) -> str:
@@ -161,9 +157,10 @@ def _shares(estimate: HoldoutEstimate) -> str:
     if not estimate.scale:
         return "neither the rows nor the runs show any noise."
     of_rows = (estimate.rows_scale / estimate.scale) ** 2
+    wanted = "rows" if of_rows > 0.6 else "runs" if of_rows < 0.4 else "of both"
     return (
         f"{of_rows:.0%} of the noise comes from the rows and {1 - of_rows:.0%} from the runs, so "
-        f"more {'rows' if of_rows > 0.5 else 'runs'} would narrow the interval most."
+        f"more {wanted} would narrow the interval most."
     )
 
 

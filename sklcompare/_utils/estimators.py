@@ -26,7 +26,7 @@ def check_estimators(estimators: Mapping[str, Any]) -> bool:
         if isinstance(estimator, FrozenEstimator):
             raise ValueError(
                 f"{name} is a FrozenEstimator, which is never refitted and would be scored on "
-                "its own training rows. For fitted models and a held-out set, use compare_fitted."
+                "its own training rows. For fitted models, use compare_fitted or rank_fitted."
             )
         # Asked of the class, since a stack has no predict until it is fitted.
         if not all(hasattr(type(estimator), method) for method in ("get_params", "fit", "predict")):

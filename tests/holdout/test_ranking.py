@@ -18,6 +18,7 @@ from sklcompare import (
     ComparisonWarning,
     Runs,
     compare_datasets,
+    compare_estimators,
     compare_fitted,
     compare_per_example,
     compare_predictions,
@@ -256,3 +257,47 @@ def test_tables_that_would_be_misread(grades):
     assert rank_per_example(losses, greater_is_better=False).leader.name == min(
         losses, key=lambda name: losses[name].mean()
     )
+
+
+def test_folds_samples_and_seeds_are_no_examples(grades):
+    seeded = pd.concat([grades.assign(seed=seed) for seed in (1, 2)])
+    with pytest.raises(ValueError, match="pass run='seed'"):
+        rank_per_example(seeded, **NAMED)
+    for column, example in [("sample", ["question", "sample"]), ("fold", "fold")]:
+        with pytest.raises(ValueError, match=f"{column!r} seem not to be independent examples"):
+            rank_per_example(
+                seeded.rename(columns={"seed": column}), **NAMED | {"example": example}
+            )
+    with pytest.raises(ValueError, match="compare_scores for folds"):
+        rank_per_example(CHANCES | {"fold": np.arange(N) % 5})
+    table = pd.DataFrame(LABELS | {"label": Y})
+    with pytest.raises(ValueError, match="'label', which is y_true"):
+        rank_predictions(table["label"], table)
+
+
+def test_dates_among_the_columns_that_name_an_example():
+    index = pd.MultiIndex.from_product([range(12), pd.date_range("2024", periods=20)])
+    shocks = np.tile(np.random.default_rng(0).normal(size=20), 12)
+    wide = pd.DataFrame({"a": CHANCES["best"] + shocks, "b": CHANCES["poor"]}, index)
+    long = wide.rename_axis(["store", "day"]).reset_index().melt(["store", "day"])
+    board = rank_per_example(long, model="variable", example=["store", "day"], score="value")
+    assert board.rows == rank_per_example(wide).rows
+    assert board.rows[1].ttest.df <= 19
+
+
+def test_the_order_of_tied_models_changes_nothing():
+    tied = {"b": Y, "a": Y[::-1], "c": Y * (np.arange(N) > 30)}
+    one, other = (rank_per_example(dict(order(tied.items()))) for order in (list, reversed))
+    assert [(x.name, x.contender) for x in one.rows] == [(x.name, x.contender) for x in other.rows]
+
+
+def test_a_default_accuracy_where_macro_f1_is_undefined():
+    y = np.r_[1, np.zeros(99, int)]
+    assert rank_predictions(y, {"a": y, "b": np.r_[y[:70], [1] * 30]}).leader.name == "a"
+
+
+def test_fitted_models_under_cross_validation_are_sent_here():
+    X, y = load_wine(return_X_y=True)
+    trees = [DecisionTreeClassifier(max_depth=depth).fit(X, y) for depth in (1, 2, 3)]
+    with pytest.warns(ComparisonWarning, match="with rank_fitted"):
+        compare_estimators(trees, X, y, n_repeats=1, ttest_method="corrected")

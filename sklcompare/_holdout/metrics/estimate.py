@@ -6,7 +6,7 @@ import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -22,8 +22,10 @@ from .jackknife import (
     autocorrelation_of,
     check_units,
     count_blocks,
+    deviation_of,
     difference_of,
     influence_of,
+    mean_of,
     reach,
     scale_and_df,
     with_runs,
@@ -47,8 +49,8 @@ class HoldoutEstimate:
     difference: float
     scale: float
     df: float
-    rows_scale: float  # the scale without the noise of the runs
-    deviations: tuple[float, ...] = (0.0, 0.0)  # of each system's runs
+    rows_scale: float = 0.0  # the scale without the noise of the runs
+    deviations: tuple[float, ...]  # of each system's runs
     n_blocks: int | None = None  # of time
     widened_by: Widening | None = None  # what the order showed, though none was declared
     autocorrelation: float = 0.0  # of neighbouring units, if that led to blocks
@@ -85,18 +87,19 @@ def jackknife(
     def student(influence: Influence, n_units: int) -> tuple[Array, Array]:
         return scale_and_df(influence, delta, n_units)
 
-    found = _estimate(deletions.scores, rows, *student(influence, units.count))
+    a, b = np.split(deletions.scores, [len(rows.a)])
+    found = estimate_of(a, b, *student(influence, units.count))
     found = replace(found, effective_n=None if deletions.delta else float(influence.effective_n))
     if order.time_ordered:
         changes = deletions.of_units
         autocorrelation = autocorrelation_of(changes - changes.mean())
         n_blocks = int(count_blocks(units.count, autocorrelation * bool(influence.standard_error)))
         blocked = influence_of(closed_form(rows, units.in_blocks(n_blocks)), n_blocks)
-        found = _with_noise(found, *student(blocked, n_blocks), n_blocks=n_blocks)
+        found = _with_noise(found, student(blocked, n_blocks), n_blocks=n_blocks)
     if influence.standard_error:
         clusters = _Clusters(partial(closed_form, rows), deletions, units, student)
         found = clusters.allow_for(order, found, rows)
-    return _with_runs(found, deletions.scores, rows)
+    return _with_runs(found, rows)
 
 
 @np.errstate(over="ignore", invalid="ignore")
@@ -120,7 +123,7 @@ def bootstrap(
     delta = _segment_delta(unit_deviation, units)
     noise = scale_and_df(Influence(scale, df / 2), delta, df + 1) if delta else (scale, df)
     found = replace(
-        _estimate(scores, rows, *noise),
+        estimate_of(scores[: len(rows.a)], scores[len(rows.a) :], *noise),
         n_blocks=min(MAX_BLOCKS, units.count) if order.time_ordered else None,
         n_disagreeing=units.count_holding(disagreements(rows)),
     )
@@ -136,7 +139,7 @@ def bootstrap(
 
         clusters = _Clusters(partial(of_means, misfits), deletions, units, student)
         found = clusters.allow_for(order._replace(ids=()) if found.n_blocks else order, found, rows)
-    return _with_runs(found, scores, rows)
+    return _with_runs(found, rows)
 
 
 def disagreements(rows: Rows) -> Array:
@@ -151,36 +154,25 @@ def _segment_delta(unit_deviation: float, units: Units) -> float:
     return SEGMENT_DEVIATIONS * unit_deviation / units.count
 
 
-def _estimate(
-    scores: Array, rows: Rows, scale: float | Array, df: float | Array
-) -> HoldoutEstimate:
-    # An exact sum is the same in any order of the runs, and adding turns -0.0 into 0.0.
-    a, b = (math.fsum(runs) / len(runs) + 0.0 for runs in np.split(scores, [len(rows.a)]))
+def estimate_of(a: Array, b: Array, scale: float | Array, df: float | Array) -> HoldoutEstimate:
+    """`a` and `b` hold the scores of each system's runs, whose noise is not yet counted."""
     return HoldoutEstimate(
-        score_a=a,
-        score_b=b,
-        difference=float(difference_of(a, b)),
+        score_a=mean_of(a),
+        score_b=mean_of(b),
+        difference=float(difference_of(mean_of(a), mean_of(b))),
         scale=float(scale),
         df=float(df),
-        rows_scale=float(scale),
+        deviations=(float(deviation_of(a)), float(deviation_of(b))),
     )
 
 
-def _with_noise(
-    found: HoldoutEstimate, scale: Array, df: Array, n_blocks: int | None
-) -> HoldoutEstimate:
-    return replace(
-        found, scale=float(scale), df=float(df), rows_scale=float(scale), n_blocks=n_blocks
-    )
+def _with_runs(found: HoldoutEstimate, rows: Rows) -> HoldoutEstimate:
+    scale, df = with_runs(found.scale, found.df, found.deviations, (len(rows.a), len(rows.b)))
+    return replace(found, scale=float(scale), df=float(df), rows_scale=found.scale)
 
 
-def _with_runs(found: HoldoutEstimate, scores: Array, rows: Rows) -> HoldoutEstimate:
-    if len(scores) == 2:
-        return found
-    systems = np.split(scores, [len(rows.a)])
-    scale, df = with_runs(found.scale, found.df, *systems)
-    deviations = tuple(float(deviation(runs)) if len(runs) > 1 else 0.0 for runs in systems)
-    return replace(found, scale=float(scale), df=float(df), deviations=deviations)
+def _with_noise(found: HoldoutEstimate, noise: tuple[Array, Array], **how: Any) -> HoldoutEstimate:
+    return replace(found, scale=float(noise[0]), df=float(noise[1]), **how)
 
 
 @dataclass(frozen=True)
@@ -220,8 +212,8 @@ class _Clusters:
             if units is not self.units:
                 deletions = self.delete(units)
             if periods.max() + 1 < units.count:
-                by_date = _with_noise(found, *self._noise(deletions.of_units, periods), None)
-                yield replace(by_date, widened_by="dates")
+                by_date = self._noise(deletions.of_units, periods)
+                yield _with_noise(found, by_date, widened_by="dates")
 
         # Tables are often sorted by label or segment, on which the difference may well depend.
         labels = None if rows.truth.dtype.kind == "f" else rows.truth
@@ -243,8 +235,8 @@ class _Clusters:
         if order.segments is not None and np.ptp(order.segments) >= n_blocks // BLOCKS_PER_SEGMENT:
             centred = of_labels
         blocks = (np.arange(n_periods) if periods is None else periods) * n_blocks // n_periods
-        in_blocks = _with_noise(found, *self._noise(centred, blocks), n_blocks)
-        yield replace(in_blocks, widened_by="blocks", autocorrelation=autocorrelation)
+        how = {"widened_by": "blocks", "n_blocks": n_blocks, "autocorrelation": autocorrelation}
+        yield _with_noise(found, self._noise(centred, blocks), **how)
 
 
 def periods_of(units: Units, dates: Array) -> tuple[Units, Array]:

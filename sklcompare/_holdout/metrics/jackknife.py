@@ -1,6 +1,7 @@
 """What deleting each unit does to a difference, and the Student's t that follows."""
 
-from collections.abc import Callable
+import math
+from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -84,17 +85,26 @@ def reach(scale: Any, df: Any) -> Any:
     return scale * stdtrit(df, 0.975)
 
 
-def with_runs(scale: Any, df: Any, *systems: Array) -> tuple[Array, Array]:
-    """Add the noise of each system's mean over runs (Welch 1947; Satterthwaite 1946).
+def mean_of(runs: Array) -> float:
+    """An exact sum is the same in any order of the runs, and adding turns -0.0 into 0.0."""
+    return math.fsum(runs) / len(runs) + 0.0
 
-    A system holds its scores, of shape (n_runs,) or (n_runs, n_labels). A single run adds nothing.
-    """
-    for scores in systems:
-        if (n_runs := len(scores)) > 1:
-            error = deviation(scores.T) / np.sqrt(n_runs)
-            total = np.hypot(scale, error)
-            share = ratio(error, total) ** 2
-            scale, df = total, ratio(1.0, ratio((1 - share) ** 2, df) + share**2 / (n_runs - 1))
+
+def deviation_of(runs: Array) -> Array:
+    """Return the standard deviation along the first axis, which is 0 for a single run."""
+    return deviation(runs.T) if len(runs) > 1 else np.zeros(runs.shape[1:])
+
+
+def with_runs(
+    scale: Any, df: Any, deviations: Iterable[Any], n_runs: Iterable[int]
+) -> tuple[Array, Array]:
+    """Add the noise of each system's mean over its runs (Welch 1947; Satterthwaite 1946)."""
+    for spread, count in zip(deviations, n_runs, strict=True):
+        if count > 1:
+            error = spread / math.sqrt(count)
+            scale = np.hypot(scale, error)
+            share = ratio(error, scale) ** 2
+            df = ratio(1.0, ratio((1 - share) ** 2, df) + share**2 / (count - 1))
     return scale, df
 
 

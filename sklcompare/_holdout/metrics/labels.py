@@ -17,6 +17,7 @@ from .jackknife import (
     Deletions,
     Influence,
     count_blocks,
+    deviation_of,
     left_of,
     ratio,
     reach,
@@ -220,7 +221,8 @@ class _Changes:
             effective_n=np.clip(ratio(self.second**2, self.fourth), 1, n_units),
         )
         a, b = np.split(self.scores, [len(self.tally.rows.a)])
-        scale, df = with_runs(*scale_and_df(influence, self._one_disagreement(), holders), a, b)
+        scale, df = scale_and_df(influence, self._one_disagreement(), holders)
+        scale, df = with_runs(scale, df, map(deviation_of, (a, b)), (len(a), len(b)))
         return LabelEstimates(
             n_rows=self.tally.n_rows.astype(np.int64),
             is_defined=(holders >= 2) & (np.count_nonzero(holders) >= 2),
