@@ -5,11 +5,11 @@ Name a study to run it alone, and after it any scenarios to run again.
 
 import sys
 
-from . import confirming, datasets, holdout, racing, study
+from . import cv, datasets, fscore, holdout, racing
 
 STUDIES = {
-    "folds": study.main,
-    "confirming": confirming.main,
+    "cv": cv.main,
+    "fscore": fscore.main,
     "holdout": holdout.main,
     "datasets": datasets.main,
     "racing": racing.main,

@@ -1,23 +1,17 @@
 """The kept results as the Markdown tables of the manual."""
 
-from scipy.stats import binomtest
+import numpy as np
 
-NULL = {
-    "verdict": "Verdict",
-    "fscore": "F-score test",
-    "plain_ttest": "Plain t-test",
-    "stacked": "Stacked repeats",
-}
-UNEQUAL = {
-    "difference": "True difference",
-    "verdict_power": "Power: verdict",
-    "fscore_power": "Power: F-score test",
-    "coverage": "Coverage",
-    "equivalent": 'Wrongly "equivalent"',
-}
+
+def tally(flags):
+    """Turn each data set's {name: flag} into {name: [count, data sets]}."""
+    names = dict.fromkeys(name for row in flags for name in row)
+    columns = {name: [row[name] for row in flags if name in row] for name in names}
+    return {name: [int(np.count_nonzero(column)), len(column)] for name, column in columns.items()}
 
 
 def table(results, columns):
+    """Give a row to each result that has any of `columns`, which maps keys to headings."""
     lines = [["Scenario", *columns.values()], [":--", *["--:"] * len(columns)]]
     lines += [
         [result["title"], *(_cell(result.get(key)) for key in columns)]
@@ -28,8 +22,9 @@ def table(results, columns):
 
 
 def _cell(value):
-    if not isinstance(value, list):
-        return "" if value is None else f"{value:.3f}"
-    test = binomtest(*value)
-    low, high = test.proportion_ci()
-    return f"{100 * test.statistic:.1f} ({100 * low:.1f}\N{NON-BREAKING HYPHEN}{100 * high:.1f})"
+    if value is None:
+        return ""
+    if isinstance(value, list):
+        count, total = value
+        return f"{100 * count / total:.1f}"
+    return f"{value:.2f}"

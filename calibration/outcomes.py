@@ -1,0 +1,27 @@
+"""What the studies read from a result. They measure the tests, so they accept every diagnostic."""
+
+from sklcompare._decision.diagnostics import CAUSES
+
+EVERY_CODE = tuple(CAUSES)
+
+
+def has_winner(result):
+    return result.verdict in ("a_better", "b_better")
+
+
+def would_be_withheld(result):
+    return any(diagnostic.unsafe for diagnostic in result.diagnostics)
+
+
+def among_segments(result):
+    """Where the models are equal in every segment, any winner closes a gate for nothing."""
+    verdicts = {part.verdict for part in result.segments.values()}
+    return {
+        "any_segment": bool(verdicts & {"a_better", "b_better"}),
+        "closed_to_a": "b_better" in verdicts,
+        "closed_to_b": "a_better" in verdicts,
+    }
+
+
+def is_contender(board, name):
+    return name in [row.name for row in board.contenders]
