@@ -1,7 +1,6 @@
 """The studies' shortcuts change no result, and small versions of them show what they measure."""
 
 from contextlib import nullcontext
-from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -9,7 +8,7 @@ import pytest
 from pytest import approx
 from sklearn.base import clone, is_classifier
 
-from calibration import cv, datasets, fscore, holdout, keeping, worlds
+from calibration import cv, fscore, holdout, worlds
 from calibration.cv import learners, quick, study
 
 
@@ -50,3 +49,47 @@ def test_the_quick_route_gives_what_the_comparator_gives(name):
     real, _ = study.compare(scenario, (0,), noise=1.25, fitting=lambda _: nullcontext([]))
     assert fast.record.scores[fast.metric] == approx(real.record.scores[fast.metric])
     assert fast.ttest.scale == approx(real.ttest.scale)
+
+
+def test_the_check_holds_the_level_that_stumps_break():
+    rates = study.among_equals(cv.SCENARIOS["stump-f1"][1], 100)
+    assert rates["false_alarm"][0] <= 9 < rates["corrected_false_alarm"][0]
+
+
+def test_blocks_hold_the_level_that_overlapping_windows_break():
+    rates = study.among_equals(cv.SCENARIOS["rolling-2"][1], 40)
+    assert rates["false_alarm"][0] <= 5 < 12 <= rates["corrected_false_alarm"][0]
+
+
+def held_out(words, count):
+    (run, scenario), *_ = (found for found in holdout.SCENARIOS.values() if words in found[1].title)
+    return {rate: hits for rate, (hits, _) in run(scenario, count).items()}
+
+
+def test_the_gate_holds_on_mostly_tied_grades():
+    assert held_out("94% tied", 100)["gate_error"] <= 3
+
+
+def test_looking_at_the_order_cures_most_false_alarms():
+    assert held_out("0.9, 300 rows", 50)["false_alarm"] <= 8
+    assert held_out("0.9, 300 rows, `time_ordered=False", 50)["false_alarm"] >= 25
+
+
+def test_small_segments_of_per_example_losses_seldom_close_the_gate():
+    counts = held_out("per example, segments of 20", 30)
+    assert max(counts["closed_to_a"], counts["closed_to_b"]) <= 2
+
+
+def test_runs_hold_the_level_that_single_runs_break():
+    counts = held_out("5 and 5 runs", 60)
+    assert counts["false_alarm"] <= 5 < counts["one_run_false_alarm"]
+
+
+def test_stacking_the_repeats_breaks_the_fscore_test():
+    flags = [fscore.among_equals("neighbour", number) for number in range(20)]
+    assert sum(x["false_alarm"] for x in flags) <= 2 < sum(x["stacked"] for x in flags)
+
+
+def test_no_two_scenarios_share_a_file():
+    assert len(holdout.SCENARIOS) == sum(len(listed) for listed, _ in holdout.PAGES.values())
+    assert len(cv.SCENARIOS) == len({name for named, _ in cv.PAGES.values() for name in named})

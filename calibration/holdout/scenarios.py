@@ -140,8 +140,8 @@ SEGMENTED = [
     for size in (20, 200)
 ] + [in_segments("The same losses, per example", None, worlds.rare_event_losses, 20)]
 BOARDS = [
-    scenario(f"{title}, {rows}", metric, worlds.equal_systems, **settings)
-    for title, metric in [("Accuracy", "accuracy"), ("AUC", "roc_auc")]
+    scenario(f"10 systems, {title}, {rows}", metric, worlds.equal_systems, **settings)
+    for title, metric in [("accuracy", "accuracy"), ("AUC", "roc_auc")]
     for rows, settings in [
         ("100 rows", {"n_rows": 100}),
         ("2,000 rows", {"n_rows": 2000}),

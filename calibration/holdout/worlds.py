@@ -122,7 +122,8 @@ def forecasts(rng, unequal, n_rows, autocorrelation):
 def streaks(rng, unequal, n_rows, autocorrelation):
     """Each model's mistakes come in streaks of its own."""
     y = rng.random(n_rows) < 0.5
-    strain = autoregression(rng, autocorrelation, n_rows, 2) + [0, _edge(n_rows, unequal, 12)]
+    strain = autoregression(rng, autocorrelation, n_rows, 2)
+    strain[:, 1] += _edge(n_rows, unequal, 12)
     return Sample(y, *(y ^ (strain.T > 0.8)))
 
 

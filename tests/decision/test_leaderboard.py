@@ -66,10 +66,11 @@ def test_frames(frame):
 
 def test_a_pair_from_the_board_is_a_full_comparison_with_no_further_fit(tmp_path):
     models = {"knn": KNeighborsClassifier(), "tree": TREE, "bayes": Logged(tmp_path)}
-    board = compare_estimators(models, X, y, n_repeats=2, rope=0.01, random_state=0)
+    options = {"n_repeats": 2, "rope": 0.01, "random_state": 0, "ttest_method": "corrected"}
+    board = compare_estimators(models, X, y, **options)
     pair = board.compare("bayes", 1)
     assert len(calls(tmp_path)) == 10
-    expected = compare(names=("bayes", "tree"), rope=0.01)
+    expected = compare(names=("bayes", "tree"), **options)
     assert (pair.ttests, pair.fscore_test) == (expected.ttests, expected.fscore_test)
     assert codes(pair) == ["selected_on_same_data"]
 
@@ -118,7 +119,14 @@ def test_retest_equals_a_fresh_board_and_fits_nothing(tmp_path):
     def board(model=BAYES, scoring=("accuracy", "neg_log_loss"), **options):
         models = {"knn": KNeighborsClassifier(), "tree": TREE, "bayes": model}
         return compare_estimators(
-            models, X, y, scoring=scoring, n_repeats=2, random_state=0, **options
+            models,
+            X,
+            y,
+            scoring=scoring,
+            n_repeats=2,
+            random_state=0,
+            ttest_method="corrected",
+            **options,
         )
 
     first = board(Logged(tmp_path), rope=0.1, relative_rope=True)

@@ -95,7 +95,7 @@ def test_every_format_of_a_borderline_call_tells_how_to_confirm_it():
     assert (result.verdict, result.ttest.borderline) == ("a_better", True)
     for text in (str(result), result.to_html(), result.to_markdown(), result.to_latex()):
         assert text.count("borderline call") == 1
-        assert "compare_estimators can check it" in text.replace("\\", "")
+        assert "compare_estimators can check it" in " ".join(text.replace("\\", "").split())
     assert "borderline" not in words(pair(0.0, auc=0.04))
     assert "The gate on gain is a borderline call" in words(pair(BOTH, auc=0.2, gain=-0.02))
     assert "borderline" not in words(pair(BOTH, auc=0.2, gain=0.08))

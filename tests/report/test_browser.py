@@ -38,7 +38,9 @@ def test_reports_fit_and_follow_the_theme(browser, pages, width, theme):
     for kind, html in pages.items():
         page.set_content(html)
         assert page.evaluate("document.documentElement.scrollWidth") <= width, kind
-        assert style(page, "td", "color") == style(page, "svg text", "fill") == ink
+        assert style(page, "td", "color") == ink
+        if kind != "constant":  # which has no posterior to draw
+            assert style(page, "svg text", "fill") == ink, kind
         assert not page.locator("details p").first.is_visible()
     background = matplotlib.image.imread(io.BytesIO(page.screenshot()))[0, 0, :3]
     assert (background.mean() < 0.5) == (theme == "dark")

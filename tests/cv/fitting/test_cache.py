@@ -2,6 +2,7 @@ import importlib
 import os
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 
 import joblib
@@ -44,7 +45,9 @@ def test_a_rerun_fits_one_split(cached, tmp_path, capfd):
     assert n_fits == 5
     assert cached() == cached(memory=joblib.Memory(f"{tmp_path}/cache")) == (first, CHECK)
     assert cached(memory=None) == (first, 5)
-    assert cached(rope=0.1, names=("x", "y"))[1] == CHECK
+    assert cached(rope=0.1, names=("x", "y"), ttest_method="corrected")[1] == CHECK
+    assert cached(rope=0.1)[1] > 5  # a close call at this ROPE, whose halves are kept too
+    assert cached(rope=0.1)[1] == CHECK
     assert capfd.readouterr() == ("", "")
 
 
@@ -190,17 +193,18 @@ class ReadsEnvironment(Logged):
 
 @pytest.mark.parametrize("spread", ["30", "1.001"], ids=["other labels", "the same labels"])
 def test_a_change_that_no_key_can_see_is_caught(spread, tmp_path, monkeypatch):
-    model, memory = ReadsEnvironment(tmp_path), tmp_path / "cache"
+    run = partial(compare, ReadsEnvironment(tmp_path), ttest_method="corrected")
+    memory = tmp_path / "cache"
     monkeypatch.setenv("SPREAD", "1")
-    old = compare(model, memory=memory)
+    old = run(memory=memory)
     monkeypatch.setenv("SPREAD", spread)
     with pytest.warns(UserWarning, match="of ReadsEnvironment: a new fit differs") as caught:
-        new = compare(model, memory=memory)
+        new = run(memory=memory)
     assert [warning.category for warning in caught] == [UserWarning]
     assert len(calls(tmp_path)) == 10 + 10 + 1  # the last shows that it reproduces itself
-    assert compare(model, memory=memory) == new
+    assert run(memory=memory) == new
     assert len(calls(tmp_path)) == 21 + CHECK
-    assert new == compare(model)
+    assert new == run()
     assert np.array_equal(old.record.predictions, new.record.predictions) == (spread == "1.001")
 
 

@@ -21,7 +21,8 @@ from tests.helpers import BAYES, TARGET, TREE, Logged, X, calls, codes, compare,
 
 
 def test_one_fit_and_one_call_to_each_method_per_split(tmp_path):
-    compare(Logged(tmp_path), scoring=["accuracy", "f1", "roc_auc", "neg_log_loss"])
+    scoring = ["accuracy", "f1", "roc_auc", "neg_log_loss"]
+    compare(Logged(tmp_path), scoring=scoring, ttest_method="corrected")
     assert [len(calls(tmp_path, m)) for m in ("fit", "predict", "predict_proba")] == [10] * 3
 
 

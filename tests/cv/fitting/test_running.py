@@ -39,7 +39,8 @@ FOREST = RandomForestClassifier(3)
 def test_every_backend_gives_the_same_numbers_and_a_full_bar(backend, capsys):
     with joblib.parallel_config(backend=backend):
         parallel = compare(FOREST, BAYES, X3, y3, n_jobs=2, verbose=1)
-    assert "20/20" in capsys.readouterr().err
+    n_fits = 20 + parallel.record.halves.scores["accuracy"].size
+    assert f" {n_fits}/{n_fits} " in capsys.readouterr().err.rpartition("\r")[2]
     assert parallel == compare(FOREST, BAYES, X3, y3, n_jobs=1)
 
 
@@ -224,7 +225,7 @@ def test_killed_workers_lose_nothing_even_with_the_last_copy(cluster, tmp_path):
         warnings.catch_warnings(action="ignore", category=UserWarning),
     ):
         killed = threads.submit(kill)
-        result = compare(Logged(tmp_path, seconds=0.2), FOREST)
+        result = compare(Logged(tmp_path, seconds=0.2), FOREST, ttest_method="corrected")
     assert killed.result() < 10
     assert len(calls(tmp_path)) < 15  # what had ended is not done again
     np.testing.assert_equal(result.record.scores, compare(BAYES, FOREST).record.scores)
