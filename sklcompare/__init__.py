@@ -18,18 +18,17 @@ from ._fscore.result import FScoreDifference, FScoreTestResult
 from ._fscore.wording import FScoreDisplay
 from ._holdout.compare import (
     compare_fitted,
-    compare_per_example,
     compare_predictions,
     rank_fitted,
-    rank_per_example,
     rank_predictions,
 )
 from ._holdout.comparison import HoldoutComparison
+from ._holdout.per_example import compare_per_example, rank_per_example
 from ._holdout.runs import Runs
 from ._load import load
 from ._report.plots.leaderboard import LeaderboardDisplay
 from ._report.plots.posterior import PosteriorDisplay, RopeDisplay
-from ._report.plots.slices import SliceDisplay
+from ._report.plots.slices import MetricsDisplay, SliceDisplay
 from ._search.compare import compare_search, refit_simplest
 from ._search.race import Race, RaceDisplay
 from ._search.racing import RacingGridSearchCV, RacingRandomSearchCV
@@ -52,6 +51,7 @@ __all__ = [
     "Leaderboard",
     "LeaderboardDisplay",
     "LeaderboardRow",
+    "MetricsDisplay",
     "ModelComparator",
     "PosteriorDisplay",
     "Race",

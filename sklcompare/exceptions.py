@@ -31,12 +31,12 @@ class ComparisonWarning(UserWarning):
 
 
 def warn(message: str) -> None:
-    """Say that an answer may mislead."""
+    """Say why an answer is withheld."""
     _warn_at_users_line(message, ComparisonWarning)
 
 
 def notify(message: str, category: type[Warning] = UserWarning) -> None:
-    """Say something about a run whose answer is right, which must not close a gate."""
+    """Say something about a run whose answer stands."""
     _warn_at_users_line(message, category)
 
 

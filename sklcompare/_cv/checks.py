@@ -14,7 +14,7 @@ from .._decision.diagnostics import MAX_MAJORITY, Case, Findings
 from .._fscore.permutation import FScoreOptions
 from .._fscore.result import FScoreTestResult
 from .._fscore.wording import score_name
-from .._utils.dependence import find_dates, find_ids, follows_ids, follows_time
+from .._utils.dependence import effective_count, find_dates, find_ids, follows_ids, follows_time
 from .._utils.labels import Encoded
 from .._utils.metrics import METRICS, constant_score
 from .._utils.validation import Array
@@ -82,7 +82,7 @@ def of_data(
 
 
 def of_groups(groups: Encoded) -> Findings:
-    return shared.of_groups(len(groups.values), shared.effective_count(np.bincount(groups.codes)))
+    return shared.of_groups(len(groups.values), effective_count(np.bincount(groups.codes)))
 
 
 def of_models(models: Sequence[ModelNotes]) -> Findings:

@@ -125,8 +125,8 @@ class ModelComparator(MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc]
 
     def __init__(
         self,
-        estimator_a: Any,
-        estimator_b: Any,
+        estimator_a: BaseEstimator,
+        estimator_b: BaseEstimator,
         *,
         names: Sequence[str] | None = None,
         scoring: Any = None,

@@ -24,9 +24,9 @@ from .fitting.cache import open_cache
 from .fitting.fit import Failure, Fit, Task
 from .fitting.runner import Runner
 from .halves import draw_halves, folds_for_check, lack_for_check, lack_for_half_sample
-from .record import CVRecord, Halves, ModelNotes, Run, design_of, with_more_halves
+from .record import CVRecord, CVRun, Halves, ModelNotes, design_of, with_more_halves
 from .setup import Setup, has_frozen_step, is_fitted
-from .splits import Splits, draw_splits, is_number_of_folds
+from .splits import Splits, derive_seeds, draw_splits, is_number_of_folds
 
 HALVINGS_A_STEP, HALF_SAMPLE_HALVINGS = 2, 10
 
@@ -49,7 +49,8 @@ class Experiment:
         random_state: Seed,
     ) -> None:
         self.setup, self.random_state, self.seed = setup, random_state, draw_seed(random_state)
-        self.ttest_method, work, (seed,) = ttest_method, setup.work, self._seeds(1)
+        self.ttest_method, work = ttest_method, setup.work
+        (seed,) = derive_seeds(self.seed, 1)
         if setup.times is not None:
             self.splits = draw_backtest(cv, setup.times, n_repeats=n_repeats, seed=seed)
         else:
@@ -122,16 +123,9 @@ class Experiment:
         warn_of_unsafe(diagnostics, known=options.accept)
         return withholding(diagnostics, options.accept)
 
-    def _seeds(self, count: int, *, for_halves: bool = False) -> list[int]:
-        """Return the seed of the splits, then one for the fits on each."""
-        sequence = np.random.SeedSequence(self.seed, spawn_key=(1,) if for_halves else ())
-        # Shifted down to leave room for an estimator's several parts within 31 bits.
-        seeds: list[int] = (sequence.generate_state(count) >> 2).tolist()
-        return seeds
-
     def _tasks(self, splits: Splits, models: Sequence[int], *, for_halves: bool) -> list[Task]:
         numbers = splits.kept if for_halves else range(len(splits))
-        seeds = self._seeds(numbers[-1] + 2, for_halves=for_halves)[1:]
+        seeds = derive_seeds(self.seed, numbers[-1] + 2, for_halves=for_halves)[1:]
         # Split by split, so that a model that cannot be fitted fails at the start.
         return [
             Task(model=model, split=split, train=train, test=test, seed=seeds[split])
@@ -140,7 +134,7 @@ class Experiment:
         ]
 
     def _draw_halves(self, n_folds: int, n_halvings: int) -> Iterator[Splits]:
-        (seed,) = self._seeds(1, for_halves=True)
+        (seed,) = derive_seeds(self.seed, 1, for_halves=True)
         return draw_halves(self.setup, n_folds=n_folds, n_halvings=n_halvings, seed=seed)
 
     def run(
@@ -282,7 +276,7 @@ def _describe_models(setup: Setup) -> list[ModelNotes]:
 
 def gather_run(
     setup: Setup, models: Sequence[ModelNotes], splits: Splits, fits: Sequence[Fit], seed: int
-) -> Run:
+) -> CVRun:
     """`fits` come split by split."""
     weights = setup.weights
     by_model = [fits[model :: len(models)] for model in range(len(models))]
@@ -290,7 +284,7 @@ def gather_run(
         # One weighted callable returned all the metrics.
         weights = dict.fromkeys(fits[0].scores, *weights.values())
     warnings = [[fit.warning for fit in own_fits if fit.warning] for own_fits in by_model]
-    return Run(
+    return CVRun(
         y=setup.y,
         predictions=_gather_predictions(setup, splits, by_model),
         groups=setup.groups,

@@ -61,7 +61,7 @@ class Halves:
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Run:
+class CVRun:
     """What only sklcompare's own cross-validation can know."""
 
     y: Encoded | Array
@@ -120,7 +120,7 @@ class CVRecord:
     # Of the metrics that scikit-learn's names stand for.
     scorer_names: dict[str, str] = field(default_factory=dict)
     findings: Findings = field(default_factory=dict)  # in the data, the splits and the scorers
-    run: Run | None = None
+    run: CVRun | None = None
     halves: Halves | None = None
     segments: dict[Segment, int] = field(default_factory=dict)  # the rows of each
     # Each (n_models, n_segments, n_splits), with NaN where the metric is undefined.

@@ -34,7 +34,7 @@ from .._utils.labels import Encoded
 from .._utils.validation import Array
 from .comparison import Comparison
 from .evidence import CVEvidence, CVTests
-from .record import CVRecord, Design, Halves, ModelNotes, Run, count_splits
+from .record import CVRecord, CVRun, Design, Halves, ModelNotes, count_splits
 from .splits import Splits
 
 
@@ -119,7 +119,7 @@ MODEL = Fields(
     },
 )
 RUN = Fields(
-    Run,
+    CVRun,
     {
         "y": _target("rows"),
         "predictions": _target("models", "repeats", "rows"),

@@ -11,13 +11,12 @@ from numpy.typing import ArrayLike
 from .._decision.corrected import corrected
 from .._decision.diagnostics import Case, Findings, diagnose, warn_of_unsafe
 from .._decision.leaderboard import Leaderboard
-from .._decision.options import check_options
+from .._decision.options import bare_losses, check_options
 from .._decision.ttest import TTestResult, decide, withhold
 from .._utils.metrics import UNNAMED
 from .._utils.tables import check_fold_scores, inspect_scores
 from .._utils.validation import (
     Alternative,
-    check_flag,
     check_int,
     check_names,
     check_real,
@@ -106,7 +105,7 @@ def correlated_ttest(
         confidence_level=confidence_level,
         alternative=alternative,
         accept=(),
-        losses=_losses(greater_is_better),
+        losses=bare_losses(greater_is_better),
     )
     case = Case(names=check_names(names), metric=UNNAMED, metrics=[UNNAMED], options=options)
     findings = of_repeats(len(a), n_folds)
@@ -188,7 +187,7 @@ def compare_scores(
         relative_rope=relative_rope,
         confidence_level=confidence_level,
         accept=accept,
-        losses=_losses(greater_is_better),
+        losses=bare_losses(greater_is_better),
     )
     if model is None and split is None and score is None:
         names, table = read_score_table(scores)
@@ -202,12 +201,6 @@ def compare_scores(
     board = CVEvidence(record).rank(UNNAMED, options)
     warn_of_unsafe(board.diagnostics, known=options.accept)
     return board
-
-
-def _losses(greater_is_better: bool | None) -> tuple[str, ...]:
-    if greater_is_better is None or check_flag("greater_is_better", greater_is_better):
-        return ()
-    return (UNNAMED,)
 
 
 def check_design(

@@ -144,7 +144,7 @@ def _check_features(X: Any, n_rows: int, estimators: Mapping[str, Any]) -> Any:
     return X
 
 
-def _needs_2d_y(estimator: Any) -> bool:
+def _needs_2d_y(estimator: BaseEstimator) -> bool:
     """Tell the multi-task models from the rest, many of which warn of a column."""
     inner = (part for part in parts(estimator) if isinstance(part, BaseEstimator))
     return not all(get_tags(part).target_tags.single_output for part in inner)
@@ -192,11 +192,11 @@ def read_target(y: Any, classification: bool) -> Target:
     return Target(labelled_like(y, clean), recorded)
 
 
-def has_frozen_step(estimator: Any) -> bool:
+def has_frozen_step(estimator: BaseEstimator) -> bool:
     return any(isinstance(part, FrozenEstimator) for part in parts(estimator))
 
 
-def is_fitted(estimator: Any) -> bool:
+def is_fitted(estimator: BaseEstimator) -> bool:
     """Tell whether an estimator has learned something that cloning discards."""
 
     def passes_as_fitted(model: Any) -> bool:
@@ -210,7 +210,7 @@ def is_fitted(estimator: Any) -> bool:
     return passes_as_fitted(estimator) and not passes_as_fitted(clone(estimator))
 
 
-def tunes_across_groups(name: str, estimator: Any, fit_params: Mapping[str, Any]) -> bool:
+def tunes_across_groups(name: str, estimator: BaseEstimator, fit_params: Mapping[str, Any]) -> bool:
     """Tell whether a nested cross-validation ignores the groups; refuse one that lacks them."""
     nested = [
         part.cv

@@ -112,6 +112,14 @@ def _read_side(rows: Any, n_rows: int, where: str) -> _Side:
     return _Side(mask, len(rows), np.packbits(mask) if is_sorted else rows.astype(np.uint32))
 
 
+def derive_seeds(seed: int, count: int, *, for_halves: bool = False) -> list[int]:
+    """Return the seed of the splits, then one for the fits on each."""
+    sequence = np.random.SeedSequence(seed, spawn_key=(1,) if for_halves else ())
+    # Shifted down to leave room for an estimator's several parts within 31 bits.
+    seeds: list[int] = (sequence.generate_state(count) >> 2).tolist()
+    return seeds
+
+
 def is_number_of_folds(cv: Any) -> bool:
     return cv is None or isinstance(cv, numbers.Integral)
 

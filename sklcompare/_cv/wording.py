@@ -12,10 +12,9 @@ import numpy as np
 from .._decision.ttest import TTestResult
 from .._fscore import wording
 from .._fscore.result import FScoreTestResult
-from .._report import pair, slices, ttest
+from .._report import pair, ttest
 from .._report.blocks import Block, Folded, Paragraph, notes, software
 from .._report.leaderboard import SettingText
-from .._report.plots.slices import SliceDisplay
 from .._report.ttest import ShownTest
 from .._utils.metrics import METRICS
 from .._utils.text import Table, counted, duration, listed, quoted, shown
@@ -46,24 +45,15 @@ def blocks(result: Comparison) -> list[Block]:
                 *weights_note(record, readings),
             ],
         ),
+        *pair.segments(result),
     ]
-    if result.segments:
-        found.append(Paragraph(slices.segments_sentence(result)))
-    if rows := slices.shown_segments(result):
-        display = SliceDisplay(rows, "segment", len(result.segments))
-        found.append(display.picture("Each segment's interval of the difference, against the ROPE"))
-    found += slices.segments_table(result)
     if result.fscore_test:
         found.append(_fscore_table(result, result.fscore_test))
     if record.fit_times is not None:
         means = zip(result.shown().names, np.mean(record.fit_times, axis=1), strict=True)
         each = ", ".join(f"{name} {duration(seconds)}" for name, seconds in means)
         found.append(Paragraph(" ".join([f"Mean fit time: {each}.", *_early_stop(result)])))
-    return [
-        *found,
-        *notes(result),
-        Folded("Method", methods(result), _recipes(record)),
-    ]
+    return [*found, *notes(result), Folded("Method", methods(result), _recipes(record))]
 
 
 def _borderline(result: Comparison) -> list[Block]:

@@ -13,7 +13,7 @@ from .._utils.long_tables import read_long_table
 from .._utils.metrics import UNNAMED
 from .._utils.tables import (
     are_folds,
-    in_words,
+    as_words,
     is_metric,
     is_split_heading,
     is_summary,
@@ -211,7 +211,7 @@ def looks_transposed(table: DatasetScores, *, is_dict: bool) -> bool:
 
 def _share_of_models(labels: Sequence[str]) -> float:
     """Return the share of labels that name a model, less the share that name a data set."""
-    texts = list(map(in_words, labels))
+    texts = list(map(as_words, labels))
     votes = [bool(MODEL_WORD.search(text)) - bool(DATASET_WORD.search(text)) for text in texts]
     return sum(votes) / len(votes)
 

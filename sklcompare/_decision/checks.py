@@ -26,12 +26,6 @@ def of_groups(n_groups: int | None, n_effective: float) -> Findings:
     return {"few_groups": {"n_groups": n_groups, "n_effective": n_effective}} if n_groups else {}
 
 
-def effective_count(sizes: Array) -> float:
-    """Return how many equal units would tell as much as units of these sizes (Kish 1965)."""
-    shares = sizes / sizes.max()
-    return float(shares.sum() ** 2 / np.square(shares).sum())
-
-
 def of_balance(classes: Array, weights: Array | None = None) -> Findings:
     """For label codes whose accuracy is the metric only by default."""
     support = np.bincount(classes, weights)

@@ -496,7 +496,10 @@ def stray_labels(
     is_averaged_apart = any(metric in case.read for metric in bootstrapped)
     effect = "so they count as misses; check that the labels are coded alike"
     if seem_unshuffled:
-        effect = "as when a table sorted by class is cut in two; shuffle or stratify the split"
+        effect = (
+            "as when a table sorted by class is cut in two; shuffle or stratify the split, or "
+            "else check that the labels are coded alike"
+        )
     elif seem_recoded:
         effect = (
             "and lack a label that many rows have; code them as the true labels are, such as with "

@@ -6,6 +6,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from .._utils.metrics import UNNAMED
 from .._utils.text import listed
 from .._utils.validation import (
     Alternative,
@@ -98,3 +99,10 @@ def check_rope_metrics(options: Options, metrics: Collection[str]) -> None:
                 f"rope has an entry for {metric!r}, which is not scored. "
                 f"The metrics are {listed(list(map(repr, metrics)), 20)}."
             )
+
+
+def bare_losses(greater_is_better: bool | None) -> tuple[str, ...]:
+    """Return the `losses` of scores that come with no metric's name."""
+    if greater_is_better is None or check_flag("greater_is_better", greater_is_better):
+        return ()
+    return (UNNAMED,)

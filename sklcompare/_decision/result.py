@@ -43,10 +43,6 @@ class Result(ABC):
     def _schemas(self) -> Mapping[str, Fields]:
         """Return how each kind of result of this setting is saved."""
 
-    def _latex_parts(self) -> dict[str | None, list[Block]]:
-        """Return the tables that `to_latex` can give alone."""
-        return {"scores": [x for x in self._blocks() if isinstance(x, Table) and x.is_main]}
-
     def __bool__(self) -> NoReturn:
         raise TypeError(
             f"A {type(self).__name__} is neither true nor false, and an assert of it would always "
@@ -77,10 +73,10 @@ class Result(ABC):
         With `part`, return one table alone: "scores", or of a benchmark also "ranks" or "pairs".
         `label` is the first table's, for ``\\ref``.
         """
-        if part is None:
-            return latex.render(self._blocks(), label=label)
-        parts = self._latex_parts()
-        return latex.render(parts[check_choice("part", part, list(parts))], label=label)
+        blocks = self._blocks()
+        if check_choice("part", part, ("scores", None)):
+            blocks = [block for block in blocks if isinstance(block, Table) and block.is_main]
+        return latex.render(blocks, label=label)
 
     def to_dict(self) -> dict[str, Any]:
         """Return the fields, sizes, seed and versions as strict JSON data.

@@ -325,10 +325,12 @@ def _with_strays(signs: Signs, truth: Encoded, known: Sequence[Label], predicted
 
 
 def _could_be_recoded(truth: Array, predicted: Array) -> bool:
-    """Tell whether there is one predicted label for each of several true ones, in sorted rows."""
-    parts = np.split(predicted, np.flatnonzero(np.diff(truth)) + 1)
-    commonest = {np.bincount(part).argmax() for part in parts}
-    return 1 < len(parts) == len(commonest) == len(np.unique(predicted))
+    """Tell whether each of several true labels, in sorted rows, gets one other label of its own."""
+    starts = np.flatnonzero(np.diff(truth)) + 1
+    commonest = [np.bincount(part).argmax() for part in np.split(predicted, starts)]
+    if (truth[[0, *starts]] == commonest).any():
+        return False
+    return 1 < len(commonest) == len(set(commonest)) == len(np.unique(predicted))
 
 
 # A calibrated model's covariances with the labels form a positive semi-definite matrix, and no

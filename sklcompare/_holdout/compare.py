@@ -1,56 +1,31 @@
-"""Fitted models, their predictions, or their per-example scores, on a held-out set."""
+"""The front doors for fitted models, or their predictions, on a held-out set."""
 
-import copy
-import math
-import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
-from itertools import chain, islice
-from typing import Any, Literal
+from typing import Any
 
-import numpy as np
 from numpy.typing import ArrayLike
 
-from .._decision.diagnostics import Findings, warn_of_unsafe
-from .._decision.leaderboard import Leaderboard, rank
+from .._decision.leaderboard import Leaderboard
 from .._decision.options import Options, Rope, check_options, check_rope_metrics
-from .._utils.dependence import date_ranks
 from .._utils.estimators import default_names, in_words, recipe, telling_names
-from .._utils.frames import has_index, labelled_like
 from .._utils.labels import Label
-from .._utils.long_tables import LongTable, read_long_table
-from .._utils.metrics import UNNAMED
 from .._utils.tables import (
-    find_loss,
-    inspect_scores,
-    is_split_heading,
     read_columns,
-    refuse_long_table,
 )
-from .._utils.text import listed
 from .._utils.validation import (
     Alternative,
-    Array,
     Seed,
-    as_floats,
-    as_vector,
-    check_flag,
     check_model_names,
     check_names,
-    check_real,
 )
 from .comparison import HoldoutComparison
 from .evidence import Origin
-from .inputs import metrics_of_fitted, read_examples, read_fitted, read_given
+from .inputs import metrics_of_fitted, read_fitted, read_given
 from .layout import RowOptions
 from .metrics.bootstrap import Resampling, check_resampling
-from .runs import Runs, each_run, refuse_matrices, runs_of
-from .scored import ScoredRows, score_examples, score_outputs
-
-FILL_ADVICE = "If a missing answer is a failure, pass its score, such as missing=0."
-RUN_HEADING = re.compile(r"(\w+_)?(seed|run|random_state)(_?(id|idx|index))?", re.IGNORECASE)
-SAMPLE_HEADINGS = ("sample", "attempt", "epoch", "trial")
-COLUMNS = ("groups", "sample_weight", "segments")  # which may name a long table's columns
+from .runs import each_run, runs_of
+from .scored import ScoredRows, score_outputs
 
 
 def compare_predictions(
@@ -159,11 +134,11 @@ def compare_predictions(
     resampling = check_resampling(n_resamples, n_jobs, random_state)
     per_row = RowOptions(groups, sample_weight, segments, time_ordered)
     systems = {"pred_a": pred_a, "pred_b": pred_b}
-    origin = _origin(check_names(names), systems.values())
+    origin = origin_of(check_names(names), systems.values())
     reading = {"scoring": scoring, "pos_label": pos_label, "classes": classes}
     held_out = read_given(y_true, each_run(systems), per_row, **reading)
     check_rope_metrics(options, [metric.name for metric in held_out.metrics])
-    return _compare(score_outputs(held_out, origin, resampling), options)
+    return score_outputs(held_out, origin, resampling).compare_first_two(options)
 
 
 def compare_fitted(
@@ -240,78 +215,7 @@ def compare_fitted(
     systems = {"estimator_a": estimator_a, "estimator_b": estimator_b}
     names = None if names is None else check_names(names)
     scored = _score_fitted(systems, names, X, y, per_row, scoring, pos_label, options, resampling)
-    return _compare(scored, options)
-
-
-def compare_per_example(
-    scores_a: ArrayLike | Runs,
-    scores_b: ArrayLike | Runs,
-    *,
-    greater_is_better: bool | None = None,
-    names: Sequence[str] = ("A", "B"),
-    rope: Rope = 0.0,
-    relative_rope: bool = False,
-    confidence_level: float = 0.95,
-    alternative: Alternative = "two-sided",
-    groups: ArrayLike | None = None,
-    sample_weight: ArrayLike | None = None,
-    segments: ArrayLike | None = None,
-    time_ordered: bool | None = None,
-    accept: Collection[str] = (),
-) -> HoldoutComparison:
-    """Compare the means of two systems' scores on the same independent examples.
-
-    The scores may be a judge's grades, each query's NDCG, or losses. They must not be the
-    scores of cross-validation folds, which share training rows: this test would be far too
-    sure of them. Give those to :func:`correlated_ttest`.
-
-    Parameters
-    ----------
-    scores_a, scores_b : array-like of shape (n_examples,), or Runs
-        Each system's score on each example, in the same order. B is the baseline.
-    greater_is_better : bool, optional
-        False for a loss. Left out it is True, but scores that look like losses get no verdict.
-    names, rope, relative_rope, confidence_level, alternative, accept : optional
-        As in :func:`compare_predictions`.
-    groups, sample_weight, segments, time_ordered : optional
-        As in :func:`compare_predictions`. Several grades of one example are a group.
-
-    Returns
-    -------
-    HoldoutComparison
-        Its metric is "score".
-
-    See Also
-    --------
-    compare_predictions : For metrics that are not means over examples, such as F1 and AUC.
-    correlated_ttest : For the scores of folds.
-
-    Examples
-    --------
-    >>> from sklcompare import compare_per_example
-    >>> new, old = [5, 4, 4, 5, 3] * 8, [4, 4, 3, 5, 3] * 8
-    >>> result = compare_per_example(new, old, rope=0.1)
-    >>> result.verdict, round(result.ttest.low, 2), round(result.ttest.high, 2)
-    ('a_better', 0.23, 0.57)
-    """
-    options = check_options(
-        rope=rope,
-        relative_rope=relative_rope,
-        confidence_level=confidence_level,
-        alternative=alternative,
-        accept=accept,
-        losses=_losses(greater_is_better),
-    )
-    systems = {"scores_a": scores_a, "scores_b": scores_b}
-    origin, runs = _origin(check_names(names), systems.values()), each_run(systems)
-    refuse_matrices(runs)
-    scores, layout = read_examples(runs, RowOptions(groups, sample_weight, segments, time_ordered))
-    findings = _of_indexes(runs.values())
-    headings = [getattr(run, "name", None) or "" for run in runs.values()]
-    for labels in (headings, origin.names) if greater_is_better is None else ():
-        if loss := find_loss(labels, _mean_of_runs(scores, origin)):
-            findings["looks_like_loss"] = {} if loss == "rank" else {"word": loss}
-    return _compare(score_examples(scores, layout, origin, findings), options)
+    return scored.compare_first_two(options)
 
 
 def rank_predictions(
@@ -368,13 +272,13 @@ def rank_predictions(
     )
     resampling = check_resampling(n_resamples, n_jobs, random_state)
     per_row = RowOptions(groups, sample_weight, segments, time_ordered)
-    names, systems = _read_systems("predictions", predictions)
+    names, systems = read_systems("predictions", predictions)
     if (heading := getattr(y_true, "name", None)) and isinstance(heading, str) and heading in names:
         raise ValueError(f"predictions holds {heading!r}, which is y_true. Drop that column.")
     reading = {"scoring": scoring, "pos_label": pos_label, "classes": classes}
     held_out = read_given(y_true, each_run(systems), per_row, **reading)
     check_rope_metrics(options, [metric.name for metric in held_out.metrics])
-    return _rank(score_outputs(held_out, _origin(names, systems.values()), resampling), options)
+    return score_outputs(held_out, origin_of(names, systems.values()), resampling).rank_all(options)
 
 
 def rank_fitted(
@@ -436,110 +340,17 @@ def rank_fitted(
     if not isinstance(estimators, Mapping | list | tuple):
         raise TypeError(f"estimators must be a dict or a list; got {type(estimators).__name__}.")
     by_key = estimators if isinstance(estimators, Mapping) else dict(enumerate(estimators))
-    keys, systems = _read_systems("estimators", by_key)
+    keys, systems = read_systems("estimators", by_key)
     names = keys if by_key is estimators else None
     scored = _score_fitted(systems, names, X, y, per_row, scoring, pos_label, options, resampling)
-    return _rank(scored, options)
+    return scored.rank_all(options)
 
 
-def rank_per_example(
-    scores: Any,
-    *,
-    model: Any = None,
-    example: Any = None,
-    score: Any = None,
-    run: Any = None,
-    missing: float | Literal["raise"] = "raise",
-    greater_is_better: bool | None = None,
-    rope: Rope = 0.0,
-    relative_rope: bool = False,
-    confidence_level: float = 0.95,
-    groups: Any = None,
-    sample_weight: Any = None,
-    segments: Any = None,
-    time_ordered: bool | None = None,
-    accept: Collection[str] = (),
-) -> Leaderboard:
-    """Rank many systems by their mean score on the same examples, and tell which may be the best.
-
-    Parameters
-    ----------
-    scores : dict of {name: scores or Runs}, or data frame
-        A column for each system, or a long table with a row for each score.
-    model, example, score : column names, optional
-        Those of a long table. Rows pair by `example`, and several for one model and example are
-        averaged. `model` and `example` may be lists of columns.
-    run : column name, optional
-        That of a long table which tells a model's training runs apart; see :class:`Runs`.
-    missing : "raise" or float, default="raise"
-        The score of a system on an example for which it has none.
-    greater_is_better, rope, relative_rope, confidence_level, accept : optional
-        As in :func:`compare_per_example`. A relative ROPE is a share of the leader's score.
-    groups, sample_weight, segments, time_ordered : optional
-        As in :func:`compare_predictions`. With a long table, the first three name its columns.
-
-    Returns
-    -------
-    Leaderboard
-        It holds every score, so that ``compare`` can test any two systems.
-
-    See Also
-    --------
-    compare_scores : For the scores of folds, which are not independent examples.
-
-    Examples
-    --------
-    >>> from sklcompare import rank_per_example
-    >>> grades = {
-    ...     "system": ["large"] * 40 + ["small"] * 39,
-    ...     "question": [*range(40), *range(39)],
-    ...     "correct": [1] * 40 + [1, 0, 1] * 13,
-    ... }
-    >>> rank_per_example(grades, model="system", example="question", score="correct", missing=0)
-    Leaderboard(leader='large', metric='score', n_rows=2, n_contenders=1)
-    """
-    options = check_options(
-        rope=rope,
-        relative_rope=relative_rope,
-        confidence_level=confidence_level,
-        accept=accept,
-        losses=_losses(greater_is_better),
-    )
-    per_row = RowOptions(groups, sample_weight, segments, time_ordered)
-    fill = None if isinstance(missing, str) and missing == "raise" else missing
-    if fill is not None and not math.isfinite(fill := check_real("missing", fill)):
-        raise ValueError(f"missing must be 'raise' or a finite score; got {missing}.")
-    if model is example is score is run is None:
-        origin, runs, dates = *_read_wide_table(scores, fill), None
-    else:
-        headings = {"model": model, "example": example, "score": score, "run": run}
-        long = read_long_table(scores, "example", fill=fill, **headings)
-        if fill is None:
-            long.refuse_missing(FILL_ADVICE)
-        _refuse_other_units(long, headings)
-        origin, runs, dates = _read_long_table(long)
-        per_row = per_row._replace(**{x: _column(long, x, getattr(per_row, x)) for x in COLUMNS})
-    kept, layout = read_examples(runs, per_row)
-    findings = _of_indexes(runs.values()) | inspect_scores(
-        origin.names,
-        _mean_of_runs(kept, origin),
-        greater_is_better=greater_is_better,
-        heading=score,
-    )
-    return _rank(score_examples(kept, layout, origin, findings, dates), options)
-
-
-def _losses(greater_is_better: bool | None) -> tuple[str, ...]:
-    if greater_is_better is None or check_flag("greater_is_better", greater_is_better):
-        return ()
-    return (UNNAMED,)
-
-
-def _origin(names: tuple[str, ...], systems: Iterable[Any]) -> Origin:
+def origin_of(names: tuple[str, ...], systems: Iterable[Any]) -> Origin:
     return Origin(names=names, shown_names=names, n_runs=tuple(len(runs_of(x)) for x in systems))
 
 
-def _read_systems(argument: str, table: Any) -> tuple[tuple[str, ...], dict[str, Any]]:
+def read_systems(argument: str, table: Any) -> tuple[tuple[str, ...], dict[str, Any]]:
     """Return the names, and each system by what messages should call it."""
     columns = read_columns(argument, table)
     names = check_model_names(argument, columns)
@@ -561,7 +372,7 @@ def _score_fitted(
     metrics = metrics_of_fitted(runs, y, scoring)
     check_rope_metrics(options, [metric.name for metric in metrics])
     firsts = [runs_of(system)[0] for system in systems.values()]
-    origin = _origin(names or tuple(default_names(firsts)), systems.values())
+    origin = origin_of(names or tuple(default_names(firsts)), systems.values())
     origin = replace(
         origin,
         shown_names=tuple(telling_names(origin.names, firsts)),
@@ -570,99 +381,3 @@ def _score_fitted(
     )
     held_out = read_fitted(runs, X, y, per_row, metrics=metrics, pos_label=pos_label)
     return score_outputs(held_out, origin, resampling)
-
-
-def _read_wide_table(table: Any, fill: float | None) -> tuple[Origin, dict[str, Any]]:
-    names, systems = _read_systems("scores", table)
-    runs = each_run(systems)
-    refuse_matrices(runs)
-    if len(runs) == len(systems):
-        refuse_long_table("scores", table, function="rank_per_example", unit="example")
-    if folds := list(filter(is_split_heading, names)):
-        raise ValueError(
-            f"scores has a column {folds[0]!r}, so its rows seem to be folds or seeds, which are "
-            "no independent examples. Use compare_scores for folds, and Runs for seeds."
-        )
-    n_missing = []
-    for argument, given in runs.items():
-        values = as_floats(argument, as_vector(argument, given))
-        n_missing.append(int(np.isnan(values).sum()))
-        if n_missing[-1] and fill is not None:
-            runs[argument] = labelled_like(given, np.where(np.isnan(values), fill, values))
-    if any(n_missing) and fill is None:
-        lacking = [f"{key} lacks {n:,}" for key, n in zip(runs, n_missing, strict=True) if n]
-        raise ValueError(f"Every model needs every score, but {listed(lacking)}. {FILL_ADVICE}")
-    return _with_missing(_origin(names, systems.values()), n_missing), runs
-
-
-def _read_long_table(long: LongTable) -> tuple[Origin, dict[str, Any], Array | None]:
-    """Also return the ranks of any dates among the columns that name the examples."""
-    n_runs = tuple(np.bincount(long.run_models).tolist())
-    origin = Origin(names=long.names, shown_names=long.names, n_runs=n_runs)
-    runs = {f"run {place} of scores": scores for place, scores in enumerate(long.scores)}
-    keys = zip(*long.units, strict=True) if isinstance(long.units[0], tuple) else [long.units]
-    dates = next((ranks for key in keys if (ranks := date_ranks(key)) is not None), None)
-    return _with_missing(origin, long.is_missing.sum(axis=1)), runs, dates
-
-
-def _column(long: LongTable, argument: str, heading: Any) -> Any:
-    if argument == "segments" and isinstance(heading, list) and len(heading) <= len(long.columns):
-        return {each: long.per_unit(argument, each) for each in heading}
-    return None if heading is None else long.per_unit(argument, heading)
-
-
-def _refuse_other_units(long: LongTable, headings: Mapping[str, Any]) -> None:
-    """Refuse folds or samples that would count as examples, and runs that would be averaged."""
-    named = {key: x if isinstance(x, list) else [x] for key, x in headings.items()}
-    for heading in named["example"]:
-        is_unit = is_split_heading(heading)
-        if len(named["example"]) > 1:  # beside an id, "split" names a part of a data set
-            is_unit = (is_unit and heading != "split") or heading in SAMPLE_HEADINGS
-        if is_unit:
-            raise ValueError(
-                f"The values of {heading!r} seem not to be independent examples. Folds go to "
-                "compare_scores, and seeds to run=; samples are averaged if example leaves them "
-                "out. If they are examples after all, rename the column."
-            )
-    for heading in long.columns if long.counts.max() > 1 and headings["run"] is None else ():
-        if RUN_HEADING.fullmatch(str(heading)) and heading not in chain(*named.values()):
-            raise ValueError(
-                f"The rows of one model and example would be averaged over {heading!r}. If those "
-                f"are training runs, that hides their noise: pass run={heading!r}. If they are "
-                "samples from one model, drop the column."
-            )
-
-
-def _with_missing(origin: Origin, of_runs: ArrayLike) -> Origin:
-    starts = np.cumsum([0, *origin.n_runs[:-1]])
-    return replace(origin, n_missing=tuple(np.add.reduceat(of_runs, starts).tolist()))
-
-
-def _mean_of_runs(scores: Sequence[Array], origin: Origin) -> Array:
-    """Return shape (n_examples, n_systems)."""
-    runs = iter(scores)
-    return np.array([sum(islice(runs, n)) / n for n in origin.n_runs]).T
-
-
-def _of_indexes(runs: Iterable[Any]) -> Findings:
-    first, *others = [run.index for run in runs if has_index(run)] or [None]
-    for index in others:
-        if not index.equals(first) and not index.to_flat_index().isin(first.to_flat_index()).any():
-            return {"unpaired_index": {}}
-    return {}
-
-
-def _compare(scored: ScoredRows, options: Options) -> HoldoutComparison:
-    result = scored.pair(0, 1).compare(next(iter(scored.metrics)), options)
-    warn_of_unsafe(result.diagnostics, known=options.accept)
-    return result
-
-
-def _rank(scored: ScoredRows, options: Options) -> Leaderboard:
-    # The board outlives this call, and the user may overwrite the arrays that it would share.
-    scored = copy.deepcopy(scored)
-    # Ties go to the first name, so that the order of the models changes no contender.
-    favoured = (-np.argsort(np.argsort(scored.names))).tolist()
-    board = rank(scored, next(iter(scored.metrics)), options, favoured=favoured)
-    warn_of_unsafe(board.diagnostics, known=options.accept)
-    return board

@@ -42,7 +42,7 @@ MULTILABEL_CLASSES = np.arange(3)
 FEW_LABELS = 20
 MIN_WORDS = 3  # of a sentence, on average
 
-MetricRows: TypeAlias = tuple[Any, ...]  # the truth, then each model's output
+TruthAndOutputs: TypeAlias = tuple[Any, ...]
 T = TypeVar("T")
 
 
@@ -159,15 +159,15 @@ class HeldOutSet:
         return join_labels(self.truth.labels.values, predicted)
 
     @cached_property
-    def label_codes(self) -> MetricRows:
+    def label_codes(self) -> TruthAndOutputs:
         """Positions among `known_labels`."""
         predicted = (encoded.codes_in(self.known_labels) for encoded in self.predicted_labels)
         return self.truth.labels.codes, *predicted
 
-    def labels(self, metric: HeldOutMetric) -> MetricRows:
+    def labels(self, metric: HeldOutMetric) -> TruthAndOutputs:
         return self.label_codes
 
-    def binary_labels(self, metric: HeldOutMetric) -> MetricRows:
+    def binary_labels(self, metric: HeldOutMetric) -> TruthAndOutputs:
         """1 for the positive label, and 0 for any other."""
         self.truth.require_binary(metric.name, f"{metric.scorer_name}_macro")
         known = self.known_labels
@@ -175,12 +175,12 @@ class HeldOutSet:
         flags = (flag_label(Encoded(known, codes), positive) for codes in self.label_codes)
         return tuple(column.view(np.uint8) for column in flags)
 
-    def numbers(self, metric: HeldOutMetric) -> MetricRows:
+    def numbers(self, metric: HeldOutMetric) -> TruthAndOutputs:
         keep = self.truth.layout.keep
         predicted = self._of_predicted("numbers", lambda name, x: keep(check_finite(name, x)))
         return self.truth.numbers, *predicted
 
-    def binary_scores(self, metric: HeldOutMetric) -> MetricRows:
+    def binary_scores(self, metric: HeldOutMetric) -> TruthAndOutputs:
         """Flags of the positive rows, and the scores of that label."""
         self.truth.require_binary(metric.name, "roc_auc_ovr")
         models = self.columns(metric)
@@ -192,7 +192,7 @@ class HeldOutSet:
             positive = self.truth.positive_label(f"{metric.name} scores one label")
         return self.truth.is_label(positive), *(columns.of(positive) for columns in models)
 
-    def probabilities(self, metric: HeldOutMetric) -> MetricRows:
+    def probabilities(self, metric: HeldOutMetric) -> TruthAndOutputs:
         """Each row's column, and every model's columns for the same classes."""
         classes, outputs = self._arranged(metric)
         return self.truth.labels.codes_in(classes), *outputs
@@ -225,7 +225,7 @@ class HeldOutSet:
             matrices.append(self.truth.layout.keep(matrix))
         return matrices
 
-    def for_scorer(self, metric: HeldOutMetric) -> tuple[MetricRows, list[OutputScorer]]:
+    def for_scorer(self, metric: HeldOutMetric) -> tuple[TruthAndOutputs, list[OutputScorer]]:
         """Return the kept rows' positions with each model's output, and what scores each."""
         methods = [model.method_for(metric) for model in self.models]
         outputs, truth, classes = self._scorer_rows(metric, methods)

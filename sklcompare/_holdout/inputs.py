@@ -1,4 +1,4 @@
-"""The arguments of the held-out front doors, checked against each other."""
+"""The truth and the models or their predictions, checked against each other."""
 
 import math
 from collections.abc import Mapping
@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from .._utils.frames import check_same_order, count_rows, has_index, index_levels, row_labels
+from .._utils.frames import check_same_order, count_rows
 from .._utils.labels import check_label_list
 from .._utils.scorers import HeldOutMetric, read_metrics
-from .._utils.tables import SPLIT_HEADING, are_folds, check_same_columns, refuse_total_row
-from .._utils.validation import Array, check_length, check_numbers
+from .._utils.tables import check_same_columns
+from .._utils.validation import Array, check_length
 from .held_out_set import FEW_LABELS, HeldOutSet
-from .layout import Layout, RowOptions, read_layout
+from .layout import RowOptions, read_layout
 from .outputs import (
     Outputs,
     fitted_outputs,
@@ -23,7 +23,6 @@ from .outputs import (
 )
 from .truth import Truth, has_fractions
 
-MAX_FOLDS = 1000  # so that the labels of a million examples are not searched for folds
 MIN_MISSES, MAX_MISSES = 10, 10_000  # that are read to tell counts from classes
 NEAR_MISS_SHARE = 0.7  # of the distance between unrelated rows
 
@@ -152,40 +151,3 @@ def read_fitted(
     if not any(kinds.values()):
         _check_default_metric(held_out)
     return held_out
-
-
-def read_examples(scores: Mapping[str, Any], per_row: RowOptions) -> tuple[list[Array], Layout]:
-    """Read any number of systems' scores, and return those of the rows that are kept."""
-    for name, values in scores.items():
-        _refuse_folds(name, values)
-    arrays = {name: check_numbers(name, values) for name, values in scores.items()}
-    first = next(iter(arrays))
-    for name, array in arrays.items():
-        check_length(name, len(array), first, len(arrays[first]))
-    layout = read_layout(len(arrays[first]), scores, per_row)
-    return [layout.keep(array) for array in arrays.values()], layout
-
-
-def alike_if_rounded(a: Array, b: Array) -> tuple[Array, Array]:
-    """Take two systems' scores for the same if one is just the other in a shorter float."""
-    if a.dtype == b.dtype:
-        return a, b
-    coarse, fine = sorted((a, b), key=lambda values: values.itemsize)
-    with np.errstate(over="ignore"):
-        is_rounded = np.array_equal(coarse, fine.astype(coarse.dtype))
-    return (fine, fine) if is_rounded else (a, b)
-
-
-def _refuse_folds(name: str, values: Any) -> None:
-    if not has_index(values):
-        return
-    labels = row_labels(values) if len(values) <= MAX_FOLDS else []
-    is_named_split = all(SPLIT_HEADING.fullmatch(str(level)) for level, _ in index_levels(values))
-    is_cross_validated = getattr(values, "name", None) == "test_score" and len(values) <= 100
-    if (is_named_split or is_cross_validated or are_folds(labels)) and values.index.is_unique:
-        raise ValueError(
-            f"{name} is labelled as the scores of folds. Folds share training rows, so this test "
-            "would be far too sure of them; use correlated_ttest, with n_folds. If they are "
-            "independent after all, pass .to_numpy()."
-        )
-    refuse_total_row(name, values)

@@ -1,13 +1,6 @@
 """How a comparison or a leaderboard on a held-out set is saved."""
 
-from .._decision.schema import (
-    FINDINGS,
-    SEGMENT,
-    SLICE,
-    VERSIONS,
-    leaderboard_schema,
-    pair_schema,
-)
+from .._decision.schema import FINDINGS, SEGMENT, SLICE, VERSIONS, leaderboard_schema, pair_schema
 from .._storage.codecs import (
     FLAG,
     INTEGER,

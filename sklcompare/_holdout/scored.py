@@ -2,18 +2,21 @@
 
 from __future__ import annotations
 
+import copy
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import accumulate, pairwise
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 from scipy import sparse
 
-from .._decision.diagnostics import Case, Findings
+from .._decision.diagnostics import Case, Findings, warn_of_unsafe
+from .._decision.leaderboard import Leaderboard, rank
+from .._decision.options import Options
 from .._decision.ttest import Estimate, Question
 from .._utils.dependence import Dates, date_ranks, find_dates, find_ids
 from .._utils.frames import count_rows, take
@@ -23,6 +26,7 @@ from .._utils.scorers import HeldOutMetric
 from .._utils.validation import LARGEST_SCORE, Array
 from . import checks, wording
 from .checks import Signs
+from .comparison import HoldoutComparison
 from .evidence import (
     HoldoutEvidence,
     HoldoutMethod,
@@ -33,13 +37,13 @@ from .evidence import (
     stacked,
 )
 from .held_out_set import HeldOutSet
-from .inputs import alike_if_rounded
 from .layout import Layout
 from .metrics.bootstrap import Bootstrap, Resampled, Resampling, as_numbers
 from .metrics.closed_forms import CLOSED_FORMS
 from .metrics.estimate import (
     HoldoutEstimate,
     Order,
+    Widening,
     bootstrap,
     disagreements,
     estimate_of,
@@ -53,8 +57,9 @@ from .metrics.means import mean_score, neg_log_loss
 from .metrics.units import Memo, Rows, Undefined, Units, consecutive
 
 if TYPE_CHECKING:
-    from .._decision.leaderboard import Leaderboard
     from .._report.leaderboard import SettingText
+
+T = TypeVar("T")
 
 N_PROBED = 20  # pairs of neighbouring rows of X, before all are compared
 
@@ -110,7 +115,7 @@ class ScoredRows(OnHeldOutRows):
     def _rows(self, found: MetricRows, a: int, b: int) -> Rows:
         of_a, of_b = found.outputs[self._runs[a]], found.outputs[self._runs[b]]
         if self.is_per_example and len(of_a) == len(of_b) == 1:
-            of_a, of_b = ((scores,) for scores in alike_if_rounded(of_a[0], of_b[0]))
+            of_a, of_b = ((scores,) for scores in _alike_if_rounded(of_a[0], of_b[0]))
         return Rows(found.truth, of_a, of_b)
 
     def _part(self, segment: int | None) -> tuple[Array | slice, Units, Order]:
@@ -264,7 +269,7 @@ class ScoredRows(OnHeldOutRows):
             label_estimates=self._of_labels(a, b, widenings),
         )
 
-    def _of_labels(self, a: int, b: int, widenings: set[Any]) -> LabelEstimates | None:
+    def _of_labels(self, a: int, b: int, widenings: set[Widening | None]) -> LabelEstimates | None:
         if not self.predicted:
             return None
         rows, units = self._rows(self.predicted, a, b), self.units
@@ -281,11 +286,35 @@ class ScoredRows(OnHeldOutRows):
             column.flags.writeable = False
         return found
 
+    def compare_first_two(self, options: Options) -> HoldoutComparison:
+        result = self.pair(0, 1).compare(next(iter(self.metrics)), options)
+        warn_of_unsafe(result.diagnostics, known=options.accept)
+        return result
+
+    def rank_all(self, options: Options) -> Leaderboard:
+        # The board outlives this call, and the user may overwrite the arrays that it would share.
+        scored = copy.deepcopy(self)
+        # Ties go to the first name, so that the order of the models changes no contender.
+        favoured = (-np.argsort(np.argsort(self.names))).tolist()
+        board = rank(scored, next(iter(self.metrics)), options, favoured=favoured)
+        warn_of_unsafe(board.diagnostics, known=options.accept)
+        return board
+
     def describe(self, board: Leaderboard) -> SettingText:
         return wording.ranking_text(board, self)
 
 
-def _or_refuse(metric: str, work: Callable[[], Any]) -> Any:
+def _alike_if_rounded(a: Array, b: Array) -> tuple[Array, Array]:
+    """Take two systems' scores for the same if one is just the other in a shorter float."""
+    if a.dtype == b.dtype:
+        return a, b
+    coarse, fine = sorted((a, b), key=lambda values: values.itemsize)
+    with np.errstate(over="ignore"):
+        is_rounded = np.array_equal(coarse, fine.astype(coarse.dtype))
+    return (fine, fine) if is_rounded else (a, b)
+
+
+def _or_refuse(metric: str, work: Callable[[], T]) -> T:
     try:
         return work()
     except Undefined as error:

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING
 from .._report import pair, slices
 from .._report.blocks import Block, Folded, Paragraph, notes, software
 from .._report.leaderboard import SettingText
-from .._report.plots.slices import SliceDisplay
 from .._utils.metrics import UNNAMED
 from .._utils.text import MAX_TEXT, counted, listed, quoted, short_names
 from .metrics.jackknife import deviation_of
@@ -26,21 +25,13 @@ MAX_LABELS = 10
 
 def blocks(result: HoldoutComparison) -> list[Block]:
     evidence = result.evidence
-    found = [
+    free_of_thresholds = [key for key, x in evidence.metrics.items() if not x.uses_predict]
+    return [
         *pair.opening(result),
         *map(Paragraph, [*_runs(result), *_missing(evidence)]),
         pair.posterior(result),
         pair.metrics_table(result, title=_title(evidence), notes=_legend(evidence)),
-    ]
-    if result.segments:
-        found.append(Paragraph(slices.segments_sentence(result)))
-    if rows := slices.shown_segments(result):
-        display = SliceDisplay(rows, "segment", len(result.segments))
-        found.append(display.picture("Each segment's interval of the difference, against the ROPE"))
-    free_of_thresholds = [key for key, x in evidence.metrics.items() if not x.uses_predict]
-    return [
-        *found,
-        *slices.segments_table(result),
+        *pair.segments(result),
         *slices.labels_table(result, free_of_thresholds),
         *notes(result),
         Folded("Method", methods(result), _recipes(evidence)),

@@ -9,8 +9,8 @@ from .._utils.text import Table, level, listed, shown
 from . import ttest
 from .blocks import Block, Paragraph, headline, withheld_sentence
 from .plots.posterior import PosteriorDisplay
-from .plots.slices import MetricsDisplay
-from .slices import MAX_ROWS, slice_name
+from .plots.slices import MetricsDisplay, SliceDisplay
+from .slices import MAX_ROWS, segments_sentence, segments_table, shown_segments, slice_name
 from .ttest import Advice
 
 if TYPE_CHECKING:
@@ -54,7 +54,7 @@ def _advice(result: Pair) -> Advice:
 def _objection(result: Pair, gate: Gate) -> str:
     a, b = result.shown().names
     places = [f"on {_titles(result, gate.worse)}"] if gate.worse else []
-    places += _segments(result, gate)
+    places += _lost_segments(result, gate)
     if not places:
         return f"{a} may be worse than {b} on {_titles(result, gate.unproven)}"
     return f"{a} is worse than {b} {', and '.join(places)}"
@@ -142,7 +142,7 @@ def _titles(result: Pair, metrics: Sequence[str]) -> str:
     return listed([result.shown(metric).metric for metric in metrics])
 
 
-def _segments(result: Pair, gate: Gate) -> list[str]:
+def _lost_segments(result: Pair, gate: Gate) -> list[str]:
     """Name those of each metric that does not show A worse on all the rows."""
     places = []
     for metric in dict.fromkeys(metric for metric, _ in gate.segments if metric not in gate.worse):
@@ -159,6 +159,15 @@ def posterior(result: Pair) -> Block:
     return PosteriorDisplay(result.shown()).picture(
         "The posterior of the difference, split into the regions where each model is better"
     )
+
+
+def segments(result: Pair) -> list[Block]:
+    found: list[Block] = [Paragraph(segments_sentence(result))] if result.segments else []
+    if rows := shown_segments(result):
+        display = SliceDisplay(rows, "segment", len(result.segments))
+        description = "Each segment's interval of the difference, against the margin"
+        found += [display.picture(description), segments_table(result, rows)]
+    return found
 
 
 def decision_method(result: Pair) -> list[str]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from .._decision.ttest import TTestResult
 from .._utils.text import Table, counted, level, listed, pvalue, short_names, shown
@@ -13,7 +13,7 @@ from .ttest import ShownTest, show_test
 
 if TYPE_CHECKING:
     from .._decision.pair import Pair
-    from .._decision.slices import Slice
+    from .._decision.slices import Key, Slice
 
 
 MAX_ROWS = 20
@@ -38,7 +38,7 @@ def shown_labels(result: Pair) -> list[ShownSlice]:
 
 
 def _telling(
-    slices: Mapping[Any, Slice], reading_of: Callable[[TTestResult], ShownTest]
+    slices: Mapping[Key, Slice], reading_of: Callable[[TTestResult], ShownTest]
 ) -> list[ShownSlice]:
     """Return the defined slices in order or, of many, those that A loses and the clearest."""
     rows = [(name, part, part.ttest) for name, part in slices.items() if part.ttest]
@@ -75,19 +75,16 @@ def segments_sentence(result: Pair) -> str:
     return " ".join([sentence, *_not_scored(result.segments)])
 
 
-def _not_scored(slices: Mapping[Any, Slice]) -> list[str]:
+def _not_scored(slices: Mapping[Key, Slice]) -> list[str]:
     names = [shown(slice_name(name), 40) for name, part in slices.items() if not part.ttest]
     return [f"Not scored, for want of rows or labels: {listed(names)}."] if names else []
 
 
-def segments_table(result: Pair) -> list[Table]:
-    if not (rows := shown_segments(result)):
-        return []
+def segments_table(result: Pair, rows: Sequence[ShownSlice]) -> Table:
     notes = []
     if result.options.relative_rope and result.ttest.rope:
         notes.append("The margin is a share of each segment's own baseline.")
-    title = f"Per-segment {result.shown().metric}"
-    return [_table(title, "segment", rows, result.segments, notes)]
+    return _table(f"Per-segment {result.shown().metric}", "segment", rows, result.segments, notes)
 
 
 def labels_table(result: Pair, free_of_thresholds: Sequence[str]) -> list[Table]:
@@ -105,7 +102,7 @@ def _table(
     title: str,
     noun: str,
     rows: Sequence[ShownSlice],
-    slices: Mapping[Any, Slice],
+    slices: Mapping[Key, Slice],
     notes: Sequence[str],
 ) -> Table:
     first = rows[0].reading

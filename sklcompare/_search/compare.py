@@ -215,7 +215,7 @@ def record_search(
             ways = f"the X, y and groups that it was fitted on, or {ways}"
         raise ValueError(f"The sizes of the search's splits are unknown. Pass {ways}.")
     if hasattr(search, "cv"):
-        findings |= probe_scorers(search, candidates.metric, y)
+        findings |= _probe_scorers(search, candidates.metric, y)
     if has_frozen_step([getattr(search, "estimator", None), values_by_id(candidates.params)]):
         findings["frozen_step"] = {}
     if candidates.halving or candidates.adaptive:
@@ -291,7 +291,7 @@ def _survey(
     return design, checks.of_groups(encoded) if encoded else {}, ratio, range(n_splits)
 
 
-def probe_scorers(search: Any, metric: str, y: Any) -> Findings:
+def _probe_scorers(search: Any, metric: str, y: Any) -> Findings:
     """Return what the search's own scorers tell of their direction, and of one-row test folds."""
     scoring = getattr(search, "scoring", None)
     if isinstance(scoring, list | tuple | set):

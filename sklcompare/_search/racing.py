@@ -24,18 +24,18 @@ from .._cv.fitting.cache import open_cache
 from .._cv.fitting.fit import Failure, Fit, Task, Workload
 from .._cv.fitting.routing import route
 from .._cv.fitting.runner import Runner
-from .._cv.splits import draw_splits, is_number_of_folds
+from .._cv.splits import derive_seeds, draw_splits, is_number_of_folds
 from .._utils.dependence import find_dates, follows_time
 from .._utils.estimators import default_names, seeded_clone
 from .._utils.frames import check_same_order, count_rows
 from .._utils.labels import encode_groups, encode_labels
 from .._utils.metrics import UNNAMED
-from .._utils.scorers import check_metrics, is_sklearn_scorer
+from .._utils.probes import Probe
+from .._utils.scorers import check_metrics
 from .._utils.text import counted, listed, shown
 from .._utils.validation import Array, Seed, as_array, as_floats, as_vector, check_real, draw_seed
-from ..exceptions import notify, warn
+from ..exceptions import notify
 from .candidates import single_metric
-from .compare import probe_scorers
 from .race import Race, run_race
 from .results import candidate_names
 
@@ -79,10 +79,10 @@ class _Racing(BaseEstimator):  # type: ignore[misc]
         work = _workload(self, X, y, groups, params)
         for candidate in {tuple(candidate): candidate for candidate in candidates}.values():
             clone(self.estimator).set_params(**clone(candidate, safe=False))  # a misspelt name
-        _warn_if_reversed(self, work)
-        splits = _splits(self, work, groups, _seeds(seed, 1)[0])
+        _refuse_if_reversed(self, work)
+        splits = _splits(self, work, groups, derive_seeds(seed, 1)[0])
         names = candidate_names(dict(enumerate(candidates)))
-        seeds = _seeds(seed, len(splits) + 1)[1:]
+        seeds = derive_seeds(seed, len(splits) + 1)[1:]
         fits: Fits = {}
 
         def evaluate(rows: Array, columns: Array, n_to_come: int) -> Array:
@@ -151,7 +151,7 @@ def _has_several(scoring: Any) -> bool:
     return isinstance(scoring, list | tuple | Mapping)
 
 
-def _raced(search: Any, metrics: Any) -> str:
+def _raced(search: _Racing, metrics: Any) -> str:
     """Return the metric that decides the race."""
     if len(metrics) == 1:
         return str(next(iter(metrics)))
@@ -163,12 +163,7 @@ def _raced(search: Any, metrics: Any) -> str:
     return str(search.refit)
 
 
-def _seeds(seed: int, count: int) -> list[int]:
-    """Return the seed of the splits, then one for the fits on each, as in ModelComparator."""
-    return list((np.random.SeedSequence(seed).generate_state(count) >> 2).tolist())
-
-
-def _workload(search: Any, X: Any, y: Any, groups: Any, params: Mapping[str, Any]) -> Workload:
+def _workload(search: _Racing, X: Any, y: Any, groups: Any, params: Mapping[str, Any]) -> Workload:
     estimator, scoring = clone(search.estimator), search.scoring
     metrics = {UNNAMED: None} if scoring is None else check_metrics(scoring, classification=False)
     if not _has_several(scoring):
@@ -202,16 +197,20 @@ def _workload(search: Any, X: Any, y: Any, groups: Any, params: Mapping[str, Any
     )
 
 
-def _warn_if_reversed(search: Any, work: Workload) -> None:
+def _refuse_if_reversed(search: _Racing, work: Workload) -> None:
+    """A search has no answer to withhold: its winner would be refitted and used."""
     metric = _raced(search, work.scorers)
     given = search.scoring[metric] if isinstance(search.scoring, Mapping) else search.scoring
-    if is_sklearn_scorer(given) and (is_classifier(search) or is_regressor(search)):
-        findings = probe_scorers(search, metric, work.y)
-        if metric in findings["reversed_scorer"]["metrics"]:
-            warn(
-                "The scorer rates wrong predictions above right ones, so the worst candidate will "
-                "win. For a loss, give make_scorer greater_is_better=False. [reversed_scorer]"
-            )
+    if not callable(given) or work.y is None or not (work.classification or is_regressor(search)):
+        return
+    probe = Probe(work.y, classification=work.classification, X=work.X, params=work.routes.score)
+    reversed_metrics = probe.reversed_metrics({metric: given})
+    # One function may return several metrics, of which refit then names the one to race on.
+    if search.refit in reversed_metrics or (reversed_metrics and search.refit in (True, False)):
+        raise ValueError(
+            "The scorer rates perfect predictions worst, so the worst candidate would win. For a "
+            "loss, negate it or give make_scorer greater_is_better=False."
+        )
 
 
 def _is_bare_array(value: Any) -> bool:
@@ -225,7 +224,9 @@ def _takes_weights(scorer: Any) -> bool:
     return "sample_weight" in inspect.signature(scorer).parameters
 
 
-def _splits(search: Any, work: Workload, groups: Any, seed: int) -> Sequence[tuple[Array, Array]]:
+def _splits(
+    search: _Racing, work: Workload, groups: Any, seed: int
+) -> Sequence[tuple[Array, Array]]:
     n_rows = count_rows(work.X) or 0
     if not is_number_of_folds(search.cv) and search.n_repeats is None:
         # As they are given: unlike a test, a search can use one split, or the same one twice.
@@ -280,7 +281,7 @@ def _report_trouble(fits: Fits, names: Mapping[int, str], *, has_winner: bool) -
 
 
 def _results(
-    search: Any,
+    search: _Racing,
     candidates: list[dict[str, Any]],
     fits: Fits,
     metrics: list[str],
@@ -383,7 +384,7 @@ class RacingGridSearchCV(_Racing, ms.GridSearchCV):  # type: ignore[misc]
 
     def __init__(
         self,
-        estimator: Any,
+        estimator: BaseEstimator,
         param_grid: Any,
         *,
         scoring: Any = None,
@@ -437,7 +438,7 @@ class RacingRandomSearchCV(_Racing, ms.RandomizedSearchCV):  # type: ignore[misc
 
     def __init__(
         self,
-        estimator: Any,
+        estimator: BaseEstimator,
         param_distributions: Any,
         *,
         n_iter: int = 10,

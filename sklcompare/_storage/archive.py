@@ -73,11 +73,7 @@ class Reader:
         self.sizes = Sizes()
 
     def header(self) -> Any:
-        return json.loads(
-            self.array(
-                "header",
-            ).tobytes()
-        )
+        return json.loads(self.array("header").tobytes())
 
     def array(
         self, name: str, check: Callable[[tuple[int, ...], np.dtype[Any]], None] | None = None

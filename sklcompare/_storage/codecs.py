@@ -10,17 +10,19 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import partial
 from types import EllipsisType
-from typing import Any, Protocol
+from typing import Any, Protocol, TypeAlias
 
 import numpy as np
 
 from .._utils.text import one_line
 from .archive import Reader, Sizes, Writer
 
+Json: TypeAlias = Any  # what json.loads gives
+
 
 class Codec(Protocol):
-    def write(self, value: Any, writer: Writer) -> Any: ...
-    def read(self, data: Any, reader: Reader) -> Any: ...
+    def write(self, value: Any, writer: Writer) -> Json: ...
+    def read(self, data: Json, reader: Reader) -> Any: ...
 
 
 def _expect(value: Any, *types: type) -> Any:
@@ -37,10 +39,10 @@ class Plain:
 
     types: tuple[type, ...]
 
-    def write(self, value: Any, _: object) -> Any:
+    def write(self, value: Any, _: object) -> Json:
         return _expect(value, *self.types)
 
-    def read(self, data: Any, _: object) -> Any:
+    def read(self, data: Json, _: object) -> Any:
         return _expect(data, *self.types)
 
 
@@ -50,11 +52,11 @@ TEXT, FLAG, INTEGER, LABEL = Plain((str,)), Plain((bool,)), Plain((int,)), Plain
 class _Number:
     """A number, or the text of one that is not finite."""
 
-    def write(self, value: Any, _: Writer) -> Any:
+    def write(self, value: Any, _: Writer) -> Json:
         value = _expect(value, int, float)
         return value if math.isfinite(value) else str(value)
 
-    def read(self, data: Any, _: Reader) -> Any:
+    def read(self, data: Json, _: Reader) -> Any:
         return float(data) if data in ("inf", "-inf", "nan") else _expect(data, int, float)
 
 
@@ -65,12 +67,12 @@ class Choice:
     def __init__(self, *choices: str | None) -> None:
         self.choices = choices
 
-    def write(self, value: Any, _: object) -> Any:
+    def write(self, value: Any, _: object) -> Json:
         if value not in self.choices:
             raise ValueError(f"Found {value!r} where the format holds one of {self.choices}.")
         return value
 
-    def read(self, data: Any, reader: object) -> Any:
+    def read(self, data: Json, reader: object) -> Any:
         return self.write(data, reader)
 
 
@@ -80,11 +82,11 @@ class Size:
 
     name: str
 
-    def write(self, value: Any, place: Writer | Reader) -> Any:
+    def write(self, value: Any, place: Writer | Reader) -> Json:
         place.sizes.check(self.name, value := _expect(value, int))
         return value
 
-    def read(self, data: Any, reader: Reader) -> Any:
+    def read(self, data: Json, reader: Reader) -> Any:
         return self.write(data, reader)
 
 
@@ -92,10 +94,10 @@ class Size:
 class Maybe:
     content: Codec
 
-    def write(self, value: Any, writer: Writer) -> Any:
+    def write(self, value: Any, writer: Writer) -> Json:
         return None if value is None else self.content.write(value, writer)
 
-    def read(self, data: Any, reader: Reader) -> Any:
+    def read(self, data: Json, reader: Reader) -> Any:
         return None if data is None else self.content.read(data, reader)
 
 
@@ -111,11 +113,11 @@ class Items:
             _check_shape((len(items),), (self.size,), sizes)
         return items
 
-    def write(self, value: Any, writer: Writer) -> Any:
+    def write(self, value: Any, writer: Writer) -> Json:
         items = self._sized(_expect(value, tuple), writer.sizes)
         return [self.item.write(item, writer) for item in items]
 
-    def read(self, data: Any, reader: Reader) -> Any:
+    def read(self, data: Json, reader: Reader) -> Any:
         items = self._sized(_expect(data, list), reader.sizes)
         return tuple(self.item.read(item, reader) for item in items)
 
@@ -127,14 +129,14 @@ class Entries:
     key: Codec
     value: Codec
 
-    def write(self, value: Any, writer: Writer) -> Any:
+    def write(self, value: Any, writer: Writer) -> Json:
         items = _expect(value, dict).items()
         pairs = [[self.key.write(key, writer), self.value.write(x, writer)] for key, x in items]
         if len({repr(key) for key, _ in pairs}) < len(pairs):
             raise ValueError("Two different keys would be saved as the same text.")
         return pairs
 
-    def read(self, data: Any, reader: Reader) -> Any:
+    def read(self, data: Json, reader: Reader) -> Any:
         pairs = _expect(data, list)
         return {self.key.read(key, reader): self.value.read(x, reader) for key, x in pairs}
 
@@ -151,11 +153,11 @@ class Numbers:
         fixed = tuple(axis for axis in self.axes if axis is not ...)
         _check_shape(shape[: len(fixed)] if ... in self.axes else shape, fixed, sizes)
 
-    def write(self, value: Any, writer: Writer) -> Any:
+    def write(self, value: Any, writer: Writer) -> Json:
         self._check(_expect(value, np.ndarray).shape, value.dtype, writer.sizes)
         return writer.add(value)
 
-    def read(self, data: Any, reader: Reader) -> Any:
+    def read(self, data: Json, reader: Reader) -> Any:
         array = reader.array(_expect(data, str), partial(self._check, sizes=reader.sizes))
         array.flags.writeable = self.writable
         return array
@@ -187,7 +189,7 @@ class Fields:
         self.build, self.fields, self.check = build, fields, check
         self.attributes = {key: key for key in fields} | dict(attributes or {})
 
-    def write(self, value: Any, writer: Writer) -> Any:
+    def write(self, value: Any, writer: Writer) -> Json:
         if isinstance(self.build, type):
             _expect(value, self.build)
         return {
@@ -195,7 +197,7 @@ class Fields:
             for key, codec in self.fields.items()
         }
 
-    def read(self, data: Any, reader: Reader) -> Any:
+    def read(self, data: Json, reader: Reader) -> Any:
         parts = {key: codec.read(data[key], reader) for key, codec in self.fields.items()}
         value = self.build(**{self.attributes[key]: part for key, part in parts.items()})
         if self.check and not self.check(value):
@@ -211,10 +213,10 @@ class Either:
     second: Codec
     types: tuple[type, ...]
 
-    def write(self, value: Any, writer: Writer) -> Any:
+    def write(self, value: Any, writer: Writer) -> Json:
         return (self.first if isinstance(value, self.types) else self.second).write(value, writer)
 
-    def read(self, data: Any, reader: Reader) -> Any:
+    def read(self, data: Json, reader: Reader) -> Any:
         return (self.first if isinstance(data, self.types) else self.second).read(data, reader)
 
 
@@ -229,7 +231,7 @@ class _UsersValue:
             "array": Numbers("biuf", ...),
         }
 
-    def write(self, value: Any, writer: Writer) -> Any:
+    def write(self, value: Any, writer: Writer) -> Json:
         if isinstance(value, np.generic) and value.dtype.kind in "biufU":
             value = value.item()
         if isinstance(value, np.ndarray) and value.dtype.kind not in "biuf":
@@ -250,7 +252,7 @@ class _UsersValue:
                 return {tag: self.tagged[tag].write(value, writer)}
         return one_line(value)
 
-    def read(self, data: Any, reader: Reader) -> Any:
+    def read(self, data: Json, reader: Reader) -> Any:
         if isinstance(data, list):
             return [self.read(item, reader) for item in data]
         if not isinstance(data, dict):

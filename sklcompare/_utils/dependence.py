@@ -139,3 +139,9 @@ def follows_ids(target: Encoded | Array, codes: Array) -> bool:
         if correlation > MIN_CORRELATION and pvalue < MAX_INTRACLASS_PVALUE:
             return True
     return False
+
+
+def effective_count(sizes: Array) -> float:
+    """Return how many equal units would tell as much as units of these sizes (Kish 1965)."""
+    shares = sizes / sizes.max()
+    return float(shares.sum() ** 2 / np.square(shares).sum())

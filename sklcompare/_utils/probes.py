@@ -31,7 +31,7 @@ N_ROWS, N_SINGLE_ROWS = 200, 24
 MAX_CLASSES = 2000  # that are each given a row and a column
 
 
-class _Sample(NamedTuple):
+class _TrueRows(NamedTuple):
     rows: Array
     truth: Array
     classes: Array | None
@@ -224,7 +224,7 @@ class Probe:
         return all(matches)
 
     @cached_property
-    def _sample(self) -> _Sample:
+    def _sample(self) -> _TrueRows:
         """Some of the true rows, starting with one of each label."""
         values = self.y if sparse.issparse(self.y) else np.asarray(self.y)
         rows, classes = np.random.default_rng(0).permutation(self.rows)[:N_ROWS], None
@@ -237,7 +237,7 @@ class Probe:
         elif self.classification:
             classes = np.arange(values.shape[1])
         truth = values[rows].toarray() if sparse.issparse(values) else values[rows]
-        return _Sample(rows, truth if self.classification else truth.astype(float), classes)
+        return _TrueRows(rows, truth if self.classification else truth.astype(float), classes)
 
     @cached_property
     def _wrong(self) -> Array:

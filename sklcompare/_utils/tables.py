@@ -3,7 +3,7 @@
 import itertools
 import re
 from collections import Counter
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -118,26 +118,26 @@ def is_word(cell: Any) -> bool:
     return isinstance(cell, str) and re.match(r"\s*[^\W\d]", cell) is not None
 
 
-def in_words(label: Any) -> str:
+def as_words(label: Hashable) -> str:
     """Spell "glm~LogLoss" and ("glm", "log_loss") alike, as "glm log loss"."""
     return " ".join(re.split(r"[\W_]+|(?<=[a-z])(?=[A-Z])", str(label))).lower().strip()
 
 
-def is_fold(label: Any) -> bool:
+def is_fold(label: Hashable) -> bool:
     # "run 1" and "iter 100" may as well be models.
     is_split = SPLIT_LABEL.fullmatch(str(label).strip())
     return bool(is_split and re.search("fold|split|resample", str(label), re.IGNORECASE))
 
 
-def is_metric(label: Any) -> bool:
+def is_metric(label: Hashable) -> bool:
     return METRIC_HEADING.fullmatch(str(label).strip()) is not None
 
 
-def is_split_heading(label: Any) -> bool:
+def is_split_heading(label: Hashable) -> bool:
     return SPLIT_HEADING.fullmatch(str(label).strip(" :")) is not None
 
 
-def is_summary(label: Any) -> bool:
+def is_summary(label: Hashable) -> bool:
     if isinstance(label, tuple):  # of a MultiIndex
         return any(map(is_summary, label))
     return isinstance(label, str) and SUMMARY_LABEL.fullmatch(label.strip(" .:")) is not None
@@ -179,9 +179,9 @@ def refuse_mixed_metrics(name: str, headings: Collection[Any]) -> None:
         )
 
 
-def _model_and_metric(heading: Any) -> tuple[str, str]:
+def _model_and_metric(heading: Hashable) -> tuple[str, str]:
     """Split a heading that starts or ends with a metric; the metric is empty if it does not."""
-    words = in_words(heading).split()
+    words = as_words(heading).split()
     for cut in range(1, len(words)):
         for model, metric in [(words[:cut], words[cut:]), (words[-cut:], words[:-cut])]:
             if is_metric(" ".join(metric)) or TIME_HEADING.fullmatch(" ".join(metric)):
@@ -190,7 +190,7 @@ def _model_and_metric(heading: Any) -> tuple[str, str]:
 
 
 def inspect_scores(
-    names: Sequence[str], scores: Array, *, greater_is_better: bool | None, heading: Any = None
+    names: Sequence[str], scores: Array, *, greater_is_better: bool | None, heading: Hashable = None
 ) -> dict[str, dict[str, Any]]:
     """Return the findings on bare scores of shape (n_rows, n_models).
 
@@ -213,7 +213,7 @@ def find_loss(names: Iterable[Any], scores: Array) -> str | None:
     """
     if not (scores > 0).any():
         return None
-    texts = list(map(in_words, names))
+    texts = list(map(as_words, names))
     losses = [{match[1] for match in LOSS_WORD.finditer(text)} for text in texts]
     if texts and (shared := set.intersection(*losses)) and not any(map(NO_LOSS.search, texts)):
         return str(min(shared))
@@ -232,7 +232,7 @@ def find_other_scale(names: Sequence[str], scores: Array, *, greater_is_better: 
     `scores` has shape (n_rows, n_models). A dummy or a diverged model is far from the others
     too, so distance counts only in a column that it would put first, or if it is a hundredfold.
     """
-    is_time = np.array([TIME_HEADING.fullmatch(in_words(name)) is not None for name in names])
+    is_time = np.array([TIME_HEADING.fullmatch(as_words(name)) is not None for name in names])
     scores = scores[~np.isnan(scores).any(axis=1)]
     if is_time.any() or len(scores) < 2:
         return [] if is_time.all() else list(itertools.compress(names, is_time))
@@ -269,7 +269,7 @@ def _refuse_summaries(name: str, found: list[Any]) -> None:
         )
 
 
-def is_total(label: Any) -> bool:
+def is_total(label: Hashable) -> bool:
     """Tell the label of an evaluation tool's last row. "max" or "count" may name an example."""
     if isinstance(label, tuple):  # of several columns
         return any(map(is_total, label))
@@ -310,7 +310,7 @@ def refuse_long_table(
         )
 
 
-def _names_models(heading: Any, column: Any) -> bool:
+def _names_models(heading: Hashable, column: Any) -> bool:
     """Tell a column of a few names that recur, other than those of splits."""
     cells = np.asarray(column)
     if cells.ndim != 1 or is_split_heading(heading):

@@ -118,6 +118,14 @@ def test_a_table_sorted_by_class_and_cut_in_two(load, scoring):
         assert "shuffle or stratify" in message(result, "stray_labels")
 
 
+def test_a_cut_that_leaves_one_known_label_and_one_new_is_no_recoding():
+    truth = ["Gentoo"] * 36 + ["Chinstrap"] * 68
+    predicted = ["Gentoo"] * 36 + ["Adelie"] * 68
+    result = compare_predictions(truth, predicted, ["Adelie", *predicted[1:]])
+    assert "stray_labels" in result.withheld
+    assert "shuffle or stratify" in message(result, "stray_labels")
+
+
 def test_exact_matches_of_numbers_are_no_recoded_labels():
     rng = np.random.default_rng(0)
     y = np.round(rng.lognormal(4, 1.8, 1319)).astype(int)

@@ -21,8 +21,9 @@ from sklearn.naive_bayes import GaussianNB
 
 from sklcompare import ComparisonWarning, compare_fitted, compare_per_example, compare_predictions
 from sklcompare._holdout import truth as truth_module
-from sklcompare._holdout.inputs import read_examples, read_given
+from sklcompare._holdout.inputs import read_given
 from sklcompare._holdout.layout import RowOptions
+from sklcompare._holdout.per_example import read_examples
 
 quiet = pytest.mark.filterwarnings("ignore::sklcompare.ComparisonWarning")
 FEW = {"n_resamples": 4, "random_state": 0}

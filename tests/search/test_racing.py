@@ -14,7 +14,7 @@ from sklearn import model_selection as ms
 from sklearn.base import clone, is_classifier
 from sklearn.exceptions import FitFailedWarning
 from sklearn.linear_model import Ridge
-from sklearn.metrics import get_scorer, make_scorer, mean_squared_error
+from sklearn.metrics import get_scorer, make_scorer, mean_squared_error, zero_one_loss
 from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KernelDensity, KNeighborsClassifier
 from sklearn.pipeline import Pipeline
@@ -22,7 +22,7 @@ from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 from sklearn.utils.estimator_checks import check_estimator
 
-from sklcompare import ComparisonWarning, RacingGridSearchCV, RacingRandomSearchCV, compare_search
+from sklcompare import RacingGridSearchCV, RacingRandomSearchCV, compare_search
 from tests.helpers import BAYES, GROUPS, TARGET, TREE, Logged, NeverFitted, X, calls, compare, y
 
 CV = ms.RepeatedKFold(n_splits=3, n_repeats=2, random_state=0)
@@ -195,13 +195,6 @@ def test_rows_that_follow_time_are_not_shuffled_unasked():
     assert raced(Ridge(), ALPHAS, dated, TARGET, cv=2).n_splits_ == 10
 
 
-def test_a_loss_that_is_maximised_is_pointed_out():
-    with pytest.warns(ComparisonWarning, match="greater_is_better=False"):
-        raced(Ridge(), ALPHAS, y=TARGET, scoring=make_scorer(mean_squared_error))
-    loss = make_scorer(mean_squared_error, greater_is_better=False)
-    assert raced(Ridge(), ALPHAS, y=TARGET, scoring=loss).best_params_["alpha"] < 1000
-
-
 def test_it_clones_pickles_and_nests():
     race = raced(X=pd.DataFrame(X).add_prefix("x"), cv=3, n_repeats=1, random_state=0)
     assert is_classifier(race)
@@ -265,3 +258,28 @@ def test_no_estimator_check_fails_that_a_grid_search_passes():
         return {check["check_name"] for check in checks if check["status"] == "failed"}
 
     assert failures(RacingGridSearchCV, n_repeats=1) <= failures(ms.GridSearchCV)
+
+
+@pytest.mark.parametrize(
+    "scoring",
+    [
+        make_scorer(zero_one_loss),
+        lambda model, X, y: zero_one_loss(y, model.predict(X)),
+        lambda model, X, y: {"error": zero_one_loss(y, model.predict(X))},
+        {"accuracy": "accuracy", "error": make_scorer(zero_one_loss)},
+    ],
+)
+def test_a_race_on_a_loss_whose_sign_was_not_flipped_is_refused(scoring):
+    refit = "error" if isinstance(scoring, dict) else True
+    search = RacingGridSearchCV(
+        NeverFitted(), {"var_smoothing": [1, 2]}, scoring=scoring, refit=refit
+    )
+    with pytest.raises(ValueError, match="worst candidate would win"):
+        search.fit(X, y)
+
+
+def test_a_race_of_regressors_takes_a_loss_only_with_its_sign_flipped():
+    with pytest.raises(ValueError, match="greater_is_better=False"):
+        raced(Ridge(), ALPHAS, y=TARGET, scoring=make_scorer(mean_squared_error))
+    flipped = make_scorer(mean_squared_error, greater_is_better=False)
+    assert raced(Ridge(), ALPHAS, y=TARGET, scoring=flipped).best_score_ < 0

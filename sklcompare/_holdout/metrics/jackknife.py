@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable
-from typing import Any, NamedTuple, TypeAlias
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 from scipy.special import stdtrit
@@ -44,14 +44,15 @@ class Deletions(NamedTuple):
         return self.pool.for_rows(self.changes) if self.pool else self.changes
 
 
+Floats: TypeAlias = float | Array  # one, or one for each label
 ClosedForm: TypeAlias = Callable[[Rows, Units], Deletions]
 
 
 class Influence(NamedTuple):
     """A summary of the units' influences u, for one metric or as arrays over the labels."""
 
-    standard_error: float | Array  # √Σu² (Efron and Stein 1981)
-    effective_n: float | Array  # (Σu²)² / Σu⁴, the units that carry it (Satterthwaite 1946)
+    standard_error: Floats  # √Σu² (Efron and Stein 1981)
+    effective_n: Floats  # (Σu²)² / Σu⁴, the units that carry it (Satterthwaite 1946)
 
 
 def influence_of(deletions: Deletions, n_units: int) -> Influence:
@@ -72,7 +73,7 @@ def influence_of(deletions: Deletions, n_units: int) -> Influence:
     return Influence(spread, second**2 / fourth)
 
 
-def scale_and_df(influence: Influence, delta: Any, n_units: Any) -> tuple[Array, Array]:
+def scale_and_df(influence: Influence, delta: Floats, n_units: Floats) -> tuple[Array, Array]:
     """Add one disagreement each way, and take Satterthwaite's degrees of freedom."""
     scale = np.hypot(influence.standard_error, np.sqrt(2) * delta)
     share = ratio(influence.standard_error, scale) ** 2
@@ -80,9 +81,9 @@ def scale_and_df(influence: Influence, delta: Any, n_units: Any) -> tuple[Array,
     return scale, np.where(scale > 0, np.minimum(df, n_units - 1), n_units - 1)
 
 
-def reach(scale: Any, df: Any) -> Any:
+def reach(scale: Floats, df: Floats) -> Array:
     """Return half the 95% interval, by which two estimates of one noise are compared."""
-    return scale * stdtrit(df, 0.975)
+    return np.asarray(scale * stdtrit(df, 0.975))
 
 
 def mean_of(runs: Array) -> float:
@@ -96,7 +97,7 @@ def deviation_of(runs: Array) -> Array:
 
 
 def with_runs(
-    scale: Any, df: Any, deviations: Iterable[Any], n_runs: Iterable[int]
+    scale: Floats, df: Floats, deviations: Iterable[Floats], n_runs: Iterable[int]
 ) -> tuple[Array, Array]:
     """Add the noise of each system's mean over its runs (Welch 1947; Satterthwaite 1946)."""
     for spread, count in zip(deviations, n_runs, strict=True):
@@ -105,7 +106,7 @@ def with_runs(
             scale = np.hypot(scale, error)
             share = ratio(error, scale) ** 2
             df = ratio(1.0, ratio((1 - share) ** 2, df) + share**2 / (count - 1))
-    return scale, df
+    return np.asarray(scale), np.asarray(df)
 
 
 def autocorrelation_of(values: Array) -> float:
@@ -116,7 +117,7 @@ def autocorrelation_of(values: Array) -> float:
     return max(0.0, float(ratio(np.einsum("i,i", values[1:], values[:-1]), squares)))
 
 
-def count_blocks(n_units: int, autocorrelation: Any) -> Array:
+def count_blocks(n_units: int, autocorrelation: Floats) -> Array:
     """Return how many blocks are long enough to be nearly independent."""
     independent = n_units * (1 - autocorrelation) / (1 + autocorrelation)
     wanted = np.clip(np.floor(independent / UNITS_PER_BLOCK), MIN_BLOCKS, MAX_BLOCKS)
@@ -124,18 +125,18 @@ def count_blocks(n_units: int, autocorrelation: Any) -> Array:
     return n_blocks
 
 
-def difference_of(score_a: Any, score_b: Any) -> Array:
-    difference, rounding = score_a - score_b, ROUNDING * np.maximum(abs(score_a), abs(score_b))
-    return np.where(abs(difference) <= rounding, 0.0, difference)
+def difference_of(score_a: Floats, score_b: Floats) -> Array:
+    difference, size = np.subtract(score_a, score_b), np.maximum(np.abs(score_a), np.abs(score_b))
+    return np.where(np.abs(difference) <= ROUNDING * size, 0.0, difference)
 
 
-def left_of(total: Any, removed: Any) -> Array:
+def left_of(total: Floats, removed: Floats) -> Array:
     """Subtract, and take what only rounding leaves of the total for 0."""
-    left = total - removed
+    left = np.subtract(total, removed)
     return np.where(left > NOTHING_LEFT * total, left, 0.0)
 
 
-def ratio(numerator: Any, denominator: Any) -> Array:
+def ratio(numerator: Floats, denominator: Floats) -> Array:
     """Divide by what is not negative, with 0 for a division by 0."""
     quotient: Array = numerator / np.where(denominator > 0, denominator, np.inf)
     return quotient

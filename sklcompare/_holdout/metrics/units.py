@@ -10,6 +10,7 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
+from ..._utils.dependence import effective_count
 from ..._utils.labels import encode
 from ..._utils.validation import Array
 
@@ -86,8 +87,7 @@ class Units:
         """The number of equal units that would hold as much information."""
         if self.codes is None and self.weights is None:
             return float(self.n_rows)
-        shares = self.sizes / self.sizes.max()
-        return float(shares.sum() ** 2 / np.square(shares).sum())
+        return effective_count(self.sizes)
 
     @cached_property
     def members(self) -> tuple[Array, Array]:

@@ -121,10 +121,7 @@ class SliceDisplay(Display):
             ends = max(low, left), min(high, right)
             self.bars_ += ax.plot(ends, [place] * 2, color=mark["color"], linewidth=1.5)
             self.markers_ += ax.plot(test.mean_difference, place, **mark)
-            for is_cut, end, arrow in [
-                (low < left, left, "<"),
-                (high > right, right, ">"),
-            ]:
+            for is_cut, end, arrow in [(low < left, left, "<"), (high > right, right, ">")]:
                 if is_cut:
                     ax.plot(end, place, color=mark["color"], marker=arrow, markersize=4)
         ax.axvline(0, **GUIDE)
@@ -166,9 +163,37 @@ def _add_answers(ax: Any, name: str, marks: dict[str, dict[str, Any]], has_rope:
 
 @dataclass(eq=False)
 class MetricsDisplay(Display):
-    """Each metric's interval against its margin, on a scale of its own, with A's side right."""
+    """Each metric's interval against its margin, on a scale of its own, with A's side right.
+
+    Attributes
+    ----------
+    readings
+        The data: each metric's test.
+    bars_, markers_ : list of matplotlib Line2D
+        One of each for every metric.
+    ax_ : matplotlib Axes
+    figure_ : matplotlib Figure
+
+    See Also
+    --------
+    SliceDisplay : The same for the segments or labels of one metric.
+
+    Examples
+    --------
+    >>> from sklcompare import MetricsDisplay, compare_predictions
+    >>> truth, new, old = [1, 0] * 20, [1, 0] * 20, [1, 0, 0, 0] * 10
+    >>> result = compare_predictions(truth, new, old, scoring=["recall", "precision"])
+    >>> [label.get_text() for label in MetricsDisplay.from_result(result).ax_.get_yticklabels()]
+    ['recall', 'precision']
+    """
 
     readings: Sequence[ShownTest]
+
+    @classmethod
+    def from_result(cls, result: Pair, *, ax: Axes | None = None, **style: Any) -> Self:
+        """Draw on `ax` or on new axes."""
+        require_result(hasattr(result, "ttests"), "a Comparison or a HoldoutComparison", result)
+        return cls(list(map(result.shown, result.ttests))).plot(ax, **style)
 
     def _size(self) -> tuple[float, float]:
         return size_for_rows(2 * len(self.readings))

@@ -1,0 +1,315 @@
+"""The front doors for a score on each example, in a wide table or a long one."""
+
+import math
+import re
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import replace
+from itertools import chain, islice
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .._decision.diagnostics import Findings
+from .._decision.leaderboard import Leaderboard
+from .._decision.options import Rope, bare_losses, check_options
+from .._utils.dependence import date_ranks
+from .._utils.frames import has_index, index_levels, labelled_like, row_labels
+from .._utils.long_tables import LongTable, read_long_table
+from .._utils.tables import (
+    SPLIT_HEADING,
+    are_folds,
+    find_loss,
+    inspect_scores,
+    is_split_heading,
+    refuse_long_table,
+    refuse_total_row,
+)
+from .._utils.text import listed
+from .._utils.validation import (
+    Alternative,
+    Array,
+    as_floats,
+    as_vector,
+    check_length,
+    check_names,
+    check_numbers,
+    check_real,
+)
+from .compare import origin_of, read_systems
+from .comparison import HoldoutComparison
+from .evidence import Origin
+from .layout import Layout, RowOptions, read_layout
+from .runs import Runs, each_run, refuse_matrices
+from .scored import score_examples
+
+FILL_ADVICE = "If a missing answer is a failure, pass its score, such as missing=0."
+RUN_HEADING = re.compile(r"(\w+_)?(seed|run|random_state)(_?(id|idx|index))?", re.IGNORECASE)
+SAMPLE_HEADINGS = ("sample", "attempt", "epoch", "trial")
+COLUMNS = ("groups", "sample_weight", "segments")  # which may name a long table's columns
+MAX_FOLDS = 1000  # so that the labels of a million examples are not searched for folds
+
+
+def compare_per_example(
+    scores_a: ArrayLike | Runs,
+    scores_b: ArrayLike | Runs,
+    *,
+    greater_is_better: bool | None = None,
+    names: Sequence[str] = ("A", "B"),
+    rope: Rope = 0.0,
+    relative_rope: bool = False,
+    confidence_level: float = 0.95,
+    alternative: Alternative = "two-sided",
+    groups: ArrayLike | None = None,
+    sample_weight: ArrayLike | None = None,
+    segments: ArrayLike | None = None,
+    time_ordered: bool | None = None,
+    accept: Collection[str] = (),
+) -> HoldoutComparison:
+    """Compare the means of two systems' scores on the same independent examples.
+
+    The scores may be a judge's grades, each query's NDCG, or losses. They must not be the
+    scores of cross-validation folds, which share training rows: this test would be far too
+    sure of them. Give those to :func:`correlated_ttest`.
+
+    Parameters
+    ----------
+    scores_a, scores_b : array-like of shape (n_examples,), or Runs
+        Each system's score on each example, in the same order. B is the baseline.
+    greater_is_better : bool, optional
+        False for a loss. Left out it is True, but scores that look like losses get no verdict.
+    names, rope, relative_rope, confidence_level, alternative, accept : optional
+        As in :func:`compare_predictions`.
+    groups, sample_weight, segments, time_ordered : optional
+        As in :func:`compare_predictions`. Several grades of one example are a group.
+
+    Returns
+    -------
+    HoldoutComparison
+        Its metric is "score".
+
+    See Also
+    --------
+    compare_predictions : For metrics that are not means over examples, such as F1 and AUC.
+    correlated_ttest : For the scores of folds.
+
+    Examples
+    --------
+    >>> from sklcompare import compare_per_example
+    >>> new, old = [5, 4, 4, 5, 3] * 8, [4, 4, 3, 5, 3] * 8
+    >>> result = compare_per_example(new, old, rope=0.1)
+    >>> result.verdict, round(result.ttest.low, 2), round(result.ttest.high, 2)
+    ('a_better', 0.23, 0.57)
+    """
+    options = check_options(
+        rope=rope,
+        relative_rope=relative_rope,
+        confidence_level=confidence_level,
+        alternative=alternative,
+        accept=accept,
+        losses=bare_losses(greater_is_better),
+    )
+    systems = {"scores_a": scores_a, "scores_b": scores_b}
+    origin, runs = origin_of(check_names(names), systems.values()), each_run(systems)
+    refuse_matrices(runs)
+    scores, layout = read_examples(runs, RowOptions(groups, sample_weight, segments, time_ordered))
+    findings = _of_indexes(runs.values())
+    headings = [getattr(run, "name", None) or "" for run in runs.values()]
+    for labels in (headings, origin.names) if greater_is_better is None else ():
+        if loss := find_loss(labels, _mean_of_runs(scores, origin)):
+            findings["looks_like_loss"] = {} if loss == "rank" else {"word": loss}
+    return score_examples(scores, layout, origin, findings).compare_first_two(options)
+
+
+def rank_per_example(
+    scores: Any,
+    *,
+    model: Any = None,
+    example: Any = None,
+    score: Any = None,
+    run: Any = None,
+    missing: float | Literal["raise"] = "raise",
+    greater_is_better: bool | None = None,
+    rope: Rope = 0.0,
+    relative_rope: bool = False,
+    confidence_level: float = 0.95,
+    groups: Any = None,
+    sample_weight: Any = None,
+    segments: Any = None,
+    time_ordered: bool | None = None,
+    accept: Collection[str] = (),
+) -> Leaderboard:
+    """Rank many systems by their mean score on the same examples, and tell which may be the best.
+
+    Parameters
+    ----------
+    scores : dict of {name: scores or Runs}, or data frame
+        A column for each system, or a long table with a row for each score.
+    model, example, score : column names, optional
+        Those of a long table. Rows pair by `example`, and several for one model and example are
+        averaged. `model` and `example` may be lists of columns.
+    run : column name, optional
+        That of a long table which tells a model's training runs apart; see :class:`Runs`.
+    missing : "raise" or float, default="raise"
+        The score of a system on an example for which it has none.
+    greater_is_better, rope, relative_rope, confidence_level, accept : optional
+        As in :func:`compare_per_example`. A relative ROPE is a share of the leader's score.
+    groups, sample_weight, segments, time_ordered : optional
+        As in :func:`compare_predictions`. With a long table, the first three name its columns.
+
+    Returns
+    -------
+    Leaderboard
+        It holds every score, so that ``compare`` can test any two systems.
+
+    See Also
+    --------
+    compare_scores : For the scores of folds, which are not independent examples.
+
+    Examples
+    --------
+    >>> from sklcompare import rank_per_example
+    >>> grades = {
+    ...     "system": ["large"] * 40 + ["small"] * 39,
+    ...     "question": [*range(40), *range(39)],
+    ...     "correct": [1] * 40 + [1, 0, 1] * 13,
+    ... }
+    >>> rank_per_example(grades, model="system", example="question", score="correct", missing=0)
+    Leaderboard(leader='large', metric='score', n_rows=2, n_contenders=1)
+    """
+    options = check_options(
+        rope=rope,
+        relative_rope=relative_rope,
+        confidence_level=confidence_level,
+        accept=accept,
+        losses=bare_losses(greater_is_better),
+    )
+    per_row = RowOptions(groups, sample_weight, segments, time_ordered)
+    fill = None if isinstance(missing, str) and missing == "raise" else missing
+    if fill is not None and not math.isfinite(fill := check_real("missing", fill)):
+        raise ValueError(f"missing must be 'raise' or a finite score; got {missing}.")
+    if model is example is score is run is None:
+        origin, runs, dates = *_read_wide_table(scores, fill), None
+    else:
+        headings = {"model": model, "example": example, "score": score, "run": run}
+        long = read_long_table(scores, "example", fill=fill, **headings)
+        if fill is None:
+            long.refuse_missing(FILL_ADVICE)
+        _refuse_other_units(long, headings)
+        origin, runs, dates = _read_long_table(long)
+        per_row = per_row._replace(**{x: _column(long, x, getattr(per_row, x)) for x in COLUMNS})
+    kept, layout = read_examples(runs, per_row)
+    findings = _of_indexes(runs.values()) | inspect_scores(
+        origin.names,
+        _mean_of_runs(kept, origin),
+        greater_is_better=greater_is_better,
+        heading=score,
+    )
+    return score_examples(kept, layout, origin, findings, dates).rank_all(options)
+
+
+def _read_wide_table(table: Any, fill: float | None) -> tuple[Origin, dict[str, Any]]:
+    names, systems = read_systems("scores", table)
+    runs = each_run(systems)
+    refuse_matrices(runs)
+    if len(runs) == len(systems):
+        refuse_long_table("scores", table, function="rank_per_example", unit="example")
+    if folds := list(filter(is_split_heading, names)):
+        raise ValueError(
+            f"scores has a column {folds[0]!r}, so its rows seem to be folds or seeds, which are "
+            "no independent examples. Use compare_scores for folds, and Runs for seeds."
+        )
+    n_missing = []
+    for argument, given in runs.items():
+        values = as_floats(argument, as_vector(argument, given))
+        n_missing.append(int(np.isnan(values).sum()))
+        if n_missing[-1] and fill is not None:
+            runs[argument] = labelled_like(given, np.where(np.isnan(values), fill, values))
+    if any(n_missing) and fill is None:
+        lacking = [f"{key} lacks {n:,}" for key, n in zip(runs, n_missing, strict=True) if n]
+        raise ValueError(f"Every model needs every score, but {listed(lacking)}. {FILL_ADVICE}")
+    return _with_missing(origin_of(names, systems.values()), n_missing), runs
+
+
+def _read_long_table(long: LongTable) -> tuple[Origin, dict[str, Any], Array | None]:
+    """Also return the ranks of any dates among the columns that name the examples."""
+    n_runs = tuple(np.bincount(long.run_models).tolist())
+    origin = Origin(names=long.names, shown_names=long.names, n_runs=n_runs)
+    runs = {f"run {place} of scores": scores for place, scores in enumerate(long.scores)}
+    keys = zip(*long.units, strict=True) if isinstance(long.units[0], tuple) else [long.units]
+    dates = next((ranks for key in keys if (ranks := date_ranks(key)) is not None), None)
+    return _with_missing(origin, long.is_missing.sum(axis=1)), runs, dates
+
+
+def _column(long: LongTable, argument: str, heading: Any) -> Any:
+    if argument == "segments" and isinstance(heading, list) and len(heading) <= len(long.columns):
+        return {each: long.per_unit(argument, each) for each in heading}
+    return None if heading is None else long.per_unit(argument, heading)
+
+
+def _refuse_other_units(long: LongTable, headings: Mapping[str, Any]) -> None:
+    """Refuse folds or samples that would count as examples, and runs that would be averaged."""
+    named = {key: x if isinstance(x, list) else [x] for key, x in headings.items()}
+    for heading in named["example"]:
+        is_unit = is_split_heading(heading)
+        if len(named["example"]) > 1:  # beside an id, "split" names a part of a data set
+            is_unit = (is_unit and heading != "split") or heading in SAMPLE_HEADINGS
+        if is_unit:
+            raise ValueError(
+                f"The values of {heading!r} seem not to be independent examples. Folds go to "
+                "compare_scores, and seeds to run=; samples are averaged if example leaves them "
+                "out. If they are examples after all, rename the column."
+            )
+    for heading in long.columns if long.counts.max() > 1 and headings["run"] is None else ():
+        if RUN_HEADING.fullmatch(str(heading)) and heading not in chain(*named.values()):
+            raise ValueError(
+                f"The rows of one model and example would be averaged over {heading!r}. If those "
+                f"are training runs, that hides their noise: pass run={heading!r}. If they are "
+                "samples from one model, drop the column."
+            )
+
+
+def _with_missing(origin: Origin, of_runs: ArrayLike) -> Origin:
+    starts = np.cumsum([0, *origin.n_runs[:-1]])
+    return replace(origin, n_missing=tuple(np.add.reduceat(of_runs, starts).tolist()))
+
+
+def _mean_of_runs(scores: Sequence[Array], origin: Origin) -> Array:
+    """Return shape (n_examples, n_systems)."""
+    runs = iter(scores)
+    return np.array([sum(islice(runs, n)) / n for n in origin.n_runs]).T
+
+
+def _of_indexes(runs: Iterable[Any]) -> Findings:
+    first, *others = [run.index for run in runs if has_index(run)] or [None]
+    for index in others:
+        if not index.equals(first) and not index.to_flat_index().isin(first.to_flat_index()).any():
+            return {"unpaired_index": {}}
+    return {}
+
+
+def read_examples(scores: Mapping[str, Any], per_row: RowOptions) -> tuple[list[Array], Layout]:
+    """Read any number of systems' scores, and return those of the rows that are kept."""
+    for name, values in scores.items():
+        _refuse_folds(name, values)
+    arrays = {name: check_numbers(name, values) for name, values in scores.items()}
+    first = next(iter(arrays))
+    for name, array in arrays.items():
+        check_length(name, len(array), first, len(arrays[first]))
+    layout = read_layout(len(arrays[first]), scores, per_row)
+    return [layout.keep(array) for array in arrays.values()], layout
+
+
+def _refuse_folds(name: str, values: Any) -> None:
+    if not has_index(values):
+        return
+    labels = row_labels(values) if len(values) <= MAX_FOLDS else []
+    is_named_split = all(SPLIT_HEADING.fullmatch(str(level)) for level, _ in index_levels(values))
+    is_cross_validated = getattr(values, "name", None) == "test_score" and len(values) <= 100
+    if (is_named_split or is_cross_validated or are_folds(labels)) and values.index.is_unique:
+        raise ValueError(
+            f"{name} is labelled as the scores of folds. Folds share training rows, so this test "
+            "would be far too sure of them; use correlated_ttest, with n_folds. If they are "
+            "independent after all, pass .to_numpy()."
+        )
+    refuse_total_row(name, values)
