@@ -165,3 +165,4 @@ def leaderboard():
     small, large = best_times(*calls)
     yield Row("10,000 candidates x 50 splits", duration(small), "", small, "<=", 1, " s")
     yield cost("100,000 candidates", large, small, "10,000", 20)
+    yield cost("Their `to_dict`", best_times(calls[1]().to_dict)[0], large, "the comparison", 1.5)
