@@ -9,6 +9,7 @@ import numpy as np
 from sklcompare._cv import evidence, experiment
 from sklcompare._cv.fitting.fit import NOTHING, Fit
 from sklcompare._cv.fitting.runner import Runner
+from sklcompare._cv.splits import unpack
 from sklcompare._utils.labels import Encoded
 
 # Each metric takes outputs and test masks shaped (n_splits, n_rows), and scores each split.
@@ -77,8 +78,9 @@ def without_extras():
 
 def _fit(work, learner, tasks):
     y = np.asarray(work.y)
-    packed = np.array([(task.train, task.test) for task in tasks])  # a bit for each row
-    train, test = np.unpackbits(packed, axis=2, count=len(y)).view(bool).swapaxes(0, 1)
+    train, test = np.zeros((2, len(tasks), len(y)), bool)
+    for place, task in enumerate(tasks):
+        train[place, unpack(task.train)] = test[place, unpack(task.test)] = True
     outputs = learner.fit_all(work.estimators[tasks[0].model].columns(work.X), y, train)
     scores = {metric: METRICS[metric](y, outputs, test).tolist() for metric in work.scorers}
     by_segment = _score_segments(work, y, outputs, test) if work.segments else {}

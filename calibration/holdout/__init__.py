@@ -20,7 +20,6 @@ PAIRS = {
     "gate_error": "Gate's error",
     "coverage": "Coverage",
     "power": "Power",
-    "withheld": "Withheld",
 }
 SEGMENTS = {
     "any_segment": "**Any false winner**",
@@ -28,10 +27,10 @@ SEGMENTS = {
     "closed_to_b": "Closes B's gate",
 }
 PAGES = {
-    "held_out": (scenarios.INDEPENDENT, PAIRS),
+    "held_out": (scenarios.INDEPENDENT, PAIRS | {"withheld": "Withheld"}),
     "held_out_order": (scenarios.IN_ORDER, PAIRS),
     "held_out_segments": (scenarios.SEGMENTED, SEGMENTS),
-    "held_out_boards": (scenarios.BOARDS, {"best_kept": "**Best kept**", "withheld": "Withheld"}),
+    "held_out_boards": (scenarios.BOARDS, {"best_kept": "**Best kept**"}),
     "held_out_runs": (
         scenarios.RUNS,
         PAIRS | {"one_run_false_alarm": "False alarms, one run each"},

@@ -12,8 +12,8 @@ from .._decision.corrected import mean_and_deviation
 from .._decision.ttest import Estimate
 from .._utils.dependence import date_ranks
 from .._utils.text import quoted
-from .._utils.validation import Array, as_vector, check_int, check_length, is_missing
-from .splits import Splits, collect_splits, is_number_of_folds, split_with
+from .._utils.validation import Array, as_vector, check_int, check_length, flag_missing
+from .splits import Pairs, Splits, collect_splits, is_number_of_folds, split_with
 
 MIN_BLOCKS, MAX_BLOCKS = 5, 10
 INFLATION = 1.5  # empirical; neighbouring blocks still share training rows
@@ -25,17 +25,16 @@ def read_times(times: Any, n_rows: int) -> Array:
     check_length("times", len(values), "y", n_rows)
     if (ranks := date_ranks(values)) is not None:
         return ranks
-    is_object = values.dtype.kind == "O"
-    is_absent = np.fromiter(map(is_missing, values), bool) if is_object else values != values
-    if is_absent.any():
+    if (is_absent := flag_missing(values)).any():
         raise ValueError(f"times is missing on row {is_absent.argmax()}. Drop the undated rows.")
-    if is_object:  # which may hold numbers
+    if values.dtype.kind == "O":  # which may hold numbers
         values = np.array(values.tolist())
     if (values == values[0]).all():
         raise ValueError("times holds one value only, so no row is later than another.")
     if values.dtype.kind not in "iufm":
+        first = quoted(str(values[0]))
         raise ValueError(
-            f"times must hold dates or numbers; the order of values such as {quoted(values[0])} "
+            f"times must hold dates or numbers; the order of values such as {first} "
             "would be a guess. Parse them first, as with pandas.to_datetime(..., format=...)."
         )
     return np.unique_inverse(values).inverse_indices
@@ -86,7 +85,7 @@ def _rows_at(steps: Any, times: Array) -> Array:
     return flags
 
 
-def trains_on_past(splits: Splits, times: Array) -> bool:
+def trains_on_past(splits: Pairs, times: Array) -> bool:
     return all(times[train].max() <= times[test].min() for train, test in splits)
 
 

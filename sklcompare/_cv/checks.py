@@ -14,7 +14,15 @@ from .._decision.diagnostics import MAX_MAJORITY, Case, Findings
 from .._fscore.permutation import FScoreOptions
 from .._fscore.result import FScoreTestResult
 from .._fscore.wording import score_name
-from .._utils.dependence import effective_count, find_dates, find_ids, follows_ids, follows_time
+from .._utils.dependence import (
+    date_columns,
+    effective_count,
+    find_dates,
+    find_ids,
+    follows_ids,
+    follows_time,
+)
+from .._utils.frames import count_rows
 from .._utils.labels import Encoded
 from .._utils.metrics import METRICS, constant_score
 from .._utils.validation import Array
@@ -23,14 +31,13 @@ from .duplicates import leaked_share
 from .estimates import EarlyStop
 from .record import (
     CVRecord,
-    Design,
     ModelNotes,
     class_predictions,
     count_splits,
     fscore_test,
     select_models,
 )
-from .splits import Splits
+from .splits import Pairs, Splits
 
 if TYPE_CHECKING:
     from .evidence import CVEvidence
@@ -47,7 +54,6 @@ def of_data(
     target: Encoded | Array | None,
     *,
     splits: Splits,
-    design: Design,
     groups: Encoded | None,
     is_default_accuracy: bool,
     is_shuffled_by_default: bool,
@@ -62,22 +68,37 @@ def of_data(
         findings |= of_groups(groups)
     elif X is not None and (share := leaked_share(X, splits, MIN_LEAKED_SHARE)):
         findings["duplicate_rows"] = {"share": share}
-    dates = find_dates(X, y, features=X) if design.time_ordered and not has_times else None
-    if dates and not trains_on_past(splits, dates.ranks):
-        findings["time_ordered"] = {"is_sorted": False}
-    if target is None:
+    if has_times or X is None:
         return findings
+    return findings | of_order(X, y, target, splits, groups, is_shuffled=is_shuffled_by_default)
 
-    if is_shuffled_by_default:
-        dates = find_dates(X, y, features=X)
-        if dates and follows_time(target, dates, groups.codes if groups else None):
-            findings["shuffled_time"] = {"dates": dates.source}
-    # A backtest trains on each series' own past, as it is meant to.
-    for level, codes in () if groups or design.time_ordered else find_ids(X, y):
+
+def of_order(
+    X: Any,
+    y: Any,
+    target: Encoded | Array | None,
+    splits: Pairs,
+    groups: Encoded | None,
+    *,
+    is_shuffled: bool,
+) -> Findings:
+    """Look for dates and ids that the splits ignore. `is_shuffled` is by default, not by choice."""
+    findings: Findings = {}
+    dates = find_dates(X, y, features=X)
+    if trains_on_past(splits, np.arange(count_rows(X) or 0)):
+        if not dates and target is not None:  # then a column that the target follows is the time
+            dates = next((x for x in date_columns(X) if follows_time(target, x, None)), None)
+        # A backtest trains on each series' own past, as it is meant to, so ids do no harm.
+        is_sorted = not dates or trains_on_past(splits, dates.ranks)
+        return {} if is_sorted else {"time_ordered": {"is_sorted": False}}
+    if target is None or (dates and trains_on_past(splits, dates.ranks)):
+        return {}
+    if is_shuffled and dates and follows_time(target, dates, groups.codes if groups else None):
+        findings["shuffled_time"] = {"dates": dates.source}
+    for level, codes in () if groups else find_ids(X, y):
         train, test = splits[0]
         if np.isin(codes[test], codes[train]).any() and follows_ids(target, codes):
-            findings["repeated_ids"] = {"level": level, "n_ids": int(codes.max()) + 1}
-            break
+            return findings | {"repeated_ids": {"level": level, "n_ids": int(codes.max()) + 1}}
     return findings
 
 
@@ -152,7 +173,9 @@ def _of_erratic_scores(record: CVRecord, case: Case) -> Findings:
     steady, ranges = worst.argmax(), best - worst
     if case.is_ranking:
         steady = np.intp(next(iter(tests)))
-    is_wild = (ranges > MAX_SPREAD_RATIO * ranges[steady]) & (best < worst[steady])
+    # A dummy's scores hardly vary, so a wild range must also be large beside the scores.
+    least_range = max(MAX_SPREAD_RATIO * ranges[steady], abs(best[steady]) / 2)
+    is_wild = (ranges > least_range) & (best < worst[steady])
     # On a leaderboard it takes more than the pair's verdict to rule a model out.
     erratic = [
         model

@@ -99,10 +99,9 @@ class Experiment:
             work.y,
             setup.y,
             splits=self.splits,
-            design=self.design,
             groups=setup.groups,
             is_default_accuracy=setup.is_default_metric,
-            is_shuffled_by_default=is_number_of_folds(cv) and setup.times is None,
+            is_shuffled_by_default=is_number_of_folds(cv),
             has_times=setup.times is not None,
         )
 
@@ -215,8 +214,10 @@ class Experiment:
 
     def _record(self, splits: Splits, fits: list[Fit], *, may_stop: bool) -> CVRecord:
         setup, names, segments = self.setup, self.setup.work.names, self.setup.work.segments
+        is_weighted = any(key.endswith("sample_weight") for x in setup.work.routes.fit for key in x)
         design = replace(
             self.design,
+            description=self.design.description + ", with weighted fits" * is_weighted,
             n_dropped_repeats=splits.n_dropped_repeats,
             n_planned_repeats=self.splits.n_repeats if may_stop else None,
         )

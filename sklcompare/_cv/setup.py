@@ -33,6 +33,7 @@ from .._utils.validation import (
 from .backtests import read_times
 from .fitting.fit import Workload
 from .fitting.routing import route
+from .splits import is_number_of_folds
 
 MAX_SPARSE_CELLS = 10**8
 
@@ -219,6 +220,7 @@ def tunes_across_groups(name: str, estimator: BaseEstimator, fit_params: Mapping
         and not isinstance(part, FrozenEstimator | TargetEncoder)
         and not (isinstance(part, ClassifierChain | RegressorChain) and part.cv is None)
         and not isinstance(part.get_params(deep=False).get("cv", ""), str)
+        and not _keeps_groups_whole(part, fit_params)
     ]
     if any(map(wants_groups, nested)) and not any(key.endswith("groups") for key in fit_params):
         raise ValueError(
@@ -227,6 +229,12 @@ def tunes_across_groups(name: str, estimator: BaseEstimator, fit_params: Mapping
             "pass groups on, as searches do."
         )
     return not all(map(wants_groups, nested))
+
+
+def _keeps_groups_whole(search: Any, fit_params: Mapping[str, Any]) -> bool:
+    """A racing search deals whole groups into its number of folds, once they reach it."""
+    is_ours = type(search).__module__.startswith("sklcompare.")
+    return is_ours and is_number_of_folds(search.cv) and "groups" in fit_params
 
 
 def wants_groups(cv: Any) -> bool:

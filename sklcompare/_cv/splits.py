@@ -4,7 +4,7 @@ import numbers
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any, NamedTuple, overload
+from typing import Any, NamedTuple, TypeAlias, overload
 
 import numpy as np
 from scipy import sparse
@@ -16,6 +16,8 @@ from .._utils.validation import Array, check_int
 from .._utils.warnings import collected_warnings
 
 MAX_SPLITS = 100_000
+
+Pairs: TypeAlias = Sequence[tuple[Array, Array]]  # of training and test rows
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from .._utils.long_tables import read_long_table
+from .._utils.long_tables import as_list, read_long_table
 from .._utils.metrics import UNNAMED
 from .._utils.tables import (
     are_folds,
@@ -113,8 +113,11 @@ def from_columns(datasets: Sequence[Any], columns: Mapping[Any, Array]) -> Datas
 
 def from_long_table(table: Any, *, allow_absent: bool, **headings: Any) -> DatasetScores:
     """Read a long table, given its `model`, `dataset` and `score` columns."""
-    if is_split_heading(headings["dataset"]):
-        raise ValueError(f"dataset={headings['dataset']!r} seems to name splits. {FOLDS}")
+    if any(map(is_split_heading, as_list(headings["dataset"]))):
+        raise ValueError(
+            f"dataset={headings['dataset']!r} seems to name splits. {FOLDS} On several, name the "
+            "data sets' column alone, and their folds are averaged."
+        )
     long = read_long_table(table, "dataset", **headings)
     if not allow_absent:
         long.refuse_missing(IF_FAILED)

@@ -151,9 +151,10 @@ def inherited(code: str, datasets: Sequence[Any], n_datasets: int) -> Diagnostic
 
 
 @_entry("the margin is so wide that nearly any model would pass")
-def wide_rope(case: Case) -> Sentence | None:
+def wide_rope(case: Case, are_fractions: bool = False) -> Sentence | None:
+    """`are_fractions` tells of bare scores that all lie from 0 to 1."""
     for metric, rope in case.options.ropes(case.metric).items():
-        if rope >= 1 and (case.options.relative_rope or metric in case.out_of_one):
+        if rope >= 1 and (case.options.relative_rope or are_fractions or metric in case.out_of_one):
             return (
                 f"A rope of {rope:g} means {rope:.0%}, so nearly any model counts as good enough. "
                 f"For {rope:g}%, pass {rope / 100:g}."
@@ -262,9 +263,18 @@ def duplicate_rows(case: Case, share: float) -> Sentence:
 @_entry("rows that share an id were counted as independent")
 def repeated_ids(case: Case, level: str, n_ids: int) -> Sentence:
     return (
-        f"The index {quoted(level)} has only {n_ids:,} different values, and rows that share one "
-        "are alike, so they are not separate evidence; pass "
-        f"groups=index.get_level_values({quoted(level)})."
+        f"The ids in {quoted(level)} take only {n_ids:,} different values, and rows that share one "
+        "are alike, so they are not separate evidence; pass them as groups, of an index with "
+        f"index.get_level_values({quoted(level)})."
+    ), True
+
+
+@_entry("rows that were averaged as samples are not alike")
+def unlike_samples(case: Case, column: str) -> Sentence:
+    return (
+        f"The rows of one model and example were averaged over {quoted(column)}, on which the "
+        f"models' gaps depend; if those are training runs pass run={quoted(column)}, and if they "
+        "are different examples add the column to example."
     ), True
 
 
@@ -344,6 +354,15 @@ def unpaired_index(case: Case) -> Sentence:
         "The two Series share no index value, so they were paired by position; if they are slices "
         "of a long table, give it to rank_per_example with model, example and score."
     ), False
+
+
+@_entry("no segment could be scored, so none was checked")
+def unscored_segments(case: Case) -> Sentence:
+    return (
+        f"No segment has enough test rows or labels for {listed(case.read)}, so the gate cannot "
+        "read them; use larger segments or test sets, or a mean over rows, such as 'accuracy' or "
+        "'neg_mean_absolute_error'."
+    ), bool(case.passing)
 
 
 # The splits
@@ -568,19 +587,19 @@ def uneven_rates(names: Sequence[str], label: Label, counts: Sequence[float]) ->
 @_entry("the difference shows no noise, so the test cannot judge it")
 def constant_difference(case: Case) -> Sentence | None:
     """On a leaderboard, only the row in question loses its answer."""
-    pairs = [(case.names, case.ttests[metric]) for metric in case.read if metric in case.ttests]
+    pairs = [(case.names, key, case.ttests[key]) for key in case.read if key in case.ttests]
     if case.against_leader:
         leader = case.names[next(iter(case.against_leader))]
         tests = case.against_leader.items()
-        pairs = [([leader, case.names[row]], test) for row, test in tests if is_constant(test)]
-    for names, test in pairs:
+        pairs = [([leader, case.names[row]], case.metric, x) for row, x in tests if is_constant(x)]
+    for names, metric, test in pairs:
         if is_constant(test):
             where, check = ("split", "splits") if test.n_splits else ("row or group", "rows")
             effect = "cannot judge that row" if case.is_ranking else "cannot judge it"
             return (
-                f"{listed(names)} differ by {abs(test.mean_difference):.4g} on every {where}, so "
-                f"the test sees no noise and {effect}; check that the {check} differ, and use more "
-                "rows or a finer metric."
+                f"{listed(names)} differ in {shown(metric)} by {abs(test.mean_difference):.4g} on "
+                f"every {where}, so the test sees no noise and {effect}; check that the {check} "
+                "differ, and use more rows or a finer metric."
             ), not case.is_ranking
     return None
 

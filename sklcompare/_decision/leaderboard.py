@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import numbers
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from itertools import compress
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -171,37 +171,27 @@ class Leaderboard(Answer):
         )
 
     def compare(self, a: LeaderboardRow | str | int, b: LeaderboardRow | str | int) -> Any:
-        """Compare two rows under the board's ROPE. Nothing is fitted.
+        """Compare two rows under the board's options. Nothing is fitted.
 
-        Each is one of `rows`, or its name or index. A relative ROPE becomes the absolute one
-        that it is on the board.
+        Each is one of `rows`, or its name or index. A relative ROPE is a share of `b`'s score.
 
         Returns
         -------
         Comparison or HoldoutComparison
         """
-        evidence, options, main = self.evidence, self.options, self.metric
-        first, second = (evidence.names.index(self._find(key).name) for key in (a, b))
+        first, second = (self.evidence.names.index(self._find(key).name) for key in (a, b))
         if first == second:
             raise ValueError(f"compare needs two different rows; got {a!r} and {b!r}.")
-        # A share that is too wide must stay a share, to withhold the pair's answer too.
-        if options.relative_rope and "wide_rope" not in self.withheld:
-            leader = evidence.names.index(self.leader.name)
-            ropes = {
-                metric: share * abs(float(evidence.scores(metric)[leader]))
-                for metric, share in options.ropes(main).items()
-            }
-            options = replace(options, rope=ropes, relative_rope=False)
-        result = evidence.select(first, second).compare(main, options)
-        warn_of_unsafe(result.diagnostics, known=options.accept + self.withheld)
+        result = self.evidence.select(first, second).compare(self.metric, self.options)
+        warn_of_unsafe(result.diagnostics, known=self.options.accept + self.withheld)
         return result
 
     def pick(self, by: str | Callable[[LeaderboardRow], Any]) -> LeaderboardRow:
         """Return the good-enough row with the least of `by`.
 
         `by` is a parameter's name, "fit_time", or a function of the row. None and infinity count
-        as the most, as with ``max_depth``, and ties go to the better score. It raises on a
-        withheld board.
+        as the most, and so do 0 and -1 for a cap such as ``max_depth``. Ties go to the better
+        score. It raises on a withheld board.
         """
         if self.withheld:
             raise ValueError(f"No row can be picked. {withheld_sentence(self)}")
@@ -218,20 +208,27 @@ class Leaderboard(Answer):
             if all(row.fit_time is None for row in self.rows):
                 raise ValueError("The fit times of these models are unknown.")
             return lambda row: row.fit_time
-        values = [row.params[name] for row in self.rows if name in row.params]
-        if not values:
-            known = dict.fromkeys(key for row in self.rows for key in row.params)
+        known = list(dict.fromkeys(key for row in self.rows for key in row.params))
+        # The board shows a step's parameter by its last part.
+        keys = [name] if name in known else [x for x in known if str(x).endswith(f"__{name}")]
+        if len(keys) != 1:
             choices = ", ".join(map(repr, [*known, "fit_time"]))
             raise ValueError(
                 f"by must be a function of the row, or one of {choices}; got {name!r}."
             )
-        for value in values:
+        is_cap = keys[0].rpartition("__")[2].startswith("max_")
+
+        def cost(row: LeaderboardRow) -> Any:
+            value = row.params.get(keys[0])
+            return None if is_cap and value is not None and value <= 0 else value
+
+        for value in (row.params.get(keys[0]) for row in self.rows):
             if not isinstance(value, numbers.Real | None):
                 raise ValueError(
                     f"{name} holds {quoted(value)}, which is no number. Pass a function of the row "
                     "that tells how complex it is."
                 )
-        return lambda row: row.params.get(name)
+        return cost
 
     def _answer(self, evidence: Evidence, metric: str, options: Options) -> Leaderboard:
         places = {row.name: place for place, row in enumerate(self.rows)}
@@ -253,9 +250,15 @@ class Leaderboard(Answer):
             return key
         if isinstance(key, bool) or not isinstance(key, str | numbers.Integral):
             raise TypeError(f"compare takes a row, or its name or index; got {key!r}.")
-        for row in self.rows:
-            if key in (row.name, row.index):
-                return row
+        # Models are often keyed by a number, such as their epoch, and are then named by its text.
+        found = [row for row in self.rows if {key, str(key)} & {row.name, row.index}]
+        if len(found) > 1:
+            raise ValueError(
+                f"{key} is the name of one row and the index of another. Pass the name as text, "
+                f"{str(key)!r}, or the row itself."
+            )
+        if found:
+            return found[0]
         if not isinstance(key, str) and key in self.excluded:
             raise ValueError(f"Candidate {key} is excluded: {self.excluded[key]}.")
         known = listed([f"{row.name!r} ({row.index})" for row in self.rows])

@@ -201,7 +201,10 @@ def compare_pair(evidence: Evidence, metric: str, options: Options) -> dict[str,
         },
         passing=[side for side, gate in enumerate(gates) if gate.is_open],
     )
-    diagnostics = diagnose(case, evidence.findings_for(case))
+    findings = evidence.findings_for(case)
+    if segments and not any(part.ttest for key in read for part in segments[key].values()):
+        findings["unscored_segments"] = {}
+    diagnostics = diagnose(case, findings)
     withheld = withholding(diagnostics, options.accept)
     decision = decide_pair(ttests, gates, guarded=guarded, withheld=withheld)
     if withheld:

@@ -1,5 +1,6 @@
 """The front doors for fitted models, or their predictions, on a held-out set."""
 
+import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
@@ -11,6 +12,7 @@ from .._decision.options import Options, Rope, check_options, check_rope_metrics
 from .._utils.estimators import default_names, in_words, recipe, telling_names
 from .._utils.labels import Label
 from .._utils.tables import (
+    as_words,
     read_columns,
 )
 from .._utils.validation import (
@@ -26,6 +28,10 @@ from .layout import RowOptions
 from .metrics.bootstrap import Resampling, check_resampling
 from .runs import each_run, runs_of
 from .scored import ScoredRows, score_outputs
+
+TRUTH_HEADING = re.compile(
+    r"y|(y )?(true|test|actuals?)( labels?)?|(ground )?truth|gold|labels?|targets?|observed"
+)
 
 
 def compare_predictions(
@@ -273,8 +279,12 @@ def rank_predictions(
     resampling = check_resampling(n_resamples, n_jobs, random_state)
     per_row = RowOptions(groups, sample_weight, segments, time_ordered)
     names, systems = read_systems("predictions", predictions)
-    if (heading := getattr(y_true, "name", None)) and isinstance(heading, str) and heading in names:
-        raise ValueError(f"predictions holds {heading!r}, which is y_true. Drop that column.")
+    for name in names:
+        if name == getattr(y_true, "name", None) or TRUTH_HEADING.fullmatch(as_words(name)):
+            raise ValueError(
+                f"predictions holds {name!r}, which is y_true by its name. Drop that column or, if "
+                "it is a model, rename it."
+            )
     reading = {"scoring": scoring, "pos_label": pos_label, "classes": classes}
     held_out = read_given(y_true, each_run(systems), per_row, **reading)
     check_rope_metrics(options, [metric.name for metric in held_out.metrics])
@@ -373,9 +383,12 @@ def _score_fitted(
     check_rope_metrics(options, [metric.name for metric in metrics])
     firsts = [runs_of(system)[0] for system in systems.values()]
     origin = origin_of(names or tuple(default_names(firsts)), systems.values())
+    told = telling_names(origin.names, firsts)
+    # The seed of a first run does not tell its system from another.
+    is_by_seed = max(origin.n_runs) > 1 and any("random_state=" in name for name in told)
     origin = replace(
         origin,
-        shown_names=tuple(telling_names(origin.names, firsts)),
+        shown_names=origin.names if is_by_seed else tuple(told),
         descriptions=tuple(map(in_words, firsts)),
         recipes=tuple(map(recipe, firsts)),
     )

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from .._decision.diagnostics import Case, Findings
 from .._decision.evidence import Evidence, Segment
@@ -62,6 +63,10 @@ class Origin:
     recipes: tuple[str, ...] = ()
     n_missing: tuple[int, ...] = ()  # the scores that were filled in
     versions: dict[str, str] = field(default_factory=current_versions)
+
+    def with_missing(self, of_runs: ArrayLike) -> Origin:
+        starts = np.cumsum([0, *self.n_runs[:-1]])
+        return replace(self, n_missing=tuple(np.add.reduceat(of_runs, starts).tolist()))
 
     def select(self, a: int, b: int) -> Origin:
         fields = vars(self).items()

@@ -1,10 +1,8 @@
 """The front doors for a score on each example, in a wide table or a long one."""
 
 import math
-import re
-from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import replace
-from itertools import chain, islice
+from collections.abc import Collection, Mapping, Sequence
+from itertools import islice
 from typing import Any, Literal
 
 import numpy as np
@@ -13,16 +11,16 @@ from numpy.typing import ArrayLike
 from .._decision.diagnostics import Findings
 from .._decision.leaderboard import Leaderboard
 from .._decision.options import Rope, bare_losses, check_options
-from .._utils.dependence import date_ranks
 from .._utils.frames import has_index, index_levels, labelled_like, row_labels
-from .._utils.long_tables import LongTable, read_long_table
 from .._utils.tables import (
     SPLIT_HEADING,
     are_folds,
+    column_names,
     find_loss,
     inspect_scores,
     is_split_heading,
     refuse_long_table,
+    refuse_mixed_metrics,
     refuse_total_row,
 )
 from .._utils.text import listed
@@ -33,20 +31,17 @@ from .._utils.validation import (
     as_vector,
     check_length,
     check_names,
-    check_numbers,
     check_real,
+    refuse_flagged,
 )
 from .compare import origin_of, read_systems
 from .comparison import HoldoutComparison
 from .evidence import Origin
 from .layout import Layout, RowOptions, read_layout
+from .long_examples import FILL_ADVICE, read_long_examples
 from .runs import Runs, each_run, refuse_matrices
 from .scored import score_examples
 
-FILL_ADVICE = "If a missing answer is a failure, pass its score, such as missing=0."
-RUN_HEADING = re.compile(r"(\w+_)?(seed|run|random_state)(_?(id|idx|index))?", re.IGNORECASE)
-SAMPLE_HEADINGS = ("sample", "attempt", "epoch", "trial")
-COLUMNS = ("groups", "sample_weight", "segments")  # which may name a long table's columns
 MAX_FOLDS = 1000  # so that the labels of a million examples are not searched for folds
 
 
@@ -113,11 +108,7 @@ def compare_per_example(
     origin, runs = origin_of(check_names(names), systems.values()), each_run(systems)
     refuse_matrices(runs)
     scores, layout = read_examples(runs, RowOptions(groups, sample_weight, segments, time_ordered))
-    findings = _of_indexes(runs.values())
-    headings = [getattr(run, "name", None) or "" for run in runs.values()]
-    for labels in (headings, origin.names) if greater_is_better is None else ():
-        if loss := find_loss(labels, _mean_of_runs(scores, origin)):
-            findings["looks_like_loss"] = {} if loss == "rank" else {"word": loss}
+    findings = _inspect(runs, scores, origin, greater_is_better)
     return score_examples(scores, layout, origin, findings).compare_first_two(options)
 
 
@@ -147,7 +138,8 @@ def rank_per_example(
         A column for each system, or a long table with a row for each score.
     model, example, score : column names, optional
         Those of a long table. Rows pair by `example`, and several for one model and example are
-        averaged. `model` and `example` may be lists of columns.
+        averaged. `model` and `example` may be lists of columns. Examples that are not named by
+        dates or numbers are taken in the table's order, if that is the same for every model.
     run : column name, optional
         That of a long table which tells a model's training runs apart; see :class:`Runs`.
     missing : "raise" or float, default="raise"
@@ -189,27 +181,33 @@ def rank_per_example(
     if fill is not None and not math.isfinite(fill := check_real("missing", fill)):
         raise ValueError(f"missing must be 'raise' or a finite score; got {missing}.")
     if model is example is score is run is None:
-        origin, runs, dates = *_read_wide_table(scores, fill), None
+        origin, runs = _read_wide_table(scores, per_row, fill)
+        findings: Findings = {}
+        dates, ids = None, None
     else:
         headings = {"model": model, "example": example, "score": score, "run": run}
-        long = read_long_table(scores, "example", fill=fill, **headings)
-        if fill is None:
-            long.refuse_missing(FILL_ADVICE)
-        _refuse_other_units(long, headings)
-        origin, runs, dates = _read_long_table(long)
-        per_row = per_row._replace(**{x: _column(long, x, getattr(per_row, x)) for x in COLUMNS})
+        origin, runs, per_row, findings, dates, ids = read_long_examples(
+            scores, headings, per_row, fill
+        )
     kept, layout = read_examples(runs, per_row)
-    findings = _of_indexes(runs.values()) | inspect_scores(
-        origin.names,
-        _mean_of_runs(kept, origin),
-        greater_is_better=greater_is_better,
-        heading=score,
-    )
-    return score_examples(kept, layout, origin, findings, dates).rank_all(options)
+    if fill is not None and any(origin.n_missing):
+        _refuse_flattering_fill(fill, kept, is_loss=bool(options.losses))
+    findings |= _inspect(runs, kept, origin, greater_is_better, score)
+    return score_examples(kept, layout, origin, findings, dates, ids).rank_all(options)
 
 
-def _read_wide_table(table: Any, fill: float | None) -> tuple[Origin, dict[str, Any]]:
+def _read_wide_table(
+    table: Any, per_row: RowOptions, fill: float | None
+) -> tuple[Origin, dict[str, Any]]:
     names, systems = read_systems("scores", table)
+    for argument, given in per_row._asdict().items():
+        for heading in column_names(given) or [getattr(given, "name", given)]:
+            if isinstance(heading, str) and heading in names:
+                raise ValueError(
+                    f"scores holds {heading!r}, which would be ranked as a model. Drop that "
+                    f"column, and give {argument} its values."
+                )
+    refuse_mixed_metrics("scores", names)
     runs = each_run(systems)
     refuse_matrices(runs)
     if len(runs) == len(systems):
@@ -228,71 +226,48 @@ def _read_wide_table(table: Any, fill: float | None) -> tuple[Origin, dict[str, 
     if any(n_missing) and fill is None:
         lacking = [f"{key} lacks {n:,}" for key, n in zip(runs, n_missing, strict=True) if n]
         raise ValueError(f"Every model needs every score, but {listed(lacking)}. {FILL_ADVICE}")
-    return _with_missing(origin_of(names, systems.values()), n_missing), runs
+    return origin_of(names, systems.values()).with_missing(n_missing), runs
 
 
-def _read_long_table(long: LongTable) -> tuple[Origin, dict[str, Any], Array | None]:
-    """Also return the ranks of any dates among the columns that name the examples."""
-    n_runs = tuple(np.bincount(long.run_models).tolist())
-    origin = Origin(names=long.names, shown_names=long.names, n_runs=n_runs)
-    runs = {f"run {place} of scores": scores for place, scores in enumerate(long.scores)}
-    keys = zip(*long.units, strict=True) if isinstance(long.units[0], tuple) else [long.units]
-    dates = next((ranks for key in keys if (ranks := date_ranks(key)) is not None), None)
-    return _with_missing(origin, long.is_missing.sum(axis=1)), runs, dates
+def _refuse_flattering_fill(fill: float, scores: Sequence[Array], *, is_loss: bool) -> None:
+    low, high = min(x.min() for x in scores), max(x.max() for x in scores)
+    if low < high and (fill <= low if is_loss else fill >= high):
+        raise ValueError(
+            f"missing={fill:g} is the best of all the scores, so a model would win by failing to "
+            f"answer. Pass the score of a failure, such as {high if is_loss else low:g}."
+        )
 
 
-def _column(long: LongTable, argument: str, heading: Any) -> Any:
-    if argument == "segments" and isinstance(heading, list) and len(heading) <= len(long.columns):
-        return {each: long.per_unit(argument, each) for each in heading}
-    return None if heading is None else long.per_unit(argument, heading)
-
-
-def _refuse_other_units(long: LongTable, headings: Mapping[str, Any]) -> None:
-    """Refuse folds or samples that would count as examples, and runs that would be averaged."""
-    named = {key: x if isinstance(x, list) else [x] for key, x in headings.items()}
-    for heading in named["example"]:
-        is_unit = is_split_heading(heading)
-        if len(named["example"]) > 1:  # beside an id, "split" names a part of a data set
-            is_unit = (is_unit and heading != "split") or heading in SAMPLE_HEADINGS
-        if is_unit:
-            raise ValueError(
-                f"The values of {heading!r} seem not to be independent examples. Folds go to "
-                "compare_scores, and seeds to run=; samples are averaged if example leaves them "
-                "out. If they are examples after all, rename the column."
-            )
-    for heading in long.columns if long.counts.max() > 1 and headings["run"] is None else ():
-        if RUN_HEADING.fullmatch(str(heading)) and heading not in chain(*named.values()):
-            raise ValueError(
-                f"The rows of one model and example would be averaged over {heading!r}. If those "
-                f"are training runs, that hides their noise: pass run={heading!r}. If they are "
-                "samples from one model, drop the column."
-            )
-
-
-def _with_missing(origin: Origin, of_runs: ArrayLike) -> Origin:
-    starts = np.cumsum([0, *origin.n_runs[:-1]])
-    return replace(origin, n_missing=tuple(np.add.reduceat(of_runs, starts).tolist()))
-
-
-def _mean_of_runs(scores: Sequence[Array], origin: Origin) -> Array:
-    """Return shape (n_examples, n_systems)."""
-    runs = iter(scores)
-    return np.array([sum(islice(runs, n)) / n for n in origin.n_runs]).T
-
-
-def _of_indexes(runs: Iterable[Any]) -> Findings:
-    first, *others = [run.index for run in runs if has_index(run)] or [None]
-    for index in others:
-        if not index.equals(first) and not index.to_flat_index().isin(first.to_flat_index()).any():
-            return {"unpaired_index": {}}
-    return {}
+def _inspect(
+    runs: Mapping[str, Any],
+    scores: Sequence[Array],
+    origin: Origin,
+    greater_is_better: bool | None,
+    heading: Any = None,
+) -> Findings:
+    """`runs` holds each run's scores as they were given, and `scores` as they were read."""
+    each = iter(scores)
+    means = np.array([sum(islice(each, n)) / n for n in origin.n_runs]).T
+    findings = inspect_scores(
+        origin.names, means, greater_is_better=greater_is_better, heading=heading
+    )
+    own_names = [getattr(run, "name", None) or "" for run in runs.values()]
+    if greater_is_better is None and (loss := find_loss(own_names, means)) not in (None, "rank"):
+        findings["looks_like_loss"] = {"word": loss}
+    first, *others = [x.index.to_flat_index() for x in runs.values() if has_index(x)] or [None]
+    if any(not (index.equals(first) or index.isin(first).any()) for index in others):
+        findings["unpaired_index"] = {}
+    return findings
 
 
 def read_examples(scores: Mapping[str, Any], per_row: RowOptions) -> tuple[list[Array], Layout]:
     """Read any number of systems' scores, and return those of the rows that are kept."""
     for name, values in scores.items():
         _refuse_folds(name, values)
-    arrays = {name: check_numbers(name, values) for name, values in scores.items()}
+    arrays = {name: as_floats(name, as_vector(name, values)) for name, values in scores.items()}
+    for name, array in arrays.items():
+        refuse_flagged(name, np.isnan(array), "missing (NaN)", FILL_ADVICE)
+        refuse_flagged(name, np.isinf(array), "infinite")
     first = next(iter(arrays))
     for name, array in arrays.items():
         check_length(name, len(array), first, len(arrays[first]))

@@ -328,11 +328,12 @@ def score_examples(
     origin: Origin,
     findings: Findings,
     dates: Array | None = None,
+    ids: Mapping[str, Array] | None = None,
 ) -> ScoredRows:
-    """`scores` holds those of each run, and `dates` the ranks of any that no index shows."""
+    """`scores` holds those of each run. `dates` and `ids` are codes of any that no index shows."""
     metric = MetricRows(truth=np.zeros(layout.n_rows, bool), outputs=tuple(scores))
     return ScoredRows(
-        **_laid_out(layout, dates),
+        **_laid_out(layout, dates, ids),
         origin=origin,
         metrics={UNNAMED: metric},
         findings=checks.of_layout(layout) | findings,
@@ -414,7 +415,9 @@ def _plan(
     return resample
 
 
-def _laid_out(layout: Layout, dates: Array | None = None) -> dict[str, Any]:
+def _laid_out(
+    layout: Layout, dates: Array | None = None, ids: Mapping[str, Array] | None = None
+) -> dict[str, Any]:
     """Return the fields of `ScoredRows` that tell how the rows hang together."""
     units, inputs = Units(layout.n_rows, layout.groups, layout.weights), layout.inputs
     members = tuple(layout.segments.members()) if layout.segments else ()
@@ -422,7 +425,7 @@ def _laid_out(layout: Layout, dates: Array | None = None) -> dict[str, Any]:
     for column in layout.segments.columns if layout.segments else ():
         codes = column.codes.astype(np.intp)
         cells = codes if cells is None else consecutive(cells * len(column.values) + codes)
-    levels = find_ids(*inputs.values()) if layout.groups is None else ()
+    levels = [*find_ids(*inputs.values()), *(ids or {}).items()] if layout.groups is None else ()
     ids = {name: consecutive(layout.keep(codes)) for name, codes in levels}
     ids = {name: codes for name, codes in ids.items() if 0 < codes.max() < len(codes) - 1}
     dates, are_sorted = _find_dates(layout, dates)

@@ -67,8 +67,10 @@ def ranking_text(board: Leaderboard, scored: ScoredRows) -> SettingText:
     remarks = _missing(scored)
     if max(scored.origin.n_runs) > 1:
         spreads = [float(deviation_of(runs)) for runs in scored.run_scores(board.metric)]
-        shares = f"Between the first two, {_shares(estimates[0])}"
-        remarks.insert(0, f"{_run_counts(scored, spreads, [leader, *rivals])} {shares}")
+        sentence = _run_counts(scored, spreads, [leader, *rivals])
+        if max(scored.origin.n_runs[model] for model in (leader, rivals[0])) > 1:
+            sentence += f" Between the first two, {_shares(estimates[0])}"
+        remarks.insert(0, sentence)
     title = board.shown(board.leader).metric
     return SettingText(
         title=_title(scored),

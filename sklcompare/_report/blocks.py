@@ -83,6 +83,12 @@ def _how_to_accept(result: Result) -> str:
     return f"If all is as you meant it, retest(accept={codes}) gives the answer."
 
 
+def rare_labels(result: Result) -> list[str]:
+    """Say, without the advice, which labels leave a held-out answer undecided."""
+    messages = [found.message for found in result.diagnostics if found.code == "rare_label"]
+    return [f"{message.rpartition(';')[0]}." for message in messages]
+
+
 def notes(result: Result) -> list[Block]:
     """Return the diagnostics that withhold nothing."""
     others = [found for found in result.diagnostics if found.code not in result.decision.withheld]

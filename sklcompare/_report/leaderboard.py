@@ -20,7 +20,7 @@ from .._utils.text import (
     without_addresses,
 )
 from . import ttest
-from .blocks import Block, Folded, Paragraph, headline, notes
+from .blocks import Block, Folded, Paragraph, headline, notes, rare_labels
 from .plots.leaderboard import (
     MAX_ROWS,
     MAX_WHOLE,
@@ -80,9 +80,8 @@ def _answer(board: Leaderboard, top: Sequence[Standing]) -> tuple[str, str]:
     if board.decision.verdict == "a_better":
         others = f"{top[1].name} is" if n_others == 1 else f"all {n_others:,} other models are"
         finding = f"{leader} is the leader{reading.on}, and {others} worse{reading.by}"
-        return str(Advice(f"Choose {leader}", f"{finding} ({confidence})", leader)), " ".join(
-            direction
-        )
+        advice = Advice(f"Choose {leader}", f"{finding} ({confidence})", leader)
+        return str(advice), " ".join(direction)
 
     counts = Counter(standing_of(board, row) for row in board.rows[1:])
     parts = [f"{n:,} {'is' if n == 1 else 'are'} {word}" for word in WORDS if (n := counts[word])]
@@ -99,9 +98,9 @@ def _answer(board: Leaderboard, top: Sequence[Standing]) -> tuple[str, str]:
         f"Prefer {leader} for now" if undecided else f"Choose {leader}, or one that is good enough"
     )
     finding = f"{leader} is the leader{reading.on}; {others}"
-    return str(Advice(action, finding, leader if undecided else "")), " ".join(
-        [*details, *direction]
-    )
+    advice = Advice(action, finding, leader if undecided else "")
+    causes = rare_labels(board) if undecided and not reading.test.n_splits else []
+    return " ".join([str(advice), *causes]), " ".join([*details, *direction])
 
 
 def _other_metrics(board: Leaderboard) -> list[Block]:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from .._utils.text import Table, level, listed, shown
 from . import ttest
-from .blocks import Block, Paragraph, headline, withheld_sentence
+from .blocks import Block, Paragraph, headline, rare_labels, withheld_sentence
 from .plots.posterior import PosteriorDisplay
 from .plots.slices import MetricsDisplay, SliceDisplay
 from .slices import MAX_ROWS, segments_sentence, segments_table, shown_segments, slice_name
@@ -67,8 +67,7 @@ def _caveats(result: Pair) -> list[str]:
         return [f"Mind that it is worse on {_titles(result, lost)}."]
     if ttest.answer(result.ttest) != "undecided" or result.ttest.n_splits:
         return []
-    messages = [found.message for found in result.diagnostics if found.code == "rare_label"]
-    return [f"{message.rpartition(';')[0]}." for message in messages]
+    return rare_labels(result)
 
 
 def _gate_table(result: Pair) -> Table:
@@ -87,7 +86,8 @@ def _gate_table(result: Pair) -> Table:
     if len(gate.segments) > MAX_ROWS:
         note = f"Left out: {len(gate.segments) - MAX_ROWS:,} more segments that show it worse."
     elif result.segments and not gate.segments:
-        note = "No segment shows it worse."
+        are_scored = all(part.ttest for part in result.segments.values())
+        note = f"No segment{'' if are_scored else ' that could be scored'} shows it worse."
     title = f"{a} {'passes' if result.a_not_worse else 'does not pass'} the gate"
     return Table(title, ["", "must be", "answer", "passes"], rows, note)
 

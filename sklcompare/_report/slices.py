@@ -66,11 +66,13 @@ def segments_sentence(result: Pair) -> str:
     n_worse = sum(part.verdict == "b_better" for part in parts)
     n_safe = sum(part.ttest.a_not_worse for part in parts if part.ttest)
     n_unsure = sum(part.ttest is not None for part in parts) - n_worse - n_safe
+    if not n_worse + n_safe + n_unsure:
+        return " ".join(_not_scored(result.segments))
     start = f"On {reading.metric}, of" if len(result.ttests) > 1 else "Of"
     sentence = (
         f"{start} {counted(len(parts), 'segment')}, {reading.names[0]} is shown worse in "
         f"{n_worse:,} and shown not worse in {n_safe:,}; {n_unsure:,} "
-        f"{'is' if n_unsure == 1 else 'are'} too small to tell."
+        f"{'is' if n_unsure == 1 else 'are'} undecided."
     )
     return " ".join([sentence, *_not_scored(result.segments)])
 

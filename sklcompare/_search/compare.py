@@ -23,7 +23,9 @@ from .._decision.leaderboard import Leaderboard, LeaderboardRow
 from .._decision.options import Rope, check_options
 from .._utils.frames import check_same_order, count_rows
 from .._utils.labels import Encoded, encode_groups
+from .._utils.metrics import UNNAMED
 from .._utils.probes import Probe, synthetic_target
+from .._utils.tables import find_loss, of_fractions
 from .._utils.validation import check_int, check_length
 from .candidates import Candidates, read_candidates, single_metric
 from .results import values_by_id
@@ -120,6 +122,13 @@ def compare_search(
         n_folds=n_folds,
         test_train_ratio=test_train_ratio,
     )
+    # Saved results have no scorer to probe, only a metric's name.
+    if greater_is_better is None and not (
+        hasattr(search, "cv") or candidates.metric in options.losses
+    ):
+        scores = candidates.scores[candidates.metric].T
+        if (loss := find_loss([candidates.metric], scores)) not in (None, "rank"):
+            record.findings["looks_like_loss"] = {"word": loss}
     board = CVEvidence(record).rank(
         candidates.metric,
         options,
@@ -214,6 +223,8 @@ def record_search(
         if hasattr(getattr(search, "cv", None), "split"):
             ways = f"the X, y and groups that it was fitted on, or {ways}"
         raise ValueError(f"The sizes of the search's splits are unknown. Pass {ways}.")
+    if list(candidates.scores) == [UNNAMED]:
+        findings |= of_fractions(candidates.scores[UNNAMED])
     if hasattr(search, "cv"):
         findings |= _probe_scorers(search, candidates.metric, y)
     if has_frozen_step([getattr(search, "estimator", None), values_by_id(candidates.params)]):
@@ -270,7 +281,6 @@ def _survey(
             y,
             target,
             splits=splits,
-            design=design,
             groups=encoded,
             is_default_accuracy=is_default and single_metric(search) == "accuracy",
             is_shuffled_by_default=False,

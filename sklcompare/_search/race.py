@@ -173,7 +173,8 @@ class Race:
         fates = [f"{n_candidates - self.dropped.sum() - self.failed.sum():,} ran every split"]
         if len(stops := self.n_splits_run[self.dropped]):
             by = counted(int(np.sort(stops)[(len(stops) - 1) // 2]), "split")
-            fates.append(f"{len(stops):,} dropped out (half or more within {by})")
+            when = f"after {by}" if np.ptp(stops) == 0 else f"(half or more within {by})"
+            fates.append(f"{len(stops):,} dropped out {when}")
         if self.failed.any():
             fates.append(f"{self.failed.sum():,} failed")
         lines = [

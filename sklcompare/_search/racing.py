@@ -5,7 +5,7 @@ import math
 import numbers
 import time
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any, Self, TypeAlias
 
 import numpy as np
@@ -19,16 +19,17 @@ from sklearn.metrics import check_scoring
 from sklearn.utils import get_tags, indexable
 from sklearn.utils.metadata_routing import MethodMapping
 from sklearn.utils.multiclass import type_of_target
+from sklearn.utils.validation import has_fit_parameter
 
+from .._cv.checks import of_order
 from .._cv.fitting.cache import open_cache
 from .._cv.fitting.fit import Failure, Fit, Task, Workload
 from .._cv.fitting.routing import route
 from .._cv.fitting.runner import Runner
-from .._cv.splits import derive_seeds, draw_splits, is_number_of_folds
-from .._utils.dependence import find_dates, follows_time
+from .._cv.splits import Pairs, derive_seeds, draw_splits, is_number_of_folds
 from .._utils.estimators import default_names, seeded_clone
 from .._utils.frames import check_same_order, count_rows
-from .._utils.labels import encode_groups, encode_labels
+from .._utils.labels import Encoded, encode_groups, encode_labels
 from .._utils.metrics import UNNAMED
 from .._utils.probes import Probe
 from .._utils.scorers import check_metrics
@@ -40,6 +41,18 @@ from .race import Race, run_race
 from .results import candidate_names
 
 Fits: TypeAlias = dict[tuple[int, int], Fit | Failure]  # by candidate and split
+
+# A search has no answer to withhold, so it refuses what would favour the wrong candidates.
+LEAKS = {
+    "shuffled_time": "The rows are dated by {dates} and nearby dates have similar targets, so "
+    "shuffled folds would favour candidates that read the future. Sort the rows and pass "
+    "cv=TimeSeriesSplit(), or any other splitter if you mean to shuffle.",
+    "time_ordered": "The splits follow the order of the rows, but their dates are out of order, "
+    "so they would favour candidates that read the future. Sort the rows by date.",
+    "repeated_ids": "Rows that share an id in the index {level!r} are alike, so shuffled folds "
+    "would favour candidates that memorise them. Pass the ids as groups, or any splitter as cv if "
+    "you mean to shuffle.",
+}
 
 
 class _Racing(BaseEstimator):  # type: ignore[misc]
@@ -74,6 +87,8 @@ class _Racing(BaseEstimator):  # type: ignore[misc]
         candidates, seed = self._candidates(), draw_seed(self.random_state)
         if not candidates:
             raise ValueError("There are no candidates to race.")
+        if "times" in params and not has_fit_parameter(self.estimator, "times"):
+            raise TypeError("A race takes no times. Sort the rows, and pass cv=TimeSeriesSplit().")
         check_same_order(X=X, y=y, **params)
         groups = params.pop("groups", None)
         work = _workload(self, X, y, groups, params)
@@ -153,7 +168,7 @@ def _has_several(scoring: Any) -> bool:
 
 def _raced(search: _Racing, metrics: Any) -> str:
     """Return the metric that decides the race."""
-    if len(metrics) == 1:
+    if len(metrics) == 1 and not (_has_several(search.scoring) and search.refit):
         return str(next(iter(metrics)))
     if search.refit not in metrics:
         raise ValueError(
@@ -198,7 +213,6 @@ def _workload(search: _Racing, X: Any, y: Any, groups: Any, params: Mapping[str,
 
 
 def _refuse_if_reversed(search: _Racing, work: Workload) -> None:
-    """A search has no answer to withhold: its winner would be refitted and used."""
     metric = _raced(search, work.scorers)
     given = search.scoring[metric] if isinstance(search.scoring, Mapping) else search.scoring
     if not callable(given) or work.y is None or not (work.classification or is_regressor(search)):
@@ -224,41 +238,44 @@ def _takes_weights(scorer: Any) -> bool:
     return "sample_weight" in inspect.signature(scorer).parameters
 
 
-def _splits(
-    search: _Racing, work: Workload, groups: Any, seed: int
-) -> Sequence[tuple[Array, Array]]:
-    n_rows = count_rows(work.X) or 0
-    if not is_number_of_folds(search.cv) and search.n_repeats is None:
-        # As they are given: unlike a test, a search can use one split, or the same one twice.
-        splitter = seeded_clone(ms.check_cv(search.cv), seed)
-        pairs, rows = splitter.split(work.X, work.y, **work.routes.split), np.arange(n_rows)
-        if splits := [(rows[np.asarray(train)], rows[np.asarray(test)]) for train, test in pairs]:
-            return splits
-        raise ValueError("cv gives no splits. A generator works only once.")
+def _splits(search: _Racing, work: Workload, groups: Any, seed: int) -> Pairs:
+    n_rows, is_drawn = count_rows(work.X) or 0, is_number_of_folds(search.cv)
     labels, has_y = None, work.y is not None
     if has_y and work.classification and type_of_target(work.y, "y") in ("binary", "multiclass"):
         labels = encode_labels("y", as_vector("y", work.y))
     encoded = None if groups is None else encode_groups(groups, n_rows)
-    dates = find_dates(work.X, work.y, features=work.X) if is_number_of_folds(search.cv) else None
-    if dates and (labels or (has_y and is_regressor(search))):
-        target = labels or as_floats("y", as_array("y", work.y))
-        if follows_time(target, dates, encoded.codes if encoded else None):
-            raise ValueError(
-                f"The rows are dated by {dates.source} and nearby dates have similar targets, "
-                "so shuffled folds would favour candidates that read the future. Sort the rows and "
-                "pass cv=TimeSeriesSplit(), or any other splitter if you mean to shuffle."
-            )
-    return draw_splits(
-        search.cv,
-        n_repeats=search.n_repeats,
-        n_rows=n_rows,
-        X=work.X,
-        y=work.y,
-        classes=labels.codes if labels else None,
-        groups=encoded,
-        split_params={},
-        seed=seed,
-    ).packed
+    if is_drawn or search.n_repeats is not None:
+        splits = draw_splits(
+            search.cv,
+            n_repeats=search.n_repeats,
+            n_rows=n_rows,
+            X=work.X,
+            y=work.y,
+            classes=labels.codes if labels else None,
+            groups=encoded,
+            split_params={},
+            seed=seed,
+        )
+        pairs: Pairs = splits
+        packed: Pairs = splits.packed
+    else:
+        # As they are given: unlike a test, a search can use one split, or the same one twice.
+        splitter, rows = seeded_clone(ms.check_cv(search.cv), seed), np.arange(n_rows)
+        given = splitter.split(work.X, work.y, **work.routes.split)
+        pairs = packed = [
+            (rows[np.asarray(train)], rows[np.asarray(test)]) for train, test in given
+        ]
+        if not pairs:
+            raise ValueError("cv gives no splits. A generator works only once.")
+    target: Encoded | Array | None = labels
+    if has_y and is_regressor(search):
+        target = as_floats("y", as_array("y", work.y))
+    for code, values in of_order(
+        work.X, work.y, target, pairs, encoded, is_shuffled=is_drawn
+    ).items():
+        if is_drawn or code == "time_ordered":  # any other splitter was the user's own choice
+            raise ValueError(LEAKS[code].format(**values))
+    return packed
 
 
 def _report_trouble(fits: Fits, names: Mapping[int, str], *, has_winner: bool) -> None:

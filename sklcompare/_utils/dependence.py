@@ -14,12 +14,13 @@ from .frames import index_levels
 from .labels import Encoded, encode
 from .tables import column_names
 from .text import quoted
-from .validation import Array, is_missing
+from .validation import Array, flag_missing, is_missing
 
 ISO_DATE = re.compile(r"\d{4}-\d\d(-\d\d([ T]\d\d:.*)?)?")
 MIN_CORRELATION = 0.25  # of neighbours in time, or within an id
 MIN_STANDARD_ERRORS = 4  # of an autocorrelation
 MAX_INTRACLASS_PVALUE = 0.001
+MIN_PANEL_STEPS = 30  # fewer may rise by chance
 
 
 class Dates(NamedTuple):
@@ -31,6 +32,12 @@ class Dates(NamedTuple):
         """Whether they rise or fall from row to row."""
         steps = np.diff(self.ranks)
         return bool(steps.min() >= 0 or steps.max() <= 0)
+
+    @property
+    def are_a_panels(self) -> bool:
+        """Whether they rise and start again, as in a table sorted by series and then by date."""
+        steps = np.diff(self.ranks)
+        return bool((steps > 0).sum() >= max(MIN_PANEL_STEPS, 3 * (steps < 0).sum()))
 
 
 def is_date(value: Any) -> bool:
@@ -61,19 +68,35 @@ def date_ranks(values: Any) -> Array | None:
 
 
 def find_dates(*inputs: Any, features: Any = None) -> Dates | None:
-    """Look in every level of the inputs' indexes, and then for a sorted column of `features`.
+    """Look in every level of the inputs' indexes, and then for an ordered column of `features`.
 
-    An unsorted column may be any date, such as that of a birth.
+    Any other column may hold any date, such as that of a birth.
     """
     for name, level in (item for data in inputs for item in index_levels(data)):
-        if (ranks := date_ranks(level)) is not None:
+        if (ranks := _ranks_across_gaps(level)) is not None:
             return Dates("the index" if name is None else f"the index {quoted(name)}", ranks)
+    columns = list(date_columns(features))
+    in_order = [dates for dates in columns if dates.are_sorted]
+    return next(iter(in_order or [dates for dates in columns if dates.are_a_panels]), None)
+
+
+def date_columns(features: Any) -> Iterator[Dates]:
     names = column_names(features) or []
     for name in names if len(set(names)) == len(names) else ():
-        ranks = date_ranks(features[name])
-        if ranks is not None and (dates := Dates(f"the column {quoted(name)}", ranks)).are_sorted:
-            return dates
-    return None
+        if (ranks := _ranks_across_gaps(features[name])) is not None:
+            yield Dates(f"the column {quoted(name)}", ranks)
+
+
+def _ranks_across_gaps(values: Any) -> Array | None:
+    """A few missing dates must not hide the others, so such a row takes the date before it."""
+    if (ranks := date_ranks(values)) is not None or not any(map(is_date, np.asarray(values[:9]))):
+        return ranks
+    array = np.asarray(values)
+    is_known = ~flag_missing(array)
+    if is_known.all() or is_known.mean() < 0.5:
+        return None
+    latest = np.maximum.accumulate(np.where(is_known, np.arange(len(array)), is_known.argmax()))
+    return date_ranks(array[latest])
 
 
 def find_ids(*inputs: Any) -> Iterator[tuple[str, Array]]:

@@ -133,7 +133,8 @@ def encode_labels(name: str, array: Array) -> Encoded:
         if isinstance(value, numbers.Real) and not isinstance(value, int):
             raise ValueError(
                 f"{name} holds continuous values, such as {value:.6g}, where class labels "
-                "are needed. If they are probabilities or scores, threshold them first."
+                "are needed. If they are probabilities or scores, threshold them first, or set "
+                "scoring to a metric of those, such as 'roc_auc'."
             )
         if not isinstance(value, Label):
             raise TypeError(f"{name} must hold ints, strings or bools; found {value!r}.")

@@ -1,14 +1,15 @@
 """Long tables, which have a row for each score, read by the names of their columns."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from .frames import index_levels
-from .tables import is_total, list_columns, read_score_columns
+from .tables import TIME_HEADING, as_words, is_metric, is_total, list_columns, read_score_columns
 from .text import counted, listed, quoted
 from .validation import (
     Array,
@@ -24,6 +25,8 @@ MAX_SPARSE_CELLS = 10**7  # beyond this, a tenth of the wide table must be fille
 # The heading of a column that tells which metric a row holds.
 METRICS_HEADING = re.compile(r"\W*(metric|measure|scorer|scoring)s?([\W_]*name)?", re.IGNORECASE)
 
+TRAINING = re.compile(r"train(ing)?\b")
+
 
 @dataclass(frozen=True, kw_only=True)
 class LongTable:
@@ -38,7 +41,8 @@ class LongTable:
     deviations: Array | None  # (n_runs, n_units) over a cell's rows; None if no cell has several
     unit: str  # the argument that names the units
     columns: Mapping[Any, Any]
-    row_units: Array  # (n_rows,)
+    row_cells: Array  # (n_rows,): positions in the flattened `scores`
+    row_scores: Array  # (n_rows,)
 
     def refuse_missing(self, advice: str) -> None:
         """Refuse models that lack a unit, with their counts and the first units lacking."""
@@ -57,17 +61,38 @@ class LongTable:
     def per_unit(self, argument: str, heading: Any) -> list[Any]:
         """Read a column that describes the units, with None where no row of one has a value."""
         values, codes = _sorted_codes(heading, _column(self.columns, argument, heading))
-        unit_codes = np.full(len(self.units), -1)
-        np.maximum.at(unit_codes, self.row_units, codes)
-        if (conflicts := (codes >= 0) & (codes != unit_codes[self.row_units])).any():
-            unit = self.row_units[conflicts].min()
-            found = [values[code] for code in np.unique(codes[self.row_units == unit]) if code >= 0]
+        unit_codes, row_units = np.full(len(self.units), -1), self.row_cells % len(self.units)
+        np.maximum.at(unit_codes, row_units, codes)
+        if (conflicts := (codes >= 0) & (codes != unit_codes[row_units])).any():
+            unit = row_units[conflicts].min()
+            found = [values[code] for code in np.unique(codes[row_units == unit]) if code >= 0]
             raise ValueError(
                 f"{argument}={heading!r} must have one value for each {self.unit}, but "
                 f"{quoted(self.units[unit])} has {listed(list(map(quoted, found)), 3)}. If those "
                 f"are different {self.unit}s, give {self.unit} a list of both columns."
             )
         return [values[code] if code >= 0 else None for code in unit_codes.tolist()]
+
+    def listed_order(self) -> Array | None:
+        """Return the units in the order of the table's rows, if that is the same in every run."""
+        first_rows, is_present = np.full_like(self.counts, len(self.row_cells)), self.counts > 0
+        np.minimum.at(first_rows.ravel(), self.row_cells, np.arange(len(self.row_cells)))
+        fullest = is_present.sum(axis=1).argmax()
+        order = np.argsort(first_rows[fullest], kind="stable")
+        for rows, has_row in zip(first_rows, is_present & is_present[fullest], strict=True):
+            if (np.diff(rows[order][has_row[order]]) < 0).any():
+                return None
+        return order
+
+    def repeat_labels(self) -> Iterator[tuple[Any, list[Any], Array]]:
+        """Yield the heading, values and codes of each column that tells a cell's rows apart."""
+        most = int(self.counts.max())
+        for heading, column in self.columns.items() if most > 1 else ():
+            with suppress(TypeError, NotImplementedError):  # it holds lists, say
+                values, codes = _factorize(column)
+                is_few = most <= len(values) <= most * len(self.run_models) + 1
+                if is_few and len(np.unique(self.row_cells * len(values) + codes)) == len(codes):
+                    yield heading, values, codes
 
 
 def read_long_table(
@@ -102,8 +127,6 @@ def read_long_table(
     counts = np.bincount(cells, minlength=shape[0] * shape[1])
     if np.count_nonzero(counts) == len(units) and len(models) > 1:
         raise ValueError(unpaired)
-    if counts.max() > 1:
-        _refuse_several_metrics(columns)
 
     is_absent = counts == 0
     if is_absent.any():
@@ -117,7 +140,7 @@ def read_long_table(
     means[counts == 0] = np.nan if fill is None else fill
     scores = means.reshape(shape)
     _refuse_totals(units, scores)
-    return LongTable(
+    long = LongTable(
         names=check_model_names(f"The column {headings['model']!r}", names),
         units=tuple(units),
         run_models=run_models,
@@ -127,19 +150,22 @@ def read_long_table(
         deviations=None if deviations is None else deviations.reshape(shape),
         unit=unit,
         columns=columns,
-        row_units=row_units,
+        row_cells=cells,
+        row_scores=values,
     )
+    _refuse_several_metrics(long)
+    return long
 
 
 def _check_headings(columns: Mapping[Any, Any], headings: Mapping[str, Any]) -> None:
     if absent := [argument for argument, heading in headings.items() if heading is None]:
         raise ValueError(f"A long table also needs {listed(absent)}. {list_columns(columns)}")
-    named = [x for heading in headings.values() for x in _as_list(heading) if isinstance(x, str)]
+    named = [x for heading in headings.values() for x in as_list(heading) if isinstance(x, str)]
     if len(set(named)) < len(named):
         raise ValueError(f"{listed(list(headings))} must name different columns; got {named}.")
 
 
-def _as_list(heading: Any) -> list[Any]:
+def as_list(heading: Any) -> list[Any]:
     return heading if isinstance(heading, list) and heading else [heading]
 
 
@@ -163,9 +189,11 @@ def _read_keys(
 ) -> tuple[list[Any], Array]:
     """Return the sorted distinct keys that these columns make, and each row's among them."""
     parts = []
-    for heading in _as_list(headings):
+    for heading in as_list(headings):
         values, codes = _sorted_codes(heading, _column(columns, argument, heading))
         check_length(f"the column {heading!r}", len(codes), "The scores", n_rows)
+        if argument == "run" and (codes < 0).any():  # a deterministic baseline has no seed
+            values, codes = [None, *values], codes + 1
         refuse_flagged(f"The column {heading!r}", codes < 0)
         parts.append((values, codes))
     if len(parts) == 1:
@@ -206,7 +234,8 @@ def _factorize(column: Any) -> tuple[list[Any], Array]:
         return distinct.to_list(), codes.to_numpy()
     if hasattr(column, "dictionary_encode"):  # Arrow, whose own dictionaries may hold unused values
         plain = column.cast(getattr(column.type, "value_type", column.type))
-        encoded = plain.dictionary_encode(null_encoding="encode").combine_chunks()
+        encoded = plain.dictionary_encode(null_encoding="encode")
+        encoded = encoded.combine_chunks() if hasattr(encoded, "chunks") else encoded
         return encoded.dictionary.to_pylist(), encoded.indices.to_numpy()
     cells = as_vector("A column of scores", column).tolist()
     positions = {cell: place for place, cell in enumerate(dict.fromkeys(cells))}
@@ -225,15 +254,23 @@ def _average(cells: Array, values: Array, counts: Array) -> tuple[Array, Array |
     return means, np.sqrt(squares / np.where(counts > 1, counts - 1, np.nan))
 
 
-def _refuse_several_metrics(columns: Mapping[Any, Any]) -> None:
-    for heading, column in columns.items():
+def _refuse_several_metrics(long: LongTable) -> None:
+    """Refuse to average over metrics, or over the scores on training rows and on test rows."""
+    for heading, column in long.columns.items() if long.counts.max() > 1 else ():
         if METRICS_HEADING.fullmatch(str(heading)):
-            metrics = [metric for metric in _factorize(column)[0] if isinstance(metric, str)]
-            if len(metrics) > 1:
-                raise ValueError(
-                    f"The column {heading!r} holds {listed(sorted(map(quoted, metrics)), 3)}, "
-                    "whose scores would be averaged together. Keep the rows of one of them."
-                )
+            _refuse_average(heading, _factorize(column)[0])
+    for heading, values, _ in long.repeat_labels():
+        words = list(map(as_words, values))
+        if any(is_metric(x) or TIME_HEADING.fullmatch(x) or TRAINING.match(x) for x in words):
+            _refuse_average(heading, values)
+
+
+def _refuse_average(heading: Any, values: list[Any]) -> None:
+    if len(texts := sorted(quoted(value) for value in values if isinstance(value, str))) > 1:
+        raise ValueError(
+            f"The column {heading!r} holds {listed(texts, 3)}, whose scores would be averaged "
+            "together. Keep the rows of one of them."
+        )
 
 
 def _refuse_respellings(heading: Any, keys: list[Any], is_present: Array) -> None:
@@ -253,7 +290,8 @@ def _refuse_totals(units: list[Any], scores: Array) -> None:
     for place in [place for place, unit in enumerate(units) if is_total(unit) and len(units) > 2]:
         others = np.ma.masked_invalid(np.delete(scores, place, axis=1))
         gaps = abs(scores[:, place] - others.mean(axis=1))
-        if (gaps < 0.1 * others.std(axis=1)).filled(False).mean() > 0.5:
+        is_sum = np.isclose(scores[:, place], others.sum(axis=1).filled(np.nan), rtol=0.01)
+        if np.mean((gaps < 0.1 * others.std(axis=1)).filled(False) | is_sum) > 0.5:
             raise ValueError(
                 f"scores has rows that sum up the others, labelled {units[place]!r}, which would "
                 "be tested as if they were scores. Drop them."

@@ -87,7 +87,7 @@ class Probe:
             if adds_up is False:
                 raise ValueError(
                     f"Each split tests one row, on which {metric} has no meaning. Use a few folds "
-                    "instead of leave-one-out, or a metric that is a mean over rows, such as "
+                    "or a larger test_size, or a metric that is a mean over rows, such as "
                     "accuracy or neg_mean_squared_error."
                 )
         return tuple(metric for metric, adds_up in known.items() if adds_up is None)

@@ -16,12 +16,14 @@ from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 from sklearn.metrics import (
+    accuracy_score,
     check_scoring,
     class_likelihood_ratios,
     get_scorer,
     get_scorer_names,
     make_scorer,
     max_error,
+    r2_score,
 )
 from sklearn.utils import ClassifierTags, RegressorTags, Tags, TargetTags, get_tags
 
@@ -273,6 +275,10 @@ class StandIn:
 
         method.__name__ = name  # by which scikit-learn tells what the output means
         return method
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        metric = r2_score if self.classes_ is None else accuracy_score
+        return float(metric(y, self.outputs["predict"], sample_weight=sample_weight))
 
     def __sklearn_tags__(self) -> Any:
         target = TargetTags(required=True)

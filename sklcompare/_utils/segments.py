@@ -7,7 +7,7 @@ import numpy as np
 
 from .labels import Encoded, code_type, encode
 from .tables import column_names
-from .validation import Array, as_vector, check_length, is_missing
+from .validation import Array, as_vector, check_length, flag_missing
 
 SegmentValue: TypeAlias = bool | int | float | str | None
 Segment: TypeAlias = SegmentValue | tuple[Any, Any]  # or (column, value)
@@ -57,6 +57,8 @@ def read_segments(segments: Any, n_rows: int, kept: Array | None = None) -> Segm
     headings, columns = column_names(segments), []
     for number, (name, given) in enumerate(segment_inputs(segments).items()):
         values = as_vector(name, given)
+        if len(values) < min(n_rows, 10) and isinstance(values[0], str):
+            raise ValueError(f"{name} takes a value for each row, such as X[{values.tolist()}].")
         check_length(name, len(values), "the labels", n_rows)
         column = _read_column(name, values if kept is None else values[kept])
         if headings is not None:
@@ -73,7 +75,7 @@ def read_segments(segments: Any, n_rows: int, kept: Array | None = None) -> Segm
 
 
 def _read_column(name: str, values: Array) -> Encoded:
-    is_known = ~_flag_missing(values)
+    is_known = ~flag_missing(values)
     if not is_known.any():
         raise ValueError(
             f"{name} is missing on every row, so no segment can be checked. A join or an "
@@ -94,15 +96,6 @@ def _read_column(name: str, values: Array) -> Encoded:
     codes[is_known] = np.argsort(order)[found.codes]
     names = [_plain_name(found.values[code]) for code in order]
     return Encoded(tuple(names if is_known.all() else [*names, None]), codes)
-
-
-def _flag_missing(values: Array) -> Array:
-    if values.dtype.kind in "fmM":
-        flags: Array = np.isnan(values)
-        return flags
-    if values.dtype.kind == "O":
-        return np.fromiter(map(is_missing, values), bool, len(values))
-    return np.zeros(len(values), bool)
 
 
 def _plain_name(value: Any) -> SegmentValue:

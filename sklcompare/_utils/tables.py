@@ -196,7 +196,7 @@ def inspect_scores(
 
     `heading` is that of a long table's scores, which then says what they are.
     """
-    findings: dict[str, dict[str, Any]] = {}
+    findings = of_fractions(scores)
     if greater_is_better is None:
         greater_is_better = True
         if loss := find_loss(names if heading is None else [heading], scores):
@@ -204,6 +204,11 @@ def inspect_scores(
     if columns := find_other_scale(names, scores, greater_is_better=greater_is_better):
         findings["other_scale"] = {"columns": columns}
     return findings
+
+
+def of_fractions(scores: Array) -> dict[str, dict[str, Any]]:
+    are_fractions = not ((scores < 0) | (scores > 1)).any()
+    return {"wide_rope": {"are_fractions": True}} if are_fractions else {}
 
 
 def find_loss(names: Iterable[Any], scores: Array) -> str | None:
@@ -243,7 +248,7 @@ def find_other_scale(names: Sequence[str], scores: Array, *, greater_is_better: 
         large = scores[:, ~is_fraction].mean(axis=1, keepdims=True)
         small = scores[:, is_fraction]
         ratios = large.mean() / np.maximum(small.mean(axis=0), 1e-9)
-        is_always_apart = np.mean(large >= 10 * small, axis=0) >= 0.8
+        is_always_apart = np.mean((large >= 10 * small) | (large == 0), axis=0) >= 0.8
         if (is_always_apart & (ratios >= 40) & (ratios <= 250)).any():  # per cent beside fractions
             is_odd = is_fraction if is_fraction.mean() < 0.5 else ~is_fraction
             return list(itertools.compress(names, is_odd))
@@ -252,6 +257,8 @@ def find_other_scale(names: Sequence[str], scores: Array, *, greater_is_better: 
     others = np.delete(scores, top, axis=1)
     if not greater_is_better or others.shape[1] < 2:
         return []
+    if scores[:, top].max() > 1 and np.isin(others, (0, 1)).all():  # levels beside right or wrong
+        return [names[top]]
     # Scores out of 1 leave less room for a true lead.
     bound = 2.0 if others.max() <= 1 else 10 * np.maximum(others.max(axis=1), 0.1)
     return [names[top]] if np.mean(scores[:, top] > bound) >= 0.8 else []

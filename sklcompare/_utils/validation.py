@@ -122,13 +122,24 @@ def is_missing(value: Any) -> bool:
     return value is None or not (same is True or same is np.True_)
 
 
-def refuse_flagged(name: str, flagged: Array, what: str = "missing") -> None:
+def flag_missing(values: Array) -> Array:
+    if values.dtype.kind in "fmM":
+        flags: Array = np.isnan(values)
+        return flags
+    if values.dtype.kind == "O":
+        return np.fromiter(map(is_missing, values), bool, len(values))
+    return np.zeros(len(values), bool)
+
+
+def refuse_flagged(
+    name: str, flagged: Array, what: str = "missing", advice: str = "Correct or drop those rows."
+) -> None:
     """Refuse an input if any entry is flagged, with their count and the first position."""
     if count := int(np.count_nonzero(flagged)):
         first = np.argwhere(flagged)[0].tolist()
         raise ValueError(
             f"{name} has {counted(count, f'{what} value')}, the first at position "
-            f"{first[0] if len(first) == 1 else tuple(first)}. Correct or drop those rows."
+            f"{first[0] if len(first) == 1 else tuple(first)}. {advice}"
         )
 
 

@@ -54,9 +54,18 @@ def test_a_loss_ranks_the_other_way():
     assert board.compare("a", "c").verdict == "a_better"
 
 
-def test_a_relative_rope_is_the_leaders_and_stays_absolute():
+def test_a_relative_rope_is_the_leaders_on_the_board_and_the_baselines_in_a_pair():
     board = compare_scores(SCORES, n_folds=5, rope=0.01, relative_rope=True)
-    assert board.compare("d", "c").ttest.rope == pytest.approx(0.01 * board.leader.mean_score)
+    assert board.rows[-1].ttest.rope == pytest.approx(0.01 * board.leader.mean_score)
+    assert board.compare("d", "c").ttest.rope == pytest.approx(0.01 * SCORES["c"].mean())
+
+
+def test_a_number_that_is_one_rows_name_and_anothers_index_is_refused():
+    board = compare_scores(dict(zip([1, 2, 10, 20], SCORES.values(), strict=False)), n_folds=5)
+    with pytest.raises(ValueError, match="name of one row and the index of another"):
+        board.compare(1, 2)
+    assert board.compare("1", "2").names == ("1", "2")
+    assert board.compare(20, 10).names == ("20", "10")
 
 
 @pytest.mark.parametrize("frame", [pd.DataFrame, pl.DataFrame])

@@ -51,11 +51,11 @@ def test_a_significance_level_as_the_confidence(door):
     DOORS[door](confidence_level=0.5)
 
 
-def test_a_wide_rope_is_right_for_a_loss_and_for_bare_scores():
+def test_a_wide_rope_is_right_for_a_loss_and_for_per_cents():
     in_percent = {f"split{n}_test_accuracy": [80 + n, 79 + 2 * n] for n in range(3)}
     results = [
         compare(Ridge(), Ridge(9), X, TARGET, scoring="neg_mean_absolute_error", rope=5),
         skc.compare_search(in_percent | {"params": [{}, {}]}, n_folds=3, rope=5).leader,
-        OF_BARE_SCORES["examples"](rope=5),
+        skc.compare_per_example(*(100 * guesses for guesses in GUESSES), rope=5),
     ]
     assert [result.ttest.rope for result in results] == [5] * 3

@@ -134,7 +134,7 @@ def test_the_report_names_what_closed_the_gate_and_counts_the_segments(labels):
     assert f"of 5 segments, new is shown worse in 1 and shown not worse in {n_safe};" in words(
         labels
     )
-    assert f"{3 - n_safe} {'is' if n_safe == 2 else 'are'} too small to tell" in words(labels)
+    assert f"{3 - n_safe} {'is' if n_safe == 2 else 'are'} undecided" in words(labels)
     assert "Not scored, for want of rows or labels: lone." in words(labels)
     assert "900 held-out rows in 450 groups" in words(labels)
     assert labels.to_metrics()["n_segments_b_better"] == 1

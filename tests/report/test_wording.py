@@ -53,7 +53,7 @@ def test_a_high_probability_without_a_verdict_is_explained():
     assert "More repeats might settle it" in text(0.0195, 0.01)
 
 
-@given(st.floats(-1, 1), st.floats(1e-6, 0.1), st.sampled_from([0, 0.01, 2]))
+@given(st.floats(-1, 1), st.floats(1e-6, 0.1), st.sampled_from([0, 0.01, 0.9]))
 def test_nothing_is_rounded_to_certainty(difference, scale, rope):
     printed = text(difference, scale, rope=rope)
     assert not re.search(r"(?<![\d.])(100|0)(\.0)?%|p-value 0\.000|no difference", printed)

@@ -45,8 +45,10 @@ def read(text):
     ],
 )
 def test_the_direction_is_given_or_read_from_the_ranks(ranks, given, leader):
-    board = board_of(results(ranks=ranks), greater_is_better=given)
+    board = board_of(results(ranks=ranks), greater_is_better=given, accept=["looks_like_loss"])
     assert [row.name for row in board.contenders] == [leader]
+    # The metric is RMSE, on which only the user can vouch for the highest.
+    assert ("looks_like_loss" in codes(board)) == (leader == "k=1" and given is None)
     assert board.compare(leader, "k=3").verdict == "a_better"
 
 
