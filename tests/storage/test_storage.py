@@ -285,3 +285,18 @@ def test_format_2_keeps_its_open_gates_and_a_retest_takes_the_new_rules():
     assert [row.fit_time for row in sorted(board.rows, key=lambda row: row.index)] == approx(
         board.record.fit_times.mean(axis=1)
     )
+
+
+def test_format_3_keeps_what_it_withheld_and_answers_new_questions():
+    withheld = load(RELEASED / "v3_withheld.npz")
+    assert (withheld.withheld, withheld.a_not_worse) == (("reversed_scorer",), False)
+    assert withheld.retest(accept=withheld.withheld).a_not_worse
+    assert load(RELEASED / "v3_checked.npz").ttest.method == "checked"
+    for name in ("checked", "backtest", "runs"):
+        result = load(RELEASED / f"v3_{name}.npz")
+        assert_holds(result.retest().to_dict()["ttests"], result.to_dict()["ttests"], rel=1e-9)
+    for name in ("leaderboard", "holdout_board", "long_table"):
+        board = load(RELEASED / f"v3_{name}.npz")
+        pair, last = board.compare(board.leader, board.rows[-1]), board.rows[-1].ttest
+        assert pair.ttest.mean_difference == approx(last.mean_difference)
+        assert list(pair.segments) == list(board.segments) == ["x", "y"]

@@ -178,6 +178,7 @@ class LeaderboardDisplay(Display):
         add_legend(ax, entries, n_columns=3, side="right")
         # Long labels leave the axes narrow, so the legend grows to the left, over them.
         bars = f"Bars: {level(first.test.confidence_level)} interval of the gap to the leader"
+        bars += ", adjusted on its side" if self.n_models > 2 else ""
         ax.get_legend().set_title(bars, prop={"size": "small"})
         mark_if_withheld(
             ax, n_rows > 1 and all(x.row.ttest.is_withheld for x in self.standings[1:])
