@@ -17,7 +17,7 @@ from sklearn.preprocessing import StandardScaler
 
 from sklcompare import ModelComparator, compare_search
 
-from .measuring import Row, best_times, cost, duration, speedup
+from .measuring import Row, best_times, cost, duration, median_times, speedup
 
 MODELS = (
     RandomForestClassifier(random_state=0),
@@ -49,7 +49,7 @@ def forest():
     assert two() == result
     serial, parallel, scoring, predicting = best_times(one, two, scores, predict)
     work = "Forest against logistic regression"
-    yield cost(work, serial, scoring, "two `cross_validate`", 1.1)
+    yield cost(work, *median_times(one, scores), "two `cross_validate`", 1.1)
     yield cost(work, serial, scoring + predicting, "those and `cross_val_predict`", 0.6)
     yield speedup("The same, `n_jobs=2`", parallel, serial, "`n_jobs=1`", 1.7)
 
@@ -73,7 +73,11 @@ def fewer_and_more_fits():
     scores = np.hstack([record.scores["accuracy"], record.halves.scores["accuracy"]])
     np.testing.assert_array_equal(scores, everything())
     work = "Forest against naive Bayes, `adaptive_repeats=True`"
-    yield cost(work, *best_times(adaptive, main), "two `cross_validate`, 5 x 5 folds", 0.3)
+    unchecked, by_default, full = best_times(
+        partial(adaptive, ttest_method="corrected"), adaptive, main
+    )
+    yield cost(f'{work}, `"corrected"`', unchecked, full, "two `cross_validate`, 5 x 5 folds", 0.3)
+    yield cost(work, by_default, full, "the same", 0.5)  # one more repeat spares it the check
     times = best_times(halves, everything)
     yield cost("The same with half-samples", *times, "`cross_validate` on their splits", 1.1)
 
@@ -84,7 +88,7 @@ def the_check():
     record = clear().record
     assert record.halves is None
     plain = partial(validate, (MODELS[0], GaussianNB()), X, y, list(record.splits))
-    yield cost("A clear difference", *best_times(clear, plain), "two `cross_validate`", 1.05)
+    yield cost("A clear difference", *median_times(clear, plain), "two `cross_validate`", 1.05)
 
     X, y = load_breast_cancer(return_X_y=True)
     close = partial(compare, MODELS, X, y, rope=0.045)
@@ -94,7 +98,7 @@ def the_check():
     everything = partial(validate, MODELS, X, y, [*record.splits, *record.halves.splits])
     scores = np.hstack([record.scores["accuracy"], record.halves.scores["accuracy"]])
     np.testing.assert_array_equal(scores, everything())
-    times = best_times(close, everything)
+    times = median_times(close, everything)
     yield cost("A checked call", *times, "`cross_validate` on its splits", 1.1)
 
 

@@ -33,6 +33,12 @@ def best_times(*functions, rounds=3, seconds=1.0):
     return [min(column) for column in zip(*times, strict=True)]
 
 
+def median_times(ours, baseline, rounds=9):
+    """Return the round with the median ratio. A bound near 1 is within one lucky run's noise."""
+    times = [(_time(ours), _time(baseline)) for _ in range(rounds)]
+    return sorted(times, key=lambda pair: pair[0] / pair[1])[rounds // 2]
+
+
 def _time(function):
     start = time.perf_counter()
     function()

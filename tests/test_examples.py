@@ -17,7 +17,7 @@ def test_the_notebook_shows_progress_reports_and_a_figure():
     shown = [output.get("data", {}) for output in outputs]
     comparison, board = (data["text/html"] for data in shown if "text/html" in data)
     assert "Choose LogisticRegression: it is better than DecisionTreeClassifier" in comparison
-    assert "contender" in board
+    assert "standing" in board
     assert sum("image/png" in data for data in shown) == 1
     printed = "".join(output.get("text", "") for output in outputs)
     assert "50/50" in printed

@@ -414,4 +414,9 @@ def _early_stop(experiment: Experiment, options: Options) -> EarlyStop | None:
         )
     if experiment.setup.work.segments:
         return None  # a segment that closes the gate may show only after all the repeats
-    return EarlyStop(options=options, n_folds=splits.n_folds, n_planned=splits.n_repeats)
+    return EarlyStop(
+        options=options,
+        n_folds=splits.n_folds,
+        n_planned=splits.n_repeats,
+        is_checked=experiment.ttest_method == "auto",
+    )

@@ -25,6 +25,7 @@ class EarlyStop:
     options: Options
     n_folds: int
     n_planned: int
+    is_checked: bool = False  # whether a close call goes on to half-samples
 
     def __call__(self, scores: Mapping[str, Array]) -> bool:
         main = next(iter(scores))
@@ -38,6 +39,7 @@ class EarlyStop:
                 n_planned=self.n_planned,
                 rope=float(question.rope),
                 confidence_level=question.confidence_level,
+                is_checked=self.is_checked,
             ):
                 return False
         return True
@@ -167,6 +169,7 @@ def is_settled(
     n_planned: int,
     rope: float,
     confidence_level: float,
+    is_checked: bool = False,
 ) -> bool:
     """Tell whether the interval after all `n_planned` repeats is foreseen well enough."""
     n_done, ratio = len(scores_a) // n_folds, 1 / (n_folds - 1)
@@ -188,6 +191,12 @@ def is_settled(
         per_repeat * math.sqrt(1 / n_done - 1 / n_planned),
         reach * math.sqrt((1 / df - 1 / final_df) / 2),
     )
+
+    def is_close(width: float) -> bool:
+        return claims(mean, width, rope) != claims(mean, width * math.sqrt(2 * n_folds), rope)
+
+    if is_checked and is_close(half_width(df)) and not is_close(reach):
+        return False  # more repeats cost fewer fits than the check that they would spare
     clearance = min(abs(abs(end) - rope) for end in (mean - reach, mean + reach))
     return (
         drift > 0

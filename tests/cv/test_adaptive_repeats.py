@@ -6,7 +6,8 @@ from scipy import stats
 from sklearn.dummy import DummyClassifier
 from sklearn.model_selection import RepeatedKFold, ShuffleSplit
 
-from sklcompare._cv.estimates import is_settled
+from sklcompare._cv.estimates import EarlyStop, is_settled
+from sklcompare._decision.options import check_options
 from tests.helpers import BAYES, X3, Logged, NeverFitted, calls, codes, compare, quietly, words, y3
 
 GUESS = DummyClassifier(strategy="stratified")
@@ -95,7 +96,7 @@ def test_every_guarded_metric_must_be_settled():
 
 def test_a_relative_rope_is_a_share_of_the_baseline_so_far():
     options = {"scoring": lambda model, X, y: 100 * model.score(X, y), "rope": 0.9} | ADAPTIVE
-    assert len(compare(relative_rope=True, **options).record.splits) == 5
+    assert len(compare(relative_rope=True, ttest_method="corrected", **options).record.splits) == 5
     assert len(compare(**options).record.splits) > 5
 
 
@@ -121,3 +122,16 @@ def test_a_retest_says_when_the_run_stopped_for_another_question():
     assert len(result.record.splits) < 25
     assert codes(result) == codes(result.retest(rope=0.01)) == []
     assert codes(result.retest(rope=result.ttest.low)) == ["stopped_early"]
+
+
+def test_a_run_goes_on_where_a_repeat_spares_it_the_check():
+    options = check_options(rope=0, relative_rope=False, confidence_level=0.95, accept=())
+    noise = np.array([-0.02, -0.01, 0, 0.01, 0.02])
+
+    def stops(lead, is_checked):
+        stop = EarlyStop(options=options, n_folds=5, n_planned=5, is_checked=is_checked)
+        return stop({"score": np.array([lead + noise, 0 * noise])})
+
+    # Ten times the variance reaches 0.093 after one repeat, and 0.056 after five.
+    assert [stops(lead, False) for lead in (0.08, 0.1)] == [True, True]
+    assert [stops(lead, True) for lead in (0.08, 0.1)] == [False, True]
