@@ -3,7 +3,7 @@ from sklcompare import __version__
 project, release = "sklcompare", __version__
 extensions = ["myst_parser", "numpydoc", "sphinx.ext.autodoc"]
 exclude_patterns = ["_build", "tables"]
-myst_heading_anchors = 2
+myst_heading_anchors = 3
 autodoc_default_options = {"members": True}
 autodoc_typehints = "none"
 numpydoc_show_class_members = False
