@@ -24,9 +24,8 @@ from sklcompare import (
 )
 from tests.helpers import BAYES, GROUPS, TARGET, TREE, X, codes, compare, quietly, words, y
 
-RNG = np.random.default_rng(0)
 WALK = pd.DataFrame({"date": pd.date_range("2020", periods=120), "x": np.arange(120.0)})
-WALK["level"] = RNG.normal(size=120).cumsum() + WALK["x"] / 5
+WALK["level"] = np.random.default_rng(0).normal(size=120).cumsum() + WALK["x"] / 5
 NEAR, LINE = (
     make_pipeline(make_column_transformer(("passthrough", ["x"])), model)
     for model in (KNeighborsRegressor(2), Ridge())
@@ -104,7 +103,7 @@ def test_a_nested_race_that_gets_the_groups_keeps_them_whole():
 
 
 def test_a_rope_in_per_cent_on_bare_fractions():
-    worse, better = RNG.uniform(0.5, 0.6, 10), RNG.uniform(0.8, 0.9, 10)
+    worse, better = np.random.default_rng(0).uniform([[0.5], [0.8]], [[0.6], [0.9]], (2, 10))
     assert compare_per_example(worse, better, rope=1).withheld == ("wide_rope",)
     assert compare_per_example(100 * worse, 100 * better, rope=1).verdict == "b_better"
     assert compare_scores({"a": worse, "b": better}, n_folds=5, rope=1).withheld == ("wide_rope",)
@@ -116,7 +115,7 @@ def test_a_rope_in_per_cent_on_bare_fractions():
 
 
 def results(metric, **params):
-    scores = RNG.normal(0.8, 0.001, (5, 3))
+    scores = np.random.default_rng(0).normal(0.8, 0.001, (5, 3))
     columns = {f"split{n}_test_{metric}": column for n, column in enumerate(scores)}
     return columns | {f"param_{name}": values for name, values in params.items()}
 

@@ -324,3 +324,22 @@ def test_a_tuned_model_is_told_to_come_as_its_search():
         (found,) = cross_validated(search.best_estimator_).diagnostics[:1]
     assert "as the search itself" in found.message
     assert "clone" not in found.message
+
+
+def test_a_segment_closes_the_gate_on_a_metric_that_is_only_read():
+    truth = np.arange(400) % 2
+    new, old = truth.copy(), truth.copy()
+    new[1:40:2], old[100:400:3] = 0, 1 - truth[100:400:3]
+    chances = [{"predict": x, "predict_proba": 0.1 + 0.8 * truth} for x in (new, old)]
+    options = {"scoring": ["neg_log_loss", "recall"], "segments": np.arange(400) < 40}
+    result = skc.compare_predictions(truth, *chances, rope=0.1, **options)
+    assert (result.ttests["recall"].verdict, result.a_not_worse) == ("a_better", False)
+    assert result.retest(rope={"neg_log_loss": 0.1}).a_not_worse
+
+
+def test_a_withheld_board_rules_nobody_out_of_a_segment():
+    scores = {"good": [1, 1, 1, 0] * 25, "bad": [0, 0, 1, 0] * 25}
+    board = skc.rank_per_example(scores, segments=np.arange(100) < 48)
+    assert set(board.segments.values()) == {("good",)}
+    with quietly():
+        assert set(board.retest(confidence_level=0.05).segments.values()) == {("good", "bad")}

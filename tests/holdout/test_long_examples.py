@@ -59,7 +59,7 @@ def test_a_shuffled_table_takes_its_order_from_dates_or_numbers_or_is_refused():
 
 def test_a_key_whose_rows_are_alike_needs_groups_but_a_topic_does_not():
     day, store = np.divmod(np.arange(300), 10)
-    shocked = {"a": RIGHT["a"] + RNG.normal(size=30)[day], "b": RIGHT["b"]}
+    shocked = {"a": RIGHT["a"] + np.random.default_rng(2).normal(size=30)[day], "b": RIGHT["b"]}
     table, named = long(shocked, store, day=day), NAMED | {"example": ["question", "day"]}
     assert rank_per_example(table, **named).withheld == ("repeated_ids",)
     assert rank_per_example(table, **named, groups="day").withheld == ()
@@ -173,7 +173,10 @@ def test_columns_that_are_no_models_do_not_win():
 
 
 def test_a_third_model_does_not_set_a_pairs_margin():
-    base, options = RNG.exponential(size=300), {"rope": 0.05, "relative_rope": True}
+    base, options = (
+        np.random.default_rng(1).exponential(size=300),
+        {"rope": 0.05, "relative_rope": True},
+    )
     board = rank_per_example({"best": 3 * base, "new": 0.9 * base, "old": base}, **options)
     alone = compare_per_example(0.9 * base, base, names=("new", "old"), **options)
     assert (board.compare("new", "old").ttest, alone.a_not_worse) == (alone.ttest, False)

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from pytest import approx
+from scipy.optimize import brentq
 from scipy.signal import lfilter
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import make_scorer, mean_absolute_error
@@ -146,3 +147,16 @@ def test_rows_built_from_counts_say_nothing():
     assert is_untouched(compare_fitted, *models, X, y, scoring="neg_log_loss")
     chances = [model.predict_proba(X) for model in models]
     assert not is_untouched(compare_predictions, y, *chances, scoring="neg_log_loss")
+
+
+@pytest.mark.parametrize(("correlation", "is_widened"), [(0.11, False), (0.14, True)])
+def test_the_look_takes_two_and_a_half_standard_errors(correlation, is_widened):
+    # Of 400 rows, that is 0.125. A slow wave adds to noise until the correlation is as wanted.
+    noise, wave = np.random.default_rng(0).normal(size=400), np.sin(np.arange(400) / 30)
+
+    def excess(size):
+        centred = noise + size * wave - (noise + size * wave).mean()
+        return centred[1:] @ centred[:-1] / (centred @ centred) - correlation
+
+    result = compare_per_example(noise + brentq(excess, 0, 2) * wave, np.zeros(400))
+    assert ("serial_dependence" in codes(result)) == is_widened

@@ -188,7 +188,8 @@ def test_the_gate_guards_the_keys_of_a_rope_dict_and_retest_moves_the_segments()
 def test_what_is_defined_in_a_segment_of_one_label(metric, defined):
     y, *predicted = labelled(80, 2)
     a, b = ({"predict": labels, "predict_proba": 0.2 + 0.6 * labels} for labels in predicted)
-    result = compare_predictions(y, a, b, scoring=metric, segments=y, n_resamples=2)
+    options = {"n_resamples": 2, "random_state": 0, "accept": ["unscored_segments"]}
+    result = compare_predictions(y, a, b, scoring=metric, segments=y, **options)
     assert {name for name, part in result.segments.items() if part.ttest} == defined
 
 

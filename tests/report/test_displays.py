@@ -131,3 +131,12 @@ def test_hopeless_rows_do_not_squash_the_contenders(sign):
     legend = display.ax_.get_legend()
     assert all(display.figure_.bbox.contains(*x) for x in legend.get_window_extent().corners())
     assert "95% interval of the gap to the leader" in legend.get_title().get_text()
+
+
+def test_a_metrics_marker_lies_on_its_bar_and_a_smaller_loss_is_to_the_right():
+    truth = np.random.default_rng(0).normal(size=50)
+    scoring = ["r2", "neg_mean_absolute_error"]
+    result = skc.compare_predictions(truth, 0.9 * truth, 0.2 * truth, scoring=scoring)
+    display = skc.MetricsDisplay.from_result(result)
+    for bar, marker in zip(display.bars_, display.markers_, strict=True):
+        assert 0 < bar.get_xdata()[0] < marker.get_xdata()[0] < bar.get_xdata()[1]

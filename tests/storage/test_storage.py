@@ -22,6 +22,7 @@ from sklcompare import compare_estimators, compare_scores, compare_search, load
 from sklcompare._decision.diagnostics import CAUSES
 from sklcompare._fscore.permutation import FScoreOptions
 from sklcompare._load import KINDS
+from sklcompare._storage import version2
 from sklcompare._storage.codecs import USERS_VALUE, Fields
 from tests.helpers import (
     AWKWARD,
@@ -300,3 +301,15 @@ def test_format_3_keeps_what_it_withheld_and_answers_new_questions():
         pair, last = board.compare(board.leader, board.rows[-1]), board.rows[-1].ttest
         assert pair.ttest.mean_difference == approx(last.mean_difference)
         assert list(pair.segments) == list(board.segments) == ["x", "y"]
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_format_2s_borderline_gate_is_that_of_the_model_that_passes(sign):
+    def test(lead):
+        scores = sign * (lead + np.array([-0.02, 0.02] * 5)), np.zeros(10)
+        return vars(sklcompare.correlated_ttest(*scores, n_folds=5, rope=0.05))
+
+    # The winner of "main" trails on "side" by nearly the ROPE.
+    tests = [["main", test(0.3)], ["side", test(-0.015)]]
+    old = {"metric": "main", "options": {"guarded": ["side"]}, "ttests": tests, "verdict": None}
+    assert version2._decide_pair(old)["borderline"] == ["side"]
