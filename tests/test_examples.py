@@ -20,7 +20,7 @@ def test_the_notebook_shows_progress_reports_and_a_figure():
     assert "standing" in board
     assert sum("image/png" in data for data in shown) == 1
     printed = "".join(output.get("text", "") for output in outputs)
-    assert "50/50" in printed
+    assert re.search(r"100%.* (\d+)/\1 ", printed)
     assert "Warning" not in printed
 
 
