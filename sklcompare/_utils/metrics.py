@@ -87,6 +87,7 @@ def is_at_most_one(scorer: str | None) -> bool:
     return scorer in METRICS and not METRICS[scorer or ""].loss
 
 
+@np.errstate(over="ignore")  # the test refuses such a target
 def constant_score(scorer: str, y: Encoded | Array) -> float | None:
     """Return what the best constant answer scores, where that has a closed form."""
     metric = METRICS.get(scorer, Metric())

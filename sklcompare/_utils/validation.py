@@ -203,7 +203,7 @@ def as_floats(name: str, array: Array) -> Array:
         return array
     if array.dtype.kind not in "biu":
         array = array.astype(object)
-        array[np.vectorize(is_missing, otypes=[bool])(array)] = np.nan
+        array[flag_missing(array.ravel()).reshape(array.shape)] = np.nan
         if others := [value for value in array.flat if not _is_real(value)]:
             raise ValueError(f"{name} must hold real numbers; {_explain_non_numbers(others)}")
     return array.astype(np.float64)

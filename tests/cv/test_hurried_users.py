@@ -5,12 +5,12 @@ import pandas as pd
 import polars as pl
 import pytest
 from sklearn import config_context
-from sklearn.compose import make_column_transformer
 from sklearn.dummy import DummyClassifier
 from sklearn.linear_model import Ridge
 from sklearn.model_selection import GridSearchCV, TimeSeriesSplit
 from sklearn.neighbors import KNeighborsRegressor
 from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer
 
 from sklcompare import (
     RacingGridSearchCV,
@@ -27,7 +27,7 @@ from tests.helpers import BAYES, GROUPS, TARGET, TREE, X, codes, compare, quietl
 WALK = pd.DataFrame({"date": pd.date_range("2020", periods=120), "x": np.arange(120.0)})
 WALK["level"] = np.random.default_rng(0).normal(size=120).cumsum() + WALK["x"] / 5
 NEAR, LINE = (
-    make_pipeline(make_column_transformer(("passthrough", ["x"])), model)
+    make_pipeline(FunctionTransformer(lambda X: np.asarray(X[["x"]])), model)
     for model in (KNeighborsRegressor(2), Ridge())
 )
 FAST = {"ttest_method": "corrected"}

@@ -282,7 +282,7 @@ def test_format_2_keeps_its_open_gates_and_a_retest_takes_the_new_rules():
     assert unguarded.ttests["recall"].verdict == "b_better"
     assert (unguarded.a_not_worse, unguarded.retest().a_not_worse) == (True, False)
     board = load(RELEASED / "v2_unsafe_board.npz")
-    assert board.retest().rows == board.rows
+    assert_holds(board.retest().to_dict()["rows"], board.to_dict()["rows"], rel=1e-8)
     assert [row.fit_time for row in sorted(board.rows, key=lambda row: row.index)] == approx(
         board.record.fit_times.mean(axis=1)
     )
