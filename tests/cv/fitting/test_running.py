@@ -47,7 +47,9 @@ def test_every_backend_gives_the_same_numbers_and_a_full_bar(backend, capsys):
 def test_progress_counts_fits_and_silence_is_silent(capfd):
     compare()
     assert capfd.readouterr() == ("", "")
-    compare_estimators([BAYES, TREE, FOREST], X, y, n_repeats=1, verbose=1)
+    compare_estimators(
+        [BAYES, TREE, FOREST], X, y, n_repeats=1, verbose=1, ttest_method="corrected"
+    )
     assert "15/15" in capfd.readouterr().err
 
 
