@@ -50,6 +50,11 @@ def equivalent_folds(n_folds: int | None, test_train_ratio: float) -> int:
     return n_folds or max(2, round(1 + 1 / test_train_ratio))
 
 
+def worst_widening(n_folds: int) -> float:
+    """Return the factor on the corrected scale that a call must survive to need no check."""
+    return math.sqrt(2 * n_folds)
+
+
 class HalfSamples(NamedTuple):
     """What the halvings show of the noise in each difference, as standard errors on all rows."""
 
@@ -126,7 +131,7 @@ def check(
         corrected.scale,
         equivalent_folds(corrected.n_folds, corrected.test_train_ratio),
     )
-    is_close = differ(corrected, replace(corrected, scale=scale * math.sqrt(2 * n_folds)))
+    is_close = differ(corrected, replace(corrected, scale=scale * worst_widening(n_folds)))
     widened = replace(
         corrected,
         scale=np.where(is_close, math.sqrt(CAUTIOUS_VARIANCE) * scale, scale),
@@ -193,7 +198,7 @@ def is_settled(
     )
 
     def is_close(width: float) -> bool:
-        return claims(mean, width, rope) != claims(mean, width * math.sqrt(2 * n_folds), rope)
+        return claims(mean, width, rope) != claims(mean, width * worst_widening(n_folds), rope)
 
     if is_checked and is_close(half_width(df)) and not is_close(reach):
         return False  # more repeats cost fewer fits than the check that they would spare

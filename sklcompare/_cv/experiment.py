@@ -214,10 +214,12 @@ class Experiment:
 
     def _record(self, splits: Splits, fits: list[Fit], *, may_stop: bool) -> CVRecord:
         setup, names, segments = self.setup, self.setup.work.names, self.setup.work.segments
-        is_weighted = any(key.endswith("sample_weight") for x in setup.work.routes.fit for key in x)
+        description = self.design.description
+        if any(key.endswith("sample_weight") for params in setup.work.routes.fit for key in params):
+            description += ", with weighted fits"
         design = replace(
             self.design,
-            description=self.design.description + ", with weighted fits" * is_weighted,
+            description=description,
             n_dropped_repeats=splits.n_dropped_repeats,
             n_planned_repeats=self.splits.n_repeats if may_stop else None,
         )

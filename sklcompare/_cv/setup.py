@@ -193,7 +193,7 @@ def read_target(y: Any, classification: bool) -> Target:
     return Target(labelled_like(y, clean), recorded)
 
 
-def has_frozen_step(estimator: BaseEstimator) -> bool:
+def has_frozen_step(estimator: Any) -> bool:
     return any(isinstance(part, FrozenEstimator) for part in parts(estimator))
 
 

@@ -49,7 +49,8 @@ def read_long_examples(
 
     keys = list(zip(*long.units, strict=True)) if len(key_headings) > 1 else [long.units]
     groups = () if per_row.groups is None else long.per_unit("groups", per_row.groups)
-    dates = next((x for key in [*keys, groups] if (x := date_ranks(key)) is not None), None)
+    key_dates = list(map(date_ranks, keys))
+    dates = next((ranks for ranks in [*key_dates, date_ranks(groups)] if ranks is not None), None)
     order = _order(long, dates, per_row.time_ordered)
 
     def column(argument: str, heading: Any) -> Any:
@@ -59,11 +60,11 @@ def read_long_examples(
         return values and [values[unit] for unit in order.tolist()]
 
     ids = {}
-    for heading, key in zip(key_headings, keys, strict=True) if len(keys) > 1 else ():
-        found = encode(str(heading), np.fromiter(key, object))
-        is_named = heading in as_list(per_row.segments) or date_ranks(key) is not None
-        if len(found.values) >= MIN_IDS and not is_named:
-            ids[str(heading)] = found.codes[order]
+    for heading, key, ranks in zip(key_headings, keys, key_dates, strict=True):
+        if len(keys) > 1 and ranks is None and heading not in as_list(per_row.segments):
+            found = encode(str(heading), np.fromiter(key, object))
+            if len(found.values) >= MIN_IDS:
+                ids[str(heading)] = found.codes[order]
     origin = Origin(
         names=long.names,
         shown_names=long.names,
@@ -113,7 +114,7 @@ def _refuse_other_units(key_headings: list[Any]) -> None:
 def _of_samples(long: LongTable, *, has_runs: bool) -> Findings:
     """Look at what the rows of one model and example are averaged over."""
     findings: Findings = {}
-    for heading, _, codes in long.repeat_labels():
+    for heading, _, codes in long.repeat_labels:
         if RUN_WORD.search(as_words(heading)) and not has_runs:
             raise ValueError(
                 f"The rows of one model and example would be averaged over {heading!r}. If those "

@@ -16,9 +16,9 @@ from .._utils.tables import (
     SPLIT_HEADING,
     are_folds,
     column_names,
-    find_loss,
     inspect_scores,
     is_split_heading,
+    loss_in_names,
     refuse_long_table,
     refuse_mixed_metrics,
     refuse_total_row,
@@ -29,10 +29,10 @@ from .._utils.validation import (
     Array,
     as_floats,
     as_vector,
+    check_finite,
     check_length,
     check_names,
     check_real,
-    refuse_flagged,
 )
 from .compare import origin_of, read_systems
 from .comparison import HoldoutComparison
@@ -252,7 +252,7 @@ def _inspect(
         origin.names, means, greater_is_better=greater_is_better, heading=heading
     )
     own_names = [getattr(run, "name", None) or "" for run in runs.values()]
-    if greater_is_better is None and (loss := find_loss(own_names, means)) not in (None, "rank"):
+    if greater_is_better is None and (loss := loss_in_names(own_names, means)):
         findings["looks_like_loss"] = {"word": loss}
     first, *others = [x.index.to_flat_index() for x in runs.values() if has_index(x)] or [None]
     if any(not (index.equals(first) or index.isin(first).any()) for index in others):
@@ -264,10 +264,10 @@ def read_examples(scores: Mapping[str, Any], per_row: RowOptions) -> tuple[list[
     """Read any number of systems' scores, and return those of the rows that are kept."""
     for name, values in scores.items():
         _refuse_folds(name, values)
-    arrays = {name: as_floats(name, as_vector(name, values)) for name, values in scores.items()}
-    for name, array in arrays.items():
-        refuse_flagged(name, np.isnan(array), "missing (NaN)", FILL_ADVICE)
-        refuse_flagged(name, np.isinf(array), "infinite")
+    arrays = {
+        name: check_finite(name, as_vector(name, values), if_missing=FILL_ADVICE)
+        for name, values in scores.items()
+    }
     first = next(iter(arrays))
     for name, array in arrays.items():
         check_length(name, len(array), first, len(arrays[first]))

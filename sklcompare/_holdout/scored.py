@@ -416,7 +416,7 @@ def _plan(
 
 
 def _laid_out(
-    layout: Layout, dates: Array | None = None, ids: Mapping[str, Array] | None = None
+    layout: Layout, dates: Array | None = None, keys: Mapping[str, Array] | None = None
 ) -> dict[str, Any]:
     """Return the fields of `ScoredRows` that tell how the rows hang together."""
     units, inputs = Units(layout.n_rows, layout.groups, layout.weights), layout.inputs
@@ -425,7 +425,7 @@ def _laid_out(
     for column in layout.segments.columns if layout.segments else ():
         codes = column.codes.astype(np.intp)
         cells = codes if cells is None else consecutive(cells * len(column.values) + codes)
-    levels = [*find_ids(*inputs.values()), *(ids or {}).items()] if layout.groups is None else ()
+    levels = [*find_ids(*inputs.values()), *(keys or {}).items()] if layout.groups is None else ()
     ids = {name: consecutive(layout.keep(codes)) for name, codes in levels}
     ids = {name: codes for name, codes in ids.items() if 0 < codes.max() < len(codes) - 1}
     dates, are_sorted = _find_dates(layout, dates)

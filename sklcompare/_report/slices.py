@@ -66,7 +66,7 @@ def segments_sentence(result: Pair) -> str:
     n_worse = sum(part.verdict == "b_better" for part in parts)
     n_safe = sum(part.ttest.a_not_worse for part in parts if part.ttest)
     n_unsure = sum(part.ttest is not None for part in parts) - n_worse - n_safe
-    if not n_worse + n_safe + n_unsure:
+    if not any(part.ttest for part in parts):
         return " ".join(_not_scored(result.segments))
     start = f"On {reading.metric}, of" if len(result.ttests) > 1 else "Of"
     sentence = (

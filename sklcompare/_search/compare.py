@@ -25,7 +25,7 @@ from .._utils.frames import check_same_order, count_rows
 from .._utils.labels import Encoded, encode_groups
 from .._utils.metrics import UNNAMED
 from .._utils.probes import Probe, synthetic_target
-from .._utils.tables import find_loss, of_fractions
+from .._utils.tables import loss_in_names, of_fractions
 from .._utils.validation import check_int, check_length
 from .candidates import Candidates, read_candidates, single_metric
 from .results import values_by_id
@@ -123,12 +123,11 @@ def compare_search(
         test_train_ratio=test_train_ratio,
     )
     # Saved results have no scorer to probe, only a metric's name.
-    if greater_is_better is None and not (
-        hasattr(search, "cv") or candidates.metric in options.losses
-    ):
-        scores = candidates.scores[candidates.metric].T
-        if (loss := find_loss([candidates.metric], scores)) not in (None, "rank"):
-            record.findings["looks_like_loss"] = {"word": loss}
+    metric = candidates.metric
+    is_assumed = greater_is_better is None and metric not in options.losses
+    is_saved = not hasattr(search, "cv")
+    if is_assumed and is_saved and (loss := loss_in_names([metric], candidates.scores[metric])):
+        record.findings["looks_like_loss"] = {"word": loss}
     board = CVEvidence(record).rank(
         candidates.metric,
         options,

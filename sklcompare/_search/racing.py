@@ -239,12 +239,12 @@ def _takes_weights(scorer: Any) -> bool:
 
 
 def _splits(search: _Racing, work: Workload, groups: Any, seed: int) -> Pairs:
-    n_rows, is_drawn = count_rows(work.X) or 0, is_number_of_folds(search.cv)
+    n_rows = count_rows(work.X) or 0
     labels, has_y = None, work.y is not None
     if has_y and work.classification and type_of_target(work.y, "y") in ("binary", "multiclass"):
         labels = encode_labels("y", as_vector("y", work.y))
     encoded = None if groups is None else encode_groups(groups, n_rows)
-    if is_drawn or search.n_repeats is not None:
+    if is_number_of_folds(search.cv) or search.n_repeats is not None:
         splits = draw_splits(
             search.cv,
             n_repeats=search.n_repeats,
@@ -267,15 +267,21 @@ def _splits(search: _Racing, work: Workload, groups: Any, seed: int) -> Pairs:
         ]
         if not pairs:
             raise ValueError("cv gives no splits. A generator works only once.")
+    _refuse_leaks(search, work, labels, pairs, encoded)
+    return packed
+
+
+def _refuse_leaks(
+    search: _Racing, work: Workload, labels: Encoded | None, splits: Pairs, groups: Encoded | None
+) -> None:
     target: Encoded | Array | None = labels
-    if has_y and is_regressor(search):
+    if work.y is not None and is_regressor(search):
         target = as_floats("y", as_array("y", work.y))
-    for code, values in of_order(
-        work.X, work.y, target, pairs, encoded, is_shuffled=is_drawn
-    ).items():
+    is_drawn = is_number_of_folds(search.cv)
+    findings = of_order(work.X, work.y, target, splits, groups, is_shuffled=is_drawn)
+    for code, values in findings.items():
         if is_drawn or code == "time_ordered":  # any other splitter was the user's own choice
             raise ValueError(LEAKS[code].format(**values))
-    return packed
 
 
 def _report_trouble(fits: Fits, names: Mapping[int, str], *, has_winner: bool) -> None:

@@ -34,7 +34,7 @@ class Dates(NamedTuple):
         return bool(steps.min() >= 0 or steps.max() <= 0)
 
     @property
-    def are_a_panels(self) -> bool:
+    def are_in_series(self) -> bool:
         """Whether they rise and start again, as in a table sorted by series and then by date."""
         steps = np.diff(self.ranks)
         return bool((steps > 0).sum() >= max(MIN_PANEL_STEPS, 3 * (steps < 0).sum()))
@@ -77,7 +77,7 @@ def find_dates(*inputs: Any, features: Any = None) -> Dates | None:
             return Dates("the index" if name is None else f"the index {quoted(name)}", ranks)
     columns = list(date_columns(features))
     in_order = [dates for dates in columns if dates.are_sorted]
-    return next(iter(in_order or [dates for dates in columns if dates.are_a_panels]), None)
+    return next(iter(in_order or [dates for dates in columns if dates.are_in_series]), None)
 
 
 def date_columns(features: Any) -> Iterator[Dates]:

@@ -1,9 +1,10 @@
 """Long tables, which have a row for each score, read by the names of their columns."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -84,15 +85,17 @@ class LongTable:
                 return None
         return order
 
-    def repeat_labels(self) -> Iterator[tuple[Any, list[Any], Array]]:
-        """Yield the heading, values and codes of each column that tells a cell's rows apart."""
-        most = int(self.counts.max())
+    @cached_property
+    def repeat_labels(self) -> list[tuple[Any, list[Any], Array]]:
+        """The heading, values and codes of each column that tells a cell's rows apart."""
+        most, found = int(self.counts.max()), []
         for heading, column in self.columns.items() if most > 1 else ():
             with suppress(TypeError, NotImplementedError):  # it holds lists, say
                 values, codes = _factorize(column)
                 is_few = most <= len(values) <= most * len(self.run_models) + 1
                 if is_few and len(np.unique(self.row_cells * len(values) + codes)) == len(codes):
-                    yield heading, values, codes
+                    found.append((heading, values, codes))
+        return found
 
 
 def read_long_table(
@@ -259,7 +262,7 @@ def _refuse_several_metrics(long: LongTable) -> None:
     for heading, column in long.columns.items() if long.counts.max() > 1 else ():
         if METRICS_HEADING.fullmatch(str(heading)):
             _refuse_average(heading, _factorize(column)[0])
-    for heading, values, _ in long.repeat_labels():
+    for heading, values, _ in long.repeat_labels:
         words = list(map(as_words, values))
         if any(is_metric(x) or TIME_HEADING.fullmatch(x) or TRAINING.match(x) for x in words):
             _refuse_average(heading, values)

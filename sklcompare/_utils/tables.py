@@ -211,18 +211,22 @@ def of_fractions(scores: Array) -> dict[str, dict[str, Any]]:
     return {"wide_rope": {"are_fractions": True}} if are_fractions else {}
 
 
-def find_loss(names: Iterable[Any], scores: Array) -> str | None:
-    """Return the loss that every name holds, or "rank" if every row ranks the models.
-
-    `scores` has shape (n_rows, n_models). If none is positive, a loss has been negated.
-    """
+def loss_in_names(names: Iterable[Any], scores: Array) -> str | None:
+    """Return the loss that every name holds. If no score is positive, it has been negated."""
     if not (scores > 0).any():
         return None
     texts = list(map(as_words, names))
     losses = [{match[1] for match in LOSS_WORD.finditer(text)} for text in texts]
     if texts and (shared := set.intersection(*losses)) and not any(map(NO_LOSS.search, texts)):
         return str(min(shared))
-    if np.nanmin(scores) == 1 < np.nanmax(scores) <= scores.shape[1]:
+    return None
+
+
+def find_loss(names: Iterable[Any], scores: Array) -> str | None:
+    """Return that loss, or "rank" if every row of (n_rows, n_models) ranks the models."""
+    if loss := loss_in_names(names, scores):
+        return loss
+    if (scores > 0).any() and np.nanmin(scores) == 1 < np.nanmax(scores) <= scores.shape[1]:
         for ties in ("average", "min"):
             if np.array_equal(
                 rankdata(scores, ties, axis=1, nan_policy="omit"), scores, equal_nan=True

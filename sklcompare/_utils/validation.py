@@ -20,6 +20,7 @@ Seed: TypeAlias = int | np.random.RandomState | np.random.Generator | None
 
 LARGEST_SCORE = 1e300  # leaves room for sums and intervals within the range of a float
 
+MEND_ROWS = "Correct or drop those rows."
 EXTRAS = {"matplotlib": "plot", "pandas": "frame"}
 
 
@@ -132,7 +133,7 @@ def flag_missing(values: Array) -> Array:
 
 
 def refuse_flagged(
-    name: str, flagged: Array, what: str = "missing", advice: str = "Correct or drop those rows."
+    name: str, flagged: Array, what: str = "missing", advice: str = MEND_ROWS
 ) -> None:
     """Refuse an input if any entry is flagged, with their count and the first position."""
     if count := int(np.count_nonzero(flagged)):
@@ -232,9 +233,9 @@ def float_or_nan(value: Any) -> float:
         return math.nan
 
 
-def check_finite(name: str, array: Array) -> Array:
+def check_finite(name: str, array: Array, if_missing: str = MEND_ROWS) -> Array:
     floats = as_floats(name, array)
-    refuse_flagged(name, np.isnan(floats), "missing (NaN)")
+    refuse_flagged(name, np.isnan(floats), "missing (NaN)", if_missing)
     refuse_flagged(name, np.isinf(floats), "infinite")
     return floats
 
