@@ -6,14 +6,15 @@ from collections import Counter
 from functools import partial
 
 import numpy as np
-from sklearn.datasets import load_breast_cancer, load_digits
+from sklearn.datasets import load_breast_cancer, load_digits, make_classification
 from sklearn.dummy import DummyClassifier
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
-from sklearn.model_selection import RepeatedStratifiedKFold, cross_val_predict, cross_validate
+from sklearn.model_selection import cross_val_predict, cross_validate
 from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
+from sklearn.tree import DecisionTreeClassifier
 
 from sklcompare import ModelComparator, compare_search
 
@@ -33,9 +34,16 @@ def validate(models, X, y, cv):
     return [cross_validate(model, X, y, cv=cv)["test_score"] for model in models]
 
 
+def with_halves(record):
+    """Return all the splits that a record was fitted on, and its accuracies on them."""
+    scores = np.hstack([record.scores["accuracy"], record.halves.scores["accuracy"]])
+    return [*record.splits, *record.halves.splits], scores
+
+
 def forest():
     X, y = load_breast_cancer(return_X_y=True)
-    one, two = (partial(compare, MODELS, X, y, n_jobs=n_jobs) for n_jobs in (1, 2))
+    quick = partial(compare, MODELS, X, y, ttest_method="corrected")
+    one, two = (partial(quick, n_jobs=n_jobs) for n_jobs in (1, 2))
     result = one()
     splits = list(result.record.splits)
 
@@ -48,13 +56,13 @@ def forest():
     np.testing.assert_array_equal(result.record.predictions, predict())
     assert two() == result
     serial, parallel, scoring, predicting = best_times(one, two, scores, predict)
-    work = "Forest against logistic regression"
+    work = 'Forest against logistic regression, `"corrected"`'
     yield cost(work, *median_times(one, scores), "two `cross_validate`", 1.1)
     yield cost(work, serial, scoring + predicting, "those and `cross_val_predict`", 0.6)
     yield speedup("The same, `n_jobs=2`", parallel, serial, "`n_jobs=1`", 1.7)
 
     with tempfile.TemporaryDirectory() as folder:
-        cached = partial(compare, MODELS, X, y, memory=folder)
+        cached = partial(quick, memory=folder)
         (first,) = best_times(cached, rounds=1, seconds=0)
         assert cached() == result
         yield cost("The same, fully cached", best_times(cached)[0], first, "first run", 0.1)
@@ -66,18 +74,16 @@ def fewer_and_more_fits():
     adaptive = partial(compare, models, X, y, adaptive_repeats=True)
     halves = partial(compare, models, X, y, ttest_method="half_sample")
     confirmed = halves()
-    record = confirmed.record
-    splits = [*record.splits, *record.halves.splits]
+    splits, scores = with_halves(confirmed.record)
     assert adaptive().verdict == confirmed.retest(ttest_method="corrected").verdict
     main, everything = (partial(validate, models, X, y, cv) for cv in (splits[:25], splits))
-    scores = np.hstack([record.scores["accuracy"], record.halves.scores["accuracy"]])
     np.testing.assert_array_equal(scores, everything())
     work = "Forest against naive Bayes, `adaptive_repeats=True`"
     unchecked, by_default, full = best_times(
         partial(adaptive, ttest_method="corrected"), adaptive, main
     )
     yield cost(f'{work}, `"corrected"`', unchecked, full, "two `cross_validate`, 5 x 5 folds", 0.3)
-    yield cost(work, by_default, full, "the same", 0.5)  # one more repeat spares it the check
+    yield cost(work, by_default, full, "the same", 0.5)  # it goes on until no halves are needed
     times = best_times(halves, everything)
     yield cost("The same with half-samples", *times, "`cross_validate` on their splits", 1.1)
 
@@ -88,18 +94,29 @@ def the_check():
     record = clear().record
     assert record.halves is None
     plain = partial(validate, (MODELS[0], GaussianNB()), X, y, list(record.splits))
-    yield cost("A clear difference", *median_times(clear, plain), "two `cross_validate`", 1.05)
+    yield cost(
+        "An overwhelming difference", *median_times(clear, plain), "two `cross_validate`", 1.05
+    )
 
     X, y = load_breast_cancer(return_X_y=True)
-    close = partial(compare, MODELS, X, y, rope=0.045)
+    close = partial(compare, MODELS, X, y)
+    splits, scores = with_halves(close().record)
+    everything, main = (partial(validate, MODELS, X, y, cv) for cv in (splits, splits[:25]))
+    np.testing.assert_array_equal(scores, everything())
+    times = median_times(close, everything, rounds=5)
+    yield cost("A checked interval", *times, "`cross_validate` on its splits", 1.1)
+    # On so few rows a forest's time hardly depends on them, so each half-size fit costs in full.
+    yield cost("The same, on 569 rows", *best_times(close, main), "two `cross_validate`", 3.5)
+
+    X, y = make_classification(20_000, 20, n_informative=10, flip_y=0.2, random_state=0)
+    trees = [DecisionTreeClassifier(max_depth=depth, random_state=0) for depth in (5, 6)]
+    close = partial(compare, trees, X, y)
     result = close()
     assert result.ttest.method == "checked"
-    record = result.record
-    everything = partial(validate, MODELS, X, y, [*record.splits, *record.halves.splits])
-    scores = np.hstack([record.scores["accuracy"], record.halves.scores["accuracy"]])
-    np.testing.assert_array_equal(scores, everything())
-    times = median_times(close, everything)
-    yield cost("A checked call", *times, "`cross_validate` on its splits", 1.1)
+    times = median_times(
+        close, partial(validate, trees, X, y, list(result.record.splits)), rounds=5
+    )
+    yield cost("The same, of two trees on 20,000 rows", *times, "two `cross_validate`", 2.4)
 
 
 class Counting(GaussianNB):
@@ -140,6 +157,10 @@ def segments():
             0,
             "",
         )
+    Counting.calls.clear()
+    segments = np.random.default_rng(0).integers(30, size=len(y))
+    ModelComparator(Counting(), Counting(var_smoothing=0.01)).fit(X, y, segments=segments)
+    yield Row("A pair's fits with 30 segments", "", "", Counting.calls["fits"], "<=", 170, "")
 
 
 def dummies():
@@ -147,11 +168,11 @@ def dummies():
     X, y = rng.normal(size=(10**6, 1)), rng.integers(2, size=10**6)
     models = DummyClassifier(), DummyClassifier(strategy="stratified", random_state=0)
     record = compare(models, X, y).record
-    expected = validate(models, X, y, list(record.splits))
-    np.testing.assert_array_equal(record.scores["accuracy"], expected)
-    cv = RepeatedStratifiedKFold(n_splits=5, n_repeats=5, random_state=0)
-    times = best_times(partial(compare, models, X, y), partial(validate, models, X, y, cv))
-    yield cost("Two dummies, 1,000,000 rows", *times, "two `cross_validate`", 1.0)
+    splits, scores = with_halves(record)
+    everything = partial(validate, models, X, y, splits)
+    np.testing.assert_array_equal(scores, everything())
+    times = best_times(partial(compare, models, X, y), everything)
+    yield cost("Two dummies, 1,000,000 rows", *times, "`cross_validate` on their splits", 1.0)
     yield Row("Its pickled record", "", "", len(pickle.dumps(record)) / 1e6, "<=", 50, " MB")
 
 

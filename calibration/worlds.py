@@ -81,6 +81,20 @@ def regression(rng, n_rows, n_blocks=2):
     return 0.5 * y[:, np.newaxis] + rng.normal(size=(n_blocks, n_rows, N_INFORMATIVE)), y, {}
 
 
+def skewed_classes(rng, n_rows):
+    """Draw log-normal features, as amounts and counts are, for a rarer class 1."""
+    blocks, y, _ = classes(rng, n_rows, shares=(0.7, 0.3))
+    return np.exp(blocks), y, {}
+
+
+def wide_regression(rng, n_rows, n_features=25):
+    """Draw a target with heavy tails, and features of which most are noise."""
+    y = rng.standard_t(3, n_rows)
+    blocks = rng.normal(size=(2, n_rows, n_features))
+    blocks[..., :N_INFORMATIVE] += 0.5 * y[:, np.newaxis]
+    return blocks, y, {}
+
+
 def autoregression(rng, correlation, n_times, *shape):
     """Draw series of variance 1 along the first axis, with this autocorrelation at lag 1."""
     shocks = rng.normal(size=(n_times, *shape))

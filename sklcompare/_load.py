@@ -56,6 +56,7 @@ def load(path: str | PathLike[str]) -> Any:
                     header = version1.upgrade(header)
                 if version <= 2:
                     header = version2.upgrade(header, reader.array)
+                # Version 3 needs no upgrade: 4 only drops a field, and lets others be null.
                 return KINDS[header["kind"]].read(header["result"], reader)
         except (*DAMAGE, *NONSENSE) as error:
             raise ValueError(

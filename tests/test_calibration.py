@@ -22,6 +22,8 @@ from calibration.cv import learners, quick, study
         (learners.FIVE_NN, worlds.classes),
         (learners.STUMP, worlds.classes),
         (learners.SHALLOW_TREE, worlds.classes),
+        (learners.BOOSTING, worlds.classes),
+        (learners.NAIVE_BAYES, worlds.skewed_classes),
         (learners.LOGISTIC, partial(worlds.real, name="breast_cancer")),
         (learners.RIDGE, worlds.regression),
         (learners.HEAVY_RIDGE, worlds.regression),
@@ -41,12 +43,13 @@ def test_a_quick_learner_predicts_as_scikit_learns(learner, world):
 
 
 @pytest.mark.parametrize(
-    "name", ["stump-f1", "selection-auc", "neighbour-groups", "heavy-ridge", "rolling-7"]
+    "name",
+    ["stump-f1", "selection-auc", "neighbour-groups", "heavy-ridge", "wide-ridge", "rolling-7"],
 )
 def test_the_quick_route_gives_what_the_comparator_gives(name):
     scenario = cv.SCENARIOS[name][1]
-    fast, _ = study.compare(scenario, (0,), noise=1.25)
-    real, _ = study.compare(scenario, (0,), noise=1.25, fitting=lambda _: nullcontext([]))
+    fast = study.compare(scenario, (0,), noise=1.25)
+    real = study.compare(scenario, (0,), noise=1.25, fitting=lambda _: nullcontext())
     assert fast.record.scores[fast.metric] == approx(real.record.scores[fast.metric])
     assert fast.ttest.scale == approx(real.ttest.scale)
 

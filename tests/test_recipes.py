@@ -8,11 +8,12 @@ from unittest.mock import Mock
 import numpy as np
 import pytest
 from sklearn.dummy import DummyClassifier
+from sklearn.linear_model import Ridge
 from sklearn.naive_bayes import GaussianNB
 
 from sklcompare import compare_fitted
 from sklcompare._decision.diagnostics import _CATALOGUE, CAUSES
-from tests.helpers import X, compare, y
+from tests.helpers import TARGET, X, compare, y
 
 DOCS = Path(__file__).parents[1] / "docs"
 
@@ -30,17 +31,28 @@ def test_the_recipe_finds_the_better_model(heading):
     assert run("recipes.md", heading)["result"].verdict == "a_better"
 
 
-def test_early_stopping_sees_no_test_row():
-    class Booster(GaussianNB):
-        def fit(self, X, y, eval_set):
-            self.seen_ = np.vstack([X, eval_set[0][0]])
-            return super().fit(X, y)
+class LikeXGBoost(GaussianNB):
+    def fit(self, X, y, eval_set, verbose=True):
+        assert not verbose
+        self.seen_ = np.vstack([X, eval_set[0][0]])
+        return super().fit(X, y)
 
+
+class LikeLightGBM(Ridge):
+    def fit(self, X, y, eval_X, eval_y):
+        self.seen_ = np.vstack([X, eval_X])
+        return super().fit(X, y)
+
+
+@pytest.mark.parametrize(
+    ("booster", "target", "metric"), [(LikeXGBoost(), y, "roc_auc"), (LikeLightGBM(), TARGET, "r2")]
+)
+def test_early_stopping_sees_no_test_row(booster, target, metric):
     def test_rows_seen(model, X, y):
         return np.isin(X[:, 0], model.booster_.seen_[:, 0]).sum()
 
-    model = run("recipes.md", "Boosting with early stopping")["EarlyStopped"](Booster())
-    result = compare(model, model, scoring={"auc": "roc_auc", "seen": test_rows_seen})
+    model = run("recipes.md", "Boosting with early stopping")["EarlyStopped"](booster)
+    result = compare(model, model, X, target, scoring={"main": metric, "seen": test_rows_seen})
     assert result.ttest.mean_a > 0.7
     assert not result.record.scores["seen"].any()
 

@@ -11,6 +11,7 @@ SCENARIOS = {
         (study.run_splits, scenarios.OTHER_SPLITS | scenarios.BACKTESTS),
         (study.run_segments, scenarios.SEGMENTS),
         (study.run_board, scenarios.BOARDS),
+        (study.run_far_apart, scenarios.FAR_APART),
         (study.run_plans, scenarios.PLANS),
     ]
     for name, scenario in named.items()
@@ -22,7 +23,6 @@ FALSE_ALARMS = {
     "false_alarm_10": "10 folds",
     "corrected_false_alarm": "Corrected, 5 folds",
     "corrected_false_alarm_10": "Corrected, 10 folds",
-    "extra_fits": "Extra fits",
     "withheld": "Withheld",
 }
 POWER = {
@@ -32,7 +32,6 @@ POWER = {
     "gate_error": "Gate's error",
     "coverage": "Coverage",
     "half_coverage": "Coverage, half-samples",
-    "extra_fits_unequal": "Extra fits",
 }
 SPLITS = {
     "false_alarm": "**False alarms**",
@@ -43,14 +42,21 @@ SPLITS = {
 }
 SEGMENTS = {"any_segment": "**Any false winner**", "corrected_any_segment": "Corrected"}
 BOARDS = {"best_kept": "**Best kept**", "corrected_best_kept": "Corrected"}
-COSTS = {"extra_fits": "Extra fits", "withheld": "Withheld"}
+FAR_APART = {
+    "spared": "No halves",
+    "coverage": "**Coverage**",
+    "gate_error": "Gate's error",
+    "half_coverage": "Coverage, half-samples",
+}
+WITHHELD = {"withheld": "Withheld"}
 PAGES = {
     "cv_false_alarms": (scenarios.FOLDS, FALSE_ALARMS),
     "cv_power": (scenarios.FOLDS, POWER),
-    "cv_other": (scenarios.OTHER_SPLITS, SPLITS | COSTS),
-    "cv_segments": (scenarios.SEGMENTS, SEGMENTS | COSTS),
-    "cv_boards": (scenarios.BOARDS, BOARDS | COSTS),
-    "backtests": (scenarios.BACKTESTS, SPLITS | {"withheld": "Withheld"}),
+    "cv_far_apart": (scenarios.FAR_APART, FAR_APART),
+    "cv_other": (scenarios.OTHER_SPLITS, SPLITS | {"coverage": "Coverage"} | WITHHELD),
+    "cv_segments": (scenarios.SEGMENTS, SEGMENTS | WITHHELD),
+    "cv_boards": (scenarios.BOARDS, BOARDS | WITHHELD),
+    "backtests": (scenarios.BACKTESTS, SPLITS | {"coverage": "Coverage"} | WITHHELD),
     "plans": (scenarios.PLANS, {"a_better": "A winner", "a_not_worse": "The gate opens"}),
 }
 

@@ -10,10 +10,12 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.spatial.distance import cdist
-from scipy.special import expit
+from scipy.special import expit, logit
 from sklearn.base import BaseEstimator
+from sklearn.ensemble import GradientBoostingClassifier
 from sklearn.feature_selection import SelectKBest
 from sklearn.linear_model import LogisticRegression, Ridge
+from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor, NearestCentroid
 from sklearn.pipeline import make_pipeline
 from sklearn.tree import DecisionTreeClassifier
@@ -51,7 +53,7 @@ def selection(X, y, train, n_kept=5):
     return centroid(X, y, train, used=merit >= np.sort(merit, axis=1)[:, [-n_kept]])
 
 
-@lru_cache(maxsize=2)  # each step of a check asks again, for A and for B
+@lru_cache(maxsize=2)  # the check asks again, for A and for B
 def _nearest(data, n_rows):
     X = np.frombuffer(data).reshape(n_rows, -1)
     return np.argsort(cdist(X, X, "sqeuclidean"), axis=1)
@@ -73,8 +75,14 @@ def neighbours_vote(X, y, train, k):
     return neighbours_mean(X, y, train, k) - 0.5
 
 
+def _is_left(values, below, train):
+    """Cut halfway between the value `below` and that of the next training row."""
+    above = np.where(train & (values > below), values, np.inf).min(axis=1, keepdims=True)
+    return values <= (below + above) / 2
+
+
 def tree(X, y, train, depth):
-    """Cut where the Gini impurity is least, halfway between two training rows."""
+    """Cut where the Gini impurity is least."""
     if depth == 0:
         return (train @ y / np.maximum(train.sum(axis=1), 1))[:, np.newaxis] - 0.5
     order, splits = np.argsort(X.T, axis=1), np.arange(len(train))
@@ -87,11 +95,46 @@ def tree(X, y, train, depth):
     feature, place = np.unravel_index(purity.reshape(len(train), -1).argmax(axis=1), order.shape)
     values = X.T[feature]
     below = values[splits, order[feature, place], np.newaxis]
-    above = np.where(train & (values > below), values, np.inf).min(axis=1, keepdims=True)
     is_leaf = train.sum(axis=1, keepdims=True) < 2
-    is_left = is_leaf | (values <= (below + above) / 2)
+    is_left = is_leaf | _is_left(values, below, train)
     left, right = (tree(X, y, train & side, depth - 1) for side in (is_left, ~is_left))
     return np.where(is_left, left, right)
+
+
+def boosting(X, y, train, n_rounds, learning_rate):
+    """Fit stumps to the gradient of the log loss, each leaf by one of Newton's steps."""
+    order, splits = np.argsort(X.T, axis=1), np.arange(len(train))
+    used = train[:, order]  # (n_splits, n_features, n_rows), each feature sorted
+    n_train = train.sum(axis=1, keepdims=True)
+    n_left = used.cumsum(axis=2)
+    n_right = n_train[..., np.newaxis] - n_left
+    # With centred residuals, a cut lowers the squared error by its left sum, squared, times this.
+    weights = np.where(used & (n_right > 0), 1 / np.maximum(n_left * n_right, 1), 0)
+    margins = logit(train @ y[:, np.newaxis] / n_train) + np.zeros(train.shape)
+    for _ in range(n_rounds):
+        chances = expit(margins)
+        residuals, curvatures = train * (y - chances), train * chances * (1 - chances)
+        centred = residuals - train * residuals.sum(axis=1, keepdims=True) / n_train
+        gains = centred[:, order].cumsum(axis=2) ** 2 * weights
+        feature, place = np.unravel_index(gains.reshape(len(train), -1).argmax(axis=1), order.shape)
+        values = X.T[feature]
+        is_left = _is_left(values, values[splits, order[feature, place], np.newaxis], train)
+        for side in (is_left, ~is_left):
+            step = (residuals * side).sum(axis=1) / (curvatures * side).sum(axis=1)
+            margins += learning_rate * step[:, np.newaxis] * side
+    return margins
+
+
+def naive_bayes(X, y, train):
+    likelihoods = []
+    for label, means in enumerate(_class_means(X, y, train)):
+        rows = train * (y == label)
+        n_rows = rows.sum(axis=1, keepdims=True)
+        variances = rows @ X**2 / n_rows - means**2
+        distances = (1 / variances) @ X.T**2 - 2 * (means / variances) @ X.T
+        constants = (means**2 / variances + np.log(variances)).sum(axis=1, keepdims=True)
+        likelihoods.append(np.log(n_rows) - (distances + constants) / 2)
+    return likelihoods[1] - likelihoods[0]
 
 
 def _with_intercept(X, alpha):
@@ -130,6 +173,11 @@ ONE_NN_REGRESSION = Learner(partial(neighbours_mean, k=1), KNeighborsRegressor(1
 FORTY_NN_REGRESSION = Learner(partial(neighbours_mean, k=40), KNeighborsRegressor(40))
 STUMP = Learner(partial(tree, depth=1), DecisionTreeClassifier(max_depth=1))
 SHALLOW_TREE = Learner(partial(tree, depth=2), DecisionTreeClassifier(max_depth=2))
+BOOSTING = Learner(
+    partial(boosting, n_rounds=20, learning_rate=0.3),
+    GradientBoostingClassifier(n_estimators=20, learning_rate=0.3, max_depth=1),
+)
+NAIVE_BAYES = Learner(naive_bayes, GaussianNB(var_smoothing=0))
 RIDGE = Learner(partial(ridge, alpha=1.0), Ridge())
 HEAVY_RIDGE = Learner(partial(ridge, alpha=1000.0), Ridge(alpha=1000))
 LOGISTIC = Learner(logistic, LogisticRegression(solver="newton-cholesky", tol=1e-8))

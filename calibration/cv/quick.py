@@ -37,12 +37,19 @@ def neg_mean_squared_error(y, predictions, test):
     return -(test * (y - predictions) ** 2).sum(axis=1) / test.sum(axis=1)
 
 
+def neg_mean_absolute_error(y, predictions, test):
+    return -(test * abs(y - predictions)).sum(axis=1) / test.sum(axis=1)
+
+
 def r2(y, predictions, test):
     error = partial(neg_mean_squared_error, y, test=test)
     return 1 - error(predictions) / error((test @ y / test.sum(axis=1))[:, np.newaxis])
 
 
-METRICS = {x.__name__: x for x in (accuracy, f1, roc_auc, neg_mean_squared_error, r2)}
+METRICS = {
+    metric.__name__: metric
+    for metric in (accuracy, f1, roc_auc, neg_mean_squared_error, neg_mean_absolute_error, r2)
+}
 
 
 def labels(outputs):
@@ -51,11 +58,9 @@ def labels(outputs):
 
 @contextmanager
 def quick_fits(learners):
-    """Fit a comparison's models by `learners`, one for each. Yield the growing list of tasks."""
-    fitted = []
+    """Fit a comparison's models by `learners`, one for each."""
 
     def run(runner, tasks, **_):
-        fitted.extend(tasks)
         fits = {}
         for model, learner in enumerate(learners):
             if own := [task for task in tasks if task.model == model]:
@@ -63,7 +68,7 @@ def quick_fits(learners):
         return [fits[task] for task in tasks]
 
     with patch.object(Runner, "_run", run), without_extras():
-        yield fitted
+        yield
 
 
 @contextmanager

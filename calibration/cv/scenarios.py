@@ -12,7 +12,7 @@ from ..worlds import classes, grouped, regression
 from . import learners
 from .learners import CENTROID, HEAVY_RIDGE, ONE_NN, RIDGE, SELECTION, STUMP, Learner
 
-MSE = "neg_mean_squared_error"
+MSE, MAE = "neg_mean_squared_error", "neg_mean_absolute_error"
 
 
 @dataclass(frozen=True)
@@ -71,7 +71,17 @@ UNSTABLE = {
         for n in (10, 15, 30)
     },
 }
-FOLDS = STABLE | UNSTABLE
+# The rule and its constants were fixed before these were tried.
+UNSEEN = {
+    "boosting": Scenario("Gradient boosting, 20 stumps", learners.BOOSTING),
+    "bayes": Scenario(
+        "Naive Bayes, skewed features, F1", learners.NAIVE_BAYES, worlds.skewed_classes, 200, "f1"
+    ),
+    "wide-ridge": Scenario(
+        "Ridge, 25 features, 120 rows, heavy tails, MAE", RIDGE, worlds.wide_regression, 120, MAE
+    ),
+}
+FOLDS = STABLE | UNSTABLE | UNSEEN
 CENTROIDS, STUMPS, STUMPS_F1 = FOLDS["centroid"], FOLDS["stump"], FOLDS["stump-f1"]
 HEAVY_RIDGES = FOLDS["heavy-ridge"]
 
@@ -83,6 +93,7 @@ def _designs(key, title, bases, **changes):
 THREE = "centroid", "stump-f1", "heavy-ridge"
 ONE_OUT = {"size": 100, "options": {"cv": LeaveOneOut()}}
 FOLDS |= _designs("once", "one repeat", THREE, options={"n_repeats": 1})
+FOLDS |= _designs("800", "800 rows", ["stump-f1"], size=800, in_full=False)
 OTHER_SPLITS = {
     **_designs("adaptive", "`adaptive_repeats`", THREE[:2], options={"adaptive_repeats": True}),
     **_designs("two", "2 folds", THREE[:2], options={"cv": 2}),
@@ -148,6 +159,17 @@ BOARDS = {
         ("stump-f1", 5),
         ("heavy-ridge", 5),
         ("stump", 10),
+    ]
+}
+FAR_APART = {
+    f"{name}-far": FOLDS[name].but(f"{size} rows", size=size)
+    for name, size in [
+        ("centroid", 600),
+        ("ridge", 200),
+        ("heavy-ridge", 600),
+        ("forty-neighbours", 200),
+        ("stump-f1", 600),
+        ("neighbour", 600),
     ]
 }
 PLANS = {f"{name}-plan": FOLDS[name] for name in ("centroid", "ridge", "stump")}

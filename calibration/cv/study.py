@@ -14,13 +14,12 @@ from ..tables import tally
 from ..worlds import NOISE, OnBlock
 from .quick import quick_fits, without_extras
 
-N_EQUAL, N_UNEQUAL, N_CLEAR, N_PILOTS = 1000, 400, 20, 300
-EQUAL, UNEQUAL, CLEAR, TUNING, PILOT, PLANNED = range(6)  # each has data sets of its own
-MAX_GROWTH = 4
+N_EQUAL, N_UNEQUAL, N_PILOTS = 1000, 400, 300
+EQUAL, UNEQUAL, FAR_APART, TUNING, PILOT, PLANNED = range(6)  # each has data sets of its own
 
 
 def compare(scenario, key, *, noise=0.0, fitting=quick_fits, **options):
-    """Draw a data set. Return its comparison or leaderboard, and the extra fits per main fit."""
+    """Draw a data set. Return its comparison or leaderboard."""
     rng = np.random.default_rng([zlib.crc32(scenario.title.encode()), *key])
     blocks, y, keywords = scenario.world(rng, scenario.size)
     blocks[1] += noise * rng.normal(size=blocks[1].shape)
@@ -31,21 +30,17 @@ def compare(scenario, key, *, noise=0.0, fitting=quick_fits, **options):
     }
     options = scenario.options | options | {"scoring": scenario.scoring, "accept": EVERY_CODE}
     X, options["random_state"] = np.hstack(blocks), int(rng.integers(2**31))
-    with fitting(learners) as fitted:
+    with fitting(learners):
         if len(models) > 2:
             result = compare_estimators(models, X, y, **keywords, **options)
         else:
             comparator = ModelComparator(*models.values(), names=tuple(models), **options)
             result = comparator.fit(X, y, **keywords).result_
-    return result, len(fitted) / result.record.scores[result.metric].size - 1
+    return result
 
 
 def compare_many(scenario, purpose, count, **options):
-    """Return the results on so many data sets, and their mean extra fits."""
-    results, extra_fits = zip(
-        *(compare(scenario, (purpose, number), **options) for number in range(count)), strict=True
-    )
-    return results, round(float(np.mean(extra_fits)), 3)
+    return [compare(scenario, (purpose, number), **options) for number in range(count)]
 
 
 def mean_difference(results):
@@ -55,7 +50,7 @@ def mean_difference(results):
 def true_difference(scenario, *, noise=0.0, count=600):
     """Estimate it on data sets that no rate is counted on."""
     options = {"noise": noise, "n_repeats": 1, "ttest_method": "corrected"}
-    return mean_difference(compare_many(scenario, TUNING, count, **options)[0])
+    return mean_difference(compare_many(scenario, TUNING, count, **options))
 
 
 def tuned(scenario):
@@ -69,13 +64,17 @@ def tuned(scenario):
     return at(optimize.brentq(lambda spread: true_difference(at(spread)), 1, 2, xtol=0.005))
 
 
-def corrected(result):
+def retest(result, **options):
     with without_extras():
-        return result.retest(ttest_method="corrected")
+        return result.retest(**options)
+
+
+def corrected(result):
+    return retest(result, ttest_method="corrected")
 
 
 def among_equals(scenario, count=N_EQUAL):
-    results, extra_fits = compare_many(scenario, EQUAL, count)
+    results = compare_many(scenario, EQUAL, count)
     flags = [
         {
             "false_alarm": has_winner(result),
@@ -84,7 +83,7 @@ def among_equals(scenario, count=N_EQUAL):
         }
         for result in results
     ]
-    return tally(flags) | {"extra_fits": extra_fits}
+    return tally(flags)
 
 
 def with_b_worse(scenario, count=N_UNEQUAL, *, with_halves=False):
@@ -93,7 +92,7 @@ def with_b_worse(scenario, count=N_UNEQUAL, *, with_halves=False):
     The gate errs if it passes B, which trails by exactly the ROPE.
     """
     run = partial(compare_many, scenario, UNEQUAL, count, noise=NOISE)
-    results, extra_fits = run()
+    results = run()
     truth = mean_difference(results)
 
     def outcomes(result, prefix=""):
@@ -103,10 +102,15 @@ def with_b_worse(scenario, count=N_UNEQUAL, *, with_halves=False):
         }
 
     flags = [outcomes(result) | outcomes(corrected(result), "corrected_") for result in results]
-    flags += [{"gate_error": result.b_not_worse} for result in run(rope=truth)[0]]
+    # Only an adaptive run depends on the ROPE; any other can be asked again.
+    if scenario.options.get("adaptive_repeats"):
+        at_the_edge = run(rope=truth)
+    else:
+        at_the_edge = [retest(result, rope=truth) for result in results]
+    flags += [{"gate_error": result.b_not_worse} for result in at_the_edge]
     if with_halves:
-        flags += [outcomes(result, "half_") for result in run(ttest_method="half_sample")[0]]
-    return tally(flags) | {"difference": round(truth, 4), "extra_fits_unequal": extra_fits}
+        flags += [outcomes(result, "half_") for result in run(ttest_method="half_sample")]
+    return tally(flags) | {"difference": round(truth, 4)}
 
 
 def run_splits(scenario):
@@ -120,27 +124,40 @@ def run_folds(scenario):
         other = among_equals(replace(scenario, options=scenario.options | {"cv": n_folds}))
         rates |= {f"{key}_{n_folds}": rate for key, rate in other.items()}
     scenario = tuned(scenario)
-    with_halves = scenario.in_full and "n_repeats" not in scenario.options  # they need three
-    rates |= among_equals(scenario) | with_b_worse(scenario, with_halves=with_halves)
-    # A clear difference: B sees only noise, on five times the data.
-    larger = replace(scenario, size=5 * scenario.size)
-    return rates | {"extra_fits_clear": compare_many(larger, CLEAR, N_CLEAR, noise=100)[1]}
+    return rates | among_equals(scenario) | with_b_worse(scenario, with_halves=scenario.in_full)
+
+
+def run_far_apart(scenario, count=N_UNEQUAL):
+    """Let B see only noise, so that many differences are overwhelming, and are not checked."""
+    results = compare_many(scenario, FAR_APART, count, noise=100)
+    measured = compare_many(scenario, FAR_APART, count, noise=100, ttest_method="half_sample")
+    truth = mean_difference(results)
+    flags = [{"half_coverage": x.ttest.low <= truth <= x.ttest.high} for x in measured]
+    flags += [
+        {
+            "spared": result.record.halves is None,
+            "coverage": result.ttest.low <= truth <= result.ttest.high,
+            "gate_error": retest(result, rope=truth).b_not_worse,
+        }
+        for result in results
+    ]
+    return tally(flags)
 
 
 def run_segments(scenario, count=N_EQUAL):
-    results, extra_fits = compare_many(scenario, EQUAL, count)
+    results = compare_many(scenario, EQUAL, count)
     flags = [
         among_segments(result)
         | {"corrected_any_segment": among_segments(corrected(result))["any_segment"]}
         | {"withheld": would_be_withheld(result)}
         for result in results
     ]
-    return tally(flags) | {"extra_fits": extra_fits}
+    return tally(flags)
 
 
 def run_board(scenario, count=N_EQUAL):
     """Among equals A is a best model, and the hardest one to keep."""
-    boards, extra_fits = compare_many(scenario, EQUAL, count)
+    boards = compare_many(scenario, EQUAL, count)
     flags = [
         {
             "best_kept": is_contender(board, "A"),
@@ -149,13 +166,14 @@ def run_board(scenario, count=N_EQUAL):
         }
         for board in boards
     ]
-    return tally(flags) | {"extra_fits": extra_fits}
+    return tally(flags)
 
 
 def run_plans(scenario, count=N_PILOTS):
     """Plan on a pilot, draw that many fresh rows, and count how often the outcome comes."""
-    # Each question is set so that its answer takes about twice the pilot's rows.
-    scale = np.mean([result.ttest.scale for result in compare_many(scenario, PILOT, 50)[0]])
+    # Each question is set so that its answer takes about twice the pilot's rows. Every pilot
+    # counts, since those with the smallest plans are the ones whose variance came out too low.
+    scale = np.mean([result.ttest.scale for result in compare_many(scenario, PILOT, 50)])
     noises = [0.5, 1, 1.5, 2.5]
     differences = [true_difference(scenario, noise=noise, count=100) for noise in noises]
     noise = float(np.interp(2 * scale, differences, noises))
@@ -165,10 +183,9 @@ def run_plans(scenario, count=N_PILOTS):
     }
     flags = []
     for goal, (outcome, difference, options) in questions.items():
-        for number, pilot in enumerate(compare_many(scenario, PILOT, count, **options)[0]):
+        for number, pilot in enumerate(compare_many(scenario, PILOT, count, **options)):
             growth = pilot.rows_needed(difference, outcome=outcome) / pilot.to_dict()["n_rows"]
-            if growth <= MAX_GROWTH:
-                planned = replace(scenario, size=round(growth * scenario.size))
-                result, _ = compare(planned, (PLANNED, number), **options)
-                flags.append({goal: getattr(result, outcome) in (goal, True)})
+            planned = replace(scenario, size=round(growth * scenario.size))
+            result = compare(planned, (PLANNED, number), **options)
+            flags.append({goal: getattr(result, outcome) in (goal, True)})
     return tally(flags)

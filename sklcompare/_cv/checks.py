@@ -28,7 +28,6 @@ from .._utils.metrics import METRICS, constant_score
 from .._utils.validation import Array
 from .backtests import trains_on_past
 from .duplicates import leaked_share
-from .estimates import EarlyStop
 from .record import (
     CVRecord,
     ModelNotes,
@@ -38,6 +37,7 @@ from .record import (
     select_models,
 )
 from .splits import Pairs, Splits
+from .stopping import EarlyStop
 
 if TYPE_CHECKING:
     from .evidence import CVEvidence
@@ -126,7 +126,7 @@ def findings_for(evidence: CVEvidence, case: Case) -> Findings:
         | _of_splits(record)
         | _of_direction(record, case)
     )
-    findings |= _of_erratic_scores(record, case) | _of_early_stop(record, case)
+    findings |= _of_erratic_scores(record, case) | _of_early_stop(evidence, case)
     if record.run:
         findings |= of_models(record.run.models) | _of_fits(record) | _of_labels(record)
         findings |= _of_signal(record, case.metric) | _of_hidden_loss(evidence, case)
@@ -185,11 +185,14 @@ def _of_erratic_scores(record: CVRecord, case: Case) -> Findings:
     return {"erratic_scores": {"models": erratic}} if erratic else {}
 
 
-def _of_early_stop(record: CVRecord, case: Case) -> Findings:
+def _of_early_stop(evidence: CVEvidence, case: Case) -> Findings:
+    record, is_widened = evidence.record, evidence.tests.ttest_method == "auto"
     n_folds, n_planned = record.design.n_folds, record.design.n_planned_repeats
     if not (n_folds and n_planned and count_splits(record) < n_folds * n_planned):
         return {}
-    is_settled = EarlyStop(options=case.options, n_folds=n_folds, n_planned=n_planned)
+    is_settled = EarlyStop(
+        options=case.options, n_folds=n_folds, n_planned=n_planned, is_widened=is_widened
+    )
     main_first = {case.metric: record.scores[case.metric]} | record.scores
     return {} if is_settled(main_first) else {"stopped_early": {}}
 
@@ -207,7 +210,7 @@ def _of_fits(record: CVRecord) -> Findings:
         }
     predicted = record.run.predictions
     values = predicted.codes if isinstance(predicted, Encoded) else predicted
-    if all(np.array_equal(values[0], other) for other in values[1:]):
+    if values is not None and all(np.array_equal(values[0], other) for other in values[1:]):
         findings["identical_predictions"] = {}
     return findings
 
@@ -231,7 +234,8 @@ def _of_labels(record: CVRecord) -> Findings:
 def _of_signal(record: CVRecord, metric: str) -> Findings:
     run = record.run
     assert run
-    y = run.y
+    if (y := run.y) is None or run.predictions is None:
+        return {}
     if isinstance(y, Encoded) and run.pos_label is not None and len(y.values) == 2:
         y = Encoded(tuple(int(label == run.pos_label) for label in y.values), y.codes)
     constants = {
@@ -262,6 +266,8 @@ def _predictions_show_signal(record: CVRecord) -> bool:
     run, splits = record.run, record.splits
     assert run is not None
     assert splits is not None
+    assert run.y is not None
+    assert run.predictions is not None
     truth, predicted = (x.codes if isinstance(x, Encoded) else x for x in (run.y, run.predictions))
     test = shared.labels_show_signal if isinstance(run.y, Encoded) else shared.numbers_show_signal
     tested = splits.tested()
@@ -284,8 +290,8 @@ def _of_hidden_loss(evidence: CVEvidence, case: Case) -> Findings:
     found = record.findings.get("imbalanced_accuracy", {"share": 0})
     if found["share"] <= MAX_MAJORITY or not (case.passing and run and record.splits):
         return {}
-    assert isinstance(run.y, Encoded)
-    assert isinstance(run.predictions, Encoded)
+    if not (isinstance(run.y, Encoded) and isinstance(run.predictions, Encoded)):
+        return {}
     tested = record.splits.tested()
     truth = np.broadcast_to(run.y.codes, tested.shape)[tested]
     scores = [f1_score(truth, codes[tested], average="macro") for codes in run.predictions.codes]

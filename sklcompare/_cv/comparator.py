@@ -12,7 +12,7 @@ from .._decision.diagnostics import warn_of_unsafe
 from .._decision.leaderboard import Leaderboard
 from .._decision.options import Options, Rope, check_options, check_rope_metrics
 from .._fscore.permutation import check_fscore_options
-from .._utils.estimators import default_names
+from .._utils.estimators import default_names, forget_fit
 from .._utils.labels import Label
 from .._utils.metrics import UNNAMED
 from .._utils.scorers import is_sklearn_scorer
@@ -25,29 +25,30 @@ from .._utils.validation import (
     check_n_jobs,
     check_names,
 )
-from .estimates import EarlyStop
 from .evidence import CVEvidence, CVMethod, CVTests, check_fscore_labels, check_ttest_method
 from .experiment import Experiment
 from .setup import Setup, prepare
+from .stopping import EarlyStop
 
 
 class ModelComparator(MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc]
     """Tell whether one estimator is better than another, by repeated cross-validation.
 
     Both are cloned and fitted on the same splits. The fold scores give the verdict, by
-    :func:`correlated_ttest` with a check of close calls, and the out-of-fold class
-    predictions go to :func:`fscore_permutation_test`.
+    :func:`correlated_ttest` with its variance checked on halves of the data, and the
+    out-of-fold class predictions go to :func:`fscore_permutation_test`.
 
     Parameters
     ----------
     estimator_a, estimator_b : estimator
-        Two classifiers or two regressors. They are never fitted or changed themselves.
-        Differences are A minus B, so make B the baseline.
+        Two models of one task: anything that ``cross_val_score`` takes. They are never fitted
+        or changed themselves. Differences are A minus B, so make B the baseline.
     names : pair of str, optional
         By default the class names, or those of the pipelines' last steps.
     scoring : str, callable, list or dict, optional
-        As in ``cross_validate``; by default accuracy or R². Of several metrics, the first
-        gives the verdict.
+        As in ``cross_validate``. Of several metrics, the first gives the verdict. By default
+        it is the metric that a search among the models is tuned for, or else accuracy or R².
+        Where neither suits the target, it is each model's own ``score``.
     pos_label : label, optional
         The label that binary metrics score, such as "f1" on "yes" and "no"; by default 1.
     cv : int, splitter or iterable, default=5
@@ -83,11 +84,12 @@ class ModelComparator(MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc]
     verbose : int, default=0
         1 shows the finished fits and the time left.
     ttest_method : {"auto", "corrected", "half_sample"}, default="auto"
-        "auto" is the corrected test, checked on disjoint halves of the data whenever that could
-        change the verdict or a gate, for up to ``40 * cv`` more fits a model. Splits that train
-        on the past only get a test of blocks of time. "corrected" is the published test alone,
-        which unstable models mislead. "half_sample" always measures the variance, for
-        ``20 * cv`` more fits; it needs `cv` to be a number, and 3 folds and 3 repeats or more.
+        "auto" is the corrected test, checked on disjoint halves of the data. That takes
+        ``12 * cv`` more fits a model, each on half of the rows, unless the difference is
+        overwhelming. Splits that train on the past only get a test of blocks of time.
+        "corrected" is the published test alone, which is quick, and which unstable models
+        mislead. "half_sample" always measures the variance, for ``20 * cv`` more fits. Under
+        each of them, the ROPE and the level change neither the fits nor the posterior.
     adaptive_repeats : bool, default=False
         Skip the repeats that would not change the verdict or the gate. It needs repeats of
         folds, cannot be combined with "half_sample", and skips none where there are segments.
@@ -175,7 +177,7 @@ class ModelComparator(MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc]
     def fit(
         self,
         X: Any,
-        y: Any,
+        y: Any = None,
         *,
         groups: ArrayLike | None = None,
         times: ArrayLike | None = None,
@@ -189,7 +191,7 @@ class ModelComparator(MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc]
         X : array-like, data frame, sparse matrix or list
             Whatever the estimators take.
         y : array-like of shape (n_rows,) or (n_rows, n_outputs)
-            The target.
+            The target, unless the models need none. Models and scorers get it as it is.
         groups : array-like of shape (n_rows,), optional
             Rows of one group, such as a patient, stay on one side of every split.
         times : array-like of shape (n_rows,), optional
@@ -199,12 +201,15 @@ class ModelComparator(MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc]
             Each row's segment, such as its region. Every metric is also tested within each, from
             the same predictions, and a segment that shows a model worse closes its gate.
         **params
-            Passed to the estimators' ``fit``, or by request with metadata routing on.
+            Passed to both estimators' ``fit``, or by request with metadata routing on. A
+            pipeline gets ``sample_weight`` in its last step. ``estimator_a__name`` and
+            ``estimator_b__name`` give ``name`` to one model alone.
 
         Returns
         -------
         self
         """
+        forget_fit(self)
         pair = self.estimator_a, self.estimator_b
         names = default_names(pair) if self.names is None else check_names(self.names)
         options = check_options(
@@ -238,23 +243,20 @@ class ModelComparator(MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc]
             pos_label=self.pos_label,
             scoring=self.scoring,
             cv=self.cv,
+            keys=("a", "b"),
         )
         experiment = _plan(
             setup, options, tests, cv=self.cv, n_repeats=self.n_repeats, seed=self.random_state
         )
         is_adaptive = check_flag("adaptive_repeats", self.adaptive_repeats)
         stop = _early_stop(experiment, options) if is_adaptive else None
-        validate_data(self, X, skip_check_array=True)
         warned = experiment.warn_before_fitting(options)
         record = experiment.run(
-            options,
-            is_ranking=False,
-            memory=self.memory,
-            n_jobs=tests.n_jobs,
-            verbose=self.verbose,
-            stop=stop,
+            memory=self.memory, n_jobs=tests.n_jobs, verbose=self.verbose, stop=stop
         )
-        self.result_ = CVEvidence(record, tests).compare(next(iter(record.scores)), options)
+        result = CVEvidence(record, tests).compare(next(iter(record.scores)), options)
+        validate_data(self, X, skip_check_array=True)  # sets n_features_in_
+        self.result_ = result
         warn_of_unsafe(self.result_.diagnostics, known=options.accept + warned)
         return self
 
@@ -273,7 +275,7 @@ class ModelComparator(MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc]
 def compare_estimators(
     estimators: Mapping[Any, Any] | Sequence[Any],
     X: Any,
-    y: Any,
+    y: Any = None,
     *,
     groups: ArrayLike | None = None,
     times: ArrayLike | None = None,
@@ -302,11 +304,12 @@ def compare_estimators(
     Parameters
     ----------
     estimators : dict of {name: estimator}, or list of estimators
-        At least two, all classifiers or all regressors.
+        At least two, all of one task.
     X, y, groups, times, segments
         As in :meth:`ModelComparator.fit`. Each segment gets its own leader and contenders.
     params : dict, optional
-        The fit parameters.
+        The parameters of every model's ``fit``. ``estimator_<model>__name`` gives ``name`` to
+        the model of that name alone.
     scoring, pos_label, cv, n_repeats, rope, relative_rope, confidence_level
         As in :class:`ModelComparator`. A relative ROPE is a fraction of the leader's score.
     fscore_beta, fscore_labels, fscore_average, n_resamples
@@ -375,9 +378,7 @@ def compare_estimators(
     )
     experiment = _plan(setup, options, tests, cv=cv, n_repeats=n_repeats, seed=random_state)
     warned = experiment.warn_before_fitting(options)
-    record = experiment.run(
-        options, is_ranking=True, memory=memory, n_jobs=tests.n_jobs, verbose=verbose
-    )
+    record = experiment.run(memory=memory, n_jobs=tests.n_jobs, verbose=verbose)
     board = CVEvidence(record, tests).rank(next(iter(record.scores)), options)
     warn_of_unsafe(board.diagnostics, known=options.accept + warned)
     return board
@@ -402,8 +403,8 @@ def _early_stop(experiment: Experiment, options: Options) -> EarlyStop | None:
     splits = experiment.splits
     if experiment.ttest_method == "half_sample":
         raise ValueError(
-            "adaptive_repeats cannot be combined with ttest_method='half_sample': it foresees "
-            "the corrected test's interval only."
+            "adaptive_repeats cannot be combined with ttest_method='half_sample': it cannot "
+            "foresee an interval that is always measured on halves."
         )
     if experiment.design.time_ordered:
         raise ValueError("adaptive_repeats needs repeats of folds, which a backtest cannot have.")
@@ -418,5 +419,6 @@ def _early_stop(experiment: Experiment, options: Options) -> EarlyStop | None:
         options=options,
         n_folds=splits.n_folds,
         n_planned=splits.n_repeats,
-        is_checked=experiment.ttest_method == "auto",
+        is_widened=experiment.ttest_method == "auto",
+        may_fit_halves=experiment.may_fit_halves,
     )

@@ -1,48 +1,28 @@
-"""What half-samples show of a difference's noise, and when more fits would change nothing."""
+"""The check: the corrected test's variance, raised by what halves of the data show.
+
+The corrected test assumes how strongly splits are correlated, and unstable models break that
+assumption. Disjoint halves of the data are independent, so they show the real noise. Nothing here
+knows the ROPE or the confidence level, which therefore never change an interval's scale.
+
+The formulas and their symbols are those of "The check" in docs/methods.md.
+"""
 
 import math
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
-from typing import NamedTuple
+from dataclasses import replace
 
 import numpy as np
-from scipy.special import fdtri
 
-from .._decision.corrected import ROUNDING, mean_and_deviation, root_mean_square
-from .._decision.options import Options
-from .._decision.ttest import CAUTIOUS_VARIANCE, Estimate, claims, t_quantile
+from .._decision.corrected import ROUNDING
+from .._decision.ttest import CAUTIOUS_VARIANCE, N_HALVINGS, Estimate, TTestMethod
 from .._utils.validation import LARGEST_SCORE, Array
 
-HALF_SAMPLE_INFLATION, CHECK_INFLATION = 1.2, 1.75  # empirical
-MAX_HALVINGS, MAX_FOLDS = 20, 10  # of the check, and in each of its halves
-MARGIN_LEVEL = 0.99
-
-
-@dataclass(frozen=True, kw_only=True)
-class EarlyStop:
-    """Tells from a pair's scores so far whether every metric that the gate reads is settled."""
-
-    options: Options
-    n_folds: int
-    n_planned: int
-    is_checked: bool = False  # whether a close call goes on to half-samples
-
-    def __call__(self, scores: Mapping[str, Array]) -> bool:
-        main = next(iter(scores))
-        for metric in self.options.read(main, scores):
-            a, b = scores[metric]
-            question = self.options.question(metric, main=main, baseline=float(b.mean()))
-            if not is_settled(
-                a,
-                b,
-                n_folds=self.n_folds,
-                n_planned=self.n_planned,
-                rope=float(question.rope),
-                confidence_level=question.confidence_level,
-                is_checked=self.is_checked,
-            ):
-                return False
-        return True
+# These were chosen by simulation; docs/trust.md has the error rates that they give.
+MIN_HALVINGS = N_HALVINGS["checked"]  # fewer are too noisy to use
+INFLATION = 1.9  # of the variance that the halves show
+ACROSS_WEIGHT = 1 / 25  # for each fold, of the variance from one halving to the next
+LUCK_WEIGHT = 1 / 4  # of the squared gap to the halves' mean, as under leave-one-out
+OVERWHELMING = 12  # for each fold, of the square of the corrected test's statistic
+MAX_HALF_FOLDS = 10
 
 
 def equivalent_folds(n_folds: int | None, test_train_ratio: float) -> int:
@@ -50,161 +30,97 @@ def equivalent_folds(n_folds: int | None, test_train_ratio: float) -> int:
     return n_folds or max(2, round(1 + 1 / test_train_ratio))
 
 
-def worst_widening(n_folds: int) -> float:
-    """Return the factor on the corrected scale that a call must survive to need no check."""
-    return math.sqrt(2 * n_folds)
+def is_overwhelming(difference: float | Array, scale: float | Array, n_folds: int) -> Array:
+    """Flag the differences that are so far beyond their corrected scale as to need no halves."""
+    return np.greater_equal(np.abs(difference), math.sqrt(OVERWHELMING * n_folds) * scale)
 
 
-class HalfSamples(NamedTuple):
-    """What the halvings show of the noise in each difference, as standard errors on all rows."""
+def widen(corrected: Estimate) -> Estimate:
+    """Return the estimate without halves, which allows for the worst of the usual models."""
+    return replace(
+        corrected, scale=math.sqrt(CAUTIOUS_VARIANCE) * corrected.scale, method="widened"
+    )
 
-    n_halvings: Array
-    between_halves: Array
-    across_halvings: Array
 
+@np.errstate(all="ignore")  # what is undefined or overflows becomes NaN, and is then widened
+def check(
+    corrected: Estimate, main: Array, halves: Array, *, n_units: int | Array, always: bool
+) -> Estimate:
+    """Check each of `n` corrected estimates on its halves, or else widen it.
 
-@np.errstate(all="ignore")
-def measure_halves(main: Array, halves: Array, *, size: Array, corrected: Estimate) -> HalfSamples:
-    """Summarise differences of scores, in which NaN stands for a split with none.
-
-    `main` has shape (n, n_splits) and `halves` (n, n_halvings, 2, n_half_folds). `size` is that of
-    each row's scores, against which a spread can be mere rounding.
+    Parameters
+    ----------
+    corrected : Estimate
+        The corrected test's, with `n` entries.
+    main : ndarray of shape (n, n_splits)
+        The differences of the scores on the main splits, with NaN for a split that has none.
+    halves : ndarray of shape (n, n_halvings, 2, n_half_folds)
+        The same on the folds inside each half.
+    n_units : int or ndarray of shape (n,)
+        The number of groups, or else of rows.
+    always : bool
+        Whether to use the halves for an overwhelming difference too, as "half_sample" does.
     """
+    n_folds = equivalent_folds(corrected.n_folds, corrected.test_train_ratio)
+    # In units of the scores' own size no square overflows, and rounding is told from spread.
+    size = np.fmax(np.abs(corrected.mean_a), np.abs(corrected.mean_b)) + corrected.scale
     size = np.maximum(size, np.finfo(float).tiny)
-    means, variances = _moments(halves / size.reshape(-1, 1, 1, 1))
-    is_whole = np.isfinite(variances).all(axis=2)
-    means[~is_whole] = variances[~is_whole] = np.nan
-    first, second = np.moveaxis(means, 2, 0)
-    # Twice the data halves the variance that shows between two halves (Nadeau and Bengio 2003).
-    between = _moments(np.square(first - second))[0] / 4
-    across = _moments((first + second) / 2)[1]
+    main, halves = main / size.reshape(-1, 1), halves / size.reshape(-1, 1, 1, 1)
+    # A halving counts only if both of its halves have scores on two folds or more.
+    is_whole = (np.isfinite(halves).sum(axis=3) >= 2).all(axis=2)
+    halves[~is_whole] = np.nan
 
-    # How much noisier folds of all the rows are than those of the halves would lead one to expect.
-    in_halves = _moments(variances.reshape(len(main), -1))[0] / (2 * halves.shape[-1])
-    n_folds, n_splits = corrected.n_folds, main.shape[1]
-    repeats = (main / size[:, np.newaxis]).reshape(len(main), -1, n_folds or n_splits)
-    share = 1 / equivalent_folds(n_folds, corrected.test_train_ratio)
-    in_main = _moments(_moments(repeats)[1])[0] * (share if n_folds else share + 1 / n_splits)
-    has_spread = (in_main > ROUNDING**2) & (in_halves > ROUNDING**2)
-    ratio = np.where(has_spread, in_main / in_halves, 1)
-    errors = (np.where(x > ROUNDING**2, size * np.sqrt(x * ratio), 0) for x in (between, across))
-    return HalfSamples(is_whole.sum(axis=1), *errors)
+    corrected_variance = np.square(corrected.scale / size)
+    first, second = np.moveaxis(_mean(halves), 2, 0)
+    # H. Twice the data halves the variance that shows between two halves (Nadeau and Bengio 2003).
+    between = _mean(np.square(first - second)) / 4
+    # G. The more that a new dealing of the same rows changes, the less stable are the models.
+    across = _variance((first + second) / 2)
+    measured = between + min(n_folds, MAX_HALF_FOLDS) * ACROSS_WEIGHT * across
+    measured = np.where(
+        measured <= ROUNDING**2, 0, measured * _noise_ratio(main, halves, corrected)
+    )
+    variance = np.maximum(corrected_variance, INFLATION * measured - corrected_variance)
+    if n_folds > MAX_HALF_FOLDS:
+        # Such training sets are nearly the same, so one lucky fit of an unstable model may stand
+        # behind every fold. The halves' own mean difference then disagrees with the main one.
+        variance += LUCK_WEIGHT * np.square(corrected.difference / size - _mean(first + second) / 2)
+    scale = size * np.sqrt(variance)
 
-
-def _moments(values: Array) -> tuple[Array, Array]:
-    """Return the mean and variance of the last axis, skipping NaN; NaN where too few are left."""
-    count = np.count_nonzero(~np.isnan(values), axis=-1)
-    mean = np.nansum(values, axis=-1) / count
-    squares = np.nansum(np.square(values - mean[..., np.newaxis]), axis=-1)
-    return mean, squares / np.maximum(count - 1, 0)
-
-
-def half_sample(corrected: Estimate, measured: HalfSamples, n_units: int | Array) -> Estimate:
-    """Replace the corrected test's scale, except where the halves show no variance."""
-    scale = math.sqrt(HALF_SAMPLE_INFLATION) * measured.between_halves
-    df = 1 / (1 / np.maximum(measured.n_halvings, 1) + 1 / np.maximum(n_units - 1, 1))
+    is_checked = (is_whole.sum(axis=1) >= MIN_HALVINGS) & (scale < LARGEST_SCORE)
+    if not always:
+        is_checked &= ~is_overwhelming(corrected.difference, corrected.scale, n_folds)
+    widened = widen(corrected)
+    method: TTestMethod = "half_sample" if always else "checked"
+    df = 1 / (1 / corrected.df + 1 / np.maximum(n_units - 1, 1))
     return replace(
         corrected,
-        scale=np.where(scale > 0, scale, corrected.scale),
-        df=np.where(scale > 0, df, corrected.df),
-        method=np.where(scale > 0, "half_sample", "corrected"),
+        scale=np.where(is_checked, scale, widened.scale),
+        df=np.where(is_checked, df, widened.df),
+        method=np.where(is_checked, method, widened.method),
     )
 
 
-def check(
-    corrected: Estimate,
-    calls: Callable[[Estimate], Array],
-    measure: Callable[[], HalfSamples | None],
-    n_units: int | Array,
-) -> tuple[Estimate, Array]:
-    """Check the corrected test wherever that could change a call. All constants are empirical.
-
-    `calls` gives a row of flags for each entry of an estimate. Return the estimate, and flag the
-    entries whose calls more halvings could still change.
-    """
-
-    def differ(first: Estimate, second: Estimate) -> Array:
-        flags: Array = (calls(first) != calls(second)).any(axis=1)
-        return flags
-
-    scale, n_folds = (
-        corrected.scale,
-        equivalent_folds(corrected.n_folds, corrected.test_train_ratio),
-    )
-    is_close = differ(corrected, replace(corrected, scale=scale * worst_widening(n_folds)))
-    widened = replace(
-        corrected,
-        scale=np.where(is_close, math.sqrt(CAUTIOUS_VARIANCE) * scale, scale),
-        method=np.where(is_close, "widened", "corrected"),
-    )
-    if not (is_close.any() and (measured := measure())):
-        return widened, is_close
-
-    n_done, between, across = measured
-    error = np.hypot(between, math.sqrt(min(n_folds, MAX_FOLDS) / 25) * across)
-    is_checked = is_close & (n_done >= 2) & (error < LARGEST_SCORE / 100)
-    df = 1 / (1 / corrected.df + 1 / np.maximum(n_units - 1, 1))
-
-    @np.errstate(all="ignore")
-    def checked(factor: float | Array) -> Estimate:
-        """V = max(Vc, 1.75 f Vh - Vc), without squaring what could overflow."""
-        wide = np.sqrt(CHECK_INFLATION * factor) * error
-        new_scale = np.fmax(scale, np.sqrt(wide - scale) * np.sqrt(wide + scale))
-        return replace(
-            widened,
-            scale=np.where(is_checked, new_scale, widened.scale),
-            df=np.where(is_checked, df, widened.df),
-            method=np.where(is_checked, "checked", widened.method),
-        )
-
-    # The variance that all the halvings would show, over that of those done, follows an F law.
-    n_left = MAX_HALVINGS - n_done
-    low, high = (
-        (n_done + n_left * fdtri(np.maximum(n_left, 1), n_done, level)) / MAX_HALVINGS
-        for level in (0.025, 0.9)
-    )
-    return checked(1.0), is_close & (~is_checked | differ(checked(low), checked(high)))
+def _noise_ratio(main: Array, halves: Array, corrected: Estimate) -> Array:
+    """Return W / Wh: how much noisier the main folds are than the halves lead one to expect."""
+    n_folds = equivalent_folds(corrected.n_folds, corrected.test_train_ratio)
+    in_halves = _mean(_variance(halves).reshape(len(main), -1)) / (2 * halves.shape[-1])
+    if corrected.n_folds:
+        in_main = _mean(_variance(main.reshape(len(main), -1, n_folds))) / n_folds
+    else:
+        in_main = _variance(main) * (1 / n_folds + 1 / main.shape[1])
+    has_spread = (in_main > ROUNDING**2) & (in_halves > ROUNDING**2)
+    return np.where(has_spread, in_main / in_halves, 1)
 
 
-def is_settled(
-    scores_a: Array,
-    scores_b: Array,
-    *,
-    n_folds: int,
-    n_planned: int,
-    rope: float,
-    confidence_level: float,
-    is_checked: bool = False,
-) -> bool:
-    """Tell whether the interval after all `n_planned` repeats is foreseen well enough."""
-    n_done, ratio = len(scores_a) // n_folds, 1 / (n_folds - 1)
-    df, final_df = n_done * n_folds - 1, n_planned * n_folds - 1
-    mean, deviation = map(float, mean_and_deviation(scores_a, scores_b, rope))
+def _mean(values: Array) -> Array:
+    """Average the last axis, skipping NaN. NumPy's own would warn where nothing is left."""
+    mean: Array = np.nansum(values, axis=-1) / np.count_nonzero(~np.isnan(values), axis=-1)
+    return mean
 
-    def half_width(df: int) -> float:
-        return t_quantile(df, confidence_level) * deviation * math.sqrt(1 / (df + 1) + ratio)
 
-    repeats_a, repeats_b = (scores.reshape(n_done, n_folds) for scores in (scores_a, scores_b))
-    within = root_mean_square(mean_and_deviation(repeats_a, repeats_b)[1]) / math.sqrt(n_folds)
-    between = 0.0
-    if n_done > 1:
-        between = float(mean_and_deviation(repeats_a.mean(axis=1), repeats_b.mean(axis=1))[1])
-    per_repeat = math.hypot(within, math.sqrt(n_done - 1) * between) / math.sqrt(n_done)
-    reach = half_width(final_df)
-    # How far the ends may still move: with the mean, and with the width.
-    drift = math.hypot(
-        per_repeat * math.sqrt(1 / n_done - 1 / n_planned),
-        reach * math.sqrt((1 / df - 1 / final_df) / 2),
-    )
-
-    def is_close(width: float) -> bool:
-        return claims(mean, width, rope) != claims(mean, width * worst_widening(n_folds), rope)
-
-    if is_checked and is_close(half_width(df)) and not is_close(reach):
-        return False  # more repeats cost fewer fits than the check that they would spare
-    clearance = min(abs(abs(end) - rope) for end in (mean - reach, mean + reach))
-    return (
-        drift > 0
-        and clearance > t_quantile(df, MARGIN_LEVEL) * drift
-        and claims(mean, half_width(df), rope) == claims(mean, reach, rope)
-    )
+def _variance(values: Array) -> Array:
+    """Return the sample variance of the last axis, skipping NaN; NaN where under two are left."""
+    squares = np.nansum(np.square(values - _mean(values)[..., np.newaxis]), axis=-1)
+    variance: Array = squares / np.maximum(np.count_nonzero(~np.isnan(values), axis=-1) - 1, 0)
+    return variance

@@ -3,22 +3,19 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Mapping, Sequence, Set
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import partial
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Self, TypeAlias, get_args
+from typing import TYPE_CHECKING, Any, Literal, Self, TypeAlias, get_args
 
 import numpy as np
 
 from .._decision.corrected import corrected, deviation
-from .._decision.decision import find_contenders
 from .._decision.diagnostics import Case, Findings
 from .._decision.evidence import Evidence
-from .._decision.leaderboard import Leaderboard, order_models, rank
+from .._decision.leaderboard import Leaderboard, rank
 from .._decision.options import Options
 from .._decision.pair import compare_pair
-from .._decision.slices import adjusted_slices
-from .._decision.ttest import Estimate, Question, decide
+from .._decision.ttest import N_HALVINGS, Estimate, Question
 from .._fscore.permutation import FScoreOptions, check_fscore_options
 from .._fscore.predictions import check_label_count
 from .._fscore.result import FScoreTestResult
@@ -28,7 +25,7 @@ from .._utils.validation import Array, check_choice
 from . import checks, wording
 from .backtests import blocks
 from .comparison import Comparison
-from .estimates import HalfSamples, check, half_sample, measure_halves
+from .estimates import check, widen
 from .record import CVRecord, Halves, count_splits, fscore_test, select_models, shown_names
 from .splits import Splits
 
@@ -48,16 +45,6 @@ class CVTests:
     ttest_method: CVMethod | None = None
     fscore: FScoreOptions = field(default_factory=FScoreOptions)
     n_jobs: int | None = None
-
-
-class _Test(NamedTuple):
-    """What a result will ask of `estimate`."""
-
-    metric: str
-    baseline: float | Array
-    model: int
-    rivals: list[int]
-    segments: list[int] | None
 
 
 @dataclass(eq=False)
@@ -98,18 +85,7 @@ class CVEvidence(Evidence):
         rivals: Sequence[int],
         segments: Sequence[int] | None = None,
     ) -> Estimate:
-        return self._estimate(metric, question, model, list(rivals), segments)[0]
-
-    def _estimate(
-        self,
-        metric: str,
-        question: Question,
-        model: int,
-        rivals: list[int],
-        segments: Sequence[int] | None,
-    ) -> tuple[Estimate, Array]:
-        """Also flag the entries whose calls more halvings could change."""
-        record, method = self.record, self.tests.ttest_method
+        record, method, rivals = self.record, self.tests.ttest_method, list(rivals)
         n_units: int | Array = record.design.n_groups or self.n_rows or 0
         if segments is None:
             estimate = self._from_folds(record.scores[metric], model, rivals, float(question.rope))
@@ -118,19 +94,20 @@ class CVEvidence(Evidence):
             n_rows = np.array(list(self.segments.values()))[list(segments)]
             estimate = self._from_segments(metric, question, model, rivals, segments, n_rows)
             n_units = np.minimum(n_units, n_rows)
+        if self.has_blocks or method in ("corrected", None):
+            return estimate
+        if not record.halves:
+            return widen(estimate)
 
-        def measure() -> HalfSamples | None:
-            return self._measure_halves(metric, estimate, model, rivals, segments)
+        def differences(source: CVRecord | Halves) -> Array:
+            scores = source.scores[metric]
+            if segments is not None:
+                scores = source.segment_scores[metric][:, list(segments)]
+            return np.reshape(scores[model] - scores[rivals], (-1, scores.shape[-1]))
 
-        if method == "auto" and not self.has_blocks:
-            calls = partial(_calls, question=question, in_segments=segments is not None)
-            return check(estimate, calls, measure, n_units)
-        if method == "half_sample" and (measured := measure()):
-            estimate = half_sample(estimate, measured, n_units)
-            # A leader's test against itself has no variance, and is no fallback.
-            methods = np.where(np.equal(rivals, model), "half_sample", estimate.method)
-            estimate = replace(estimate, method=methods)
-        return estimate, np.zeros(np.shape(estimate.scale), bool)
+        main = differences(record)
+        halves = differences(record.halves).reshape(len(main), record.halves.n_halvings, 2, -1)
+        return check(estimate, main, halves, n_units=n_units, always=method == "half_sample")
 
     def _from_folds(
         self, scores: Array, model: int, rivals: list[int], rope: float, used: Array | None = None
@@ -173,57 +150,6 @@ class CVEvidence(Evidence):
         return replace(
             estimate, scale=np.where(is_constant, math.sqrt(2) / (n_rows + 1), estimate.scale)
         )
-
-    def _measure_halves(
-        self,
-        metric: str,
-        estimate: Estimate,
-        model: int,
-        rivals: list[int],
-        segments: Sequence[int] | None,
-    ) -> HalfSamples | None:
-        if not (halves := self.record.halves):
-            return None
-
-        def differences(source: CVRecord | Halves) -> Array:
-            scores = source.scores[metric]
-            if segments is not None:
-                scores = source.segment_scores[metric][:, list(segments)]
-            return np.reshape(scores[model] - scores[rivals], (-1, scores.shape[-1]))
-
-        main = differences(self.record)
-        in_halves = differences(halves).reshape(len(main), halves.splits.n_repeats // 2, 2, -1)
-        size = np.fmax(np.abs(estimate.mean_a), np.abs(estimate.mean_b)) + estimate.scale
-        return measure_halves(main, in_halves, size=size, corrected=estimate)
-
-    def unsettled(self, options: Options, among: Set[int], *, is_ranking: bool) -> set[int]:
-        """Return the models, `among` some, whose further halvings could change a call."""
-        main, models = next(iter(self.metrics)), set()
-        tests = self._rankings if is_ranking else self._gate_tests
-        for metric, baseline, model, rivals, segments in tests(main, options):
-            n_ranked = len(self.names) if is_ranking else 0
-            question = options.question(metric, main=main, baseline=baseline, n_ranked=n_ranked)
-            _, is_open = self._estimate(metric, question, model, rivals, segments)
-            open_rivals = set(np.resize(rivals, len(is_open))[is_open].tolist()) & among
-            if open_rivals and model in among:
-                models |= {model, *open_rivals}
-        return models
-
-    def _gate_tests(self, main: str, options: Options) -> Iterator[_Test]:
-        for metric in options.read(main, self.metrics):
-            yield _Test(metric, self.scores(metric)[1], 0, [1], None)
-            if self.segments:
-                baselines = self.scores(metric, by_segment=True)[:, 1]
-                if defined := np.flatnonzero(~np.isnan(baselines)).tolist():
-                    yield _Test(metric, baselines[defined], 0, [1], defined)
-
-    def _rankings(self, main: str, options: Options) -> Iterator[_Test]:
-        by_segment = self.scores(main, by_segment=True) if self.segments else ()
-        for segment, scores in [(None, self.scores(main)), *enumerate(by_segment)]:
-            if not np.isnan(scores).any():
-                models = order_models(scores, is_loss=main in options.losses)
-                segments = None if segment is None else [segment]
-                yield _Test(main, scores[models[0]], models[0], models, segments)
 
     def findings_for(self, case: Case) -> Findings:
         return checks.findings_for(self, case)
@@ -286,26 +212,10 @@ class CVEvidence(Evidence):
         return KINDS
 
 
-def _calls(estimate: Estimate, *, question: Question, in_segments: bool) -> Array:
-    """Return a row for each entry, of all that a result concludes from its test."""
-    tests = decide(estimate, question, [("", "")] * np.size(estimate.scale))
-    if question.n_ranked:
-        _, contenders = find_contenders(
-            np.array([test.prob_equivalent + test.prob_b_better for test in tests]),
-            n_models=question.n_ranked,
-            confidence_level=question.confidence_level,
-        )
-        good_enough = [test.b_not_worse and not in_segments for test in tests]
-        return np.column_stack([contenders, good_enough])
-    if in_segments:
-        slices = adjusted_slices(tests, [True] * len(tests), [0] * len(tests))
-        return np.array([[part.verdict] for part in slices])
-    return np.array([[test.verdict, test.a_not_worse, test.b_not_worse] for test in tests], object)
-
-
 def check_ttest_method(value: Any, record: CVRecord | None = None) -> CVMethod:
     method: CVMethod = check_choice("ttest_method", value, get_args(CVMethod))
-    if method == "half_sample" and record and (not record.halves or record.halves.is_sequential):
+    n_halvings = record.halves.n_halvings if record and record.halves else 0
+    if method == "half_sample" and record and n_halvings < N_HALVINGS["half_sample"]:
         raise ValueError(
             "This result holds no full set of half-samples, which take fits of their own. Run the "
             "comparison again with ttest_method='half_sample'; with memory, only they are fitted."

@@ -1,15 +1,16 @@
 """Planning a cross-validation: which splits are fitted, with which seeds, and when to stop."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import partial
-from typing import Any, TypeAlias
+from itertools import chain
+from typing import Any, TypeAlias, cast
 
 import numpy as np
 
 from .._decision.checks import of_spellings
 from .._decision.diagnostics import Case, Findings, diagnose, warn_of_unsafe, withholding
 from .._decision.options import Options
+from .._decision.ttest import N_HALVINGS, Question
 from .._utils.dependence import date_ranks, find_dates
 from .._utils.estimators import in_words, recipe, telling_names
 from .._utils.labels import Encoded, code_type, join_labels
@@ -18,22 +19,18 @@ from .._utils.validation import Array, Seed, check_int, draw_seed
 from .._utils.warnings import collected_warnings
 from . import checks
 from .backtests import draw_backtest, trains_on_past
-from .estimates import MAX_HALVINGS
-from .evidence import CVEvidence, CVMethod, CVTests
+from .estimates import equivalent_folds, is_overwhelming
+from .evidence import CVEvidence, CVMethod
 from .fitting.cache import open_cache
 from .fitting.fit import Failure, Fit, Task
 from .fitting.runner import Runner
-from .halves import draw_halves, folds_for_check, lack_for_check, lack_for_half_sample
-from .record import CVRecord, CVRun, Halves, ModelNotes, design_of, with_more_halves
+from .halves import draw_halves, folds_in_half, lack_for_check
+from .record import CVRecord, CVRun, Halves, ModelNotes, design_of
 from .setup import Setup, has_frozen_step, is_fitted
 from .splits import Splits, derive_seeds, draw_splits, is_number_of_folds
 
-HALVINGS_A_STEP, HALF_SAMPLE_HALVINGS = 2, 10
-
 # Given each metric's scores so far, tells whether further repeats are needless.
 StoppingRule: TypeAlias = Callable[[dict[str, Array]], bool]
-# Scores some models on some splits of halves, with a row for each of those models.
-HalvesScorer: TypeAlias = Callable[[Splits, list[int]], Halves]
 
 
 class Experiment:
@@ -57,7 +54,7 @@ class Experiment:
             self.splits = draw_splits(
                 cv,
                 n_repeats=n_repeats,
-                n_rows=len(work.y),
+                n_rows=setup.n_rows,
                 X=work.X,
                 y=work.y,
                 classes=setup.classes,
@@ -65,12 +62,15 @@ class Experiment:
                 split_params=setup.split_params,
                 seed=seed,
             )
-        if ttest_method == "half_sample" and (lack := lack_for_half_sample(cv, self.splits, setup)):
-            raise ValueError(f"ttest_method='half_sample' needs {lack}.")
         self.design = replace(
             design_of(self.splits, setup.groups, self._find_times(cv)),
             lack_for_check=lack_for_check(cv, self.splits, setup),
         )
+        if ttest_method == "half_sample" and not self.may_fit_halves:
+            lack = self.design.lack_for_check
+            if self.design.time_ordered:
+                lack = "rows that can be shuffled, and these splits train on the past only"
+            raise ValueError(f"ttest_method='half_sample' needs {lack}.")
         self.models = _describe_models(setup)
         self.findings = self._look_before_fitting(cv)
 
@@ -85,15 +85,14 @@ class Experiment:
 
     def _look_before_fitting(self, cv: Any) -> Findings:
         setup, work = self.setup, self.setup.work
-        probe = setup.probe
-        # A name of scikit-learn's needs no probing, and tells more than its scorer.
-        scorers = work.scorers | setup.scorer_names
-        findings: Findings = {"reversed_scorer": {"metrics": probe.reversed_metrics(scorers)}}
+        findings = self._of_direction()
         if work.segments:
             findings |= of_spellings(work.segments.values_by_argument())
         is_single_rows = all(len(test) == 1 for test in self.splits.tests())
-        if is_single_rows and (unchecked := probe.check_single_rows(scorers)):
-            findings["single_row_folds"] = {"metrics": unchecked}
+        if is_single_rows:
+            probe, scorers = setup.probe, setup.scorers_to_probe
+            if unchecked := probe.check_single_rows(scorers) if probe else tuple(scorers):
+                findings["single_row_folds"] = {"metrics": unchecked}
         return findings | checks.of_data(
             work.X,
             work.y,
@@ -104,6 +103,13 @@ class Experiment:
             is_shuffled_by_default=is_number_of_folds(cv),
             has_times=setup.times is not None,
         )
+
+    def _of_direction(self, n_columns: int | None = None) -> Findings:
+        """Look for scorers that reward error, on predictions with so many columns, or with one."""
+        if not self.setup.probe:
+            return {}
+        probe = replace(self.setup.probe, n_columns=n_columns) if n_columns else self.setup.probe
+        return {"reversed_scorer": {"metrics": probe.reversed_metrics(self.setup.scorers_to_probe)}}
 
     def warn_before_fitting(self, options: Options) -> tuple[str, ...]:
         """Warn of what is already known to withhold the answer, and return its codes."""
@@ -123,35 +129,30 @@ class Experiment:
         return withholding(diagnostics, options.accept)
 
     def _tasks(self, splits: Splits, models: Sequence[int], *, for_halves: bool) -> list[Task]:
-        numbers = splits.kept if for_halves else range(len(splits))
-        seeds = derive_seeds(self.seed, numbers[-1] + 2, for_halves=for_halves)[1:]
+        seeds = derive_seeds(self.seed, len(splits) + 1, for_halves=for_halves)[1:]
         # Split by split, so that a model that cannot be fitted fails at the start.
         return [
             Task(model=model, split=split, train=train, test=test, seed=seeds[split])
-            for split, (train, test) in zip(numbers, splits.packed, strict=True)
+            for split, (train, test) in enumerate(splits.packed)
             for model in models
         ]
 
-    def _draw_halves(self, n_folds: int, n_halvings: int) -> Iterator[Splits]:
-        (seed,) = derive_seeds(self.seed, 1, for_halves=True)
-        return draw_halves(self.setup, n_folds=n_folds, n_halvings=n_halvings, seed=seed)
+    @property
+    def may_fit_halves(self) -> bool:
+        """Whether the test uses halves, and these splits can have them."""
+        is_possible = not (self.design.time_ordered or self.design.lack_for_check)
+        return is_possible and self.ttest_method != "corrected"
 
     def run(
-        self,
-        options: Options,
-        *,
-        is_ranking: bool,
-        memory: Any,
-        n_jobs: int | None,
-        verbose: int,
-        stop: StoppingRule | None = None,
+        self, *, memory: Any, n_jobs: int | None, verbose: int, stop: StoppingRule | None = None
     ) -> CVRecord:
+        """Fit the main splits, and then the halves of the models that need them."""
         work, n_models = self.setup.work, len(self.models)
         verbose = check_int("verbose", int(verbose) if isinstance(verbose, bool) else verbose, 0)
         tasks = self._tasks(self.splits, range(n_models), for_halves=False)
         cache, n_fits = open_cache(memory, work, self.random_state), len(tasks)
-        if self.ttest_method == "half_sample":
-            n_fits += 2 * HALF_SAMPLE_HALVINGS * (self.splits.n_folds or 0) * n_models
+        if self.may_fit_halves:
+            n_fits += 2 * self._n_halvings * folds_in_half(self.splits, self.setup) * n_models
         step = len(tasks) // self.splits.n_repeats if stop else len(tasks)
         fits: list[Fit] = []
         with Runner(work, cache=cache, n_jobs=n_jobs, verbose=verbose, n_fits=n_fits) as runner:
@@ -161,56 +162,66 @@ class Experiment:
                 fits += runner.run(tasks[start : start + step])
             splits = self.splits.first(self.splits.n_repeats * len(fits) // len(tasks))
             record = self._record(splits, fits, may_stop=stop is not None)
-            score = partial(self._fit_halves, runner, fits[0])
-            return self.add_halves(record, options, score, is_ranking=is_ranking)
-
-    def add_halves(
-        self, record: CVRecord, options: Options, score: HalvesScorer, *, is_ranking: bool = False
-    ) -> CVRecord:
-        """Give a record of the main splits the half-samples that its test asks for."""
-        models = list(range(len(record.names)))
-        if self.ttest_method == "half_sample":
-            splits = next(self._draw_halves(self.splits.n_folds or 0, HALF_SAMPLE_HALVINGS))
-            return replace(record, halves=replace(score(splits, models), is_sequential=False))
-        if self.ttest_method != "auto" or self.design.lack_for_check:
-            return record
-        steps = self._draw_halves(folds_for_check(self.splits, self.setup), HALVINGS_A_STEP)
-        for _ in range(MAX_HALVINGS // HALVINGS_A_STEP):
-            errors = record.halves.errors if record.halves else {}
-            among = {model for model in models if record.names[model] not in errors}
-            evidence = CVEvidence(record, CVTests(ttest_method="auto"))
-            if not (models := sorted(evidence.unsettled(options, among, is_ranking=is_ranking))):
-                break
-            record = with_more_halves(record, score(next(steps), models), models)
+            if models := self._models_to_check(record):
+                record = replace(record, halves=self._fit_halves(runner, record, models))
         return record
 
-    def _fit_halves(self, runner: Runner, sample: Fit, splits: Splits, models: list[int]) -> Halves:
-        """`sample` is any fit, which shows what the others hold."""
-        tasks, errors = self._tasks(splits, models, for_halves=True), {}
-        if self.ttest_method == "auto":
-            n_per_half = splits.repeat_of.count(splits.repeat_of[0])
-            runner.expect((2 * MAX_HALVINGS * n_per_half - splits.kept[0]) * len(models))
-            # A filter that turns warnings into errors must not change the answer.
-            with collected_warnings(filters=[]):
-                attempts = runner.attempt(tasks)
-            fits = []
-            for task, fit in zip(tasks, attempts, strict=True):
-                if isinstance(fit, Failure):
-                    errors[self.setup.work.names[task.model]] = fit.error
-                # The scores of a model that failed are blanked when they join the record.
-                fits.append(sample if isinstance(fit, Failure) else fit)
-        else:
+    @property
+    def _n_halvings(self) -> int:
+        return N_HALVINGS["half_sample" if self.ttest_method == "half_sample" else "checked"]
+
+    def _models_to_check(self, record: CVRecord) -> list[int]:
+        """Return the models to fit on halves. That follows from the scores, never the question."""
+        models = list(range(len(record.names)))
+        if not self.may_fit_halves:
+            return []
+        if self.ttest_method == "half_sample" or record.segments:
+            return models
+        evidence = CVEvidence(record)
+        leader = int(evidence.scores(next(iter(record.scores))).argmax())
+        n_folds = equivalent_folds(record.design.n_folds, record.test_train_ratio)
+        is_spared = np.ones(len(models), bool)
+        for metric in record.scores:
+            gaps = evidence.estimate(metric, Question(), leader, models)
+            is_spared &= is_overwhelming(gaps.difference, gaps.scale, n_folds)
+            if len(models) > 2:  # a row that leads on a metric may be tested against a third
+                is_spared &= np.greater(gaps.difference, 0)
+        rivals = [model for model in models if model != leader and not is_spared[model]]
+        return sorted([leader, *rivals]) if rivals else []
+
+    def _fit_halves(self, runner: Runner, record: CVRecord, models: list[int]) -> Halves:
+        """Score some models on halves. The others get NaN, as does one that fails on any half."""
+        (seed,) = derive_seeds(self.seed, 1, for_halves=True)
+        splits = draw_halves(self.setup, self.splits, n_halvings=self._n_halvings, seed=seed)
+        tasks = self._tasks(splits, models, for_halves=True)
+        runner.expect(len(tasks))
+        fits: Sequence[Fit | Failure]
+        if self.ttest_method == "half_sample":
             try:
                 fits = runner.run(tasks)
             except Exception as error:
                 error.add_note("That split is a half-sample, which holds half of the rows.")
                 raise
-        return Halves(
-            splits=splits,
-            scores=gather_scores(fits, len(models)),
-            segment_scores=_gather_segment_scores(fits, len(models)),
-            errors=errors,
-        )
+        else:
+            # A filter that turns warnings into errors must not change the answer.
+            with collected_warnings(filters=[]):
+                fits = runner.attempt(tasks)
+
+        def blank(main: dict[str, Array]) -> dict[str, Array]:
+            return {key: np.full((*x.shape[:-1], len(splits)), np.nan) for key, x in main.items()}
+
+        scores, segment_scores, errors = blank(record.scores), blank(record.segment_scores), {}
+        for place, model in enumerate(models):
+            attempts = fits[place :: len(models)]
+            if failures := [fit for fit in attempts if isinstance(fit, Failure)]:
+                errors[record.names[model]] = failures[0].error
+                continue
+            own_fits = cast(list[Fit], attempts)
+            for metric, values in gather_scores(own_fits, 1).items():
+                scores[metric][model] = values[0]
+            for metric, values in _gather_segment_scores(own_fits, 1).items():
+                segment_scores[metric][model] = values[0]
+        return Halves(splits=splits, scores=scores, segment_scores=segment_scores, errors=errors)
 
     def _record(self, splits: Splits, fits: list[Fit], *, may_stop: bool) -> CVRecord:
         setup, names, segments = self.setup, self.setup.work.names, self.setup.work.segments
@@ -223,6 +234,10 @@ class Experiment:
             n_dropped_repeats=splits.n_dropped_repeats,
             n_planned_repeats=self.splits.n_repeats if may_stop else None,
         )
+        findings = self.findings
+        # Only the fits tell that the models predict quantiles, which a scorer may insist on.
+        if n_columns := next((fit.n_columns for fit in fits if fit.n_columns), None):
+            findings = findings | self._of_direction(n_columns)
         return CVRecord(
             names=names,
             scores=gather_scores(fits, len(names)),
@@ -231,7 +246,7 @@ class Experiment:
             fit_times=np.reshape([fit.seconds for fit in fits], (-1, len(names))).T.copy(),
             design=design,
             scorer_names=setup.scorer_names,
-            findings=self.findings,
+            findings=findings,
             run=gather_run(setup, self.models, splits, fits, self.seed),
             segments=dict(zip(segments.names, map(len, segments.members()), strict=True))
             if segments
@@ -303,13 +318,16 @@ def gather_run(
 
 def _gather_predictions(
     setup: Setup, splits: Splits, by_model: list[Sequence[Fit]]
-) -> Encoded | Array:
+) -> Encoded | Array | None:
+    """Return the out-of-fold predictions, unless some are unlike the target."""
+    if setup.y is None or not all(fit.predictions.shape[0] for fit in chain(*by_model)):
+        return None
     labels = None
     if isinstance(setup.y, Encoded):
         parts = (fit.predictions for fits in by_model for fit in fits)
         predicted = (x for part in parts if isinstance(part, Encoded) for x in part.values)
         labels = join_labels(setup.y.values, predicted)
-    shape = len(by_model), splits.n_repeats, *setup.work.y.shape
+    shape = len(by_model), splits.n_repeats, *setup.y.shape
     stored = np.zeros(shape, np.float64 if labels is None else code_type(len(labels)))
     for split, test in enumerate(splits.tests()):
         for model, fits in enumerate(by_model):

@@ -1,49 +1,48 @@
-"""Folds inside disjoint halves of the data, stratified and grouped like the main folds."""
+"""The splits of the check: folds inside disjoint halves, stratified and grouped as the main ones.
 
-from collections.abc import Iterator
-from itertools import count
+`estimates.py` turns their scores into a variance.
+"""
+
 from typing import Any
 
 import numpy as np
 from sklearn.model_selection import PredefinedSplit
 
-from .._utils.labels import Encoded
-from .._utils.text import counted
 from .._utils.validation import Array
-from .estimates import MAX_FOLDS, equivalent_folds
+from .estimates import MAX_HALF_FOLDS, equivalent_folds
 from .setup import Setup
 from .splits import Splits, deal_groups, deal_rows, is_from_sklearn, is_number_of_folds
 
 MIN_FOLDS = 3
-MIN_REPEATS, MIN_ROWS = 3, 50  # for ttest_method="half_sample"
 
 
-def draw_halves(setup: Setup, *, n_folds: int, n_halvings: int, seed: int) -> Iterator[Splits]:
-    """Yield the splits of `n_halvings` more halvings each time. Each half counts as one repeat."""
-    n_rows, rng = len(setup.work.y), np.random.default_rng(seed)
+def draw_halves(setup: Setup, main: Splits, *, n_halvings: int, seed: int) -> Splits:
+    """Return the splits of so many halvings. Each half counts as one repeat.
+
+    With one seed, more halvings begin with the same splits as fewer, so a cache reuses their fits.
+    """
+    n_rows, n_folds = main.n_rows, folds_in_half(main, setup)
     classes = np.zeros(n_rows, np.uint8) if setup.classes is None else setup.classes
     groups = setup.groups.codes if setup.groups else None
-    for start in count(step=2 * n_halvings * n_folds):
-        packed = []
-        for _ in range(n_halvings):
-            side = _deal(classes, groups, np.ones(n_rows, bool), 2, rng)
-            if groups is not None:
-                side = _with_enough_groups(side, groups, n_folds)
-            for half in (side == 0, side == 1):
-                folds = _deal(classes, groups, half, n_folds, rng)
-                for fold in range(n_folds):
-                    packed.append((np.packbits(half & (folds != fold)), np.packbits(folds == fold)))
-        positions = tuple(range(start, start + len(packed)))
-        yield Splits(
-            n_rows=n_rows,
-            packed=tuple(packed),
-            repeat_of=tuple(split // n_folds for split in positions),
-            n_folds=None,
-            test_train_ratio=1 / (n_folds - 1),
-            kept=positions,
-            n_dropped_repeats=0,
-            description="inside disjoint halves",
-        )
+    rng, packed = np.random.default_rng(seed), []
+    for _ in range(n_halvings):
+        side = _deal(classes, groups, np.ones(n_rows, bool), 2, rng)
+        if groups is not None:
+            side = _with_enough_groups(side, groups, n_folds)
+        for half in (side == 0, side == 1):
+            folds = _deal(classes, groups, half, n_folds, rng)
+            for fold in range(n_folds):
+                packed.append((np.packbits(half & (folds != fold)), np.packbits(folds == fold)))
+    return Splits(
+        n_rows=n_rows,
+        packed=tuple(packed),
+        repeat_of=tuple(split // n_folds for split in range(len(packed))),
+        n_folds=None,
+        test_train_ratio=1 / (n_folds - 1),
+        kept=tuple(range(len(packed))),
+        n_dropped_repeats=0,
+        description="inside disjoint halves",
+    )
 
 
 def _deal(
@@ -71,12 +70,12 @@ def _with_enough_groups(side: Array, groups: Array, n_folds: int) -> Array:
     return side_of_group[groups]
 
 
-def folds_for_check(main: Splits, setup: Setup) -> int:
+def folds_in_half(main: Splits, setup: Setup) -> int:
     """Return how many folds each half of the check holds."""
     n_units = len(setup.groups.values) if setup.groups else main.n_rows
     rarest = n_units if setup.classes is None else int(np.bincount(setup.classes).min())
     n_folds = equivalent_folds(main.n_folds, main.test_train_ratio)
-    return min(n_folds, MAX_FOLDS, n_units // 2, rarest // 2)
+    return min(n_folds, MAX_HALF_FOLDS, n_units // 2, rarest // 2)
 
 
 def lack_for_check(cv: Any, main: Splits, setup: Setup) -> str:
@@ -88,33 +87,8 @@ def lack_for_check(cv: Any, main: Splits, setup: Setup) -> str:
         return "the splitter's groups to be passed as groups="
     if equivalent_folds(main.n_folds, main.test_train_ratio) < MIN_FOLDS:
         return f"{MIN_FOLDS} folds or more"
-    if folds_for_check(main, setup) >= MIN_FOLDS:
+    if folds_in_half(main, setup) >= MIN_FOLDS:
         return ""
     if setup.groups and len(setup.groups.values) < 2 * MIN_FOLDS:
         return f"{2 * MIN_FOLDS} groups or more"
     return f"{2 * MIN_FOLDS} rows or more{'' if setup.classes is None else ' of each label'}"
-
-
-def lack_for_half_sample(cv: Any, main: Splits, setup: Setup) -> str:
-    """Return what ttest_method="half_sample" needs and does not get, or nothing."""
-    if setup.times is not None:
-        return "rows that can be shuffled; got times"
-    n_folds = main.n_folds or 0
-    if not is_number_of_folds(cv) or n_folds < MIN_FOLDS:
-        found = f"cv={cv}" if is_number_of_folds(cv) else f"a {type(cv).__name__}"
-        return f"cv to be a number of folds, {MIN_FOLDS} or more; got {found}"
-    enough = f"to fill {n_folds} folds in each half"
-    if setup.groups and len(setup.groups.values) < 2 * n_folds:
-        return f"{2 * n_folds} groups, {enough}; got {counted(len(setup.groups.values), 'group')}"
-    if not setup.groups and main.n_rows < (least := max(MIN_ROWS, 2 * n_folds)):
-        return f"at least {least} rows; got {counted(main.n_rows, 'row')}"
-    if isinstance(setup.y, Encoded) and setup.classes is not None:
-        sizes = np.bincount(setup.classes)
-        if sizes.min() < 2 * n_folds:
-            rarest = f"{sizes.min()} of {setup.y.values[sizes.argmin()]!r}"
-            return f"{2 * n_folds} rows of each label, {enough}; got {rarest}"
-    if main.n_repeats < MIN_REPEATS:
-        return (
-            f"n_repeats of {MIN_REPEATS} or more; got {counted(main.n_repeats, 'distinct repeat')}"
-        )
-    return ""

@@ -57,15 +57,18 @@ class Halves:
     scores: dict[str, Array]
     segment_scores: dict[str, Array] = field(default_factory=dict)
     errors: dict[str, str] = field(default_factory=dict)  # by name, of the models that failed
-    is_sequential: bool = True  # whether they were run only for as long as a call was open
+
+    @property
+    def n_halvings(self) -> int:
+        return self.splits.n_repeats // 2
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class CVRun:
     """What only sklcompare's own cross-validation can know."""
 
-    y: Encoded | Array
-    predictions: Encoded | Array  # (n_models, n_repeats, *y.shape)
+    y: Encoded | Array | None  # None unless it holds labels or numbers
+    predictions: Encoded | Array | None  # (n_models, n_repeats, *y.shape); None if unlike y
     groups: Encoded | None
     weights: dict[str, Array]  # of the metrics that were weighted
     models: tuple[ModelNotes, ...]
@@ -94,9 +97,11 @@ class CVRecord:
         In seconds.
     predictions : masked array of shape (n_models, n_repeats, ...)
         In the labels and row order of `y`, masked where a repeat did not test the row.
-        It is decoded on each access.
+        It is decoded on each access. It is None where some model's predictions are unlike `y`,
+        as several quantiles are.
     y, groups, sample_weight : ndarray
-        The target, the group ids, and the weights of the main score.
+        The target, the group ids, and the weights of the main score. A target is kept only if it
+        holds labels or numbers, and one with a single column is kept flat.
 
     Examples
     --------
@@ -129,7 +134,7 @@ class CVRecord:
 
     @property
     def y(self) -> Array | None:
-        return _decode(self.run.y) if self.run else None
+        return _decode(self.run.y) if self.run and self.run.y is not None else None
 
     @property
     def groups(self) -> Array | None:
@@ -141,7 +146,7 @@ class CVRecord:
 
     @property
     def predictions(self) -> np.ma.MaskedArray[Any, Any] | None:
-        if self.run is None or self.splits is None:
+        if self.run is None or self.run.predictions is None or self.splits is None:
             return None
         values = _decode(self.run.predictions)
         untested = np.expand_dims(~self.splits.tested(), tuple(range(2, values.ndim - 1)))
@@ -176,15 +181,11 @@ def select_models(record: CVRecord, models: Sequence[int]) -> CVRecord:
         )
     if run:
         stored = run.predictions
-        run = replace(
-            run,
-            models=tuple(run.models[model] for model in models),
-            predictions=(
-                replace(stored, codes=stored.codes[models])
-                if isinstance(stored, Encoded)
-                else stored[models]
-            ),
-        )
+        if isinstance(stored, Encoded):
+            stored = replace(stored, codes=stored.codes[models])
+        elif stored is not None:
+            stored = stored[models]
+        run = replace(run, models=tuple(run.models[model] for model in models), predictions=stored)
     return replace(
         record,
         names=tuple(record.names[model] for model in models),
@@ -194,37 +195,6 @@ def select_models(record: CVRecord, models: Sequence[int]) -> CVRecord:
         run=run,
         halves=halves,
     )
-
-
-def with_more_halves(record: CVRecord, new: Halves, models: Sequence[int]) -> CVRecord:
-    """Add halvings that hold a row for each of `models`. A model that failed loses them all."""
-    old, splits = record.halves, new.splits
-    errors = (old.errors if old else {}) | new.errors
-    has_failed = [name in errors for name in record.names]
-
-    def join(earlier: dict[str, Array], later: dict[str, Array]) -> dict[str, Array]:
-        joined = {}
-        for metric, scores in later.items():
-            padded = np.full((len(record.names), *scores.shape[1:]), np.nan)
-            padded[list(models)] = scores
-            joined[metric] = np.concatenate([earlier[metric], padded], -1) if old else padded
-            joined[metric][has_failed] = np.nan
-        return joined
-
-    if old:
-        splits = replace(
-            splits,
-            packed=old.splits.packed + splits.packed,
-            repeat_of=old.splits.repeat_of + splits.repeat_of,
-            kept=old.splits.kept + splits.kept,
-        )
-    halves = Halves(
-        splits=splits,
-        scores=join((old or new).scores, new.scores),
-        segment_scores=join((old or new).segment_scores, new.segment_scores),
-        errors=errors,
-    )
-    return replace(record, halves=halves)
 
 
 def class_predictions(record: CVRecord) -> Predictions | None:

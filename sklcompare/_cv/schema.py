@@ -84,8 +84,12 @@ def _record_fits(record: CVRecord) -> bool:
         return False
     if not (run := record.run):
         return record.splits is None
-    y, predictions = (x.codes if isinstance(x, Encoded) else x for x in (run.y, run.predictions))
-    return bool(record.splits and predictions.shape[1:] == (record.splits.n_repeats, *y.shape))
+    if not record.splits or run.predictions is None:
+        return bool(record.splits)
+    return run.y is not None and run.predictions.shape[1:] == (
+        record.splits.n_repeats,
+        *run.y.shape,
+    )
 
 
 DESIGN = Fields(
@@ -121,8 +125,8 @@ MODEL = Fields(
 RUN = Fields(
     CVRun,
     {
-        "y": _target("rows"),
-        "predictions": _target("models", "repeats", "rows"),
+        "y": Maybe(_target("rows")),
+        "predictions": Maybe(_target("models", "repeats", "rows")),
         "groups": Maybe(_encoded(USERS_VALUE, Numbers("u", "rows"))),
         "weights": Entries(TEXT, Numbers("f", "rows")),
         "models": Items(MODEL, "models"),
@@ -137,7 +141,6 @@ HALVES = Fields(
         "scores": Entries(TEXT, Numbers("f", "models", "half-sample splits")),
         "segment_scores": Entries(TEXT, Numbers("f", "models", "segments", "half-sample splits")),
         "errors": Entries(TEXT, TEXT),
-        "is_sequential": FLAG,
     },
 )
 RECORD = Fields(

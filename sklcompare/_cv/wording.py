@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
+import math
 from collections import Counter, defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from .._decision.ttest import TTestResult
+from .._decision.ttest import CAUTIOUS_VARIANCE, TTestResult
 from .._fscore import wording
 from .._fscore.result import FScoreTestResult
 from .._report import pair, ttest
@@ -18,6 +19,7 @@ from .._report.leaderboard import SettingText
 from .._report.ttest import ShownTest
 from .._utils.metrics import METRICS
 from .._utils.text import Table, counted, duration, listed, quoted, shown
+from .estimates import MIN_HALVINGS, equivalent_folds, is_overwhelming
 
 if TYPE_CHECKING:
     from .._decision.leaderboard import Leaderboard
@@ -32,18 +34,16 @@ MAX_MODELS = 10
 def blocks(result: Comparison) -> list[Block]:
     record = result.record
     readings = {metric: result.shown(metric) for metric in result.ttests}
+    remarks = [] if result.withheld else _check_paragraphs(result.evidence, _places_of_pair(result))
     found = [
         *pair.opening(result),
         *_borderline(result),
-        *map(Paragraph, _check_of_pair(result)),
+        *map(Paragraph, remarks),
         pair.posterior(result),
         pair.metrics_table(
             result,
             title=title(record, result.ttest),
-            notes=[
-                *variance_note(result.evidence.tests.ttest_method, _fallbacks(result)),
-                *weights_note(record, readings),
-            ],
+            notes=weights_note(record, readings),
         ),
         *pair.segments(result),
     ]
@@ -65,46 +65,48 @@ def _borderline(result: Comparison) -> list[Block]:
     return [Paragraph(ttest.borderline(subject=subject, confirm=_confirm(result.evidence)))]
 
 
-def _fallbacks(result: Comparison) -> list[str]:
-    if result.evidence.tests.ttest_method != "half_sample":
-        return []
-    return [result.shown(key).metric for key, x in result.ttests.items() if x.method == "corrected"]
-
-
-def _methods_used(result: Comparison) -> dict[str, list[str]]:
-    """Return where each method of the t-test was used, in words."""
-    used: dict[str, list[str]] = defaultdict(list)
+def _places_of_pair(result: Comparison) -> dict[str, str]:
+    """Return each way to an interval that was taken, and where: nothing if it was everywhere."""
+    places: dict[str, list[str]] = defaultdict(list)
     for metric, test in result.ttests.items():
-        used[test.method].append(f"on {result.shown(metric).metric}")
+        places[_way(test)].append(f"on {result.shown(metric).metric}")
     parts = (item for by_name in result.segments_by_metric.values() for item in by_name.items())
-    segments = {(part.ttest.method, name) for name, part in parts if part.ttest}
-    for method, count in Counter(method for method, _ in segments).items():
-        used[method].append(f"in {counted(count, 'segment')}")
-    return used
+    segments = [(_way(part.ttest), name) for name, part in parts if part.ttest]
+    for way, count in Counter(way for way, _ in dict.fromkeys(segments)).items():
+        places[way].append(f"in {counted(count, 'segment')}")
+    return {way: f" {listed(where)}" if len(places) > 1 else "" for way, where in places.items()}
 
 
-def _check_of_pair(result: Comparison) -> list[str]:
-    is_single = len(result.ttests) == 1 and not result.segments
-    calls = {
-        method: "The call" if is_single else f"The call {listed(places)}"
-        for method, places in _methods_used(result).items()
-    }
-    return [] if result.withheld else _check_sentences(result.evidence, calls)
+def _way(test: TTestResult) -> str:
+    """Return a test's method, but tell apart the reasons for which one is widened."""
+    if test.method != "widened":
+        return "checked" if test.method == "half_sample" else test.method
+    if test.scale == 0:
+        return "corrected"  # there was no noise to widen
+    n_folds = equivalent_folds(test.n_folds, test.test_train_ratio)
+    corrected_scale = test.scale / math.sqrt(CAUTIOUS_VARIANCE)
+    is_spared = is_overwhelming(test.mean_difference, corrected_scale, n_folds)
+    return "overwhelming" if is_spared else "widened"
 
 
-def _check_sentences(evidence: CVEvidence, calls: Mapping[str, str]) -> list[str]:
-    """Say which calls were checked and at what cost, and how to sharpen those that were widened."""
-    record, sentences = evidence.record, []
-    if "checked" in calls and record.halves:
-        n_fits = np.isfinite(next(iter(record.halves.scores.values()))).sum()
+def _check_paragraphs(evidence: CVEvidence, places: Mapping[str, str]) -> list[str]:
+    """Say which intervals were checked and at what cost, and why the others were widened."""
+    halves, sentences = evidence.record.halves, []
+    if "checked" in places and halves:
+        n_fits = np.isfinite(next(iter(halves.scores.values()))).sum()
         sentences.append(
-            f"{calls['checked']} was checked by measuring its noise on halves of the data, which "
-            f"took {n_fits:,} more fits."
+            f"The interval{places['checked']} was checked on halves of the data, which took "
+            f"{n_fits:,} more fits."
         )
-    if "widened" in calls:
+    if "overwhelming" in places:
         sentences.append(
-            f"{calls['widened']} could not be checked on halves of the data, so its interval was "
-            f"widened; {_way_to_check(evidence)}."
+            f"The difference{places['overwhelming']} is so far beyond its noise that its interval "
+            "was widened instead of being checked on halves of the data."
+        )
+    if "widened" in places:
+        sentences.append(
+            f"The interval{places['widened']} could not be checked on halves of the data, so it "
+            f"was widened; {_way_to_check(evidence)}."
         )
     return [" ".join(sentences)] if sentences else []
 
@@ -122,8 +124,17 @@ def _way_to_check(evidence: CVEvidence) -> str:
                 f"the check needs {shown(shown_name)} to work on half of the rows, where it failed "
                 f"({shown(errors[name].rstrip('.'), 160)})"
             )
-    door = "ModelComparator on this pair" if evidence.picked_from else "a new run"
-    return f"{door} can check it, with ttest_method='auto' and the gate on that metric and ROPE"
+    if record.segments and _has_all_halves(record):
+        return "the check needs a segment to have scores within each half"
+    if evidence.picked_from and evidence.tests.ttest_method == "auto":
+        return "ModelComparator on this pair checks it"
+    return "a new run with the default ttest_method='auto' checks it"
+
+
+def _has_all_halves(record: CVRecord) -> bool:
+    if not record.halves or record.halves.n_halvings < MIN_HALVINGS:
+        return False
+    return bool(np.isfinite(next(iter(record.halves.scores.values()))).all())
 
 
 def _early_stop(result: Comparison) -> list[str]:
@@ -162,8 +173,7 @@ def methods(result: Comparison) -> str:
     sentences = [
         evaluation(" and ".join(reading.names), record, readings),
         *_early_stop(result),
-        test_method(result.evidence, result.ttest, _methods_used(result)),
-        *fallback_note(_fallbacks(result)),
+        test_method(result.evidence, result.ttest, _places_of_pair(result)),
         *pair.decision_method(result),
     ]
     if result.segments:
@@ -225,29 +235,11 @@ def weights_note(record: CVRecord, readings: Mapping[str, ShownTest]) -> list[st
 
 def _confirm(evidence: CVEvidence) -> str:
     """Say how to confirm a borderline call."""
-    record = evidence.record
-    if evidence.tests.ttest_method == "half_sample":
-        return "half-samples could not measure it, so only fresh data can confirm it"
-    if record.design.time_ordered:
+    if evidence.record.design.time_ordered:
         return "a later period can confirm it"
-    if record.halves:
+    if _has_all_halves(evidence.record):
         return "retest(ttest_method='auto') checks it, with no further fit"
-    if record.run and not record.design.lack_for_check:
-        return "the default ttest_method='auto' checks it, at the cost of more fits"
     return _way_to_check(evidence)
-
-
-def variance_note(method: str | None, fallbacks: Sequence[str]) -> list[str]:
-    if method == "half_sample" and not fallbacks:
-        return ["The variance was measured on half-samples."]
-    return fallback_note(fallbacks)
-
-
-def fallback_note(fallbacks: Sequence[str]) -> list[str]:
-    if not fallbacks:
-        return []
-    where = listed(fallbacks)
-    return [f"Half-samples showed no variance for {where}, so there the corrected test stands in."]
 
 
 def evaluation(models: str, record: CVRecord, readings: Mapping[str, ShownTest]) -> str:
@@ -278,8 +270,8 @@ def evaluation(models: str, record: CVRecord, readings: Mapping[str, ShownTest])
     )
 
 
-def test_method(evidence: CVEvidence, test: TTestResult, used: Collection[str]) -> str:
-    """`used` holds the methods of all the result's tests."""
+def test_method(evidence: CVEvidence, test: TTestResult, ways: Collection[str]) -> str:
+    """`ways` holds the way to the interval of each of the result's tests."""
     if evidence.has_blocks:
         return (
             "The splits form a backtest, so neighbouring folds were joined into at "
@@ -288,15 +280,6 @@ def test_method(evidence: CVEvidence, test: TTestResult, used: Collection[str]) 
             "Student's t posterior with 1.5 times the variance that the blocks' means give. That "
             "factor and the rule for the number of blocks are sklcompare's own, and empirical."
         )
-    if evidence.tests.ttest_method == "half_sample":
-        return (
-            "The mean difference of the fold scores was read as a Student's t posterior, with its "
-            "variance measured on half-samples: ten times, the data were dealt into two disjoint "
-            f"halves, with a {test.n_folds}-fold cross-validation inside each. This builds on the "
-            "half-sample variance of Nadeau and Bengio (2003); its scaling to the full data, by "
-            "the ratio of the fold variances and a factor of 1.2, is sklcompare's own, and "
-            "empirical."
-        )
     repeated = ", in its form for repeated folds (Bouckaert and Frank 2004)" if test.n_folds else ""
     published = (
         "Fold scores were compared with a t-test whose variance is corrected for overlapping "
@@ -304,19 +287,22 @@ def test_method(evidence: CVEvidence, test: TTestResult, used: Collection[str]) 
         f"{test.test_train_ratio:.3g}, and read as a Bayesian posterior (Corani and Benavoli 2015)."
     )
     sentences, halves = [published], evidence.record.halves
-    if "checked" in used and halves:
-        n_halves = halves.splits.n_repeats
+    if "checked" in ways and halves:
         sentences.append(
-            "Where a larger variance could have changed a call, it was checked on half-samples: up "
-            f"to {n_halves // 2} times, the data were dealt into two disjoint halves, with a "
-            f"{len(halves.splits) // n_halves}-fold cross-validation inside each, and the variance "
-            "was raised where they showed more. This builds on the half-sample variance of Nadeau "
-            "and Bengio (2003); its scaling to the full data is sklcompare's own, and empirical."
+            "That variance was revised by the noise that half-samples showed: "
+            f"{halves.n_halvings} times, the data were dealt into two disjoint halves, with a "
+            f"{len(halves.splits) // halves.splits.n_repeats}-fold cross-validation inside each. "
+            "This builds on the half-sample variance of Nadeau and Bengio (2003); its scaling to "
+            "the full data is sklcompare's own, and empirical."
         )
-    if "widened" in used:
+    reasons = {
+        "overwhelming": "a difference was far beyond its noise",
+        "widened": "half-samples were lacking",
+    }
+    if cases := [reason for way, reason in reasons.items() if way in ways]:
         sentences.append(
-            "Where a call needed a check on half-samples and had none, the variance was tripled; "
-            "that factor is sklcompare's own, and empirical."
+            f"Where {' or '.join(cases)}, the corrected variance was tripled; that factor is "
+            "sklcompare's own, and empirical."
         )
     return " ".join(sentences)
 
@@ -340,26 +326,25 @@ def _recipes(record: CVRecord) -> list[str]:
 
 
 def ranking_text(board: Leaderboard, evidence: CVEvidence) -> SettingText:
-    record, method = evidence.record, evidence.tests.ttest_method
-    leader = {board.metric: board.shown(board.leader)}
+    record, leader = evidence.record, {board.metric: board.shown(board.leader)}
     shown_name = dict(zip(evidence.names, evidence.shown_names, strict=True))
-    used: dict[str, list[str]] = defaultdict(list)
-    for row in board.rows:
-        used[row.ttest.method].append(shown_name[row.name])
-    fallbacks = used.get("corrected", []) if method == "half_sample" else []
-    calls = {way: f"The call on {listed(names)}" for way, names in used.items()}
-    if method == "auto" and board.segments and record.halves:
-        calls.setdefault("checked", "The ranking of the segments")
+    rivals: dict[str, list[str]] = defaultdict(list)
+    for row in board.rows[1:]:
+        rivals[_way(row.ttest)].append(shown_name[row.name])
+    places = {way: f" between the leader and {listed(names)}" for way, names in rivals.items()}
+    if len(places) == 1:
+        places = dict.fromkeys(places, " between the leader and each other model")
+    if board.segments and record.halves and evidence.tests.ttest_method != "corrected":
+        places.setdefault("checked", " in each segment")
     return SettingText(
         title=title(record, board.leader.ttest),
-        notes=[*variance_note(method, fallbacks), *weights_note(record, leader)],
+        notes=weights_note(record, leader),
         method=[
             evaluation(counted(len(board.rows), "model"), record, leader),
-            test_method(evidence, board.leader.ttest, calls),
-            *fallback_note(fallbacks),
+            test_method(evidence, board.leader.ttest, places),
         ],
         provenance=provenance(record),
         recipes=_recipes(record),
         confirm=_confirm(evidence),
-        remarks=[] if board.withheld else _check_sentences(evidence, calls),
+        remarks=[] if board.withheld else _check_paragraphs(evidence, places),
     )

@@ -343,9 +343,7 @@ def _standings(
     """Test each model against the best, on all the rows or in a segment, given with its scores."""
     segments, scores = ([segment[0]], segment[1]) if segment else (None, evidence.scores(metric))
     models = order_models(scores, is_loss=metric in options.losses, favoured=favoured)
-    question = options.question(
-        metric, main=metric, baseline=scores[models[0]], n_ranked=len(models)
-    )
+    question = options.question(metric, main=metric, baseline=scores[models[0]])
     ttests = evidence.ttests(metric, question, models[0], models, segments)
     if "constant_difference" not in options.accept:
         # There is no noise to judge such a difference by, so that row stays in the running.

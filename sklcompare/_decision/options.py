@@ -57,9 +57,7 @@ class Options:
             return list(dict.fromkeys([main, *metrics]))
         return self.guarded(main, metrics)
 
-    def question(
-        self, metric: str, *, main: str, baseline: float | Array, n_ranked: int = 0
-    ) -> Question:
+    def question(self, metric: str, *, main: str, baseline: float | Array) -> Question:
         """`baseline` is the score, or each segment's, that a relative ROPE is a share of."""
         rope = self.ropes(main).get(metric, 0.0)
         return Question(
@@ -67,7 +65,6 @@ class Options:
             confidence_level=self.confidence_level,
             alternative=self.alternative,
             greater_is_better=metric not in self.losses,
-            n_ranked=n_ranked,
         )
 
 

@@ -1,11 +1,16 @@
-"""How much data an answer takes, given that an interval narrows with the root of the rows."""
+"""How much data an answer takes, given that an interval narrows with the root of the rows.
+
+The formulas are those of "Rows needed" in docs/methods.md.
+"""
 
 import math
+from typing import Any
 
+from scipy import stats
 from scipy.optimize import brentq
-from scipy.special import ndtr, ndtri
+from scipy.special import ndtri
 
-from .ttest import TTestResult, half_width
+from .ttest import N_HALVINGS, TTestResult, half_width
 
 USUAL_POWER = 0.8
 
@@ -22,16 +27,18 @@ def growth_to_clear(test: TTestResult, distance: float, power: float) -> float:
 
 
 def growth_to_equivalence(test: TTestResult, difference: float, power: float) -> float:
-    """Do the same for clearing both edges of the ROPE from the inside."""
+    """Return the factor on the rows for an interval to lie within both edges of the ROPE."""
     z_level, edges = _z_level(test), (test.rope - difference, test.rope + difference)
     # Missing neither edge is no harder than missing the nearer one half as often.
     enough = 2 * growth_to_clear(test, min(edges), (1 + power) / 2)
     if enough <= 1 or math.isinf(enough):
         return enough
 
+    needed = _errors_needed(test)
+
     def surplus(growth: float) -> float:
         error = half_width(test) / z_level / math.sqrt(growth)
-        return float(sum(ndtr(edge / error - z_level) for edge in edges)) - 1 - power
+        return float(sum(needed.cdf(edge / error) for edge in edges)) - 1 - power
 
     return 1.0 if surplus(1) >= 0 else float(brentq(surplus, 1, enough))
 
@@ -45,7 +52,18 @@ def growth_with_floor(test: TTestResult, growth: float, least_half_width: float)
 
 
 def _distance_needed(test: TTestResult, power: float) -> float:
-    return max(1 + float(ndtri(power)) / _z_level(test), 0) * half_width(test)
+    return max(float(_errors_needed(test).ppf(power)), 0) / _z_level(test) * half_width(test)
+
+
+def _errors_needed(test: TTestResult) -> Any:
+    """Return the law of how many standard errors from an edge the truth must lie to clear it.
+
+    A scale that was measured on a few halvings is itself noisy, and a plan made from a lucky one
+    falls short. Averaged over that noise, the normal law becomes a noncentral t.
+    """
+    if test.method in N_HALVINGS:
+        return stats.nct(N_HALVINGS[test.method], _z_level(test))
+    return stats.norm(_z_level(test))
 
 
 def _z_level(test: TTestResult) -> float:

@@ -18,6 +18,8 @@ TTestMethod: TypeAlias = Literal[
 
 # Unstable learners make the corrected test's variance too small by up to about this factor.
 CAUTIOUS_VARIANCE = 3
+# The halvings of the data on which each method measures the variance; chosen by simulation.
+N_HALVINGS: dict[TTestMethod, int] = {"checked": 6, "half_sample": 10}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -41,7 +43,6 @@ class Question:
     confidence_level: float = 0.95
     alternative: Alternative = "two-sided"
     greater_is_better: bool = True
-    n_ranked: int = 0  # the models of a leaderboard, whose leader is A; 0 for a pair
 
 
 @dataclass(frozen=True, repr=False)
@@ -71,8 +72,9 @@ class TTestResult:
     rope, n_folds, test_train_ratio, alternative, greater_is_better, confidence_level
         The options of the test. `rope` is in the metric's units.
     method : {"corrected", "checked", "widened", "half_sample", "blocks", "jackknife", "bootstrap"}
-        Where the scale comes from. A close call of the corrected test is "checked" on halves of
-        the data or, where that cannot be done, "widened". A backtest is tested in "blocks".
+        Where the scale comes from. By default the corrected test's is "checked" on halves of the
+        data. It is "widened" where the difference is overwhelming, or where there can be no
+        halves. A backtest is tested in "blocks".
     n_splits : int or None
         The number of cross-validation scores of each model; None on a held-out set.
     borderline : bool

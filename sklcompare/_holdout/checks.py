@@ -176,7 +176,7 @@ def of_truth(held_out: HeldOutSet) -> Findings:
     """Return what holds for any models. The estimates decide later what some of it means."""
     findings: Findings = {"reversed_scorer": {"metrics": held_out.reversed_metrics()}}
     truth, weights = held_out.truth, held_out.truth.layout.weights
-    if held_out.is_multioutput or held_out.is_text:
+    if not held_out.is_plain:
         return findings
     takes_labels = _takes_labels(held_out)
     if takes_labels or any("predict" not in metric.methods for metric in held_out.metrics):
@@ -235,7 +235,7 @@ def of_signs(systems: Sequence[Sequence[Signs]], metrics: Mapping[str, MetricRow
 
 
 def signs_of(held_out: HeldOutSet) -> tuple[Signs, ...]:
-    if held_out.is_multioutput or held_out.is_text:
+    if not held_out.is_plain:
         return ()
     of_scores = [metric for metric in held_out.metrics if "predict" not in metric.methods]
     found = []

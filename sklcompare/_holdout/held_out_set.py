@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
@@ -12,15 +11,18 @@ import numpy as np
 from scipy import sparse
 from sklearn.utils import indexable
 
-from .._utils.frames import labelled_like
+from .._utils.frames import labelled_like, unboxed
 from .._utils.labels import (
+    FEW_LABELS,
     MAX_PADDED_TEXT,
     Encoded,
     Label,
     encode,
     encode_labels,
+    has_fractions,
     join_labels,
     label_array,
+    seem_labels,
 )
 from .._utils.metrics import LIKELIHOOD_RATIOS
 from .._utils.probes import Probe
@@ -33,13 +35,11 @@ from .truth import (
     Truth,
     check_probabilities,
     flag_label,
-    has_fractions,
     read_class_columns,
 )
 
 # type_of_target takes two classes for a binary problem, whose scorers pick one column.
 MULTILABEL_CLASSES = np.arange(3)
-FEW_LABELS = 20
 MIN_WORDS = 3  # of a sentence, on average
 
 TruthAndOutputs: TypeAlias = tuple[Any, ...]
@@ -73,6 +73,22 @@ class HeldOutSet:
     def is_multioutput(self) -> bool:
         return bool(self.truth.array.ndim == 2)
 
+    @property
+    def is_plain(self) -> bool:
+        """Whether each row has one label or number, true and predicted, as most checks need."""
+        return not (self.is_multioutput or self.is_for_own_scorers or self.is_text)
+
+    @cached_property
+    def is_for_own_scorers(self) -> bool:
+        """Whether only the user's scorers can read the rows: of quantiles, say, or of survival."""
+        if any(metric.target for metric in self.metrics if "predict" in metric.methods):
+            return False
+        if self.truth.array.dtype.names:
+            return True
+        if not all("predict" in model.by_method for model in self.models):
+            return False
+        return any(array.shape != self.truth.array.shape for array in self._unchecked)
+
     @cached_property
     def is_text(self) -> bool:
         """Whether the rows hold free text, such as translations, rather than labels."""
@@ -95,28 +111,24 @@ class HeldOutSet:
     @cached_property
     def predicts_labels(self) -> bool:
         """Whether every model's `predict` is known, and holds labels."""
-        if not all("predict" in model.by_method for model in self.models) or self.is_text:
+        if not all("predict" in model.by_method for model in self.models):
+            return False
+        if self.is_for_own_scorers or self.is_text:
             return False
         targets = {metric.target for metric in self.metrics if "predict" in metric.methods}
         if "labels" in targets or self.kind:
             return "labels" in targets or self.kind == "labels"
         if "numbers" in targets:
             return False
-        if any(has_fractions(a) or a.shape != self.truth.array.shape for a in self._unchecked):
+        if any(map(has_fractions, self._unchecked)):
             return False
         return any(metric.target == "labels" for metric in self.metrics) or self._seem_labels
 
     @property
     def _seem_labels(self) -> bool:
-        """Go by the truth alone: counts take many values, and labels few."""
-        array = self.truth.array
-        if self.kind or has_fractions(array):
+        if self.kind or self.truth.array.dtype.names:
             return self.kind == "labels"
-        if self.is_multioutput:
-            return bool(array.min() >= 0 and array.max() <= 1)
-        labels = self.truth.labels.values
-        few = max(FEW_LABELS, math.sqrt(self.truth.layout.n_rows))
-        return isinstance(labels[0], str) or len(labels) <= few
+        return seem_labels(self.truth.layout.keep(self.truth.array))
 
     @property
     def _unchecked(self) -> list[Any]:
@@ -255,8 +267,10 @@ class HeldOutSet:
             predicted = [keep(encoded.decode()) for encoded in self._predicted_texts]
             return predicted, self._true_texts.decode(), None
         takes_labels = metric.target == "labels" or (not metric.target and self.predicts_labels)
-        if metric.takes_model:
-            takes_labels = self._seem_labels
+        if truth.array.dtype.names:
+            return list(map(keep, self._unchecked)), truth.array, None
+        if metric.takes_model or (self.is_for_own_scorers and "predict" in methods):
+            takes_labels = self._seem_labels and (metric.takes_model or self.kind == "labels")
             outputs = list(map(keep, self._unchecked))
         elif self.is_multioutput:
             outputs = self._matrices(methods)
@@ -299,28 +313,46 @@ class HeldOutSet:
         layout = self.truth.layout
         scorer = metric.scorer if layout.weights is None else weighted_scorer(metric)
         X = indexable(layout.inputs["X"])[0] if metric.takes_model else None
-        y = (
-            truth
-            if sparse.issparse(truth)
-            else labelled_like(layout.inputs[self.truth.name], truth)
-        )
-        probe = partial(
-            Probe, classification=classes is not None or self.is_text, X=X, rows=layout.kept
-        )
-        scorer = probe(y).prepare({metric.name: scorer}, self.truth.pos_label)[metric.name]
-        # A resample repeats an index's values, so an array is safer wherever it will do.
-        if y is not truth and not metric.takes_model:
-            y = truth if parts_of(scorer).is_from_sklearn or probe(truth).runs(scorer) else y
-        is_own = metric.scorer_name is None
+        y, is_reversed = truth, False
+        if not parts_of(scorer).is_from_sklearn:
+            y = self._as_given(truth)
+        if not truth.dtype.names:  # a probe makes up labels or numbers
+            probe = Probe(
+                y,
+                classification=classes is not None or self.is_text,
+                X=X,
+                rows=layout.kept,
+                n_columns=self._n_columns,
+            )
+            scorer = probe.prepare({metric.name: scorer}, self.truth.pos_label)[metric.name]
+            if metric.scorer_name is None:
+                is_reversed = bool(probe.reversed_metrics({metric.name: scorer}))
         return OutputScorer(
             name=metric.name,
             scorer=scorer,
-            is_reversed=is_own and bool(probe(y).reversed_metrics({metric.name: scorer})),
+            is_reversed=is_reversed,
             truth=truth,
             y=y,
             classes=classes,
             X=X,
         )
+
+    def _as_given(self, truth: Any) -> Any:
+        """Return the target in the user's own container, shape and dtype, for their own scorer."""
+        given = self.truth.layout.inputs[self.truth.name]
+        if sparse.issparse(truth) or sparse.issparse(given):
+            return truth
+        # A list holds nothing that an array lacks. Dates, as labels, are predicted as text.
+        if not hasattr(given, "shape") or self.truth.array.dtype.kind in "mM":
+            return labelled_like(given, truth.reshape(np.shape(given)))
+        return unboxed(given, truth)
+
+    @property
+    def _n_columns(self) -> int | None:
+        """The numbers that a model predicts for each value of the target, if they are several."""
+        if self.is_multioutput or not self.is_for_own_scorers:
+            return None
+        return next((array.shape[1] for array in self._unchecked if array.ndim == 2), None)
 
     def reversed_metrics(self) -> tuple[str, ...]:
         """Return those of the user's own metrics that reward error."""

@@ -6,12 +6,13 @@ from typing import Any
 
 import numpy as np
 
+from .._utils.default_scoring import default_scoring
 from .._utils.frames import check_same_order, count_rows
-from .._utils.labels import check_label_list
-from .._utils.scorers import HeldOutMetric, read_metrics
+from .._utils.labels import FEW_LABELS, check_label_list, has_fractions
+from .._utils.scorers import HeldOutMetric, read_metrics, usual_metric
 from .._utils.tables import check_same_columns
 from .._utils.validation import Array, check_length
-from .held_out_set import FEW_LABELS, HeldOutSet
+from .held_out_set import HeldOutSet
 from .layout import RowOptions, read_layout
 from .outputs import (
     Outputs,
@@ -21,7 +22,7 @@ from .outputs import (
     methods_to_call,
     read_array,
 )
-from .truth import Truth, has_fractions
+from .truth import Truth
 
 MIN_MISSES, MAX_MISSES = 10, 10_000  # that are read to tell counts from classes
 NEAR_MISS_SHARE = 0.7  # of the distance between unrelated rows
@@ -110,8 +111,11 @@ def metrics_of_fitted(estimators: Mapping[str, Any], y: Any, scoring: Any) -> li
     """Refuse what are not fitted models of one kind, and return the metrics to score them by."""
     by_kind = {kind_of_fitted(name, model): name for name, model in estimators.items()}
     classification = "labels" in by_kind
-    if scoring is None and by_kind.keys() == {None}:
-        classification = not has_fractions(read_array("y", y))
+    if scoring is None:
+        array = read_array("y", y)
+        if by_kind.keys() == {None}:
+            classification = not has_fractions(array)
+        scoring = default_scoring(estimators, usual_metric(array, classification=classification))
     metrics = read_metrics(scoring, classification, has_models=True)
     if {"labels", "numbers"} <= by_kind.keys() and any("predict" in m.methods for m in metrics):
         raise ValueError(

@@ -351,11 +351,10 @@ def score_outputs(held_out: HeldOutSet, origin: Origin, resampling: Resampling) 
     metrics = {name: _or_refuse(name, plan) for name, plan in plans.items()}
 
     predicted, support = None, {}
-    is_single = not (held_out.is_multioutput or held_out.is_text)
-    if is_single and held_out.predicts_labels:
+    if held_out.is_plain and held_out.predicts_labels:
         codes, *outputs = held_out.label_codes
         predicted = MetricRows(scorer_name="f1_macro", truth=codes, outputs=tuple(outputs))
-    elif is_single and any(metric.target == "labels" for metric in held_out.metrics):
+    elif held_out.is_plain and any(metric.target == "labels" for metric in held_out.metrics):
         counts = np.bincount(truth.labels.codes).tolist()
         support = dict(sorted(zip(truth.labels.values, counts, strict=True)))
     order, main = laid_out["order"], next(iter(metrics.values()))

@@ -103,14 +103,6 @@ def flag_label(encoded: Encoded, label: Label) -> Array:
     return flags
 
 
-def has_fractions(array: Any) -> bool:
-    """Tell whether an unchecked array holds any number that is not whole."""
-    entries = array.data if sparse.issparse(array) else array
-    if entries.dtype.kind == "O":
-        entries = np.array([value for value in entries.flat if isinstance(value, float)])
-    return entries.dtype.kind == "f" and bool((np.floor(entries) < entries).any())
-
-
 @dataclass(frozen=True)
 class Columns:
     name: str  # of the argument

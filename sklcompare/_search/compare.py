@@ -16,8 +16,9 @@ from .._cv import checks
 from .._cv.evidence import CVEvidence
 from .._cv.record import CVRecord, Design, design_of
 from .._cv.scores import check_design, of_repeats
-from .._cv.setup import has_frozen_step, read_target, wants_groups
+from .._cv.setup import has_frozen_step, wants_groups
 from .._cv.splits import Splits, describe, draw_splits
+from .._cv.target import read_target
 from .._decision.diagnostics import Findings, warn_of_unsafe
 from .._decision.leaderboard import Leaderboard, LeaderboardRow
 from .._decision.options import Rope, check_options

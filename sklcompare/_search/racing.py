@@ -23,11 +23,11 @@ from sklearn.utils.validation import has_fit_parameter
 
 from .._cv.checks import of_order
 from .._cv.fitting.cache import open_cache
-from .._cv.fitting.fit import Failure, Fit, Task, Workload
+from .._cv.fitting.fit import Failure, Fit, Task, Workload, own_copy
 from .._cv.fitting.routing import route
 from .._cv.fitting.runner import Runner
 from .._cv.splits import Pairs, derive_seeds, draw_splits, is_number_of_folds
-from .._utils.estimators import default_names, seeded_clone
+from .._utils.estimators import default_names, forget_fit, seeded_clone
 from .._utils.frames import check_same_order, count_rows
 from .._utils.labels import Encoded, encode_groups, encode_labels
 from .._utils.metrics import UNNAMED
@@ -76,6 +76,7 @@ class _Racing(BaseEstimator):  # type: ignore[misc]
         -------
         self
         """
+        forget_fit(self)
         self._validate_params()
         if callable(self.refit):
             raise TypeError(
@@ -147,7 +148,9 @@ class _Racing(BaseEstimator):  # type: ignore[misc]
         if self.refit:
             best = clone(self.estimator).set_params(**clone(self.best_params_, safe=False))
             best, start = seeded_clone(best, seeds[0]), time.perf_counter()
-            best.fit(*((work.X,) if y is None else (work.X, work.y)), **work.routes.fit[0])
+            best.fit(
+                *((work.X,) if y is None else (work.X, work.y)), **own_copy(work.routes.fit[0])
+            )
             self.best_estimator_, self.refit_time_ = best, time.perf_counter() - start
             if hasattr(best, "feature_names_in_"):
                 self.feature_names_in_ = best.feature_names_in_
@@ -192,7 +195,7 @@ def _workload(search: _Racing, X: Any, y: Any, groups: Any, params: Mapping[str,
         name: indexable(value)[0] if sparse.issparse(value) or _is_bare_array(value) else value
         for name, value in params.items()
     }
-    routes = route([estimator], scorers, scoring is None, search.cv, groups, params)
+    routes = route([estimator], scorers, scoring is None, search.cv, groups, params, [{}])
     if not get_config()["enable_metadata_routing"]:
         routes.split["groups"] = groups
         for metric, scorer in scorers.items():
@@ -206,7 +209,6 @@ def _workload(search: _Racing, X: Any, y: Any, groups: Any, params: Mapping[str,
         scorers=scorers,
         routes=routes,
         classification=is_classifier(estimator),
-        keeps_predictions=False,
         scores_training_rows=search.return_train_score,
         optional_metrics=frozenset(() if search.error_score == "raise" else side_metrics),
     )
@@ -215,7 +217,7 @@ def _workload(search: _Racing, X: Any, y: Any, groups: Any, params: Mapping[str,
 def _refuse_if_reversed(search: _Racing, work: Workload) -> None:
     metric = _raced(search, work.scorers)
     given = search.scoring[metric] if isinstance(search.scoring, Mapping) else search.scoring
-    if not callable(given) or work.y is None or not (work.classification or is_regressor(search)):
+    if not callable(given) or not _has_plain_target(search, work):
         return
     probe = Probe(work.y, classification=work.classification, X=work.X, params=work.routes.score)
     reversed_metrics = probe.reversed_metrics({metric: given})
@@ -225,6 +227,13 @@ def _refuse_if_reversed(search: _Racing, work: Workload) -> None:
             "The scorer rates perfect predictions worst, so the worst candidate would win. For a "
             "loss, negate it or give make_scorer greater_is_better=False."
         )
+
+
+def _has_plain_target(search: _Racing, work: Workload) -> bool:
+    """Tell whether the candidates predict labels or numbers, on which our checks can run."""
+    if work.y is None or getattr(getattr(work.y, "dtype", None), "names", None):
+        return False
+    return bool(work.classification or is_regressor(search))
 
 
 def _is_bare_array(value: Any) -> bool:
@@ -275,7 +284,7 @@ def _refuse_leaks(
     search: _Racing, work: Workload, labels: Encoded | None, splits: Pairs, groups: Encoded | None
 ) -> None:
     target: Encoded | Array | None = labels
-    if work.y is not None and is_regressor(search):
+    if is_regressor(search) and _has_plain_target(search, work):
         target = as_floats("y", as_array("y", work.y))
     is_drawn = is_number_of_folds(search.cv)
     findings = of_order(work.X, work.y, target, splits, groups, is_shuffled=is_drawn)

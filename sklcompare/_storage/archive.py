@@ -18,7 +18,7 @@ from numpy.lib import format as npy
 from .._utils.validation import Array
 
 # Changing a schema takes a new VERSION, and an upgrade from the last one.
-FORMAT, VERSION = "sklcompare", 3
+FORMAT, VERSION = "sklcompare", 4
 MAX_COMPRESSION = 1032  # the most that deflate can reach
 
 

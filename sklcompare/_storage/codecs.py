@@ -1,6 +1,6 @@
 """The words in which schemas are written. Each checks a value on its way out and on its way in.
 
-A file's header is ``{"format": "sklcompare", "version": 3, "kind": ..., "result": {...}}``. In it
+A file's header is ``{"format": "sklcompare", "version": 4, "kind": ..., "result": {...}}``. In it
 a tuple is a list, a dict is a list of [key, value], an array is the name of an entry of the
 archive, a number that is not finite is text, and what is unknown is null.
 """

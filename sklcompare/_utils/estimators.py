@@ -7,19 +7,21 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
-from sklearn.base import clone, is_classifier, is_regressor
+from sklearn.base import clone
 from sklearn.compose import ColumnTransformer
 from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import Pipeline
+from sklearn.utils import get_tags
 
 from .text import listed, make_distinct, shown, without_addresses
 
 MAX_RECIPE, MAX_SETTINGS, MAX_DIFFERENCES = 3000, 8, 3
 UNSET = "deprecated"  # scikit-learn's default for a parameter that is on its way out
+SEARCH_PARAMETERS = {"estimator", "scoring", "refit", "error_score"}
 
 
-def check_estimators(estimators: Mapping[str, Any]) -> bool:
-    """Refuse what cannot be compared, and tell whether these are classifiers."""
+def check_estimators(estimators: Mapping[str, Any]) -> str | None:
+    """Refuse what cannot be compared. Return the task that their tags name, if any does."""
     for name, estimator in estimators.items():
         if isinstance(estimator, type):
             raise TypeError(f"{name} is a class; pass an instance instead: {estimator.__name__}().")
@@ -28,24 +30,34 @@ def check_estimators(estimators: Mapping[str, Any]) -> bool:
                 f"{name} is a FrozenEstimator, which is never refitted and would be scored on "
                 "its own training rows. For fitted models, use compare_fitted or rank_fitted."
             )
-        # Asked of the class, since a stack has no predict until it is fitted.
-        if not all(hasattr(type(estimator), method) for method in ("get_params", "fit", "predict")):
+        if not all(hasattr(estimator, method) for method in ("get_params", "fit")):
             raise TypeError(
-                f"{name} must be a scikit-learn estimator with fit and predict; "
+                f"{name} must be a scikit-learn estimator, with get_params and fit; "
                 f"got {type(estimator).__name__}."
             )
-        if not (is_classifier(estimator) or is_regressor(estimator)):
-            raise ValueError(
-                f"{name} is neither a classifier nor a regressor by its tags. If it is one, "
-                "let it inherit from ClassifierMixin or RegressorMixin, before BaseEstimator."
-            )
-    by_kind = {is_classifier(estimator): name for name, estimator in estimators.items()}
-    if len(by_kind) > 1:
-        raise ValueError(
-            f"{by_kind[True]} is a classifier and {by_kind[False]} is a regressor; "
-            "compare models of one kind."
-        )
-    return True in by_kind
+    by_task = {get_tags(estimator).estimator_type: name for name, estimator in estimators.items()}
+    by_task.pop(None, None)
+    if len(by_task) > 1:
+        first, second, *_ = (f"{name} is {_with_article(task)}" for task, name in by_task.items())
+        raise ValueError(f"{first} and {second}; compare models of one kind.")
+    return next(iter(by_task), None)
+
+
+def _with_article(task: str) -> str:
+    return f"{'an' if task[0] in 'aeiou' else 'a'} {task.replace('_', ' ')}"
+
+
+def is_search(estimator: Any) -> bool:
+    """Tell a search over parameters, of any package, by what they all take."""
+    if not hasattr(estimator, "get_params"):
+        return False
+    return SEARCH_PARAMETERS.issubset(estimator.get_params(deep=False))
+
+
+def forget_fit(estimator: Any) -> None:
+    """Drop what an earlier `fit` learned, so that a `fit` that fails leaves no old answer."""
+    for name in [name for name in vars(estimator) if name.endswith("_")]:
+        delattr(estimator, name)
 
 
 def default_names(estimators: Sequence[Any]) -> list[str]:

@@ -50,6 +50,17 @@ def labelled_like(given: Any, values: Array) -> Any:
     return type(given)(values, index=given.index, dtype=dtype, **naming)
 
 
+def unboxed(given: Any, values: Array) -> Any:
+    """Return a target as it was given, unless it holds numbers or flags as Python objects.
+
+    scikit-learn refuses those, so the clean `values` then stand in, in the same shape.
+    """
+    dtypes = np.ravel(getattr(given, "dtypes", getattr(given, "dtype", "object")))
+    if values.dtype.kind in "UO" or any(str(dtype) != "object" for dtype in dtypes):
+        return given
+    return labelled_like(given, values.reshape(np.shape(given)))
+
+
 def renumbered(data: Any) -> Any:
     return data.reset_index(drop=True) if has_index(data) else data
 

@@ -1,5 +1,6 @@
 """Class labels and group ids, however they are held, as small integer codes."""
 
+import math
 import numbers
 import unicodedata
 from collections.abc import Iterable, Sequence, Set
@@ -7,6 +8,7 @@ from dataclasses import dataclass
 from typing import Any, TypeAlias
 
 import numpy as np
+from scipy import sparse
 
 from ..exceptions import warn
 from .text import listed
@@ -15,6 +17,7 @@ from .validation import Array, as_vector, check_length, is_missing, refuse_flagg
 Label: TypeAlias = bool | int | str
 Time = np.datetime64 | np.timedelta64
 
+FEW_LABELS = 20  # so many distinct whole numbers are labels, however few the rows
 MAX_PADDED_TEXT = 100  # characters; numpy pads every text in an array to the longest
 
 
@@ -28,6 +31,10 @@ class Encoded:
 
     values: tuple[Any, ...]
     codes: Array
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self.codes.shape
 
     def decode(self) -> Array:
         decoded: Array = label_array(self.values)[self.codes]
@@ -139,6 +146,24 @@ def encode_labels(name: str, array: Array) -> Encoded:
         if not isinstance(value, Label):
             raise TypeError(f"{name} must hold ints, strings or bools; found {value!r}.")
     return encoded
+
+
+def has_fractions(array: Any) -> bool:
+    """Tell whether an unchecked array holds any number that is not whole."""
+    entries = array.data if sparse.issparse(array) else array
+    if entries.dtype.kind == "O":
+        entries = np.array([value for value in entries.flat if isinstance(value, float)])
+    return entries.dtype.kind == "f" and bool((np.floor(entries) < entries).any())
+
+
+def seem_labels(target: Any) -> bool:
+    """Tell labels from counts by the target alone: counts take many values, and labels few."""
+    if has_fractions(target):
+        return False
+    if target.ndim > 1:
+        return bool(isinstance(target[0, 0], str) or (target.min() >= 0 and target.max() <= 1))
+    values = encode("y", target).values
+    return isinstance(values[0], str) or len(values) <= max(FEW_LABELS, math.sqrt(len(target)))
 
 
 def encode_groups(groups: Any, n_rows: int) -> Encoded:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Mapping
+from dataclasses import KW_ONLY, dataclass, field
 from functools import cached_property, partial
 from typing import Any, NamedTuple
 
@@ -9,8 +10,16 @@ import numpy as np
 from scipy import sparse
 from sklearn.metrics import get_scorer, get_scorer_names
 
-from .frames import check_same_order, count_rows, labelled_like, renumbered, take, take_params
-from .labels import Label, check_pos_label
+from .frames import (
+    check_same_order,
+    count_rows,
+    has_index,
+    labelled_like,
+    renumbered,
+    take,
+    take_params,
+)
+from .labels import Label, check_pos_label, encode
 from .metrics import LIKELIHOOD_RATIOS, METRICS, UNNAMED
 from .scorers import (
     Scorer,
@@ -18,13 +27,13 @@ from .scorers import (
     StandIn,
     is_sklearn_scorer,
     parts_of,
-    scorer_for_rows,
+    score_rows,
+    with_handling,
     with_keywords,
-    with_row_keywords,
     with_scores_of,
 )
 from .text import listed
-from .validation import Array
+from .validation import Array, as_array, flatten_column
 from .warnings import collected_warnings
 
 N_ROWS, N_SINGLE_ROWS = 200, 24
@@ -37,38 +46,45 @@ class _TrueRows(NamedTuple):
     classes: Array | None
 
 
+@dataclass(eq=False)
 class Probe:
     """Tries scorers on some of the true rows. One that raises there tells nothing.
 
-    `X` is for plain functions, `params` holds each metric's routed parameters, and `rows` the
-    positions of the rows that count, unless all do.
+    `y` is as scorers get it, and `X` is for plain functions. `params` holds each metric's routed
+    parameters, and `rows` the positions of the rows that count, unless all do. `n_columns` is
+    for models that predict several numbers a row for one target, such as quantiles.
     """
 
-    def __init__(
-        self,
-        y: Any,
-        *,
-        classification: bool,
-        X: Any = None,
-        params: Mapping[str, Mapping[str, Any]] | None = None,
-        rows: Array | None = None,
-    ) -> None:
-        self.y, self.classification, self.X, self.params = y, classification, X, params or {}
-        self.n_rows = np.shape(y)[0]
-        self._has_one_label_a_row = classification and np.shape(y)[1:] in ((), (1,))
-        self.rows = np.arange(self.n_rows) if rows is None else rows
+    y: Any
+    _: KW_ONLY
+    classification: bool
+    X: Any = None
+    params: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    rows: Array | None = None
+    n_columns: int | None = None
+
+    @cached_property
+    def _values(self) -> Any:
+        """The target as an array, flat where it has one column, or as a sparse matrix."""
+        return self.y if sparse.issparse(self.y) else flatten_column(as_array("y", self.y))
+
+    @property
+    def _n_rows(self) -> int:
+        return int(self._values.shape[0])
+
+    @property
+    def _has_one_label_a_row(self) -> bool:
+        return self.classification and self._values.ndim == 1
 
     def prepare(self, scorers: Mapping[str, Scorer], pos_label: Any = None) -> dict[str, Scorer]:
-        """Return scorers that honour `pos_label`, to be called through `scorer_for_rows`."""
+        """Return scorers that honour `pos_label`, to be called through `score_rows`."""
         if pos_label is not None and self._has_one_label_a_row:
-            pos_label = check_pos_label(pos_label, "y", np.unique(self.y).tolist())
-        return {
-            metric: self._with_pos_label(metric, self._with_row_keywords(metric, scorer), pos_label)
-            for metric, scorer in scorers.items()
-        }
-
-    def runs(self, scorer: Scorer) -> bool:
-        return not math.isnan(self._score(UNNAMED, scorer, self._noisy))
+            pos_label = check_pos_label(pos_label, "y", encode("y", self._values).values)
+        prepared = {}
+        for metric, scorer in scorers.items():
+            scorer = self._with_rows_paired(metric, self._with_row_keywords(metric, scorer))
+            prepared[metric] = self._with_pos_label(metric, scorer, pos_label)
+        return prepared
 
     def reversed_metrics(self, scorers: Mapping[str, Any]) -> tuple[str, ...]:
         """Return the metrics that reward error, as a loss does whose sign was not flipped."""
@@ -96,17 +112,17 @@ class Probe:
         keywords = {
             name: value
             for name, value in parts_of(scorer).keywords.items()
-            if count_rows(value) == self.n_rows and name != "labels"
+            if count_rows(value) == self._n_rows and name != "labels"
         }
         if not keywords or self._needs_whole(metric, scorer, keywords):
             return scorer
         check_same_order(y=self.y, **{f"the scorer's {key}": x for key, x in keywords.items()})
-        marked: Scorer = with_row_keywords(scorer, keywords)
+        marked: Scorer = with_handling(scorer, row_keywords=keywords)
         return marked
 
     def _needs_whole(self, metric: str, scorer: Scorer, keywords: Mapping[str, Any]) -> bool:
         """Tell keywords that pair with no rows, or that the scorer looks up by y's index."""
-        places = np.arange(len(self._sample.rows)).repeat(2)[1:]  # as in a resample
+        places = self._resample
         score = partial(self._score, metric, predicted=self._noisy)
         whole = score(scorer, places=places)
         if not _are_close(whole, score(scorer, places=places[::-1])):
@@ -115,12 +131,54 @@ class Probe:
         if _are_close(whole, score(scorer, places=places, y=renumbered(y))):
             return True
         # The scorer uses the index. Slices serve it too, unless repeated ids multiply their rows.
-        sliced = take_params(keywords, self._sample.rows[places], self.n_rows)
+        sliced = take_params(keywords, self._sample.rows[places], self._n_rows)
         unique = {name: renumbered(value) for name, value in sliced.items()}
         return not _are_close(
             score(with_keywords(scorer, **sliced), places=places),
             score(with_keywords(scorer, **unique), places=places, y=renumbered(y)),
         )
+
+    def _with_rows_paired(self, metric: str, scorer: Scorer) -> Any:
+        """Mend a user's function that would fail on the target's form, or misread it unheard.
+
+        A column less a flat array pairs every row with every other, ``y == 1`` is False for a
+        list, and ``y[positions]`` looks up labels in a Series. A scorer that shows none of this
+        gets the target and the predictions as they are.
+        """
+        if parts_of(scorer).is_from_sklearn or self._values.ndim > 1:
+            return scorer
+        ndims = self._ndims_that_pair(metric, scorer)
+        if not ndims or (has_index(self.y) and self._minds_the_index(metric, scorer, ndims[0])):
+            on_array = with_handling(scorer, takes_array=True)
+            on_array_ndims = self._ndims_that_pair(metric, on_array)
+            if on_array_ndims and (not ndims or self._is_by_position(metric, scorer, on_array)):
+                scorer, ndims = on_array, on_array_ndims
+        return with_handling(scorer, prediction_ndim=ndims[0]) if len(ndims) == 1 else scorer
+
+    def _ndims_that_pair(self, metric: str, scorer: Scorer) -> list[int]:
+        """Return the dimensions of predictions that score differently when right and shuffled."""
+        truth, found = self._sample.truth, []
+        for ndim in (1, 2):
+            shaped = with_handling(scorer, prediction_ndim=ndim)
+            right = self._score(metric, shaped, truth)
+            unrelated = self._score(metric, shaped, truth, shuffle=True)
+            if not (math.isnan(right - unrelated) or _are_close(right, unrelated)):
+                found.append(ndim)
+        return found
+
+    def _minds_the_index(self, metric: str, scorer: Scorer, ndim: int) -> bool:
+        shaped = with_handling(scorer, prediction_ndim=ndim)
+        as_given = self._score(metric, shaped, self._noisy, self._resample)
+        return not _are_close(as_given, self._score_renumbered(metric, shaped))
+
+    def _is_by_position(self, metric: str, scorer: Scorer, on_array: Scorer) -> bool:
+        """Tell a scorer that takes the index for positions, from one that looks rows up by it."""
+        by_position = self._score(metric, on_array, self._noisy, self._resample)
+        return _are_close(by_position, self._score_renumbered(metric, scorer))
+
+    def _score_renumbered(self, metric: str, scorer: Scorer) -> float:
+        y = renumbered(take(self.y, self._sample.rows[self._resample]))
+        return self._score(metric, scorer, self._noisy, self._resample, y=y)
 
     def _with_pos_label(self, metric: str, scorer: Scorer, pos_label: Any) -> Any:
         parts = parts_of(scorer)
@@ -168,8 +226,8 @@ class Probe:
 
     def _favours_a_label(self, metric: str, scorer: Scorer) -> bool:
         """Tell whether the score changes where two labels trade places, true and predicted."""
-        y = take(self.y, self._sample.rows)
-        swapped_y, swapped_noisy = labelled_like(y, self._wrong), self._others(self._noisy)
+        y, swapped_noisy = take(self.y, self._sample.rows), self._others(self._noisy)
+        swapped_y = labelled_like(y, self._wrong.reshape(np.shape(y)))
         score = self._score(metric, scorer, self._noisy)
         swapped = self._score(metric, scorer, swapped_noisy, y=swapped_y)
         return not (math.isnan(score - swapped) or _are_close(score, swapped))
@@ -226,18 +284,23 @@ class Probe:
     @cached_property
     def _sample(self) -> _TrueRows:
         """Some of the true rows, starting with one of each label."""
-        values = self.y if sparse.issparse(self.y) else np.asarray(self.y)
-        rows, classes = np.random.default_rng(0).permutation(self.rows)[:N_ROWS], None
+        values, counted = self._values, np.arange(self._n_rows) if self.rows is None else self.rows
+        rows, classes = np.random.default_rng(0).permutation(counted)[:N_ROWS], None
         if self._has_one_label_a_row:
-            classes, firsts = np.unique(values[self.rows], return_index=True)
+            classes, firsts = np.unique(values[counted], return_index=True)
             if len(classes) <= MAX_CLASSES:
-                rows = np.concatenate([self.rows[firsts], rows[~np.isin(rows, self.rows[firsts])]])
+                rows = np.concatenate([counted[firsts], rows[~np.isin(rows, counted[firsts])]])
             else:
                 classes = np.unique(values[rows])
         elif self.classification:
             classes = np.arange(values.shape[1])
         truth = values[rows].toarray() if sparse.issparse(values) else values[rows]
         return _TrueRows(rows, truth if self.classification else truth.astype(float), classes)
+
+    @property
+    def _resample(self) -> Array:
+        """Places of the sample that repeat, as those of a bootstrap's resample do."""
+        return np.arange(len(self._sample.rows)).repeat(2)[1:]
 
     @cached_property
     def _wrong(self) -> Array:
@@ -265,31 +328,42 @@ class Probe:
         return noisy
 
     def _score(
-        self, metric: str, scorer: Scorer, predicted: Array, places: Any = None, y: Any = None
+        self, metric: str, scorer: Scorer, predicted: Array, places: Any = None, **changes: Any
     ) -> float:
         """Score some places of the sample, or all; NaN where the scorer cannot."""
         try:
-            return float(self._call(metric, scorer, predicted, places, y))
+            return float(self._call(metric, scorer, predicted, places, **changes))
         except (TypeError, ValueError):  # it returned no number
             return math.nan
 
     def _call(
-        self, metric: str, scorer: Scorer, predicted: Array, places: Any = None, y: Any = None
+        self,
+        metric: str,
+        scorer: Scorer,
+        predicted: Array,
+        places: Any = None,
+        *,
+        y: Any = None,
+        shuffle: bool = False,
     ) -> Any:
+        """`y` replaces the true one. With `shuffle`, each row gets the outputs of another."""
         places = slice(None) if places is None else places
         rows, predicted = self._sample.rows[places], predicted[places]
-        params = take_params(self.params.get(metric, {}), rows, self.n_rows)
+        order = np.random.default_rng(0).permutation(len(rows)) if shuffle else slice(None)
+        params = take_params(self.params.get(metric, {}), rows, self._n_rows)
         try:
             with collected_warnings(filters=[]):
-                model = StandIn(self._outputs(predicted, rows), self._sample.classes)
+                model = StandIn(self._outputs(predicted[order], rows[order]), self._sample.classes)
                 X = None if self.X is None or is_sklearn_scorer(scorer) else take(self.X, rows)
                 y = take(self.y, rows) if y is None else y.copy()
-                return scorer_for_rows(scorer, rows)(model, X, y, **params)
+                return score_rows(scorer, rows, model, X, y, **params)
         except Exception:  # a user's metric may need anything, and a probe must not stop a run
             return math.nan
 
     def _outputs(self, predicted: Array, rows: Array) -> dict[str, Array]:
         classes = self._sample.classes
+        if self.n_columns and predicted.ndim == 1:
+            predicted = np.repeat(predicted[:, np.newaxis], self.n_columns, axis=1)
         if classes is None or len(classes) == 1 or predicted.ndim > 1:
             return {"predict": predicted}
         is_predicted = predicted[:, np.newaxis] == classes

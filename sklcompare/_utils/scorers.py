@@ -10,7 +10,7 @@ import math
 import numbers
 from collections.abc import Callable, Mapping, Set
 from copy import copy, deepcopy
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import partial, update_wrapper, wraps
 from typing import Any, Literal, NamedTuple, TypeAlias
 
@@ -26,11 +26,12 @@ from sklearn.metrics import (
     r2_score,
 )
 from sklearn.utils import ClassifierTags, RegressorTags, Tags, TargetTags, get_tags
+from sklearn.utils.multiclass import type_of_target
 
 from .frames import check_same_order, has_index, take
 from .labels import Label
 from .metrics import LIKELIHOOD_RATIOS, UNNAMED
-from .validation import Array
+from .validation import Array, flatten_column
 
 PREDICTION_METHODS = ("predict", "predict_proba", "predict_log_proba", "decision_function")
 
@@ -77,6 +78,16 @@ def check_metrics(scoring: Any, classification: bool) -> dict[str, Any]:
     return metrics
 
 
+def usual_metric(target: Any, *, classification: bool) -> str | None:
+    """Return the default metric of a task, or None if it cannot score this target."""
+    if target.ndim > 2 or target.dtype.names:  # such as survival times with their events
+        return None
+    if not classification:
+        return "r2"
+    is_scored = target.ndim == 1 or type_of_target(target) == "multilabel-indicator"
+    return "accuracy" if is_scored else None
+
+
 def make_scorers(metrics: Mapping[str, Any]) -> dict[str, Any]:
     return {metric: check_scoring(scoring=scorer) for metric, scorer in metrics.items()}
 
@@ -117,6 +128,20 @@ def parts_of(scorer: Any) -> ScorerParts:
     )
 
 
+@dataclass(frozen=True)
+class Handling:
+    """What a scorer needs beyond its rows of X and y, as a `Probe` found out."""
+
+    row_keywords: Mapping[str, Any] = field(default_factory=dict)  # that have a value for each row
+    # Set only where the scorer would otherwise fail, or pair the wrong rows.
+    takes_array: bool = False  # y as a flat array, in place of the user's container
+    prediction_ndim: int | None = None  # 1 for flat predictions, and 2 for a column
+
+
+def handling_of(scorer: Any) -> Handling:
+    return getattr(scorer, "sklcompare_handling", Handling())
+
+
 def with_keywords(scorer: Any, **keywords: Any) -> Any:
     """Return a copy of a scorer that gives its function these keywords."""
     if is_sklearn_scorer(scorer):
@@ -124,21 +149,27 @@ def with_keywords(scorer: Any, **keywords: Any) -> Any:
         changed._kwargs = scorer._kwargs | keywords
         return changed
     changed = partial(scorer, **keywords)
-    vars(changed)["row_keywords"] = getattr(scorer, "row_keywords", {})
+    vars(changed)["sklcompare_handling"] = handling_of(scorer)
     return changed
 
 
-def with_row_keywords(scorer: Any, keywords: Mapping[str, Any]) -> Any:
-    """Return a copy of a scorer in which `scorer_for_rows` slices these keywords."""
-    marked = with_keywords(scorer)
-    marked.row_keywords = dict(keywords)
-    return marked
+def with_handling(scorer: Any, **changes: Any) -> Any:
+    """Return a copy of a scorer that `score_rows` handles so. It is still a scorer of its kind."""
+    changed = with_keywords(scorer)
+    changed.sklcompare_handling = replace(handling_of(scorer), **changes)
+    return changed
 
 
-def scorer_for_rows(scorer: Scorer, rows: Array) -> Scorer:
-    """Return a prepared scorer for some rows, with their part of any keyword that has rows."""
-    keywords = {key: take(x, rows) for key, x in getattr(scorer, "row_keywords", {}).items()}
-    return with_keywords(scorer, **keywords) if keywords else scorer
+def score_rows(scorer: Scorer, rows: Array, model: Any, X: Any, *y: Any, **params: Any) -> Any:
+    """Call a prepared scorer on some rows, whose positions in all the data are `rows`."""
+    handling = handling_of(scorer)
+    if keywords := {key: take(x, rows) for key, x in handling.row_keywords.items()}:
+        scorer = with_keywords(scorer, **keywords)
+    if handling.takes_array:
+        y = (flatten_column(np.asarray(*y)),)
+    if handling.prediction_ndim:
+        model = _ReshapingEstimator(model, handling.prediction_ndim)
+    return scorer(model, X, *y, **params)
 
 
 def with_scores_of(scorer: Any, label: Label, *, as_flags: bool) -> Any:
@@ -226,17 +257,46 @@ class RememberingEstimator(_Proxy):
 
 
 class ReplayingEstimator(_Proxy):
-    """Lets `recall(method, X)` answer for an estimator, which is asked where that gives None."""
+    """Lets `recall(method, X)` answer for an estimator, which is asked where that gives None.
 
-    def __init__(self, estimator: Any, recall: Callable[[str, Any], Any]) -> None:
+    With `classifies`, it passes for a classifier exactly if it has ``classes_``, whatever its tags
+    say. scikit-learn's scorers need those of a classifier, and pick a label's column by them.
+    """
+
+    def __init__(
+        self, estimator: Any, recall: Callable[[str, Any], Any], *, classifies: bool = False
+    ) -> None:
         super().__init__(estimator)
-        self._recall = recall
+        self._recall, self._classifies = recall, classifies
+
+    def __sklearn_tags__(self) -> Any:
+        tags = get_tags(self._estimator)
+        if not self._classifies:
+            return tags
+        has_classes = hasattr(self._estimator, "classes_")
+        return replace(tags, estimator_type="classifier" if has_classes else None)
 
     def _predict(self, method: str, X: Any) -> Any:
         output = self._recall(method, X)
         if output is None:
             return predict_in_order(getattr(self._estimator, method), X, f"{method}(X)")
         return output
+
+
+class _ReshapingEstimator(_Proxy):
+    """Predicts one value a row either flat or as a column, whichever the estimator gives."""
+
+    def __init__(self, estimator: Any, ndim: int) -> None:
+        super().__init__(estimator)
+        self._ndim = ndim
+
+    def _predict(self, method: str, X: Any) -> Any:
+        output = getattr(self._estimator, method)(X)
+        if method != "predict" or np.ndim(output) == self._ndim:
+            return output
+        if np.shape(output)[1:] not in ((), (1,)):
+            return output
+        return np.asarray(output).reshape(-1 if self._ndim == 1 else (-1, 1))
 
 
 def read_scores(metric: str, result: Any) -> dict[str, float]:
@@ -323,7 +383,7 @@ def read_metrics(
                 scorer_name=given if isinstance(given, str) else None,
                 scorer=scorer,
                 methods=parts.methods or ("predict",),
-                target=_target_of(parts),
+                target=target_of(parts),
                 is_default=scoring is None,
             )
         )
@@ -387,7 +447,8 @@ def _check_plain_function(function: Scorer, has_models: bool) -> None:
         )
 
 
-def _target_of(parts: ScorerParts) -> TargetKind | None:
+def target_of(parts: ScorerParts) -> TargetKind | None:
+    """Tell what kind of target a scorer takes, where that shows."""
     if parts.methods and "predict" not in parts.methods:
         return "labels"  # only labels have probabilities and scores, whatever measures them
     if parts.is_from_sklearn:

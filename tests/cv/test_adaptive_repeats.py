@@ -6,7 +6,7 @@ from scipy import stats
 from sklearn.dummy import DummyClassifier
 from sklearn.model_selection import RepeatedKFold, ShuffleSplit
 
-from sklcompare._cv.estimates import EarlyStop, is_settled
+from sklcompare._cv.stopping import EarlyStop
 from sklcompare._decision.options import check_options
 from tests.helpers import BAYES, X3, Logged, NeverFitted, calls, codes, compare, quietly, words, y3
 
@@ -14,13 +14,19 @@ GUESS = DummyClassifier(strategy="stratified")
 ADAPTIVE = {"n_repeats": 5, "adaptive_repeats": True}
 
 
-def settled_by_the_formula(d, *, k, R, rope, level):
+def early_stop(k=5, rope=0, level=0.95, **rule):
+    options = check_options(rope=rope, relative_rope=False, confidence_level=level, accept=())
+    stop = EarlyStop(options=options, n_folds=k, n_planned=5, **rule)
+    return lambda a, b: stop({"score": np.array([a, b])})
+
+
+def settled_by_the_formula(d, *, k, R, rope, level, factor=1):
     r, m, t = len(d) // k, d.mean(), stats.t.ppf
     by_repeat = d.reshape(r, k)
     W = by_repeat.var(axis=1, ddof=1).mean() / k
     B = by_repeat.mean(axis=1).var(ddof=1) if r > 1 else 0
     w, now = (
-        t((1 + level) / 2, n - 1) * np.sqrt(d.var(ddof=1) * (1 / n + 1 / (k - 1)))
+        t((1 + level) / 2, n - 1) * np.sqrt(factor * d.var(ddof=1) * (1 / n + 1 / (k - 1)))
         for n in (R * k, r * k)
     )
     s = np.sqrt(
@@ -40,14 +46,16 @@ def test_the_rule(seed, n_done, k, level):
     b, noise = rng.normal(size=(2, n_done * k))
     for shift, rope in rng.uniform(0, 6, (8, 2)) * rng.integers(2, size=(8, 2)):
         a = b + shift + noise
-        found = is_settled(a, b, n_folds=k, n_planned=5, rope=rope, confidence_level=level)
-        assert found == settled_by_the_formula(a - b, k=k, R=5, rope=rope, level=level)
+        for factor in (1, 3):
+            found = early_stop(k, rope, level, is_widened=factor == 3)(a, b)
+            rule = {"k": k, "R": 5, "rope": rope, "level": level, "factor": factor}
+            assert found == settled_by_the_formula(a - b, **rule)
 
 
 def test_the_rule_waits_while_the_present_interval_is_much_wider_than_the_last():
     noise, b = np.array([-1.0, 1.0]), np.zeros(2)
     for a in noise + np.geomspace(1, 10_000, 30)[:, np.newaxis]:
-        found = is_settled(a, b, n_folds=2, n_planned=5, rope=0, confidence_level=0.999)
+        found = early_stop(2, level=0.999, is_widened=False)(a, b)
         assert found == settled_by_the_formula(a, k=2, R=5, rope=0, level=0.999)
 
 
@@ -55,9 +63,9 @@ def test_a_run_stops_at_the_first_repeat_that_settles_its_own_level():
     a, b = compare(n_repeats=5).record.scores["accuracy"]
     stops = []
     for level in (0.6, 0.999):
-        rule = {"k": 5, "R": 5, "rope": 0.25, "level": level}
+        rule = {"k": 5, "R": 5, "rope": 0.35, "level": level, "factor": 3}
         settled = (n for n in (5, 10, 15, 20) if settled_by_the_formula((a - b)[:n], **rule))
-        stops.append(len(compare(rope=0.25, confidence_level=level, **ADAPTIVE).record.splits))
+        stops.append(len(compare(rope=0.35, confidence_level=level, **ADAPTIVE).record.splits))
         assert stops[-1] == next(settled, 25)
     assert stops[0] < stops[1]
 
@@ -66,7 +74,7 @@ def test_a_run_stops_at_the_first_repeat_that_settles_its_own_level():
 def test_a_stopped_run_is_a_shorter_one(n_jobs, tmp_path, capsys):
     result = compare(Logged(tmp_path), GUESS, X3, y3, n_jobs=n_jobs, verbose=1, **ADAPTIVE)
     n_done = len(result.record.splits) // 5
-    n_fits = 5 * n_done + len(result.record.halves.splits)  # one repeat leaves a call to check
+    n_fits = 5 * n_done + (60 if result.record.halves else 0)
     assert n_done < 5
     assert len(calls(tmp_path)) == n_fits
     assert f"{2 * n_fits}/{2 * n_fits}" in capsys.readouterr().err
@@ -124,14 +132,13 @@ def test_a_retest_says_when_the_run_stopped_for_another_question():
     assert codes(result.retest(rope=result.ttest.low)) == ["stopped_early"]
 
 
-def test_a_run_goes_on_where_a_repeat_spares_it_the_check():
-    options = check_options(rope=0, relative_rope=False, confidence_level=0.95, accept=())
+def test_a_run_goes_on_where_the_other_repeats_would_spare_it_the_halves():
     noise = np.array([-0.02, -0.01, 0, 0.01, 0.02])
 
-    def stops(lead, is_checked):
-        stop = EarlyStop(options=options, n_folds=5, n_planned=5, is_checked=is_checked)
-        return stop({"score": np.array([lead + noise, 0 * noise])})
+    def stops(may_fit_halves):
+        stop = early_stop(rope=0.9, is_widened=True, may_fit_halves=may_fit_halves)
+        return [stop(lead + noise, 0 * noise) for lead in (0.065, 0.067, 0.081, 0.083)]
 
-    # Ten times the variance reaches 0.093 after one repeat, and 0.056 after five.
-    assert [stops(lead, False) for lead in (0.08, 0.1)] == [True, True]
-    assert [stops(lead, True) for lead in (0.08, 0.1)] == [False, True]
+    # A difference is overwhelming from 0.0822 after one repeat, and from 0.0660 after five.
+    assert stops(may_fit_halves=False) == [True] * 4
+    assert stops(may_fit_halves=True) == [True, False, False, True]

@@ -134,7 +134,7 @@ def test_dates_out_of_order_are_withheld(dates):
         ({"n_repeats": 3}, "n_repeats cannot be combined"),
         ({"groups": DAYS}, "times and groups"),
         ({"adaptive_repeats": True}, "a backtest cannot have"),
-        ({"ttest_method": "half_sample"}, "got times"),
+        ({"ttest_method": "half_sample"}, "rows that can be shuffled"),
         ({"times": DATES.dt.strftime("%d/%m/%Y")}, "would be a guess"),
         ({"times": DATES.where(DAYS > 0)}, "missing on row"),
         ({"times": np.where(DAYS, DAYS, np.nan)}, "missing on row"),

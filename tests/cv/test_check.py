@@ -1,126 +1,157 @@
-"""The default test: the corrected one, checked on half-samples where that could change a call."""
+"""The default test: the corrected one, checked on halves of the data, whatever is asked."""
 
 import warnings
+from collections import Counter
+from functools import cache
+from itertools import chain, cycle
 
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from pytest import approx
-from scipy import stats
 from sklearn import model_selection as ms
+from sklearn.datasets import load_breast_cancer
 from sklearn.dummy import DummyClassifier
+from sklearn.linear_model import LogisticRegression
 from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 from sklearn.tree import DecisionTreeClassifier, ExtraTreeClassifier
 
-from sklcompare import compare_estimators, load
-from sklcompare._cv.evidence import CVEvidence, CVTests
-from sklcompare._cv.experiment import Experiment
-from sklcompare._cv.record import CVRecord, Halves
-from sklcompare._cv.setup import prepare
-from sklcompare._decision.options import check_options
-from tests.helpers import BAYES, GROUPS, TREE, Logged, X, calls, compare, words, y
+from sklcompare import ModelComparator, compare_estimators, load
+from tests.cv.reference import checked_posterior
+from tests.helpers import BAYES, GROUPS, TREE, Logged, X, calls, compare, quietly, words, y
 
-MAIN = [0.05, 0.02, 0.04, 0.03, 0.06, 0.04]
+MAIN, ZEROS = np.array([0.05, 0.02, 0.04, 0.03, 0.06, 0.04]), np.zeros(6)
+CALM = np.array([0.05, 0.03, 0.04, 0.02, 0.05, 0.02])
+WILD = np.array([0.09, 0.07, 0.08, -0.01, 0.01, -0.03])
 FOLDS = {"cv": 3, "n_repeats": 2}
+STUMP = DecisionTreeClassifier(max_depth=1, random_state=0)
 
 
-def planted(main, halving, *, cv=3, is_ranking=False, rope=0.0):
-    """Run the real loop on given scores. Return the answer, and the models of each step."""
-    names = tuple("abcd"[: len(main)])
-    data = np.zeros((100, 1)), np.arange(100) % 2
-    models = dict.fromkeys(names, DummyClassifier())
-    setup = prepare(models, *data, groups=None, params={}, scoring=None, cv=cv)
-    plan = Experiment(setup, cv=cv, n_repeats=2, ttest_method="auto", random_state=0)
-    record = CVRecord(names, {"score": np.array(main)}, 0.5, design=plan.design)
-    options = check_options(rope=rope, relative_rope=False, confidence_level=0.95, accept=())
-    steps = []
+class Named(GaussianNB):
+    def __init__(self, name=""):
+        super().__init__()
+        self.name = name
 
-    def score(splits, models):
-        steps.append(models)
-        return Halves(splits=splits, scores={"score": np.tile(halving, 2)[models]})
 
-    if halving is not None:
-        record = plan.add_halves(record, options, score, is_ranking=is_ranking)
-    evidence = CVEvidence(record, CVTests(ttest_method="auto"))
-    return (evidence.rank if is_ranking else evidence.compare)("score", options), steps
+def planted(*metrics, **options):
+    """Run on given scores, and return the answer and each model's number of fits on halves.
+
+    Each metric is {model: (the main scores, those of every halving)}. None fails on the halves.
+    """
+    n_scored = Counter()
+
+    def scorer(number, scores):
+        def halving(values):
+            return () if values is None else cycle(values)
+
+        left = {name: chain(main, halving(halves)) for name, (main, halves) in scores.items()}
+
+        def score(model, X, y):
+            n_scored[model.name] += number == 0
+            return next(left[model.name])
+
+        return score
+
+    models = {name: Named(name) for name in metrics[0]}
+    options |= FOLDS | {"scoring": {f"m{n}": scorer(n, x) for n, x in enumerate(metrics)}}
+    if len(models) == 2:
+        result = compare(*models.values(), X[:100], y[:100], names=tuple(models), **options)
+    else:
+        result = compare_estimators(models, X[:100], y[:100], random_state=0, **options)
+    return result, {name: count - 6 for name, count in n_scored.items()}
 
 
 @pytest.mark.parametrize(
-    ("halving", "n_halvings", "expected"),
+    ("main", "halving", "n_fits", "expected"),
     [
-        ([0.05, 0.03, 0.04, 0.02, 0.05, 0.02], 4, (0.011547, 4.759615, "a_better", "checked")),
-        (
-            [0.09, 0.07, 0.08, -0.01, 0.01, -0.03],
-            2,
-            (0.080509, 4.759615, "inconclusive", "checked"),
-        ),
-        (None, 0, (0.02, 5, "inconclusive", "widened")),
+        (MAIN, CALM, 36, (0.011547, 4.759615, "a_better", "checked")),
+        (MAIN, WILD, 36, (0.083956, 4.759615, "inconclusive", "checked")),
+        (MAIN, None, 36, (0.02, 5, "inconclusive", "widened")),
+        (MAIN + 0.1, WILD, 0, (0.02, 5, "a_better", "widened")),
     ],
 )
 @pytest.mark.parametrize("unit", [1, 1e-200, 1e100])
-def test_known_answers(halving, n_halvings, expected, unit):
-    halving = halving and unit * np.array([halving, [0] * 6])
-    result, steps = planted(unit * np.array([MAIN, [0] * 6]), halving)
+def test_known_answers(main, halving, n_fits, expected, unit):
+    halving = None if halving is None else unit * halving
+    result, fitted = planted({"a": (unit * main, halving), "b": (ZEROS, ZEROS)})
     test = result.ttest
     assert (test.scale / unit, test.df, test.verdict, test.method) == approx(expected, abs=1e-6)
-    assert 2 * len(steps) == n_halvings
+    assert fitted == {"a": n_fits, "b": n_fits}
+    assert result.retest(rope=0.03 * unit).ttest.scale == test.scale
     assert not test.borderline
     assert "borderline" not in words(result)
 
 
-def test_a_leaderboard_fits_only_the_leader_and_the_unsettled_rows():
-    main = 1 - np.array([np.add(MAIN, 0.6), np.add(MAIN, 0.005), [0] * 6, np.add(MAIN, 0.01)])
-    calm, wild = [0.05, 0.03, 0.04, 0.02, 0.05, 0.02], [0.09, 0.07, 0.08, -0.01, 0.01, -0.03]
-    board, steps = planted(main, -np.array([calm, calm, [0] * 6, wild]), is_ranking=True)
-    assert steps[0] == [1, 2, 3]
-    assert steps[1:] == [[1, 2]] * (len(steps) - 1) != []
-    assert {row.name: (row.ttest.method, row.contender) for row in board.rows} == {
-        "a": ("corrected", False),
-        "b": ("checked", False),
-        "c": ("corrected", True),
-        "d": ("checked", True),
+@pytest.mark.parametrize("sign", [1, -1])
+@pytest.mark.parametrize(("shift", "method"), [(0.0292, "checked"), (0.0294, "widened")])
+def test_a_difference_is_overwhelming_from_six_standard_errors_on_three_folds(shift, method, sign):
+    result, fitted = planted({"a": (sign * (MAIN + shift), CALM), "b": (ZEROS, ZEROS)})
+    assert (result.ttest.method, fitted["a"]) == (method, 36 * (method == "checked"))
+    assert ("so far beyond its noise" in words(result)) == (method == "widened")
+
+
+def test_an_overwhelming_metric_is_widened_even_where_halves_exist():
+    metrics = [{"a": (main, WILD), "b": (ZEROS, ZEROS)} for main in (MAIN + 0.1, MAIN)]
+    result, fitted = planted(*metrics, rope={"m0": 0.5})
+    assert fitted == {"a": 36, "b": 36}
+    assert [test.scale for test in result.ttests.values()] == approx([0.02, 0.083956], abs=1e-6)
+    assert "The interval on m1 was checked on halves of the data, which took 72" in words(result)
+    assert "The difference on m0 is so far beyond its noise" in words(result)
+    assert "Where a difference was far beyond its noise, the corrected" in result.methods()
+
+
+def test_half_samples_are_used_for_an_overwhelming_difference_too():
+    scores = {"a": (MAIN + 0.1, WILD + 0.1), "b": (ZEROS, ZEROS)}
+    result, fitted = planted(scores, ttest_method="half_sample")
+    assert (result.ttest.method, result.ttest.scale) == ("half_sample", approx(0.083956, abs=1e-6))
+    assert fitted == {"a": 60, "b": 60}
+    assert result.retest(ttest_method="auto").ttest.scale == approx(0.02)
+
+
+BOARD = {
+    "far": (-MAIN - 0.6, -CALM),
+    "calm": (-MAIN, -CALM),
+    "leader": (ZEROS, ZEROS),
+    "wild": (-MAIN[::-1] - 0.001, -WILD),
+    "broken": (-MAIN - 0.002, None),
+}
+
+
+def test_a_leaderboard_spares_the_rows_that_trail_overwhelmingly():
+    board, fitted = planted(BOARD)
+    assert fitted == {"far": 0, "calm": 36, "leader": 36, "wild": 36, "broken": 36}
+    assert {row.name: (row.ttest.method, row.ttest.scale) for row in board.rows[1:]} == {
+        "calm": ("checked", approx(0.011547, abs=1e-6)),
+        "wild": ("checked", approx(0.083956, abs=1e-6)),
+        "broken": ("widened", approx(0.02)),
+        "far": ("widened", approx(0.02)),
     }
-    assert "The call on b and d was checked" in words(board)
-    assert f"took {12 * sum(map(len, steps))} more fits" in words(board)
-    assert "borderline" not in words(board)
-    assert board.compare("c", "d").ttest.scale == approx(0.080509, abs=1e-6)
-    assert board.compare("a", "c").ttest.method == "corrected"
+    assert "between the leader and calm and wild was checked" in words(board)
+    assert "between the leader and far is so far beyond its noise" in words(board)
+    assert "the check needs broken to work on half of the rows" in words(board)
+    assert board.compare("leader", "wild").ttest == board.rows[2].ttest
+    assert board.compare("calm", "wild").ttest.method == "checked"
+    assert board.compare("wild", "broken").ttest.method == "widened"
 
 
-def slow_posterior(result, models, *, n_units, k, rope, scoring=None):
-    def differences(splits):
-        a, b = (ms.cross_validate(m, X, y, cv=list(splits), scoring=scoring) for m in models)
-        return a["test_score"] - b["test_score"]
-
-    record = result.record
-    main, ratio = differences(record.splits), record.test_train_ratio
-    corrected = main.var(ddof=1) * (1 / len(main) + ratio)
-    within = main.var(ddof=1) * (1 / k + 1 / len(main))
-    if record.splits.n_folds:
-        within = main.reshape(-1, k).var(axis=1, ddof=1).mean() / k
-    df = 1 / (1 / (len(main) - 1) + 1 / (n_units - 1))
-
-    def claims(variance):
-        low, high = stats.t.interval(0.95, df, main.mean(), np.sqrt(variance))
-        return low > rope, high < -rope, low >= -rope, high <= rope
-
-    everything = differences(record.halves.splits).reshape(-1, 2, min(k, 10))
-    for n in range(2, 21, 2):
-        halves = everything[:n]
-        a, b = halves.mean(axis=2).T
-        spread = np.mean((a - b) ** 2) / 4 + min(k, 10) * np.var((a + b) / 2, ddof=1) / 25
-        spread *= within / (halves.var(axis=2, ddof=1).mean() / (2 * halves.shape[2]))
-        factors = (n + (20 - n) * stats.f.ppf([0.025, 0.9], max(20 - n, 1), n)) / 20
-        if len({claims(max(corrected, 1.75 * f * spread - corrected)) for f in factors}) == 1:
-            break
-    assert n == len(everything)
-    return main.mean(), np.sqrt(max(corrected, 1.75 * spread - corrected)), df
+def test_the_leader_is_spared_if_every_row_is():
+    scores = {"a": (MAIN + 0.6, CALM), "b": (ZEROS, ZEROS), "c": (MAIN[::-1] - 0.05, CALM)}
+    board, fitted = planted(scores)
+    assert (board.record.halves, set(fitted.values())) == (None, {0})
+    pair = board.compare("b", "c")
+    assert pair.ttest.method == "widened"
+    assert "ModelComparator on this pair checks it" in words(pair)
 
 
-def barely_equivalent(*models, **options):
-    """Return a ROPE at which the corrected test only just makes a call."""
-    test = compare(*models, ttest_method="corrected", **options).ttest
-    return 1.02 * max(-test.low, test.high)
+@pytest.mark.parametrize("other", [-MAIN, MAIN + 0.6], ids=["close", "far ahead"])
+def test_a_row_is_spared_only_if_it_trails_so_on_every_metric(other):
+    main = {"a": (ZEROS, ZEROS), "b": (-MAIN - 0.6, CALM), "c": (-MAIN - 0.7, CALM)}
+    _, fitted = planted(main, main | {"b": (other, CALM)})
+    assert fitted == {"a": 36, "b": 36, "c": 0}
 
 
 @pytest.mark.parametrize(
@@ -134,57 +165,110 @@ def barely_equivalent(*models, **options):
     ],
 )
 def test_it_equals_the_slow_version(options, k):
-    models = BAYES, DecisionTreeClassifier(max_depth=1, random_state=0)
-    rope = barely_equivalent(*models, **options)
-    result = compare(*models, rope=rope, **options)
+    result = compare(BAYES, STUMP, **options)
     n_units = len(set(options.get("groups", range(120))))
-    expected = slow_posterior(
-        result, models, n_units=n_units, k=k, rope=rope, scoring=options.get("scoring")
+    expected = checked_posterior(
+        result.record, (BAYES, STUMP), X, y, n_units=n_units, k=k, scoring=options.get("scoring")
     )
     test = result.ttest
     assert (test.mean_difference, test.scale, test.df) == approx(expected)
     assert test.method == "checked"
-    assert f"took {2 * len(result.record.halves.splits)} more fits" in words(result)
-    assert "sklcompare's own, and empirical" in result.methods()
+    assert f"took {2 * 12 * min(k, 10)} more fits" in words(result)
+    assert "6 times, the data were dealt" in result.methods()
+
+
+DESIGNS = {
+    "3 folds": {"cv": 3, "n_repeats": 2},
+    "5 folds, one repeat": {"cv": 5, "n_repeats": 1},
+    "10 folds": {"cv": 10, "n_repeats": 1},
+    "groups": FOLDS | {"groups": GROUPS},
+    "segments": FOLDS | {"segments": np.arange(120) % 2},
+    "two metrics": FOLDS | {"scoring": ["accuracy", "recall"]},
+}
+MODELS = {"bayes": BAYES, "stump": STUMP, "dummy": DummyClassifier()}
+
+
+def run(names, design, **question):
+    options = DESIGNS[design] | question | {"random_state": 0, "n_resamples": 9}
+    if len(names) > 2:
+        return compare_estimators(MODELS, X, y, **options)
+    rows = {name: options.pop(name, None) for name in ("groups", "segments")}
+    return ModelComparator(*map(MODELS.get, names), **options).fit(X, y, **rows).result_
+
+
+run_with_no_question = cache(run)
+
+
+@pytest.mark.parametrize("names", [("bayes", "stump"), ("dummy", "bayes"), tuple(MODELS)], ids=str)
+@settings(max_examples=10)
+@given(
+    design=st.sampled_from(list(DESIGNS)),
+    rope=st.floats(0, 0.45),
+    relative_rope=st.booleans(),
+    confidence_level=st.floats(0.5, 0.999),
+)
+def test_fit_with_a_question_equals_retest_with_it(names, design, **question):
+    with quietly():
+        asked, plain = run(names, design, **question), run_with_no_question(names, design)
+        assert asked == plain.retest(**question)
+        assert asked.retest(rope=0, relative_rope=False, confidence_level=0.95) == plain
+    halves = [x.record.halves and x.record.halves.scores for x in (asked, plain)]
+    np.testing.assert_equal(*halves)
+
+
+def test_a_rope_opens_the_same_gate_at_first_and_later():
+    models = LogisticRegression(), KNeighborsClassifier()
+    pair = (make_pipeline(StandardScaler(), model) for model in models)
+    comparator = ModelComparator(*pair, random_state=0)
+    data = load_breast_cancer(return_X_y=True)
+    later = comparator.fit(*data).result_.retest(rope=0.02)
+    assert later == comparator.set_params(rope=0.02).fit(*data).result_
+    assert later.a_not_worse
+
+
+def test_thirty_segments_take_no_more_fits_than_none(tmp_path):
+    segments = np.random.default_rng(0).integers(30, size=1500)
+    features = np.random.default_rng(1).normal(size=(1500, 2))
+    comparator = ModelComparator(Logged(tmp_path), DummyClassifier(), random_state=0)
+    result = comparator.fit(features, features[:, 0] > 0, segments=segments).result_
+    assert len(calls(tmp_path)) == 25 + 60  # though the difference is overwhelming
+    assert result.ttest.method == "widened"
 
 
 def test_workers_files_and_retest(tmp_path):
     pair = ExtraTreeClassifier(), BAYES
-    options = FOLDS | {"rope": barely_equivalent(*pair, **FOLDS)}
-    result, plain = compare(*pair, **options), compare(*pair, ttest_method="corrected", **options)
-    assert result == compare(*pair, n_jobs=2, **options)
+    result, plain = compare(*pair, **FOLDS), compare(*pair, ttest_method="corrected", **FOLDS)
+    assert result == compare(*pair, n_jobs=2, **FOLDS)
     assert result.retest(ttest_method="corrected").ttests == plain.ttests
     assert result.fscore_test == plain.fscore_test
-    assert "borderline" in words(plain)
     result.save(tmp_path / "result")
     assert load(tmp_path / "result").retest().ttests == result.ttests
-    widened = plain.retest(ttest_method="auto").ttest
-    assert (widened.method, widened.scale) == ("widened", approx(3**0.5 * plain.ttest.scale))
+    widened = plain.retest(ttest_method="auto")
+    assert widened.ttest.scale == approx(3**0.5 * plain.ttest.scale)
+    assert "so it was widened; a new run with the default ttest_method" in words(widened)
     with pytest.raises(ValueError, match="no full set of half-samples"):
         result.retest(ttest_method="half_sample")
 
 
-def test_only_a_close_call_that_the_gate_reads_costs_fits(tmp_path):
-    options = FOLDS | {"scoring": ["accuracy", "roc_auc"]}
-    close = barely_equivalent(BAYES, TREE, **FOLDS, scoring="roc_auc")
-    clear = compare(Logged(tmp_path), rope={"accuracy": 0.9}, **options)
-    assert (len(calls(tmp_path)), clear.record.halves) == (6, None)
-    assert "checked" not in words(clear).partition("Method")[0].replace("be checked", "")
-    later = clear.retest(rope={"accuracy": 0.9, "roc_auc": close})
-    assert later.ttests["roc_auc"].method == "widened"
-    assert "a new run can check it" in words(later)
-    fresh = compare(rope={"accuracy": 0.9, "roc_auc": close}, **options)
-    assert [test.method for test in fresh.ttests.values()] == ["corrected", "checked"]
+def test_progress_and_memory(tmp_path, capsys):
+    options = FOLDS | {"memory": tmp_path / "cache", "verbose": 1}
+    compare(Logged(tmp_path), **options)
+    printed = capsys.readouterr().err
+    assert len(calls(tmp_path)) == 6 + 36
+    assert " 0/84 " in printed
+    assert " 84/84 " in printed
+    compare(Logged(tmp_path), rope=0.1, **options)
+    assert len(calls(tmp_path)) == 6 + 36 + 1  # which checks the cache
 
 
-def test_progress_memory_and_early_stopping(tmp_path, capsys):
-    options = FOLDS | {"rope": barely_equivalent(BAYES, TREE, **FOLDS), "memory": tmp_path / "c"}
-    result = compare(Logged(tmp_path), verbose=1, **options)
-    n_fits = 6 + len(result.record.halves.splits)
-    assert len(calls(tmp_path)) == n_fits
-    assert f"{2 * n_fits}/{2 * n_fits}" in capsys.readouterr().err
-    assert compare(Logged(tmp_path), adaptive_repeats=True, **options).ttest.method == "checked"
-    assert len(calls(tmp_path)) == n_fits + 1  # which checks the cache
+def test_the_bar_ends_full_where_the_halves_are_spared(capsys):
+    assert (
+        compare(
+            BAYES, DummyClassifier(), X + 9 * y[:, np.newaxis], verbose=1, **FOLDS
+        ).record.halves
+        is None
+    )
+    assert " 12/12 " in capsys.readouterr().err.rpartition("\r")[2]
 
 
 @pytest.mark.parametrize(
@@ -200,10 +284,10 @@ def test_progress_memory_and_early_stopping(tmp_path, capsys):
         ({"cv": ms.PredefinedSplit(np.arange(120) % 4), "n_repeats": None}, "needs cv to be"),
     ],
 )
-def test_a_call_that_cannot_be_checked_is_widened(change, advice):
+def test_an_interval_that_cannot_be_checked_is_widened(change, advice):
     options = FOLDS | change
     plain = compare(ttest_method="corrected", **options).ttest
-    result = compare(rope=barely_equivalent(**options), **options)
+    result = compare(**options)
     test = result.ttest
     assert (test.method, test.scale, test.df) == ("widened", approx(3**0.5 * plain.scale), plain.df)
     assert advice in words(result)
@@ -219,14 +303,13 @@ class WarnsOnFewRows(GaussianNB):
 
 @pytest.mark.filterwarnings("error")
 def test_a_warning_on_half_the_rows_is_no_failure():
-    result = compare(WarnsOnFewRows(), rope=barely_equivalent(**FOLDS), **FOLDS)
+    result = compare(WarnsOnFewRows(), **FOLDS)
     assert result.ttest.method == "checked"
 
 
 def test_a_real_leaderboard_agrees_with_the_pair(tmp_path):
     models = {"bayes": GaussianNB(), "tree": TREE, "dummy": DummyClassifier()}
-    rope = barely_equivalent(BAYES, TREE, **FOLDS)
-    board = compare_estimators(models, X, y, rope=rope, random_state=0, **FOLDS)
+    board = compare_estimators(models, X, y, random_state=0, **FOLDS)
     first, second = (row.name for row in board.rows[:2])
     assert board.rows[1].ttest.method == "checked"
     assert board.compare(first, second).ttest == board.rows[1].ttest

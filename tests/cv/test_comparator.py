@@ -71,7 +71,9 @@ def test_a_kernel_model_against_an_ordinary_one():
 @pytest.mark.parametrize("cv", [5, ms.ShuffleSplit(10, test_size=0.25)])
 def test_both_tests_get_the_record(cv):
     options = {"alternative": "less", "rope": 0.02, "confidence_level": 0.9}
-    result = compare(cv=cv, fscore_beta=2, fscore_average="weighted", **options)
+    result = compare(
+        cv=cv, ttest_method="corrected", fscore_beta=2, fscore_average="weighted", **options
+    )
     record, ratio = result.record, 1 / 4 if cv == 5 else 1 / 3
     expected = correlated_ttest(*record.scores["accuracy"], test_train_ratio=ratio, **options)
     assert result.ttest.interval() == pytest.approx(expected.interval())
@@ -189,7 +191,9 @@ def test_the_record_holds_no_features():
         ({"X": pd.DataFrame(X), "y": pd.Series(y)[::-1]}, "ambiguous"),
         ({"b": Ridge()}, "classifier and Ridge is a regressor"),
         ({"b": GaussianNB}, "is a class"),
-        ({"b": KMeans()}, "neither a classifier nor a regressor"),
+        ({"b": KMeans()}, "a classifier and KMeans is a clusterer"),
+        ({"b": make_pipeline(StandardScaler())}, "StandardScaler can neither predict nor score"),
+        ({"y": None}, "requires y"),
         ({"b": "tree"}, "must be a scikit-learn estimator"),
         ({"b": KERNEL}, "square"),
         ({"b": FrozenEstimator(GaussianNB().fit(X, y))}, "compare_fitted"),

@@ -19,7 +19,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 from sklcompare import ComparisonWarning, compare_estimators, compare_search
-from sklcompare._cv.setup import read_target
+from sklcompare._cv.target import read_target
 from sklcompare._utils.metrics import constant_score
 from tests.helpers import BAYES, GROUPS, TARGET, TREE, X, codes, compare, quietly, words, y
 
@@ -169,7 +169,7 @@ def test_the_constant_score_is_the_best_dummys(metric):
         else [DummyRegressor(), DummyRegressor(strategy="median")]
     )
     best = max(get_scorer(metric)(d.fit(RARE_X, target), RARE_X, target) for d in dummies)
-    found = constant_score(metric, read_target(target, classification).for_record)
+    found = constant_score(metric, read_target(target, classification=classification).values)
     assert found == pytest.approx(best)
 
 

@@ -1,3 +1,5 @@
+from functools import partial
+
 import numpy as np
 import pytest
 from pytest import approx
@@ -6,11 +8,12 @@ from sklearn import config_context
 from sklearn.dummy import DummyClassifier
 from sklearn.linear_model import Ridge
 from sklearn.metrics import get_scorer
-from sklearn.model_selection import KFold, cross_validate
+from sklearn.model_selection import KFold
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.tree import ExtraTreeClassifier
 
 from sklcompare import compare_estimators
+from tests.cv.reference import checked_posterior
 from tests.helpers import (
     BAYES,
     GROUPS,
@@ -31,20 +34,7 @@ from tests.helpers import (
 HALVES = {"cv": 3, "n_repeats": 3, "ttest_method": "half_sample"}
 
 
-def slow_posterior(record, models, X, y, *, n_units, **options):
-    def differences(splits):
-        a, b = (cross_validate(m, X, y, cv=list(splits), **options)["test_score"] for m in models)
-        return a - b
-
-    k = 3
-    main = differences(record.splits).reshape(-1, k)
-    halves = differences(record.halves.splits).reshape(10, 2, k)
-    first, second = halves.mean(axis=2).T
-    between = np.mean((first - second) ** 2) / 4
-    within = main.var(axis=1, ddof=1).mean() / k
-    within_halves = halves.var(axis=2, ddof=1).mean() / (2 * k)
-    variance = 1.2 * between * within / within_halves
-    return main.mean(), np.sqrt(variance), 1 / (1 / 10 + 1 / (n_units - 1))
+slow_posterior = partial(checked_posterior, k=3, n_halvings=10)
 
 
 def posterior(test):
@@ -64,8 +54,13 @@ def test_every_metric_equals_the_slow_version(groups):
         assert (test.low, test.high) == approx(stats.t.interval(0.95, df, centre, scale))
         assert (test.method, test.borderline, test.n_splits) == ("half_sample", False, 9)
     assert "3 repeats of 3 folds" in words(result)
-    assert "measured on half-samples" in words(result)
-    for fact in ("Nadeau and Bengio", "3-fold cross-validation inside each", "empirical"):
+    assert "checked on halves of the data, which took 120 more fits" in words(result)
+    for fact in (
+        "Nadeau and Bengio",
+        "10 times",
+        "3-fold cross-validation inside each",
+        "empirical",
+    ):
         assert fact in result.methods()
 
 
@@ -110,9 +105,10 @@ def test_halves_are_disjoint_balanced_and_keep_groups_whole(groups):
 
 def test_the_main_fits_are_the_same_and_retest_switches():
     pair = ExtraTreeClassifier(), BAYES
-    plain, confirmed = compare(*pair, cv=3, n_repeats=3), compare(*pair, n_jobs=2, **HALVES)
+    plain = compare(*pair, cv=3, n_repeats=3, ttest_method="corrected")
+    confirmed = compare(*pair, n_jobs=2, **HALVES)
     np.testing.assert_equal(plain.record.scores, confirmed.record.scores)
-    assert confirmed.ttest.scale != plain.ttest.scale
+    assert confirmed.ttest.high > plain.ttest.high
     assert confirmed == compare(*pair, **HALVES)
     back = confirmed.retest(ttest_method="corrected")
     assert (back.ttests, back.fscore_test) == (plain.ttests, plain.fscore_test)
@@ -128,31 +124,34 @@ def test_confirming_a_finished_run_fits_only_the_halves(tmp_path, capsys):
     assert "138/138" in capsys.readouterr().err
 
 
-def test_the_corrected_test_stands_in_where_halves_show_no_variance():
+def test_halves_that_show_no_variance_leave_the_corrected_scale():
     def right_on_all_rows_only(model, X, y):
         return model.score(X, y) if len(y) == 40 else 0.5
 
     result = compare(scoring=right_on_all_rows_only, **HALVES)
-    assert result.ttest == compare(cv=3, n_repeats=3).ttest
-    assert "the corrected test stands in" in words(result)
+    plain = result.retest(ttest_method="corrected")
+    assert result.ttest.scale == approx(plain.ttest.scale)
+    close_call = plain.retest(rope=1.1 * max(-plain.ttest.low, plain.ttest.high))
+    assert "retest(ttest_method='auto') checks it, with no further fit" in words(close_call)
 
-    close_call = result.retest(rope=1.1 * max(-result.ttest.low, result.ttest.high))
-    assert close_call.ttest.borderline
-    assert "only fresh data can confirm it" in words(close_call)
-    assert "no further fit" in words(close_call.retest(ttest_method="corrected"))
+
+@pytest.mark.parametrize("options", [{"cv": KFold(3)}, {"cv": 3, "n_repeats": 1}])
+def test_it_runs_wherever_the_check_does(options):
+    assert compare(ttest_method="half_sample", **options).ttest.method == "half_sample"
 
 
 def test_a_leaderboard():
     models = {"tree": TREE, "bayes": BAYES, "knn": KNeighborsClassifier()}
     board = compare_estimators(models, X3, y3, random_state=0, **HALVES)
     assert {row.ttest.method for row in board.rows} == {"half_sample"}
-    assert "stands in" not in words(board)
     leader, last = board.leader, board.rows[-1]
     pair = models[leader.name], models[last.name]
     centre, scale, df = slow_posterior(board.record, pair, X3, y3, n_units=150)
     assert last.adjusted_pvalue == approx(min(1, 4 * stats.t.cdf(0, df, centre, scale)))
     assert board.compare(leader, last).ttest == last.ttest
-    plain = compare_estimators(models, X3, y3, random_state=0, cv=3, n_repeats=3)
+    plain = compare_estimators(
+        models, X3, y3, random_state=0, **HALVES | {"ttest_method": "corrected"}
+    )
     assert board.retest(ttest_method="corrected").rows == plain.rows
 
 
@@ -165,12 +164,10 @@ def test_a_failure_on_half_the_rows_says_so():
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        ({"cv": 2}, "3 or more; got cv=2"),
-        ({"cv": KFold(), "n_repeats": None}, "number of folds.* got a KFold"),
-        ({"n_repeats": 2}, "n_repeats of 3 or more"),
-        ({"groups": np.arange(120) % 5}, "6 groups.* got 5"),
-        ({"X": X[:49], "y": y[:49]}, "at least 50 rows"),
-        ({"y": np.where(np.arange(120) < 5, 2, y)}, "6 rows of each label.* 5 of 2"),
+        ({"cv": 2}, "needs 3 folds or more"),
+        ({"cv": list(KFold().split(X)), "n_repeats": None}, "a number or a random splitter"),
+        ({"groups": np.arange(120) % 5}, "6 groups or more"),
+        ({"y": np.where(np.arange(120) < 5, 2, y)}, "6 rows or more of each label"),
         ({"adaptive_repeats": True}, "cannot be combined"),
         ({"ttest_method": "halves"}, "ttest_method must be one of"),
     ],

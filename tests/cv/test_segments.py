@@ -105,16 +105,13 @@ def test_a_losing_segment_closes_the_gate_in_every_form(tmp_path):
     assert board.compare("wrong", "right").segments["flag", True].verdict == "b_better"
 
 
-def test_a_close_call_in_a_segment_alone_is_checked():
-    plain = by_segment()
-    rope = 1.02 * min(max(-x.ttest.low, x.ttest.high) for x in plain.segments.values())
-    closest = min(plain.segments, key=lambda x: max(map(abs, plain.segments[x].ttest.interval())))
-    result = by_segment(ttest_method="auto", rope=rope)
-    test = result.segments[closest].ttest
-    assert (test.method, test.df) == ("checked", approx(1 / (1 / 5 + 1 / 39)))
-    assert test.scale >= plain.segments[closest].ttest.scale
-    assert "segments was checked" in words(result)
-    assert plain.retest(ttest_method="auto", rope=rope).segments[closest].ttest.method == "widened"
+def test_segments_are_checked_on_their_own_rows():
+    plain, result = by_segment(), by_segment(ttest_method="auto")
+    for name, part in result.segments.items():
+        assert (part.ttest.method, part.ttest.df) == ("checked", approx(1 / (1 / 5 + 1 / 39)))
+        assert part.ttest.scale >= plain.segments[name].ttest.scale * (1 - 1e-12)
+    unchecked = plain.retest(ttest_method="auto").segments.values()
+    assert {part.ttest.method for part in unchecked} == {"widened"}
 
 
 def test_the_series_of_a_backtest_get_blocks():

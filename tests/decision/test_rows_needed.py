@@ -7,7 +7,7 @@ from scipy import stats
 from sklcompare import compare_per_example, compare_scores
 from tests.helpers import as_printed, compare, words
 
-RESULT = compare(rope=0.02, confidence_level=0.9)
+RESULT = compare(rope=0.02, confidence_level=0.9, ttest_method="corrected")
 Z = stats.norm.ppf(0.95)
 HALF_WIDTH = (RESULT.ttest.high - RESULT.ttest.low) / 2
 
@@ -34,6 +34,18 @@ def chance(n_rows, difference, low=-np.inf, high=np.inf):
 def test_it_is_the_fewest_rows_with_that_power(difference, outcome, region, power):
     n_rows = RESULT.rows_needed(difference, outcome=outcome, power=power)
     assert chance(n_rows - 1, difference, **region) < power <= chance(n_rows, difference, **region)
+
+
+@pytest.mark.parametrize(("method", "n_halvings"), [("auto", 6), ("half_sample", 10)])
+@pytest.mark.parametrize(("difference", "edges"), [(0.05, [0.03]), (0.005, [0.015, 0.025])])
+def test_a_plan_allows_for_the_noise_in_a_scale_from_halves(method, n_halvings, difference, edges):
+    result = compare(rope=0.02, confidence_level=0.9, ttest_method=method)
+    rng = np.random.default_rng(0)
+    measured = (result.ttest.high - result.ttest.low) / 2 / Z
+    true_errors = measured / np.sqrt(rng.chisquare(n_halvings, 10**6) / n_halvings)
+    errors = true_errors * math.sqrt(120 / result.rows_needed(difference))
+    n_missed = sum(stats.norm.sf(edge / errors - Z).mean() for edge in edges)
+    assert 1 - n_missed == pytest.approx(0.8, abs=0.002)
 
 
 def test_where_lower_is_better_a_negative_difference_favours_a():

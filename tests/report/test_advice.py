@@ -233,8 +233,11 @@ def test_methods_name_the_columns_of_a_feature_set():
 @pytest.mark.parametrize(
     ("options", "way"),
     [
-        ({"n_repeats": 1}, "; the default ttest_method='auto' checks it"),
-        ({"cv": RepeatedKFold(n_repeats=2)}, "; the default ttest_method='auto' checks it"),
+        ({"n_repeats": 1}, "; a new run with the default ttest_method='auto' checks it"),
+        (
+            {"cv": RepeatedKFold(n_repeats=2)},
+            "; a new run with the default ttest_method='auto' checks it",
+        ),
         ({"cv": 2, "n_repeats": 5}, "; the check needs 3 folds or more"),
     ],
 )

@@ -151,7 +151,7 @@ def test_a_sanitiser_that_keeps_only_text_leaves_no_debris(results):
 
 def test_a_bare_test_shows_its_table_in_a_notebook(results):
     result = results["inconclusive"]
-    assert f"{result.ttest.mean_a:.3f}" in cells(result.ttest._repr_html_())
+    assert f"{result.ttest.mean_a:.2f}" in cells(result.ttest._repr_html_())
     assert f"{result.fscore_test.overall.score_b:.3f}" in cells(result.fscore_test._repr_html_())
 
 

@@ -108,7 +108,7 @@ class Payload:
         ({"x": np.arange(3)}, "not a file that sklcompare saved"),
         (header(format="other"), "not a file that sklcompare saved"),
         (header(result={"Popen": {"args": "true"}}), "damaged"),
-        (header(version=4), "version 4.* Upgrade"),
+        (header(version=5), "version 5.* Upgrade"),
         ({"header": np.array([Payload()])}, "damaged"),
     ],
 )
@@ -291,9 +291,8 @@ def test_format_2_keeps_its_open_gates_and_a_retest_takes_the_new_rules():
 def test_format_3_keeps_what_it_withheld_and_answers_new_questions():
     withheld = load(RELEASED / "v3_withheld.npz")
     assert (withheld.withheld, withheld.a_not_worse) == (("reversed_scorer",), False)
-    assert withheld.retest(accept=withheld.withheld).a_not_worse
-    assert load(RELEASED / "v3_checked.npz").ttest.method == "checked"
-    for name in ("checked", "backtest", "runs"):
+    assert withheld.retest(accept=withheld.withheld, ttest_method="corrected").a_not_worse
+    for name in ("backtest", "runs"):
         result = load(RELEASED / f"v3_{name}.npz")
         assert_holds(result.retest().to_dict()["ttests"], result.to_dict()["ttests"], rel=1e-9)
     for name in ("leaderboard", "holdout_board", "long_table"):
@@ -301,6 +300,16 @@ def test_format_3_keeps_what_it_withheld_and_answers_new_questions():
         pair, last = board.compare(board.leader, board.rows[-1]), board.rows[-1].ttest
         assert pair.ttest.mean_difference == approx(last.mean_difference)
         assert list(pair.segments) == list(board.segments) == ["x", "y"]
+
+
+@pytest.mark.parametrize(
+    ("name", "n_halvings", "method"),
+    [("v3_checked", 2, "widened"), ("v2_half_samples", 10, "checked")],
+)
+def test_a_retest_of_an_old_file_uses_its_halvings_if_there_are_six(name, n_halvings, method):
+    result = load(RELEASED / f"{name}.npz")
+    assert (result.record.halves.n_halvings, result.ttest.method != method) == (n_halvings, True)
+    assert result.retest(ttest_method="auto").ttest.method == method
 
 
 @pytest.mark.parametrize("sign", [1, -1])

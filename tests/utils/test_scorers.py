@@ -18,7 +18,7 @@ from sklearn.utils.metadata_routing import get_routing_for_object
 
 from sklcompare import ModelComparator, compare_fitted, compare_predictions
 from sklcompare._utils.probes import Probe
-from sklcompare._utils.scorers import scorer_for_rows
+from sklcompare._utils.scorers import score_rows
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklcompare.ComparisonWarning")
 
@@ -48,7 +48,7 @@ def prepared(scorer, y=Y, pos_label=None):
     """As cross-validation calls a scorer, with every row for a test row."""
     scorer = get_scorer(scorer)
     (ready,) = Probe(y, classification=True, X=X).prepare({"m": scorer}, pos_label).values()
-    return scorer_for_rows(ready, np.arange(120))(LogisticRegression().fit(X, y), X, y)
+    return score_rows(ready, np.arange(120), LogisticRegression().fit(X, y), X, y)
 
 
 DOORS = pytest.mark.parametrize("door", [fitted, predictions, prepared])
@@ -237,7 +237,7 @@ def test_values_follow_their_rows_into_resamples_and_segments(scorer):
 @pytest.mark.parametrize("scorer", COSTS.values(), ids=COSTS)
 def test_values_follow_their_rows_into_a_split(scorer):
     ready = Probe(Y, classification=True, X=X).prepare({"cost": scorer})["cost"]
-    score = scorer_for_rows(ready, np.arange(60, 120))(MODELS[0], X[60:], Y[60:])
+    score = score_rows(ready, np.arange(60, 120), MODELS[0], X[60:], Y[60:])
     assert score == approx(-(AMOUNT * (FLAGGED != CHURNS))[60:].mean())
 
 
@@ -261,7 +261,7 @@ def test_values_follow_the_rows_that_weigh_something():
 def test_a_keyword_that_pairs_with_no_rows_stays_whole():
     scorer = as_loss(lambda y, p, history: np.mean(y != p) / history.mean(), history=AMOUNT)
     ready = Probe(Y, classification=True).prepare({"scaled": scorer})["scaled"]
-    score = scorer_for_rows(ready, np.arange(60))(MODELS[0], X[:60], Y[:60])
+    score = score_rows(ready, np.arange(60), MODELS[0], X[:60], Y[:60])
     assert score == approx(-(FLAGGED != CHURNS)[:60].mean() / AMOUNT.mean())
 
 

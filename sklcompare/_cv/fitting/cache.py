@@ -108,7 +108,7 @@ class FitCache:
         work, model = self.work, task.model
         recipe = clone((work.estimators[model], dict(task.settings)), safe=False)
         try:
-            own_key = _key((recipe, work.routes.fit[model], model in work.column_takers))
+            own_key = _key((recipe, work.routes.fit[model]))
         except UNHASHABLE as error:
             self._say_once(_cannot_hash(shown(work.names[model]), error))
             return None
@@ -195,6 +195,8 @@ def _agree(first: Fit, second: Fit | Failure) -> bool:
 
 
 def _are_close(old: Any, new: Any) -> bool:
+    if isinstance(old, Encoded) != isinstance(new, Encoded):
+        return False
     if isinstance(old, Encoded):
         return old.values == new.values and np.array_equal(old.codes, new.codes)
     slack = ROUNDING * abs(old[np.isfinite(old)]).max(initial=0)
@@ -211,7 +213,7 @@ def open_cache(memory: Any, work: Workload, random_state: Any) -> FitCache | Non
             "new splits and seeds. Set random_state to an integer. [memory_unused]"
         )
         return None
-    of_models = {"names": None, "estimators": None, "column_takers": None}
+    of_models = {"names": None, "estimators": None}
     shared = vars(work) | of_models | {"X": None, "y": None, "routes": work.routes.score}
     settings = sklearn.get_config() | {"display": None, "print_changed_only": None}
     try:

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable, Mapping
 from contextlib import suppress
+from copy import deepcopy
 from dataclasses import dataclass, field
 from functools import cache, partial
 from typing import Any, NamedTuple
@@ -21,10 +22,10 @@ from ..._utils.scorers import (
     ReplayingEstimator,
     is_sklearn_scorer,
     read_scores,
-    scorer_for_rows,
+    score_rows,
 )
 from ..._utils.segments import Segments
-from ..._utils.validation import Array
+from ..._utils.validation import Array, flatten_column
 from ..._utils.warnings import collected_warnings
 from ...exceptions import notify
 from ..splits import unpack
@@ -39,16 +40,16 @@ class Workload:
     """What all the fits share, as one object that a cluster is sent once."""
 
     X: Any
-    y: Any
+    y: Any  # as the user gave it, or None
     names: tuple[str, ...]
     estimators: tuple[Any, ...]
     scorers: dict[str, Any]
     routes: Routes
     classification: bool
-    column_takers: frozenset[int] = frozenset()  # the models that need y with shape (n, 1)
     segments: Segments | None = None
-    # A search needs no predictions, may have no y, and goes on if a side metric fails.
-    keeps_predictions: bool = True
+    # That of one row of the target, where predictions like it are to be kept.
+    prediction_shape: tuple[int, ...] | None = None
+    # For a search, which goes on if a side metric fails.
     scores_training_rows: bool = False
     optional_metrics: frozenset[str] = frozenset()
 
@@ -67,12 +68,13 @@ class Task:
 
 class Fit(NamedTuple):
     scores: dict[str, float]
-    predictions: Encoded | Array  # empty unless the workload keeps them
+    predictions: Encoded | Array  # empty unless they are like the target, and wanted
     seconds: float
     score_seconds: float
     train_scores: dict[str, float]
     outputs: Array  # by which the cache tells that a model has changed
     segment_scores: Mapping[str, Array] = {}  # each (n_segments,), NaN where it is undefined
+    n_columns: int | None = None  # of several numbers a row for one target, such as quantiles
     warning: str = ""  # the first one, if any
     write_error: str = ""  # why the cache could not keep it
 
@@ -90,6 +92,11 @@ def fit_and_score(work: Workload, task: Task, *, with_outputs: bool = False) -> 
     except Exception as error:
         name = task.label or work.names[task.model]
         error.add_note(f"This happened to model {name!r} on split {task.split}.")
+        if isinstance(error, TypeError) and len(work.names) > 1 and work.routes.fit[task.model]:
+            error.add_note(
+                "A fit parameter goes to every model. To give it to one alone, start its name with "
+                "estimator_a__ or estimator_b__, or in compare_estimators with estimator_<model>__."
+            )
         raise
     return fit._replace(warning=caught[0] if caught else "")
 
@@ -101,7 +108,6 @@ def _run(work: Workload, task: Task, with_outputs: bool) -> Fit:
         estimator = clone(estimator).set_params(**clone(dict(task.settings), safe=False))
     estimator = seeded_clone(estimator, task.seed)
     pairwise = get_tags(estimator).input_tags.pairwise
-    y = np.asarray(work.y)[:, np.newaxis] if task.model in work.column_takers else work.y
 
     # Every call gets its own slice, since a model may change its input in place.
     def features(rows: Array) -> Any:
@@ -111,14 +117,16 @@ def _run(work: Workload, task: Task, with_outputs: bool) -> Fit:
         return part
 
     def data(rows: Array) -> tuple[Any, ...]:
-        return (features(rows),) if y is None else (features(rows), take(y, rows))
+        return (features(rows),) if work.y is None else (features(rows), take(work.y, rows))
 
     def score_on(metric: str, rows: Array, output: Callable[[str], Any]) -> dict[str, float]:
         """`output` gives what a prediction method returns on these rows."""
-        scorer, (X, *target) = scorer_for_rows(work.scorers[metric], rows), data(rows)
+        scorer, (X, *target) = work.scorers[metric], data(rows)
         scored = estimator
         if is_sklearn_scorer(scorer):
-            scored = ReplayingEstimator(estimator, lambda method, _: output(method))
+            scored = ReplayingEstimator(
+                estimator, lambda method, _: output(method), classifies=work.classification
+            )
         elif work.segments:
             # A plain function may ask about other rows, or change these in place.
             fingerprint = joblib.hash(X)
@@ -128,7 +136,7 @@ def _run(work: Workload, task: Task, with_outputs: bool) -> Fit:
 
             scored = ReplayingEstimator(estimator, recall)
         params = take_params(work.routes.score[metric], rows, n_rows)
-        return read_scores(metric, scorer(scored, X, *target, **params))
+        return read_scores(metric, score_rows(scorer, rows, scored, X, *target, **params))
 
     def score(rows: Array, remembering: RememberingEstimator) -> dict[str, float]:
         scores: dict[str, float] = {}
@@ -142,7 +150,10 @@ def _run(work: Workload, task: Task, with_outputs: bool) -> Fit:
                 scores[metric] = np.nan
         return scores
 
-    fit_params = take_params(work.routes.fit[task.model], train, n_rows)
+    fit_params = {
+        name: take(value, train) if count_rows(value) == n_rows else own_copy(value)
+        for name, value in work.routes.fit[task.model].items()
+    }
     training = data(train)
     start = time.perf_counter()
     estimator.fit(*training, **fit_params)
@@ -155,15 +166,34 @@ def _run(work: Workload, task: Task, with_outputs: bool) -> Fit:
     train_scores = {}
     if work.scores_training_rows:
         train_scores = score(train, RememberingEstimator(estimator, lambda: features(train)))
+    predicted: Array = NOTHING
+    if work.prediction_shape is not None and hasattr(estimator, "predict"):
+        predicted = _as_array(remembering.predict(None))
+    has_columns = work.prediction_shape == () and predicted.ndim == 2
     return Fit(
         scores=scores,
-        predictions=_predictions(work, remembering, test) if work.keeps_predictions else NOTHING,
+        predictions=_kept(work, predicted, len(test)),
+        n_columns=predicted.shape[1] if has_columns else None,
         seconds=fitted - start,
         score_seconds=scored - fitted,
         train_scores=train_scores,
         outputs=_outputs(estimator, features(test[:N_OUTPUT_ROWS])) if with_outputs else NOTHING,
         segment_scores=_score_segments(work, test, remembering, score_on, list(scores)),
     )
+
+
+def own_copy(value: Any) -> Any:
+    """Copy a fit parameter that may hold state, such as a callback, but share any data in it."""
+    if type(value) in (list, tuple):
+        return type(value)(map(own_copy, value))
+    if type(value) is dict:
+        return {key: own_copy(item) for key, item in value.items()}
+    if hasattr(value, "shape"):
+        return value
+    try:
+        return deepcopy(value)
+    except (TypeError, ValueError):  # it holds a lock, an open file or a pointer
+        return value
 
 
 def _score_segments(
@@ -194,20 +224,38 @@ def _score_segments(
             ):
                 found = score_on(metric, rows, partial(output, places))
                 # Without the positive label, recall and the like warn and give 0 as a stand-in.
-                if caught and work.classification and len(np.unique(take(work.y, rows))) < 2:
+                if caught and work.classification and _has_one_label(take(work.y, rows)):
                     continue
                 for name, value in found.items():
                     scores[name][segment] = value
     return scores
 
 
-def _predictions(work: Workload, remembering: RememberingEstimator, test: Array) -> Encoded | Array:
-    raw = remembering.predict(None)
-    predictions = np.asarray(raw.toarray() if sparse.issparse(raw) else raw)
-    predictions = predictions.reshape(len(test), *work.y.shape[1:])
-    if work.classification:
-        return encode_labels("The prediction", predictions)
-    return predictions.astype(np.float64)
+def _has_one_label(y: Any) -> bool:
+    return len(np.unique(_as_array(y))) < 2
+
+
+def _as_array(values: Any) -> Array:
+    """Read any container, flat where it has one column; as nothing if it is no array."""
+    try:
+        return flatten_column(np.asarray(values.toarray() if sparse.issparse(values) else values))
+    except (TypeError, ValueError):
+        return NOTHING
+
+
+def _kept(work: Workload, predicted: Array, n_rows: int) -> Encoded | Array:
+    """Return predictions as the record holds them, or nothing if they are unlike the target.
+
+    Quantiles, say, or the scores of a ranker, are for the user's scorer alone.
+    """
+    if work.prediction_shape is None or predicted.shape != (n_rows, *work.prediction_shape):
+        return NOTHING
+    try:
+        if work.classification:
+            return encode_labels("The prediction", predicted)
+        return predicted.astype(np.float64)
+    except (TypeError, ValueError):
+        return NOTHING
 
 
 def _outputs(estimator: Any, X: Any) -> Array:

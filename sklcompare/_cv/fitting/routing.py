@@ -4,13 +4,29 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from sklearn import get_config
+from sklearn.pipeline import Pipeline
 from sklearn.utils.metadata_routing import MetadataRouter, MethodMapping, get_routing_for_object
+
+from ..._utils.estimators import is_search
 
 
 class Routes(NamedTuple):
     fit: list[dict[str, Any]]  # for each model
     score: dict[str, dict[str, Any]]  # for each metric
     split: dict[str, Any]
+
+
+def part_by_model(
+    params: Mapping[str, Any], keys: Sequence[str]
+) -> tuple[dict[str, Any], list[dict[str, Any]]]:
+    """Return the shared parameters, and each model's own: those named ``estimator_<key>__*``."""
+    shared = dict(params)
+    own = []
+    for prefix in (f"estimator_{key}__" for key in keys):
+        names = [name for name in params if name.startswith(prefix)]
+        own.append({name.removeprefix(prefix): params[name] for name in names})
+        shared = {name: value for name, value in shared.items() if name not in names}
+    return shared, own
 
 
 def route(
@@ -20,9 +36,16 @@ def route(
     cv: Any,
     groups: Any,
     params: Mapping[str, Any],
+    own_params: Sequence[Mapping[str, Any]],
 ) -> Routes:
+    """`own_params` holds what goes to one model's `fit` alone, in place of any shared value."""
     if not get_config()["enable_metadata_routing"]:
-        return Routes([dict(params) for _ in estimators], {metric: {} for metric in scorers}, {})
+        fit = [
+            _with_weights_in_last_step(estimator, params)
+            | _with_weights_in_last_step(estimator, own)
+            for estimator, own in zip(estimators, own_params, strict=True)
+        ]
+        return Routes(fit, {metric: {} for metric in scorers}, {})
 
     router = MetadataRouter(owner="the comparison")
     offered = {**params, **({} if groups is None else {"groups": groups})}
@@ -32,7 +55,10 @@ def route(
         router.add(**{f"{method}{id(consumer)}": consumer}, method_mapping=mapping)
         return _arguments(consumer, method, offered)
 
-    fit = [requested(estimator, "fit") for estimator in estimators]
+    fit = [
+        requested(estimator, "fit") | dict(own)
+        for estimator, own in zip(estimators, own_params, strict=True)
+    ]
     if default_scoring:
         # As in cross_validate, the default score follows the estimators' own request.
         weights = [
@@ -51,6 +77,19 @@ def route(
     # Groups need no taker, since the splits always use them.
     router.validate_metadata(method="fit", params=params)
     return Routes(fit, score, split)
+
+
+def _with_weights_in_last_step(estimator: Any, params: Mapping[str, Any]) -> dict[str, Any]:
+    """Without routing a Pipeline takes `sample_weight` only under the name of a step."""
+    name = "sample_weight"
+    path, step = "", estimator
+    while is_search(step) or (isinstance(step, Pipeline) and step.steps):
+        if is_search(step):  # which passes its parameters on as they are
+            step = step.estimator
+        else:
+            path, step = f"{path}{step.steps[-1][0]}__", step.steps[-1][1]
+    others = {key: value for key, value in params.items() if key != name}
+    return ({path + name: params[name]} if name in params else {}) | others
 
 
 def _arguments(consumer: Any, method: str, offered: Mapping[str, Any]) -> dict[str, Any]:

@@ -6,15 +6,17 @@ import numbers
 import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any, NamedTuple, Self
 
 import joblib
 import numpy as np
 from joblib import Parallel, delayed
 from scipy import sparse
+from sklearn import config_context, get_config
 
 from ..._utils.frames import count_rows, take
-from ..._utils.scorers import ReplayingEstimator, Scorer, StandIn, parts_of, scorer_for_rows
+from ..._utils.scorers import ReplayingEstimator, Scorer, StandIn, parts_of, score_rows
 from ..._utils.text import listed
 from ..._utils.validation import Array, Seed, check_int, check_n_jobs, draw_seed
 from ..._utils.warnings import collected_warnings
@@ -37,7 +39,7 @@ class OutputScorer:
     scorer: Scorer
     is_reversed: bool
     truth: Any  # of all the rows given
-    y: Any  # the same, with the user's index where their function needs it
+    y: Any  # the same, as the scorer gets it
     classes: Array | None  # None for numbers and free text
     method: str = "predict"
     # A plain function gets rows of X, and an estimator that replays its outputs on all of X.
@@ -112,11 +114,12 @@ class OutputScorer:
                 )
 
     def _call(self, model: Any, X: Any, positions: Array, weights: Array | None) -> float:
-        scorer = scorer_for_rows(self.scorer, positions)
         weighted = {} if weights is None else {"sample_weight": weights.copy()}
         # Resamples often lack a label, and would each warn of it.
         with collected_warnings(filters=[]):
-            score = scorer(model, X, take(self.y, positions), **weighted)
+            score = score_rows(
+                self.scorer, positions, model, X, take(self.y, positions), **weighted
+            )
         if np.size(score) != 1 or not isinstance(score := np.asarray(score).item(), numbers.Real):
             raise TypeError(f"The scorer for {self.name!r} must return a number; got {score!r}.")
         return float(score)
@@ -128,7 +131,9 @@ class OutputScorer:
         if self.method != "predict" and self.classes is not None and truth.ndim == 1:
             by_label = np.column_stack([-output, output]) if output.ndim == 1 else output
             misfits = -by_label[np.arange(len(truth)), np.searchsorted(self.classes, truth)]
-        elif output.shape != truth.shape:  # a plain function may take anything
+        elif output.shape[:-1] == truth.shape and {truth.dtype.kind, output.dtype.kind} == {"f"}:
+            misfits = abs(output - truth[..., np.newaxis])  # of quantiles
+        elif output.shape != truth.shape or truth.dtype.names:  # a user's scorer may take anything
             misfits = np.zeros(len(positions))
         elif truth.dtype.kind in "UO" or (self.is_classification and truth.ndim == 1):
             misfits = (output != truth).astype(float)
@@ -174,9 +179,8 @@ class Bootstrap:
             raise Undefined(f"the scorer returned {listed(list(map(str, scores)))}")
 
         n_resamples = self.resampling.n_resamples
-        batches = Parallel(self.resampling.n_jobs)(
-            delayed(self._draw)(rows, drawn, start) for start in range(0, n_resamples, BATCH_DRAWS)
-        )
+        draw = delayed(partial(self._draw, rows, drawn, get_config()))
+        batches = Parallel(self.resampling.n_jobs)(map(draw, range(0, n_resamples, BATCH_DRAWS)))
         draws = np.concatenate(batches).T
         n_failed = (~np.isfinite(draws)).sum(axis=1)
         is_undefined = ~np.isfinite(scores) | (n_failed > MAX_FAILED_SHARE * n_resamples)
@@ -211,8 +215,11 @@ class Bootstrap:
             return math.inf
         return min(units.count_holding(truth == label) for label in labels)
 
-    def _draw(self, rows: Rows, units: Units, start: int) -> Array:
-        """Return the scores on one batch of resamples, of shape (n_draws, n_runs)."""
+    def _draw(self, rows: Rows, units: Units, config: dict[str, Any], start: int) -> Array:
+        """Return the scores on one batch of resamples, of shape (n_draws, n_runs).
+
+        `config` is the caller's configuration of scikit-learn, which a worker would lack.
+        """
         rng = np.random.default_rng([self.resampling.seed, start])
         scores = []
         for _ in range(min(BATCH_DRAWS, self.resampling.n_resamples - start)):
@@ -221,7 +228,8 @@ class Bootstrap:
                 np.arange(units.n_rows), copies if units.codes is None else copies[units.codes]
             )
             weights = None if units.weights is None else units.weights[drawn]
-            scores.append(self._scores(rows.take(drawn), weights, may_fail=True))
+            with config_context(**config):
+                scores.append(self._scores(rows.take(drawn), weights, may_fail=True))
         return np.array(scores)
 
 

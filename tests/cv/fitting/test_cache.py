@@ -18,8 +18,10 @@ from sklearn.preprocessing import FunctionTransformer
 
 from sklcompare import compare_estimators
 from sklcompare._cv.fitting import cache
-from tests.helpers import BAYES, TREE, Logged, X, calls, compare, wait_for, y
+from tests import helpers
+from tests.helpers import BAYES, TREE, Logged, X, calls, wait_for, y
 
+compare = partial(helpers.compare, ttest_method="corrected")  # which fits the main splits alone
 CHECK = 1  # the fit that a run repeats before it reuses a model's others
 
 
@@ -45,9 +47,9 @@ def test_a_rerun_fits_one_split(cached, tmp_path, capfd):
     assert n_fits == 5
     assert cached() == cached(memory=joblib.Memory(f"{tmp_path}/cache")) == (first, CHECK)
     assert cached(memory=None) == (first, 5)
-    assert cached(rope=0.1, names=("x", "y"), ttest_method="corrected")[1] == CHECK
-    assert cached(rope=0.1)[1] > 5  # a close call at this ROPE, whose halves are kept too
-    assert cached(rope=0.1)[1] == CHECK
+    assert cached(rope=0.1, names=("x", "y"))[1] == CHECK
+    assert cached(ttest_method="auto")[1] == CHECK + 60  # the halves are kept too
+    assert cached(ttest_method="half_sample")[1] == CHECK + 40
     assert capfd.readouterr() == ("", "")
 
 
@@ -63,7 +65,8 @@ def test_the_bar_counts_each_kept_fit_once(cached, capsys):
 def test_a_new_rival_reuses_the_baseline(cached, tmp_path):
     cached()
     models = [LogisticRegression(), TREE, Logged(tmp_path)]
-    compare_estimators(models, X, y, n_repeats=1, memory=tmp_path / "cache", random_state=0)
+    options = {"n_repeats": 1, "ttest_method": "corrected", "random_state": 0}
+    compare_estimators(models, X, y, memory=tmp_path / "cache", **options)
     assert len(calls(tmp_path)) == 5 + CHECK
 
 

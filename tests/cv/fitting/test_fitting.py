@@ -154,18 +154,18 @@ def test_the_weights_of_a_validation_set_are_passed_on_whole():
 
 
 @pytest.mark.parametrize("hold", [np.array, pd.DataFrame, np.ndarray.tolist])
-def test_a_column_target_stays_a_column_only_for_models_that_need_one(hold):
+def test_a_loss_that_would_broadcast_against_a_column_target_pairs_the_rows(hold):
     def error(true, predicted):
         return -np.mean((true - predicted) ** 2)  # broadcasts if the shapes differ
 
     column, models = TARGET[:, np.newaxis], [make_pipeline(MultiTaskLasso()), SVR()]
-    result = compare(*models, y=hold(column), scoring=make_scorer(error))
+    result = compare(*models, y=hold(column), scoring=make_scorer(error), ttest_method="corrected")
     options = {"cv": list(result.record.splits), "scoring": "neg_mean_squared_error"}
     expected = [
         cross_val_score(m, X, t, **options) for m, t in zip(models, (column, TARGET), strict=True)
     ]
     np.testing.assert_allclose(result.record.scores["score"], expected)
-    assert codes(result) == []
+    assert codes(result) == ["fit_warnings"]  # SVR's own, of the column
 
 
 @pytest.mark.parametrize("filters", [None, []])

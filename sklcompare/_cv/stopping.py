@@ -1,0 +1,86 @@
+"""The rule of ``adaptive_repeats``: when further repeats would not change a pair's answer.
+
+It is the one place where the question decides which fits are run. The formulas are those of
+"Stopping early" in docs/methods.md.
+"""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from .._decision.corrected import mean_and_deviation, root_mean_square
+from .._decision.options import Options
+from .._decision.ttest import CAUTIOUS_VARIANCE, claims, t_quantile
+from .._utils.validation import Array
+from .estimates import is_overwhelming
+
+MARGIN_LEVEL = 0.99  # of the range within which the interval's ends may still move
+
+
+@dataclass(frozen=True, kw_only=True)
+class EarlyStop:
+    """Judges a pair's scores so far: each metric's, shaped (2, n_splits), the main one first."""
+
+    options: Options
+    n_folds: int
+    n_planned: int  # repeats
+    is_widened: bool  # whether to foresee the widened interval, and not the corrected test's
+    may_fit_halves: bool = False
+
+    def __call__(self, scores: Mapping[str, Array]) -> bool:
+        """Tell whether to stop."""
+        if self.may_fit_halves and self._could_spare_halves(scores):
+            return False
+        main = next(iter(scores))
+        for metric in self.options.read(main, scores):
+            a, b = scores[metric]
+            question = self.options.question(metric, main=main, baseline=float(b.mean()))
+            if not self._is_settled(a, b, float(question.rope)):
+                return False
+        return True
+
+    def _scale(self, deviation: float, n_repeats: int) -> float:
+        """Return the corrected test's scale after so many repeats."""
+        return deviation * math.sqrt(1 / (n_repeats * self.n_folds) + 1 / (self.n_folds - 1))
+
+    def _could_spare_halves(self, scores: Mapping[str, Array]) -> bool:
+        """Tell whether the other repeats, which cost less than halves, would make them needless."""
+        moments = [mean_and_deviation(a, b) for a, b in scores.values()]
+        n_done = next(iter(scores.values())).shape[1] // self.n_folds
+
+        def needs_halves(n_repeats: int) -> bool:
+            return not all(
+                is_overwhelming(mean, self._scale(float(deviation), n_repeats), self.n_folds)
+                for mean, deviation in moments
+            )
+
+        return needs_halves(n_done) and not needs_halves(self.n_planned)
+
+    def _is_settled(self, a: Array, b: Array, rope: float) -> bool:
+        """Tell whether the interval after all the repeats is foreseen well enough."""
+        n_folds, n_planned, n_done = self.n_folds, self.n_planned, len(a) // self.n_folds
+        df, final_df = n_done * n_folds - 1, n_planned * n_folds - 1
+        mean, deviation = map(float, mean_and_deviation(a, b, rope))
+        if self.is_widened:
+            deviation *= math.sqrt(CAUTIOUS_VARIANCE)
+        level = self.options.confidence_level
+        half_width = t_quantile(df, level) * self._scale(deviation, n_done)
+        final_half_width = t_quantile(final_df, level) * self._scale(deviation, n_planned)
+
+        # The noise of one repeat's mean, from within the repeats and from between them.
+        a, b = a.reshape(n_done, n_folds), b.reshape(n_done, n_folds)
+        within = root_mean_square(mean_and_deviation(a, b)[1]) / math.sqrt(n_folds)
+        between = mean_and_deviation(a.mean(axis=1), b.mean(axis=1))[1] if n_done > 1 else 0.0
+        per_repeat = math.hypot(within, math.sqrt(n_done - 1) * between) / math.sqrt(n_done)
+        # How far the ends may still move: with the mean, and with the width.
+        drift = math.hypot(
+            per_repeat * math.sqrt(1 / n_done - 1 / n_planned),
+            final_half_width * math.sqrt((1 / df - 1 / final_df) / 2),
+        )
+        ends = mean - final_half_width, mean + final_half_width
+        clearance = min(abs(abs(end) - rope) for end in ends)
+        return (
+            drift > 0
+            and clearance > t_quantile(df, MARGIN_LEVEL) * drift
+            and claims(mean, half_width, rope) == claims(mean, final_half_width, rope)
+        )

@@ -1,0 +1,153 @@
+"""The target of a cross-validation, and the task that the models and the target make of it.
+
+Models, scorers and splitters get the user's own ``y``, cut by rows alone. The folds, the record
+and the diagnostics work on our own copy of it, as label codes or as floats.
+"""
+
+import math
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from scipy import sparse
+from sklearn.utils import get_tags, indexable
+
+from .._utils.default_scoring import default_scoring, goals_of_searches, own_score
+from .._utils.estimators import check_estimators, final_step, parts
+from .._utils.frames import unboxed
+from .._utils.labels import Encoded, encode_labels, has_fractions, seem_labels
+from .._utils.scorers import (
+    PREDICTION_METHODS,
+    Scorer,
+    check_metrics,
+    is_sklearn_scorer,
+    make_scorers,
+    parts_of,
+    target_of,
+    usual_metric,
+)
+from .._utils.validation import Array, as_array, check_finite, flatten_column
+
+MAX_SPARSE_CELLS = 10**8
+
+
+class Target(NamedTuple):
+    y: Any  # for the models
+    # None where they predict neither labels nor numbers, as for survival times or clusters.
+    values: Encoded | Array | None
+
+
+def read_task(estimators: Mapping[str, Any], y: Any, scoring: Any) -> tuple[Target, Any]:
+    """Return the target, and the `scoring` to use: None stands for accuracy or R²."""
+    task = check_estimators(estimators)
+    scorers = _scorers_named(estimators, scoring)
+    _check_can_be_scored(estimators, scorers)
+    is_supervised = task in ("classifier", "regressor") or (
+        task is None and any(get_tags(x).target_tags.required for x in estimators.values())
+    )
+    if y is None and is_supervised:
+        raise ValueError("The comparison requires y to be passed, but the target y is None.")
+    may_predict_y = task is None and all(_has(x, "predict") for x in estimators.values())
+
+    usual, is_sure = None, False
+    if y is None or not (is_supervised or may_predict_y):
+        target = Target(indexable(y)[0], None)
+    else:
+        array = _read_array(y)
+        task, is_sure = (task, True) if task else _task_of_target(estimators, array, scorers)
+        target = read_target(y, array, classification=task == "classifier")
+        usual = usual_metric(array, classification=task == "classifier") if is_sure else None
+    if scoring is None:
+        scoring = default_scoring(estimators, usual)
+        if scoring is own_score and not is_sure:
+            _check_same_score_method(estimators)
+    return target, scoring
+
+
+def read_target(y: Any, array: Array | None = None, *, classification: bool) -> Target:
+    """Check the target of classifiers or of regressors. `array` holds it, if it has been read."""
+    array = _read_array(y) if array is None else array
+    if array.ndim > 2 or array.dtype.names:
+        return Target(indexable(y)[0], None)
+    values: Encoded | Array
+    if classification:
+        values = encode_labels("y", array)
+        if len(values.values) < 2:
+            raise ValueError(
+                f"y holds one class only ({values.values[0]!r}); classifiers need at least two."
+            )
+    else:
+        values = check_finite("y", array).copy()
+    if sparse.issparse(y):  # which cross_val_score refuses, as most models do
+        y = array
+    elif array.dtype.kind == "O":
+        y = unboxed(y, values.decode() if isinstance(values, Encoded) else values)
+    return Target(indexable(y)[0], values)
+
+
+def _read_array(y: Any) -> Array:
+    if sparse.issparse(y) and math.prod(y.shape) > MAX_SPARSE_CELLS:
+        raise ValueError(
+            f"y is sparse with shape {y.shape}, and the record keeps it and every prediction "
+            f"dense, which is done for up to {MAX_SPARSE_CELLS:,} cells. Use fewer labels; or pass "
+            "cross_validate's scores to compare_scores, or sparse predictions to "
+            "fscore_permutation_test."
+        )
+    return flatten_column(as_array("y", y.toarray() if sparse.issparse(y) else y))
+
+
+def _scorers_named(estimators: Mapping[str, Any], scoring: Any) -> list[Scorer]:
+    """Return the scorers that the user named, in `scoring` or else in the searches."""
+    if scoring is None:
+        goals = goals_of_searches(estimators)
+        metrics = {name: goal.scorer for name, goal in goals.items() if goal}
+    else:
+        metrics = check_metrics(scoring, classification=False)
+    return list(make_scorers(metrics).values())
+
+
+def _has(estimator: Any, method: str) -> bool:
+    # The class is asked too, since a stack has no predict until it is fitted.
+    step = final_step(estimator)
+    return hasattr(type(step), method) or hasattr(step, method)
+
+
+def _check_can_be_scored(estimators: Mapping[str, Any], scorers: list[Scorer]) -> None:
+    if not all(map(is_sklearn_scorer, scorers)):
+        return  # a plain function may ask anything of a model
+    for name, estimator in estimators.items():
+        if not any(_has(estimator, method) for method in (*PREDICTION_METHODS, "score")):
+            raise TypeError(
+                f"{name} can neither predict nor score. A transformer belongs in a pipeline, "
+                "before a classifier or a regressor."
+            )
+
+
+def _task_of_target(
+    estimators: Mapping[str, Any], array: Array, scorers: list[Scorer]
+) -> tuple[str, bool]:
+    """Return the task of models whose tags name none, and whether there is no doubt of it."""
+    for scorer in scorers:
+        if kind := target_of(parts_of(scorer)):
+            return "classifier" if kind == "labels" else "regressor", True
+    if array.dtype.names:
+        return "survival", True
+    if has_fractions(array):
+        return "regressor", True
+    # Whole numbers may be counts or grades. Taken for numbers, labels lose only their own tests.
+    inner = (x for x in parts(list(estimators.values())) if hasattr(x, "__sklearn_tags__"))
+    holds_regressor = any(get_tags(part).estimator_type == "regressor" for part in inner)
+    if isinstance(array.flat[0], str) or (seem_labels(array) and not holds_regressor):
+        return "classifier", True
+    return "regressor", False
+
+
+def _check_same_score_method(estimators: Mapping[str, Any]) -> None:
+    """Where the task is unknown, one model's score may be a total and another's a mean."""
+    by_method = {type(final_step(x)).score: name for name, x in estimators.items()}
+    if len(by_method) > 1:
+        first, second, *_ = by_method.values()
+        raise ValueError(
+            f"{first} and {second} are not known to be classifiers or regressors, and their own "
+            "score methods may measure different things. Name the metric with scoring; if the two "
+            "do agree, pass scoring=lambda model, X, y=None: model.score(X, y)."
+        )
