@@ -176,11 +176,13 @@ def compare_fitted(
     Parameters
     ----------
     estimator_a, estimator_b : fitted estimator or Runs
-        Two classifiers or two regressors. B is the baseline.
+        Two models of one task. B is the baseline.
     X, y : array-like
         The held-out rows, as the models take them, and their targets.
     scoring : str, scorer, list or dict, optional
-        As in :func:`compare_predictions`; by default accuracy for classifiers, and else R².
+        As in :func:`compare_predictions`. By default it is the metric that a search among the
+        models was tuned for, or else accuracy for classifiers and R² for regressors. Where
+        neither suits the target, it is each model's own ``score``.
     names : pair of str, optional
         What the report calls the models; by default their classes.
     pos_label, rope, relative_rope, confidence_level, alternative, accept : optional
