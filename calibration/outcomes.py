@@ -1,8 +1,8 @@
 """What the studies read from a result. They measure the tests, so they accept every diagnostic."""
 
-from sklcompare._decision.diagnostics import CAUSES
+from sklcompare._decision.catalogue import unsafe_codes
 
-EVERY_CODE = tuple(CAUSES)
+EVERY_CODE = tuple(unsafe_codes())
 
 
 def has_winner(result):

@@ -10,12 +10,11 @@ from ._datasets.compare import compare_datasets
 from ._datasets.diagram import CriticalDifferenceDisplay
 from ._datasets.pairs import SignedRankResult
 from ._decision.diagnostics import Diagnostic
-from ._decision.leaderboard import Leaderboard, LeaderboardRow
 from ._decision.slices import Slice
 from ._decision.ttest import TTestResult
 from ._fscore.compare import fscore_permutation_test
+from ._fscore.display import FScoreDisplay
 from ._fscore.result import FScoreDifference, FScoreTestResult
-from ._fscore.wording import FScoreDisplay
 from ._holdout.compare import (
     compare_fitted,
     compare_predictions,
@@ -26,9 +25,10 @@ from ._holdout.comparison import HoldoutComparison
 from ._holdout.per_example import compare_per_example, rank_per_example
 from ._holdout.runs import Runs
 from ._load import load
-from ._report.plots.leaderboard import LeaderboardDisplay
-from ._report.plots.posterior import PosteriorDisplay, RopeDisplay
-from ._report.plots.slices import MetricsDisplay, SliceDisplay
+from ._results.leaderboard import Leaderboard, LeaderboardRow
+from ._results.plots.leaderboard import LeaderboardDisplay
+from ._results.plots.posterior import PosteriorDisplay, RopeDisplay
+from ._results.plots.slices import MetricsDisplay, SliceDisplay
 from ._search.compare import compare_search, refit_simplest
 from ._search.race import Race, RaceDisplay
 from ._search.racing import RacingGridSearchCV, RacingRandomSearchCV

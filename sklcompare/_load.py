@@ -1,24 +1,28 @@
 """Loading, which alone knows every kind of result and every format version."""
 
-import tokenize
-import zipfile
-import zlib
+from __future__ import annotations
+
 from os import PathLike
 from pathlib import Path
-from typing import Any
 
-from ._cv import schema as cv_schema
-from ._datasets import schema as datasets_schema
-from ._holdout import schema as holdout_schema
-from ._storage import version1, version2
-from ._storage.archive import FORMAT, VERSION, Reader
+from ._cv.comparison import Comparison
+from ._cv.leaderboard import CVLeaderboard
+from ._datasets.benchmark import Benchmark
+from ._holdout.comparison import HoldoutComparison
+from ._holdout.leaderboard import HoldoutLeaderboard
+from ._results.leaderboard import Leaderboard
+from ._storage import version1, version2, version3
+from ._storage.archive import FORMAT, VERSION, LayoutError, Reader, errors_are_damage
+from ._storage.codecs import Json
+from ._storage.layout import codec_for
 
-KINDS = cv_schema.KINDS | holdout_schema.KINDS | datasets_schema.KINDS
-DAMAGE = (zipfile.BadZipFile, zlib.error, tokenize.TokenError, EOFError, OSError, RuntimeError)
-NONSENSE = (ArithmeticError, AttributeError, LookupError, SyntaxError, TypeError, ValueError)
+KINDS = {
+    kind._kind: kind
+    for kind in (Comparison, CVLeaderboard, HoldoutComparison, HoldoutLeaderboard, Benchmark)
+}
 
 
-def load(path: str | PathLike[str]) -> Any:
+def load(path: str | PathLike[str]) -> Comparison | Leaderboard | HoldoutComparison | Benchmark:
     """Read a result that its ``save`` method wrote, in this release or an earlier one.
 
     Nothing is fitted or resampled, and no code in the file is ever run.
@@ -46,25 +50,39 @@ def load(path: str | PathLike[str]) -> Any:
     ...     load(f"{folder}/board.npz") == board
     True
     """
-    with Path(path).open("rb") as file:
-        try:
-            reader = Reader(file)
-            header = reader.header()
+    content = Path(path).read_bytes()
+    try:
+        reader = Reader(content)
+        header = reader.header()
+        with errors_are_damage():
             is_ours, version = header["format"] == FORMAT, header["version"]
-            if is_ours and version <= VERSION:
-                if version == 1:
-                    header = version1.upgrade(header)
-                if version <= 2:
-                    header = version2.upgrade(header, reader.array)
-                # Version 3 needs no upgrade: 4 only drops a field, and lets others be null.
-                return KINDS[header["kind"]].read(header["result"], reader)
-        except (*DAMAGE, *NONSENSE) as error:
+            is_newer = is_ours and version > VERSION
+        if not is_ours:
+            raise ValueError(f"{path} is not a file that sklcompare saved.")
+        if is_newer:
             raise ValueError(
-                f"{path} is truncated, damaged, or not a file that sklcompare saved."
-            ) from error
-    if is_ours:
-        raise ValueError(
-            f"{path} is in format version {version}, which is newer than this sklcompare reads "
-            f"({VERSION}). Upgrade sklcompare."
+                f"{path} is in format version {version}, which is newer than this sklcompare reads "
+                f"({VERSION}). Upgrade sklcompare."
+            )
+        kind, data = _upgraded(header, reader)
+        result: Comparison | Leaderboard | HoldoutComparison | Benchmark = codec_for(kind).read(
+            data, reader
         )
-    raise ValueError(f"{path} is not a file that sklcompare saved.")
+    except LayoutError as error:
+        raise ValueError(
+            f"{path} is truncated, damaged, or not a file that sklcompare saved."
+        ) from error
+    return result
+
+
+@errors_are_damage()
+def _upgraded(header: Json, reader: Reader) -> tuple[type, Json]:
+    """Return the class of a file's result, and its fields in the current format."""
+    version = header["version"]
+    if version == 1:
+        header = version1.upgrade(header)
+    if version <= 2:
+        header = version2.upgrade(header, reader.array)
+    if version <= 3:
+        header = version3.upgrade(header)
+    return KINDS[header["kind"]], header["result"]

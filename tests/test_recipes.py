@@ -12,7 +12,7 @@ from sklearn.linear_model import Ridge
 from sklearn.naive_bayes import GaussianNB
 
 from sklcompare import compare_fitted
-from sklcompare._decision.diagnostics import _CATALOGUE, CAUSES
+from sklcompare._decision.catalogue import CATALOGUE
 from tests.helpers import TARGET, X, compare, y
 
 DOCS = Path(__file__).parents[1] / "docs"
@@ -80,4 +80,4 @@ def test_the_manual_lists_every_diagnostic():
     listed = {
         code: bool(when.strip()) for codes, _, when in rows for code in re.findall("`(.*?)`", codes)
     }
-    assert listed == {code: code in CAUSES for code in _CATALOGUE}
+    assert listed == {code: bool(entry.cause) for code, entry in CATALOGUE.items()}

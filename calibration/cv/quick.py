@@ -10,7 +10,7 @@ from sklcompare._cv import evidence, experiment
 from sklcompare._cv.fitting.fit import NOTHING, Fit
 from sklcompare._cv.fitting.runner import Runner
 from sklcompare._cv.splits import unpack
-from sklcompare._utils.labels import Encoded
+from sklcompare._input.labels import Encoded
 
 # Each metric takes outputs and test masks shaped (n_splits, n_rows), and scores each split.
 

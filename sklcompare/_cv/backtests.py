@@ -1,22 +1,17 @@
-"""Splits that train on the past only: how they are drawn over times, and their test."""
+"""Splits that train on the past only: how they are drawn over times, and ordered."""
 
-import math
 from collections.abc import Iterable
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from sklearn.model_selection import TimeSeriesSplit
 
-from .._decision.corrected import mean_and_deviation
-from .._decision.ttest import Estimate
-from .._utils.dependence import date_ranks
-from .._utils.text import quoted
-from .._utils.validation import Array, as_vector, check_int, check_length, flag_missing
+from .._input.dependence import date_ranks
+from .._input.validation import as_vector, check_int, check_length, flag_missing
+from .._metrics.time_blocks import MAX_BLOCKS
+from .._text import quoted
+from .._typing import Array
 from .splits import Pairs, Splits, collect_splits, is_number_of_folds, split_with
-
-MIN_BLOCKS, MAX_BLOCKS = 5, 10
-INFLATION = 1.5  # empirical; neighbouring blocks still share training rows
 
 
 def read_times(times: Any, n_rows: int) -> Array:
@@ -97,32 +92,3 @@ def order_windows(splits: Splits, times: Array) -> tuple[tuple[int, ...], int]:
         return order, MAX_BLOCKS
     n_tested, window = len(np.unique(np.concatenate(windows))), np.mean(list(map(len, windows)))
     return order, min(MAX_BLOCKS, max(2, int(n_tested // (2 * window))))
-
-
-def blocks(corrected: Estimate, scores: Array, rivals: Array, max_blocks: int) -> Estimate:
-    """Take the variance from the means of blocks of neighbouring folds (batch means).
-
-    `scores` has shape (n_folds,) and `rivals` (n_rivals, n_folds), both in time order.
-    """
-    n_folds = len(scores)
-    with np.errstate(all="ignore"):  # `decide` refuses what overflowed
-        centred = np.subtract(scores, rivals, dtype=np.float64)
-        centred -= centred.mean(axis=1, keepdims=True)
-        centred /= abs(centred).max(axis=1, keepdims=True)
-        lag_one = (centred[:, 1:] * centred[:, :-1]).sum(axis=1) / np.square(centred).sum(axis=1)
-        r = np.fmax(lag_one, 0)
-        # Half the effective sample size of a first-order autoregression.
-        wanted = np.clip(np.floor(n_folds * (1 - r) / (1 + r) / 2), MIN_BLOCKS, MAX_BLOCKS)
-        n_blocks = np.minimum(wanted, min(n_folds, max_blocks)).astype(int)
-
-        scale = np.empty(len(rivals))
-        for count in np.unique(n_blocks).tolist():
-            rows = n_blocks == count
-            ours, theirs = (
-                np.stack([block.mean(axis=-1) for block in np.array_split(x, count, axis=-1)], -1)
-                for x in (scores, rivals[rows])
-            )
-            scale[rows] = mean_and_deviation(ours, theirs)[1] * math.sqrt(INFLATION / count)
-    # Blocks of folds that differ can tie by chance, which is no certainty.
-    scale = np.where(scale > 0, scale, corrected.scale)
-    return replace(corrected, scale=scale, df=n_blocks - 1, method="blocks")

@@ -4,17 +4,19 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from functools import partial
+from typing import Any
 
 import numpy as np
 from sklearn.metrics import f1_score
 
 from .._decision import checks as shared
-from .._decision.diagnostics import MAX_MAJORITY, Case, Findings
+from .._decision.catalogue import Case, Findings
+from .._decision.pair import A_MINUS_B
 from .._fscore.permutation import FScoreOptions
 from .._fscore.result import FScoreTestResult
 from .._fscore.wording import score_name
-from .._utils.dependence import (
+from .._input.dependence import (
     date_columns,
     effective_count,
     find_dates,
@@ -22,12 +24,14 @@ from .._utils.dependence import (
     follows_ids,
     follows_time,
 )
-from .._utils.frames import count_rows
-from .._utils.labels import Encoded
-from .._utils.metrics import METRICS, constant_score
-from .._utils.validation import Array
+from .._input.frames import count_rows
+from .._input.labels import Encoded
+from .._metrics.evidence import Contrast
+from .._metrics.table import METRICS, constant_score
+from .._typing import Array
 from .backtests import trains_on_past
 from .duplicates import leaked_share
+from .evidence import CVEvidence
 from .record import (
     CVRecord,
     ModelNotes,
@@ -38,9 +42,6 @@ from .record import (
 )
 from .splits import Pairs, Splits
 from .stopping import EarlyStop
-
-if TYPE_CHECKING:
-    from .evidence import CVEvidence
 
 MIN_LEAKED_SHARE = 0.1  # of the test rows; fewer twins in training change little
 MAX_SPREAD_RATIO = 20  # of two models' ranges of scores
@@ -117,10 +118,7 @@ def of_models(models: Sequence[ModelNotes]) -> Findings:
 
 def findings_for(evidence: CVEvidence, case: Case) -> Findings:
     record = evidence.record
-    findings: Findings = {}
-    if evidence.picked_from > 2:
-        findings["selected_on_same_data"] = {"by": "leaderboard", "n_models": evidence.picked_from}
-    findings |= (
+    findings = (
         _of_time_order(evidence, case)
         | record.findings
         | _of_splits(record)
@@ -129,16 +127,17 @@ def findings_for(evidence: CVEvidence, case: Case) -> Findings:
     findings |= _of_erratic_scores(record, case) | _of_early_stop(evidence, case)
     if record.run:
         findings |= of_models(record.run.models) | _of_fits(record) | _of_labels(record)
-        findings |= _of_signal(record, case.metric) | _of_hidden_loss(evidence, case)
+        findings |= _of_signal(record, case.metric)
+        findings |= shared.of_hidden_loss(findings, case, partial(_worse_on_f1, evidence, case))
     if evidence.fscore_test:
         findings |= _of_fscores(evidence.fscore_test, case)
     return findings
 
 
 def _of_time_order(evidence: CVEvidence, case: Case) -> Findings:
-    if not evidence.has_blocks:
+    if not evidence.has_time_blocks:
         return {"time_ordered": {}} if evidence.record.design.time_ordered else {}
-    tests = case.against_leader.values() or [case.ttests[case.metric]]
+    tests = case.ttests[case.metric].values()
     return {"time_ordered": {"n_blocks": int(min(test.df for test in tests)) + 1}}
 
 
@@ -167,12 +166,12 @@ def _of_direction(record: CVRecord, case: Case) -> Findings:
 
 def _of_erratic_scores(record: CVRecord, case: Case) -> Findings:
     """Find the models that always lose, and that only their own wild scores keep in the running."""
-    tests = case.against_leader or {0: case.ttests[case.metric], 1: case.ttests[case.metric]}
     scores = record.scores[case.metric] * (-1 if case.metric in case.options.losses else 1)
     worst, best = scores.min(axis=1), scores.max(axis=1)
-    steady, ranges = worst.argmax(), best - worst
-    if case.is_ranking:
-        steady = np.intp(next(iter(tests)))
+    ttests = case.ttests[case.metric]
+    # In a ranking, A is the leader. Of a pair, either model may be the one ahead.
+    a, b, _ = next(iter(ttests))
+    steady, ranges = b if worst[b] > worst[a] else a, best - worst
     # A dummy's scores hardly vary, so a wild range must also be large beside the scores.
     least_range = max(MAX_SPREAD_RATIO * ranges[steady], abs(best[steady]) / 2)
     is_wild = (ranges > least_range) & (best < worst[steady])
@@ -180,7 +179,8 @@ def _of_erratic_scores(record: CVRecord, case: Case) -> Findings:
     erratic = [
         model
         for model in np.flatnonzero(is_wild & (ranges[steady] > 0)).tolist()
-        if len(scores) * tests[model].pvalue > 1 - case.options.confidence_level
+        if len(scores) * ttests[Contrast(a, b if model == a else model)].pvalue
+        > 1 - case.options.confidence_level
     ]
     return {"erratic_scores": {"models": erratic}} if erratic else {}
 
@@ -256,9 +256,9 @@ def _of_signal(record: CVRecord, metric: str) -> Findings:
     if scorer not in METRICS or beats_constant(metric):
         return {}
     has_signal = any(map(beats_constant, record.scores)) or _predictions_show_signal(record)
-    if constants[metric] is None and (has_signal or not METRICS[scorer].uses_predict):
+    if constants[metric] is None and not METRICS[scorer].uses_predict:
         return {}
-    return shared.of_constant(scorer, constants[metric], has_signal=has_signal)
+    return shared.of_constant(scorer, constants[metric], is_beaten=False, has_signal=has_signal)
 
 
 def _predictions_show_signal(record: CVRecord) -> bool:
@@ -284,14 +284,13 @@ def _predictions_show_signal(record: CVRecord) -> bool:
     )
 
 
-def _of_hidden_loss(evidence: CVEvidence, case: Case) -> Findings:
-    """Test by macro F1 the models that a default accuracy would pass, on unequal labels."""
+def _worse_on_f1(evidence: CVEvidence, case: Case) -> list[int]:
+    """Return the passing models that the permutation test shows to trail the best on macro F1."""
     record, run = evidence.record, evidence.record.run
-    found = record.findings.get("imbalanced_accuracy", {"share": 0})
-    if found["share"] <= MAX_MAJORITY or not (case.passing and run and record.splits):
-        return {}
+    if not (run and record.splits):
+        return []
     if not (isinstance(run.y, Encoded) and isinstance(run.predictions, Encoded)):
-        return {}
+        return []
     tested = record.splits.tested()
     truth = np.broadcast_to(run.y.codes, tested.shape)[tested]
     scores = [f1_score(truth, codes[tested], average="macro") for codes in run.predictions.codes]
@@ -301,7 +300,7 @@ def _of_hidden_loss(evidence: CVEvidence, case: Case) -> Findings:
         test = fscore_test(pair, FScoreOptions(), metric=case.metric, n_jobs=evidence.tests.n_jobs)
         if test and test.overall and test.overall.pvalue < 1 - case.options.confidence_level:
             worse.append(model)
-    return {"imbalanced_accuracy": found | {"worse": worse}}
+    return worse
 
 
 def _of_fscores(test: FScoreTestResult, case: Case) -> Findings:
@@ -313,7 +312,7 @@ def _of_fscores(test: FScoreTestResult, case: Case) -> Findings:
         findings["different_operating_points"] = {"label": label, "counts": counts}
     if test.overall and test.overall.pvalue < 1 - case.options.confidence_level:
         ahead, opposite = (0, "b_better") if test.overall.difference > 0 else (1, "a_better")
-        if case.ttests[case.metric].verdict in ("equivalent", opposite):
+        if case.ttests[case.metric][A_MINUS_B].verdict in ("equivalent", opposite):
             score = f"{test.average} {score_name(test.beta)}"
             findings["tests_disagree"] = {"ahead": ahead, "score": score}
     return findings

@@ -1,5 +1,7 @@
 """The front doors that fit estimators."""
 
+from __future__ import annotations
+
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any, Self
 
@@ -9,25 +11,17 @@ from sklearn.utils import get_tags
 from sklearn.utils.validation import validate_data
 
 from .._decision.diagnostics import warn_of_unsafe
-from .._decision.leaderboard import Leaderboard
 from .._decision.options import Options, Rope, check_options, check_rope_metrics
 from .._fscore.permutation import check_fscore_options
-from .._utils.estimators import default_names, forget_fit
-from .._utils.labels import Label
-from .._utils.metrics import UNNAMED
-from .._utils.scorers import is_sklearn_scorer
-from .._utils.validation import (
-    Alternative,
-    Average,
-    Seed,
-    check_flag,
-    check_model_names,
-    check_n_jobs,
-    check_names,
-)
-from .evidence import CVEvidence, CVMethod, CVTests, check_fscore_labels, check_ttest_method
+from .._input.estimators import default_names, forget_fit
+from .._input.scorers import UNNAMED, is_sklearn_scorer
+from .._input.validation import check_flag, check_model_names, check_n_jobs, check_names
+from .._typing import Alternative, Average, CVMethod, Label, Seed
+from .comparison import Comparison
+from .evidence import CVEvidence, CVTests, check_fscore_labels, check_ttest_method
 from .experiment import Experiment
-from .setup import Setup, prepare
+from .leaderboard import CVLeaderboard, rank_fits
+from .setup import prepare
 from .stopping import EarlyStop
 
 
@@ -212,52 +206,39 @@ class ModelComparator(MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc]
         forget_fit(self)
         pair = self.estimator_a, self.estimator_b
         names = default_names(pair) if self.names is None else check_names(self.names)
-        options = check_options(
-            rope=self.rope,
-            relative_rope=self.relative_rope,
-            confidence_level=self.confidence_level,
-            alternative=self.alternative,
-            accept=self.accept,
-        )
-        tests = CVTests(
-            ttest_method=check_ttest_method(self.ttest_method),
-            fscore=check_fscore_options(
-                beta=self.fscore_beta,
-                labels=self.fscore_labels,
-                average=self.fscore_average,
-                alternative=self.alternative,
-                n_resamples=self.n_resamples,
-                prefix="fscore_",
-            ),
-            n_jobs=check_n_jobs(self.n_jobs),
-        )
-        models = dict(zip(names, pair, strict=True))
-        setup = prepare(
-            models,
+        evidence, options, warned = _cross_validate(
+            dict(zip(names, pair, strict=True)),
             X,
             y,
             groups=groups,
             times=times,
             segments=segments,
             params=params,
-            pos_label=self.pos_label,
-            scoring=self.scoring,
-            cv=self.cv,
             keys=("a", "b"),
+            scoring=self.scoring,
+            pos_label=self.pos_label,
+            cv=self.cv,
+            n_repeats=self.n_repeats,
+            rope=self.rope,
+            relative_rope=self.relative_rope,
+            confidence_level=self.confidence_level,
+            alternative=self.alternative,
+            fscore_beta=self.fscore_beta,
+            fscore_labels=self.fscore_labels,
+            fscore_average=self.fscore_average,
+            n_resamples=self.n_resamples,
+            memory=self.memory,
+            n_jobs=self.n_jobs,
+            random_state=self.random_state,
+            verbose=self.verbose,
+            ttest_method=self.ttest_method,
+            adaptive_repeats=self.adaptive_repeats,
+            accept=self.accept,
         )
-        experiment = _plan(
-            setup, options, tests, cv=self.cv, n_repeats=self.n_repeats, seed=self.random_state
-        )
-        is_adaptive = check_flag("adaptive_repeats", self.adaptive_repeats)
-        stop = _early_stop(experiment, options) if is_adaptive else None
-        warned = experiment.warn_before_fitting(options)
-        record = experiment.run(
-            memory=self.memory, n_jobs=tests.n_jobs, verbose=self.verbose, stop=stop
-        )
-        result = CVEvidence(record, tests).compare(next(iter(record.scores)), options)
+        result = Comparison.from_evidence(evidence, next(iter(evidence.metrics)), options)
         validate_data(self, X, skip_check_array=True)  # sets n_features_in_
         self.result_ = result
-        warn_of_unsafe(self.result_.diagnostics, known=options.accept + warned)
+        warn_of_unsafe(result.diagnostics, known=options.accept + warned)
         return self
 
     def __sklearn_is_fitted__(self) -> bool:
@@ -298,7 +279,7 @@ def compare_estimators(
     verbose: int = 0,
     ttest_method: CVMethod = "auto",
     accept: Collection[str] = (),
-) -> Leaderboard:
+) -> CVLeaderboard:
     """Cross-validate several estimators on the same splits, and rank them.
 
     Parameters
@@ -348,55 +329,96 @@ def compare_estimators(
         raise TypeError(f"estimators must be a dict or a list; got {type(estimators).__name__}.")
     if not isinstance(params, Mapping | None):
         raise TypeError(f"params must be a dict of fit parameters; got {type(params).__name__}.")
-    models = dict(zip(check_model_names("estimators", names), estimators, strict=True))
-    options = check_options(
-        rope=rope, relative_rope=relative_rope, confidence_level=confidence_level, accept=accept
-    )
-    tests = CVTests(
-        ttest_method=check_ttest_method(ttest_method),
-        fscore=check_fscore_options(
-            beta=fscore_beta,
-            labels=fscore_labels,
-            average=fscore_average,
-            alternative="two-sided",
-            n_resamples=n_resamples,
-            prefix="fscore_",
-        ),
-        n_jobs=check_n_jobs(n_jobs),
-    )
-    setup = prepare(
-        models,
+    evidence, options, warned = _cross_validate(
+        dict(zip(check_model_names("estimators", names), estimators, strict=True)),
         X,
         y,
+        params=params or {},
         groups=groups,
         times=times,
         segments=segments,
-        params=params or {},
         scoring=scoring,
         pos_label=pos_label,
         cv=cv,
+        n_repeats=n_repeats,
+        rope=rope,
+        relative_rope=relative_rope,
+        confidence_level=confidence_level,
+        fscore_beta=fscore_beta,
+        fscore_labels=fscore_labels,
+        fscore_average=fscore_average,
+        n_resamples=n_resamples,
+        memory=memory,
+        n_jobs=n_jobs,
+        random_state=random_state,
+        verbose=verbose,
+        ttest_method=ttest_method,
+        accept=accept,
     )
-    experiment = _plan(setup, options, tests, cv=cv, n_repeats=n_repeats, seed=random_state)
-    warned = experiment.warn_before_fitting(options)
-    record = experiment.run(memory=memory, n_jobs=tests.n_jobs, verbose=verbose)
-    board = CVEvidence(record, tests).rank(next(iter(record.scores)), options)
+    board = rank_fits(evidence, options)
     warn_of_unsafe(board.diagnostics, known=options.accept + warned)
     return board
 
 
-def _plan(
-    setup: Setup, options: Options, tests: CVTests, *, cv: Any, n_repeats: int | None, seed: Seed
-) -> Experiment:
-    """Draw the splits, and refuse a question that their scores could not answer."""
-    method = tests.ttest_method or "corrected"
+def _cross_validate(
+    models: Mapping[str, Any],
+    X: Any,
+    y: Any,
+    *,
+    rope: Rope,
+    relative_rope: bool,
+    confidence_level: float,
+    accept: Collection[str],
+    ttest_method: CVMethod,
+    fscore_beta: float,
+    fscore_labels: ArrayLike | None,
+    fscore_average: Average,
+    n_resamples: int,
+    cv: Any,
+    n_repeats: int | None,
+    random_state: Seed,
+    memory: Any,
+    n_jobs: int | None,
+    verbose: int,
+    alternative: Alternative = "two-sided",
+    adaptive_repeats: bool = False,
+    **inputs: Any,
+) -> tuple[CVEvidence, Options, tuple[str, ...]]:
+    """Check all that can be checked before a fit, and then fit. `inputs` go to `prepare`.
+
+    Return the evidence, the question, and the codes that were warned of before the fits.
+    """
+    options = check_options(
+        rope=rope,
+        relative_rope=relative_rope,
+        confidence_level=confidence_level,
+        alternative=alternative,
+        accept=accept,
+    )
+    method = check_ttest_method(ttest_method)
+    fscore = check_fscore_options(
+        beta=fscore_beta,
+        labels=fscore_labels,
+        average=fscore_average,
+        alternative=alternative,
+        n_resamples=n_resamples,
+        prefix="fscore_",
+    )
+    tests = CVTests(ttest_method=method, fscore=fscore, n_jobs=check_n_jobs(n_jobs))
+    setup = prepare(models, X, y, cv=cv, **inputs)
     experiment = Experiment(
-        setup, cv=cv, n_repeats=n_repeats, ttest_method=method, random_state=seed
+        setup, cv=cv, n_repeats=n_repeats, ttest_method=method, random_state=random_state
     )
     # A plain function may return a dict, and so name its metrics only when it is called.
     if is_sklearn_scorer(setup.work.scorers.get(UNNAMED)) or UNNAMED not in setup.metrics:
         check_rope_metrics(options, setup.metrics)
-    check_fscore_labels(tests.fscore, setup.y, experiment.splits)
-    return experiment
+    check_fscore_labels(fscore, setup.y, experiment.splits)
+    is_adaptive = check_flag("adaptive_repeats", adaptive_repeats)
+    stop = _early_stop(experiment, options) if is_adaptive else None
+
+    warned = experiment.warn_before_fitting(options)
+    record = experiment.run(memory=memory, n_jobs=tests.n_jobs, verbose=verbose, stop=stop)
+    return CVEvidence(record, tests), options, warned
 
 
 def _early_stop(experiment: Experiment, options: Options) -> EarlyStop | None:

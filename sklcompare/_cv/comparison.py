@@ -3,20 +3,22 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from functools import partial
+from typing import TYPE_CHECKING, ClassVar, Self
 
-from .._decision.pair import Pair
+from .._decision.options import Options
+from .._decision.pair import judge_pair
 from .._fscore.result import FScoreTestResult
 from .._report.blocks import Block
-from . import wording
+from .._results.pair import Pair
+from . import checks, wording
+from .evidence import CVEvidence
 from .plots import overview
 from .record import CVRecord
 
 if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.figure import Figure
-
-    from .evidence import CVEvidence
 
 
 @dataclass(frozen=True, repr=False, kw_only=True)
@@ -73,6 +75,21 @@ class Comparison(Pair):
     fscore_test: FScoreTestResult | None = field(init=False)
     record: CVRecord = field(init=False, compare=False, repr=False)
     evidence: CVEvidence = field(compare=False, repr=False)
+
+    _kind: ClassVar[str] = "comparison"
+
+    @classmethod
+    def from_evidence(cls, evidence: CVEvidence, metric: str, options: Options) -> Self:
+        """Compare the evidence's two models.
+
+        :meta private:
+        """
+        evidence = evidence.with_fscore_test(metric, options.alternative)
+        answer = judge_pair(evidence, metric, options, partial(checks.findings_for, evidence))
+        return cls(metric=metric, options=options, evidence=evidence, **answer._asdict())
+
+    def _ask(self, evidence: CVEvidence, metric: str, options: Options) -> Self:
+        return self.from_evidence(evidence, metric, options)
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from .._utils.frames import has_index
-from .._utils.tables import column_names
-from .._utils.validation import Array
+from .._input.frames import has_index
+from .._input.tables import column_names
+from .._typing import Array
 from .splits import Splits
 
 ODD_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)

@@ -2,37 +2,27 @@
 
 from __future__ import annotations
 
-import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any, Literal, Self, TypeAlias, get_args
+from itertools import groupby
+from operator import attrgetter
+from typing import Any, NamedTuple, Self, get_args
 
 import numpy as np
 
-from .._decision.corrected import corrected, deviation
-from .._decision.diagnostics import Case, Findings
-from .._decision.evidence import Evidence
-from .._decision.leaderboard import Leaderboard, rank
-from .._decision.options import Options
-from .._decision.pair import compare_pair
-from .._decision.ttest import N_HALVINGS, Estimate, Question
 from .._fscore.permutation import FScoreOptions, check_fscore_options
 from .._fscore.predictions import check_label_count
 from .._fscore.result import FScoreTestResult
-from .._storage.codecs import Fields
-from .._utils.labels import Encoded, check_labels_occur
-from .._utils.validation import Array, check_choice
-from . import checks, wording
-from .backtests import blocks
-from .comparison import Comparison
-from .estimates import check, widen
-from .record import CVRecord, Halves, count_splits, fscore_test, select_models, shown_names
+from .._input.labels import Encoded, check_labels_occur
+from .._input.validation import check_choice
+from .._metrics.corrected import corrected, deviation
+from .._metrics.estimate import Estimate, join_estimates
+from .._metrics.evidence import Contrast, Evidence
+from .._metrics.half_samples import N_HALVINGS, check_on_halves, widen
+from .._metrics.time_blocks import from_time_blocks
+from .._typing import Alternative, Array, CVMethod
+from .record import CVRecord, Halves, count_splits, fscore_test, shown_names
 from .splits import Splits
-
-if TYPE_CHECKING:
-    from .._report.leaderboard import SettingText
-
-CVMethod: TypeAlias = Literal["auto", "corrected", "half_sample"]
 
 MAX_UNDEFINED_SHARE = 0.2  # of the splits, for a segment to be scored
 
@@ -47,11 +37,25 @@ class CVTests:
     n_jobs: int | None = None
 
 
+class _Batch(NamedTuple):
+    """Contrasts that share their model A and their segment."""
+
+    model: int
+    rivals: list[int]
+    segment: int | None
+
+    def scores(self, source: CVRecord | Halves, metric: str) -> tuple[Array, Array]:
+        """Return the model's scores, (n_splits,), and its rivals', (n_rivals, n_splits)."""
+        scores = source.scores[metric]
+        if self.segment is not None:
+            scores = source.segment_scores[metric][:, self.segment]
+        return scores[self.model], scores[self.rivals]
+
+
 @dataclass(eq=False)
 class CVEvidence(Evidence):
-    record: CVRecord = field()
+    record: CVRecord
     tests: CVTests = field(default_factory=CVTests)
-    picked_from: int = 0  # the size of a pair's leaderboard
     fscore_test: FScoreTestResult | None = None  # of a pair, once it has been compared
 
     def __post_init__(self) -> None:
@@ -59,7 +63,9 @@ class CVEvidence(Evidence):
         self.names, self.shown_names = record.names, shown_names(record)
         self.metrics, self.n_rows = list(record.scores), record.design.n_rows
         self.scorer_names = record.scorer_names
-        self.segments = record.segments
+        self.segments, self.versions = record.segments, record.versions
+        self.n_groups, self.n_splits = record.design.n_groups, count_splits(record)
+        self.seed = record.run.seed if record.run else None
 
     def scores(self, metric: str, *, by_segment: bool = False) -> Array:
         with np.errstate(over="ignore", invalid="ignore"):  # the test refuses what overflowed
@@ -74,142 +80,84 @@ class CVEvidence(Evidence):
         return deviation(self.record.scores[metric])
 
     @property
-    def has_blocks(self) -> bool:
+    def has_time_blocks(self) -> bool:
         return self.record.design.time_ordered and self.tests.ttest_method in ("auto", None)
 
-    def estimate(
-        self,
-        metric: str,
-        question: Question,
-        model: int,
-        rivals: Sequence[int],
-        segments: Sequence[int] | None = None,
-    ) -> Estimate:
-        record, method, rivals = self.record, self.tests.ttest_method, list(rivals)
-        n_units: int | Array = record.design.n_groups or self.n_rows or 0
-        if segments is None:
-            estimate = self._from_folds(record.scores[metric], model, rivals, float(question.rope))
-            estimate = self.with_least_scale(metric, estimate)
-        else:
-            n_rows = np.array(list(self.segments.values()))[list(segments)]
-            estimate = self._from_segments(metric, question, model, rivals, segments, n_rows)
-            n_units = np.minimum(n_units, n_rows)
-        if self.has_blocks or method in ("corrected", None):
+    def estimate(self, metric: str, contrasts: Sequence[Contrast]) -> Estimate:
+        record, method = self.record, self.tests.ttest_method
+        # One model's rivals in one place are worked out together: a search may have thousands.
+        batches = [
+            _Batch(a, [contrast.b for contrast in run], segment)
+            for (a, segment), run in groupby(contrasts, attrgetter("a", "segment"))
+        ]
+        estimate = join_estimates([self._from_folds(metric, batch) for batch in batches])
+        in_segments = list(self.segments.values())
+        sizes = [self.n_rows or 0 if x.segment is None else in_segments[x.segment] for x in batches]
+        n_rows = np.repeat(sizes, [len(batch.rivals) for batch in batches])
+        estimate = self.with_least_scale(metric, replace(estimate, n_splits=self.n_splits), n_rows)
+        if self.has_time_blocks or method in ("corrected", None):
             return estimate
         if not record.halves:
             return widen(estimate)
 
-        def differences(source: CVRecord | Halves) -> Array:
-            scores = source.scores[metric]
-            if segments is not None:
-                scores = source.segment_scores[metric][:, list(segments)]
-            return np.reshape(scores[model] - scores[rivals], (-1, scores.shape[-1]))
+        main, halves = (
+            np.concatenate([np.subtract(*batch.scores(source, metric)) for batch in batches])
+            for source in (record, record.halves)
+        )
+        return check_on_halves(
+            estimate,
+            main,
+            halves.reshape(len(main), record.halves.n_halvings, 2, -1),
+            n_units=np.minimum(self.n_groups or n_rows, n_rows),
+            always=method == "half_sample",
+        )
 
-        main = differences(record)
-        halves = differences(record.halves).reshape(len(main), record.halves.n_halvings, 2, -1)
-        return check(estimate, main, halves, n_units=n_units, always=method == "half_sample")
-
-    def _from_folds(
-        self, scores: Array, model: int, rivals: list[int], rope: float, used: Array | None = None
-    ) -> Estimate:
-        """Estimate from the main splits, or from those that are flagged as `used`."""
-        design = self.record.design
-        if self.has_blocks and design.time_order:
-            order = list(design.time_order)
-            scores, used = scores[:, order], None if used is None else used[order]
+    def _from_folds(self, metric: str, batch: _Batch) -> Estimate:
+        """Estimate from the main splits. In a segment, only those count that score every model."""
+        record, design = self.record, self.record.design
+        used = np.array(design.time_order) if self.has_time_blocks and design.time_order else None
+        if batch.segment is not None:
+            is_defined = ~np.isnan(record.segment_scores[metric][:, batch.segment].sum(axis=0))
+            used = np.flatnonzero(is_defined) if used is None else used[is_defined[used]]
+        ours, theirs = batch.scores(record, metric)
         if used is not None:
-            scores = scores[:, used]
-        pair = scores[model], scores[rivals]
+            ours, theirs = ours[used], theirs.take(used, axis=1)
         estimate = corrected(
-            *pair, n_folds=design.n_folds, test_train_ratio=self.record.test_train_ratio, rope=rope
+            ours, theirs, n_folds=design.n_folds, test_train_ratio=record.test_train_ratio
         )
-        return blocks(estimate, *pair, design.max_blocks) if self.has_blocks else estimate
+        if self.has_time_blocks:
+            return from_time_blocks(estimate, ours, theirs, design.max_blocks)
+        return estimate
 
-    def _from_segments(
-        self,
-        metric: str,
-        question: Question,
-        model: int,
-        rivals: list[int],
-        segments: Sequence[int],
-        n_rows: Array,
-    ) -> Estimate:
-        scores, ropes = self.record.segment_scores[metric], np.resize(question.rope, len(segments))
-        is_defined = ~np.isnan(scores.sum(axis=0))
-        parts = [
-            self._from_folds(scores[:, segment], model, rivals, rope, is_defined[segment])
-            for segment, rope in zip(segments, ropes.tolist(), strict=True)
-        ]
-        names = "mean_a", "mean_b", "difference", "scale", "df"
-        joined: dict[str, Any] = {x: np.hstack([getattr(part, x) for part in parts]) for x in names}
-        estimate = replace(parts[0], n_splits=scores.shape[2], **joined)
-        if not self.is_out_of_one(metric):
-            return estimate
-        # As in `with_least_scale`, but one more row counts for more in a segment.
-        is_constant = (joined["scale"] == 0) & (joined["difference"] != 0)
-        return replace(
-            estimate, scale=np.where(is_constant, math.sqrt(2) / (n_rows + 1), estimate.scale)
-        )
-
-    def findings_for(self, case: Case) -> Findings:
-        return checks.findings_for(self, case)
-
-    def compare(self, metric: str, options: Options) -> Comparison:
-        record, old = self.record, self.fscore_test
-        fscore = replace(self.tests.fscore, alternative=options.alternative)
-        # The F-score test is weighted as the main metric is.
+    def with_fscore_test(self, metric: str, alternative: Alternative) -> Self:
+        """Return a pair's evidence with its F-score test, which is run only if out of date."""
+        record, test = self.record, self.fscore_test
+        fscore = replace(self.tests.fscore, alternative=alternative)
+        # The test is weighted as the main metric is, and that may have changed.
         is_weighted = bool(record.run and record.run.weights)
-        if old is None or is_weighted or fscore != self.tests.fscore:
-            old = fscore_test(record, fscore, metric=metric, n_jobs=self.tests.n_jobs)
-        evidence = replace(self, tests=replace(self.tests, fscore=fscore), fscore_test=old)
-        return Comparison(**compare_pair(evidence, metric, options))
-
-    def rank(self, metric: str, options: Options, **candidates: Any) -> Leaderboard:
-        if self.record.fit_times is not None:
-            candidates["fit_times"] = self.record.fit_times.mean(axis=1).tolist()
-        return rank(self, metric, options, **candidates)
-
-    def select(self, a: int, b: int) -> CVEvidence:
-        return CVEvidence(select_models(self.record, [a, b]), self.tests, len(self.names))
+        if test is None or is_weighted or fscore != self.tests.fscore:
+            test = fscore_test(record, fscore, metric=metric, n_jobs=self.tests.n_jobs)
+        return replace(self, tests=replace(self.tests, fscore=fscore), fscore_test=test)
 
     def with_tests(self, **options: Any) -> Self:
         record, old = self.record, self.tests
         method = old.ttest_method
         if "ttest_method" in options:
-            method = check_ttest_method(options.pop("ttest_method"), record)
+            method = check_ttest_method(options["ttest_method"], record)
         fscore = check_fscore_options(
-            beta=options.pop("fscore_beta", old.fscore.beta),
-            labels=options.pop("fscore_labels", old.fscore.labels),
-            average=options.pop("fscore_average", old.fscore.average),
+            beta=options.get("fscore_beta", old.fscore.beta),
+            labels=options.get("fscore_labels", old.fscore.labels),
+            average=options.get("fscore_average", old.fscore.average),
             alternative=old.fscore.alternative,
-            n_resamples=options.pop("n_resamples", old.fscore.n_resamples),
+            n_resamples=options.get("n_resamples", old.fscore.n_resamples),
             prefix="fscore_",
         )
-        super().with_tests(**options)
         check_fscore_labels(fscore, record.run.y if record.run else None, record.splits)
         return replace(
             self,
             tests=replace(old, ttest_method=method, fscore=fscore),
             fscore_test=self.fscore_test if fscore == old.fscore else None,
         )
-
-    def describe(self, board: Leaderboard) -> SettingText:
-        return wording.ranking_text(board, self)
-
-    def provenance(self) -> dict[str, Any]:
-        record = self.record
-        return {
-            "n_rows": record.design.n_rows,
-            "n_groups": record.design.n_groups,
-            "n_splits": count_splits(record),
-            "seed": record.run.seed if record.run else None,
-            "versions": record.versions,
-        }
-
-    def schemas(self) -> Mapping[str, Fields]:
-        from .schema import KINDS  # which builds this class
-
-        return KINDS
 
 
 def check_ttest_method(value: Any, record: CVRecord | None = None) -> CVMethod:

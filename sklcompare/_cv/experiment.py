@@ -7,24 +7,26 @@ from typing import Any, TypeAlias, cast
 
 import numpy as np
 
+from .._decision.catalogue import Case, Findings
 from .._decision.checks import of_spellings
-from .._decision.diagnostics import Case, Findings, diagnose, warn_of_unsafe, withholding
+from .._decision.diagnostics import diagnose, warn_of_unsafe, withholding
 from .._decision.options import Options
-from .._decision.ttest import N_HALVINGS, Question
-from .._utils.dependence import date_ranks, find_dates
-from .._utils.estimators import in_words, recipe, telling_names
-from .._utils.labels import Encoded, code_type, join_labels
-from .._utils.metrics import is_at_most_one
-from .._utils.validation import Array, Seed, check_int, draw_seed
-from .._utils.warnings import collected_warnings
+from .._input.dependence import date_ranks, find_dates
+from .._input.estimators import in_words, recipe, telling_names
+from .._input.labels import Encoded, code_type, join_labels
+from .._input.validation import check_int, draw_seed
+from .._metrics.evidence import Contrast
+from .._metrics.half_samples import N_HALVINGS, equivalent_folds, is_overwhelming
+from .._metrics.table import is_at_most_one
+from .._typing import Array, CVMethod, Seed
+from .._warnings import collected_warnings
 from . import checks
 from .backtests import draw_backtest, trains_on_past
-from .estimates import equivalent_folds, is_overwhelming
-from .evidence import CVEvidence, CVMethod
+from .evidence import CVEvidence
 from .fitting.cache import open_cache
 from .fitting.fit import Failure, Fit, Task
 from .fitting.runner import Runner
-from .halves import draw_halves, folds_in_half, lack_for_check
+from .halves import draw_halves, folds_in_half, why_no_half_samples
 from .record import CVRecord, CVRun, Halves, ModelNotes, design_of
 from .setup import Setup, has_frozen_step, is_fitted
 from .splits import Splits, derive_seeds, draw_splits, is_number_of_folds
@@ -64,10 +66,10 @@ class Experiment:
             )
         self.design = replace(
             design_of(self.splits, setup.groups, self._find_times(cv)),
-            lack_for_check=lack_for_check(cv, self.splits, setup),
+            why_no_half_samples=why_no_half_samples(cv, self.splits, setup),
         )
         if ttest_method == "half_sample" and not self.may_fit_halves:
-            lack = self.design.lack_for_check
+            lack = self.design.why_no_half_samples
             if self.design.time_ordered:
                 lack = "rows that can be shuffled, and these splits train on the past only"
             raise ValueError(f"ttest_method='half_sample' needs {lack}.")
@@ -140,7 +142,7 @@ class Experiment:
     @property
     def may_fit_halves(self) -> bool:
         """Whether the test uses halves, and these splits can have them."""
-        is_possible = not (self.design.time_ordered or self.design.lack_for_check)
+        is_possible = not (self.design.time_ordered or self.design.why_no_half_samples)
         return is_possible and self.ttest_method != "corrected"
 
     def run(
@@ -182,7 +184,7 @@ class Experiment:
         n_folds = equivalent_folds(record.design.n_folds, record.test_train_ratio)
         is_spared = np.ones(len(models), bool)
         for metric in record.scores:
-            gaps = evidence.estimate(metric, Question(), leader, models)
+            gaps = evidence.estimate(metric, [Contrast(leader, model) for model in models])
             is_spared &= is_overwhelming(gaps.difference, gaps.scale, n_folds)
             if len(models) > 2:  # a row that leads on a metric may be tested against a third
                 is_spared &= np.greater(gaps.difference, 0)

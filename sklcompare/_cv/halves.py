@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from sklearn.model_selection import PredefinedSplit
 
-from .._utils.validation import Array
-from .estimates import MAX_HALF_FOLDS, equivalent_folds
+from .._metrics.half_samples import MAX_HALF_FOLDS, equivalent_folds
+from .._typing import Array
 from .setup import Setup
 from .splits import Splits, deal_groups, deal_rows, is_from_sklearn, is_number_of_folds
 
@@ -78,7 +78,7 @@ def folds_in_half(main: Splits, setup: Setup) -> int:
     return min(n_folds, MAX_HALF_FOLDS, n_units // 2, rarest // 2)
 
 
-def lack_for_check(cv: Any, main: Splits, setup: Setup) -> str:
+def why_no_half_samples(cv: Any, main: Splits, setup: Setup) -> str:
     """Return what the check needs and does not get, or nothing."""
     is_random = is_number_of_folds(cv) or (is_from_sklearn(cv) and type(cv) is not PredefinedSplit)
     if not is_random:

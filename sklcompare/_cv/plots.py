@@ -8,9 +8,8 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
-from .._fscore.wording import FScoreDisplay
-from .._report.plots import slices
-from .._report.plots.base import (
+from .._fscore.display import FScoreDisplay
+from .._report.display import (
     MARK_A,
     MARK_B,
     NEUTRAL,
@@ -19,8 +18,11 @@ from .._report.plots.base import (
     line_style,
     require_result,
 )
-from .._utils.text import MAX_NAME, short_names, shown
-from .._utils.validation import Array
+from .._results.pair import Pair
+from .._results.plots import slices
+from .._text import MAX_NAME, printable, short_names
+from .._typing import Array
+from .evidence import CVEvidence
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -61,7 +63,8 @@ class FoldScoresDisplay(Display):
     @classmethod
     def from_result(cls, result: Comparison, *, ax: Axes | None = None, **style: Any) -> Self:
         """Draw a comparison's main metric, on `ax` or on new axes."""
-        require_result(hasattr(result, "fscore_test"), "a Comparison", result)
+        is_pair_of_folds = isinstance(result, Pair) and isinstance(result.evidence, CVEvidence)
+        require_result(is_pair_of_folds, "a Comparison", result)
         return cls.of(result).plot(ax, **style)
 
     @classmethod
@@ -70,9 +73,9 @@ class FoldScoresDisplay(Display):
 
         :meta private:
         """
-        reading = result.shown()
-        scores = reading.sign * result.record.scores[result.metric]
-        return cls(scores, reading.test.names, reading.metric)
+        shown = result.shown()
+        scores = shown.sign * result.record.scores[result.metric]
+        return cls(scores, shown.test.names, shown.metric)
 
     def _size(self) -> tuple[float, float]:
         return 5.4, 3.2
@@ -90,7 +93,7 @@ class FoldScoresDisplay(Display):
             for scores, mark in zip(self.scores, marks, strict=True)
         ]
         add_legend(ax, list(zip(short_names(self.names), marks, strict=True)))
-        ax.set(xlabel="Split", ylabel=shown(self.metric, MAX_NAME))
+        ax.set(xlabel="Split", ylabel=printable(self.metric, MAX_NAME))
         ax.locator_params(axis="x", integer=True)
 
 

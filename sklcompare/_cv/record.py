@@ -1,38 +1,46 @@
 """What is known of how a set of fold scores came about."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Annotated, Any, TypeAlias
 
 import numpy as np
 
-from .._decision.diagnostics import Findings
-from .._decision.evidence import Segment
+from .._decision.catalogue import Findings
 from .._fscore.permutation import FScoreOptions
 from .._fscore.predictions import Predictions
 from .._fscore.result import FScoreTestResult, compare_fscores
-from .._utils.labels import Encoded, Label
-from .._utils.validation import Array
+from .._input.labels import Encoded
+from .._input.segments import Segment
+from .._metrics.time_blocks import MAX_BLOCKS
+from .._storage.codecs import Numbers, Size
+from .._storage.layout import Count, Length
+from .._typing import Array, Label
 from .._version import versions as current_versions
-from .backtests import MAX_BLOCKS, order_windows, trains_on_past
+from .backtests import order_windows, trains_on_past
 from .splits import Splits
+
+FoldScores: TypeAlias = Annotated[Array, Numbers("f", "models", "splits")]
+# NaN stands where the metric is undefined.
+SegmentScores: TypeAlias = Annotated[Array, Numbers("f", "models", "segments", "splits")]
 
 
 @dataclass(frozen=True, kw_only=True)
 class Design:
     """What is known of how a set of fold scores came about."""
 
-    n_rows: int | None = None
-    n_folds: int | None = None
+    n_rows: Annotated[int, Size("rows")] | None = None
+    n_folds: Count | None = None
     description: str = ""
     n_dropped_repeats: int = 0
     time_ordered: bool = False  # whether every split trains on the past only
     time_order: tuple[int, ...] = ()  # of such splits, where it is known
-    max_blocks: int = MAX_BLOCKS  # fewer where their test windows overlap
+    max_blocks: Count = MAX_BLOCKS  # fewer where their test windows overlap
     n_groups: int | None = None
     is_search: bool = False
     halving: bool = False
-    lack_for_check: str = ""  # what the check on half-samples needs and does not have
+    why_no_half_samples: str = ""  # what the check on half-samples needs and does not have
     n_planned_repeats: int | None = None  # where the run was free to stop sooner
 
 
@@ -54,26 +62,47 @@ class Halves:
 
     splits: Splits
     # Shaped as a record's, with NaN for the splits that a model was not fitted on.
-    scores: dict[str, Array]
-    segment_scores: dict[str, Array] = field(default_factory=dict)
+    scores: dict[str, Annotated[Array, Numbers("f", "models", "half splits")]]
+    segment_scores: dict[str, Annotated[Array, Numbers("f", "models", "segments", "half splits")]]
     errors: dict[str, str] = field(default_factory=dict)  # by name, of the models that failed
 
     @property
     def n_halvings(self) -> int:
         return self.splits.n_repeats // 2
 
+    def _is_consistent(self) -> bool:
+        n_splits = {scores.shape[1] for scores in self.scores.values()}
+        return n_splits == {len(self.splits)} and len(self.splits) % (2 * self.n_halvings) == 0
+
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class CVRun:
     """What only sklcompare's own cross-validation can know."""
 
-    y: Encoded | Array | None  # None unless it holds labels or numbers
-    predictions: Encoded | Array | None  # (n_models, n_repeats, *y.shape); None if unlike y
+    # None unless it holds labels or numbers.
+    y: Encoded | Annotated[Array, Numbers("f", ...)] | None
+    # Shaped (n_models, n_repeats, *y.shape); None if they are unlike y.
+    predictions: Encoded | Annotated[Array, Numbers("f", ...)] | None
     groups: Encoded | None
-    weights: dict[str, Array]  # of the metrics that were weighted
-    models: tuple[ModelNotes, ...]
-    pos_label: Label | None
+    weights: dict[str, Annotated[Array, Numbers("f", "rows")]]  # of the metrics that were weighted
+    models: Annotated[tuple[ModelNotes, ...], Length("models")]
+    pos_label: Any
     seed: int
+
+    def fits(self, splits: Splits) -> bool:
+        """Tell whether the arrays have the rows and the repeats of these splits."""
+        y, predicted = self.y, self.predictions
+        if self.groups and self.groups.shape != (splits.n_rows,):
+            return False
+        if y is None:
+            return predicted is None
+        labels = [x for part in (y, predicted) if isinstance(part, Encoded) for x in part.values]
+        shape = len(self.models), splits.n_repeats, *y.shape
+        return (
+            y.shape[0] == splits.n_rows
+            and (predicted is None or (type(predicted), predicted.shape) == (type(y), shape))
+            and all(isinstance(label, Label) for label in labels)
+        )
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -115,11 +144,11 @@ class CVRecord:
     ((2, 25), (2, 5, 150))
     """
 
-    names: tuple[str, ...]
-    scores: dict[str, Array]
+    names: Annotated[tuple[str, ...], Length("models")]
+    scores: dict[str, FoldScores]
     test_train_ratio: float
     splits: Splits | None = None
-    fit_times: Array | None = None
+    fit_times: FoldScores | None = None
     # The rest serves the package's own reports and files, and may change in any release.
     design: Design = field(default_factory=Design)
     # Of the metrics that scikit-learn's names stand for.
@@ -128,8 +157,7 @@ class CVRecord:
     run: CVRun | None = None
     halves: Halves | None = None
     segments: dict[Segment, int] = field(default_factory=dict)  # the rows of each
-    # Each (n_models, n_segments, n_splits), with NaN where the metric is undefined.
-    segment_scores: dict[str, Array] = field(default_factory=dict)
+    segment_scores: dict[str, SegmentScores] = field(default_factory=dict)
     versions: dict[str, str] = field(default_factory=current_versions)
 
     @property
@@ -151,6 +179,22 @@ class CVRecord:
         values = _decode(self.run.predictions)
         untested = np.expand_dims(~self.splits.tested(), tuple(range(2, values.ndim - 1)))
         return np.ma.MaskedArray(values, np.broadcast_to(untested, values.shape).copy())
+
+    def _is_consistent(self) -> bool:
+        if not self.scores or not 0 < self.test_train_ratio < math.inf:
+            return False
+        n_splits, run, splits = count_splits(self), self.run, self.splits
+        if run and not (splits and len(splits) == n_splits and run.fits(splits)):
+            return False
+        by_segment = {metric: scores.shape[1] for metric, scores in self.segment_scores.items()}
+        return (
+            (run is None) == (splits is None)
+            and sorted(self.design.time_order) in ([], list(range(n_splits)))
+            and by_segment
+            == dict.fromkeys(self.scores if self.segments else (), len(self.segments))
+            and (not self.halves or self.halves.scores.keys() == self.scores.keys())
+            and (not self.halves or self.halves.segment_scores.keys() == by_segment.keys())
+        )
 
     def __repr__(self) -> str:
         n_models, n_splits = len(self.names), count_splits(self)
@@ -246,3 +290,8 @@ def fscore_test(
         seed=run.seed,
         n_jobs=n_jobs,
     )
+
+
+def size_of_board(record: CVRecord) -> int:
+    """Return the number of models among which a pair was picked, or 0 if it was not."""
+    return int(record.findings.get("selected_on_same_data", {}).get("n_models", 0))

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from .._utils.frames import row_labels
-from .._utils.long_tables import read_long_table
-from .._utils.tables import (
+from .._input.frames import row_labels
+from .._input.long_tables import read_long_table
+from .._input.tables import (
     SPLIT_LABEL,
     are_folds,
     cells_of,
@@ -24,8 +24,9 @@ from .._utils.tables import (
     refuse_mixed_metrics,
     refuse_summary_rows,
 )
-from .._utils.text import listed, quoted
-from .._utils.validation import Array, check_model_names, float_or_nan, is_missing
+from .._input.validation import check_model_names, float_or_nan, is_missing
+from .._text import listed, quoted
+from .._typing import Array
 
 ONE_ENTRY_EACH = (
     "Pass one entry for each model, such as {'new': cross_validate(new, ...)['test_score'], "

@@ -1,5 +1,7 @@
 """The front doors for fold scores that already exist."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Collection, Sequence
 from dataclasses import replace
@@ -8,21 +10,19 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._decision.corrected import corrected
-from .._decision.diagnostics import Case, Findings, diagnose, warn_of_unsafe
-from .._decision.leaderboard import Leaderboard
+from .._decision.catalogue import Case, Findings
+from .._decision.checks import of_noise
+from .._decision.diagnostics import diagnose, warn_of_unsafe
 from .._decision.options import bare_losses, check_options
+from .._decision.pair import A_MINUS_B
 from .._decision.ttest import TTestResult, decide, withhold
-from .._utils.metrics import UNNAMED
-from .._utils.tables import check_fold_scores, inspect_scores
-from .._utils.validation import (
-    Alternative,
-    check_int,
-    check_names,
-    check_real,
-    check_rope,
-)
+from .._input.scorers import UNNAMED
+from .._input.tables import check_fold_scores, inspect_scores
+from .._input.validation import check_int, check_names, check_real, check_rope
+from .._metrics.corrected import corrected
+from .._typing import Alternative
 from .evidence import CVEvidence
+from .leaderboard import CVLeaderboard
 from .record import CVRecord, Design
 from .score_table import read_long_scores, read_score_table
 
@@ -118,10 +118,11 @@ def correlated_ttest(
         way_out = "" if found.code != "other_scale" else " If they are right, use compare_scores."
         raise ValueError(f"{found.message}{way_out} [{found.code}]")
 
-    question = options.question(UNNAMED, main=UNNAMED, baseline=0.0)
-    estimate = corrected(a, b, n_folds=n_folds, test_train_ratio=ratio, rope=float(question.rope))
-    (test,) = decide(estimate, question, [check_names(names)])
-    diagnostics = diagnose(replace(case, ttests={UNNAMED: test}), {})
+    estimate = corrected(a, b, n_folds=n_folds, test_train_ratio=ratio)
+    criterion = options.criterion(UNNAMED, main=UNNAMED, baseline=0.0)
+    (test,) = decide(estimate, criterion, [check_names(names)])
+    case = replace(case, ttests={UNNAMED: {A_MINUS_B: test}})
+    diagnostics = diagnose(case, of_noise(case))
     warn_of_unsafe(diagnostics, known=())
     return withhold(test) if diagnostics else test
 
@@ -139,7 +140,7 @@ def compare_scores(
     greater_is_better: bool | None = None,
     confidence_level: float = 0.95,
     accept: Collection[str] = (),
-) -> Leaderboard:
+) -> CVLeaderboard:
     """Rank models by their scores on the same cross-validation splits.
 
     Parameters
@@ -198,7 +199,7 @@ def compare_scores(
     findings |= of_repeats(table.shape[1], n_folds)
     design = Design(n_folds=n_folds)
     record = CVRecord(names, {UNNAMED: table}, ratio, design=design, findings=findings)
-    board = CVEvidence(record).rank(UNNAMED, options)
+    board = CVLeaderboard.from_evidence(CVEvidence(record), UNNAMED, options)
     warn_of_unsafe(board.diagnostics, known=options.accept)
     return board
 

@@ -14,17 +14,14 @@ from sklearn.utils import get_tags, indexable
 from sklearn.utils.metadata_routing import get_routing_for_object
 from sklearn.utils.validation import check_is_fitted
 
-from .._utils.estimators import final_step, is_search, parts
-from .._utils.frames import check_same_order, count_rows
-from .._utils.labels import Encoded, Label, encode_groups
-from .._utils.probes import Probe
-from .._utils.scorers import check_metrics, make_scorers
-from .._utils.segments import read_segments, segment_inputs
-from .._utils.validation import (
-    Array,
-    check_length,
-    check_weights,
-)
+from .._input.estimators import final_step, is_search, parts
+from .._input.frames import check_same_order, count_rows
+from .._input.labels import Encoded, encode_groups
+from .._input.scorers import check_metrics, make_scorers
+from .._input.segments import read_segments, segment_inputs
+from .._input.validation import check_length, check_weights
+from .._metrics.probes import Probe
+from .._typing import Array, Label
 from .backtests import read_times
 from .fitting.fit import Workload
 from .fitting.routing import part_by_model, route

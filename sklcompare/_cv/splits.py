@@ -4,30 +4,36 @@ import numbers
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any, NamedTuple, TypeAlias, overload
+from typing import Annotated, Any, NamedTuple, TypeAlias, overload
 
 import numpy as np
 from scipy import sparse
 
-from .._utils.estimators import in_words, seeded_clone
-from .._utils.labels import Encoded, code_type
-from .._utils.text import counted
-from .._utils.validation import Array, check_int
-from .._utils.warnings import collected_warnings
+from .._input.estimators import in_words, seeded_clone
+from .._input.labels import Encoded, code_type
+from .._input.validation import check_int
+from .._storage.codecs import Numbers, Size
+from .._storage.layout import Count
+from .._text import counted
+from .._typing import Array
+from .._warnings import collected_warnings
 
 MAX_SPLITS = 100_000
 
 Pairs: TypeAlias = Sequence[tuple[Array, Array]]  # of training and test rows
+
+# One side of a split: a bit for each row in uint8, or else its positions in their given order.
+Packed: TypeAlias = Annotated[Array, Numbers("u", ...)]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Splits(Sequence[tuple[Array, Array]]):
     """A sequence of (train, test) row positions."""
 
-    n_rows: int
-    packed: tuple[tuple[Array, Array], ...]
+    n_rows: Annotated[int, Size("rows")]
+    packed: tuple[tuple[Packed, Packed], ...]
     repeat_of: tuple[int, ...]  # each split's repeat
-    n_folds: int | None  # known when every repeat is a partition into as many folds
+    n_folds: Count | None  # known when every repeat is a partition into as many folds
     test_train_ratio: float
     kept: tuple[int, ...]  # each split's position among those that cv gave
     n_dropped_repeats: int
@@ -76,6 +82,18 @@ class Splits(Sequence[tuple[Array, Array]]):
             for repeat, test in zip(self.repeat_of, self.tests(), strict=True):
                 tested[repeat, test] = True
         return tested
+
+    def _is_consistent(self) -> bool:
+        def fits(side: Array) -> bool:
+            if side.dtype == np.uint8:
+                return side.shape == ((self.n_rows + 7) // 8,)
+            return side.ndim == 1 and bool(side.max() < self.n_rows)
+
+        return (
+            len(self.packed) == len(self.repeat_of) == len(self.kept) > 0
+            and set(np.diff([0, *self.repeat_of]).tolist()) <= {0, 1}
+            and all(fits(side) for pair in self.packed for side in pair)
+        )
 
 
 def unpack(packed: Array) -> Array:

@@ -8,11 +8,12 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from .._decision.corrected import mean_and_deviation, root_mean_square
 from .._decision.options import Options
-from .._decision.ttest import CAUTIOUS_VARIANCE, claims, t_quantile
-from .._utils.validation import Array
-from .estimates import is_overwhelming
+from .._decision.ttest import one_sided_tests
+from .._metrics.corrected import CAUTIOUS_VARIANCE, root_mean_square, summarise
+from .._metrics.estimate import t_quantile
+from .._metrics.half_samples import is_overwhelming
+from .._typing import Array
 
 MARGIN_LEVEL = 0.99  # of the range within which the interval's ends may still move
 
@@ -34,8 +35,8 @@ class EarlyStop:
         main = next(iter(scores))
         for metric in self.options.read(main, scores):
             a, b = scores[metric]
-            question = self.options.question(metric, main=main, baseline=float(b.mean()))
-            if not self._is_settled(a, b, float(question.rope)):
+            criterion = self.options.criterion(metric, main=main, baseline=float(b.mean()))
+            if not self._is_settled(a, b, float(criterion.rope)):
                 return False
         return True
 
@@ -45,13 +46,13 @@ class EarlyStop:
 
     def _could_spare_halves(self, scores: Mapping[str, Array]) -> bool:
         """Tell whether the other repeats, which cost less than halves, would make them needless."""
-        moments = [mean_and_deviation(a, b) for a, b in scores.values()]
+        summaries = [summarise(a, b) for a, b in scores.values()]
         n_done = next(iter(scores.values())).shape[1] // self.n_folds
 
         def needs_halves(n_repeats: int) -> bool:
             return not all(
-                is_overwhelming(mean, self._scale(float(deviation), n_repeats), self.n_folds)
-                for mean, deviation in moments
+                is_overwhelming(x.mean, self._scale(float(x.deviation), n_repeats), self.n_folds)
+                for x in summaries
             )
 
         return needs_halves(n_done) and not needs_halves(self.n_planned)
@@ -60,7 +61,8 @@ class EarlyStop:
         """Tell whether the interval after all the repeats is foreseen well enough."""
         n_folds, n_planned, n_done = self.n_folds, self.n_planned, len(a) // self.n_folds
         df, final_df = n_done * n_folds - 1, n_planned * n_folds - 1
-        mean, deviation = map(float, mean_and_deviation(a, b, rope))
+        summary = summarise(a, b)
+        mean, deviation = float(summary.mean), float(summary.deviation)
         if self.is_widened:
             deviation *= math.sqrt(CAUTIOUS_VARIANCE)
         level = self.options.confidence_level
@@ -69,8 +71,8 @@ class EarlyStop:
 
         # The noise of one repeat's mean, from within the repeats and from between them.
         a, b = a.reshape(n_done, n_folds), b.reshape(n_done, n_folds)
-        within = root_mean_square(mean_and_deviation(a, b)[1]) / math.sqrt(n_folds)
-        between = mean_and_deviation(a.mean(axis=1), b.mean(axis=1))[1] if n_done > 1 else 0.0
+        within = root_mean_square(summarise(a, b).deviation) / math.sqrt(n_folds)
+        between = summarise(a.mean(axis=1), b.mean(axis=1)).deviation if n_done > 1 else 0.0
         per_repeat = math.hypot(within, math.sqrt(n_done - 1) * between) / math.sqrt(n_done)
         # How far the ends may still move: with the mean, and with the width.
         drift = math.hypot(
@@ -82,5 +84,6 @@ class EarlyStop:
         return (
             drift > 0
             and clearance > t_quantile(df, MARGIN_LEVEL) * drift
-            and claims(mean, half_width, rope) == claims(mean, final_half_width, rope)
+            and one_sided_tests(mean, half_width, rope)
+            == one_sided_tests(mean, final_half_width, rope)
         )

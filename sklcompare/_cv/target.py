@@ -11,11 +11,11 @@ from typing import Any, NamedTuple
 from scipy import sparse
 from sklearn.utils import get_tags, indexable
 
-from .._utils.default_scoring import default_scoring, goals_of_searches, own_score
-from .._utils.estimators import check_estimators, final_step, parts
-from .._utils.frames import unboxed
-from .._utils.labels import Encoded, encode_labels, has_fractions, seem_labels
-from .._utils.scorers import (
+from .._input.default_scoring import default_scoring, goals_of_searches, own_score
+from .._input.estimators import check_estimators, final_step, parts
+from .._input.frames import unboxed
+from .._input.labels import Encoded, encode_labels, has_fractions, seem_labels
+from .._input.scorers import (
     PREDICTION_METHODS,
     Scorer,
     check_metrics,
@@ -25,7 +25,8 @@ from .._utils.scorers import (
     target_of,
     usual_metric,
 )
-from .._utils.validation import Array, as_array, check_finite, flatten_column
+from .._input.validation import as_array, check_finite, flatten_column
+from .._typing import Array
 
 MAX_SPARSE_CELLS = 10**8
 

@@ -10,22 +10,25 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from .._decision.ttest import CAUTIOUS_VARIANCE, TTestResult
+from .._decision import ttest_wording as ttest
+from .._decision.ttest import TTestResult
+from .._decision.ttest_wording import ShownTest
 from .._fscore import wording
 from .._fscore.result import FScoreTestResult
-from .._report import pair, ttest
-from .._report.blocks import Block, Folded, Paragraph, notes, software
-from .._report.leaderboard import SettingText
-from .._report.ttest import ShownTest
-from .._utils.metrics import METRICS
-from .._utils.text import Table, counted, duration, listed, quoted, shown
-from .estimates import MIN_HALVINGS, equivalent_folds, is_overwhelming
+from .._metrics.corrected import CAUTIOUS_VARIANCE
+from .._metrics.half_samples import MIN_HALVINGS, equivalent_folds, is_overwhelming
+from .._metrics.table import known_of
+from .._report.blocks import Block, Folded, Paragraph, Table
+from .._results import pair_report as pair
+from .._results.leaderboard import Leaderboard
+from .._results.leaderboard_report import SettingText
+from .._results.wording import notes, software
+from .._text import counted, duration, listed, printable, quoted
+from .evidence import CVEvidence
+from .record import CVRecord, size_of_board
 
 if TYPE_CHECKING:
-    from .._decision.leaderboard import Leaderboard
     from .comparison import Comparison
-    from .evidence import CVEvidence
-    from .record import CVRecord
 
 
 MAX_MODELS = 10
@@ -33,7 +36,7 @@ MAX_MODELS = 10
 
 def blocks(result: Comparison) -> list[Block]:
     record = result.record
-    readings = {metric: result.shown(metric) for metric in result.ttests}
+    shown_tests = {metric: result.shown(metric) for metric in result.ttests}
     remarks = [] if result.withheld else _check_paragraphs(result.evidence, _places_of_pair(result))
     found = [
         *pair.opening(result),
@@ -43,7 +46,7 @@ def blocks(result: Comparison) -> list[Block]:
         pair.metrics_table(
             result,
             title=title(record, result.ttest),
-            notes=weights_note(record, readings),
+            notes=weights_note(record, shown_tests),
         ),
         *pair.segments(result),
     ]
@@ -115,18 +118,18 @@ def _way_to_check(evidence: CVEvidence) -> str:
     record = evidence.record
     if not record.run:
         return "compare_estimators can check it, by fitting the models again"
-    if record.design.lack_for_check:
-        return f"the check needs {record.design.lack_for_check}"
+    if record.design.why_no_half_samples:
+        return f"the check needs {record.design.why_no_half_samples}"
     errors = record.halves.errors if record.halves else {}
     for name, shown_name in zip(record.names, evidence.shown_names, strict=True):
         if name in errors:
             return (
-                f"the check needs {shown(shown_name)} to work on half of the rows, where it failed "
-                f"({shown(errors[name].rstrip('.'), 160)})"
+                f"the check needs {printable(shown_name)} to work on half of the rows, where it "
+                f"failed ({printable(errors[name].rstrip('.'), 160)})"
             )
     if record.segments and _has_all_halves(record):
         return "the check needs a segment to have scores within each half"
-    if evidence.picked_from and evidence.tests.ttest_method == "auto":
+    if size_of_board(record) and evidence.tests.ttest_method == "auto":
         return "ModelComparator on this pair checks it"
     return "a new run with the default ttest_method='auto' checks it"
 
@@ -156,7 +159,7 @@ def _fscore_table(result: Comparison, test: FScoreTestResult) -> Table:
     free_of_thresholds = [
         result.shown(metric).metric
         for metric in result.ttests
-        if (known := METRICS.get(scorers.get(metric, ""))) and not known.uses_predict
+        if not known_of(scorers.get(metric)).uses_predict
     ]
     legend = []
     if result.record.run and result.metric in result.record.run.weights:
@@ -168,10 +171,10 @@ def _fscore_table(result: Comparison, test: FScoreTestResult) -> Table:
 
 
 def methods(result: Comparison) -> str:
-    record, reading = result.record, result.shown()
-    readings = {metric: result.shown(metric) for metric in result.ttests}
+    record, shown = result.record, result.shown()
+    shown_tests = {metric: result.shown(metric) for metric in result.ttests}
     sentences = [
-        evaluation(" and ".join(reading.names), record, readings),
+        evaluation(" and ".join(shown.names), record, shown_tests),
         *_early_stop(result),
         test_method(result.evidence, result.ttest, _places_of_pair(result)),
         *pair.decision_method(result),
@@ -181,7 +184,7 @@ def methods(result: Comparison) -> str:
             f"The test was repeated within each of {counted(len(result.segments), 'segment')}, on "
             "the splits where its metric was defined, with Holm's adjustment (Holm 1979)."
         )
-    if (n_models := result.evidence.picked_from) > 2:
+    if n_models := size_of_board(record):
         sentences.append(
             f"The pair was taken from {n_models:,} models, with no adjustment for that."
         )
@@ -189,7 +192,7 @@ def methods(result: Comparison) -> str:
         sentences.append(
             _fscore_method(
                 result.fscore_test,
-                name_a=reading.names[0],
+                name_a=shown.names[0],
                 weighted=result.metric in record.run.weights,
                 grouped=bool(record.run.groups),
             )
@@ -227,9 +230,9 @@ def title(record: CVRecord, test: TTestResult) -> str:
     return f"Mean ± standard deviation over {ttest.design(test)}{data}"
 
 
-def weights_note(record: CVRecord, readings: Mapping[str, ShownTest]) -> list[str]:
+def weights_note(record: CVRecord, shown_tests: Mapping[str, ShownTest]) -> list[str]:
     weights = record.run.weights if record.run else {}
-    weighted = [reading.metric for metric, reading in readings.items() if metric in weights]
+    weighted = [shown.metric for metric, shown in shown_tests.items() if metric in weights]
     return [f"Rows are weighted by sample_weight in {listed(weighted)}."] if weighted else []
 
 
@@ -242,8 +245,8 @@ def _confirm(evidence: CVEvidence) -> str:
     return _way_to_check(evidence)
 
 
-def evaluation(models: str, record: CVRecord, readings: Mapping[str, ShownTest]) -> str:
-    design, run, first = record.design, record.run, next(iter(readings.values())).test
+def evaluation(models: str, record: CVRecord, shown_tests: Mapping[str, ShownTest]) -> str:
+    design, run, first = record.design, record.run, next(iter(shown_tests.values())).test
     details = [design.description] if design.description else []
     if design.n_groups:
         details.append(f"keeping each of {design.n_groups:,} groups whole")
@@ -251,11 +254,11 @@ def evaluation(models: str, record: CVRecord, readings: Mapping[str, ShownTest])
         details.append(f"after dropping {counted(design.n_dropped_repeats, 'duplicate repeat')}")
     if design.halving:
         details.append("in one round of successive halving")
-    how = f" ({shown(', '.join(details), 400)})" if details else ""
+    how = f" ({printable(', '.join(details), 400)})" if details else ""
     rows = f" of {design.n_rows:,} rows" if design.n_rows else ""
     main, *others = (
-        f"{reading.metric} (weighted by sample)" if run and key in run.weights else reading.metric
-        for key, reading in readings.items()
+        f"{shown.metric} (weighted by sample)" if run and key in run.weights else shown.metric
+        for key, shown in shown_tests.items()
     )
     if not first.greater_is_better:
         main += ", of which lower is better"
@@ -272,7 +275,7 @@ def evaluation(models: str, record: CVRecord, readings: Mapping[str, ShownTest])
 
 def test_method(evidence: CVEvidence, test: TTestResult, ways: Collection[str]) -> str:
     """`ways` holds the way to the interval of each of the result's tests."""
-    if evidence.has_blocks:
+    if evidence.has_time_blocks:
         return (
             "The splits form a backtest, so neighbouring folds were joined into at "
             f"most {min(evidence.record.design.max_blocks, test.n_splits or 0)} blocks, fewer "
@@ -312,7 +315,7 @@ def provenance(record: CVRecord) -> list[str]:
     if run := record.run:
         if len(run.models) <= MAX_MODELS:
             sentences += [
-                f"{shown(model.shown_name)} was {shown(model.description, 600)}."
+                f"{printable(model.shown_name)} was {printable(model.description, 600)}."
                 for model in run.models
                 if model.description not in ("", model.shown_name)
             ]
@@ -322,7 +325,7 @@ def provenance(record: CVRecord) -> list[str]:
 
 def _recipes(record: CVRecord) -> list[str]:
     models = record.run.models if record.run and len(record.names) <= MAX_MODELS else ()
-    return [f"{shown(model.shown_name)}: {model.recipe}" for model in models]
+    return [f"{printable(model.shown_name)}: {model.recipe}" for model in models]
 
 
 def ranking_text(board: Leaderboard, evidence: CVEvidence) -> SettingText:

@@ -3,34 +3,31 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar
 
 import numpy as np
 
-from .._decision.decision import Decision, decide_ranking, find_contenders
-from .._decision.diagnostics import (
-    Case,
-    Diagnostic,
-    Findings,
-    diagnose,
-    unsafe_first,
-    warn_of_unsafe,
-    withholding,
-)
-from .._decision.options import UNCHANGED, check_options, either
-from .._decision.result import Result
+from .._decision.adjustments import find_contenders
+from .._decision.catalogue import Case, Findings
+from .._decision.decision import Decision
+from .._decision.diagnostics import Diagnostic, diagnose, unsafe_first, withholding
+from .._decision.options import UNCHANGED, Options
+from .._decision.ranking import decide_ranking
+from .._input.validation import check_choice, check_rope
+from .._metrics.table import is_at_most_one
 from .._report import data, latex
 from .._report.blocks import Block
-from .._storage.codecs import Fields
-from .._utils.metrics import is_at_most_one
-from .._utils.text import listed
-from .._utils.validation import Array, check_choice, check_level, check_rope, require
+from .._report.extras import require
+from .._results.result import Result
+from .._storage.layout import Length, Probability
+from .._text import listed
+from .._typing import Array
 from .._version import versions
 from . import wording
 from .diagram import CriticalDifferenceDisplay
-from .pairs import PairOptions, PairwiseTests, SignedRankResult, SignedRankResults
+from .pairs import PairwiseTests, SignedRankResult, SignedRankResults
 from .ranks import FriedmanResult, friedman_test, nemenyi_difference
 from .table import DatasetScores
 
@@ -73,7 +70,7 @@ class BenchmarkRow:
     name: str
     mean_rank: float
     mean_score: float | None
-    adjusted_pvalue: float
+    adjusted_pvalue: Probability
     contender: bool
 
 
@@ -126,7 +123,7 @@ class Benchmark(Result):
     names: tuple[str, ...] = field(init=False)
     scores: Array = field(init=False, compare=False)
     metric: str = field(init=False)
-    rows: tuple[BenchmarkRow, ...]
+    rows: Annotated[tuple[BenchmarkRow, ...], Length("models")]
     leader: BenchmarkRow = field(init=False)
     contenders: tuple[BenchmarkRow, ...] = field(init=False)
     friedman: FriedmanResult | None
@@ -134,13 +131,13 @@ class Benchmark(Result):
     withheld: tuple[str, ...] = field(init=False)
     diagnostics: tuple[Diagnostic, ...]
     decision: Decision = field(repr=False)
-    accept: tuple[str, ...] = field(repr=False)
     findings: Findings = field(repr=False)
     inherited: tuple[Diagnostic, ...] = field(repr=False)
     table: DatasetScores = field(compare=False, repr=False)
-    options: PairOptions = field(repr=False)
+    options: Options = field(repr=False)
     versions: dict[str, str] = field(compare=False, repr=False)
     pairs: PairwiseTests = field(init=False, compare=False, repr=False)
+    _kind: ClassVar[str] = "benchmark"
 
     def __post_init__(self) -> None:
         table = self.table
@@ -153,7 +150,14 @@ class Benchmark(Result):
             withheld=self.decision.withheld,
             leader=self.rows[0],
             contenders=tuple(row for row in self.rows if row.contender),
-            pairs=_pairs(table, self.options),
+            pairs=PairwiseTests(table, self.options),
+        )
+
+    def _is_consistent(self) -> bool:
+        return (
+            super()._is_consistent()
+            and sorted(row.name for row in self.rows) == sorted(set(self.table.names))
+            and not isinstance(self.options.rope, dict)
         )
 
     def compare(self, a: BenchmarkRow | str, b: BenchmarkRow | str) -> SignedRankResult:
@@ -184,17 +188,13 @@ class Benchmark(Result):
         accept: Collection[str] = UNCHANGED,
     ) -> Benchmark:
         """Rank the same scores again. Options that are left out stay as they are."""
-        old = self.options
-        level = check_level("confidence_level", either(confidence_level, old.confidence_level))
-        result = rank_over_datasets(
-            self.table,
-            replace(old, rope=check_rope(either(rope, old.rope)), confidence_level=level),
-            accept=either(accept, self.accept),
-            findings=self.findings,
-            inherited=self.inherited,
+        options = self.options.updated(
+            rope=rope if rope is UNCHANGED else check_rope(rope),  # which refuses a dict
+            confidence_level=confidence_level,
+            accept=accept,
         )
-        warn_of_unsafe(result.diagnostics, known=result.accept + self.withheld)
-        return result
+        result = rank_over_datasets(self.table, options, self.findings, self.inherited)
+        return self._warn_of_new(result)
 
     def tests_of(self, a: int, rivals: Array, *, over_all_pairs: bool) -> list[SignedRankResult]:
         """Test models by their positions, and withhold what the benchmark withholds.
@@ -244,14 +244,9 @@ class Benchmark(Result):
     def _blocks(self) -> list[Block]:
         return wording.blocks(self)
 
-    def _schemas(self) -> Mapping[str, Fields]:
-        from .schema import KINDS  # which builds this class
-
-        return KINDS
-
     def _provenance(self) -> dict[str, Any]:
         sizes = {"n_datasets": len(self.datasets), "n_models": len(self.names)}
-        return {**vars(self.options), **sizes, "versions": self.versions}
+        return {**self.pairs.settings, **sizes, "versions": self.versions}
 
     def _metrics(self) -> dict[str, Any]:
         rows = {row.name: data.public_fields(row) | {"name": None} for row in self.rows}
@@ -271,47 +266,32 @@ class Benchmark(Result):
         )
 
 
-def _pairs(table: DatasetScores, options: PairOptions) -> PairwiseTests:
-    return PairwiseTests(table.scores, names=table.names, rounding=table.rounding, options=options)
-
-
 def rank_over_datasets(
-    table: DatasetScores,
-    options: PairOptions,
-    *,
-    accept: Collection[str],
-    findings: Findings,
-    inherited: tuple[Diagnostic, ...],
+    table: DatasetScores, options: Options, findings: Findings, inherited: tuple[Diagnostic, ...]
 ) -> Benchmark:
     """`findings` are those in the input, and `inherited` come from the data sets' own results."""
-    pairs, (n_datasets, n_models) = _pairs(table, options), table.scores.shape
+    pairs, (n_datasets, n_models) = PairwiseTests(table, options), table.scores.shape
     ranks = pairs.ranks()
     mean_ranks = ranks.mean(axis=0)
     # An exact sum does not depend on the order of the data sets.
     means = np.array([math.fsum(column) / n_datasets for column in table.scores.T.tolist()])
-    losses = -means if options.greater_is_better else means
+    losses = -means if pairs.greater_is_better else means
     order = np.lexsort([np.array(table.names), losses, mean_ranks])
 
-    question = check_options(
-        rope=options.rope,
-        relative_rope=options.relative,
-        confidence_level=options.confidence_level,
-        accept=accept,
-    )
     is_out_of_one = is_at_most_one(table.metric) and np.nanmax(table.scores) <= 1
     case = Case(
         names=table.labels,
         metric=table.metric,
         metrics=[table.metric],
-        options=question,
+        options=options,
         out_of_one=[table.metric] if is_out_of_one else [],
     )
     diagnostics = unsafe_first([*inherited, *diagnose(case, findings | _find(table, pairs, order))])
-    withheld = withholding(diagnostics, question.accept)
+    withheld = withholding(diagnostics, options.accept)
 
     leader, rivals = order[0], order[1:]
     pvalues, contenders = find_contenders(
-        pairs.tails(leader, rivals, options.edge).above,
+        pairs.tails(leader, rivals, pairs.edge).above,
         n_models=n_models,
         confidence_level=options.confidence_level,
     )
@@ -337,7 +317,6 @@ def rank_over_datasets(
         decision=decide_ranking([x.verdict == "equivalent" for x in tests], withheld=withheld),
         table=table,
         options=options,
-        accept=question.accept,
         findings=findings,
         inherited=inherited,
         versions=versions(),
@@ -353,7 +332,7 @@ def _find(table: DatasetScores, pairs: PairwiseTests, order: Array) -> Findings:
         findings["leader_beaten"] = {"leader": order[0], "winners": winners}
     sizes = np.nan_to_num(abs(table.scores)).max(axis=1)
     small, large = np.where(sizes > 0, sizes, np.inf).argmin(), sizes.argmax()
-    if sizes[large] > MAX_SCALE_RATIO * sizes[small] and not pairs.options.relative:
+    if sizes[large] > MAX_SCALE_RATIO * sizes[small] and not pairs.relative:
         findings["mixed_scales"] = {
             "datasets": [table.datasets[large], table.datasets[small]],
             "sizes": [sizes[large], sizes[small]],

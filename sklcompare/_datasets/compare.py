@@ -1,26 +1,24 @@
 """The front door for scores on many data sets."""
 
+from __future__ import annotations
+
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
 from typing import Any, Literal
 
 import numpy as np
 
-from .._decision.diagnostics import Diagnostic, Findings, inherited, warn_of_unsafe
-from .._decision.leaderboard import Leaderboard
-from .._decision.pair import Pair
-from .._utils.frames import row_labels
-from .._utils.tables import column_names, inspect_scores
-from .._utils.text import listed, quoted
-from .._utils.validation import (
-    check_choice,
-    check_flag,
-    check_level,
-    check_rope,
-)
+from .._decision.catalogue import CATALOGUE, Findings
+from .._decision.diagnostics import Diagnostic, inherited, warn_of_unsafe
+from .._decision.options import check_options
+from .._input.frames import row_labels
+from .._input.tables import column_names, inspect_scores
+from .._input.validation import check_choice, check_flag, check_rope
+from .._results.leaderboard import Leaderboard
+from .._results.pair import Pair
+from .._text import listed, quoted
 from .benchmark import Benchmark, rank_over_datasets
 from .frames import from_frame
-from .pairs import PairOptions
 from .table import (
     MAX_MODELS,
     DatasetScores,
@@ -30,12 +28,6 @@ from .table import (
     looks_transposed,
     resolve_missing,
 )
-
-# These are about one data set's interval or question, and a ranking uses only its mean scores.
-NOT_INHERITED = {
-    *("constant_difference", "few_disagreements", "few_groups", "serial_dependence"),
-    *("time_ordered", "wide_rope", "low_confidence", "many_repeats"),
-}
 
 
 def compare_datasets(
@@ -112,8 +104,12 @@ def compare_datasets(
     >>> [row.name for row in benchmark.contenders], benchmark.compare("forest", "tree").verdict
     (['forest', 'boosting'], 'a_better')
     """
-    rope, relative = check_rope(rope), check_flag("relative", relative)
-    confidence_level = check_level("confidence_level", confidence_level)
+    options = check_options(
+        rope=check_rope(rope),  # which refuses a dict
+        relative_rope=check_flag("relative", relative),
+        confidence_level=confidence_level,
+        accept=accept,
+    )
     missing = check_choice("missing", missing, ("raise", "worst", "drop"))
     if greater_is_better is not None:
         greater_is_better = check_flag("greater_is_better", greater_is_better)
@@ -154,16 +150,10 @@ def compare_datasets(
     table = resolve_missing(table, missing)
     if relative:
         check_one_sign(table)
-    options = PairOptions(
-        rope=rope,
-        relative=relative,
-        greater_is_better=True if greater_is_better is None else greater_is_better,
-        confidence_level=confidence_level,
-    )
-    result = rank_over_datasets(
-        table, options, accept=accept, findings=findings, inherited=from_results
-    )
-    warn_of_unsafe(result.diagnostics, known=result.accept)
+    if greater_is_better is False:
+        options = replace(options, losses=(table.metric,))
+    result = rank_over_datasets(table, options, findings, from_results)
+    warn_of_unsafe(result.diagnostics, known=options.accept)
     return result
 
 
@@ -171,8 +161,9 @@ def _inherit(results: Mapping[Any, Leaderboard | Pair], n_datasets: int) -> tupl
     """Pass on what withheld the data sets' own results, under the same codes."""
     by_code: dict[str, list[Any]] = {}
     for dataset, result in results.items():
-        for code in sorted(set(result.withheld) - NOT_INHERITED):
-            by_code.setdefault(code, []).append(dataset)
+        for code in sorted(result.withheld):
+            if CATALOGUE[code].is_inherited:
+                by_code.setdefault(code, []).append(dataset)
     return tuple(inherited(code, datasets, n_datasets) for code, datasets in by_code.items())
 
 

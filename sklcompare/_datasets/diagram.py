@@ -14,9 +14,11 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Self
 import numpy as np
 from scipy.optimize import isotonic_regression
 
-from .._report.plots.base import NEUTRAL, Display, line_style, require_result
-from .._utils.text import display_width, level, short_names
-from .._utils.validation import Array, check_choice
+from .._input.validation import check_choice
+from .._report.display import NEUTRAL, Display, line_style, require_result
+from .._results.result import Result
+from .._text import display_width, level, short_names
+from .._typing import Array
 from .ranks import pairs_outside, runs_without_difference
 
 if TYPE_CHECKING:
@@ -103,7 +105,9 @@ class CriticalDifferenceDisplay(Display):
         ``test="nemenyi"`` draws the classic figure with its ruler, for reproducing papers.
         That test of two models depends on which others take part.
         """
-        require_result(hasattr(result, "datasets"), "a Benchmark", result)
+        require_result(
+            isinstance(result, Result) and result._kind == "benchmark", "a Benchmark", result
+        )
         check_choice("test", test, ("wilcoxon", "nemenyi"))
         return cls.of(result, test=test).plot(ax, **style)
 

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from .._utils.frames import index_levels, row_labels
-from .._utils.tables import (
+from .._input.frames import index_levels, row_labels
+from .._input.tables import (
     MODELS_HEADING,
     NO_HEADING,
     has_numbered_folds,
@@ -16,8 +16,9 @@ from .._utils.tables import (
     read_score_columns,
     refuse_long_table,
 )
-from .._utils.text import quoted
-from .._utils.validation import Array, float_or_nan, is_missing
+from .._input.validation import float_or_nan, is_missing
+from .._text import quoted
+from .._typing import Array
 from .table import FOLDS, DatasetScores, check_labels, check_size, from_columns
 
 SCORE_AS_TEXT = re.compile(r"\W*(\d*[.,]\d+(?![^\W\d_eE]|_)|\d+\s*(%|\u00b1|\+/?-|\())")

@@ -6,13 +6,13 @@ import math
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from .._decision.diagnostics import CAUSES
-from .._report.blocks import Block, Headline
-from .._report.ttest import Advice
-from .._utils.text import MAX_TEXT, Table, counted, level, listed, number, pvalue, short_names
+from .._decision.diagnostics import causes_of
+from .._decision.ttest_wording import Advice
+from .._report.blocks import Block, Headline, Table
+from .._text import MAX_TEXT, counted, level, listed, number, pvalue, short_names
 
 if TYPE_CHECKING:
-    from .pairs import PairOptions, SignedRankResult
+    from .pairs import PairwiseTests, SignedRankResult
 
 
 def blocks(test: SignedRankResult) -> list[Block]:
@@ -102,7 +102,7 @@ def _advice(test: SignedRankResult) -> Advice:
     a, b = short_names(test.names, MAX_TEXT)
     confidence = f"({level(test.confidence_level)} confidence)"
     if test.withheld:
-        return Advice("No verdict", ", and ".join(CAUSES[code] for code in test.withheld))
+        return Advice("No verdict", causes_of(test.withheld))
     if test.verdict == "equivalent":
         return Advice("Choose either", f"{a} and {b} are equivalent, {within(test)}")
     if test.verdict != "inconclusive":
@@ -142,15 +142,15 @@ def gap(value: float, test: SignedRankResult, *, signed: bool = False) -> str:
     return f"{number(100 * share, 100 * resolution, signed=signed)}%"
 
 
-def rope(options: PairOptions | SignedRankResult) -> str:
-    return level(options.rope) if options.relative else f"{options.rope:.4g}"
+def rope(tests: PairwiseTests | SignedRankResult) -> str:
+    return level(tests.rope) if tests.relative else f"{tests.rope:.4g}"
 
 
-def within(options: PairOptions | SignedRankResult) -> str:
-    if not options.rope:
+def within(tests: PairwiseTests | SignedRankResult) -> str:
+    if not tests.rope:
         return "with the same scores"
-    return f"to within {rope(options)} ({level(options.confidence_level)} confidence)"
+    return f"to within {rope(tests)} ({level(tests.confidence_level)} confidence)"
 
 
-def by(options: PairOptions | SignedRankResult) -> str:
-    return f" by more than {rope(options)}" if options.rope else ""
+def by(tests: PairwiseTests | SignedRankResult) -> str:
+    return f" by more than {rope(tests)}" if tests.rope else ""

@@ -1,18 +1,20 @@
 """Pairs of models over many data sets: their differences, tests and verdicts."""
 
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any
 
 import numpy as np
 
-from .._decision.ttest import Verdict, holm
+from .._decision.adjustments import holm
+from .._decision.options import Options
+from .._decision.ttest import OneSidedTests, Verdict
 from .._report import html, text
-from .._utils.validation import Array
+from .._typing import Array
 from . import pair_wording
 from .ranks import Tails, hodges_lehmann, rank_models, signed_rank_tails
+from .table import DatasetScores
 
 BATCH_SIZE = 2**15  # differences that are tested at once
 
@@ -100,49 +102,36 @@ class SignedRankResults(dict[str, SignedRankResult]):
         return html.render(pair_wording.against_blocks(list(self.values())))
 
 
-@dataclass(frozen=True, kw_only=True)
-class PairOptions:
-    rope: float
-    relative: bool
-    greater_is_better: bool
-    confidence_level: float
-
-    @property
-    def edge(self) -> float:
-        """The upper bound of the ROPE, in the units of the differences."""
-        return math.log1p(self.rope) if self.relative else self.rope
-
-
-class Claims(NamedTuple):
-    """What the one-sided tests show at the two bounds of the ROPE."""
-
-    a_ahead: bool  # by more than the ROPE
-    b_ahead: bool
-    a_not_worse: bool
-    b_not_worse: bool
-
-
 class PairwiseTests:
-    """Tests between the columns of `scores`, (n_datasets, n_models), in which NaN is the worst.
+    """Tests between the models of a table, in which NaN is the worst score.
 
-    `rounding` is relative to a score: differences within it count as ties.
+    Its `rounding` is relative to a score: differences within it count as ties.
     """
 
-    def __init__(
-        self, scores: Array, *, names: Sequence[str], rounding: float, options: PairOptions
-    ) -> None:
-        self.names, self.options = names, options
-        scores = np.ascontiguousarray(scores.T)
+    def __init__(self, table: DatasetScores, options: Options) -> None:
+        self.names, rounding = table.names, table.rounding
+        self.rope, self.relative = options.ropes(table.metric)[table.metric], options.relative_rope
+        self.greater_is_better = table.metric not in options.losses
+        self.confidence_level = options.confidence_level
+        # The upper bound of the ROPE, in the units of the differences.
+        self.edge = math.log1p(self.rope) if self.relative else self.rope
+        scores = np.ascontiguousarray(table.scores.T)
         is_missing = np.isnan(scores)
-        if options.relative:
+        if self.relative:
             scores = np.sign(scores) * np.log(abs(scores))
             tolerances = np.full(scores.shape, rounding)
         else:
             tolerances = rounding * abs(scores)
-        gains = scores if options.greater_is_better else -scores
+        gains = scores if self.greater_is_better else -scores
         # Both have shape (n_models, n_datasets), and a greater gain is always better.
         self._gains = np.where(is_missing, -np.inf, gains)
         self._tolerances = np.where(is_missing, 0.0, tolerances)
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """The options of the tests, under the names that `SignedRankResult` gives them."""
+        names = "rope", "relative", "greater_is_better", "confidence_level"
+        return {name: getattr(self, name) for name in names}
 
     def ranks(self, datasets: slice = slice(None)) -> Array:
         """Return the models' ranks, with shape (n_datasets, n_models)."""
@@ -175,52 +164,51 @@ class PairwiseTests:
 
     def beating(self, a: int, rivals: Array) -> list[int]:
         """Find the rivals that beat A, when all pairs are allowed for."""
-        alpha = 1 - self.options.confidence_level
-        ahead = rivals[self.tails(a, rivals, -self.options.edge).below < alpha / 2]
+        alpha = 1 - self.confidence_level
+        ahead = rivals[self.tails(a, rivals, -self.edge).below < alpha / 2]
         return [b for b in ahead.tolist() if self.adjusted_pvalues[a, b] < alpha]
 
     def against(self, a: int, rivals: Array, *, over_all_pairs: bool) -> list[SignedRankResult]:
         """Compare A with each rival, adjusting for all pairs or else for these alone."""
-        edge = self.options.edge
+        edge = self.edge
         tails = {margin: self.tails(a, rivals, margin) for margin in {-edge, 0.0, edge}}
         pvalues = tails[0.0].two_sided
         adjusted = self.adjusted_pvalues[a, rivals] if over_all_pairs else holm(pvalues)
 
         # Two one-sided tests at each bound of the ROPE (Schuirmann 1987).
-        alpha = (1 - self.options.confidence_level) / 2
-        a_ahead = tails[edge].above < alpha
-        b_ahead = tails[-edge].below < alpha
-        a_not_worse = ((tails[-edge].above < alpha) | a_ahead) & ~b_ahead
-        b_not_worse = ((tails[edge].below < alpha) | b_ahead) & ~a_ahead
-        claims = np.column_stack([a_ahead, b_ahead, a_not_worse, b_not_worse]).tolist()
+        alpha = (1 - self.confidence_level) / 2
+        a_better = tails[edge].above < alpha
+        b_better = tails[-edge].below < alpha
+        a_not_worse = ((tails[-edge].above < alpha) | a_better) & ~b_better
+        b_not_worse = ((tails[edge].below < alpha) | b_better) & ~a_better
+        at_edges = np.column_stack([a_better, b_better, a_not_worse, b_not_worse]).tolist()
         return [
-            self._result(a, b, Claims(*claims[place]), pvalues[place], adjusted[place])
+            self._result(a, b, OneSidedTests(*at_edges[place]), pvalues[place], adjusted[place])
             for place, b in enumerate(rivals.tolist())
         ]
 
     def _result(
-        self, a: int, b: int, claims: Claims, pvalue: float, adjusted_pvalue: float
+        self, a: int, b: int, at_edges: OneSidedTests, pvalue: float, adjusted_pvalue: float
     ) -> SignedRankResult:
-        options = self.options
         leads, tolerances = self._leads(a, b)
         is_known = ~np.isnan(leads)
         leads, tolerances = leads[is_known], tolerances[is_known]
         leads[abs(leads) <= tolerances] = 0.0
 
-        lead, low, high = _estimate_lead(leads, tolerances, options.confidence_level)
+        lead, low, high = _estimate_lead(leads, tolerances, self.confidence_level)
         if not leads.any() and math.isfinite(low):  # enough data sets, and every one is a tie
-            claims = claims._replace(a_not_worse=True, b_not_worse=True)
-        lead, low, high = _agree_with_tests(lead, low, high, claims, options.edge)
-        if not options.greater_is_better:
+            at_edges = at_edges._replace(a_not_worse=True, b_not_worse=True)
+        lead, low, high = _agree_with_tests(lead, low, high, at_edges, self.edge)
+        if not self.greater_is_better:
             lead, low, high = -lead, -high, -low
 
         verdict: Verdict = "inconclusive"
-        is_significant = adjusted_pvalue < 1 - options.confidence_level
-        if claims.a_not_worse and claims.b_not_worse:
+        is_significant = adjusted_pvalue < 1 - self.confidence_level
+        if at_edges.a_not_worse and at_edges.b_not_worse:
             verdict = "equivalent"
-        elif is_significant and claims.a_ahead:
+        elif is_significant and at_edges.a_better:
             verdict = "a_better"
-        elif is_significant and claims.b_ahead:
+        elif is_significant and at_edges.b_better:
             verdict = "b_better"
         return SignedRankResult(
             names=(self.names[a], self.names[b]),
@@ -233,9 +221,9 @@ class PairwiseTests:
             ties=int(np.count_nonzero(leads == 0)),
             losses=int(np.count_nonzero(leads < 0)),
             verdict=verdict,
-            a_not_worse=claims.a_not_worse,
-            b_not_worse=claims.b_not_worse,
-            **vars(options),
+            a_not_worse=at_edges.a_not_worse,
+            b_not_worse=at_edges.b_not_worse,
+            **self.settings,
         )
 
 
@@ -249,18 +237,18 @@ def _estimate_lead(leads: Array, tolerances: Array, confidence_level: float) -> 
 
 
 def _agree_with_tests(
-    lead: float, low: float, high: float, claims: Claims, edge: float
+    lead: float, low: float, high: float, at_edges: OneSidedTests, edge: float
 ) -> tuple[float, float, float]:
     """Move each end of the interval to the side of the ROPE's bounds that the tests put it on.
 
     The interval assumes that there are no ties, and the tests do not.
     """
-    low = max(low, -edge) if claims.a_not_worse else min(low, -edge)
-    low = max(low, edge) if claims.a_ahead else min(low, edge)
-    high = min(high, edge) if claims.b_not_worse else max(high, edge)
-    high = min(high, -edge) if claims.b_ahead else max(high, -edge)
-    if claims.a_not_worse:
+    low = max(low, -edge) if at_edges.a_not_worse else min(low, -edge)
+    low = max(low, edge) if at_edges.a_better else min(low, edge)
+    high = min(high, edge) if at_edges.b_not_worse else max(high, edge)
+    high = min(high, -edge) if at_edges.b_better else max(high, -edge)
+    if at_edges.a_not_worse:
         lead = max(lead, low)
-    if claims.b_not_worse:
+    if at_edges.b_not_worse:
         lead = min(lead, high)
     return lead, min(low, lead), max(high, lead)

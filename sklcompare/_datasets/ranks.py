@@ -10,7 +10,7 @@ import numpy as np
 from scipy.special import ndtr, ndtri
 from scipy.stats import friedmanchisquare, studentized_range
 
-from .._utils.validation import Array
+from .._typing import Array
 
 MAX_EXACT = 200  # differences; beyond them the null is taken as normal
 PIVOT_SAMPLE = 5000

@@ -5,13 +5,13 @@ import re
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
 
-from .._utils.long_tables import as_list, read_long_table
-from .._utils.metrics import UNNAMED
-from .._utils.tables import (
+from .._input.long_tables import as_list, read_long_table
+from .._input.scorers import UNNAMED
+from .._input.tables import (
     are_folds,
     as_words,
     is_metric,
@@ -20,8 +20,11 @@ from .._utils.tables import (
     refuse_mixed_metrics,
     refuse_summary_rows,
 )
-from .._utils.text import counted, listed, quoted
-from .._utils.validation import LARGEST_SCORE, Array, as_floats, check_model_names, is_missing
+from .._input.validation import LARGEST_SCORE, as_floats, check_model_names, is_missing
+from .._storage.codecs import Numbers
+from .._storage.layout import Length
+from .._text import counted, listed, quoted
+from .._typing import Array
 
 MAX_MODELS, MAX_DATASETS, MAX_SCORES = 500, 100_000, 10_000_000
 ROUNDING = 1e-12  # relative to a score, unless its dtype is coarser
@@ -58,15 +61,20 @@ FOLDS = (
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class DatasetScores:
-    datasets: tuple[Any, ...]
-    names: tuple[str, ...]
-    labels: tuple[str, ...]  # what reports call the models
-    scores: Array  # (n_datasets, n_models), with NaN where one is missing
+    datasets: Annotated[tuple[Any, ...], Length("data sets")]
+    names: Annotated[tuple[str, ...], Length("models")]
+    labels: Annotated[tuple[str, ...], Length("models")]  # what reports call the models
+    scores: Annotated[Array, Numbers("f", "data sets", "models")]  # NaN where one is missing
     rounding: float
     metric: str = UNNAMED
     loss: str = ""  # the name of the loss that the metric negates
-    deviations: Array | None = None  # over the splits, with NaN where unknown
+    # Over the splits, with NaN where unknown.
+    deviations: Annotated[Array, Numbers("f", "data sets", "models")] | None = None
     dropped: tuple[Any, ...] = ()
+
+    def _is_consistent(self) -> bool:
+        check_size(n_datasets=len(self.datasets), n_models=len(self.names))
+        return min(self.scores.shape) >= 2 and 0 <= self.rounding < 1
 
     def cell(self, flagged: Array) -> str:
         """Say where the first flagged score is."""

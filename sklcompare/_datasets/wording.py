@@ -9,22 +9,22 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from .._report.blocks import Block, Folded, Paragraph, headline, notes, software
-from .._report.ttest import Advice
-from .._utils.metrics import UNNAMED
-from .._utils.text import (
+from .._decision.ttest_wording import Advice
+from .._input.scorers import UNNAMED
+from .._report.blocks import Block, Folded, Paragraph, Table
+from .._results.wording import headline, notes, software
+from .._text import (
     MAX_NAME,
     MAX_TEXT,
-    Table,
     counted,
     level,
     listed,
     number,
+    printable,
     pvalue,
     short_names,
-    shown,
 )
-from .._utils.validation import Array
+from .._typing import Array
 from .diagram import CriticalDifferenceDisplay
 from .pair_wording import (
     among_ties,
@@ -108,17 +108,17 @@ def _rivals(result: Benchmark) -> list[Rival]:
 
 
 def _metric(result: Benchmark) -> str:
-    return shown(result.table.loss or result.metric)
+    return printable(result.table.loss or result.metric)
 
 
 def _direction(result: Benchmark) -> str:
-    return "higher" if result.options.greater_is_better and not result.table.loss else "lower"
+    return "higher" if result.pairs.greater_is_better and not result.table.loss else "lower"
 
 
 def _answer(result: Benchmark, leader: str, rivals: Sequence[Rival]) -> tuple[str, str]:
-    options, metric = result.options, _metric(result)
+    pairs, metric = result.pairs, _metric(result)
     on = "" if metric == UNNAMED else f" on {metric}"
-    confidence = f"{level(options.confidence_level)} confidence"
+    confidence = f"{level(pairs.confidence_level)} confidence"
     good, undecided, worse = ([x for x in rivals if x.standing == word] for word in STANDINGS)
     others = [
         f"{listed([x.label for x in group], 3)} {'are' if group[1:] else 'is'} {group[0].standing}"
@@ -129,7 +129,7 @@ def _answer(result: Benchmark, leader: str, rivals: Sequence[Rival]) -> tuple[st
     finding = f"{leader} is {role}{on} by mean rank; {'; '.join(others)}"
     details = [f"With {confidence}, the best model is among {len(result.contenders):,} contenders."]
     if good:
-        details.append(f"Good enough means shown not to trail{by(options)}.")
+        details.append(f"Good enough means shown not to trail{by(pairs)}.")
     if undecided:
         worst = max((rival.test for rival in undecided), key=lambda test: lead(test)[1])
         most = lead(worst)[1]
@@ -147,7 +147,7 @@ def _answer(result: Benchmark, leader: str, rivals: Sequence[Rival]) -> tuple[st
     elif good:
         advice = Advice(f"Choose {leader}, or one that is good enough", finding)
     else:
-        finding = f"{finding}{by(options)} ({confidence})"
+        finding = f"{finding}{by(pairs)} ({confidence})"
         advice, details = Advice(f"Choose {leader}", finding, leader), []
 
     if tied := [rival for rival in rivals if is_mostly_tied(rival.test)]:
@@ -183,7 +183,7 @@ def _ranking(result: Benchmark, leader: str, rivals: Sequence[Rival]) -> Table:
     ]
     legend = ["Rank 1 is best."]
     if any(rival.standing == "good enough" for rival in rivals):
-        legend.append(f"Good enough is shown not to trail{by(result.options)}.")
+        legend.append(f"Good enough is shown not to trail{by(result.pairs)}.")
     if test := result.friedman:
         legend.append(
             f"Friedman's test that all rank alike: statistic {test.statistic:.2f}, "
@@ -198,8 +198,8 @@ def _ranking(result: Benchmark, leader: str, rivals: Sequence[Rival]) -> Table:
 
 
 def _against_leader(result: Benchmark, leader: str, rivals: Sequence[Rival]) -> Table:
-    options, tests = result.options, [rival.test for rival in rivals]
-    sign = 1 if options.greater_is_better else -1
+    pairs, tests = result.pairs, [rival.test for rival in rivals]
+    sign = 1 if pairs.greater_is_better else -1
     columns = tally_columns(tests) | {
         "lead": [gap(sign * test.difference, test) for test in tests],
         "at most": [gap(lead(test)[1], test) for test in tests],
@@ -207,8 +207,8 @@ def _against_leader(result: Benchmark, leader: str, rivals: Sequence[Rival]) -> 
     }
     legend = [
         f"Wins and the typical lead are the leader's; at most is the far end of the lead's "
-        f"{level(options.confidence_level)} interval. Adjusted p tests trailing the "
-        f"leader{by(options)}, and allows for picking the best-looking of {len(result.rows):,}."
+        f"{level(pairs.confidence_level)} interval. Adjusted p tests trailing the "
+        f"leader{by(pairs)}, and allows for picking the best-looking of {len(result.rows):,}."
     ]
     if len(result.rows) <= MAX_MODELS and not (result.withheld or _diagram_agrees(result)):
         legend.append(
@@ -228,12 +228,12 @@ def _against_leader(result: Benchmark, leader: str, rivals: Sequence[Rival]) -> 
 
 def _diagram_agrees(result: Benchmark) -> bool:
     pvalues = result.pairs.adjusted_pvalues[result.names.index(result.leader.name)]
-    is_joined = pvalues >= 1 - result.options.confidence_level
+    is_joined = pvalues >= 1 - result.pairs.confidence_level
     return all(row.contender == is_joined[result.names.index(row.name)] for row in result.rows)
 
 
 def methods(result: Benchmark) -> str:
-    table, options, n_models = result.table, result.options, len(result.names)
+    table, pairs, n_models = result.table, result.pairs, len(result.names)
     metric = "their scores" if result.metric == UNNAMED else _metric(result)
     models = listed(table.labels) if n_models <= 5 else counted(n_models, "model")
     sentences = [
@@ -254,19 +254,19 @@ def methods(result: Benchmark) -> str:
             f"{test.statistic:.2f} on {n_models - 1} degrees of freedom (p-value "
             f"{pvalue(test.pvalue)}); the other tests did not depend on it."
         )
-    values = "log ratios" if options.relative else "differences"
+    values = "log ratios" if pairs.relative else "differences"
     null = "exact" if len(table.datasets) <= MAX_EXACT else "normally approximated"
     holm = f", adjusted over all {math.comb(n_models, 2):,} pairs by Holm's method (Holm 1979)"
-    margin = f" by more than a region of practical equivalence (ROPE) of {rope(options)}"
+    margin = f" by more than a region of practical equivalence (ROPE) of {rope(pairs)}"
     sentences += [
         f"Each pair was compared with a two-sided Wilcoxon signed-rank test of its {values} "
         f"(Benavoli, Corani and Mangili 2016), with zeros ranked and then dropped (Pratt 1959) "
         f"and {null} p-values{holm if n_models > 2 else ''}.",
         f"Typical {values} are Hodges-Lehmann estimates (Hodges and Lehmann 1963), with "
-        f"unadjusted {level(options.confidence_level)} intervals.",
+        f"unadjusted {level(pairs.confidence_level)} intervals.",
         "A model remains a contender unless the one-sided p-value of its trailing the best-ranked "
-        f"model{margin if options.rope else ''}, multiplied by 2 x {n_models - 1:,} to allow for "
-        f"that choice, is under {1 - options.confidence_level:.3g}.",
+        f"model{margin if pairs.rope else ''}, multiplied by 2 x {n_models - 1:,} to allow for "
+        f"that choice, is under {1 - pairs.confidence_level:.3g}.",
         software(result.versions),
     ]
     return " ".join(sentences)

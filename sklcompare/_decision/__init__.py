@@ -1,1 +1,1 @@
-"""What every setting shares: from an estimate to a verdict, a gate or a leaderboard."""
+"""From estimates to verdicts, gates, contenders and diagnostics, all as plain values."""

@@ -1,15 +1,16 @@
 """The checks that make sense in more than one setting."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
-from .._report.ttest import loss_name
-from .._utils.labels import similar_spellings
-from .._utils.validation import Array
-from .diagnostics import Findings
+from .._input.labels import similar_spellings
+from .._metrics.table import loss_name
+from .._typing import Array
+from .catalogue import MAX_MAJORITY, Case, Findings
+from .ttest import is_constant
 
 MIN_SIGNAL = 2  # standard errors above chance
 
@@ -32,13 +33,44 @@ def of_balance(classes: Array, weights: Array | None = None) -> Findings:
     return {"imbalanced_accuracy": {"share": float(support.max() / support.sum())}}
 
 
-def of_constant(scorer: str, score: float | None, *, has_signal: bool) -> Findings:
-    """For models that do not beat the best constant answer, whose `score` may be unknown."""
+def of_hidden_loss(
+    findings: Findings, case: Case, worse_on_f1: Callable[[], Collection[int]]
+) -> Findings:
+    """Complete a finding of unequal labels with the models that a default accuracy would pass.
+
+    `worse_on_f1` runs the setting's own test of macro F1, and returns the models that it shows to
+    trail the best one. It may be slow, so it is called only where it could withhold the answer.
+    """
+    if not (found := findings.get("imbalanced_accuracy")):
+        return {}
+    worse = worse_on_f1() if found["share"] > MAX_MAJORITY and case.passing else ()
+    return {"imbalanced_accuracy": {"share": found["share"], "worse": worse}}
+
+
+def of_constant(
+    scorer: str, constant: float | None, *, is_beaten: bool, has_signal: bool
+) -> Findings:
+    """Find that no model does better than the best constant answer, or than chance.
+
+    `constant` is that answer's score, where it is known, and `is_beaten` whether some model beats
+    it. `has_signal` tells whether any model's outputs follow the target at all.
+    """
+    if has_signal and (constant is None or is_beaten):
+        return {}
     values: dict[str, Any] = {"has_signal": has_signal}
-    if score is not None:
+    if constant is not None:
         loss = loss_name(scorer)
-        values |= {"title": loss or scorer, "score": -score if loss else score}
+        values |= {"title": loss or scorer, "score": -constant if loss else constant}
     return {"no_better_than_constant": values}
+
+
+def of_noise(case: Case, **values: Any) -> Findings:
+    """Find the first difference that shows no noise. `values` are added to the finding."""
+    for metric in case.read:
+        for contrast, test in case.ttests.get(metric, {}).items():
+            if is_constant(test):
+                return {"constant_difference": {"metric": metric, "contrast": contrast, **values}}
+    return {}
 
 
 def labels_show_signal(truth: Array, predicted: Array) -> bool:

@@ -1,25 +1,23 @@
 """The question that is asked of the evidence."""
 
+import math
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
-from typing import Any, TypeAlias
+from dataclasses import dataclass, replace
+from typing import Annotated, Any, TypeAlias
 
 import numpy as np
 
-from .._utils.metrics import UNNAMED
-from .._utils.text import listed
-from .._utils.validation import (
-    Alternative,
-    Array,
-    check_alternative,
-    check_flag,
-    check_level,
-    check_rope,
-)
+from .._input.scorers import UNNAMED
+from .._input.validation import check_alternative, check_flag, check_level, check_rope
+from .._storage.layout import Level, Valid
+from .._text import listed
+from .._typing import Alternative, Array
 from .diagnostics import check_accept
-from .ttest import Question
+from .ttest import Criterion
 
 Rope: TypeAlias = float | Mapping[str, float]
+
+Margin: TypeAlias = Annotated[float, Valid(lambda rope: 0 <= rope < math.inf)]
 
 
 class _Unchanged:
@@ -30,16 +28,12 @@ class _Unchanged:
 UNCHANGED: Any = _Unchanged()
 
 
-def either(new: Any, old: Any) -> Any:
-    return old if new is UNCHANGED else new
-
-
 @dataclass(frozen=True, kw_only=True)
 class Options:
-    rope: float | dict[str, float]  # a float belongs to the main metric
+    rope: Margin | dict[str, Margin]  # a float belongs to the main metric
     chosen: tuple[str, ...] | None  # the keys of a rope dict that the user gave
     relative_rope: bool
-    confidence_level: float
+    confidence_level: Level
     alternative: Alternative
     losses: tuple[str, ...]  # the metrics on which lower is better
     accept: tuple[str, ...]  # the codes that do not withhold the answer
@@ -57,15 +51,22 @@ class Options:
             return list(dict.fromkeys([main, *metrics]))
         return self.guarded(main, metrics)
 
-    def question(self, metric: str, *, main: str, baseline: float | Array) -> Question:
+    def criterion(self, metric: str, *, main: str, baseline: float | Array) -> Criterion:
         """`baseline` is the score, or each segment's, that a relative ROPE is a share of."""
         rope = self.ropes(main).get(metric, 0.0)
-        return Question(
+        return Criterion(
             rope=rope * np.abs(baseline) if self.relative_rope else rope,
             confidence_level=self.confidence_level,
             alternative=self.alternative,
             greater_is_better=metric not in self.losses,
         )
+
+    def updated(self, **changes: Any) -> "Options":
+        """Check and apply the arguments of a ``retest``. Those that are `UNCHANGED` stay."""
+        given = {name: value for name, value in changes.items() if value is not UNCHANGED}
+        kept = {name: value for name, value in vars(self).items() if name != "chosen"}
+        options = check_options(**kept | given)
+        return options if "rope" in given else replace(options, chosen=self.chosen)
 
 
 def check_options(

@@ -1,221 +1,121 @@
-"""What every comparison of two models shares: the gate, and planning for more data."""
+"""The answer about two models: a test of each metric and segment, the verdict and the gates.
 
-from __future__ import annotations
+The rules are those of docs/decision.md. `_results/pair.py` holds the answer for the user.
+"""
 
-import math
-from collections.abc import Mapping
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Literal
+from collections.abc import Callable, Collection, Mapping, Sequence
+from typing import NamedTuple
 
-from .._report import data
-from .._report.pair import gate_sentence
-from .._report.ttest import ShownTest
-from .._utils.labels import Label
-from .._utils.validation import check_choice, check_level, check_real
-from . import planning
-from .decision import Decision, decide_pair, find_gates
+import numpy as np
+
+from .._input.segments import Segment
+from .._metrics.evidence import Contrast, Evidence
+from .catalogue import Case, Findings
+from .checks import of_noise
+from .decision import Decision, Gate
 from .diagnostics import Diagnostic, diagnose, withholding
-from .evidence import Evidence, Segment
 from .options import Options, check_rope_metrics
-from .result import Answer
-from .slices import Slice, slice_segments, withhold_slices
-from .ttest import TTestResult, Verdict, withhold
+from .slices import Slice, adjusted_slices, withhold_slices
+from .ttest import TTestResult, Verdict, ttests_of, withhold
 
-if TYPE_CHECKING:
-    import pandas as pd
+A_MINUS_B = Contrast(0, 1)
 
 
-@dataclass(frozen=True, repr=False, kw_only=True)
-class Pair(Answer):
-    names: tuple[str, str] = field(init=False)
-    metric: str
-    verdict: Verdict = field(init=False)
-    a_not_worse: bool = field(init=False)
-    b_not_worse: bool = field(init=False)
-    withheld: tuple[str, ...] = field(init=False)
-    ttest: TTestResult = field(init=False)
+class PairAnswer(NamedTuple):
+    """The fields that a result takes from `judge_pair`."""
+
     ttests: dict[str, TTestResult]
-    segments: dict[Segment, Slice] = field(init=False)
+    segments_by_metric: dict[str, dict[Segment, Slice]]
     diagnostics: tuple[Diagnostic, ...]
-    segments_by_metric: dict[str, dict[Segment, Slice]] = field(repr=False)
-    decision: Decision = field(repr=False)
-    options: Options = field(repr=False)
-    evidence: Evidence = field(compare=False, repr=False)
-
-    def __post_init__(self) -> None:
-        vars(self).update(
-            names=self.evidence.names,
-            verdict=self.decision.verdict,
-            a_not_worse=self.decision.passes(0),
-            b_not_worse=self.decision.passes(1),
-            withheld=self.decision.withheld,
-            ttest=self.ttests[self.metric],
-            segments=self.segments_by_metric.get(self.metric, {}),
-        )
-
-    def assert_not_worse(self) -> None:
-        """Raise AssertionError, with the reason, unless A passes the gate."""
-        __tracebackhide__ = True  # so that pytest shows the user's line
-        if not self.a_not_worse:
-            raise AssertionError(gate_sentence(self))
-
-    def rows_needed(
-        self,
-        difference: float,
-        *,
-        outcome: Literal["verdict", "a_not_worse"] = "verdict",
-        power: float = 0.8,
-    ) -> int:
-        """Return how many rows in all it takes to settle the main metric.
-
-        Parameters
-        ----------
-        difference : float
-            The true A minus B to plan for, with the sign of ``ttest.mean_difference``: on a
-            ``neg_`` metric it is positive where A is better, though reports show the loss.
-            State one that matters: plans for the observed difference fail half the time.
-        outcome : {"verdict", "a_not_worse"}, default="verdict"
-            The right verdict, which inside the ROPE is "equivalent"; or that flag.
-        power : float, default=0.8
-            The chance of that outcome.
-
-        Returns
-        -------
-        int
-            Never fewer rows than now. Groups are taken to keep their mean size.
-        """
-        difference, power = check_real("difference", difference), check_level("power", power)
-        check_choice("outcome", outcome, ("verdict", "a_not_worse"))
-        test, n_rows = self.ttest, self.evidence.n_rows
-        if not math.isfinite(difference):
-            raise ValueError(f"difference must be finite; got {difference}.")
-        if n_rows is None:
-            raise ValueError(
-                "The number of rows behind these scores is unknown. Compare with "
-                "ModelComparator, or give compare_search its X and y."
-            )
-        if outcome == "verdict":
-            distance = abs(abs(difference) - test.rope)
-        else:
-            distance = (difference if test.greater_is_better else -difference) + test.rope
-        if distance <= 1e-12 * test.rope:
-            growth = math.inf
-        elif outcome == "verdict" and abs(difference) < test.rope:
-            growth = planning.growth_to_equivalence(test, difference, power)
-        else:
-            growth = planning.growth_to_clear(test, distance, power)
-        if math.isinf(n_rows * growth):
-            raise ValueError(
-                f"No number of rows gives outcome={outcome!r} at a true difference of "
-                f"{difference:.4g}, with a ROPE of {test.rope:.4g}. Plan for a difference "
-                "clear of the ROPE's edge, on the side that you want to show, or widen the ROPE. "
-                f"On {self.metric}, a {'positive' if test.greater_is_better else 'negative'} "
-                "difference favours A."
-            )
-        least = self.evidence.least_half_width(self.metric, test.confidence_level)
-        growth = planning.growth_with_floor(test, growth, least)
-        if math.isinf(growth):
-            raise ValueError(
-                f"No number of rows gives outcome={outcome!r} at a true difference of "
-                f"{difference:.4g}, since the runs alone leave an interval of ±{least:.3g}. "
-                "Train more runs."
-            )
-        return math.ceil(int(n_rows) * max(growth, 1))
-
-    def to_frame(self, which: Literal["metrics", "segments", "labels"] = "metrics") -> pd.DataFrame:
-        """Return a pandas data frame with a row for each metric, metric and segment, or label."""
-        check_choice("which", which, ("metrics", "segments", "labels"))
-        if which == "labels":
-            return self._labels_frame()
-        if which == "metrics":
-            return data.frame(
-                map(data.ttest_columns, self.ttests.values()), metric=list(self.ttests)
-            )
-        slices = {
-            (metric, name): part
-            for metric, parts in self.segments_by_metric.items()
-            for name, part in parts.items()
-        }
-        metrics, names = ([key[level] for key in slices] for level in (0, 1))
-        return data.frame(map(data.slice_columns, slices.values()), metric=metrics, segment=names)
-
-    def shown(self, metric: str | None = None, test: TTestResult | None = None) -> ShownTest:
-        """Return a metric's test, or another test in its units, as reports show it.
-
-        :meta private:
-        """
-        metric = metric or self.metric
-        return self._show(test or self.ttests[metric], metric, self.evidence.shown_names)
-
-    @property
-    def label_slices(self) -> Mapping[Label, Slice]:
-        """:meta private:"""
-        return {}
-
-    def _labels_frame(self) -> pd.DataFrame:
-        slices = self.label_slices
-        return data.frame(map(data.slice_columns, slices.values()), label=list(slices))
-
-    def _answer(self, evidence: Evidence, metric: str, options: Options) -> Pair:
-        return evidence.compare(metric, options)
-
-    def _metrics(self) -> dict[str, Any]:
-        provenance = self._provenance()
-        verdicts = [part.verdict for part in self.segments.values()]
-        return {
-            "a_not_worse": self.a_not_worse,
-            "b_not_worse": self.b_not_worse,
-            "n_rows": provenance["n_rows"],
-            "n_groups": provenance["n_groups"],
-            "n_segments_a_better": verdicts.count("a_better"),
-            "n_segments_b_better": verdicts.count("b_better"),
-            **{metric: data.ttest_metrics(test) for metric, test in self.ttests.items()},
-        }
-
-    def __repr__(self) -> str:
-        withheld = f", withheld={self.withheld}" if self.withheld else ""
-        return (
-            f"{type(self).__name__}(names={self.names}, metric={self.metric!r}, "
-            f"verdict={self.verdict!r}{withheld})"
-        )
+    decision: Decision
 
 
-def compare_pair(evidence: Evidence, metric: str, options: Options) -> dict[str, Any]:
-    """Test two models on every metric and segment, and return the fields of a `Pair`."""
+def judge_pair(
+    evidence: Evidence, metric: str, options: Options, find: Callable[[Case], Findings]
+) -> PairAnswer:
+    """Test two models on every metric and segment. `find` runs the setting's own checks."""
     check_rope_metrics(options, evidence.metrics)
     ttests, segments = {}, {}
     for key in dict.fromkeys([metric, *evidence.metrics]):
-        question = options.question(key, main=metric, baseline=evidence.scores(key)[1])
-        (ttests[key],) = evidence.ttests(key, question, 0, [1])
+        criterion = options.criterion(key, main=metric, baseline=evidence.scores(key)[1])
+        (ttests[key],) = ttests_of(evidence, key, [A_MINUS_B], criterion)
         if evidence.segments:
-            segments[key] = slice_segments(evidence, key, main=metric, options=options)
+            segments[key] = _test_segments(evidence, key, main=metric, options=options)
 
     guarded, read = options.guarded(metric, ttests), options.read(metric, ttests)
-    gates = find_gates(ttests, segments, guarded=guarded, read=read)
-    case = evidence.case(
+    gates = _find_gates(ttests, segments, guarded=guarded, read=read)
+    case = Case.of(
+        evidence,
         metric,
         options,
-        ttests=ttests,
+        ttests={key: {A_MINUS_B: test} for key, test in ttests.items()},
         segment_verdicts={
             key: [x.verdict for x in parts.values()] for key, parts in segments.items()
         },
         passing=[side for side, gate in enumerate(gates) if gate.is_open],
     )
-    findings = evidence.findings_for(case)
+    findings = find(case) | of_noise(case)
     if segments and not any(part.ttest for key in read for part in segments[key].values()):
         findings["unscored_segments"] = {}
     diagnostics = diagnose(case, findings)
-    withheld = withholding(diagnostics, options.accept)
-    decision = decide_pair(ttests, gates, guarded=guarded, withheld=withheld)
-    if withheld:
+    if withheld := withholding(diagnostics, options.accept):
         ttests = {key: withhold(test) for key, test in ttests.items()}
         segments = {key: withhold_slices(parts) for key, parts in segments.items()}
-    return {
-        "metric": metric,
-        "ttests": ttests,
-        "segments_by_metric": segments,
-        "diagnostics": diagnostics,
-        "decision": decision,
-        "options": options,
-        "evidence": evidence,
-    }
+    decision = Decision(
+        verdict=ttests[metric].verdict,
+        withheld=withheld,
+        gates=gates,
+        borderline=() if withheld else _borderline_metrics(ttests, gates, guarded),
+    )
+    return PairAnswer(ttests, segments, diagnostics, decision)
+
+
+def _test_segments(
+    evidence: Evidence, metric: str, *, main: str, options: Options
+) -> dict[Segment, Slice]:
+    """Test a pair in each segment. A relative ROPE is a share of the segment's own baseline."""
+    scores = evidence.scores(metric, by_segment=True)
+    is_defined = np.isfinite(scores[:, 0] + scores[:, 1])
+    contrasts = [Contrast(0, 1, segment) for segment in np.flatnonzero(is_defined).tolist()]
+    criterion = options.criterion(metric, main=main, baseline=scores[is_defined, 1])
+    tests = ttests_of(evidence, metric, contrasts, criterion)
+    slices = adjusted_slices(tests, is_defined.tolist(), list(evidence.segments.values()))
+    return dict(zip(evidence.segments, slices, strict=True))
+
+
+def _find_gates(
+    ttests: Mapping[str, TTestResult],
+    segments: Mapping[str, Mapping[Segment, Slice]],
+    *,
+    guarded: Collection[str],
+    read: Collection[str],
+) -> tuple[Gate, Gate]:
+    def gate(against: Verdict, not_worse: Mapping[str, bool]) -> Gate:
+        worse = tuple(metric for metric in read if ttests[metric].verdict == against)
+        return Gate(
+            worse=worse,
+            unproven=tuple(x for x in guarded if not not_worse[x] and x not in worse),
+            segments=tuple(
+                (metric, name)
+                for metric in read
+                for name, part in segments.get(metric, {}).items()
+                if part.verdict == against
+            ),
+        )
+
+    return (
+        gate("b_better", {metric: test.a_not_worse for metric, test in ttests.items()}),
+        gate("a_better", {metric: test.b_not_worse for metric, test in ttests.items()}),
+    )
+
+
+def _borderline_metrics(
+    ttests: Mapping[str, TTestResult], gates: tuple[Gate, Gate], guarded: Sequence[str]
+) -> tuple[str, ...]:
+    """Return the main metric if its call is borderline, or else those that barely open a gate."""
+    if ttests[guarded[0]].borderline:
+        return (guarded[0],)
+    cautious = {metric: ttests[metric].cautiously() for metric in guarded}
+    of_a = [metric for metric in guarded if gates[0].is_open and not cautious[metric].a_not_worse]
+    of_b = [metric for metric in guarded if gates[1].is_open and not cautious[metric].b_not_worse]
+    return tuple(dict.fromkeys(of_a + of_b))

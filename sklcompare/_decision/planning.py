@@ -3,14 +3,19 @@
 The formulas are those of "Rows needed" in docs/methods.md.
 """
 
+from __future__ import annotations
+
 import math
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from scipy import stats
 from scipy.optimize import brentq
 from scipy.special import ndtri
 
-from .ttest import N_HALVINGS, TTestResult, half_width
+from .._metrics.half_samples import N_HALVINGS
+
+if TYPE_CHECKING:
+    from .ttest import TTestResult
 
 USUAL_POWER = 0.8
 
@@ -37,7 +42,7 @@ def growth_to_equivalence(test: TTestResult, difference: float, power: float) ->
     needed = _errors_needed(test)
 
     def surplus(growth: float) -> float:
-        error = half_width(test) / z_level / math.sqrt(growth)
+        error = test.half_width / z_level / math.sqrt(growth)
         return float(sum(needed.cdf(edge / error) for edge in edges)) - 1 - power
 
     return 1.0 if surplus(1) >= 0 else float(brentq(surplus, 1, enough))
@@ -47,12 +52,12 @@ def growth_with_floor(test: TTestResult, growth: float, least_half_width: float)
     """Correct a growth for a part of the interval, such as the runs', that rows do not shrink."""
     if growth <= 1 or not least_half_width:
         return growth
-    fixed_share = (least_half_width / half_width(test)) ** 2
+    fixed_share = (least_half_width / test.half_width) ** 2
     return (1 - fixed_share) / (1 / growth - fixed_share) if fixed_share * growth < 1 else math.inf
 
 
 def _distance_needed(test: TTestResult, power: float) -> float:
-    return max(float(_errors_needed(test).ppf(power)), 0) / _z_level(test) * half_width(test)
+    return max(float(_errors_needed(test).ppf(power)), 0) / _z_level(test) * test.half_width
 
 
 def _errors_needed(test: TTestResult) -> Any:

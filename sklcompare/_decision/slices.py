@@ -6,9 +6,9 @@ from typing import TypeVar
 
 import numpy as np
 
-from .evidence import Evidence, Segment
-from .options import Options
-from .ttest import TTestResult, Verdict, holm, withhold
+from .._storage.layout import Probability
+from .adjustments import holm
+from .ttest import TTestResult, Verdict, withhold
 
 Key = TypeVar("Key")
 
@@ -46,7 +46,7 @@ class Slice:
 
     n_rows: int
     ttest: TTestResult | None
-    adjusted_pvalue: float
+    adjusted_pvalue: Probability
     verdict: Verdict
 
     def __repr__(self) -> str:
@@ -54,20 +54,6 @@ class Slice:
             f"Slice(n_rows={self.n_rows}, verdict={self.verdict!r}, "
             f"adjusted_pvalue={self.adjusted_pvalue:.3g})"
         )
-
-
-def slice_segments(
-    evidence: Evidence, metric: str, *, main: str, options: Options
-) -> dict[Segment, Slice]:
-    """Test a pair in each segment. A relative ROPE is a share of the segment's own baseline."""
-    scores = evidence.scores(metric, by_segment=True)
-    is_defined = np.isfinite(scores[:, 0] + scores[:, 1])
-    tests = []
-    if is_defined.any():
-        question = options.question(metric, main=main, baseline=scores[is_defined, 1])
-        tests = evidence.ttests(metric, question, 0, [1], np.flatnonzero(is_defined).tolist())
-    slices = adjusted_slices(tests, is_defined.tolist(), list(evidence.segments.values()))
-    return dict(zip(evidence.segments, slices, strict=True))
 
 
 def adjusted_slices(

@@ -3,46 +3,46 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field, fields, replace
-from functools import lru_cache
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
-from scipy.special import stdtr, stdtrit
+from scipy.special import stdtr
 
-from .._utils.validation import LARGEST_SCORE, Alternative, Array, Seed, check_level, draw_seed
+from .._input.validation import LARGEST_SCORE, check_level, draw_seed
+from .._metrics.corrected import CAUTIOUS_VARIANCE
+from .._metrics.estimate import Estimate, TTestMethod, t_quantile
+from .._metrics.evidence import Contrast, Evidence
+from .._report import html, text
+from .._storage.layout import Count, Level, Probability
+from .._typing import Alternative, Array, Seed
+from . import ttest_wording
 
 Verdict: TypeAlias = Literal["a_better", "b_better", "equivalent", "inconclusive"]
-TTestMethod: TypeAlias = Literal[
-    "corrected", "checked", "widened", "half_sample", "blocks", "jackknife", "bootstrap"
-]
-
-# Unstable learners make the corrected test's variance too small by up to about this factor.
-CAUTIOUS_VARIANCE = 3
-# The halvings of the data on which each method measures the variance; chosen by simulation.
-N_HALVINGS: dict[TTestMethod, int] = {"checked": 6, "half_sample": 10}
 
 
 @dataclass(frozen=True, kw_only=True)
-class Estimate:
-    """A Student's t posterior of A minus B, and how it came about. Arrays hold many at once."""
+class Criterion:
+    """What an estimate is judged by."""
 
-    mean_a: float | Array
-    mean_b: float | Array
-    difference: float | Array
-    scale: float | Array
-    df: float | Array
-    method: TTestMethod | Array
-    n_splits: int | None = None
-    n_folds: int | None = None
-    test_train_ratio: float = 0.0
-
-
-@dataclass(frozen=True, kw_only=True)
-class Question:
     rope: float | Array = 0.0
     confidence_level: float = 0.95
     alternative: Alternative = "two-sided"
     greater_is_better: bool = True
+
+
+class OneSidedTests(NamedTuple):
+    """What an interval shows at the two edges of the ROPE. A verdict and a gate follow from it."""
+
+    a_better: bool  # by more than the ROPE
+    b_better: bool
+    a_not_worse: bool
+    b_not_worse: bool
+
+
+def one_sided_tests(gain: float, half_width: float, rope: float) -> OneSidedTests:
+    """Place the interval of how far A is ahead against the edges of the ROPE."""
+    low, high = gain - half_width, gain + half_width
+    return OneSidedTests(low > rope, high < -rope, low >= -rope, high <= rope)
 
 
 @dataclass(frozen=True, repr=False)
@@ -104,19 +104,19 @@ class TTestResult:
     scale: float
     df: float
     statistic: float
-    pvalue: float
-    prob_a_better: float
-    prob_equivalent: float
-    prob_b_better: float
+    pvalue: Probability
+    prob_a_better: Probability
+    prob_equivalent: Probability
+    prob_b_better: Probability
     verdict: Verdict
     a_not_worse: bool
     b_not_worse: bool
     rope: float
-    n_folds: int | None
+    n_folds: Count | None
     test_train_ratio: float
     alternative: Alternative
     greater_is_better: bool
-    confidence_level: float
+    confidence_level: Level
     method: TTestMethod
     n_splits: int | None
     is_withheld: bool = field(repr=False)
@@ -125,21 +125,52 @@ class TTestResult:
     high: float = field(init=False)
 
     def __post_init__(self) -> None:
-        centre, reach = self.mean_difference, half_width(self)
+        half_width = self.half_width
         borderline = self.method == "corrected" and not self.is_withheld
         if borderline:
-            wary_reach = reach * math.sqrt(CAUTIOUS_VARIANCE)
-            borderline = claims(centre, reach, self.rope) != claims(centre, wary_reach, self.rope)
+            borderline = one_sided_tests(self.gain, half_width, self.rope) != self.cautiously()
         # vars(self) would build a dict for each of a search's many tests.
         object.__setattr__(self, "borderline", borderline)
-        object.__setattr__(self, "low", centre - reach)
-        object.__setattr__(self, "high", centre + reach)
+        object.__setattr__(self, "low", self.mean_difference - half_width)
+        object.__setattr__(self, "high", self.mean_difference + half_width)
+
+    def _is_consistent(self) -> bool:
+        numbers = self.mean_a, self.mean_b, self.mean_difference, self.scale, self.rope
+        return all(map(math.isfinite, numbers)) and self.df > 0 and min(self.scale, self.rope) >= 0
+
+    @property
+    def half_width(self) -> float:
+        """Half of the interval at `confidence_level`.
+
+        :meta private:
+        """
+        return t_quantile(self.df, self.confidence_level) * self.scale
+
+    @property
+    def gain(self) -> float:
+        """By how much A is ahead, whichever way the metric points.
+
+        :meta private:
+        """
+        return self.mean_difference if self.greater_is_better else -self.mean_difference
+
+    def cautiously(self, level: float | None = None) -> OneSidedTests:
+        """Return what the test would show with the variance of unstable models.
+
+        A verdict, a gate or a contender is borderline if this would change it. Only the corrected
+        test is widened here, since the others have measured their variance.
+
+        :meta private:
+        """
+        factor = math.sqrt(CAUTIOUS_VARIANCE) if self.method == "corrected" else 1
+        half_width = t_quantile(self.df, level or self.confidence_level) * self.scale * factor
+        return one_sided_tests(self.gain, half_width, self.rope)
 
     def interval(self, level: float | None = None) -> tuple[float, float]:
         """Return the central interval of A minus B, by default at `confidence_level`."""
         level = self.confidence_level if level is None else check_level("level", level)
-        reach = t_quantile(self.df, level) * self.scale
-        return self.mean_difference - reach, self.mean_difference + reach
+        half_width = t_quantile(self.df, level) * self.scale
+        return self.mean_difference - half_width, self.mean_difference + half_width
 
     def sample(self, size: int, random_state: Seed = None) -> Array:
         """Draw `size` differences from the posterior."""
@@ -153,45 +184,20 @@ class TTestResult:
         )
 
     def __str__(self) -> str:
-        from .._report import text, ttest
-
-        return text.render(ttest.blocks(self))
+        return text.render(ttest_wording.blocks(self))
 
     def _repr_html_(self) -> str:
-        from .._report import html, ttest
-
-        return html.render(ttest.blocks(self))
-
-
-@lru_cache(maxsize=64)
-def t_quantile(df: float, level: float) -> float:
-    """Return the half-width of the standard t's central interval."""
-    return -float(stdtrit(df, (1 - level) / 2))
-
-
-def half_width(test: TTestResult) -> float:
-    return t_quantile(test.df, test.confidence_level) * test.scale
-
-
-def gain(test: TTestResult) -> float:
-    """Return by how much A is ahead, whichever way the metric points."""
-    return test.mean_difference if test.greater_is_better else -test.mean_difference
-
-
-def claims(centre: float, reach: float, rope: float) -> tuple[bool, ...]:
-    """Place an interval's ends against the ROPE's edges, which decides the verdict and flags."""
-    low, high = centre - reach, centre + reach
-    return low > rope, high < -rope, low >= -rope, high <= rope
+        return html.render(ttest_wording.blocks(self))
 
 
 def decide(
-    estimate: Estimate, question: Question, names: Sequence[tuple[str, str]]
+    estimate: Estimate, criterion: Criterion, names: Sequence[tuple[str, str]]
 ) -> list[TTestResult]:
     """Return one test for each pair of `names`. A scale of 0 is a point posterior."""
     each: dict[str, Any] = {
         "mean_a": estimate.mean_a,
         "mean_b": estimate.mean_b,
-        "mean_difference": estimate.difference,
+        "mean_difference": _on_edge_if_rounded(estimate, criterion.rope),
         "scale": estimate.scale,
     }
     if not all(np.all(np.abs(values) < LARGEST_SCORE) for values in each.values()):
@@ -199,19 +205,19 @@ def decide(
             f"The scores reach {LARGEST_SCORE:.0e} or more, where arithmetic overflows. Rescale "
             "them, or replace the number that stands for a failure."
         )
-    each |= {"df": estimate.df, "method": estimate.method, "rope": question.rope}
+    each |= {"df": estimate.df, "method": estimate.method, "rope": criterion.rope}
     columns = {name: np.broadcast_to(values, len(names)) for name, values in each.items()}
     posterior = columns["mean_difference"], columns["scale"], columns["df"]
     with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
-        columns |= _significance(*posterior, question.alternative)
-        columns |= _decision(*posterior, question)
+        columns |= _significance(*posterior, criterion.alternative)
+        columns |= _decision(*posterior, criterion)
     shared = {
         "n_splits": estimate.n_splits,
         "n_folds": estimate.n_folds,
         "test_train_ratio": estimate.test_train_ratio,
-        "alternative": question.alternative,
-        "greater_is_better": question.greater_is_better,
-        "confidence_level": question.confidence_level,
+        "alternative": criterion.alternative,
+        "greater_is_better": criterion.greater_is_better,
+        "confidence_level": criterion.confidence_level,
         "is_withheld": False,
     }
     lists = {"names": names} | {name: column.tolist() for name, column in columns.items()}
@@ -220,31 +226,35 @@ def decide(
     return list(map(TTestResult, *(lists[part.name] for part in fields(TTestResult) if part.init)))
 
 
+def _on_edge_if_rounded(estimate: Estimate, rope: float | Array) -> float | Array:
+    """Put a constant difference on the ROPE's edge, where only rounding carries it to one side."""
+    difference = estimate.difference
+    for edge in (rope, -rope):
+        is_on_edge = (estimate.constant_from <= edge) & (edge <= estimate.constant_to)
+        difference = np.where(is_on_edge & (difference != 0), edge, difference)
+    return difference
+
+
+def ttests_of(
+    evidence: Evidence, metric: str, contrasts: Sequence[Contrast], criterion: Criterion
+) -> list[TTestResult]:
+    """Estimate and test each contrast, with no adjustment for their number."""
+    if not contrasts:
+        return []
+    names = [(evidence.names[a], evidence.names[b]) for a, b, _ in contrasts]
+    return decide(evidence.estimate(metric, contrasts), criterion, names)
+
+
+def is_constant(test: TTestResult) -> bool:
+    """Tell a difference that is not zero, and yet shows no noise to judge it by."""
+    return math.isinf(test.statistic)
+
+
 def withhold(test: TTestResult) -> TTestResult:
     """Keep the numbers, and say yes to nothing."""
     return replace(
         test, verdict="inconclusive", a_not_worse=False, b_not_worse=False, is_withheld=True
     )
-
-
-def cautious(test: TTestResult) -> TTestResult:
-    """Decide a corrected test again, with the variance that makes a call borderline."""
-    if test.method != "corrected":
-        return test
-    estimate = Estimate(
-        mean_a=test.mean_a,
-        mean_b=test.mean_b,
-        difference=test.mean_difference,
-        scale=test.scale * math.sqrt(CAUTIOUS_VARIANCE),
-        df=test.df,
-        method=test.method,
-    )
-    question = Question(
-        rope=test.rope,
-        confidence_level=test.confidence_level,
-        greater_is_better=test.greater_is_better,
-    )
-    return decide(estimate, question, [test.names])[0]
 
 
 def _significance(
@@ -259,18 +269,18 @@ def _significance(
     return {"statistic": statistic, "pvalue": pvalue}
 
 
-def _decision(difference: Array, scale: Array, df: Array, question: Question) -> dict[str, Array]:
+def _decision(difference: Array, scale: Array, df: Array, criterion: Criterion) -> dict[str, Array]:
     def mass_above(location: Array, bound: float | Array) -> Array:
         # The lower tail of the mirror image keeps tiny masses precise.
         return np.where(scale > 0, stdtr(df, (location - bound) / scale), location > bound)
 
-    lead, rope = difference if question.greater_is_better else -difference, question.rope
+    lead, rope = difference if criterion.greater_is_better else -difference, criterion.rope
     prob_a, prob_b = mass_above(lead, rope), mass_above(-lead, rope)
     inside = mass_above(-abs(lead), -rope) - mass_above(-abs(lead), rope)
     prob_equivalent = np.where(scale > 0, inside, abs(lead) <= rope)
 
     # An end of the interval is past a bound exactly when the mass beyond it is under `tail`.
-    tail = (1 - question.confidence_level) / 2
+    tail = (1 - criterion.confidence_level) / 2
     a_not_worse, b_not_worse = prob_b <= tail, prob_a <= tail
     verdicts = {
         "a_better": prob_equivalent + prob_b < tail,
@@ -285,18 +295,3 @@ def _decision(difference: Array, scale: Array, df: Array, question: Question) ->
         "a_not_worse": a_not_worse,
         "b_not_worse": b_not_worse,
     }
-
-
-def holm(pvalues: Array) -> Array:
-    """Adjust by Holm's step-down method, which is valid under any dependence."""
-    order = np.argsort(pvalues, kind="stable")
-    adjusted = np.empty_like(pvalues)
-    adjusted[order] = np.maximum.accumulate(pvalues[order] * np.arange(len(order), 0, -1))
-    capped: Array = np.minimum(adjusted, 1.0)
-    return capped
-
-
-def merge_repeats(pvalues: Array) -> Array:
-    """Merge along the first axis: twice the mean is valid under any dependence."""
-    merged: Array = np.minimum(2 * pvalues.mean(axis=0), 1.0)
-    return merged

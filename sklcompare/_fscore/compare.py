@@ -1,22 +1,16 @@
 """The front door of the F-score permutation test."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from typing import Any
 
 from numpy.typing import ArrayLike
 
-from .._utils.frames import check_same_order
-from .._utils.labels import encode_groups, warn_of_near_misses
-from .._utils.validation import (
-    Alternative,
-    Average,
-    Seed,
-    check_flag,
-    check_n_jobs,
-    check_names,
-    check_weights,
-    draw_seed,
-)
+from .._input.frames import check_same_order
+from .._input.labels import encode_groups, warn_of_near_misses
+from .._input.validation import check_flag, check_n_jobs, check_names, check_weights, draw_seed
+from .._typing import Alternative, Average, Seed
 from ..exceptions import warn
 from .permutation import PValueMethod, check_fscore_options
 from .predictions import read_predictions

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import sparse
 
-from .._utils.validation import Array, Average
+from .._typing import Array, Average
 
 # Differences of F-scores closer than this are ties that rounding has split.
 TIE = 1e-12

@@ -12,7 +12,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from .._utils.validation import Array
+from .._typing import Array
 from .counts import Counts, FScores, fscore
 
 # Given the test that each entry belongs to, returns difference(true to A, false to A).

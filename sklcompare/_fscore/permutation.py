@@ -6,16 +6,9 @@ from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
-from .._utils.labels import Label, check_label_list
-from .._utils.validation import (
-    Alternative,
-    Array,
-    Average,
-    check_alternative,
-    check_choice,
-    check_int,
-    check_real,
-)
+from .._input.labels import check_label_list
+from .._input.validation import check_alternative, check_choice, check_int, check_real
+from .._typing import Alternative, Array, Average, Label
 from . import exact
 from .counts import TIE, Counts, FScores, IndicatorRows, LabelRows, denominator
 from .resampling import Judge, count_outcomes, enumerate_pvalues, sample_pvalues

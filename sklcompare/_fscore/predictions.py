@@ -7,10 +7,11 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from .._utils.frames import check_same_order, has_index
-from .._utils.labels import Label, encode_labels, join_labels, warn_of_near_misses
-from .._utils.tables import check_same_columns
-from .._utils.validation import Array, as_array, check_finite, flatten_column
+from .._input.frames import check_same_order, has_index
+from .._input.labels import encode_labels, join_labels, warn_of_near_misses
+from .._input.tables import check_same_columns
+from .._input.validation import as_array, check_finite, flatten_column
+from .._typing import Array, Label
 from .counts import IndicatorRows, LabelRows
 
 MAX_LABELS = 30_000

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from joblib import Parallel, delayed, effective_n_jobs
 
-from .._utils.validation import Array
+from .._typing import Array
 from .counts import Counts, FScores
 from .exact import fair_binomial_masses
 from .swaps import Blocks, Swaps, plan_blocks

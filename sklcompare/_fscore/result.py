@@ -7,9 +7,13 @@ from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
-from .._decision.ttest import holm, merge_repeats
-from .._utils.labels import Label, check_labels_occur
-from .._utils.validation import Alternative, Array, Average, require
+from .._decision.adjustments import holm, merge_repeats
+from .._input.labels import check_labels_occur
+from .._report import html, text
+from .._report.extras import require
+from .._storage.layout import Probability
+from .._typing import Alternative, Array, Average, Label
+from . import wording
 from .counts import Counts
 from .permutation import FScoreOptions, occurring, permutation_test
 from .predictions import Predictions
@@ -46,8 +50,8 @@ class FScoreDifference:
     score_a: float
     score_b: float
     difference: float
-    pvalue: float
-    adjusted_pvalue: float
+    pvalue: Probability
+    adjusted_pvalue: Probability
     method: Literal["exact", "sample"]
 
     def __repr__(self) -> str:
@@ -106,6 +110,12 @@ class FScoreTestResult:
         index = pandas.Index(list(self.per_label), name="label")
         return pandas.DataFrame(map(asdict, self.per_label.values()), index=index)
 
+    def _is_consistent(self) -> bool:
+        # A file of format 1 holds no support.
+        return bool(self.per_label) and (
+            not self.support or self.support.keys() == self.per_label.keys()
+        )
+
     def __repr__(self) -> str:
         return (
             f"FScoreTestResult(names={self.names}, n_labels={len(self.per_label)}, "
@@ -113,15 +123,9 @@ class FScoreTestResult:
         )
 
     def __str__(self) -> str:
-        from .._report import text
-        from . import wording
-
         return text.render(wording.blocks(self))
 
     def _repr_html_(self) -> str:
-        from .._report import html
-        from . import wording
-
         return html.render(wording.blocks(self))
 
 

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from scipy import sparse
 
-from .._utils.validation import Array
+from .._typing import Array
 
 # Returns how much of each cell goes to A, shaped (n_cells, n_draws).
 Draw: TypeAlias = Callable[[Array, np.random.Generator, int], Array]

@@ -13,16 +13,18 @@ from scipy.special import chdtri
 from scipy.stats import rankdata
 
 from .._decision import checks as shared
-from .._decision.diagnostics import MAX_MAJORITY, Case, Findings, diagnose
-from .._decision.ttest import t_quantile
-from .._utils.labels import Encoded, Label
-from .._utils.metrics import constant_score
-from .._utils.text import shown
-from .._utils.validation import Array
+from .._decision.adjustments import level_among
+from .._decision.catalogue import MAX_MAJORITY, Case, Findings
+from .._decision.diagnostics import diagnose
+from .._input.labels import Encoded
+from .._metrics.estimate import t_quantile
+from .._metrics.held_out import HoldoutEstimate
+from .._metrics.jackknife import MAX_BLOCKS
+from .._metrics.table import constant_score, known_of
+from .._text import printable
+from .._typing import Array, Label
 from .held_out_set import HeldOutSet
 from .layout import Layout
-from .metrics.estimate import HoldoutEstimate
-from .metrics.jackknife import MAX_BLOCKS
 from .truth import Columns
 
 if TYPE_CHECKING:
@@ -38,7 +40,6 @@ MIN_DISAGREEMENTS = 20
 MIX_UPS = ("worse_than_chance", "stray_labels")
 MIN_EFFECTIVE_N, MIN_UNITS_TO_TELL = 5, 50
 RARE_ROWS, RARE_SHARE = 5, 0.05  # of the rows of an average label
-MACRO_AVERAGES = ("f1_macro", "precision_macro", "recall_macro", "balanced_accuracy")
 GLIMPSE = 5000  # rows, in which the signal of most models shows
 
 
@@ -58,34 +59,42 @@ class Signs(NamedTuple):
 
 def of_pair(evidence: HoldoutEvidence, case: Case) -> Findings:
     findings, metrics = evidence.findings.copy(), evidence.metrics
+    # A pair holds no rows, so it keeps its estimate on macro F1 for any later question.
+    gaps = {}
     if "f1" in (balance := findings.get("imbalanced_accuracy", {})):
         difference, scale, df = balance["f1"]
-        is_clear = abs(difference) > t_quantile(df, case.options.confidence_level) * scale
-        worse = [int(difference > 0)] if is_clear else []
-        findings["imbalanced_accuracy"] = {"share": balance["share"], "worse": worse}
-    places = {f"for {shown(metric)}": metrics[metric].whole for metric in case.guarded}
+        gaps[int(difference > 0)] = abs(difference), scale, df
+    findings |= shared.of_hidden_loss(findings, case, lambda: _shown_to_trail(gaps, case))
+    places = {f"for {printable(metric)}": metrics[metric].whole for metric in case.guarded}
     for metric in case.guarded if evidence.segments else ():
         parts = evidence.segments, metrics[metric].segments, case.segment_verdicts[metric]
         for name, estimate, verdict in zip(*parts, strict=True):
             if estimate and verdict in ("a_better", "b_better"):
-                places[f"for {shown(metric)} in the segment {shown(name, 40)}"] = estimate
+                places[f"for {printable(metric)} in the segment {printable(name, 40)}"] = estimate
     estimates = {metric: [metrics[metric].whole] for metric in case.read}
     return _of_estimates(evidence, case, findings, estimates, places)
 
 
 def of_ranking(scored: ScoredRows, case: Case) -> Findings:
-    findings, (leader, *rivals) = scored.findings_of(range(len(case.names))), case.against_leader
-    if "imbalanced_accuracy" in findings and case.passing:
-        level = 1 - (1 - case.options.confidence_level) / len(rivals)
-        gaps = scored.against_best_f1(case.passing).items()
-        worse = [model for model, x in gaps if x.difference > t_quantile(x.df, level) * x.scale]
-        findings["imbalanced_accuracy"] = findings["imbalanced_accuracy"] | {"worse": worse}
+    findings = scored.findings_of(range(len(case.names)))
+    findings |= shared.of_hidden_loss(
+        findings, case, lambda: _shown_to_trail(scored.gaps_to_best_f1(case.passing), case)
+    )
+    leader, *rivals = (contrast.b for contrast in case.ttests[case.metric])
     estimates = [scored.whole(case.metric, leader, rival) for rival in rivals]
     places = {
-        f"({shown(case.names[leader], 40)} and {shown(case.names[rival], 40)})": estimate
+        f"({printable(case.names[leader], 40)} and {printable(case.names[rival], 40)})": estimate
         for rival, estimate in zip(rivals, estimates, strict=True)
     }
     return _of_estimates(scored, case, findings, {case.metric: estimates}, places)
+
+
+def _shown_to_trail(gaps: Mapping[int, tuple[float, float, float]], case: Case) -> list[int]:
+    """Return the models whose gap, given with its scale and degrees of freedom, is clear."""
+    level = level_among(len(case.names) - 1, case.options.confidence_level)
+    return [
+        model for model, (gap, scale, df) in gaps.items() if gap > t_quantile(df, level) * scale
+    ]
 
 
 def _of_estimates(
@@ -116,7 +125,7 @@ def _of_estimates(
         swayed = [
             metric
             for metric, found in estimates.items()
-            if evidence.scorer_names.get(metric) in MACRO_AVERAGES
+            if known_of(evidence.scorer_names.get(metric)).is_macro
             and min(x.scale for x in found) < rare["most_scale"]
         ]
         findings |= {"rare_label": {"labels": rare["labels"], "metrics": swayed}} if swayed else {}
@@ -160,11 +169,9 @@ def _of_constant(
     evidence: OnHeldOutRows, metric: str, scores: Mapping[str, float | None], has_signal: bool
 ) -> Findings:
     """`scores` holds what the best constant answer scores on each metric, where that is known."""
-    constant = scores.get(metric)
-    if has_signal and (constant is None or evidence.scores(metric).max() > constant + 1e-12):
-        return {}
-    scorer = evidence.scorer_names.get(metric, "")
-    return shared.of_constant(scorer, constant, has_signal=has_signal)
+    constant, scorer = scores.get(metric), evidence.scorer_names.get(metric, "")
+    is_beaten = constant is not None and evidence.scores(metric).max() > constant + 1e-12
+    return shared.of_constant(scorer, constant, is_beaten=is_beaten, has_signal=has_signal)
 
 
 def of_layout(layout: Layout) -> Findings:
@@ -195,7 +202,7 @@ def of_truth(held_out: HeldOutSet) -> Findings:
     if held_out.metrics[0].is_default:
         balance = shared.of_balance(truth.labels.codes, weights)
         findings |= balance if MAX_MAJORITY < balance["imbalanced_accuracy"]["share"] < 1 else {}
-    if any(metric.scorer_name in MACRO_AVERAGES for metric in held_out.metrics):
+    if any(known_of(metric.scorer_name).is_macro for metric in held_out.metrics):
         findings |= _of_rare_labels(truth.labels)
     return findings
 
@@ -272,7 +279,7 @@ def _has_signal(held_out: HeldOutSet, run: int, columns: Columns | None) -> bool
         """Yield the cheapest sign first, since one is enough."""
         truth = held_out.truth
         if not _takes_labels(held_out):
-            values, output = (x[rows] for x in held_out.select([run]).numbers(held_out.metrics[0]))
+            values, output = (x[rows] for x in held_out.select([run]).numbers())
             # Nothing can correlate with a constant target.
             yield shared.numbers_show_signal(values, output) or np.ptp(truth.numbers) == 0
             yield shared.numbers_show_signal(rankdata(values), rankdata(output))

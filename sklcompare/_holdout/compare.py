@@ -1,5 +1,7 @@
 """The front doors for fitted models, or their predictions, on a held-out set."""
 
+from __future__ import annotations
+
 import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
@@ -7,27 +9,20 @@ from typing import Any
 
 from numpy.typing import ArrayLike
 
-from .._decision.leaderboard import Leaderboard
 from .._decision.options import Options, Rope, check_options, check_rope_metrics
-from .._utils.estimators import default_names, in_words, recipe, telling_names
-from .._utils.labels import Label
-from .._utils.tables import (
-    as_words,
-    read_columns,
-)
-from .._utils.validation import (
-    Alternative,
-    Seed,
-    check_model_names,
-    check_names,
-)
-from .comparison import HoldoutComparison
+from .._input.estimators import default_names, in_words, recipe, telling_names
+from .._input.tables import as_words, read_columns
+from .._input.validation import check_model_names, check_names
+from .._metrics.bootstrap import Resampling, check_resampling
+from .._typing import Alternative, Label, Seed
+from .comparison import HoldoutComparison, compare_two
 from .evidence import Origin
 from .inputs import metrics_of_fitted, read_fitted, read_given
 from .layout import RowOptions
-from .metrics.bootstrap import Resampling, check_resampling
+from .leaderboard import HoldoutLeaderboard, rank_all
 from .runs import each_run, runs_of
-from .scored import ScoredRows, score_outputs
+from .scored import ScoredRows
+from .scoring import score_outputs
 
 TRUTH_HEADING = re.compile(
     r"y|(y )?(true|test|actuals?)( labels?)?|(ground )?truth|gold|labels?|targets?|observed"
@@ -140,11 +135,18 @@ def compare_predictions(
     resampling = check_resampling(n_resamples, n_jobs, random_state)
     per_row = RowOptions(groups, sample_weight, segments, time_ordered)
     systems = {"pred_a": pred_a, "pred_b": pred_b}
-    origin = origin_of(check_names(names), systems.values())
-    reading = {"scoring": scoring, "pos_label": pos_label, "classes": classes}
-    held_out = read_given(y_true, each_run(systems), per_row, **reading)
-    check_rope_metrics(options, [metric.name for metric in held_out.metrics])
-    return score_outputs(held_out, origin, resampling).compare_first_two(options)
+    scored = _score_given(
+        systems,
+        check_names(names),
+        y_true,
+        per_row,
+        scoring,
+        pos_label,
+        classes,
+        options,
+        resampling,
+    )
+    return compare_two(scored, options)
 
 
 def compare_fitted(
@@ -223,7 +225,7 @@ def compare_fitted(
     systems = {"estimator_a": estimator_a, "estimator_b": estimator_b}
     names = None if names is None else check_names(names)
     scored = _score_fitted(systems, names, X, y, per_row, scoring, pos_label, options, resampling)
-    return scored.compare_first_two(options)
+    return compare_two(scored, options)
 
 
 def rank_predictions(
@@ -244,7 +246,7 @@ def rank_predictions(
     n_jobs: int | None = None,
     random_state: Seed = None,
     accept: Collection[str] = (),
-) -> Leaderboard:
+) -> HoldoutLeaderboard:
     """Rank many models' predictions on one held-out set, and tell which may be the best.
 
     Parameters
@@ -287,10 +289,10 @@ def rank_predictions(
                 f"predictions holds {name!r}, which is y_true by its name. Drop that column or, if "
                 "it is a model, rename it."
             )
-    reading = {"scoring": scoring, "pos_label": pos_label, "classes": classes}
-    held_out = read_given(y_true, each_run(systems), per_row, **reading)
-    check_rope_metrics(options, [metric.name for metric in held_out.metrics])
-    return score_outputs(held_out, origin_of(names, systems.values()), resampling).rank_all(options)
+    scored = _score_given(
+        systems, names, y_true, per_row, scoring, pos_label, classes, options, resampling
+    )
+    return rank_all(scored, options)
 
 
 def rank_fitted(
@@ -311,7 +313,7 @@ def rank_fitted(
     n_jobs: int | None = None,
     random_state: Seed = None,
     accept: Collection[str] = (),
-) -> Leaderboard:
+) -> HoldoutLeaderboard:
     """Rank many fitted models on rows that none was trained on, and tell which may be the best.
 
     Parameters
@@ -355,7 +357,7 @@ def rank_fitted(
     keys, systems = read_systems("estimators", by_key)
     names = keys if by_key is estimators else None
     scored = _score_fitted(systems, names, X, y, per_row, scoring, pos_label, options, resampling)
-    return scored.rank_all(options)
+    return rank_all(scored, options)
 
 
 def origin_of(names: tuple[str, ...], systems: Iterable[Any]) -> Origin:
@@ -367,6 +369,25 @@ def read_systems(argument: str, table: Any) -> tuple[tuple[str, ...], dict[str, 
     columns = read_columns(argument, table)
     names = check_model_names(argument, columns)
     return names, {f"{argument}[{key!r}]": system for key, system in columns.items()}
+
+
+def _score_given(
+    systems: Mapping[str, Any],
+    names: tuple[str, ...],
+    y_true: Any,
+    per_row: RowOptions,
+    scoring: Any,
+    pos_label: Label | None,
+    classes: ArrayLike | None,
+    options: Options,
+    resampling: Resampling,
+) -> ScoredRows:
+    """Read and score what the systems predicted. They are keyed by what messages call them."""
+    held_out = read_given(
+        y_true, each_run(systems), per_row, scoring=scoring, pos_label=pos_label, classes=classes
+    )
+    check_rope_metrics(options, [metric.name for metric in held_out.metrics])
+    return score_outputs(held_out, origin_of(names, systems.values()), resampling)
 
 
 def _score_fitted(

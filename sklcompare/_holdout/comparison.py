@@ -4,19 +4,26 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from functools import partial
+from typing import TYPE_CHECKING, ClassVar, Self
 
-from .._decision.pair import Pair
-from .._decision.slices import Slice
+from .._decision.diagnostics import warn_of_unsafe
+from .._decision.options import Options
+from .._decision.pair import judge_pair
+from .._decision.slices import Slice, adjusted_slices, withhold_slices
+from .._decision.ttest import Criterion, decide
+from .._metrics.estimate import Estimate
+from .._metrics.jackknife import difference_of
 from .._report.blocks import Block
-from .._report.plots.slices import overview
-from .._utils.labels import Label
-from . import wording
+from .._results.pair import Pair
+from .._results.plots.slices import overview
+from .._typing import Label
+from . import checks, wording
+from .evidence import HoldoutEvidence
+from .scored import ScoredRows
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
-
-    from .evidence import HoldoutEvidence
 
 
 @dataclass(frozen=True, repr=False, kw_only=True)
@@ -75,6 +82,26 @@ class HoldoutComparison(Pair):
     n_rows: int = field(init=False)
     n_groups: int | None = field(init=False)
     evidence: HoldoutEvidence = field(compare=False, repr=False)
+    _kind: ClassVar[str] = "holdout"
+
+    @classmethod
+    def from_evidence(cls, evidence: HoldoutEvidence, metric: str, options: Options) -> Self:
+        """Compare the evidence's two models.
+
+        :meta private:
+        """
+        answer = judge_pair(evidence, metric, options, partial(checks.of_pair, evidence))
+        per_label = _test_labels(evidence, options)
+        return cls(
+            metric=metric,
+            options=options,
+            evidence=evidence,
+            per_label=withhold_slices(per_label) if answer.decision.withheld else per_label,
+            **answer._asdict(),
+        )
+
+    def _ask(self, evidence: HoldoutEvidence, metric: str, options: Options) -> Self:
+        return self.from_evidence(evidence, metric, options)
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -96,3 +123,31 @@ class HoldoutComparison(Pair):
 
     def _blocks(self) -> list[Block]:
         return wording.blocks(self)
+
+
+def _test_labels(evidence: HoldoutEvidence, options: Options) -> dict[Label, Slice]:
+    """Test each label's F1, with no ROPE."""
+    if not (estimates := evidence.label_estimates):
+        return {}
+    defined = estimates.take(estimates.is_defined)
+    estimate = Estimate(
+        mean_a=defined.score_a,
+        mean_b=defined.score_b,
+        difference=difference_of(defined.score_a, defined.score_b),
+        scale=defined.scale,
+        df=defined.df,
+        method="jackknife",
+    )
+    criterion = Criterion(
+        confidence_level=options.confidence_level, alternative=options.alternative
+    )
+    tests = decide(estimate, criterion, [(evidence.names[0], evidence.names[1])] * len(defined.df))
+    slices = adjusted_slices(tests, estimates.is_defined.tolist(), estimates.n_rows.tolist())
+    return dict(zip(evidence.labels, slices, strict=True))
+
+
+def compare_two(scored: ScoredRows, options: Options) -> HoldoutComparison:
+    """Answer a door's question about its two systems, and warn if the answer is withheld."""
+    result = HoldoutComparison.from_evidence(scored.pair(0, 1), next(iter(scored.metrics)), options)
+    warn_of_unsafe(result.diagnostics, known=options.accept)
+    return result

@@ -11,12 +11,11 @@ import numpy as np
 from scipy import sparse
 from sklearn.utils import indexable
 
-from .._utils.frames import labelled_like, unboxed
-from .._utils.labels import (
+from .._input.frames import labelled_like, unboxed
+from .._input.labels import (
     FEW_LABELS,
     MAX_PADDED_TEXT,
     Encoded,
-    Label,
     encode,
     encode_labels,
     has_fractions,
@@ -24,12 +23,13 @@ from .._utils.labels import (
     label_array,
     seem_labels,
 )
-from .._utils.metrics import LIKELIHOOD_RATIOS
-from .._utils.probes import Probe
-from .._utils.scorers import HeldOutMetric, TargetKind, parts_of, weighted_scorer
-from .._utils.validation import Array, check_finite
-from .metrics.bootstrap import OutputScorer
-from .outputs import Outputs
+from .._input.scorers import LIKELIHOOD_RATIOS, HeldOutMetric, TargetKind, parts_of, weighted_scorer
+from .._input.validation import check_finite
+from .._metrics.bootstrap import OutputScorer
+from .._metrics.probes import Probe
+from .._metrics.table import Takes
+from .._typing import Array, Label
+from .outputs import Outputs, read_array
 from .truth import (
     Columns,
     Truth,
@@ -176,10 +176,21 @@ class HeldOutSet:
         predicted = (encoded.codes_in(self.known_labels) for encoded in self.predicted_labels)
         return self.truth.labels.codes, *predicted
 
-    def labels(self, metric: HeldOutMetric) -> TruthAndOutputs:
-        return self.label_codes
+    def for_closed_form(self, metric: HeldOutMetric, takes: Takes) -> TruthAndOutputs:
+        """Return the truth and then each model's output, in the form that a closed form takes."""
+        match takes:
+            case "labels":
+                return self.label_codes
+            case "binary_labels":
+                return self._binary_labels(metric)
+            case "binary_scores":
+                return self._binary_scores(metric)
+            case "probabilities":
+                return self._probabilities(metric)
+            case "numbers":
+                return self.numbers()
 
-    def binary_labels(self, metric: HeldOutMetric) -> TruthAndOutputs:
+    def _binary_labels(self, metric: HeldOutMetric) -> TruthAndOutputs:
         """1 for the positive label, and 0 for any other."""
         self.truth.require_binary(metric.name, f"{metric.scorer_name}_macro")
         known = self.known_labels
@@ -187,12 +198,12 @@ class HeldOutSet:
         flags = (flag_label(Encoded(known, codes), positive) for codes in self.label_codes)
         return tuple(column.view(np.uint8) for column in flags)
 
-    def numbers(self, metric: HeldOutMetric) -> TruthAndOutputs:
+    def numbers(self) -> TruthAndOutputs:
         keep = self.truth.layout.keep
         predicted = self._of_predicted("numbers", lambda name, x: keep(check_finite(name, x)))
         return self.truth.numbers, *predicted
 
-    def binary_scores(self, metric: HeldOutMetric) -> TruthAndOutputs:
+    def _binary_scores(self, metric: HeldOutMetric) -> TruthAndOutputs:
         """Flags of the positive rows, and the scores of that label."""
         self.truth.require_binary(metric.name, "roc_auc_ovr")
         models = self.columns(metric)
@@ -204,7 +215,7 @@ class HeldOutSet:
             positive = self.truth.positive_label(f"{metric.name} scores one label")
         return self.truth.is_label(positive), *(columns.of(positive) for columns in models)
 
-    def probabilities(self, metric: HeldOutMetric) -> TruthAndOutputs:
+    def _probabilities(self, metric: HeldOutMetric) -> TruthAndOutputs:
         """Each row's column, and every model's columns for the same classes."""
         classes, outputs = self._arranged(metric)
         return self.truth.labels.codes_in(classes), *outputs
@@ -249,9 +260,12 @@ class HeldOutSet:
         positions = layout.keep(np.arange(truth.shape[0]))
         scorers = [replace(shared, method=method, classes=classes) for method in methods]
         if metric.takes_model:
-            scorers = self._of_each(
-                f"scorer of {metric.name}", lambda x: shared.recorded(x, positions, layout.weights)
-            )
+
+            def record(model: Outputs) -> OutputScorer:
+                predicted = read_array(model.name("predict"), model.by_method["predict"])
+                return shared.recorded(model, predicted, positions, layout.weights)
+
+            scorers = self._of_each(f"scorer of {metric.name}", record)
             outputs = [layout.keep(scorer.finest_output()) for scorer in scorers]
         if not parts_of(metric.scorer).is_from_sklearn:
             check = partial(scorers[0].check_follows_rows, positions, outputs[0], layout.weights)
@@ -275,7 +289,7 @@ class HeldOutSet:
         elif self.is_multioutput:
             outputs = self._matrices(methods)
         elif not takes_labels:
-            outputs = list(self.numbers(metric)[1:])
+            outputs = list(self.numbers()[1:])
         elif "predict" in methods:
             outputs = self._labels_for_scorer(metric)
         else:

@@ -6,12 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from .._utils.default_scoring import default_scoring
-from .._utils.frames import check_same_order, count_rows
-from .._utils.labels import FEW_LABELS, check_label_list, has_fractions
-from .._utils.scorers import HeldOutMetric, read_metrics, usual_metric
-from .._utils.tables import check_same_columns
-from .._utils.validation import Array, check_length
+from .._input.default_scoring import default_scoring
+from .._input.frames import check_same_order, count_rows
+from .._input.labels import FEW_LABELS, check_label_list, has_fractions
+from .._input.scorers import HeldOutMetric, read_metrics, usual_metric
+from .._input.tables import check_same_columns
+from .._input.validation import check_length
+from .._typing import Array
 from .held_out_set import HeldOutSet
 from .layout import RowOptions, read_layout
 from .outputs import (

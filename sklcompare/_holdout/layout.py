@@ -6,10 +6,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._utils.frames import check_same_order
-from .._utils.labels import Encoded, encode, encode_groups
-from .._utils.segments import Segments, read_segments, segment_inputs
-from .._utils.validation import Array, check_flag, check_length, check_weights
+from .._input.frames import check_same_order
+from .._input.labels import Encoded, encode, encode_groups
+from .._input.segments import Segments, read_segments, segment_inputs
+from .._input.validation import check_flag, check_length, check_weights
+from .._typing import Array
 
 
 class RowOptions(NamedTuple):

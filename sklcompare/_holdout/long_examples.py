@@ -8,12 +8,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.special import fdtrc
 
-from .._decision.diagnostics import Findings
-from .._utils.dependence import date_ranks
-from .._utils.labels import encode
-from .._utils.long_tables import LongTable, as_list, read_long_table
-from .._utils.tables import as_words, is_split_heading
-from .._utils.validation import Array
+from .._decision.catalogue import Findings
+from .._input.dependence import date_ranks
+from .._input.labels import encode
+from .._input.long_tables import LongTable, as_list, read_long_table
+from .._input.tables import as_words, is_split_heading
+from .._typing import Array
 from .evidence import Origin
 from .layout import RowOptions
 

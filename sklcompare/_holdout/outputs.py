@@ -11,10 +11,12 @@ from sklearn.model_selection import FixedThresholdClassifier
 from sklearn.utils import get_tags
 from sklearn.utils.validation import check_is_fitted
 
-from .._utils.labels import Label, check_label_list
-from .._utils.scorers import HeldOutMetric, TargetKind, predict_in_order
-from .._utils.text import listed
-from .._utils.validation import as_array, flatten_column
+from .._input.labels import check_label_list
+from .._input.scorers import HeldOutMetric, TargetKind
+from .._input.validation import as_array, flatten_column
+from .._metrics.stand_ins import predict_in_order
+from .._text import listed
+from .._typing import Label
 
 METHODS = ("predict", "predict_proba", "decision_function")
 

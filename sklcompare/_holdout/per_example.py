@@ -1,5 +1,7 @@
 """The front doors for a score on each example, in a wide table or a long one."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Collection, Mapping, Sequence
 from itertools import islice
@@ -8,11 +10,10 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._decision.diagnostics import Findings
-from .._decision.leaderboard import Leaderboard
+from .._decision.catalogue import Findings
 from .._decision.options import Rope, bare_losses, check_options
-from .._utils.frames import has_index, index_levels, labelled_like, row_labels
-from .._utils.tables import (
+from .._input.frames import has_index, index_levels, labelled_like, row_labels
+from .._input.tables import (
     SPLIT_HEADING,
     are_folds,
     column_names,
@@ -23,10 +24,7 @@ from .._utils.tables import (
     refuse_mixed_metrics,
     refuse_total_row,
 )
-from .._utils.text import listed
-from .._utils.validation import (
-    Alternative,
-    Array,
+from .._input.validation import (
     as_floats,
     as_vector,
     check_finite,
@@ -34,13 +32,16 @@ from .._utils.validation import (
     check_names,
     check_real,
 )
+from .._text import listed
+from .._typing import Alternative, Array
 from .compare import origin_of, read_systems
-from .comparison import HoldoutComparison
+from .comparison import HoldoutComparison, compare_two
 from .evidence import Origin
 from .layout import Layout, RowOptions, read_layout
+from .leaderboard import HoldoutLeaderboard, rank_all
 from .long_examples import FILL_ADVICE, read_long_examples
 from .runs import Runs, each_run, refuse_matrices
-from .scored import score_examples
+from .scoring import score_examples
 
 MAX_FOLDS = 1000  # so that the labels of a million examples are not searched for folds
 
@@ -109,7 +110,7 @@ def compare_per_example(
     refuse_matrices(runs)
     scores, layout = read_examples(runs, RowOptions(groups, sample_weight, segments, time_ordered))
     findings = _inspect(runs, scores, origin, greater_is_better)
-    return score_examples(scores, layout, origin, findings).compare_first_two(options)
+    return compare_two(score_examples(scores, layout, origin, findings), options)
 
 
 def rank_per_example(
@@ -129,7 +130,7 @@ def rank_per_example(
     segments: Any = None,
     time_ordered: bool | None = None,
     accept: Collection[str] = (),
-) -> Leaderboard:
+) -> HoldoutLeaderboard:
     """Rank many systems by their mean score on the same examples, and tell which may be the best.
 
     Parameters
@@ -193,7 +194,7 @@ def rank_per_example(
     if fill is not None and any(origin.n_missing):
         _refuse_flattering_fill(fill, kept, is_loss=bool(options.losses))
     findings |= _inspect(runs, kept, origin, greater_is_better, score)
-    return score_examples(kept, layout, origin, findings, dates, ids).rank_all(options)
+    return rank_all(score_examples(kept, layout, origin, findings, dates, ids), options)
 
 
 def _read_wide_table(

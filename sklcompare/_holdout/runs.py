@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from .._utils.frames import count_rows
-from .._utils.tables import column_names, read_columns
+from .._input.frames import count_rows
+from .._input.tables import column_names, read_columns
 from .outputs import METHODS
 
 

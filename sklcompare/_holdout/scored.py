@@ -2,45 +2,22 @@
 
 from __future__ import annotations
 
-import copy
 import math
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import accumulate, pairwise
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Annotated, TypeVar
 
 import numpy as np
-from scipy import sparse
 
-from .._decision.diagnostics import Case, Findings, warn_of_unsafe
-from .._decision.leaderboard import Leaderboard, rank
-from .._decision.options import Options
-from .._decision.ttest import Estimate, Question
-from .._utils.dependence import Dates, date_ranks, find_dates, find_ids
-from .._utils.frames import count_rows, take
-from .._utils.labels import Label
-from .._utils.metrics import UNNAMED
-from .._utils.scorers import HeldOutMetric
-from .._utils.validation import LARGEST_SCORE, Array
-from . import checks, wording
-from .checks import Signs
-from .comparison import HoldoutComparison
-from .evidence import (
-    HoldoutEvidence,
-    HoldoutMethod,
-    MetricEvidence,
-    OnHeldOutRows,
-    Origin,
-    Sample,
-    stacked,
-)
-from .held_out_set import HeldOutSet
-from .layout import Layout
-from .metrics.bootstrap import Bootstrap, Resampled, Resampling, as_numbers
-from .metrics.closed_forms import CLOSED_FORMS
-from .metrics.estimate import (
+from .._decision.catalogue import Findings
+from .._input.scorers import UNNAMED
+from .._metrics.bootstrap import Resampled
+from .._metrics.estimate import Estimate
+from .._metrics.evidence import Contrast
+from .._metrics.held_out import (
     HoldoutEstimate,
     Order,
     Widening,
@@ -49,19 +26,20 @@ from .metrics.estimate import (
     estimate_of,
     jackknife,
     periods_of,
-    stand_in_runs,
 )
-from .metrics.jackknife import ClosedForm, check_units, deviation_of, mean_of
-from .metrics.labels import LabelEstimates, label_estimates
-from .metrics.means import mean_score, neg_log_loss
-from .metrics.units import Memo, Rows, Undefined, Units, consecutive
-
-if TYPE_CHECKING:
-    from .._report.leaderboard import SettingText
+from .._metrics.jackknife import ClosedForm, check_units, deviation_of, mean_of
+from .._metrics.labels import LabelEstimates, label_estimates
+from .._metrics.means import mean_score, neg_log_loss
+from .._metrics.table import known_of
+from .._metrics.units import Memo, Rows, Undefined, Units
+from .._storage.codecs import Numbers
+from .._storage.layout import Length
+from .._typing import Array, Label
+from . import checks
+from .checks import Signs
+from .evidence import HoldoutEvidence, HoldoutMethod, MetricEvidence, OnHeldOutRows
 
 T = TypeVar("T")
-
-N_PROBED = 20  # pairs of neighbouring rows of X, before all are compared
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -70,11 +48,12 @@ class MetricRows:
 
     scorer_name: str | None = None
     uses_predict: bool = False
-    truth: Array  # floats for a regression, and else codes
-    outputs: tuple[Array, ...]  # of each run; for the bootstrap, one number a row
+    truth: Annotated[Array, Numbers("biuf", "rows")]  # floats for a regression, and else codes
+    # Of each run. For the bootstrap, each is one number a row.
+    outputs: Annotated[tuple[Annotated[Array, Numbers("biuf", "rows", ...)], ...], Length("runs")]
     # For the bootstrap: how wrong each run is on each row, and the draws on all the rows and then
     # in each segment.
-    misfits: tuple[Array, ...] = ()
+    misfits: tuple[Annotated[Array, Numbers("biuf", "rows")], ...] = ()
     resampled: tuple[Resampled | None, ...] = ()
 
     @property
@@ -90,7 +69,12 @@ class MetricRows:
     def closed_form(self) -> ClosedForm:
         if self.scorer_name == "neg_log_loss":
             return partial(neg_log_loss, among=self.outputs)
-        return CLOSED_FORMS[self.scorer_name][1] if self.scorer_name else mean_score
+        return known_of(self.scorer_name).closed_form or mean_score
+
+    def _is_consistent(self) -> bool:
+        if self.resampled:
+            return len(self.misfits) == len(self.outputs)
+        return self.scorer_name is None or known_of(self.scorer_name).closed_form is not None
 
 
 @dataclass(eq=False, kw_only=True)
@@ -100,7 +84,8 @@ class ScoredRows(OnHeldOutRows):
     metrics: dict[str, MetricRows] = field()
     units: Units
     order: Order
-    members: tuple[Array, ...]  # the rows of each segment
+    # The rows of each segment.
+    members: Annotated[tuple[Annotated[Array, Numbers("i", ...)], ...], Length("segments")]
     signs: tuple[Signs, ...] = ()  # of each run
     labels: tuple[Label, ...] = ()  # the true ones, by their codes
     predicted: MetricRows | None = None  # macro F1's rows, where predicted labels are known
@@ -110,7 +95,17 @@ class ScoredRows(OnHeldOutRows):
         bounds = pairwise([0, *accumulate(self.origin.n_runs)])
         self._runs = [slice(*ends) for ends in bounds]
         self._estimates: dict[tuple[str, int, int], HoldoutEstimate] = {}
+        self._in_segments: dict[tuple[str, Contrast], HoldoutEstimate | None] = {}
         self._scores: dict[tuple[str, int | None], list[Array]] = {}
+
+    def _is_consistent(self) -> bool:
+        n_runs, n_places = sum(self.origin.n_runs), 1 + len(self.members)
+        return (
+            {len(found.outputs) for found in self.metrics.values()} == {n_runs}
+            and all(len(x.resampled) in (0, n_places) for x in self.metrics.values())
+            and len(self.signs) in (0, n_runs)
+            and all(rows.max() < self.units.n_rows for rows in self.members)
+        )
 
     def _rows(self, found: MetricRows, a: int, b: int) -> Rows:
         of_a, of_b = found.outputs[self._runs[a]], found.outputs[self._runs[b]]
@@ -149,21 +144,28 @@ class ScoredRows(OnHeldOutRows):
     def whole(self, metric: str, a: int, b: int, memo: Memo | None = None) -> HoldoutEstimate:
         if (metric, a, b) not in self._estimates:
             estimate = partial(self._estimate, self.metrics[metric], a, b, memo=memo)
-            self._estimates[metric, a, b] = _or_refuse(metric, estimate)
+            self._estimates[metric, a, b] = or_refuse(metric, estimate)
         return self._estimates[metric, a, b]
 
-    def _in_segment(self, metric: str, a: int, b: int, segment: int) -> HoldoutEstimate | None:
-        of_unit = self.whole(metric, a, b).rows_scale * math.sqrt(self.units.count)
-        with suppress(Undefined):
-            return self._estimate(self.metrics[metric], a, b, segment, unit_deviation=of_unit)
-        return None
+    def _in_segment(self, metric: str, contrast: Contrast) -> HoldoutEstimate | None:
+        """Estimate a contrast in its segment, once; None where the metric is undefined."""
+        if (key := (metric, contrast)) not in self._in_segments:
+            whole = self.whole(metric, contrast.a, contrast.b)
+            of_unit = whole.rows_scale * math.sqrt(self.units.count)
+            try:
+                found = self._estimate(self.metrics[metric], *contrast, unit_deviation=of_unit)
+            except Undefined:
+                found = None
+            self._in_segments[key] = found
+        return self._in_segments[key]
 
-    def against_best_f1(self, models: Iterable[int]) -> dict[int, HoldoutEstimate]:
-        """Estimate by how much these models trail the best one on macro F1, if that is defined."""
+    def gaps_to_best_f1(self, models: Iterable[int]) -> dict[int, tuple[float, float, float]]:
+        """Return how far these models trail the best on macro F1, with the scale and the df."""
         with suppress(Undefined):
             if found := self.predicted:
                 best = int(np.argmax([runs.mean() for runs in self._run_scores(found)]))
-                return {x: self._estimate(found, best, x) for x in models if x != best}
+                gaps = {model: self._estimate(found, best, model) for model in set(models) - {best}}
+                return {model: (x.difference, x.scale, x.df) for model, x in sorted(gaps.items())}
         return {}
 
     @np.errstate(over="ignore", invalid="ignore")  # the test refuses what overflowed
@@ -183,7 +185,7 @@ class ScoredRows(OnHeldOutRows):
         if (metric, segment) not in self._scores:
             score = partial(self._run_scores, self.metrics[metric], segment)
             try:
-                scores = _or_refuse(metric, score) if segment is None else score()
+                scores = or_refuse(metric, score) if segment is None else score()
             except Undefined:
                 scores = [np.array([np.nan])] * len(self.names)
             self._scores[metric, segment] = scores
@@ -198,34 +200,26 @@ class ScoredRows(OnHeldOutRows):
         has_runs = min(self.origin.n_runs) > 1
         return np.array(list(map(deviation_of, self.run_scores(metric)))) if has_runs else None
 
-    def estimate(
-        self,
-        metric: str,
-        question: Question,
-        model: int,
-        rivals: Sequence[int],
-        segments: Sequence[int] | None = None,
-    ) -> Estimate:
-        segment = segments[0] if segments else None
-        scores = self.run_scores(metric, segment)
-        # Per-example scores are cheap, and A's depend on the rival where one is the other rounded.
-        memo: Memo | None = None if self.is_per_example else {}
+    def can_rule_out(self, metric: str, contrast: Contrast) -> bool:
+        found = self._in_segment(metric, contrast)
+        return found is not None and not checks.has_few_disagreements(found)
 
-        def against(rival: int) -> HoldoutEstimate:
-            if rival == model:
-                return estimate_of(scores[model], scores[model], 0.0, self.units.count - 1)
-            if segment is None:
-                return self.whole(metric, model, rival, memo)
-            found = self._in_segment(metric, model, rival, segment)
-            if found and not checks.has_few_disagreements(found):
-                return found
-            # What cannot be tested in a segment cannot be ruled out there.
-            return estimate_of(scores[model], scores[rival], LARGEST_SCORE / 100, 1)
+    def estimate(self, metric: str, contrasts: Sequence[Contrast]) -> Estimate:
+        # What is worked out for one model as A serves all of its rivals. Per-example scores are
+        # cheap, and A's depend on the rival where one is the other rounded.
+        memos: dict[int, Memo] = {}
 
-        return stacked(list(map(against, rivals)), self.metrics[metric].method)
+        def estimate(contrast: Contrast) -> HoldoutEstimate | None:
+            a, b, segment = contrast
+            if a == b:
+                scores = self.run_scores(metric, segment)[a]
+                return estimate_of(scores, scores, 0.0, self.units.count - 1)
+            if segment is not None:
+                return self._in_segment(metric, contrast)
+            memo = None if self.is_per_example else memos.setdefault(a, {})
+            return self.whole(metric, a, b, memo)
 
-    def findings_for(self, case: Case) -> Findings:
-        return checks.of_ranking(self, case)
+        return self._stacked(metric, [part for part in map(estimate, contrasts) if part])
 
     def findings_of(self, systems: Sequence[int]) -> Findings:
         """Return what the outputs of these systems give reason to doubt."""
@@ -239,11 +233,6 @@ class ScoredRows(OnHeldOutRows):
             findings["no_better_than_constant"] = constant | {"has_signal": has_signal}
         return findings | (checks.of_signs(signs, self.metrics) if self.signs else {})
 
-    def select(self, a: int, b: int) -> HoldoutEvidence:
-        pair = self.pair(a, b)
-        pair.findings["selected_on_same_data"] = {"by": "leaderboard", "n_models": len(self.names)}
-        return pair
-
     def pair(self, a: int, b: int) -> HoldoutEvidence:
         metrics = {
             name: MetricEvidence(
@@ -251,7 +240,9 @@ class ScoredRows(OnHeldOutRows):
                 scorer_name=found.scorer_name,
                 uses_predict=found.uses_predict,
                 whole=self.whole(name, a, b),
-                segments=tuple(self._in_segment(name, a, b, x) for x in range(len(self.members))),
+                segments=tuple(
+                    self._in_segment(name, Contrast(a, b, x)) for x in range(len(self.members))
+                ),
             )
             for name, found in self.metrics.items()
         }
@@ -286,23 +277,6 @@ class ScoredRows(OnHeldOutRows):
             column.flags.writeable = False
         return found
 
-    def compare_first_two(self, options: Options) -> HoldoutComparison:
-        result = self.pair(0, 1).compare(next(iter(self.metrics)), options)
-        warn_of_unsafe(result.diagnostics, known=options.accept)
-        return result
-
-    def rank_all(self, options: Options) -> Leaderboard:
-        # The board outlives this call, and the user may overwrite the arrays that it would share.
-        scored = copy.deepcopy(self)
-        # Ties go to the first name, so that the order of the models changes no contender.
-        favoured = (-np.argsort(np.argsort(self.names))).tolist()
-        board = rank(scored, next(iter(self.metrics)), options, favoured=favoured)
-        warn_of_unsafe(board.diagnostics, known=options.accept)
-        return board
-
-    def describe(self, board: Leaderboard) -> SettingText:
-        return wording.ranking_text(board, self)
-
 
 def _alike_if_rounded(a: Array, b: Array) -> tuple[Array, Array]:
     """Take two systems' scores for the same if one is just the other in a shorter float."""
@@ -314,160 +288,9 @@ def _alike_if_rounded(a: Array, b: Array) -> tuple[Array, Array]:
     return (fine, fine) if is_rounded else (a, b)
 
 
-def _or_refuse(metric: str, work: Callable[[], T]) -> T:
+def or_refuse(metric: str, work: Callable[[], T]) -> T:
     try:
         return work()
     except Undefined as error:
         name = "The mean score" if metric == UNNAMED else metric
         raise ValueError(f"{name} is undefined here: {error}.") from error.__cause__
-
-
-def score_examples(
-    scores: Sequence[Array],
-    layout: Layout,
-    origin: Origin,
-    findings: Findings,
-    dates: Array | None = None,
-    ids: Mapping[str, Array] | None = None,
-) -> ScoredRows:
-    """`scores` holds those of each run. `dates` and `ids` are codes of any that no index shows."""
-    metric = MetricRows(truth=np.zeros(layout.n_rows, bool), outputs=tuple(scores))
-    return ScoredRows(
-        **_laid_out(layout, dates, ids),
-        origin=origin,
-        metrics={UNNAMED: metric},
-        findings=checks.of_layout(layout) | findings,
-        is_per_example=True,
-    )
-
-
-def score_outputs(held_out: HeldOutSet, origin: Origin, resampling: Resampling) -> ScoredRows:
-    """The models of `held_out` are the runs."""
-    truth, layout = held_out.truth, held_out.truth.layout
-    laid_out = _laid_out(layout)
-    # Every input is checked before any bootstrap, which may be slow, is drawn.
-    plans = {x.name: _plan(held_out, x, resampling, laid_out) for x in held_out.metrics}
-    signs = checks.signs_of(held_out)
-    metrics = {name: _or_refuse(name, plan) for name, plan in plans.items()}
-
-    predicted, support = None, {}
-    if held_out.is_plain and held_out.predicts_labels:
-        codes, *outputs = held_out.label_codes
-        predicted = MetricRows(scorer_name="f1_macro", truth=codes, outputs=tuple(outputs))
-    elif held_out.is_plain and any(metric.target == "labels" for metric in held_out.metrics):
-        counts = np.bincount(truth.labels.codes).tolist()
-        support = dict(sorted(zip(truth.labels.values, counts, strict=True)))
-    order, main = laid_out["order"], next(iter(metrics.values()))
-    if order.time_ordered is order.dates is None and _is_built_from_counts(layout, main.truth):
-        laid_out["order"] = order._replace(time_ordered=False)
-    is_resampled = any(found.resampled for found in metrics.values())
-    return ScoredRows(
-        **laid_out,
-        origin=origin,
-        metrics=metrics,
-        findings=checks.of_layout(layout) | checks.of_truth(held_out),
-        signs=signs,
-        labels=truth.labels.values if predicted else (),
-        predicted=predicted,
-        support=support,
-        pos_label=truth.pos_label,
-        n_resamples=resampling.n_resamples if is_resampled else None,
-        seed=resampling.seed if is_resampled else None,
-    )
-
-
-def _plan(
-    held_out: HeldOutSet, metric: HeldOutMetric, resampling: Resampling, laid_out: Mapping[str, Any]
-) -> Callable[[], MetricRows]:
-    """Read what a metric takes, and return the rest of the work."""
-    name = metric.scorer_name
-    build = partial(MetricRows, scorer_name=name, uses_predict="predict" in metric.methods)
-    is_closed = name in CLOSED_FORMS and not held_out.is_multioutput
-    if is_closed and name == "average_precision":  # of several classes, it has no closed form here
-        is_closed = len(held_out.truth.labels.values) <= 2
-    if name and is_closed:
-        truth, *outputs = getattr(held_out, CLOSED_FORMS[name][0])(metric)
-        return partial(build, truth=truth, outputs=tuple(outputs))
-
-    (positions, *outputs), scorers = held_out.for_scorer(metric)
-    draw = Bootstrap(scorers, resampling, bool(laid_out["order"].time_ordered))
-    rows, units = Rows(positions, outputs), laid_out["units"]
-
-    def in_segment(members: Array) -> Resampled | None:
-        with suppress(Undefined):
-            return draw(rows.take(members), units.take(members), may_fail=True)
-        return None
-
-    def resample() -> MetricRows:
-        resampled = draw(rows, units), *map(in_segment, laid_out["members"])
-        truth = as_numbers(scorers[0].truth[positions]).astype(float)
-        if scorers[0].is_classification:
-            truth = np.unique(truth, return_inverse=True)[1]
-        misfits = (x.misfit(positions, output) for x, output in zip(scorers, outputs, strict=True))
-        return build(
-            truth=truth,
-            outputs=tuple(map(as_numbers, outputs)),
-            misfits=tuple(np.nan_to_num(x, posinf=0, neginf=0) for x in misfits),
-            resampled=resampled,
-        )
-
-    return resample
-
-
-def _laid_out(
-    layout: Layout, dates: Array | None = None, keys: Mapping[str, Array] | None = None
-) -> dict[str, Any]:
-    """Return the fields of `ScoredRows` that tell how the rows hang together."""
-    units, inputs = Units(layout.n_rows, layout.groups, layout.weights), layout.inputs
-    members = tuple(layout.segments.members()) if layout.segments else ()
-    cells = None
-    for column in layout.segments.columns if layout.segments else ():
-        codes = column.codes.astype(np.intp)
-        cells = codes if cells is None else consecutive(cells * len(column.values) + codes)
-    levels = [*find_ids(*inputs.values()), *(keys or {}).items()] if layout.groups is None else ()
-    ids = {name: consecutive(layout.keep(codes)) for name, codes in levels}
-    ids = {name: codes for name, codes in ids.items() if 0 < codes.max() < len(codes) - 1}
-    dates, are_sorted = _find_dates(layout, dates)
-    sample = Sample(
-        n_rows=layout.n_rows,
-        n_groups=None if layout.groups is None else units.count,
-        n_effective=units.effective_count,
-        is_weighted=layout.weights is not None,
-        time_ordered=bool(layout.time_ordered),
-        dates=None if dates is None else "sorted" if are_sorted else "unsorted",
-        ids={name: int(codes.max()) + 1 for name, codes in ids.items()},
-        segments=layout.segments.names if layout.segments else (),
-        segment_rows=tuple(map(len, members)),
-    )
-    order = Order(layout.time_ordered, dates, cells, tuple(ids.values()))
-    return {"sample": sample, "units": units, "order": order, "members": members}
-
-
-def _find_dates(layout: Layout, given: Array | None) -> tuple[Array | None, bool]:
-    """Return each row's date, and whether the rows, or else the groups, are in their order."""
-    groups = layout.groups
-    if layout.time_ordered is False:
-        return None, True
-    if groups is not None and (ranks := date_ranks(layout.group_ids)) is not None:
-        return ranks[groups], Dates("", ranks).are_sorted
-    found = find_dates(*layout.inputs.values(), features=layout.inputs.get("X"))
-    if not found and given is None:
-        return None, True
-    ranks = layout.keep(found.ranks if found else given)
-    in_order = ranks if groups is None else ranks[np.unique(groups, return_index=True)[1]]
-    return ranks, len(in_order) < 2 or Dates("", in_order).are_sorted
-
-
-def _is_built_from_counts(layout: Layout, truth: Array) -> bool:
-    """Tell whether each row of X stands, with its label, in one run of copies."""
-    X = layout.inputs.get("X")
-    if not (n_given := count_rows(X)) or sparse.issparse(X) or layout.n_rows < 2:
-        return False
-    rows = layout.keep(np.arange(n_given))
-    probed = np.random.default_rng(0).integers(len(rows) - 1, size=N_PROBED)
-    with suppress(TypeError, ValueError):  # a model may take rows that cannot be compared
-        first, second = (np.asarray(take(X, rows[probed + step])) for step in (0, 1))
-        if any(map(np.array_equal, first, second)):
-            table = np.asarray(take(X, rows)).reshape(len(rows), -1)
-            return stand_in_runs(np.column_stack([table, truth]))
-    return False

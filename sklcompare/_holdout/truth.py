@@ -7,17 +7,11 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from .._utils.labels import (
-    Encoded,
-    Label,
-    check_label_list,
-    check_pos_label,
-    encode_labels,
-    join_labels,
-)
-from .._utils.tables import column_names
-from .._utils.text import counted, listed
-from .._utils.validation import Array, check_finite, check_length, float_or_nan
+from .._input.labels import Encoded, check_label_list, check_pos_label, encode_labels, join_labels
+from .._input.tables import column_names
+from .._input.validation import check_finite, check_length, float_or_nan
+from .._text import counted, listed
+from .._typing import Array, Label
 from .layout import Layout
 from .outputs import Outputs, read_array
 

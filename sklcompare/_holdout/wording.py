@@ -5,18 +5,20 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
-from .._report import pair, slices
-from .._report.blocks import Block, Folded, Paragraph, notes, software
-from .._report.leaderboard import SettingText
-from .._utils.metrics import UNNAMED
-from .._utils.text import MAX_TEXT, counted, listed, quoted, short_names
-from .metrics.jackknife import deviation_of
+from .._input.scorers import UNNAMED
+from .._metrics.jackknife import deviation_of
+from .._report.blocks import Block, Folded, Paragraph
+from .._results import pair_report as pair
+from .._results import slices_wording as slices
+from .._results.leaderboard import Leaderboard
+from .._results.leaderboard_report import SettingText
+from .._results.wording import notes, software
+from .._text import MAX_TEXT, counted, listed, quoted, short_names
 
 if TYPE_CHECKING:
-    from .._decision.leaderboard import Leaderboard
+    from .._metrics.held_out import HoldoutEstimate
     from .comparison import HoldoutComparison
     from .evidence import OnHeldOutRows
-    from .metrics.estimate import HoldoutEstimate
     from .scored import ScoredRows
 
 
@@ -190,7 +192,8 @@ def _variance(
     unit = "group" if sample.n_groups else "row"
     if sample.time_ordered:
         sentences.append(
-            f"To allow for dependence in time, neighbouring {unit}s formed {_blocks(estimates)}."
+            f"To allow for dependence in time, neighbouring {unit}s formed "
+            f"{_time_blocks(estimates)}."
         )
         unit = "block"
     resampled = [title for title, found in estimates.items() if found[0].n_disagreeing is not None]
@@ -215,12 +218,12 @@ def _variance(
     if "blocks" in widenings:
         sentences.append(
             f"Since neighbouring {unit}s were correlated, the variance was taken instead from "
-            f"their summed influences in {_blocks(estimates)}."
+            f"their summed influences in {_time_blocks(estimates)}."
         )
     return sentences
 
 
-def _blocks(estimates: Mapping[str, Sequence[HoldoutEstimate]]) -> str:
+def _time_blocks(estimates: Mapping[str, Sequence[HoldoutEstimate]]) -> str:
     parts = []
     for title, found in estimates.items():
         if counts := sorted({x.n_blocks for x in found if x.n_blocks}):

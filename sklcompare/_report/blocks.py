@@ -2,15 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, TypeAlias
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, TypeAlias
 
-from .._decision.diagnostics import CAUSES
-from .._utils.text import Table, listed, shown
-
-if TYPE_CHECKING:
-    from .._decision.result import Result
+from .._text import counted, printable
 
 MAX_TITLE = 300
 
@@ -45,6 +41,25 @@ class Picture:
 
 
 @dataclass(frozen=True)
+class Table:
+    title: str
+    header: Sequence[str]
+    rows: Sequence[Sequence[str]]
+    note: str = ""
+    bold: Collection[tuple[int, int]] = ()  # as (row, column); starred in plain text
+    max_rows: int | None = None  # of every format but LaTeX
+    is_main: bool = False  # the table of scores, which a paper may want alone
+    is_folded: bool = False  # shown on request, and not in a terminal
+
+    def abridged(self) -> Table:
+        if self.max_rows is None or len(self.rows) <= self.max_rows:
+            return self
+        left_out = counted(len(self.rows) - self.max_rows, "row")
+        note = f"{self.note} Left out: {left_out}, which to_frame() and to_latex() hold."
+        return replace(self, rows=self.rows[: self.max_rows], note=note.strip())
+
+
+@dataclass(frozen=True)
 class Folded:
     title: str
     text: str
@@ -54,52 +69,5 @@ class Folded:
 Block: TypeAlias = Title | Headline | Paragraph | Remarks | Picture | Table | Folded
 
 
-def headline(result: Result, text: str, detail: str) -> list[Block]:
-    """Open a report with its answer or, if that is withheld, with why and what to do."""
-    codes = result.decision.withheld
-    if not codes:
-        return [Headline(text, detail)]
-    return [
-        Headline(f"No verdict: {_causes(codes)}.", ""),
-        Remarks("Warning", [found.message for found in result.diagnostics if found.code in codes]),
-        Paragraph(_how_to_accept(result)),
-    ]
-
-
-def withheld_sentence(result: Result) -> str:
-    codes = result.decision.withheld
-    messages = [found.message for found in result.diagnostics if found.code in codes]
-    return " ".join(
-        [f"The answer is withheld: {_causes(codes)}.", *messages, _how_to_accept(result)]
-    )
-
-
-def _causes(codes: Sequence[str]) -> str:
-    return ", and ".join(CAUSES[code] for code in codes)
-
-
-def _how_to_accept(result: Result) -> str:
-    codes = sorted({found.code for found in result.diagnostics if found.unsafe})
-    return f"If all is as you meant it, retest(accept={codes}) gives the answer."
-
-
-def rare_labels(result: Result) -> list[str]:
-    """Say, without the advice, which labels leave a held-out answer undecided."""
-    messages = [found.message for found in result.diagnostics if found.code == "rare_label"]
-    return [f"{message.rpartition(';')[0]}." for message in messages]
-
-
-def notes(result: Result) -> list[Block]:
-    """Return the diagnostics that withhold nothing."""
-    others = [found for found in result.diagnostics if found.code not in result.decision.withheld]
-    accepted = [f"{found.message} [{found.code}]" for found in others if found.unsafe]
-    plain = [found.message for found in others if not found.unsafe]
-    return [Remarks("Accepted", accepted), Remarks("Note", plain)]
-
-
 def titled(blocks: list[Block], title: str | None) -> list[Block]:
-    return blocks if title is None else [Title(shown(title, MAX_TITLE)), *blocks]
-
-
-def software(versions: Mapping[str, str]) -> str:
-    return f"We used {listed([f'{name} {version}' for name, version in versions.items()])}."
+    return blocks if title is None else [Title(printable(title, MAX_TITLE)), *blocks]

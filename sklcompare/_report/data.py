@@ -11,24 +11,15 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from .._decision.ttest import TTestResult
-from .._utils.text import make_distinct, one_line
-from .._utils.validation import require
+from .._text import make_distinct, one_line
+from .extras import require
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from .._decision.slices import Slice
 
-
-OF_SPLITS = ("n_folds", "n_splits", "test_train_ratio", "borderline")
 PLAIN = {str, int, bool, type(None)}
 MAX_KEY_PART = 60  # MLflow takes keys of up to 250 characters
-TTEST_METRICS = (
-    *("mean_a", "mean_b", "mean_difference", "low", "high", "rope", "pvalue"),
-    *("prob_a_better", "prob_equivalent", "prob_b_better"),
-    *("a_not_worse", "b_not_worse", "borderline"),
-)
 
 
 def public_fields(result: Any) -> dict[str, Any]:
@@ -62,10 +53,6 @@ def strict(value: Any) -> Any:
     return value if isinstance(value, int | str) else one_line(value)
 
 
-def ttest_metrics(test: TTestResult) -> dict[str, Any]:
-    return {name: getattr(test, name) for name in TTEST_METRICS}
-
-
 def flat_metrics(numbers: Mapping[str, Any]) -> dict[str, float]:
     """Join nested keys into names that trackers accept, and leave out what is not finite."""
     flat: dict[str, float] = {}
@@ -89,19 +76,6 @@ def _flatten(numbers: Mapping[Any, Any]) -> Iterator[tuple[str, Any]]:
             yield from ((f"{key}_{inner}", item) for inner, item in _flatten(value))
         else:
             yield key, value
-
-
-def ttest_columns(test: TTestResult) -> dict[str, Any]:
-    columns = public_fields(test)
-    if test.n_splits is None:  # a held-out set
-        return {name: value for name, value in columns.items() if name not in OF_SPLITS}
-    return columns
-
-
-def slice_columns(part: Slice) -> dict[str, Any]:
-    """The slice's own verdict allows for their number, and replaces that of its test."""
-    own = {"n_rows": part.n_rows, "verdict": part.verdict, "adjusted_pvalue": part.adjusted_pvalue}
-    return own | (ttest_columns(part.ttest) if part.ttest else {}) | own
 
 
 def frame(rows: Iterable[Mapping[str, Any]], **index: Sequence[Any]) -> pd.DataFrame:

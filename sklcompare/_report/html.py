@@ -13,10 +13,9 @@ from contextlib import suppress
 from html import escape
 from xml.etree import ElementTree
 
-from .._utils.text import Table
-from .._utils.validation import require
-from .._utils.warnings import collected_warnings
-from .blocks import Block, Folded, Headline, Paragraph, Picture, Remarks, Title
+from .._warnings import collected_warnings
+from .blocks import Block, Folded, Headline, Paragraph, Picture, Remarks, Table, Title
+from .extras import require
 
 INK = "#010203"  # stands for the page's text colour until the SVG is written
 STYLE = {

@@ -3,8 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 
-from .._utils.text import Table
-from .blocks import Block, Folded, Headline, Paragraph, Remarks
+from .blocks import Block, Folded, Headline, Paragraph, Remarks, Table
 
 SPECIALS = str.maketrans(
     {char: f"\\{char}" for char in "&%$#_{}"}

@@ -3,8 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 
-from .._utils.text import Table
-from .blocks import Block, Folded, Headline, Paragraph, Remarks, Title
+from .blocks import Block, Folded, Headline, Paragraph, Remarks, Table, Title
 
 # Underscores are markup except inside a word, and list markers only at the start.
 MARKUP = re.compile(r"[\\`*\[\]|~$#@]|(?<![^\W_])_|_(?![^\W_])|^[-+](?= )")

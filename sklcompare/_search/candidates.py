@@ -8,11 +8,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from sklearn.base import ClassifierMixin, RegressorMixin
 
-from .._utils.estimators import final_step
-from .._utils.metrics import UNNAMED
-from .._utils.tables import cells_of
-from .._utils.text import counted, listed
-from .._utils.validation import Array, as_floats, as_vector, check_choice, check_flag, is_missing
+from .._input.estimators import final_step
+from .._input.scorers import UNNAMED
+from .._input.tables import cells_of
+from .._input.validation import as_floats, as_vector, check_choice, check_flag, is_missing
+from .._text import counted, listed
+from .._typing import Array
 from .results import (
     candidate_names,
     numbers_in,

@@ -1,5 +1,7 @@
 """The front door for a finished search, whose splitter tells the sizes of its splits."""
 
+from __future__ import annotations
+
 import numbers
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
@@ -14,20 +16,22 @@ from sklearn.base import is_classifier
 
 from .._cv import checks
 from .._cv.evidence import CVEvidence
+from .._cv.leaderboard import CVLeaderboard
 from .._cv.record import CVRecord, Design, design_of
 from .._cv.scores import check_design, of_repeats
 from .._cv.setup import has_frozen_step, wants_groups
 from .._cv.splits import Splits, describe, draw_splits
 from .._cv.target import read_target
-from .._decision.diagnostics import Findings, warn_of_unsafe
-from .._decision.leaderboard import Leaderboard, LeaderboardRow
+from .._decision.catalogue import Findings
+from .._decision.diagnostics import warn_of_unsafe
 from .._decision.options import Rope, check_options
-from .._utils.frames import check_same_order, count_rows
-from .._utils.labels import Encoded, encode_groups
-from .._utils.metrics import UNNAMED
-from .._utils.probes import Probe, synthetic_target
-from .._utils.tables import loss_in_names, of_fractions
-from .._utils.validation import check_int, check_length
+from .._input.frames import check_same_order, count_rows
+from .._input.labels import Encoded, encode_groups
+from .._input.scorers import UNNAMED
+from .._input.tables import loss_in_names, of_fractions
+from .._input.validation import check_int, check_length
+from .._metrics.probes import Probe, synthetic_target
+from .._results.leaderboard import LeaderboardRow
 from .candidates import Candidates, read_candidates, single_metric
 from .results import values_by_id
 
@@ -57,7 +61,7 @@ def compare_search(
     greater_is_better: bool | None = None,
     confidence_level: float = 0.95,
     accept: Collection[str] = (),
-) -> Leaderboard:
+) -> CVLeaderboard:
     """Tell which candidates of a finished search are really in the running. Nothing is fitted.
 
     Parameters
@@ -129,7 +133,8 @@ def compare_search(
     is_saved = not hasattr(search, "cv")
     if is_assumed and is_saved and (loss := loss_in_names([metric], candidates.scores[metric])):
         record.findings["looks_like_loss"] = {"word": loss}
-    board = CVEvidence(record).rank(
+    board = CVLeaderboard.from_evidence(
+        CVEvidence(record),
         candidates.metric,
         options,
         candidates=candidates.params,

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Self, TypeAlias
 import numpy as np
 from scipy.special import stdtrit
 
-from .._report.plots.base import (
+from .._report.display import (
     COLOUR_A,
     COLOUR_B,
     NEUTRAL,
@@ -18,8 +18,8 @@ from .._report.plots.base import (
     line_style,
     require_result,
 )
-from .._utils.text import MAX_NAME, counted, number, short_names, shown, wrap
-from .._utils.validation import Array
+from .._text import MAX_NAME, counted, number, printable, short_names, wrap
+from .._typing import Array
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -178,8 +178,9 @@ class Race:
         if self.failed.any():
             fates.append(f"{self.failed.sum():,} failed")
         lines = [
-            f"Winner: {shown(self.names[self.winner])}, with a mean {shown(self.metric)} of "
-            f"{number(best.mean(), best.std() / 10)} on {counted(n_splits, 'split')}.",
+            f"Winner: {printable(self.names[self.winner])}, with a mean "
+            f"{printable(self.metric)} of {number(best.mean(), best.std() / 10)} on "
+            f"{counted(n_splits, 'split')}.",
             f"Of {counted(n_candidates, 'candidate')}, {', '.join(fates)}.",
             f"The race took {self._savings()}.",
             "The winner's score is optimistic, and the others are not shown to be worse.",
@@ -254,5 +255,5 @@ class RaceDisplay(Display):
         ]
         add_legend(ax, legend)
         ax.set_xlabel(f"Splits run ({race._savings()})")
-        ax.set_ylabel(f"Running mean {shown(race.metric, MAX_NAME)},\nless the winner's")
+        ax.set_ylabel(f"Running mean {printable(race.metric, MAX_NAME)},\nless the winner's")
         ax.locator_params(axis="x", integer=True)

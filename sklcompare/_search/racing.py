@@ -1,9 +1,12 @@
 """Drop-ins for scikit-learn's grid and random searches, which race their candidates."""
 
+from __future__ import annotations
+
 import inspect
 import math
 import numbers
 import time
+from abc import abstractmethod
 from collections import Counter
 from collections.abc import Mapping
 from typing import Any, Self, TypeAlias
@@ -27,14 +30,15 @@ from .._cv.fitting.fit import Failure, Fit, Task, Workload, own_copy
 from .._cv.fitting.routing import route
 from .._cv.fitting.runner import Runner
 from .._cv.splits import Pairs, derive_seeds, draw_splits, is_number_of_folds
-from .._utils.estimators import default_names, forget_fit, seeded_clone
-from .._utils.frames import check_same_order, count_rows
-from .._utils.labels import Encoded, encode_groups, encode_labels
-from .._utils.metrics import UNNAMED
-from .._utils.probes import Probe
-from .._utils.scorers import check_metrics
-from .._utils.text import counted, listed, shown
-from .._utils.validation import Array, Seed, as_array, as_floats, as_vector, check_real, draw_seed
+from .._decision.catalogue import CATALOGUE
+from .._input.estimators import default_names, forget_fit, seeded_clone
+from .._input.frames import check_same_order, count_rows
+from .._input.labels import Encoded, encode_groups, encode_labels
+from .._input.scorers import UNNAMED, check_metrics
+from .._input.validation import as_array, as_floats, as_vector, check_real, draw_seed
+from .._metrics.probes import Probe
+from .._text import counted, listed, printable
+from .._typing import Array, Seed
 from ..exceptions import notify
 from .candidates import single_metric
 from .race import Race, run_race
@@ -42,24 +46,13 @@ from .results import candidate_names
 
 Fits: TypeAlias = dict[tuple[int, int], Fit | Failure]  # by candidate and split
 
-# A search has no answer to withhold, so it refuses what would favour the wrong candidates.
-LEAKS = {
-    "shuffled_time": "The rows are dated by {dates} and nearby dates have similar targets, so "
-    "shuffled folds would favour candidates that read the future. Sort the rows and pass "
-    "cv=TimeSeriesSplit(), or any other splitter if you mean to shuffle.",
-    "time_ordered": "The splits follow the order of the rows, but their dates are out of order, "
-    "so they would favour candidates that read the future. Sort the rows by date.",
-    "repeated_ids": "Rows that share an id in the index {level!r} are alike, so shuffled folds "
-    "would favour candidates that memorise them. Pass the ids as groups, or any splitter as cv if "
-    "you mean to shuffle.",
-}
-
 
 class _Racing(BaseEstimator):  # type: ignore[misc]
     """Replaces a search's `fit`. Its tags, `score` and delegated methods stay scikit-learn's."""
 
+    @abstractmethod
     def _candidates(self) -> list[dict[str, Any]]:
-        raise NotImplementedError
+        """Return the parameters of each candidate."""
 
     def fit(self, X: Any, y: Any = None, **params: Any) -> Self:
         """Race the candidates, and fit the winner on all the data.
@@ -223,10 +216,7 @@ def _refuse_if_reversed(search: _Racing, work: Workload) -> None:
     reversed_metrics = probe.reversed_metrics({metric: given})
     # One function may return several metrics, of which refit then names the one to race on.
     if search.refit in reversed_metrics or (reversed_metrics and search.refit in (True, False)):
-        raise ValueError(
-            "The scorer rates perfect predictions worst, so the worst candidate would win. For a "
-            "loss, negate it or give make_scorer greater_is_better=False."
-        )
+        raise ValueError(CATALOGUE["reversed_scorer"].race_refusal)
 
 
 def _has_plain_target(search: _Racing, work: Workload) -> bool:
@@ -290,14 +280,14 @@ def _refuse_leaks(
     findings = of_order(work.X, work.y, target, splits, groups, is_shuffled=is_drawn)
     for code, values in findings.items():
         if is_drawn or code == "time_ordered":  # any other splitter was the user's own choice
-            raise ValueError(LEAKS[code].format(**values))
+            raise ValueError(CATALOGUE[code].race_refusal.format(**values))
 
 
 def _report_trouble(fits: Fits, names: Mapping[int, str], *, has_winner: bool) -> None:
     errors = {row: fit.error for (row, _), fit in fits.items() if isinstance(fit, Failure)}
     first_with = {error: names[row] for row, error in reversed(errors.items())}
     causes = "".join(
-        f"\n{counted(count, 'candidate')}, such as {shown(first_with[error])}: {error}"
+        f"\n{counted(count, 'candidate')}, such as {printable(first_with[error])}: {error}"
         for error, count in Counter(errors.values()).most_common(3)
     )
     advice = f"Pass error_score='raise' to see a traceback.{causes}"
@@ -309,7 +299,7 @@ def _report_trouble(fits: Fits, names: Mapping[int, str], *, has_winner: bool) -
     warned = [(row, f.warning) for (row, _), f in fits.items() if isinstance(f, Fit) and f.warning]
     if warned:
         (row, text), share = warned[0], f"{len(warned):,} of {len(fits):,} fits"
-        notify(f"{share} warned, the first for {shown(names[row])}. {text}")
+        notify(f"{share} warned, the first for {printable(names[row])}. {text}")
 
 
 def _results(

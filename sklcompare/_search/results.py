@@ -10,15 +10,11 @@ from typing import Any
 import numpy as np
 from scipy.stats import rankdata
 
-from .._utils.frames import row_labels
-from .._utils.tables import (
-    cells_of,
-    column_names,
-    read_columns,
-    refuse_summary_rows,
-)
-from .._utils.text import listed, make_distinct, one_line, shortened
-from .._utils.validation import Array, as_floats, as_vector, float_or_nan, is_missing
+from .._input.frames import row_labels
+from .._input.tables import cells_of, column_names, read_columns, refuse_summary_rows
+from .._input.validation import as_floats, as_vector, float_or_nan, is_missing
+from .._text import listed, make_distinct, one_line, shortened
+from .._typing import Array
 
 SPLIT_COLUMN = re.compile(r"split(\d+)_test_(.+)", re.DOTALL)
 

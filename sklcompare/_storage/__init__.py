@@ -1,1 +1,1 @@
-"""The archive, the codecs that schemas are written in, and the upgrades of older formats."""
+"""Saved files: the archive, its layout, and the upgrades of older formats. It knows no result."""

@@ -1,11 +1,13 @@
 """The container: a NumPy .npz archive of one JSON header and the arrays that it names."""
 
+import io
 import json
 import math
-import os
 import shutil
+import tokenize
 import uuid
 import zipfile
+import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from os import PathLike
@@ -15,11 +17,30 @@ from typing import IO, Any
 import numpy as np
 from numpy.lib import format as npy
 
-from .._utils.validation import Array
+from .._typing import Array
 
-# Changing a schema takes a new VERSION, and an upgrade from the last one.
+# Renaming, moving or retyping a saved field takes a new VERSION, and an upgrade from the last.
 FORMAT, VERSION = "sklcompare", 4
 MAX_COMPRESSION = 1032  # the most that deflate can reach
+
+# What zipfile, NumPy and json raise on bytes that make no sense, and plain code on such data.
+NONSENSE = (
+    *(zipfile.BadZipFile, zlib.error, tokenize.TokenError, EOFError, OSError, RuntimeError),
+    *(ArithmeticError, AttributeError, LookupError, SyntaxError, TypeError, ValueError),
+)
+
+
+class LayoutError(TypeError, ValueError):
+    """A value does not fit the format. In a file that is being read, that means damage."""
+
+
+@contextmanager
+def errors_are_damage() -> Iterator[None]:
+    """Blame the file for any error. Use it only around code that sees nothing but its content."""
+    try:
+        yield
+    except NONSENSE as error:
+        raise LayoutError(str(error)) from error
 
 
 @contextmanager
@@ -47,7 +68,7 @@ class Sizes:
 
     def check(self, name: str, size: int) -> None:
         if self.known.setdefault(name, size) != size:
-            raise ValueError(f"The number of {name} is both {self.known[name]} and {size}.")
+            raise LayoutError(f"The number of {name} is both {self.known[name]} and {size}.")
 
 
 class Writer:
@@ -60,21 +81,26 @@ class Writer:
         self.arrays[name] = array
         return name
 
-    def write(self, header: Any, path: str | PathLike[str]) -> None:
-        text = json.dumps(header, allow_nan=False)
+    def write(self, header: dict[str, Any], path: str | PathLike[str]) -> None:
+        text = json.dumps({"format": FORMAT, "version": VERSION, **header}, allow_nan=False)
         with replacing(path) as file:
             np.savez_compressed(file, **self.arrays, header=np.frombuffer(text.encode(), "u1"))
 
 
 class Reader:
-    def __init__(self, file: IO[bytes]) -> None:
-        self.n_bytes = file.seek(0, os.SEEK_END)
-        self.zip = zipfile.ZipFile(file)
+    """Takes the whole file at once, so that no later error can be the disk's."""
+
+    @errors_are_damage()
+    def __init__(self, content: bytes) -> None:
+        self.n_bytes = len(content)
+        self.zip = zipfile.ZipFile(io.BytesIO(content))
         self.sizes = Sizes()
 
+    @errors_are_damage()
     def header(self) -> Any:
         return json.loads(self.array("header").tobytes())
 
+    @errors_are_damage()
     def array(
         self, name: str, check: Callable[[tuple[int, ...], np.dtype[Any]], None] | None = None
     ) -> Array:

@@ -1,4 +1,6 @@
-"""The words in which schemas are written. Each checks a value on its way out and on its way in.
+"""How each kind of value is written to a file. A codec checks it on its way out and back in.
+
+`layout.py` picks a field's codec by its annotation.
 
 A file's header is ``{"format": "sklcompare", "version": 4, "kind": ..., "result": {...}}``. In it
 a tuple is a list, a dict is a list of [key, value], an array is the name of an entry of the
@@ -6,7 +8,7 @@ archive, a number that is not finite is text, and what is unknown is null.
 """
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from types import EllipsisType
@@ -14,8 +16,8 @@ from typing import Any, Protocol, TypeAlias
 
 import numpy as np
 
-from .._utils.text import one_line
-from .archive import Reader, Sizes, Writer
+from .._text import one_line
+from .archive import LayoutError, Reader, Sizes, Writer, errors_are_damage
 
 Json: TypeAlias = Any  # what json.loads gives
 
@@ -25,11 +27,13 @@ class Codec(Protocol):
     def read(self, data: Json, reader: Reader) -> Any: ...
 
 
-def _expect(value: Any, *types: type) -> Any:
+def expect(value: Any, *types: type) -> Any:
+    if type(value) in types:
+        return value
     value = value.item() if isinstance(value, np.number | np.bool_ | np.str_) else value
     if not isinstance(value, types) or (isinstance(value, bool) and bool not in types):
         expected = " or ".join(kind.__name__ for kind in types)
-        raise TypeError(f"Found {type(value).__name__} where the format holds {expected}.")
+        raise LayoutError(f"Found {type(value).__name__} where the format holds {expected}.")
     return value
 
 
@@ -40,40 +44,55 @@ class Plain:
     types: tuple[type, ...]
 
     def write(self, value: Any, _: object) -> Json:
-        return _expect(value, *self.types)
+        return expect(value, *self.types)
 
     def read(self, data: Json, _: object) -> Any:
-        return _expect(data, *self.types)
-
-
-TEXT, FLAG, INTEGER, LABEL = Plain((str,)), Plain((bool,)), Plain((int,)), Plain((bool, int, str))
+        return expect(data, *self.types)
 
 
 class _Number:
     """A number, or the text of one that is not finite."""
 
     def write(self, value: Any, _: Writer) -> Json:
-        value = _expect(value, int, float)
+        value = expect(value, int, float)
         return value if math.isfinite(value) else str(value)
 
     def read(self, data: Json, _: Reader) -> Any:
-        return float(data) if data in ("inf", "-inf", "nan") else _expect(data, int, float)
+        return float(data) if data in ("inf", "-inf", "nan") else expect(data, int, float)
 
 
 NUMBER = _Number()
 
 
+@dataclass(frozen=True)
 class Choice:
-    def __init__(self, *choices: str | None) -> None:
-        self.choices = choices
+    """One of a few texts."""
+
+    choices: tuple[str, ...]
 
     def write(self, value: Any, _: object) -> Json:
         if value not in self.choices:
-            raise ValueError(f"Found {value!r} where the format holds one of {self.choices}.")
+            raise LayoutError(f"Found {value!r} where the format holds one of {self.choices}.")
         return value
 
     def read(self, data: Json, reader: object) -> Any:
         return self.write(data, reader)
+
+
+@dataclass(frozen=True)
+class Checked:
+    """A value that is refused on its way in, unless `is_valid` passes it."""
+
+    content: Codec
+    is_valid: Callable[[Any], bool]
+
+    def write(self, value: Any, writer: Writer) -> Json:
+        return self.content.write(value, writer)
+
+    def read(self, data: Json, reader: Reader) -> Any:
+        if not self.is_valid(value := self.content.read(data, reader)):
+            raise LayoutError(f"The format does not allow the value {value!r} there.")
+        return value
 
 
 @dataclass(frozen=True)
@@ -83,7 +102,7 @@ class Size:
     name: str
 
     def write(self, value: Any, place: Writer | Reader) -> Json:
-        place.sizes.check(self.name, value := _expect(value, int))
+        place.sizes.check(self.name, value := expect(value, int))
         return value
 
     def read(self, data: Json, reader: Reader) -> Any:
@@ -103,23 +122,41 @@ class Maybe:
 
 @dataclass(frozen=True)
 class Items:
-    """A tuple, as a list. `size` is its length, or the name of one."""
+    """A tuple, as a list. `size` is the name of its length, if others must share that."""
 
     item: Codec
-    size: int | str | None = None
+    size: str | None = None
 
     def _sized(self, items: Any, sizes: Sizes) -> Any:
         if self.size is not None:
-            _check_shape((len(items),), (self.size,), sizes)
+            sizes.check(self.size, len(items))
         return items
 
     def write(self, value: Any, writer: Writer) -> Json:
-        items = self._sized(_expect(value, tuple), writer.sizes)
+        items = self._sized(expect(value, tuple), writer.sizes)
         return [self.item.write(item, writer) for item in items]
 
     def read(self, data: Json, reader: Reader) -> Any:
-        items = self._sized(_expect(data, list), reader.sizes)
+        items = self._sized(expect(data, list), reader.sizes)
         return tuple(self.item.read(item, reader) for item in items)
+
+
+@dataclass(frozen=True)
+class Positions:
+    """A tuple of a fixed length, as a list."""
+
+    items: tuple[Codec, ...]
+
+    def _paired(self, values: Any) -> Iterator[tuple[Codec, Any]]:
+        if len(values) != len(self.items):
+            raise LayoutError(f"Found {len(values)} items where the format has {len(self.items)}.")
+        return zip(self.items, values, strict=True)
+
+    def write(self, value: Any, writer: Writer) -> Json:
+        return [item.write(x, writer) for item, x in self._paired(expect(value, tuple))]
+
+    def read(self, data: Json, reader: Reader) -> Any:
+        return tuple(item.read(x, reader) for item, x in self._paired(expect(data, list)))
 
 
 @dataclass(frozen=True)
@@ -130,79 +167,45 @@ class Entries:
     value: Codec
 
     def write(self, value: Any, writer: Writer) -> Json:
-        items = _expect(value, dict).items()
+        items = expect(value, dict).items()
         pairs = [[self.key.write(key, writer), self.value.write(x, writer)] for key, x in items]
         if len({repr(key) for key, _ in pairs}) < len(pairs):
-            raise ValueError("Two different keys would be saved as the same text.")
+            raise LayoutError("Two different keys would be saved as the same text.")
         return pairs
 
     def read(self, data: Json, reader: Reader) -> Any:
-        pairs = _expect(data, list)
-        return {self.key.read(key, reader): self.value.read(x, reader) for key, x in pairs}
+        pairs = Items(Positions((self.key, self.value))).read(data, reader)
+        with errors_are_damage():  # a key that cannot be hashed
+            return dict(pairs)
 
 
 class Numbers:
-    """An array of the archive, by name. A last axis of `...` stands for any further ones."""
+    """An array of the archive, by name.
 
-    def __init__(self, kinds: str, *axes: int | str | EllipsisType, writable: bool = True) -> None:
+    `kinds` are the NumPy kinds that its dtype may have. Each axis is the name of a size that all
+    its mentions must share, and a last axis of ``...`` stands for any further ones.
+    """
+
+    def __init__(self, kinds: str, *axes: str | EllipsisType, writable: bool = True) -> None:
         self.kinds, self.axes, self.writable = kinds, axes, writable
 
     def _check(self, shape: tuple[int, ...], dtype: np.dtype[Any], sizes: Sizes) -> None:
         if dtype.kind not in self.kinds:
-            raise TypeError(f"Found an array of {dtype} where the format holds numbers.")
-        fixed = tuple(axis for axis in self.axes if axis is not ...)
-        _check_shape(shape[: len(fixed)] if ... in self.axes else shape, fixed, sizes)
+            raise LayoutError(f"Found an array of {dtype} where the format holds numbers.")
+        names = [axis for axis in self.axes if axis is not ...]
+        if len(shape) < len(names) or (len(shape) > len(names) and ... not in self.axes):
+            raise LayoutError(f"Found the shape {shape} where the format holds {self.axes}.")
+        for name, size in zip(names, shape, strict=False):
+            sizes.check(name, size)
 
     def write(self, value: Any, writer: Writer) -> Json:
-        self._check(_expect(value, np.ndarray).shape, value.dtype, writer.sizes)
+        self._check(expect(value, np.ndarray).shape, value.dtype, writer.sizes)
         return writer.add(value)
 
     def read(self, data: Json, reader: Reader) -> Any:
-        array = reader.array(_expect(data, str), partial(self._check, sizes=reader.sizes))
+        array = reader.array(expect(data, str), partial(self._check, sizes=reader.sizes))
         array.flags.writeable = self.writable
         return array
-
-
-def _check_shape(shape: tuple[int, ...], axes: tuple[int | str, ...], sizes: Sizes) -> None:
-    for axis, size in zip(axes, shape, strict=True):
-        if isinstance(axis, str):
-            sizes.check(axis, size)
-        elif axis != size:
-            raise ValueError(f"Found {size} items where the format holds {axis}.")
-
-
-class Fields:
-    """An object, as a JSON object with these keys.
-
-    A key is read from the attribute of the same name, and passed to `build` under it, unless
-    `attributes` maps it to another. `check` may refuse the whole.
-    """
-
-    def __init__(
-        self,
-        build: Callable[..., Any],
-        fields: Mapping[str, Codec],
-        *,
-        attributes: Mapping[str, str] | None = None,
-        check: Callable[[Any], bool] | None = None,
-    ) -> None:
-        self.build, self.fields, self.check = build, fields, check
-        self.attributes = {key: key for key in fields} | dict(attributes or {})
-
-    def write(self, value: Any, writer: Writer) -> Json:
-        if isinstance(self.build, type):
-            _expect(value, self.build)
-        return {
-            key: codec.write(getattr(value, self.attributes[key]), writer)
-            for key, codec in self.fields.items()
-        }
-
-    def read(self, data: Json, reader: Reader) -> Any:
-        parts = {key: codec.read(data[key], reader) for key, codec in self.fields.items()}
-        value = self.build(**{self.attributes[key]: part for key, part in parts.items()})
-        if self.check and not self.check(value):
-            raise ValueError(f"The parts of a {type(value).__name__} do not fit together.")
-        return value
 
 
 @dataclass(frozen=True)
@@ -257,8 +260,9 @@ class _UsersValue:
             return [self.read(item, reader) for item in data]
         if not isinstance(data, dict):
             return data
-        ((tag, content),) = data.items()
-        return self.tagged[tag].read(content, reader)
+        with errors_are_damage():
+            ((tag, content),) = data.items()
+            return self.tagged[tag].read(content, reader)
 
 
 USERS_VALUE = _UsersValue()

@@ -6,18 +6,17 @@ from typing import Any
 
 import numpy as np
 
-from .._utils.frames import check_same_order, row_labels
-from .._utils.tables import refuse_summary_rows
-from .._utils.validation import (
+from .._input.frames import check_same_order, row_labels
+from .._input.tables import refuse_summary_rows
+from .._input.validation import (
     LARGEST_SCORE,
-    Array,
-    Seed,
     as_array,
     check_finite,
     check_int,
     check_real,
     draw_seed,
 )
+from .._typing import Array, Seed
 
 
 def check_count(name: str, value: Any) -> int:

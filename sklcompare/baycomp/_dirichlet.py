@@ -6,7 +6,7 @@ A draw is the mass below the ROPE, inside it and above it. Draws come from
 
 import numpy as np
 
-from .._utils.validation import Array
+from .._typing import Array
 
 BATCH_SIZE = 2**15  # numbers, which then stay in the processor's cache
 EMPTY_REGION = 1e-4  # keeps every parameter of the Dirichlet positive

@@ -13,7 +13,7 @@ from typing import NamedTuple, Self
 import numpy as np
 from scipy.special import gammainc, gammaln, stdtr
 
-from .._utils.validation import Array
+from .._typing import Array
 
 DF_EDGES = np.linspace(0, 1, 25)  # of the cells of 1/df
 VARIANCE_STEP = 0.2  # between the log variances of the population's normals

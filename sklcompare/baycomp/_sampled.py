@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING, Any, ClassVar
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._report.plots.base import COLOUR_A, COLOUR_B, GUIDE, Display
-from .._utils.text import short_names
-from .._utils.validation import Array, Seed
+from .._report.display import COLOUR_A, COLOUR_B, GUIDE, Display
+from .._text import short_names
+from .._typing import Array, Seed
 from ._arguments import name_pair
 from ._dirichlet import shares_of_wins
 

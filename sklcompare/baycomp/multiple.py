@@ -1,13 +1,16 @@
 """baycomp's tests on many data sets."""
 
+from __future__ import annotations
+
 import numbers
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._decision.corrected import ROUNDING
-from .._utils.validation import Array, Seed, as_array, check_int, check_rope, draw_seed
+from .._input.validation import as_array, check_int, check_rope, draw_seed
+from .._metrics.corrected import ROUNDING
+from .._typing import Array, Seed
 from . import _dirichlet, _hierarchical
 from ._arguments import (
     check_count,

@@ -9,11 +9,13 @@ from typing import TYPE_CHECKING, Any
 
 from numpy.typing import ArrayLike
 
-from .._decision.corrected import corrected
-from .._decision.ttest import Estimate, Question, TTestResult, decide
-from .._report.plots.posterior import PosteriorDisplay
-from .._utils.tables import check_fold_scores
-from .._utils.validation import Array, check_rope
+from .._decision.ttest import Criterion, TTestResult, decide
+from .._input.tables import check_fold_scores
+from .._input.validation import check_rope
+from .._metrics.corrected import corrected
+from .._metrics.estimate import Estimate
+from .._results.plots.posterior import PosteriorDisplay
+from .._typing import Array
 from ._arguments import check_count, check_positive, folds_per_run, name_pair
 
 if TYPE_CHECKING:
@@ -101,7 +103,7 @@ class Posterior:
             df=check_positive("df", self.df),
             method="corrected",
         )
-        return decide(estimate, Question(rope=rope), [name_pair(names, self.names)[::-1]])[0]
+        return decide(estimate, Criterion(rope=rope), [name_pair(names, self.names)[::-1]])[0]
 
 
 class CorrelatedTTest:
@@ -218,8 +220,8 @@ def _posterior(x: ArrayLike, y: ArrayLike, *, runs: int, rope: float = 0, **rest
     scores_x, scores_y = check_fold_scores({"x": x, "y": y})
     n_folds, rope = folds_per_run(len(scores_x), runs), check_rope(rope)
     ratio = 1 / (n_folds - 1)
-    estimate = corrected(scores_y, scores_x, n_folds=n_folds, test_train_ratio=ratio, rope=rope)
-    (test,) = decide(estimate, Question(rope=rope), [("y", "x")])
+    estimate = corrected(scores_y, scores_x, n_folds=n_folds, test_train_ratio=ratio)
+    (test,) = decide(estimate, Criterion(rope=rope), [("y", "x")])
     posterior = Posterior(
         test.mean_difference,
         var=0,

@@ -20,7 +20,7 @@ from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 from sklcompare import ComparisonWarning, compare_estimators, compare_search
 from sklcompare._cv.target import read_target
-from sklcompare._utils.metrics import constant_score
+from sklcompare._metrics.table import constant_score
 from tests.helpers import BAYES, GROUPS, TARGET, TREE, X, codes, compare, quietly, words, y
 
 RARE_X, RARE_Y = datasets.make_classification(600, weights=[0.9], class_sep=1.5, random_state=0)

@@ -11,7 +11,7 @@ from sklearn.model_selection import cross_validate
 
 from sklcompare import ComparisonWarning, compare_scores, correlated_ttest
 from tests.helpers import BAYES, X, y
-from tests.utils.test_tables import LONG, SUMMED_UP, WIDE
+from tests.input.test_tables import LONG, SUMMED_UP, WIDE
 
 FOLDS = [f"Fold {number}" for number in range(1, 11)]
 CARET = WIDE.assign(last=0.9).set_axis(

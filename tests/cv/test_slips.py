@@ -16,8 +16,8 @@ from sklearn.preprocessing import StandardScaler
 
 import sklcompare as skc
 from sklcompare import ComparisonWarning
-from sklcompare._utils.metrics import METRICS
-from sklcompare._utils.probes import Probe
+from sklcompare._metrics.probes import Probe
+from sklcompare._metrics.table import METRICS
 from tests.helpers import (
     BAYES,
     TARGET,

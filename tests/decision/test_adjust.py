@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 from pytest import approx
 
 from sklcompare import fscore_permutation_test
-from sklcompare._decision.ttest import holm
+from sklcompare._decision.adjustments import holm
 from tests.helpers import noisy_copies, y3
 
 

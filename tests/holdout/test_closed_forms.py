@@ -9,9 +9,8 @@ from hypothesis import strategies as st
 from pytest import approx
 
 from sklcompare import compare_per_example, compare_predictions
-from sklcompare._holdout.metrics import units
-from sklcompare._holdout.metrics.closed_forms import CLOSED_FORMS
-from sklcompare._holdout.metrics.units import sort_scores
+from sklcompare._metrics import table, units
+from sklcompare._metrics.units import sort_scores
 
 from . import reference
 from .reference import FAMILIES, LABEL_METRICS, LOSSES, summary
@@ -60,7 +59,7 @@ def check(metric, y, a, b, groups, weights):
 
 
 def test_every_closed_form_is_tested_here():
-    assert sorted(METRICS) == sorted(CLOSED_FORMS)
+    assert sorted(METRICS) == sorted(name for name, x in table.METRICS.items() if x.closed_form)
 
 
 @pytest.mark.parametrize("metric", METRICS)

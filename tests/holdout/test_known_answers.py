@@ -9,8 +9,8 @@ from pytest import approx
 from scipy.stats import binomtest, ttest_rel
 
 from sklcompare import compare_per_example, compare_predictions
-from sklcompare._holdout.metrics.ranking import roc_auc
-from sklcompare._holdout.metrics.units import Rows, Units
+from sklcompare._metrics.ranking import roc_auc
+from sklcompare._metrics.units import Rows, Units
 
 TRUTH = [0, 0, 0, 0, 1, 1, 1, 1]
 SCORES = [1, 2, 3, 5, 4, 6, 7, 8]

@@ -15,7 +15,7 @@ from sklcompare import (
     rank_predictions,
 )
 from sklcompare._holdout.long_examples import _interaction_pvalue
-from sklcompare._utils.long_tables import read_long_table
+from sklcompare._input.long_tables import read_long_table
 from tests.helpers import codes, quietly
 
 NAMED = {"model": "system", "example": "question", "score": "grade"}

@@ -344,12 +344,15 @@ def test_each_of_many_models_is_read_once_and_any_two_are_as_if_alone(monkeypatc
         for name, labels, scores in [("a", A, P), ("stray", 2 * B, Q), ("b", B, Q)]
     }
     alone, board = read({name: outputs[name] for name in "ba"}), read(outputs)
-    expected = [*alone.labels(alone.metrics[0]), *alone.binary_scores(alone.metrics[1])]
-    assert (board.known_labels[2:], len(board.binary_scores(board.metrics[1]))) == ((2,), 4)
+    expected = [*alone.label_codes, *alone.for_closed_form(alone.metrics[1], "binary_scores")]
+    assert (
+        board.known_labels[2:],
+        len(board.for_closed_form(board.metrics[1], "binary_scores")),
+    ) == ((2,), 4)
 
     monkeypatch.delattr(truth_module, "read_array")  # so that a second reading fails
     pair = board.select([2, 0])
-    found = [*pair.labels(pair.metrics[0]), *pair.binary_scores(pair.metrics[1])]
+    found = [*pair.label_codes, *pair.for_closed_form(pair.metrics[1], "binary_scores")]
     assert pair.known_labels == alone.known_labels
     np.testing.assert_array_equal(found, expected)
 

@@ -10,7 +10,7 @@ from scipy.signal import lfilter
 from scipy.stats import t as student
 
 from sklcompare import ComparisonWarning, compare_per_example, compare_predictions
-from sklcompare._holdout.metrics import units
+from sklcompare._metrics import units
 from tests.helpers import words
 
 from . import reference

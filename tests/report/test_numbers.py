@@ -10,6 +10,7 @@ from sklearn.linear_model import Ridge
 from sklearn.neighbors import KNeighborsClassifier
 
 import sklcompare as skc
+from sklcompare._cv.leaderboard import rank_fits
 from tests.helpers import BAYES, GROUPS, TARGET, TREE, X3, as_printed, compare, tables, words, y3
 
 RNG = np.random.default_rng(0)
@@ -97,7 +98,7 @@ def test_fit_times_belong_to_their_models():
     board = skc.compare_estimators(models, X3, y3, n_repeats=2, random_state=0)
     board.record.fit_times[:] = [[1], [2], [3]]
     assert [row.name for row in board.rows] == ["b", "a", "c"]
-    board = board.evidence.rank(board.metric, board.options)
+    board = rank_fits(board.evidence, board.options)
     assert [row.fit_time for row in board.rows] == [2, 1, 3]
     assert [row["fit time"] for row in tables(board)[0].values()] == ["2 s", "1 s", "3 s"]
     assert "Mean fit time: c 3 s, a 1 s." in words(board.compare("c", "a"))

@@ -1,6 +1,5 @@
 import copy
 import dataclasses
-import inspect
 import io
 import json
 import os
@@ -19,11 +18,8 @@ from sklearn.pipeline import Pipeline
 
 import sklcompare
 from sklcompare import compare_estimators, compare_scores, compare_search, load
-from sklcompare._decision.diagnostics import CAUSES
-from sklcompare._fscore.permutation import FScoreOptions
-from sklcompare._load import KINDS
+from sklcompare._decision.catalogue import unsafe_codes
 from sklcompare._storage import version2
-from sklcompare._storage.codecs import USERS_VALUE, Fields
 from tests.helpers import (
     AWKWARD,
     BAYES,
@@ -154,7 +150,7 @@ def test_records_of_format_1_are_whole_and_answer_new_questions(kind):
     with quietly():
         again = result.retest()
         pair = result.compare(0, 1) if hasattr(result, "rows") else result
-        assert pair.retest(rope=1e6, fscore_beta=2, accept=CAUSES).verdict == "equivalent"
+        assert pair.retest(rope=1e6, fscore_beta=2, accept=unsafe_codes()).verdict == "equivalent"
     key = "rows" if hasattr(result, "rows") else "ttests"
     assert_holds(again.to_dict()[key], result.to_dict()[key], rel=1e-9)
 
@@ -253,24 +249,6 @@ def test_any_other_unknown_value_is_an_error(tmp_path):
     with pytest.raises(TypeError, match=r"cannot be saved.* ndarray"):
         dataclasses.replace(result, diagnostics=np.array([])).save(tmp_path / "result")
     assert not list(tmp_path.iterdir())
-
-
-def schemas(codec):
-    if isinstance(codec, Fields):
-        yield codec
-    for part in vars(codec).values():
-        for inner in part.values() if isinstance(part, dict) else [part]:
-            if hasattr(inner, "read") and inner is not USERS_VALUE:
-                yield from schemas(inner)
-
-
-@pytest.mark.parametrize("kind", KINDS)
-def test_the_schema_misses_no_field(kind):
-    for schema in schemas(KINDS[kind]):
-        fields = set(inspect.signature(schema.build).parameters)
-        # Only fscore_permutation_test lets its caller choose a method.
-        unsaved = {"method"} if schema.build is FScoreOptions else set()
-        assert fields - set(schema.attributes.values()) == unsaved
 
 
 def test_format_2_keeps_its_open_gates_and_a_retest_takes_the_new_rules():

@@ -26,8 +26,8 @@ import sklearn
 from sklearn.base import clone
 from sklearn.utils.validation import check_memory
 
-from ..._utils.labels import Encoded
-from ..._utils.text import listed, shown
+from ..._input.labels import Encoded
+from ..._text import listed, printable
 from ..._version import versions
 from ...exceptions import notify
 from .fit import Failure, Fit, Task, Workload
@@ -110,7 +110,7 @@ class FitCache:
         try:
             own_key = _key((recipe, work.routes.fit[model]))
         except UNHASHABLE as error:
-            self._say_once(_cannot_hash(shown(work.names[model]), error))
+            self._say_once(_cannot_hash(printable(work.names[model]), error))
             return None
         return str(joblib.hash((self.shared_key, own_key)))
 
@@ -138,7 +138,7 @@ class FitCache:
         new: dict[Task, Fit | Failure] = {}
         changed, unseeded, resumed = [], [], []
         for task, (entry, _) in kept.items():
-            fit, name = second[task], shown(task.label or self.work.names[task.model])
+            fit, name = second[task], printable(task.label or self.work.names[task.model])
             if task in third:
                 if isinstance(fit, Failure) or _agree(fit, third[task]):
                     changed.append(name)
@@ -170,7 +170,7 @@ class FitCache:
             if isinstance(fit, Fit) and fit.write_error:
                 self._say_once(
                     "memory cannot be written, so new fits are not kept. "
-                    f"The cause: {fit.write_error} [memory_unused]"
+                    f"The cause: {fit.write_error}"
                 )
 
     def _say_once(self, message: str) -> None:
@@ -210,7 +210,7 @@ def open_cache(memory: Any, work: Workload, random_state: Any) -> FitCache | Non
     if not isinstance(random_state, numbers.Integral):
         notify(
             "memory can reuse nothing without a fixed random_state, because every run draws "
-            "new splits and seeds. Set random_state to an integer. [memory_unused]"
+            "new splits and seeds. Set random_state to an integer."
         )
         return None
     of_models = {"names": None, "estimators": None}
@@ -231,7 +231,7 @@ def _cannot_hash(subject: str, error: Exception) -> str:
     return (
         f"memory cannot reuse the fits of {subject}, because a parameter, a scorer or the data "
         "cannot be hashed. Define lambdas and local functions or classes at the top of a module. "
-        f"The cause: {str(error.args[-1])[:300]} [memory_unused]"
+        f"The cause: {str(error.args[-1])[:300]}"
     )
 
 

@@ -14,19 +14,15 @@ from scipy import sparse
 from sklearn.base import clone
 from sklearn.utils import get_tags
 
-from ..._utils.estimators import seeded_clone
-from ..._utils.frames import count_rows, has_index, take, take_params
-from ..._utils.labels import Encoded, encode_labels
-from ..._utils.scorers import (
-    RememberingEstimator,
-    ReplayingEstimator,
-    is_sklearn_scorer,
-    read_scores,
-    score_rows,
-)
-from ..._utils.segments import Segments
-from ..._utils.validation import Array, flatten_column
-from ..._utils.warnings import collected_warnings
+from ..._input.estimators import seeded_clone
+from ..._input.frames import count_rows, has_index, take, take_params
+from ..._input.labels import Encoded, encode_labels
+from ..._input.scorers import is_sklearn_scorer
+from ..._input.segments import Segments
+from ..._input.validation import flatten_column
+from ..._metrics.stand_ins import RememberingEstimator, ReplayingEstimator, read_scores, score_rows
+from ..._typing import Array
+from ..._warnings import collected_warnings
 from ...exceptions import notify
 from ..splits import unpack
 from .routing import Routes

@@ -7,7 +7,7 @@ from sklearn import get_config
 from sklearn.pipeline import Pipeline
 from sklearn.utils.metadata_routing import MetadataRouter, MethodMapping, get_routing_for_object
 
-from ..._utils.estimators import is_search
+from ..._input.estimators import is_search
 
 
 class Routes(NamedTuple):

@@ -12,7 +12,7 @@ from joblib import Parallel, delayed
 from joblib.parallel import get_active_backend
 from sklearn import config_context, get_config
 
-from ..._utils.warnings import Filter, collected_warnings, current_filters
+from ..._warnings import Filter, collected_warnings, current_filters
 from .cache import Entry, FitCache
 from .cluster import Cluster
 from .fit import Failure, Fit, Task, Workload, fit_and_score

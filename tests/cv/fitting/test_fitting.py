@@ -16,7 +16,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVR
 
 from sklcompare import ComparisonWarning
-from sklcompare._utils.warnings import collected_warnings
+from sklcompare._warnings import collected_warnings
 from tests.helpers import BAYES, TARGET, TREE, Logged, X, calls, codes, compare, y
 
 

@@ -1,0 +1,60 @@
+"""The leaderboard of a cross-validation, which builds its pairs from the fold scores."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, ClassVar
+
+from .._decision.options import Options
+from .._report.blocks import Block
+from .._results import leaderboard_report
+from .._results.leaderboard import Leaderboard, LeaderboardRow
+from .._results.plots.leaderboard import LeaderboardDisplay
+from . import checks, wording
+from .comparison import Comparison
+from .evidence import CVEvidence
+from .record import CVRecord, select_models
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+@dataclass(frozen=True, repr=False, kw_only=True)
+class CVLeaderboard(Leaderboard):
+    __doc__ = Leaderboard.__doc__
+
+    record: CVRecord = field(init=False, compare=False, repr=False)
+    evidence: CVEvidence = field(compare=False, repr=False)
+    _kind: ClassVar[str] = "leaderboard"
+    _find = staticmethod(checks.findings_for)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        vars(self).update(record=self.evidence.record)
+
+    def compare(self, a: LeaderboardRow | str | int, b: LeaderboardRow | str | int) -> Comparison:
+        record = select_models(self.record, self._positions(a, b))
+        if len(self.rows) > 2:
+            # Where a search chose the candidates by their scores, that is the graver cause.
+            picked = record.findings.get("selected_on_same_data", {"by": "leaderboard"})
+            found = {"selected_on_same_data": picked | {"n_models": len(self.rows)}}
+            record = replace(record, findings=record.findings | found)
+        evidence = CVEvidence(record, self.evidence.tests)
+        return self._warn_of_new(Comparison.from_evidence(evidence, self.metric, self.options))
+
+    def methods(self) -> str:
+        return leaderboard_report.methods(self, wording.ranking_text(self, self.evidence))
+
+    def plot(self) -> Figure:
+        return LeaderboardDisplay.from_result(self).figure_
+
+    def _blocks(self) -> list[Block]:
+        return leaderboard_report.blocks(self, wording.ranking_text(self, self.evidence))
+
+
+def rank_fits(evidence: CVEvidence, options: Options) -> CVLeaderboard:
+    """Rank the models of our own cross-validation by its first metric, with their fit times."""
+    seconds = evidence.record.fit_times
+    fit_times = None if seconds is None else seconds.mean(axis=1).tolist()
+    metric = next(iter(evidence.metrics))
+    return CVLeaderboard.from_evidence(evidence, metric, options, fit_times=fit_times)

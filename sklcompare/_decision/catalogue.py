@@ -1,0 +1,697 @@
+"""The catalogue of diagnostics: each code with its sentence, and when it is unsafe.
+
+A setting reports what it found as ``{code: values}``, and the function of that name words it.
+Unsafe costs the answer, so a code is unsafe only where the answer is to another question than
+the one meant, or where its measured error is over twice the promise.
+"""
+
+from __future__ import annotations
+
+import inspect
+import math
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Annotated, Any, TypeAlias, TypeVar
+
+from .._metrics.evidence import Contrast, Evidence
+from .._storage.layout import Valid
+from .._text import counted, listed, number, percent, printable, quoted
+from .._typing import Label
+
+if TYPE_CHECKING:
+    from .options import Options
+    from .ttest import TTestResult
+
+Sentence: TypeAlias = tuple[str, bool]  # the message, and whether it is unsafe
+
+MAX_LIKELY_ALPHA = 0.2
+MAX_MAJORITY = 0.8
+MIN_GROUPS, MIN_SAFE_GROUPS = 20, 6  # of equal size
+MIN_SPLITS = 10
+
+
+@dataclass(frozen=True, kw_only=True)
+class Case:
+    """A question and, once there are scores, the answer that it would get."""
+
+    names: Sequence[str]  # as reports show them
+    metric: str
+    metrics: Collection[str]  # all that are scored
+    options: Options
+    out_of_one: Collection[str] = ()  # the metrics that are scored out of 1
+    # By metric, the tests on all the rows. Those of a ranking have the leader as A.
+    ttests: Mapping[str, Mapping[Contrast, TTestResult]] = field(default_factory=dict)
+    segment_verdicts: Mapping[str, Sequence[str]] = field(default_factory=dict)  # by metric
+    passing: Collection[int] = ()  # the models whose gate would open
+
+    @classmethod
+    def of(cls, evidence: Evidence, metric: str, options: Options, **answer: Any) -> Case:
+        """Describe a question about some evidence. `answer` holds the last three fields."""
+        return cls(
+            names=evidence.shown_names,
+            metric=metric,
+            metrics=evidence.metrics,
+            options=options,
+            out_of_one=list(filter(evidence.is_out_of_one, evidence.metrics)),
+            **answer,
+        )
+
+    @property
+    def guarded(self) -> list[str]:
+        return self.options.guarded(self.metric, self.metrics)
+
+    @property
+    def read(self) -> list[str]:
+        return self.options.read(self.metric, self.metrics)
+
+
+Wording = TypeVar("Wording", bound=Callable[..., Sentence | None])
+
+
+@dataclass(frozen=True)
+class Entry:
+    """All that is true of one code."""
+
+    # Takes the case and the values found. Returns the message and whether it is unsafe, or None
+    # where this case gives no reason to speak.
+    word: Callable[..., Sentence | None]
+    cause: str = ""  # what "No verdict:" says; a code without one is never unsafe
+    is_always_checked: bool = False  # since the question alone can show it
+    # Whether it passes from one data set's result to a ranking over many. That ranking uses only
+    # the mean scores, so a doubt about one interval or one question does not.
+    is_inherited: bool = True
+    # A race has no answer to withhold, so it raises this. It is formatted with the values found.
+    race_refusal: str = ""
+    # Values that a held-out set saves beside the sentence's own, and uses up before it is worded.
+    interim_values: tuple[str, ...] = ()
+
+    def takes(self, values: Collection[str]) -> bool:
+        """Tell whether a finding with values of these names can be worded."""
+        _, *parameters = inspect.signature(self.word).parameters.values()
+        needed = {x.name for x in parameters if x.default is x.empty}
+        return needed <= set(values) <= {*(x.name for x in parameters), *self.interim_values}
+
+
+CATALOGUE: dict[str, Entry] = {}  # in the order of a report
+
+
+def _entry(cause: str = "", **traits: Any) -> Callable[[Wording], Wording]:
+    """Enter a function in the catalogue, under its own name. The arguments are `Entry`'s."""
+
+    def register(word: Wording) -> Wording:
+        CATALOGUE[word.__name__] = Entry(word, cause, **traits)
+        return word
+
+    return register
+
+
+def _are_in_catalogue(findings: Mapping[str, Mapping[str, Any]]) -> bool:
+    return all(code in CATALOGUE and CATALOGUE[code].takes(x) for code, x in findings.items())
+
+
+# What a setting found, as {code: values}. The values are plain data, and are saved.
+Findings: TypeAlias = Annotated[dict[str, dict[str, Any]], Valid(_are_in_catalogue)]
+
+
+def unsafe_codes() -> list[str]:
+    """Return the codes that can withhold an answer."""
+    return sorted(code for code, entry in CATALOGUE.items() if entry.cause)
+
+
+# The question
+
+
+@_entry(
+    "the margin is so wide that nearly any model would pass",
+    is_inherited=False,
+    is_always_checked=True,
+)
+def wide_rope(case: Case, are_fractions: bool = False) -> Sentence | None:
+    """`are_fractions` tells of bare scores that all lie from 0 to 1."""
+    for metric, rope in case.options.ropes(case.metric).items():
+        if rope >= 1 and (case.options.relative_rope or are_fractions or metric in case.out_of_one):
+            return (
+                f"A rope of {rope:g} means {rope:.0%}, so nearly any model counts as good enough. "
+                f"For {rope:g}%, pass {rope / 100:g}."
+            ), True
+    return None
+
+
+@_entry(
+    "the confidence asked for is so low that noise would decide",
+    is_inherited=False,
+    is_always_checked=True,
+)
+def low_confidence(case: Case) -> Sentence | None:
+    if (level := case.options.confidence_level) > MAX_LIKELY_ALPHA:
+        return None
+    return (
+        f"confidence_level={level:g} lets noise decide. For a significance level of {level:g}, "
+        f"pass {1 - level:g}."
+    ), True
+
+
+@_entry(
+    "the metric points the wrong way, so the worse model would win",
+    race_refusal="The scorer rates perfect predictions worst, so the worst candidate would win. "
+    "For a loss, negate it or give make_scorer greater_is_better=False.",
+)
+def reversed_scorer(case: Case, metrics: Sequence[str], flipped: str = "") -> Sentence | None:
+    if flipped:
+        return (
+            f"Lower is taken as better, but on scikit-learn's {flipped} higher is better, so the "
+            "worse model wins; leave greater_is_better out."
+        ), True
+    metrics = [metric for metric in metrics if metric not in case.options.losses]
+    read = [metric for metric in metrics if metric in case.read]
+    if not metrics:
+        return None
+    return (
+        f"The scorer of {listed([repr(printable(metric)) for metric in read or metrics])} rates "
+        "perfect predictions worst, so the worse model wins on it; for a loss, negate it or give "
+        "make_scorer greater_is_better=False."
+    ), bool(read)
+
+
+@_entry("the scores look like losses, on which the worst model would win")
+def looks_like_loss(case: Case, word: str = "") -> Sentence:
+    sign = f"Every name holds {word!r}" if word else "Every row is a ranking from 1 up"
+    return (
+        f"{sign}, so lower is likely better, but higher was assumed; pass greater_is_better=False, "
+        "or True if it is so."
+    ), True
+
+
+@_entry("not every column seems to hold the same metric")
+def other_scale(case: Case, columns: Sequence[str]) -> Sentence:
+    return (
+        f"The scores of {listed([quoted(name) for name in columns])} seem to be on another scale "
+        "than the others, as per cents are beside fractions, or a time beside accuracies; rescale "
+        "or drop them."
+    ), True
+
+
+@_entry("the data sets seem to have been ranked in place of the models")
+def looks_transposed(case: Case, rows: Sequence[str]) -> Sentence:
+    return (
+        f"{listed(case.names, 3)} were taken for models, and {listed(rows, 3)} for data sets; if "
+        "it is the other way round, transpose the table, or pass a frame in place of its to_dict()."
+    ), True
+
+
+@_entry("the scores are too many to be those of folds", is_inherited=False)
+def many_repeats(case: Case, n_folds: int, n_splits: int) -> Sentence:
+    return (
+        f"n_folds={n_folds} reads the {n_splits:,} scores as {n_splits // n_folds:,} repeats of "
+        "cross-validation; for scores on single examples use compare_per_example, and if they are "
+        f"folds pass test_train_ratio=1/{n_folds - 1} instead."
+    ), True
+
+
+# The data
+
+
+@_entry("one value seems to be spelled in two ways")
+def similar_spellings(case: Case, argument: str, spellings: Sequence[str]) -> Sentence:
+    return (
+        f"{argument} holds both {quoted(spellings[0])} and {quoted(spellings[1])}, which differ "
+        "only in letter case, surrounding spaces or Unicode form, and are kept apart; spell them "
+        "alike."
+    ), True
+
+
+@_entry("accuracy hides a loss on the rare labels", interim_values=("f1",))
+def imbalanced_accuracy(case: Case, share: float, worse: Sequence[int] = ()) -> Sentence | None:
+    """`worse` holds the models that the test of macro F1 shows to be worse than another."""
+    if share <= MAX_MAJORITY:
+        return None
+    passed = [case.names[model] for model in worse if model in case.passing]
+    hidden = "can hide large differences on the others"
+    if passed:
+        hidden = f"would pass {listed(passed)}, which macro F1 shows to be worse"
+    return (
+        f"One label holds {percent(share)} of the rows, so accuracy {hidden}; set scoring, say to "
+        "'f1_macro' or 'balanced_accuracy'."
+    ), bool(passed)
+
+
+@_entry("test rows have copies among the training rows")
+def duplicate_rows(case: Case, share: float) -> Sentence:
+    return (
+        f"About {share:.0%} of the test rows have an identical row of X in training, which rewards "
+        "memorising; drop the copies, or pass groups that keep them together."
+    ), True
+
+
+@_entry(
+    "rows that share an id were counted as independent",
+    race_refusal="Rows that share an id in the index {level!r} are alike, so shuffled folds "
+    "would favour candidates that memorise them. Pass the ids as groups, or any splitter as cv if "
+    "you mean to shuffle.",
+)
+def repeated_ids(case: Case, level: str, n_ids: int) -> Sentence:
+    return (
+        f"The ids in {quoted(level)} take only {n_ids:,} different values, and rows that share one "
+        "are alike, so they are not separate evidence; pass them as groups, of an index with "
+        f"index.get_level_values({quoted(level)})."
+    ), True
+
+
+@_entry("rows that were averaged as samples are not alike")
+def unlike_samples(case: Case, column: str) -> Sentence:
+    return (
+        f"The rows of one model and example were averaged over {quoted(column)}, on which the "
+        f"models' gaps depend; if those are training runs pass run={quoted(column)}, and if they "
+        "are different examples add the column to example."
+    ), True
+
+
+@_entry("there are too few groups to tell a difference from chance", is_inherited=False)
+def few_groups(case: Case, n_groups: int, n_effective: float) -> Sentence | None:
+    n_equal = math.floor(n_effective + 1e-9)
+    if n_equal >= MIN_GROUPS:
+        return None
+    groups = f"With only {n_groups} groups,"
+    if n_equal < n_groups:
+        groups = f"The {n_groups:,} groups count as {n_equal} of equal size, so"
+    is_unsafe = n_equal < MIN_SAFE_GROUPS
+    return (
+        f"{groups} the interval {'is' if is_unsafe else 'may be'} too narrow; collect more groups"
+        f"{'' if is_unsafe else ', or demand more with confidence_level=0.99'}."
+    ), is_unsafe
+
+
+@_entry(
+    "shuffled folds let the models read the future",
+    race_refusal="The rows are dated by {dates} and nearby dates have similar targets, so "
+    "shuffled folds would favour candidates that read the future. Sort the rows and pass "
+    "cv=TimeSeriesSplit(), or any other splitter if you mean to shuffle.",
+)
+def shuffled_time(case: Case, dates: str = "") -> Sentence:
+    return (
+        f"The rows are dated{f' by {dates}' if dates else ''} and neighbouring dates have similar "
+        "targets, so shuffled folds let a model read the future; pass the dates as times=, or any "
+        "splitter as cv if you mean to shuffle."
+    ), True
+
+
+@_entry(
+    "the test does not allow for the order in time",
+    is_inherited=False,
+    race_refusal="The splits follow the order of the rows, but their dates are out of order, "
+    "so they would favour candidates that read the future. Sort the rows by date.",
+)
+def time_ordered(case: Case, n_blocks: int | None = None, is_sorted: bool = True) -> Sentence:
+    if not is_sorted:
+        return (
+            "The splits follow the order of the rows, but their dates are out of order, so models "
+            "train on later dates than they are tested on; pass the dates as times=."
+        ), True
+    if n_blocks is None:
+        return (
+            "The splits train on the past only, which the corrected test was not derived for; "
+            "leave ttest_method out, for a test of blocks of time."
+        ), True
+    return (
+        f"The splits train on the past only, so they were tested as {n_blocks} blocks of time; "
+        "the answer is about periods like these."
+    ), False
+
+
+@_entry("the interval does not allow for the order in time", is_inherited=False)
+def serial_dependence(
+    case: Case, autocorrelation: float = 0.0, is_widened: bool = True, is_sorted: bool = True
+) -> Sentence:
+    if not is_sorted:
+        return (
+            "The rows' dates are not in order, so the blocks of time_ordered=True mix periods and "
+            "the interval is too narrow; sort the rows by date."
+        ), True
+    sign = f"Neighbouring rows favour the same model (autocorrelation {autocorrelation:.2f})"
+    if not autocorrelation:
+        sign = "Rows that share a date favour the same model"
+    if not is_widened:  # as in a file of format 2
+        return f"{sign}, so the interval is too narrow; pass time_ordered=True.", True
+    return (
+        f"{sign}, so the interval was widened to allow for that; if the order of the rows means "
+        "nothing, pass time_ordered=False."
+    ), False
+
+
+@_entry()
+def few_blocks(case: Case, n_blocks: int) -> Sentence:
+    return (
+        f"The rows give only {n_blocks} nearly independent blocks of time, so the interval is wide "
+        "and may still be too narrow; test on a longer period."
+    ), False
+
+
+@_entry()
+def unpaired_index(case: Case) -> Sentence:
+    return (
+        "The two Series share no index value, so they were paired by position; if they are slices "
+        "of a long table, give it to rank_per_example with model, example and score."
+    ), False
+
+
+@_entry("no segment could be scored, so none was checked")
+def unscored_segments(case: Case) -> Sentence:
+    return (
+        f"No segment has enough test rows or labels for {listed(case.read)}, so the gate cannot "
+        "read them; use larger segments or test sets, or a mean over rows, such as 'accuracy' or "
+        "'neg_mean_absolute_error'."
+    ), bool(case.passing)
+
+
+# The splits
+
+
+@_entry("the metric may have no meaning on single rows")
+def single_row_folds(case: Case, metrics: Sequence[str]) -> Sentence:
+    return (
+        f"Each split tests one row, and whether {listed(metrics)} is a mean over rows cannot be "
+        "checked, though only then does it keep its meaning; use a few folds, or a scorer from "
+        "make_scorer."
+    ), True
+
+
+@_entry()
+def few_splits(case: Case, n_splits: int, can_repeat: bool, is_search: bool) -> Sentence | None:
+    if n_splits >= MIN_SPLITS:
+        return None
+    more = "more of them, such as 5 repeats of 5 folds," if can_repeat else "more of them"
+    race = " and RacingGridSearchCV finds the winner of 25 for about a third of their fits"
+    return (
+        f"There are only {n_splits} splits; {more} would narrow the interval"
+        f"{f',{race}' if is_search and can_repeat else ''}."
+    ), False
+
+
+@_entry()
+def repeated_folds(case: Case, n_dropped: int) -> Sentence:
+    return (
+        f"Dropped {counted(n_dropped, 'repeat')} with the same folds as an earlier one, which "
+        "would have counted the same evidence twice; use splits that differ from repeat to repeat."
+    ), False
+
+
+@_entry()
+def stopped_early(case: Case) -> Sentence:
+    return (
+        "The run stopped for another question, and the repeats that it skipped could change this "
+        "answer; run it again with these options, or without adaptive_repeats."
+    ), False
+
+
+@_entry()
+def partial_repeats(case: Case, share: float) -> Sentence:
+    return (
+        f"Each repeat tests only {percent(share)} of the rows, so the F-score test is weak; "
+        "repeated folds test them all."
+    ), False
+
+
+# The models
+
+
+@_entry("the models came fitted, and cross-validation would judge untrained copies")
+def already_fitted(case: Case, models: Sequence[int]) -> Sentence:
+    door = "rank_fitted" if len(case.names) > 2 else "compare_fitted"
+    return (
+        f"{listed([case.names[model] for model in models])} came fitted, but cross-validation "
+        "refits copies, so all that was learned is discarded; compare fitted models with "
+        f"{door}, and pass a model that was tuned on "
+        "these rows as the search itself, since its settings have seen the test rows."
+    ), len(models) == len(case.names)
+
+
+@_entry()
+def groups_not_routed(case: Case, models: Sequence[int]) -> Sentence:
+    return (
+        f"Inside {listed([case.names[model] for model in models])}, a nested cross-validation "
+        "splits the groups, which favours settings that memorise them; give it cv=GroupKFold() and "
+        "turn on metadata routing."
+    ), False
+
+
+@_entry("a frozen step may have seen the test rows")
+def frozen_step(case: Case, models: Sequence[int] = ()) -> Sentence:
+    where = listed([case.names[model] for model in models]) or "the search"
+    return (
+        f"A frozen step inside {where} is never refitted, so it may have seen the test rows; "
+        "unfreeze it, unless it was fitted on other data."
+    ), True
+
+
+@_entry()
+def fit_warnings(case: Case, counts: Mapping[int, int], n_fits: int, first: str) -> Sentence:
+    each = [
+        f"{printable(case.names[m], 60)} warned in {n} of {n_fits} fits" for m, n in counts.items()
+    ]
+    return (
+        f"{listed(each)} ({printable(first.rstrip('.:'), 160)}); fix the cause, or a model may "
+        "not be at its best."
+    ), False
+
+
+@_entry()
+def selected_on_same_data(case: Case, by: str, n_models: int = 0) -> Sentence:
+    messages = {
+        "halving": "Halving kept these candidates for scoring well on the same data, so the best "
+        "one may be gone and the probabilities are too sure; confirm on fresh data.",
+        "search": "The search chose its candidates by earlier scores on the same data, so the "
+        "probabilities are too sure; confirm on fresh data.",
+        "leaderboard": f"This pair comes from a leaderboard of {n_models:,}, and if it was picked "
+        "for its scores the difference is flattered; go by the board's adjusted p, or confirm on "
+        "fresh data.",
+    }
+    return messages[by], False
+
+
+# The predictions
+
+
+@_entry("the predictions seem to belong to other labels")
+def worse_than_chance(
+    case: Case,
+    by_scores: Sequence[bool],
+    by_labels: Sequence[bool],
+    from_estimators: bool,
+    label_metrics: Sequence[str],
+) -> Sentence:
+    """One such model may just be bad, unless its columns were picked by hand. All are a mistake.
+
+    The flags tell, for each model, whether its outputs would suit the labels in another order.
+    """
+    has_wrong_column = any(by_scores) and not from_estimators
+    is_unsafe = any(
+        all(by_labels) if metric in label_metrics else all(by_scores) or has_wrong_column
+        for metric in case.read
+    )
+    flags = zip(case.names, by_scores, by_labels, strict=True)
+    columns = "pos_label, the order of any columns, and " if has_wrong_column else ""
+    return (
+        f"The predictions of {listed([name for name, *signs in flags if any(signs)])} would be "
+        "clearly better with the labels swapped, which can reverse a verdict; check "
+        f"{columns}that the labels are coded alike."
+    ), is_unsafe
+
+
+@_entry("the predictions hold labels that no row has")
+def stray_labels(
+    case: Case,
+    labels: Sequence[Label],
+    n_rows: Sequence[int] = (),
+    seem_recoded: bool = False,
+    seem_unshuffled: bool = False,
+    bootstrapped: Sequence[str] = (),
+) -> Sentence:
+    """`n_rows` counts each model's rows with such a label, and is known on a held-out set."""
+    strays = listed([quoted(label) for label in labels])
+    if not n_rows:
+        return strays_lower_the_average(labels, argument="fscore_labels"), False
+    counts = zip(case.names, n_rows, strict=True)
+    where = listed([f"{counted(n, 'row')} of {printable(name)}" for name, n in counts if n])
+    is_averaged_apart = any(metric in case.read for metric in bootstrapped)
+    effect = "so they count as misses; check that the labels are coded alike"
+    if seem_unshuffled:
+        effect = (
+            "as when a table sorted by class is cut in two; shuffle or stratify the split, or "
+            "else check that the labels are coded alike"
+        )
+    elif seem_recoded:
+        effect = (
+            "and lack a label that many rows have; code them as the true labels are, such as with "
+            "classes_[positions]"
+        )
+    elif is_averaged_apart:
+        effect = (
+            "and the scorer may average each model over labels of its own; fix its labels, or use "
+            "a metric such as 'f1_macro'"
+        )
+    message = f"The predictions hold {strays} ({where}), which no row truly has, {effect}."
+    return message, seem_recoded or is_averaged_apart
+
+
+def strays_lower_the_average(labels: Sequence[Label], *, argument: str) -> str:
+    return (
+        f"The predictions hold {listed([quoted(label) for label in labels])}, which the true "
+        "labels never do, and each such label scores 0 for both models, which lowers a macro "
+        f"average; pass the real ones as {argument}= to leave the rest out."
+    )
+
+
+@_entry()
+def identical_predictions(case: Case) -> Sentence:
+    return (
+        "The models never disagree on any prediction; check that they differ as you intended."
+    ), False
+
+
+@_entry(interim_values=("most_scale",))
+def rare_label(
+    case: Case, labels: Sequence[Label], n_needed: int = 0, metrics: Sequence[str] = ()
+) -> Sentence:
+    """With `metrics`, the labels carry most of the noise of those averages."""
+    names = listed([quoted(label) for label in labels])
+    subject = f"Label {names} has" if len(labels) == 1 else f"Labels {names} have"
+    if metrics:
+        return (
+            f"{subject} very few rows, yet as much say in {listed(metrics)} as any other, which is "
+            "why the interval is so wide; merge rare labels or drop their rows, or use a weighted "
+            "average."
+        ), False
+    return (
+        f"{subject} fewer than {n_needed} rows, too few to reach every fold or to test which model "
+        "finds more of them; collect more, or merge rare labels."
+    ), False
+
+
+@_entry()
+def different_operating_points(case: Case, label: Label, counts: Sequence[float]) -> Sentence:
+    rates = uneven_rates(case.names, label, counts)
+    return f"{rates}; go by the verdict, or match their thresholds.", False
+
+
+def uneven_rates(names: Sequence[str], label: Label, counts: Sequence[float]) -> str:
+    return (
+        f"{printable(names[0])} predicts {quoted(label)} for {counts[0]:,.0f} rows and "
+        f"{printable(names[1])} for {counts[1]:,.0f}, and at such different rates the F-score test "
+        "finds differences too often"
+    )
+
+
+# The scores
+
+
+@_entry("the difference shows no noise, so the test cannot judge it", is_inherited=False)
+def constant_difference(
+    case: Case, metric: str, contrast: Contrast, costs_one_row: bool = False
+) -> Sentence:
+    """With `costs_one_row`, B's row of a leaderboard has lost its answer, and the rest stands."""
+    test, names = case.ttests[metric][contrast], [case.names[contrast.a], case.names[contrast.b]]
+    where, check = ("split", "splits") if test.n_splits else ("row or group", "rows")
+    effect = "cannot judge that row" if costs_one_row else "cannot judge it"
+    return (
+        f"{listed(names)} differ in {printable(metric)} by {abs(test.mean_difference):.4g} on "
+        f"every {where}, so the test sees no noise and {effect}; check that the {check} "
+        "differ, and use more rows or a finer metric."
+    ), not costs_one_row
+
+
+@_entry("no model does better than chance", interim_values=("scores",))
+def no_better_than_constant(
+    case: Case, title: str = "", score: float = 0.0, has_signal: bool = True
+) -> Sentence:
+    """`score` is that of the best constant answer on the metric `title`, where that is known."""
+    finding = "does better than chance"
+    if title:
+        finding = f"clearly beats a constant answer, whose {printable(title)} is {number(score)}"
+    return (
+        f"{'Neither' if len(case.names) == 2 else 'No'} model {finding}; check the features and "
+        "the target, and that their rows line up, before choosing between them."
+    ), bool(case.passing) and not has_signal
+
+
+@_entry("the models differ on too few rows for the bootstrap", is_inherited=False)
+def few_disagreements(case: Case, count: int, unit: str, place: str) -> Sentence:
+    return (
+        f"The models differ on {counted(count, unit)} {place}, too few for the bootstrap, which "
+        "then is far too sure; use more rows, or a metric with a closed form, such as 'accuracy' "
+        "or 'f1_macro'."
+    ), True
+
+
+@_entry()
+def few_rows_dominate(case: Case, metrics: Sequence[str], unit: str) -> Sentence:
+    return (
+        f"A few {unit}s with huge losses carry most of the noise in {listed(metrics)}, and another "
+        "sample could hold more or none of them; look at them, and confirm with a metric that they "
+        "sway less."
+    ), False
+
+
+@_entry()
+def erratic_scores(case: Case, models: Sequence[int]) -> Sentence:
+    return (
+        f"The scores of {listed([case.names[model] for model in models])} trail on every split, "
+        "but vary so wildly that the test can hardly rule them out; look for fits that diverge, as "
+        "on unscaled features."
+    ), False
+
+
+@_entry()
+def tests_disagree(case: Case, ahead: int, score: str) -> Sentence:
+    return (
+        f"{printable(case.names[ahead])} is significantly ahead on {score} although the verdict on "
+        f"{printable(case.metric)} says otherwise, because the two measure different things; "
+        "decide which metric matters, and make it the main one."
+    ), False
+
+
+# Many data sets
+
+
+@_entry()
+def dropped_datasets(case: Case, datasets: Sequence[Any]) -> Sentence:
+    return (
+        f"Leaving out {counted(len(datasets), 'data set')} with a missing score "
+        f"({listed(datasets)}) flatters a model that fails where it would do badly; "
+        "missing='worst' counts a failure against it."
+    ), False
+
+
+@_entry()
+def leader_beaten(case: Case, leader: int, winners: Sequence[int]) -> Sentence:
+    return (
+        f"{printable(case.names[leader])} has the best mean rank, but loses to "
+        f"{listed([case.names[model] for model in winners])} in a test that also weighs the size "
+        "of each win; look at the scores before you choose."
+    ), False
+
+
+@_entry()
+def too_few_datasets(case: Case, n_datasets: int) -> Sentence | None:
+    # The least p-value of N signs is 2**(1 - N), and Holm's method multiplies it by the pairs.
+    n_pairs = math.comb(len(case.names), 2)
+    n_needed = math.floor(math.log2(n_pairs / (1 - case.options.confidence_level))) + 2
+    if n_datasets >= n_needed:
+        return None
+    among = f" among all {n_pairs:,} pairs" if n_pairs > 1 else ""
+    return (
+        f"On {n_datasets} data sets no difference{among} can be significant, even for a model that "
+        f"wins every time; that takes at least {n_needed}."
+    ), False
+
+
+@_entry()
+def mixed_scales(
+    case: Case, datasets: Sequence[Any], sizes: Sequence[float], has_one_sign: bool
+) -> Sentence:
+    """The data sets are those with the largest scores and with the smallest."""
+    advice = "relative=True compares ratios" if has_one_sign else "bring them to one scale"
+    return (
+        f"Scores reach {sizes[0]:.3g} on {printable(datasets[0])} but only {sizes[1]:.3g} on "
+        f"{printable(datasets[1])}, so the data sets on a large scale count for more and no one "
+        f"ROPE fits all; {advice}."
+    ), False

@@ -1,0 +1,160 @@
+"""The answer about many models: each against the leader, and which may still be the best.
+
+The formulas are those of "Contenders" in docs/methods.md. `_results/leaderboard.py` holds the
+answer for the user.
+"""
+
+from collections.abc import Callable, Sequence
+from itertools import compress
+from typing import NamedTuple
+
+import numpy as np
+
+from .._input.segments import Segment
+from .._metrics.evidence import Contrast, Evidence
+from .._typing import Array
+from .adjustments import find_contenders, level_among
+from .catalogue import Case, Findings
+from .checks import of_noise
+from .decision import Decision
+from .diagnostics import Diagnostic, diagnose, withholding
+from .options import Options, check_rope_metrics
+from .ttest import TTestResult, Verdict, is_constant, ttests_of, withhold
+
+
+class Ranking(NamedTuple):
+    """What a leaderboard takes from `judge_ranking`. Each list has the best model first."""
+
+    models: list[int]  # their positions in the evidence
+    ttests: list[TTestResult]  # with the leader as A
+    adjusted_pvalues: list[float]
+    contenders: list[bool]
+    good_enough: list[bool]
+    segments: dict[Segment, tuple[str, ...]]  # the names of each one's contenders
+    diagnostics: tuple[Diagnostic, ...]
+    decision: Decision
+
+
+def judge_ranking(
+    evidence: Evidence,
+    metric: str,
+    options: Options,
+    find: Callable[[Case], Findings],
+    favoured: Sequence[int] | None = None,
+) -> Ranking:
+    """Test each model against the best. `find` runs the setting's own checks.
+
+    A tie goes to the model with the greater number in `favoured`, and then to the earlier one.
+    """
+    check_rope_metrics(options, evidence.metrics)
+    scores = evidence.scores(metric)
+    models = _best_first(scores, is_loss=metric in options.losses, favoured=favoured)
+    contrasts = [Contrast(models[0], model) for model in models]
+    ttests = _test_against_leader(evidence, metric, options, contrasts, scores[models[0]])
+    pvalues, contenders = _adjust(ttests[1:], len(models), options)
+    is_borderline = _is_closest_borderline(ttests[1:], pvalues, contenders)
+
+    passing = [model for model, test in zip(models, ttests, strict=True) if test.b_not_worse]
+    if passing == models[:1] and not all(test.a_not_worse for test in ttests):
+        passing = []  # the leader is good enough only against itself
+    by_contrast = dict(zip(contrasts, ttests, strict=True))
+    case = Case.of(evidence, metric, options, ttests={metric: by_contrast}, passing=passing)
+    diagnostics = diagnose(case, find(case) | of_noise(case, costs_one_row=True))
+    if withheld := withholding(diagnostics, options.accept):
+        ttests, contenders = [ttests[0], *map(withhold, ttests[1:])], [True] * len(contenders)
+
+    good_enough = [test.b_not_worse for test in ttests[1:]]
+    return Ranking(
+        models=models,
+        ttests=ttests,
+        adjusted_pvalues=[1.0, *pvalues],
+        contenders=[True, *contenders],
+        good_enough=[True, *good_enough],
+        segments=_segment_contenders(evidence, metric, options, is_withheld=bool(withheld)),
+        diagnostics=diagnostics,
+        decision=decide_ranking(
+            list(compress(good_enough, contenders)),
+            withheld=withheld,
+            borderline=(metric,) if is_borderline else (),
+        ),
+    )
+
+
+def decide_ranking(
+    good_enough: Sequence[bool], *, withheld: tuple[str, ...], borderline: tuple[str, ...] = ()
+) -> Decision:
+    """`good_enough` has a flag for each contender but the leader."""
+    if withheld:
+        return Decision(verdict="inconclusive", withheld=withheld)
+    verdict: Verdict = "a_better"
+    if good_enough:
+        verdict = "equivalent" if all(good_enough) else "inconclusive"
+    return Decision(verdict=verdict, withheld=(), borderline=borderline)
+
+
+def _best_first(
+    scores: Array, *, is_loss: bool, favoured: Sequence[int] | None = None
+) -> list[int]:
+    tie_break = -np.array(favoured or [0] * len(scores), int)
+    order: list[int] = np.lexsort([tie_break, scores if is_loss else -scores]).tolist()
+    return order
+
+
+def _test_against_leader(
+    evidence: Evidence, metric: str, options: Options, contrasts: Sequence[Contrast], best: float
+) -> list[TTestResult]:
+    """`best` is the leader's score, of which a relative ROPE is a share."""
+    criterion = options.criterion(metric, main=metric, baseline=best)
+    ttests = ttests_of(evidence, metric, contrasts, criterion)
+    if "constant_difference" in options.accept:
+        return ttests
+    # There is no noise to judge such a difference by, so that row stays in the running.
+    return [withhold(test) if is_constant(test) else test for test in ttests]
+
+
+def _adjust(
+    ttests: Sequence[TTestResult], n_models: int, options: Options
+) -> tuple[list[float], list[bool]]:
+    """Return the rivals' adjusted p-values, and whether each is still a contender."""
+    pvalues, contenders = find_contenders(
+        np.array([1.0 if x.is_withheld else x.prob_equivalent + x.prob_b_better for x in ttests]),
+        n_models=n_models,
+        confidence_level=options.confidence_level,
+    )
+    return pvalues.tolist(), contenders.tolist()
+
+
+def _is_closest_borderline(
+    ttests: Sequence[TTestResult], pvalues: Sequence[float], contenders: Sequence[bool]
+) -> bool:
+    """Tell whether the closest of the rivals that the corrected test rules out is borderline."""
+    ruled_out = [
+        rival
+        for rival, test in enumerate(ttests)
+        if not contenders[rival] and test.method == "corrected"
+    ]
+    if not ruled_out:
+        return False
+    closest = ttests[max(ruled_out, key=pvalues.__getitem__)]
+    return not closest.cautiously(level_among(len(ttests), closest.confidence_level)).a_better
+
+
+def _segment_contenders(
+    evidence: Evidence, metric: str, options: Options, *, is_withheld: bool
+) -> dict[Segment, tuple[str, ...]]:
+    """Rank each segment alone. One in which the metric is undefined gets no names."""
+    if not evidence.segments:
+        return {}
+    found: dict[Segment, tuple[str, ...]] = dict.fromkeys(evidence.segments, ())
+    by_segment = evidence.scores(metric, by_segment=True)
+    for segment, (name, scores) in enumerate(zip(found, by_segment, strict=True)):
+        if np.isnan(scores).any():
+            continue
+        leader, *rivals = models = _best_first(scores, is_loss=metric in options.losses)
+        contrasts = [Contrast(leader, rival, segment) for rival in rivals if not is_withheld]
+        contrasts = [x for x in contrasts if evidence.can_rule_out(metric, x)]
+        ttests = _test_against_leader(evidence, metric, options, contrasts, scores[leader])
+        _, contenders = _adjust(ttests, len(models), options)
+        ruled_out = {x.b for x, is_in in zip(contrasts, contenders, strict=True) if not is_in}
+        found[name] = tuple(evidence.names[model] for model in models if model not in ruled_out)
+    return found

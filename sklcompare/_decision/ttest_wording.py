@@ -1,0 +1,314 @@
+"""One t-test as people read it, in words, and several in a table."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, NamedTuple
+
+from scipy.special import ndtri
+
+from .._input.scorers import UNNAMED
+from .._metrics.table import known_of, loss_name
+from .._report.blocks import Block, Headline, Paragraph, Table
+from .._text import MAX_TEXT, counted, level, number, percent, printable, pvalue, short_names
+from .._typing import Alternative
+from .planning import detectable
+
+if TYPE_CHECKING:
+    from .ttest import TTestResult, Verdict
+
+MIRRORED: dict[Alternative, Alternative] = {
+    "two-sided": "two-sided",
+    "greater": "less",
+    "less": "greater",
+}
+
+
+@dataclass(frozen=True, kw_only=True)
+class ShownTest:
+    test: TTestResult
+    metric: str
+    sign: int  # what the data's scores are multiplied by
+    rope_share: float | None  # a relative ROPE
+    limit: float  # the largest difference that the metric allows
+
+    @property
+    def ends(self) -> tuple[float, float]:
+        """The interval of the difference, within what is possible."""
+        return max(self.test.low, -self.limit), min(self.test.high, self.limit)
+
+    @property
+    def lead(self) -> tuple[float, float]:
+        """The least and the most by which A is better."""
+        low, high = self.ends
+        return (low, high) if self.test.greater_is_better else (-high, -low)
+
+    @property
+    def names(self) -> list[str]:
+        return short_names(self.test.names, MAX_TEXT)
+
+    @property
+    def on(self) -> str:
+        return "" if self.metric == UNNAMED else f" on {self.metric}"
+
+    @property
+    def rope(self) -> str:
+        if self.rope_share:
+            return f"{level(self.rope_share)} ({number(self.test.rope, self.test.rope)})"
+        return f"{self.test.rope:.4g}"
+
+    @property
+    def by(self) -> str:
+        return f" by more than {self.rope}" if self.test.rope else ""
+
+    def number(self, value: float, *, signed: bool = False) -> str:
+        return number(value, self.test.scale, signed=signed)
+
+    def percent(self, probability: float) -> str:
+        return percent(probability, certain=self.test.scale == 0)
+
+
+def show_test(
+    test: TTestResult,
+    *,
+    metric: str = UNNAMED,
+    scorer: str | None = None,
+    names: Sequence[str] | None = None,
+    rope_share: float | None = None,
+) -> ShownTest:
+    """`scorer` is scikit-learn's name for the metric, where the user keyed it otherwise."""
+    if names is not None:
+        test = replace(test, names=(names[0], names[1]))
+    loss, limit = loss_name(metric, scorer), _largest_difference(scorer or metric, test)
+    if not (loss and test.greater_is_better and max(test.mean_a, test.mean_b) <= 0):
+        return ShownTest(
+            test=test, metric=printable(metric), sign=1, rope_share=rope_share, limit=limit
+        )
+    as_loss = replace(
+        test,
+        mean_a=-test.mean_a,
+        mean_b=-test.mean_b,
+        mean_difference=-test.mean_difference,
+        statistic=-test.statistic,
+        alternative=MIRRORED[test.alternative],
+        greater_is_better=False,
+    )
+    return ShownTest(
+        test=as_loss, metric=printable(loss), sign=-1, rope_share=rope_share, limit=limit
+    )
+
+
+def _largest_difference(scorer: str, test: TTestResult) -> float:
+    may_be_per_cent = max(abs(test.mean_a), abs(test.mean_b)) > 1
+    return math.inf if may_be_per_cent else known_of(scorer).max_difference or math.inf
+
+
+class Advice(NamedTuple):
+    action: str
+    finding: str  # of the metric alone, with both models named
+    about: str = ""  # the model that the action names
+
+    def __str__(self) -> str:
+        return f"{self.action}: {with_pronoun(self.finding, self.about)}."
+
+
+def with_pronoun(clause: str, name: str) -> str:
+    """Call a model "it", where it was just named and the clause is about it."""
+    is_about = clause.startswith((f"{name} is ", f"{name} may "))
+    return f"it{clause.removeprefix(name)}" if name and is_about else clause
+
+
+def blocks(test: TTestResult) -> list[Block]:
+    shown = show_test(test)
+    title = f"Mean scores over {design(test)}" if test.n_splits else "Scores on a held-out set"
+    found: list[Block] = [
+        Headline(str(advice(shown)), explanation(shown)),
+        table([shown], title=title),
+    ]
+    if answer(test) == "undecided" and repeats_could_settle(test):
+        found.append(Paragraph("More repeats might settle it."))
+    if test.borderline:
+        found.append(Paragraph(borderline(confirm="ModelComparator checks such calls by itself")))
+    return found
+
+
+def answer(test: TTestResult, verdict: Verdict | None = None) -> str:
+    """Say what a test shows of A, in the one word that every part of a report uses.
+
+    A slice brings a `verdict` of its own, which allows for the number of slices.
+    """
+    verdict = verdict or test.verdict
+    if test.is_withheld:
+        return "no verdict"
+    if verdict == "inconclusive":
+        return "good enough" if test.a_not_worse else "undecided"
+    return {"a_better": "better", "b_better": "worse", "equivalent": "equivalent"}[verdict]
+
+
+def advice(shown: ShownTest) -> Advice:
+    """Say what to do with A, the candidate, and why."""
+    test, on, (a, b), (least, most) = shown.test, shown.on, shown.names, shown.lead
+    match answer(test):
+        case "no verdict":
+            return Advice("No verdict", "the answer was withheld, for the reason in its warning")
+        case "better":
+            chance = shown.percent(test.prob_a_better)
+            finding = f"{a} is better than {b}{on}{shown.by} (probability {chance})"
+            return Advice(f"Choose {a}", finding, a)
+        case "worse":
+            chance = shown.percent(test.prob_b_better)
+            finding = f"{a} is worse than {b}{on}{shown.by} (probability {chance})"
+            return Advice(f"Hold {a} back", finding, a)
+        case "equivalent":
+            how = f"to within {shown.rope} (probability {shown.percent(test.prob_equivalent)})"
+            if test.scale == test.mean_difference == 0:
+                how = "with the same scores"
+            return Advice("Choose either", f"{a} is equivalent to {b}{on}, {how}")
+        case "good enough":
+            finding = f"{a} is at most {shown.number(-least)} worse than {b}{on}, and may be better"
+            if least > 0:
+                finding = f"{a} is ahead of {b}{on}, if perhaps by less than {shown.rope}"
+            return Advice(f"{a} is good enough", finding, a)
+    if most < 0:
+        return Advice("Undecided", f"{a} is behind {b}{on}, if perhaps by less than {shown.rope}")
+    if test.b_not_worse:
+        best = shown.number(most)
+        return Advice("Undecided", f"{a} is at most {best} better than {b}{on}, and may be worse")
+    return Advice("Undecided", f"{a} may be better or worse than {b}{on}")
+
+
+def explanation(shown: ShownTest, n_rows: int | None = None) -> str:
+    """Say what is known of the difference and, if A is undecided, what is missing."""
+    test, (a, b), (least, most) = shown.test, shown.names, shown.lead
+    low, high = shown.number(abs(least)), shown.number(abs(most))
+    between = f"{low} and {high} better" if least >= 0 else f"{low} worse and {high} better"
+    if most < 0:
+        between = f"{high} and {low} worse"
+    sentences = []
+    if test.scale and not test.is_withheld:
+        interval = f"{level(test.confidence_level)} interval"
+        sentences.append(f"{a} is between {between} than {b}{shown.on} ({interval}).")
+    if answer(test) == "undecided":
+        sentences += _what_is_missing(shown, n_rows)
+    return " ".join([*sentences, *assumed_direction(shown)])
+
+
+def _what_is_missing(shown: ShownTest, n_rows: int | None) -> list[str]:
+    test, sentences = shown.test, []
+    if (chance := max(test.prob_a_better, test.prob_b_better)) > 0.5:
+        ahead = shown.names[test.prob_b_better > 0.5]
+        sentences.append(
+            f"The probability that {ahead} is better{shown.by} is {percent(chance)}, "
+            f"but a verdict takes {level((1 + test.confidence_level) / 2)}."
+        )
+    elif test.prob_equivalent > 0.5:
+        sentences.append(
+            f"Equivalence has probability {percent(test.prob_equivalent)}, but a verdict "
+            f"takes the whole interval within {shown.rope} of zero."
+        )
+    if (difference := detectable(test)) < shown.limit:
+        sentences.append(
+            f"These {f'{n_rows:,} rows' if n_rows else 'data'} would find a true difference of "
+            f"{shown.number(difference)} four times in five."
+        )
+    return sentences
+
+
+def assumed_direction(shown: ShownTest) -> list[str]:
+    """Bare scores do not tell their own."""
+    side = "higher" if shown.test.greater_is_better else "lower"
+    return [f"A {side} score counts as better."] if shown.metric == UNNAMED else []
+
+
+def repeats_could_settle(test: TTestResult) -> bool:
+    if test.method != "corrected" or not test.n_splits:
+        return False
+    # Endless repeats remove only the 1/n term of the variance.
+    ratio = test.test_train_ratio
+    floor = test.scale * math.sqrt(ratio / (ratio + 1 / test.n_splits))
+    half_width = float(ndtri((1 + test.confidence_level) / 2)) * floor
+    return abs(abs(test.mean_difference) - test.rope) > half_width
+
+
+def borderline(*, confirm: str, subject: str = "This") -> str:
+    return f"{subject} is a borderline call, as unstable models can give by chance; {confirm}."
+
+
+def design(test: TTestResult) -> str:
+    n_splits = test.n_splits or 0
+    if test.n_folds is None:
+        return f"{n_splits:,} splits with a test-to-train ratio of {test.test_train_ratio:.3g}"
+    return f"{counted(n_splits // test.n_folds, 'repeat')} of {test.n_folds} folds"
+
+
+def interval(shown: ShownTest) -> str:
+    return " to ".join(shown.number(end, signed=True) for end in shown.ends)
+
+
+def table(
+    shown_tests: Sequence[ShownTest],
+    *,
+    title: str,
+    deviations: Sequence[Sequence[float | None]] = (),
+    notes: Sequence[str] = (),
+) -> Table:
+    """Lay out one column for each metric, the main one first. `deviations` has a pair for each."""
+    first, (a, b) = shown_tests[0].test, shown_tests[0].names
+    captions = [a, b, "difference", f"{level(first.confidence_level)} interval", "answer"]
+    columns = map(_column, shown_tests, deviations or [(None, None)] * len(shown_tests))
+    legend = [f"Differences are {a} minus {b}.", *direction(shown_tests)]
+    if not first.is_withheld:
+        legend.append(_posterior(shown_tests[0]))
+    return Table(
+        title=title,
+        header=["", *(shown.metric for shown in shown_tests)],
+        rows=list(zip(captions, *columns, strict=True)),
+        note=" ".join([*legend, *notes]),
+        is_main=True,
+    )
+
+
+def _posterior(shown: ShownTest) -> str:
+    test, (a, b) = shown.test, shown.names
+    parts = [f"{a} is better{shown.by} with probability {shown.percent(test.prob_a_better)}"]
+    parts.append(f"{b} with {shown.percent(test.prob_b_better)}")
+    if test.rope or not test.scale:
+        parts.append(f"they are equivalent with {shown.percent(test.prob_equivalent)}")
+    sides = "two-sided"
+    if test.alternative != sides:
+        is_better = (test.alternative == "greater") == test.greater_is_better
+        sides = f"one-sided, for {a} {'better' if is_better else 'worse'}"
+    on = f"On {shown.metric}, " if shown.on else ""
+    return f"{on}{', '.join(parts[:-1])}, and {parts[-1]}; p-value {pvalue(test.pvalue)} ({sides})."
+
+
+def _column(shown: ShownTest, deviations: Sequence[float | None]) -> list[str]:
+    test = shown.test
+    return [
+        score(test.mean_a, deviations[0], test.scale),
+        score(test.mean_b, deviations[1], test.scale),
+        shown.number(test.mean_difference, signed=True),
+        interval(shown),
+        answer(test),
+    ]
+
+
+def score(mean: float, deviation: float | None, resolution: float) -> str:
+    if deviation is None:
+        return number(mean, resolution)
+    resolution = resolution or deviation
+    return f"{number(mean, resolution)} ± {number(deviation, resolution)}"
+
+
+def direction(shown_tests: Sequence[ShownTest]) -> list[str]:
+    """Say which way is better, wherever a reader could doubt it."""
+    losses = [shown.metric for shown in shown_tests if not shown.test.greater_is_better]
+    gains = [shown.test for shown in shown_tests if shown.test.greater_is_better]
+    notes = []
+    if losses:
+        notes.append(f"Lower is better on {', '.join(losses)}." if gains else "Lower is better.")
+    if any(min(test.mean_a, test.mean_b) < 0 for test in gains):
+        notes.append(f"{'Elsewhere higher' if losses else 'Higher'} is better, also below zero.")
+    return notes

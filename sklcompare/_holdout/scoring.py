@@ -1,0 +1,182 @@
+"""From the rows that a door has read to `ScoredRows`: what each metric takes, and the layout.
+
+This is where the bootstrap is drawn, and where the rows are looked at for dates, ids and mix-ups.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from functools import partial
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from .._decision.catalogue import Findings
+from .._input.dependence import Dates, date_ranks, find_dates, find_ids
+from .._input.frames import count_rows, take
+from .._input.scorers import UNNAMED, HeldOutMetric
+from .._metrics.bootstrap import Bootstrap, Resampled, Resampling, as_numbers
+from .._metrics.held_out import Order, stand_in_runs
+from .._metrics.table import known_of
+from .._metrics.units import Rows, Undefined, Units, consecutive
+from .._typing import Array
+from . import checks
+from .evidence import Origin, Sample
+from .held_out_set import HeldOutSet
+from .layout import Layout
+from .scored import MetricRows, ScoredRows, or_refuse
+
+N_PROBED = 20  # pairs of neighbouring rows of X, before all are compared
+
+
+def score_examples(
+    scores: Sequence[Array],
+    layout: Layout,
+    origin: Origin,
+    findings: Findings,
+    dates: Array | None = None,
+    ids: Mapping[str, Array] | None = None,
+) -> ScoredRows:
+    """`scores` holds those of each run. `dates` and `ids` are codes of any that no index shows."""
+    metric = MetricRows(truth=np.zeros(layout.n_rows, bool), outputs=tuple(scores))
+    return ScoredRows(
+        **_laid_out(layout, dates, ids),
+        origin=origin,
+        metrics={UNNAMED: metric},
+        findings=checks.of_layout(layout) | findings,
+        is_per_example=True,
+    )
+
+
+def score_outputs(held_out: HeldOutSet, origin: Origin, resampling: Resampling) -> ScoredRows:
+    """The models of `held_out` are the runs."""
+    truth, layout = held_out.truth, held_out.truth.layout
+    laid_out = _laid_out(layout)
+    # Every input is checked before any bootstrap, which may be slow, is drawn.
+    plans = {x.name: _plan(held_out, x, resampling, laid_out) for x in held_out.metrics}
+    signs = checks.signs_of(held_out)
+    metrics = {name: or_refuse(name, plan) for name, plan in plans.items()}
+
+    predicted, support = None, {}
+    if held_out.is_plain and held_out.predicts_labels:
+        codes, *outputs = held_out.label_codes
+        predicted = MetricRows(scorer_name="f1_macro", truth=codes, outputs=tuple(outputs))
+    elif held_out.is_plain and any(metric.target == "labels" for metric in held_out.metrics):
+        counts = np.bincount(truth.labels.codes).tolist()
+        support = dict(sorted(zip(truth.labels.values, counts, strict=True)))
+    order, main = laid_out["order"], next(iter(metrics.values()))
+    has_no_order = order.time_ordered is None and order.dates is None
+    if has_no_order and _is_built_from_counts(layout, main.truth):
+        laid_out["order"] = order._replace(time_ordered=False)
+    is_resampled = any(found.resampled for found in metrics.values())
+    return ScoredRows(
+        **laid_out,
+        origin=origin,
+        metrics=metrics,
+        findings=checks.of_layout(layout) | checks.of_truth(held_out),
+        signs=signs,
+        labels=truth.labels.values if predicted else (),
+        predicted=predicted,
+        support=support,
+        pos_label=truth.pos_label,
+        n_resamples=resampling.n_resamples if is_resampled else None,
+        seed=resampling.seed if is_resampled else None,
+    )
+
+
+def _plan(
+    held_out: HeldOutSet, metric: HeldOutMetric, resampling: Resampling, laid_out: Mapping[str, Any]
+) -> Callable[[], MetricRows]:
+    """Read what a metric takes, and return the rest of the work."""
+    name = metric.scorer_name
+    build = partial(MetricRows, scorer_name=name, uses_predict="predict" in metric.methods)
+    known = known_of(name)
+    is_closed = known.closed_form is not None and not held_out.is_multioutput
+    if is_closed and name == "average_precision":  # of several classes, it has no closed form here
+        is_closed = len(held_out.truth.labels.values) <= 2
+    if is_closed:
+        truth, *outputs = held_out.for_closed_form(metric, known.takes)
+        return partial(build, truth=truth, outputs=tuple(outputs))
+
+    (positions, *outputs), scorers = held_out.for_scorer(metric)
+    draw = Bootstrap(scorers, resampling, bool(laid_out["order"].time_ordered))
+    rows, units = Rows(positions, outputs), laid_out["units"]
+
+    def in_segment(members: Array) -> Resampled | None:
+        with suppress(Undefined):
+            return draw(rows.take(members), units.take(members), may_fail=True)
+        return None
+
+    def resample() -> MetricRows:
+        resampled = draw(rows, units), *map(in_segment, laid_out["members"])
+        truth = as_numbers(scorers[0].truth[positions]).astype(float)
+        if scorers[0].is_classification:
+            truth = np.unique(truth, return_inverse=True)[1]
+        misfits = (x.misfit(positions, output) for x, output in zip(scorers, outputs, strict=True))
+        return build(
+            truth=truth,
+            outputs=tuple(map(as_numbers, outputs)),
+            misfits=tuple(np.nan_to_num(x, posinf=0, neginf=0) for x in misfits),
+            resampled=resampled,
+        )
+
+    return resample
+
+
+def _laid_out(
+    layout: Layout, dates: Array | None = None, keys: Mapping[str, Array] | None = None
+) -> dict[str, Any]:
+    """Return the fields of `ScoredRows` that tell how the rows hang together."""
+    units, inputs = Units(layout.n_rows, layout.groups, layout.weights), layout.inputs
+    members = tuple(layout.segments.members()) if layout.segments else ()
+    cells = None
+    for column in layout.segments.columns if layout.segments else ():
+        codes = column.codes.astype(np.intp)
+        cells = codes if cells is None else consecutive(cells * len(column.values) + codes)
+    levels = [*find_ids(*inputs.values()), *(keys or {}).items()] if layout.groups is None else ()
+    ids = {name: consecutive(layout.keep(codes)) for name, codes in levels}
+    ids = {name: codes for name, codes in ids.items() if 0 < codes.max() < len(codes) - 1}
+    dates, are_sorted = _find_dates(layout, dates)
+    sample = Sample(
+        n_rows=layout.n_rows,
+        n_groups=None if layout.groups is None else units.count,
+        n_effective=units.effective_count,
+        is_weighted=layout.weights is not None,
+        time_ordered=bool(layout.time_ordered),
+        dates=None if dates is None else "sorted" if are_sorted else "unsorted",
+        ids={name: int(codes.max()) + 1 for name, codes in ids.items()},
+        segments=layout.segments.names if layout.segments else (),
+        segment_rows=tuple(map(len, members)),
+    )
+    order = Order(layout.time_ordered, dates, cells, tuple(ids.values()))
+    return {"sample": sample, "units": units, "order": order, "members": members}
+
+
+def _find_dates(layout: Layout, given: Array | None) -> tuple[Array | None, bool]:
+    """Return each row's date, and whether the rows, or else the groups, are in their order."""
+    groups = layout.groups
+    if layout.time_ordered is False:
+        return None, True
+    if groups is not None and (ranks := date_ranks(layout.group_ids)) is not None:
+        return ranks[groups], Dates("", ranks).are_sorted
+    found = find_dates(*layout.inputs.values(), features=layout.inputs.get("X"))
+    if not found and given is None:
+        return None, True
+    ranks = layout.keep(found.ranks if found else given)
+    in_order = ranks if groups is None else ranks[np.unique(groups, return_index=True)[1]]
+    return ranks, len(in_order) < 2 or Dates("", in_order).are_sorted
+
+
+def _is_built_from_counts(layout: Layout, truth: Array) -> bool:
+    """Tell whether each row of X stands, with its label, in one run of copies."""
+    X = layout.inputs.get("X")
+    if not (n_given := count_rows(X)) or sparse.issparse(X) or layout.n_rows < 2:
+        return False
+    rows = layout.keep(np.arange(n_given))
+    probed = np.random.default_rng(0).integers(len(rows) - 1, size=N_PROBED)
+    with suppress(TypeError, ValueError):  # a model may take rows that cannot be compared
+        first, second = (np.asarray(take(X, rows[probed + step])) for step in (0, 1))
+        if any(map(np.array_equal, first, second)):
+            table = np.asarray(take(X, rows)).reshape(len(rows), -1)
+            return stand_in_runs(np.column_stack([table, truth]))
+    return False

@@ -1,0 +1,231 @@
+"""Estimators and splitters: their kind, parts and seeds, and their names in words."""
+
+import inspect
+import numbers
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from sklearn.base import clone
+from sklearn.compose import ColumnTransformer
+from sklearn.frozen import FrozenEstimator
+from sklearn.pipeline import Pipeline
+from sklearn.utils import get_tags
+
+from .._text import listed, make_distinct, printable, without_addresses
+
+MAX_RECIPE, MAX_SETTINGS, MAX_DIFFERENCES = 3000, 8, 3
+UNSET = "deprecated"  # scikit-learn's default for a parameter that is on its way out
+SEARCH_PARAMETERS = {"estimator", "scoring", "refit", "error_score"}
+
+
+def check_estimators(estimators: Mapping[str, Any]) -> str | None:
+    """Refuse what cannot be compared. Return the task that their tags name, if any does."""
+    for name, estimator in estimators.items():
+        if isinstance(estimator, type):
+            raise TypeError(f"{name} is a class; pass an instance instead: {estimator.__name__}().")
+        if isinstance(estimator, FrozenEstimator):
+            raise ValueError(
+                f"{name} is a FrozenEstimator, which is never refitted and would be scored on "
+                "its own training rows. For fitted models, use compare_fitted or rank_fitted."
+            )
+        if not all(hasattr(estimator, method) for method in ("get_params", "fit")):
+            raise TypeError(
+                f"{name} must be a scikit-learn estimator, with get_params and fit; "
+                f"got {type(estimator).__name__}."
+            )
+    by_task = {get_tags(estimator).estimator_type: name for name, estimator in estimators.items()}
+    by_task.pop(None, None)
+    if len(by_task) > 1:
+        first, second, *_ = (f"{name} is {_with_article(task)}" for task, name in by_task.items())
+        raise ValueError(f"{first} and {second}; compare models of one kind.")
+    return next(iter(by_task), None)
+
+
+def _with_article(task: str) -> str:
+    return f"{'an' if task[0] in 'aeiou' else 'a'} {task.replace('_', ' ')}"
+
+
+def is_search(estimator: Any) -> bool:
+    """Tell a search over parameters, of any package, by what they all take."""
+    if not hasattr(estimator, "get_params"):
+        return False
+    return SEARCH_PARAMETERS.issubset(estimator.get_params(deep=False))
+
+
+def forget_fit(estimator: Any) -> None:
+    """Drop what an earlier `fit` learned, so that a `fit` that fails leaves no old answer."""
+    for name in [name for name in vars(estimator) if name.endswith("_")]:
+        delattr(estimator, name)
+
+
+def default_names(estimators: Sequence[Any]) -> list[str]:
+    finals = map(final_step, estimators)
+    names = [(final if isinstance(final, type) else type(final)).__name__ for final in finals]
+    return make_distinct(names, [f"({n + 1})" for n in range(len(names))])
+
+
+def final_step(estimator: Any) -> Any:
+    while isinstance(estimator, Pipeline) and estimator.steps:
+        estimator = estimator.steps[-1][1]
+    return estimator
+
+
+def parts(value: Any) -> Iterator[Any]:
+    """Yield every estimator and splitter inside a value, those in parameter grids too."""
+    if isinstance(value, float | int | str):  # most are, and a large search holds many
+        return
+    children: Any = ()
+    if isinstance(value, Mapping):
+        children = value.values()
+    elif isinstance(value, list | tuple):
+        children = value
+    elif isinstance(value, type):
+        return
+    elif hasattr(value, "get_params"):
+        yield value
+        if not isinstance(value, FrozenEstimator):
+            children = value.get_params(deep=False).values()
+    elif hasattr(value, "get_n_splits"):
+        yield value
+    for child in children:
+        yield from parts(child)
+
+
+def seeded_clone(estimator: Any, seed: int) -> Any:
+    """Clone an estimator or splitter, and seed every part of it that has no seed.
+
+    The k-th unseeded part of a class gets seed + k: the same forest is seeded alike in two
+    different pipelines, and two forests in one ensemble differently.
+    """
+    copy = clone(estimator, safe=False)
+    seen: Counter[type] = Counter()
+    for part in parts(copy):
+        if isinstance(part, FrozenEstimator):
+            continue
+        is_estimator = hasattr(part, "get_params")
+        options = part.get_params(deep=False) if is_estimator else vars(part)
+        if options.get("random_state", 0) is None:
+            own_seed = seed + seen[type(part)]
+            seen[type(part)] += 1
+            if is_estimator:
+                part.set_params(random_state=own_seed)
+            else:
+                part.random_state = own_seed
+    return copy
+
+
+def recipe(estimator: Any) -> str:
+    return printable(without_addresses(estimator), MAX_RECIPE)
+
+
+def in_words(value: Any) -> str:
+    """Name an estimator or a splitter, with its steps and the settings that are not defaults."""
+    if isinstance(value, Pipeline):
+        steps = [step for _, step in value.steps if not isinstance(step, str | None)]
+        return ", then ".join(map(in_words, steps))
+    settings = _settings(value)
+    parameters = inspect.signature(type(value).__init__).parameters
+    defaults = {name: _plain(parameter.default) for name, parameter in parameters.items()}
+    if isinstance(value, ColumnTransformer):
+        defaults["columns"] = None
+    changed = [
+        f"{name}={text}"
+        for name, setting in settings.items()
+        if (text := _plain(setting)) is not None and text != defaults.get(name, text)
+    ]
+    words = type(value).__name__
+    if changed:
+        words += f" with {listed(changed, MAX_SETTINGS)}"
+    if inner := list(dict.fromkeys(_class_names(list(settings.values())))):
+        words += f" (built on {listed(inner, MAX_SETTINGS)})"
+    return words
+
+
+def telling_names(names: Sequence[str], estimators: Sequence[Any]) -> list[str]:
+    """Replace default names that only a number tells apart by what differs."""
+    if list(names) != default_names(estimators):
+        return list(names)
+    finals = [type(final_step(estimator)) for estimator in estimators]
+    told = list(names)
+    for final in {final for final in finals if finals.count(final) > 1}:
+        places = [place for place, other in enumerate(finals) if other is final]
+        twins = [estimators[place] for place in places]
+        for place in places:
+            told[place] = _by_differences(estimators[place], twins)
+    return make_distinct(told, [f"({place + 1})" for place in range(len(told))])
+
+
+def _by_differences(estimator: Any, twins: Sequence[Any]) -> str:
+    final = type(final_step(estimator)).__name__
+    shared = Counter(_class_names(estimator))
+    for twin in twins:
+        shared &= Counter(_class_names(twin))
+    own_steps = list(Counter(_class_names(estimator)) - shared)
+    others = list(map(_all_settings, twins))
+    differing = [
+        (key[0].__name__, f"{key[1]}={text}")
+        for key, text in _all_settings(estimator).items()
+        if text != UNSET and any(other.get(key, text) != text for other in others)
+    ][:MAX_DIFFERENCES]
+    # A setting stands by its own step, but by the last one if that holds the step.
+    inside = set(_class_names(final_step(estimator)))
+    settings: dict[str, list[str]] = {step: [] for step in own_steps[:MAX_DIFFERENCES]}
+    for step, setting in differing:
+        settings.setdefault(final if step in inside else step, []).append(setting)
+    settings[final] = settings.pop(final, [])
+    return " + ".join(f"{x}({', '.join(own)})" if own else x for x, own in settings.items())
+
+
+def _class_names(value: Any) -> list[str]:
+    return [type(part).__name__ for part in parts(value) if not isinstance(part, Pipeline)]
+
+
+def _all_settings(estimator: Any) -> dict[tuple[type, str, int], str]:
+    """Return every part's plain settings, keyed alike wherever the part stands in a pipeline."""
+    found = {}
+    seen: Counter[type] = Counter()
+    for part in parts(estimator):
+        seen[type(part)] += 1
+        for name, setting in _settings(part).items():
+            if (text := _plain(setting)) is not None:
+                found[type(part), name, seen[type(part)]] = text
+    return found
+
+
+def _settings(value: Any) -> Mapping[str, Any]:
+    if isinstance(value, ColumnTransformer):
+        return _with_columns(value)
+    if hasattr(value, "get_params"):
+        return dict(value.get_params(deep=False))
+    # scikit-learn's repeated splitters keep their number of folds in cvargs.
+    return {**getattr(value, "cvargs", {}), **getattr(value, "__dict__", {})}
+
+
+def _with_columns(transformer: ColumnTransformer) -> dict[str, Any]:
+    """Part the steps from the columns that they take, which often are all that differs."""
+    settings = dict(transformer.get_params(deep=False))
+    kept = [entry[1:] for entry in settings.pop("transformers") if entry[1] != "drop"]
+    settings["steps"] = [step for step, _ in kept if not isinstance(step, str)]
+    if not any(callable(taken) or isinstance(taken, slice) for _, taken in kept):
+        columns = [x for _, taken in kept for x in np.ravel(np.array(taken, object)).tolist()]
+        if not any(isinstance(column, bool) for column in columns):
+            settings["columns"] = columns if len(columns) <= MAX_SETTINGS else len(columns)
+    return settings
+
+
+def _plain(value: Any) -> str | None:
+    """Return a setting's text, if it is short and means something to a reader."""
+    if isinstance(value, float | np.floating):
+        return str(float(f"{value:.4g}"))
+    if isinstance(value, str | numbers.Integral | np.bool_ | None):
+        return printable(value, 40)
+    if isinstance(value, list | tuple) and len(value) <= MAX_SETTINGS:
+        items = list(map(_plain, value))
+        return None if None in items else f"[{', '.join(map(str, items))}]"
+    if isinstance(value, Mapping) and len(value) <= MAX_SETTINGS:
+        pairs = [(_plain(key), _plain(item)) for key, item in value.items()]
+        if all(None not in pair for pair in pairs):
+            return f"{{{', '.join(f'{key}: {item}' for key, item in pairs)}}}"
+    return value.__name__ if inspect.isroutine(value) else None

@@ -1,0 +1,120 @@
+"""Rows in any container: how they are counted and taken, and what a pandas index says of them."""
+
+from collections.abc import Mapping
+from types import ModuleType
+from typing import Any
+
+import numpy as np
+from sklearn.utils import _safe_indexing  # public in spite of its name
+
+from .._typing import Array
+
+
+def has_index(data: Any) -> bool:
+    """Tell a pandas frame or Series, the only containers whose rows have labels."""
+    return hasattr(data, "iloc")
+
+
+def count_rows(data: Any) -> int | None:
+    """Return the length of anything that has rows, else None."""
+    if isinstance(data, type | ModuleType):
+        return None
+    if hasattr(data, "shape"):
+        return int(data.shape[0]) if data.shape else None
+    if hasattr(data, "__len__") and not isinstance(data, str | bytes | Mapping):
+        return len(data)
+    return None
+
+
+def take(data: Any, rows: Array) -> Any:
+    """Return some rows by position, in the same kind of container."""
+    if type(data).__module__.startswith("pyarrow"):  # which scikit-learn 1.6 cannot index
+        return data.take(rows)
+    return _safe_indexing(data, rows)
+
+
+def take_params(params: Mapping[str, Any], rows: Array, n_rows: int) -> dict[str, Any]:
+    """Slice the parameters that hold one entry a row, and pass the others on whole."""
+    return {
+        name: take(value, rows) if count_rows(value) == n_rows else value
+        for name, value in params.items()
+    }
+
+
+def labelled_like(given: Any, values: Array) -> Any:
+    """Give clean values the index and the names of the pandas input that they were read from."""
+    if not has_index(given) or given.ndim != values.ndim:
+        return values
+    naming = {"name": given.name} if given.ndim == 1 else {"columns": given.columns}
+    dtype = object if values.dtype.kind in "UO" else None
+    return type(given)(values, index=given.index, dtype=dtype, **naming)
+
+
+def unboxed(given: Any, values: Array) -> Any:
+    """Return a target as it was given, unless it holds numbers or flags as Python objects.
+
+    scikit-learn refuses those, so the clean `values` then stand in, in the same shape.
+    """
+    dtypes = np.ravel(getattr(given, "dtypes", getattr(given, "dtype", "object")))
+    if values.dtype.kind in "UO" or any(str(dtype) != "object" for dtype in dtypes):
+        return given
+    return labelled_like(given, values.reshape(np.shape(given)))
+
+
+def renumbered(data: Any) -> Any:
+    return data.reset_index(drop=True) if has_index(data) else data
+
+
+def check_same_order(**inputs: Any) -> None:
+    """Refuse pandas inputs that would pair up differently by position and by index.
+
+    Inputs of different lengths are left to the caller, who knows which must have the same.
+    """
+    distinct: dict[str, Any] = {}
+    for name, value in inputs.items():
+        if not has_index(value) or any(map(value.index.equals, distinct.values())):
+            continue
+        for earlier_name, earlier in distinct.items():
+            if len(earlier) == len(value.index):
+                _check_pairing(f"{earlier_name} and {name}", earlier, value.index)
+        distinct[name] = value.index
+
+
+def _check_pairing(names: str, first: Any, second: Any) -> None:
+    if first.nlevels != second.nlevels:
+        return
+    are_shared = first.isin(second), second.isin(first)
+    if (_is_default(first) or _is_default(second)) and not np.all(are_shared):
+        return
+    first_codes, second_codes = np.split(first.append(second).factorize()[0], 2)
+    if not np.any(are_shared, where=first_codes != second_codes):
+        return
+    if np.all(are_shared):
+        raise ValueError(
+            f"{names} hold the same index values in different orders, so it is ambiguous which "
+            "rows belong together. Align them with .loc or .reindex, or pass .to_numpy() to pair "
+            "them by position."
+        )
+    raise ValueError(
+        f"{names} have the same ids at different positions, and some ids that the other lacks. "
+        "Pair them with a.align(b, join='inner', axis=0), or pass .to_numpy() to pair them by "
+        "position."
+    )
+
+
+def _is_default(index: Any) -> bool:
+    """pandas' own row numbers are no ids."""
+    return index.dtype.kind in "iu" and np.array_equal(index, np.arange(len(index)))
+
+
+def row_labels(data: Any) -> list[Any]:
+    """Return the index of a pandas frame or Series; nothing else has row labels."""
+    return list(data.index) if has_index(data) else []
+
+
+def index_levels(data: Any) -> list[tuple[Any, Any]]:
+    """Return the name, or None, and the values of each level of a pandas index."""
+    if not has_index(data):
+        return []
+    index = data.index
+    return [(name, index.get_level_values(level)) for level, name in enumerate(index.names)]

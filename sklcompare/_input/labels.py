@@ -1,0 +1,268 @@
+"""Class labels and group ids, however they are held, as small integer codes."""
+
+import math
+import numbers
+import unicodedata
+from collections.abc import Iterable, Sequence, Set
+from dataclasses import dataclass
+from typing import Annotated, Any
+
+import numpy as np
+from scipy import sparse
+
+from .._storage.codecs import Numbers
+from .._text import listed
+from .._typing import Array, Label
+from ..exceptions import warn
+from .validation import as_vector, check_length, is_missing, refuse_flagged
+
+Time = np.datetime64 | np.timedelta64
+
+FEW_LABELS = 20  # so many distinct whole numbers are labels, however few the rows
+MAX_PADDED_TEXT = 100  # characters; numpy pads every text in an array to the longest
+
+
+@dataclass(frozen=True)
+class Encoded:
+    """An array held as its distinct values and each entry's position among them.
+
+    Values come in order of first appearance, so that the codes, and every random draw
+    that depends on them, stay the same however the values are spelled.
+    """
+
+    values: tuple[Any, ...]
+    codes: Annotated[Array, Numbers("u", ...)]
+
+    def _is_consistent(self) -> bool:
+        return bool(self.codes.max() < len(self.values) == len(set(self.values)))
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self.codes.shape
+
+    def decode(self) -> Array:
+        decoded: Array = label_array(self.values)[self.codes]
+        return decoded
+
+    def codes_in(self, values: Sequence[Any]) -> Array:
+        """Return the codes that the entries have in a longer list of values."""
+        if tuple(values[: len(self.values)]) == self.values:
+            return self.codes
+        position = {value: code for code, value in enumerate(values)}
+        table = np.array([position[value] for value in self.values], code_type(len(values)))
+        return table.take(self.codes)
+
+
+def label_array(values: Sequence[Any]) -> Array:
+    """Return distinct values as an array that changes none of them."""
+    if all(isinstance(value, int) and 0 <= value < 2**64 for value in values):
+        # numpy would make floats of small and very large integers together.
+        return np.array(values, np.uint64 if max(values) >= 2**63 else None)
+    is_long = any(isinstance(value, str) and len(value) > MAX_PADDED_TEXT for value in values)
+    if not is_long and all(isinstance(value, int | float | str | Time) for value in values):
+        return np.array(values)
+    return np.fromiter(values, dtype=object)
+
+
+def code_type(n_values: int) -> np.dtype[Any]:
+    return np.min_scalar_type(n_values)
+
+
+def encode(name: str, array: Array) -> Encoded:
+    """Encode an array of any shape, refusing missing values and mixed types."""
+    flat = array.ravel()
+    if array.dtype.kind in "fmM":
+        refuse_flagged(name, np.isnan(array), "missing (NaN)")
+    values, codes = _factorize(flat) if array.dtype.kind in "biufUmM" else _hash(name, flat)
+    codes = codes.reshape(array.shape)
+    if array.dtype.kind not in "biuU":
+        refuse_flagged(name, np.array([is_missing(value) for value in values])[codes])
+        values = [_plain(value) for value in values]
+        if len({isinstance(value, str) for value in values}) > 1:
+            text = next(value for value in values if isinstance(value, str))
+            other = next(value for value in values if not isinstance(value, str))
+            raise ValueError(
+                f"{name} mixes strings with other values, such as {text!r} and {other!r}. "
+                "Convert them to one type."
+            )
+    return Encoded(tuple(values), codes)
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, np.generic) and not isinstance(value, Time):
+        value = value.item()
+    return int(value) if isinstance(value, float) and value.is_integer() else value
+
+
+def _hash(name: str, flat: Array) -> tuple[list[Any], Array]:
+    items = flat.tolist()
+    try:
+        position = {value: code for code, value in enumerate(dict.fromkeys(items))}
+    except TypeError as error:
+        raise TypeError(f"{name} must hold one value in each entry: {error}.") from error
+    codes = np.fromiter(map(position.__getitem__, items), code_type(len(position)), len(items))
+    return list(position), codes
+
+
+def _factorize(flat: Array) -> tuple[list[Any], Array]:
+    slots, n_slots = _slots(flat)
+    # The first rows usually show every label, which saves a pass over the rest.
+    for n_seen in (min(1024, flat.size), flat.size):
+        first_row = np.full(n_slots, flat.size)
+        np.minimum.at(first_row, slots[:n_seen], np.arange(n_seen))
+        if first_row.max() < flat.size:
+            break
+    first_rows = np.sort(first_row[first_row < flat.size])
+    table = np.zeros(n_slots, code_type(len(first_rows)))
+    table[slots[first_rows]] = np.arange(len(first_rows))
+    distinct = flat[first_rows]
+    # tolist() would turn nanosecond dates into integers.
+    return list(distinct) if flat.dtype.kind in "mM" else distinct.tolist(), table.take(slots)
+
+
+def _slots(flat: Array) -> tuple[Array, int]:
+    """Give equal entries the same small integer, without sorting the entries."""
+    if flat.dtype.kind in "biu":
+        low, high = int(flat.min()), int(flat.max())
+        if high - low <= flat.size and high < 2**63:
+            slots = flat.astype(np.intp, copy=False)
+            return slots - low if low else slots, high - low + 1
+    known = np.unique(flat[:: flat.size // 256 + 1])
+    slots = np.searchsorted(known, flat)
+    missed = known.take(slots, mode="clip") != flat
+    if missed.any():
+        known = np.union1d(known, flat[missed])
+        slots = np.searchsorted(known, flat)
+    return slots, len(known)
+
+
+def encode_labels(name: str, array: Array) -> Encoded:
+    encoded = encode(name, array)
+    if array.dtype.kind in "mM":
+        return Encoded(tuple(map(str, encoded.values)), encoded.codes)
+    for value in encoded.values:
+        if isinstance(value, numbers.Real) and not isinstance(value, int):
+            raise ValueError(
+                f"{name} holds continuous values, such as {value:.6g}, where class labels "
+                "are needed. If they are probabilities or scores, threshold them first, or set "
+                "scoring to a metric of those, such as 'roc_auc'."
+            )
+        if not isinstance(value, Label):
+            raise TypeError(f"{name} must hold ints, strings or bools; found {value!r}.")
+    return encoded
+
+
+def has_fractions(array: Any) -> bool:
+    """Tell whether an unchecked array holds any number that is not whole."""
+    entries = array.data if sparse.issparse(array) else array
+    if entries.dtype.kind == "O":
+        entries = np.array([value for value in entries.flat if isinstance(value, float)])
+    return entries.dtype.kind == "f" and bool((np.floor(entries) < entries).any())
+
+
+def seem_labels(target: Any) -> bool:
+    """Tell labels from counts by the target alone: counts take many values, and labels few."""
+    if has_fractions(target):
+        return False
+    if target.ndim > 1:
+        return bool(isinstance(target[0, 0], str) or (target.min() >= 0 and target.max() <= 1))
+    values = encode("y", target).values
+    return isinstance(values[0], str) or len(values) <= max(FEW_LABELS, math.sqrt(len(target)))
+
+
+def encode_groups(groups: Any, n_rows: int) -> Encoded:
+    encoded = encode("groups", as_vector("groups", groups))
+    check_length("groups", len(encoded.codes), "the labels", n_rows)
+    return encoded
+
+
+def join_labels(
+    truth: Sequence[Label],
+    predicted: Iterable[Label],
+    intended: Sequence[Label] = (),
+    advice: str = "Clean them.",
+) -> tuple[Label, ...]:
+    """Extend the true labels with those that only the predictions hold."""
+    known = set(truth)
+    extra = [label for label in dict.fromkeys(predicted) if label not in known]
+    spellings = {_fold(label): label for label in truth} if extra else {}
+    for label in extra:
+        if isinstance(label, str) != isinstance(truth[0], str):
+            raise ValueError(
+                f"The true labels and the predictions mix strings and numbers, such as "
+                f"{truth[0]!r} and {label!r}, so they never match. Convert them to one type."
+            )
+        twin = spellings.get(_fold(label))
+        if twin is not None and not (label in intended and twin in intended):
+            raise ValueError(
+                f"The predictions hold {label!r} where the true labels hold {twin!r}. "
+                f"{_NEAR_MISS} {advice}"
+            )
+    return (*truth, *sorted(extra))
+
+
+def similar_spellings(values: Sequence[Any]) -> tuple[str, str] | None:
+    """Find two distinct values that differ only in case, surrounding spaces or Unicode form."""
+    if not values or not isinstance(values[0], str):
+        return None
+    spellings: dict[Any, str] = {}
+    for value in values:
+        if (twin := spellings.setdefault(_fold(value), value)) != value:
+            return twin, value
+    return None
+
+
+def warn_of_near_misses(name: str, values: Sequence[Any]) -> None:
+    """For a bare test, which keeps no diagnostics."""
+    if twins := similar_spellings(values):
+        warn(
+            f"{name} holds both {twins[0]!r} and {twins[1]!r}, which are kept apart. {_NEAR_MISS} "
+            "[similar_spellings]"
+        )
+
+
+_NEAR_MISS = "They differ only in letter case, surrounding spaces or Unicode form."
+
+
+def _fold(label: Any) -> Any:
+    if isinstance(label, str):
+        return unicodedata.normalize("NFC", label).strip().casefold()
+    return label
+
+
+def check_label_list(name: str, labels: Any) -> tuple[Label, ...] | None:
+    if labels is None:
+        return None
+    if isinstance(labels, Set):
+        labels = sorted(labels)
+    encoded = encode_labels(name, as_vector(name, labels))
+    if len(encoded.values) < len(encoded.codes):
+        raise ValueError(f"{name} lists a label twice: {encoded.decode().tolist()}.")
+    return encoded.values
+
+
+def check_pos_label(pos_label: Any, name: str, labels: Sequence[Label]) -> Label | None:
+    """Return `pos_label` as the `labels` of the argument `name` spell it."""
+    if pos_label is None:
+        return None
+    given: Label = encode_labels("pos_label", as_vector("pos_label", [pos_label])).values[0]
+    if given in labels:
+        return labels[labels.index(given)]
+    # A set with one true label may lack the positive one.
+    if len(labels) > 1 or isinstance(given, str) != isinstance(labels[0], str):
+        raise ValueError(
+            f"pos_label={given!r} occurs nowhere in {name}, whose labels are "
+            f"{listed(list(map(repr, sorted(labels))))}."
+        )
+    return given
+
+
+def check_labels_occur(name: str, wanted: Sequence[Label], present: Iterable[Label]) -> None:
+    known = set(present)
+    for label in wanted:
+        if label not in known:
+            examples = listed(list(map(repr, sorted(known))), 10)
+            raise ValueError(
+                f"{name} holds {label!r}, which occurs nowhere in the data. "
+                f"The labels there are {examples}."
+            )

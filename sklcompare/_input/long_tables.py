@@ -1,0 +1,301 @@
+"""Long tables, which have a row for each score, read by the names of their columns."""
+
+import re
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from .._text import counted, listed, quoted
+from .._typing import Array
+from .frames import index_levels
+from .tables import TIME_HEADING, as_words, is_metric, is_total, list_columns, read_score_columns
+from .validation import (
+    as_floats,
+    as_vector,
+    check_length,
+    check_model_names,
+    is_missing,
+    refuse_flagged,
+)
+
+MAX_SPARSE_CELLS = 10**7  # beyond this, a tenth of the wide table must be filled
+# The heading of a column that tells which metric a row holds.
+METRICS_HEADING = re.compile(r"\W*(metric|measure|scorer|scoring)s?([\W_]*name)?", re.IGNORECASE)
+
+TRAINING = re.compile(r"train(ing)?\b")
+
+
+@dataclass(frozen=True, kw_only=True)
+class LongTable:
+    """A long table made wide. Its units are the examples, the splits or the data sets."""
+
+    names: tuple[str, ...]  # of the models, sorted
+    units: tuple[Any, ...]  # sorted; tuples where several columns name them
+    run_models: Array  # (n_runs,): the model of each run. Without `run`, each has one
+    scores: Array  # (n_runs, n_units): the mean of each cell's rows; NaN if any is missing
+    counts: Array  # (n_runs, n_units): the rows in each cell
+    is_missing: Array  # (n_runs, n_units): cells with no row or a missing score, even if filled
+    deviations: Array | None  # (n_runs, n_units) over a cell's rows; None if no cell has several
+    unit: str  # the argument that names the units
+    columns: Mapping[Any, Any]
+    row_cells: Array  # (n_rows,): positions in the flattened `scores`
+    row_scores: Array  # (n_rows,)
+
+    def refuse_missing(self, advice: str) -> None:
+        """Refuse models that lack a unit, with their counts and the first units lacking."""
+        lacking = []
+        for model in np.unique(self.run_models[self.is_missing.any(axis=1)]):
+            units = np.flatnonzero(self.is_missing[self.run_models == model].any(axis=0))
+            first = ", ".join(quoted(self.units[unit]) for unit in units[:3])
+            more = ", ..." if len(units) > 3 else ""
+            lacking.append(f"{quoted(self.names[model])} lacks {len(units):,} ({first}{more})")
+        if lacking:
+            raise ValueError(
+                f"Every model needs a score on each of the {counted(len(self.units), self.unit)}, "
+                f"but {listed(lacking)}. {advice}"
+            )
+
+    def per_unit(self, argument: str, heading: Any) -> list[Any]:
+        """Read a column that describes the units, with None where no row of one has a value."""
+        values, codes = _sorted_codes(heading, _column(self.columns, argument, heading))
+        unit_codes, row_units = np.full(len(self.units), -1), self.row_cells % len(self.units)
+        np.maximum.at(unit_codes, row_units, codes)
+        if (conflicts := (codes >= 0) & (codes != unit_codes[row_units])).any():
+            unit = row_units[conflicts].min()
+            found = [values[code] for code in np.unique(codes[row_units == unit]) if code >= 0]
+            raise ValueError(
+                f"{argument}={heading!r} must have one value for each {self.unit}, but "
+                f"{quoted(self.units[unit])} has {listed(list(map(quoted, found)), 3)}. If those "
+                f"are different {self.unit}s, give {self.unit} a list of both columns."
+            )
+        return [values[code] if code >= 0 else None for code in unit_codes.tolist()]
+
+    def listed_order(self) -> Array | None:
+        """Return the units in the order of the table's rows, if that is the same in every run."""
+        first_rows, is_present = np.full_like(self.counts, len(self.row_cells)), self.counts > 0
+        np.minimum.at(first_rows.ravel(), self.row_cells, np.arange(len(self.row_cells)))
+        fullest = is_present.sum(axis=1).argmax()
+        order = np.argsort(first_rows[fullest], kind="stable")
+        for rows, has_row in zip(first_rows, is_present & is_present[fullest], strict=True):
+            if (np.diff(rows[order][has_row[order]]) < 0).any():
+                return None
+        return order
+
+    @cached_property
+    def repeat_labels(self) -> list[tuple[Any, list[Any], Array]]:
+        """The heading, values and codes of each column that tells a cell's rows apart."""
+        most, found = int(self.counts.max()), []
+        for heading, column in self.columns.items() if most > 1 else ():
+            with suppress(TypeError, NotImplementedError):  # it holds lists, say
+                values, codes = _factorize(column)
+                is_few = most <= len(values) <= most * len(self.run_models) + 1
+                if is_few and len(np.unique(self.row_cells * len(values) + codes)) == len(codes):
+                    found.append((heading, values, codes))
+        return found
+
+
+def read_long_table(
+    table: Any, unit: str, *, run: Any = None, fill: float | None = None, **headings: Any
+) -> LongTable:
+    """Widen a table so that the order of its rows changes nothing.
+
+    `headings` are the user's `model`, `score` and the argument called `unit`. All but `score`
+    may be lists of columns. `fill` stands in for each missing score, and for a cell with no row.
+    """
+    levels = {heading: level for heading, level in index_levels(table) if heading is not None}
+    columns = levels | read_score_columns("scores", table)
+    _check_headings(columns, headings if run is None else headings | {"run": run})
+    values = _read_scores(headings["score"], _column(columns, "score", headings["score"]))
+    models, row_models = _read_keys(columns, "model", headings["model"], len(values))
+    units, row_units = _read_keys(columns, unit, headings[unit], len(values))
+    names = [", ".join(map(str, key)) if isinstance(key, tuple) else key for key in models]
+    run_models, row_runs = np.arange(len(models)), row_models
+    if run is not None:
+        runs, codes = _read_keys(columns, "run", run, len(values))
+        pairs, row_runs = np.unique(row_models * len(runs) + codes, return_inverse=True)
+        run_models = pairs // len(runs)
+
+    shape = len(run_models), len(units)
+    unpaired = (
+        f"The models in {headings['model']!r} share hardly any {unit}s in {headings[unit]!r}, so "
+        f"their scores cannot be paired. Name the column that identifies each {unit} for them all."
+    )
+    if shape[0] * shape[1] > max(MAX_SPARSE_CELLS, 10 * len(values)):
+        raise ValueError(unpaired)
+    cells = row_runs * len(units) + row_units
+    counts = np.bincount(cells, minlength=shape[0] * shape[1])
+    if np.count_nonzero(counts) == len(units) and len(models) > 1:
+        raise ValueError(unpaired)
+
+    is_absent = counts == 0
+    if is_absent.any():
+        is_present = ~is_absent.reshape(shape)
+        _refuse_respellings(headings["model"], [models[model] for model in run_models], is_present)
+        _refuse_respellings(headings[unit], units, is_present.T)
+    is_absent[cells[np.isnan(values)]] = True
+    if fill is not None:
+        values = np.where(np.isnan(values), fill, values)
+    means, deviations = _average(cells, values, counts)
+    means[counts == 0] = np.nan if fill is None else fill
+    scores = means.reshape(shape)
+    _refuse_totals(units, scores)
+    long = LongTable(
+        names=check_model_names(f"The column {headings['model']!r}", names),
+        units=tuple(units),
+        run_models=run_models,
+        scores=scores.astype(values.dtype, copy=False),  # its type tells how it was rounded
+        counts=counts.reshape(shape),
+        is_missing=is_absent.reshape(shape),
+        deviations=None if deviations is None else deviations.reshape(shape),
+        unit=unit,
+        columns=columns,
+        row_cells=cells,
+        row_scores=values,
+    )
+    _refuse_several_metrics(long)
+    return long
+
+
+def _check_headings(columns: Mapping[Any, Any], headings: Mapping[str, Any]) -> None:
+    if absent := [argument for argument, heading in headings.items() if heading is None]:
+        raise ValueError(f"A long table also needs {listed(absent)}. {list_columns(columns)}")
+    named = [x for heading in headings.values() for x in as_list(heading) if isinstance(x, str)]
+    if len(set(named)) < len(named):
+        raise ValueError(f"{listed(list(headings))} must name different columns; got {named}.")
+
+
+def as_list(heading: Any) -> list[Any]:
+    return heading if isinstance(heading, list) and heading else [heading]
+
+
+def _column(columns: Mapping[Any, Any], argument: str, heading: Any) -> Any:
+    if not isinstance(heading, str | int | tuple):
+        raise TypeError(f"{argument} takes the name of a column; got {type(heading).__name__}.")
+    if heading not in columns:
+        raise ValueError(f"{argument}={heading!r} is not in the table. {list_columns(columns)}")
+    return columns[heading]
+
+
+def _read_scores(heading: Any, column: Any) -> Array:
+    name = f"The column {heading!r}"
+    values = as_floats(name, as_vector(name, column))
+    refuse_flagged(name, np.isinf(values), "infinite")
+    return values
+
+
+def _read_keys(
+    columns: Mapping[Any, Any], argument: str, headings: Any, n_rows: int
+) -> tuple[list[Any], Array]:
+    """Return the sorted distinct keys that these columns make, and each row's among them."""
+    parts = []
+    for heading in as_list(headings):
+        values, codes = _sorted_codes(heading, _column(columns, argument, heading))
+        check_length(f"the column {heading!r}", len(codes), "The scores", n_rows)
+        if argument == "run" and (codes < 0).any():  # a deterministic baseline has no seed
+            values, codes = [None, *values], codes + 1
+        refuse_flagged(f"The column {heading!r}", codes < 0)
+        parts.append((values, codes))
+    if len(parts) == 1:
+        return parts[0]
+    row_keys = np.zeros(n_rows, dtype=np.intp)
+    for values, codes in parts:
+        joined = row_keys * len(values) + codes
+        _, rows, row_keys = np.unique(joined, return_index=True, return_inverse=True)
+    levels = ([values[code] for code in codes[rows].tolist()] for values, codes in parts)
+    return list(zip(*levels, strict=True)), row_keys
+
+
+def _sorted_codes(heading: Any, column: Any) -> tuple[list[Any], Array]:
+    """Return a column's sorted distinct values, and each row's among them, or -1 if missing."""
+    values, codes = _factorize(column)
+    known = [place for place, value in enumerate(values) if not is_missing(value)]
+    try:
+        known.sort(key=values.__getitem__)
+    except TypeError as error:
+        kinds = {type(values[place]): quoted(values[place]) for place in known}
+        raise ValueError(
+            f"The column {heading!r} mixes kinds of values, such as "
+            f"{listed(list(kinds.values()))}. Convert them to one type."
+        ) from error
+    positions = np.full(len(values), -1)
+    positions[known] = np.arange(len(known))
+    return [values[place] for place in known], positions[codes]
+
+
+def _factorize(column: Any) -> tuple[list[Any], Array]:
+    """Let a column's own library do it, which makes no Python object for each row."""
+    if hasattr(column, "factorize"):  # pandas
+        codes, distinct = column.factorize(use_na_sentinel=False)
+        return distinct.tolist(), codes
+    if hasattr(column, "replace_strict"):  # polars
+        distinct = column.unique()
+        codes = column.replace_strict(distinct, np.arange(len(distinct)))
+        return distinct.to_list(), codes.to_numpy()
+    if hasattr(column, "dictionary_encode"):  # Arrow, whose own dictionaries may hold unused values
+        plain = column.cast(getattr(column.type, "value_type", column.type))
+        encoded = plain.dictionary_encode(null_encoding="encode")
+        encoded = encoded.combine_chunks() if hasattr(encoded, "chunks") else encoded
+        return encoded.dictionary.to_pylist(), encoded.indices.to_numpy()
+    cells = as_vector("A column of scores", column).tolist()
+    positions = {cell: place for place, cell in enumerate(dict.fromkeys(cells))}
+    return list(positions), np.fromiter(map(positions.__getitem__, cells), np.intp, len(cells))
+
+
+def _average(cells: Array, values: Array, counts: Array) -> tuple[Array, Array | None]:
+    """Return each cell's mean and, if any has several rows, its standard deviation."""
+    if counts.max() == 1:
+        return np.bincount(cells, values, len(counts)), None
+    # Adding from the smallest up rounds alike in any order of the rows.
+    order = values.argsort()
+    cells, values = cells[order], values[order]
+    means = np.bincount(cells, values, len(counts)) / np.maximum(counts, 1)
+    squares = np.bincount(cells, (values - means[cells]) ** 2, len(counts))
+    return means, np.sqrt(squares / np.where(counts > 1, counts - 1, np.nan))
+
+
+def _refuse_several_metrics(long: LongTable) -> None:
+    """Refuse to average over metrics, or over the scores on training rows and on test rows."""
+    for heading, column in long.columns.items() if long.counts.max() > 1 else ():
+        if METRICS_HEADING.fullmatch(str(heading)):
+            _refuse_average(heading, _factorize(column)[0])
+    for heading, values, _ in long.repeat_labels:
+        words = list(map(as_words, values))
+        if any(is_metric(x) or TIME_HEADING.fullmatch(x) or TRAINING.match(x) for x in words):
+            _refuse_average(heading, values)
+
+
+def _refuse_average(heading: Any, values: list[Any]) -> None:
+    if len(texts := sorted(quoted(value) for value in values if isinstance(value, str))) > 1:
+        raise ValueError(
+            f"The column {heading!r} holds {listed(texts, 3)}, whose scores would be averaged "
+            "together. Keep the rows of one of them."
+        )
+
+
+def _refuse_respellings(heading: Any, keys: list[Any], is_present: Array) -> None:
+    """Refuse "Iris" and "iris " if each has rows only where the other has none."""
+    first_places: dict[str, int] = {}
+    for place, key in enumerate(keys):
+        twin = first_places.setdefault(" ".join(str(key).casefold().split()), place)
+        if keys[twin] != key and not (is_present[twin] & is_present[place]).any():
+            raise ValueError(
+                f"The column {heading!r} holds both {quoted(keys[twin])} and {quoted(key)}, which "
+                "differ only in letter case or spaces. Spell them alike."
+            )
+
+
+def _refuse_totals(units: list[Any], scores: Array) -> None:
+    """An example may be called "all" or "mean", so its scores must bear the name out."""
+    for place in [place for place, unit in enumerate(units) if is_total(unit) and len(units) > 2]:
+        others = np.ma.masked_invalid(np.delete(scores, place, axis=1))
+        gaps = abs(scores[:, place] - others.mean(axis=1))
+        is_sum = np.isclose(scores[:, place], others.sum(axis=1).filled(np.nan), rtol=0.01)
+        if np.mean((gaps < 0.1 * others.std(axis=1)).filled(False) | is_sum) > 0.5:
+            raise ValueError(
+                f"scores has rows that sum up the others, labelled {units[place]!r}, which would "
+                "be tested as if they were scores. Drop them."
+            )

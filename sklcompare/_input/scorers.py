@@ -1,0 +1,294 @@
+"""Scorers: reading the `scoring` argument, and what each scorer asks of a model.
+
+Scorers have no public way to tell what they need, so this file alone reads their private
+attributes.
+"""
+
+import difflib
+import inspect
+from collections.abc import Callable, Mapping, Set
+from copy import copy
+from dataclasses import dataclass, field, replace
+from functools import partial, update_wrapper
+from typing import Any, Literal, NamedTuple, TypeAlias
+
+import numpy as np
+from sklearn.metrics import (
+    check_scoring,
+    class_likelihood_ratios,
+    get_scorer,
+    get_scorer_names,
+    make_scorer,
+    max_error,
+)
+from sklearn.utils.multiclass import type_of_target
+
+from .._typing import Label
+
+PREDICTION_METHODS = ("predict", "predict_proba", "predict_log_proba", "decision_function")
+
+UNNAMED = "score"  # the name of a metric that was given none
+LIKELIHOOD_RATIOS = (
+    "positive_likelihood_ratio",
+    "negative_likelihood_ratio",  # the function of the next
+    "neg_negative_likelihood_ratio",
+)
+
+TargetKind: TypeAlias = Literal["labels", "numbers"]
+Scorer: TypeAlias = Callable[..., Any]  # of (estimator, X, y)
+
+_SKLEARN_SCORER = type(get_scorer("accuracy"))
+
+
+def check_metrics(scoring: Any, classification: bool) -> dict[str, Any]:
+    """Return {metric: scorer name or callable}, the main metric first."""
+    if scoring is None:
+        scoring = "accuracy" if classification else "r2"
+    if isinstance(scoring, Set):
+        raise TypeError(
+            "scoring is a set, which has no first metric to give the verdict. Pass a list."
+        )
+    if isinstance(scoring, str):
+        scoring = [scoring]
+    if callable(scoring):
+        metrics = {UNNAMED: scoring}
+    elif isinstance(scoring, Mapping):
+        metrics = dict(scoring)
+    elif isinstance(scoring, list | tuple) and all(isinstance(name, str) for name in scoring):
+        metrics = {name: name for name in scoring}
+        if len(metrics) < len(scoring):
+            raise ValueError(f"scoring lists a metric twice: {scoring}.")
+    else:
+        raise TypeError(
+            "scoring must be a scorer's name, a callable, a list of names or a dict of "
+            f"named scorers; got {scoring!r}."
+        )
+    if not metrics or not all(isinstance(metric, str) for metric in metrics):
+        raise ValueError(f"scoring must hold at least one metric, named by a string: {scoring}.")
+    known = get_scorer_names()
+    for scorer in metrics.values():
+        if not callable(scorer) and scorer not in known:
+            close = difflib.get_close_matches(str(scorer), known, 1)
+            raise ValueError(
+                f"scoring holds the unknown metric {scorer!r}. "
+                + (f"Did you mean {close[0]!r}? " if close else "")
+                + "sklearn.metrics.get_scorer_names() lists them all."
+            )
+    return metrics
+
+
+def usual_metric(target: Any, *, classification: bool) -> str | None:
+    """Return the default metric of a task, or None if it cannot score this target."""
+    if target.ndim > 2 or target.dtype.names:  # such as survival times with their events
+        return None
+    if not classification:
+        return "r2"
+    is_scored = target.ndim == 1 or type_of_target(target) == "multilabel-indicator"
+    return "accuracy" if is_scored else None
+
+
+def make_scorers(metrics: Mapping[str, Any]) -> dict[str, Any]:
+    return {metric: check_scoring(scoring=scorer) for metric, scorer in metrics.items()}
+
+
+def is_sklearn_scorer(scorer: Any) -> bool:
+    return isinstance(scorer, _SKLEARN_SCORER)
+
+
+class ScorerParts(NamedTuple):
+    function: Callable[..., Any]  # inside make_scorer and any partial
+    keywords: dict[str, Any]  # those that make_scorer and the partials hold for it
+    parameters: Mapping[str, inspect.Parameter]
+    methods: tuple[str, ...]  # the prediction methods that it can use; none for a plain function
+
+    @property
+    def module(self) -> str:
+        return getattr(self.function, "__module__", None) or ""
+
+    @property
+    def is_from_sklearn(self) -> bool:
+        return bool(self.methods) and self.module.startswith("sklearn.")
+
+    def accepts(self, keyword: str) -> bool:
+        kinds = [parameter.kind for parameter in self.parameters.values()]
+        return keyword in self.parameters or inspect.Parameter.VAR_KEYWORD in kinds
+
+
+def parts_of(scorer: Any) -> ScorerParts:
+    function, keywords, methods = scorer, {}, ()
+    if is_sklearn_scorer(scorer):
+        function, keywords, methods = scorer._score_func, scorer._kwargs, scorer._response_method
+    while isinstance(function, partial):
+        keywords = function.keywords | keywords
+        function = function.func
+    parameters = inspect.signature(function).parameters
+    return ScorerParts(
+        function, keywords, parameters, (methods,) if isinstance(methods, str) else tuple(methods)
+    )
+
+
+@dataclass(frozen=True)
+class Handling:
+    """What a scorer needs beyond its rows of X and y, as a `Probe` found out."""
+
+    row_keywords: Mapping[str, Any] = field(default_factory=dict)  # that have a value for each row
+    # Set only where the scorer would otherwise fail, or pair the wrong rows.
+    takes_array: bool = False  # y as a flat array, in place of the user's container
+    prediction_ndim: int | None = None  # 1 for flat predictions, and 2 for a column
+
+
+def handling_of(scorer: Any) -> Handling:
+    return getattr(scorer, "sklcompare_handling", Handling())
+
+
+def with_keywords(scorer: Any, **keywords: Any) -> Any:
+    """Return a copy of a scorer that gives its function these keywords."""
+    if is_sklearn_scorer(scorer):
+        changed = copy(scorer)
+        changed._kwargs = scorer._kwargs | keywords
+        return changed
+    changed = partial(scorer, **keywords)
+    vars(changed)["sklcompare_handling"] = handling_of(scorer)
+    return changed
+
+
+def with_handling(scorer: Any, **changes: Any) -> Any:
+    """Return a copy of a scorer that `score_rows` handles so. It is still a scorer of its kind."""
+    changed = with_keywords(scorer)
+    changed.sklcompare_handling = replace(handling_of(scorer), **changes)
+    return changed
+
+
+def with_scores_of(scorer: Any, label: Label, *, as_flags: bool) -> Any:
+    """Return a scorer whose function, which lacks `pos_label`, gets the scores of `label`.
+
+    With `as_flags`, it also gets 1 for that label and 0 for the other, true or predicted.
+    """
+    changed = with_keywords(scorer, pos_label=label)
+    takes_labels = "predict" in parts_of(scorer).methods
+    changed._score_func = _WithoutPosLabel(scorer._score_func, as_flags, takes_labels)
+    return changed
+
+
+class _WithoutPosLabel:
+    """scikit-learn picks the column by the keyword `pos_label`, and then passes it on."""
+
+    def __init__(self, function: Callable[..., Any], as_flags: bool, takes_labels: bool) -> None:
+        update_wrapper(self, function, updated=())
+        self.function, self.as_flags, self.takes_labels = function, as_flags, takes_labels
+
+    def __call__(self, y_true: Any, output: Any, *, pos_label: Label, **keywords: Any) -> Any:
+        if self.as_flags:
+            y_true = (np.asarray(y_true) == pos_label).astype(int)
+            if self.takes_labels:
+                output = (np.asarray(output) == pos_label).astype(int)
+        return self.function(y_true, output, **keywords)
+
+
+@dataclass(frozen=True, kw_only=True)
+class HeldOutMetric:
+    name: str
+    scorer_name: str | None  # scikit-learn's, unless the scorer is the user's own
+    scorer: Scorer
+    methods: tuple[str, ...]  # the prediction methods that it can use, the best first
+    target: TargetKind | None  # None for a user's own function of `predict` or of a model
+    is_default: bool = False  # whether the user chose no metric
+
+    @property
+    def takes_model(self) -> bool:
+        """Whether it is a plain ``scorer(estimator, X, y)``."""
+        return not is_sklearn_scorer(self.scorer)
+
+
+def read_metrics(
+    scoring: Any, classification: bool, *, has_models: bool = False
+) -> list[HeldOutMetric]:
+    """Return the metrics, the main one first. `classification` decides only the default."""
+    if isinstance(scoring, list | tuple) and any(map(callable, scoring)):
+        names = [_function_name(given) if callable(given) else given for given in scoring]
+        if len(set(names)) < len(names):
+            raise ValueError(f"scoring holds {names}; give them different names in a dict.")
+        scoring = dict(zip(names, scoring, strict=True))
+    metrics = []
+    for name, given in check_metrics(scoring, classification).items():
+        scorer = get_scorer(given) if isinstance(given, str) else given
+        parts = parts_of(scorer)
+        if not parts.methods:
+            _check_plain_function(scorer, has_models)
+        metrics.append(
+            HeldOutMetric(
+                name=name,
+                scorer_name=given if isinstance(given, str) else None,
+                scorer=scorer,
+                methods=parts.methods or ("predict",),
+                target=target_of(parts),
+                is_default=scoring is None,
+            )
+        )
+    return metrics
+
+
+def weighted_scorer(metric: HeldOutMetric) -> Any:
+    """Return a scorer that takes positive weights, which some of scikit-learn's names do not."""
+    parts = parts_of(metric.scorer)
+    if parts.keywords.get("sample_weight") is not None:
+        raise ValueError(
+            f"{metric.name} holds its own sample_weight, which the call's would replace. Give "
+            "the weights once."
+        )
+    if parts.accepts("sample_weight"):
+        return metric.scorer
+    if metric.scorer_name == "neg_max_error":
+        return make_scorer(lambda y, predicted, sample_weight=None: -max_error(y, predicted))
+    if metric.scorer_name in LIKELIHOOD_RATIOS:
+        is_positive = metric.scorer_name == "positive_likelihood_ratio"
+        return make_scorer(
+            _likelihood_ratio, greater_is_better=is_positive, of_positives=is_positive
+        )
+    raise ValueError(
+        f"{metric.name} cannot weight its rows: its function has no sample_weight parameter. "
+        "Leave out sample_weight, or choose another metric."
+    )
+
+
+def _likelihood_ratio(
+    y: Any, predicted: Any, *, of_positives: bool, pos_label: Label = 1, sample_weight: Any = None
+) -> float:
+    if len(np.unique(y)) > 2:
+        raise ValueError("A likelihood ratio needs two classes.")
+    positive, negative = class_likelihood_ratios(
+        y == pos_label, predicted == pos_label, sample_weight=sample_weight
+    )
+    return float(positive if of_positives else negative)
+
+
+def _function_name(scorer: Scorer) -> str:
+    return getattr(parts_of(scorer).function, "__name__", UNNAMED)
+
+
+def _check_plain_function(function: Scorer, has_models: bool) -> None:
+    parameters = inspect.signature(function).parameters.values()
+    positional = [p.name for p in parameters if p.kind <= p.POSITIONAL_OR_KEYWORD]
+    takes_any = any(p.kind == p.VAR_POSITIONAL for p in parameters)
+    takes_model = takes_any or (len(positional) >= 3 and not positional[0].startswith("y"))
+    if not takes_model:
+        raise TypeError(
+            f"scoring holds the bare function {_function_name(function)!r}, which does not say "
+            "whether higher is better, nor what it takes. Wrap a function of (y_true, y_pred) in "
+            "sklearn.metrics.make_scorer, with greater_is_better=False for a loss."
+        )
+    if not has_models:
+        raise TypeError(
+            f"scoring holds {_function_name(function)!r}, a function of (estimator, X, y), which "
+            "needs the models. Pass them to compare_fitted, or wrap a function of (y_true, "
+            "y_pred) in sklearn.metrics.make_scorer."
+        )
+
+
+def target_of(parts: ScorerParts) -> TargetKind | None:
+    """Tell what kind of target a scorer takes, where that shows."""
+    if parts.methods and "predict" not in parts.methods:
+        return "labels"  # only labels have probabilities and scores, whatever measures them
+    if parts.is_from_sklearn:
+        return "numbers" if parts.module.endswith("._regression") else "labels"
+    return None

@@ -1,0 +1,108 @@
+"""Which rows form each segment, from one column of values or from several."""
+
+from dataclasses import dataclass
+from typing import Annotated, Any, TypeAlias
+
+import numpy as np
+
+from .._storage.codecs import USERS_VALUE
+from .._typing import Array
+from .labels import Encoded, code_type, encode
+from .tables import column_names
+from .validation import as_vector, check_length, flag_missing
+
+SegmentValue: TypeAlias = bool | int | float | str | None
+Segment: TypeAlias = Annotated[SegmentValue | tuple[Any, Any], USERS_VALUE]  # or (column, value)
+
+MAX_SEGMENTS = 1000
+FEW_SEGMENTS = 50  # more must hold two rows on average
+
+
+@dataclass(frozen=True)
+class Segments:
+    """Each column puts every row in one segment. Its values are sorted, with None last."""
+
+    columns: tuple[Encoded, ...]
+
+    @property
+    def names(self) -> tuple[Segment, ...]:
+        return tuple(name for column in self.columns for name in column.values)
+
+    def values_by_argument(self) -> dict[str, list[SegmentValue]]:
+        """Return the values that are not missing, by what messages call their column."""
+        found: dict[str, list[SegmentValue]] = {}
+        for name in self.names:
+            argument = f"segments[{name[0]!r}]" if isinstance(name, tuple) else "segments"
+            if (value := name[1] if isinstance(name, tuple) else name) is not None:
+                found.setdefault(argument, []).append(value)
+        return found
+
+    def members(self, rows: Array | None = None) -> list[Array]:
+        """Return each segment's rising positions among `rows`, or among all; some may be empty."""
+        members = []
+        for column in self.columns:
+            codes = column.codes if rows is None else column.codes[rows]
+            sizes = np.bincount(codes, minlength=len(column.values))
+            members += np.split(np.argsort(codes, kind="stable"), np.cumsum(sizes)[:-1])
+        return members
+
+
+def segment_inputs(segments: Any) -> dict[str, Any]:
+    """Return each column by what messages call it, as `check_same_order` takes them."""
+    if (headings := column_names(segments)) is None:
+        return {"segments": segments}
+    return {f"segments[{heading!r}]": segments[heading] for heading in headings}
+
+
+def read_segments(segments: Any, n_rows: int, kept: Array | None = None) -> Segments:
+    """Read a value for each row, or a frame or dict of such columns. Only `kept` rows count."""
+    headings, columns = column_names(segments), []
+    for number, (name, given) in enumerate(segment_inputs(segments).items()):
+        values = as_vector(name, given)
+        if len(values) < min(n_rows, 10) and isinstance(values[0], str):
+            raise ValueError(f"{name} takes a value for each row, such as X[{values.tolist()}].")
+        check_length(name, len(values), "the labels", n_rows)
+        column = _read_column(name, values if kept is None else values[kept])
+        if headings is not None:
+            heading = _plain_name(headings[number])
+            column = Encoded(tuple((heading, value) for value in column.values), column.codes)
+        columns.append(column)
+    found = Segments(tuple(columns))
+    if not 0 < len(found.names) <= MAX_SEGMENTS:
+        raise ValueError(
+            f"The columns of segments hold {len(found.names):,} segments, but there must be from "
+            f"1 to {MAX_SEGMENTS:,}. Pass the few columns that matter."
+        )
+    return found
+
+
+def _read_column(name: str, values: Array) -> Encoded:
+    is_known = ~flag_missing(values)
+    if not is_known.any():
+        raise ValueError(
+            f"{name} is missing on every row, so no segment can be checked. A join or an "
+            "assignment between frames with different indexes leaves such a column."
+        )
+    found = encode(name, values[is_known])
+    n_segments = len(found.values) + (not is_known.all())
+    limit = min(MAX_SEGMENTS, max(FEW_SEGMENTS, len(values) // 2))
+    if n_segments > limit or n_segments == len(values) > 1:
+        raise ValueError(
+            f"{name} holds {n_segments:,} different values in {len(values):,} rows, but there "
+            f"may be at most {MAX_SEGMENTS:,} segments, of several rows. Cut a measurement into "
+            "ranges; if these are ids that tie rows together, pass them as groups."
+        )
+
+    order = sorted(range(len(found.values)), key=found.values.__getitem__)
+    codes = np.full(len(values), len(order), code_type(len(order)))
+    codes[is_known] = np.argsort(order)[found.codes]
+    names = [_plain_name(found.values[code]) for code in order]
+    return Encoded(tuple(names if is_known.all() else [*names, None]), codes)
+
+
+def _plain_name(value: Any) -> SegmentValue:
+    """Turn dates, ranges and the like into text, which every report and file can hold."""
+    if isinstance(value, np.datetime64):
+        return str(np.datetime_as_string(value, unit="auto"))
+    is_plain = isinstance(value, int | str) or (isinstance(value, float) and np.isfinite(value))
+    return value if is_plain else str(value)

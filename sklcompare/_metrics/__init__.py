@@ -1,0 +1,1 @@
+"""Scores and their variances, on folds and on held-out rows: closed forms and the bootstrap."""

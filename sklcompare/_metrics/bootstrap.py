@@ -1,0 +1,256 @@
+"""Any scorer's values on a paired bootstrap of the units."""
+
+import inspect
+import math
+import numbers
+import zlib
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import Annotated, Any, NamedTuple, Protocol, Self
+
+import joblib
+import numpy as np
+from joblib import Parallel, delayed
+from scipy import sparse
+from sklearn import config_context, get_config
+
+from .._input.frames import count_rows, take
+from .._input.scorers import Scorer, parts_of
+from .._input.validation import check_int, check_n_jobs, draw_seed
+from .._storage.codecs import Numbers
+from .._text import listed
+from .._typing import Array, Seed
+from .._warnings import collected_warnings
+from .jackknife import MAX_BLOCKS, check_units
+from .stand_ins import ReplayingEstimator, StandIn, score_rows
+from .units import Rows, Undefined, Units
+
+BATCH_DRAWS = 25  # it never depends on n_jobs, so results do not
+MAX_FAILED_SHARE = 0.1
+MAX_RESAMPLES = 10**6  # the scale is then exact to a thousandth
+# What a scorer raises on rows that lack a label, or whose denominator is zero.
+SCORER_FAILURES = (ValueError, ArithmeticError, LookupError)
+
+
+class FittedModel(Protocol):
+    """An estimator that is asked only once for each method's output on the held-out rows."""
+
+    @property
+    def estimator(self) -> Any: ...
+
+    def call(self, method: str, X: Any) -> Any: ...
+
+
+@dataclass(frozen=True, kw_only=True)
+class OutputScorer:
+    """Scores what one model's `method` returned, on the rows at some positions."""
+
+    name: str
+    scorer: Scorer
+    is_reversed: bool
+    truth: Any  # of all the rows given
+    y: Any  # the same, as the scorer gets it
+    classes: Array | None  # None for numbers and free text
+    method: str = "predict"
+    # A plain function gets rows of X, and an estimator that replays its outputs on all of X.
+    X: Any = None
+    estimator: Any = None
+    replayed: dict[str, Any] = field(default_factory=dict)
+    predicted: Any = None
+
+    @property
+    def is_classification(self) -> bool:
+        return self.classes is not None
+
+    def score(self, positions: Array, output: Any, weights: Array | None) -> float:
+        if self.estimator is None:
+            model = StandIn({self.method: output}, self.classes)
+            return self._call(model, None, positions, weights)
+        X = take(self.X, positions)
+
+        def replay(method: str, asked: Any) -> Any:
+            is_known = asked is X and method in self.replayed
+            return take(self.replayed[method], positions) if is_known else None
+
+        return self._call(ReplayingEstimator(self.estimator, replay), X, positions, weights)
+
+    def recorded(
+        self, model: FittedModel, predicted: Any, positions: Array, weights: Array | None
+    ) -> Self:
+        """Run a plain function once, and keep the outputs that it asks for on X left unchanged."""
+        X, replayed, changed = take(self.X, positions), {}, set()
+        fingerprint = joblib.hash(X)
+
+        def record(method: str, asked: Any) -> Any:
+            if asked is X and joblib.hash(X) != fingerprint:
+                changed.add(method)
+            if asked is not X or method in changed:
+                return None
+            output = model.call(method, self.X)
+            if count_rows(output) != count_rows(self.X):
+                return None  # such as a list with an entry for each target
+            replayed[method] = output
+            return take(output, positions)
+
+        self._call(ReplayingEstimator(model.estimator, record), X, positions, weights)
+        replayed = {method: x for method, x in replayed.items() if method not in changed}
+        return replace(self, estimator=model.estimator, replayed=replayed, predicted=predicted)
+
+    def finest_output(self) -> Any:
+        """Return what tells where two models differ for a plain function: scores, if it asks."""
+        scores = [output for method, output in self.replayed.items() if method != "predict"]
+        return np.asarray(scores[0]) if scores else self.predicted
+
+    def check_follows_rows(self, positions: Array, output: Any, weights: Array | None) -> None:
+        """Refuse a function that pairs its rows, by position, with values that it is not given."""
+
+        def score(rows: slice) -> float:
+            try:
+                part = None if weights is None else weights[rows]
+                return self.score(positions[rows], output[rows], part)
+            except Exception:  # whatever the cause, the comparison itself will name it
+                return math.nan
+
+        function, reached = parts_of(self.scorer).function, []
+        if inspect.isfunction(function):
+            names = inspect.getclosurevars(function)
+            reached = [*names.nonlocals.values(), *names.globals.values()]
+        if self.truth.shape[0] in map(count_rows, reached) or math.isnan(score(slice(1, None))):
+            forwards, backwards = score(slice(None)), score(slice(None, None, -1))
+            if abs(forwards - backwards) > 1e-5 * abs(forwards) + 1e-12:
+                raise ValueError(
+                    f"{self.name} seems to read an array of its own with a value for each row, "
+                    "which cannot follow the rows into a resample. Pass the array as a keyword, "
+                    "as in make_scorer(cost, amount=amount), or look it up by y_true.index."
+                )
+
+    def _call(self, model: Any, X: Any, positions: Array, weights: Array | None) -> float:
+        weighted = {} if weights is None else {"sample_weight": weights.copy()}
+        # Resamples often lack a label, and would each warn of it.
+        with collected_warnings(filters=[]):
+            score = score_rows(
+                self.scorer, positions, model, X, take(self.y, positions), **weighted
+            )
+        if np.size(score) != 1 or not isinstance(score := np.asarray(score).item(), numbers.Real):
+            raise TypeError(f"The scorer for {self.name!r} must return a number; got {score!r}.")
+        return float(score)
+
+    def misfit(self, positions: Array, output: Any) -> Array:
+        """Return a rough measure of how wrong each row is."""
+        truth = self.truth[positions]
+        output = output if self.estimator is None else self.predicted[positions]
+        if self.method != "predict" and self.classes is not None and truth.ndim == 1:
+            by_label = np.column_stack([-output, output]) if output.ndim == 1 else output
+            misfits = -by_label[np.arange(len(truth)), np.searchsorted(self.classes, truth)]
+        elif output.shape[:-1] == truth.shape and {truth.dtype.kind, output.dtype.kind} == {"f"}:
+            misfits = abs(output - truth[..., np.newaxis])  # of quantiles
+        elif output.shape != truth.shape or truth.dtype.names:  # a user's scorer may take anything
+            misfits = np.zeros(len(positions))
+        elif truth.dtype.kind in "UO" or (self.is_classification and truth.ndim == 1):
+            misfits = (output != truth).astype(float)
+        else:
+            misfits = abs(output.astype(float) - truth.astype(float))
+        return np.asarray(misfits.sum(axis=1) if misfits.ndim == 2 else misfits)
+
+
+class Resampling(NamedTuple):
+    n_resamples: int
+    seed: int
+    n_jobs: int | None
+
+
+def check_resampling(n_resamples: int, n_jobs: int | None, random_state: Seed) -> Resampling:
+    n_resamples = check_int("n_resamples", n_resamples, 2, MAX_RESAMPLES)
+    return Resampling(n_resamples, draw_seed(random_state), check_n_jobs(n_jobs))
+
+
+class Resampled(NamedTuple):
+    """Every run's scores on the same resamples, so that any two can be compared later."""
+
+    scores: Annotated[Array, Numbers("f", "runs")]  # NaN where the metric is undefined
+    draws: Annotated[Array, Numbers("f", "runs", "draws")]  # NaN where the scorer failed
+    effective_n: float  # of the units that were drawn
+
+
+@dataclass(frozen=True)
+class Bootstrap:
+    """Takes rows whose `truth` holds positions, so that all else that has rows can follow."""
+
+    scorers: Sequence[OutputScorer]  # one for each output
+    resampling: Resampling
+    time_ordered: bool
+
+    def __call__(self, rows: Rows, units: Units, *, may_fail: bool = False) -> Resampled:
+        """With `may_fail`, a run on which the metric is undefined leaves the others theirs."""
+        check_units(units)
+        drawn = units.in_blocks(min(MAX_BLOCKS, units.count)) if self.time_ordered else units
+        effective_n = max(2.0, min(drawn.effective_count, self._rarer_class(rows.truth, drawn)))
+        scores = self._scores(rows, units.weights, may_fail=may_fail)
+        if not np.isfinite(scores).all() and not (may_fail and np.isfinite(scores).any()):
+            raise Undefined(f"the scorer returned {listed(list(map(str, scores)))}")
+
+        n_resamples = self.resampling.n_resamples
+        draw = delayed(partial(self._draw, rows, drawn, get_config()))
+        batches = Parallel(self.resampling.n_jobs)(map(draw, range(0, n_resamples, BATCH_DRAWS)))
+        draws = np.concatenate(batches).T
+        n_failed = (~np.isfinite(draws)).sum(axis=1)
+        is_undefined = ~np.isfinite(scores) | (n_failed > MAX_FAILED_SHARE * n_resamples)
+        if is_undefined.any() and not may_fail:
+            raise Undefined(
+                f"the scorer failed on {n_failed.max():,} of {n_resamples:,} resamples, as it may "
+                "where a label is rare"
+            )
+        return Resampled(np.where(is_undefined, np.nan, scores), draws, effective_n)
+
+    def _scores(self, rows: Rows, weights: Array | None, *, may_fail: bool) -> Array:
+        scores = np.full(len(self.scorers), np.nan)
+        for run, (scorer, output) in enumerate(zip(self.scorers, rows.outputs, strict=True)):
+            try:
+                scores[run] = scorer.score(rows.truth, output, weights)
+            except SCORER_FAILURES as error:
+                if not may_fail:
+                    cause = f"{type(error).__name__}: {str(error).rstrip('.')}"
+                    raise Undefined(f"the scorer raised {cause}") from error
+        return scores
+
+    def _rarer_class(self, positions: Array, units: Units) -> float:
+        """Return the units of the smaller class of a binary truth, and else infinity."""
+        scorer = self.scorers[0]
+        if scorer.truth.ndim > 1 or not scorer.is_classification:
+            return math.inf
+        truth = scorer.truth[positions]
+        labels = np.unique(truth)
+        if len(labels) == 1:
+            raise Undefined("every row holds the same label")
+        if len(labels) > 2:
+            return math.inf
+        return min(units.count_holding(truth == label) for label in labels)
+
+    def _draw(self, rows: Rows, units: Units, config: dict[str, Any], start: int) -> Array:
+        """Return the scores on one batch of resamples, of shape (n_draws, n_runs).
+
+        `config` is the caller's configuration of scikit-learn, which a worker would lack.
+        """
+        rng = np.random.default_rng([self.resampling.seed, start])
+        scores = []
+        for _ in range(min(BATCH_DRAWS, self.resampling.n_resamples - start)):
+            copies = np.bincount(rng.integers(units.count, size=units.count), None, units.count)
+            drawn = np.repeat(
+                np.arange(units.n_rows), copies if units.codes is None else copies[units.codes]
+            )
+            weights = None if units.weights is None else units.weights[drawn]
+            with config_context(**config):
+                scores.append(self._scores(rows.take(drawn), weights, may_fail=True))
+        return np.array(scores)
+
+
+def as_numbers(values: Any) -> Array:
+    """Return one number for each row of a truth or an output, equal where the rows are."""
+    if values.ndim > 1 and values.dtype.kind in "biuf":
+        columns = sparse.csr_array(values.reshape(values.shape[0], -1), dtype=float)
+        # A sparse product rounds alike in every row, and for any layout in memory.
+        return np.asarray(columns @ np.random.default_rng(0).uniform(1, 2, columns.shape[1]))
+    if values.dtype.kind in "biuf":
+        return np.asarray(values)
+    return np.array([zlib.crc32(repr(row).encode()) for row in values.tolist()])

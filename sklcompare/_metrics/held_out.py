@@ -1,0 +1,307 @@
+"""One difference's Student's t: the noise of the rows, of their order, and of the runs."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any, Literal, NamedTuple, TypeAlias
+
+import numpy as np
+
+from .._typing import Array
+from .bootstrap import Resampled
+from .corrected import deviation
+from .jackknife import (
+    MAX_BLOCKS,
+    ROUNDING,
+    ClosedForm,
+    Deletions,
+    Influence,
+    autocorrelation_of,
+    check_units,
+    count_blocks,
+    deviation_of,
+    difference_of,
+    half_width_at_95,
+    influence_of,
+    mean_of,
+    scale_and_df,
+    with_runs,
+)
+from .means import of_means
+from .units import RowCodes, Rows, Undefined, Units, consecutive
+
+Widening: TypeAlias = Literal["dates", "blocks"]
+
+SEGMENT_DEVIATIONS = 3
+MIN_AUTOCORRELATION, MIN_STANDARD_ERRORS = 0.05, 2.5
+BLOCKS_PER_SEGMENT = 3
+
+
+@dataclass(frozen=True, kw_only=True)
+class HoldoutEstimate:
+    """Two scores, the Student's t of their difference, and signs of how far to trust it."""
+
+    score_a: float
+    score_b: float
+    difference: float
+    scale: float
+    df: float
+    rows_scale: float = 0.0  # the scale without the noise of the runs
+    deviations: tuple[float, float]  # of each system's runs
+    n_blocks: int | None = None  # of time
+    widened_by: Widening | None = None  # what the order showed, though none was declared
+    autocorrelation: float = 0.0  # of neighbouring units, if that led to blocks
+    design_effects: tuple[float, ...] = ()  # on the variance, of grouping by each kind of id
+    effective_n: float | None = None  # for a metric with no δ, the units that carry its variance
+    n_disagreeing: int | None = None  # for the bootstrap, the units on which the models differ
+
+    def _is_consistent(self) -> bool:
+        numbers = self.score_a, self.score_b, self.difference, self.scale, self.rows_scale
+        return (
+            all(map(math.isfinite, [*numbers, *self.deviations]))
+            and self.df > 0
+            and self.scale >= 0
+        )
+
+
+class Order(NamedTuple):
+    """What may tie the rows together, other than their groups. Arrays hold a code for each row."""
+
+    time_ordered: bool | None  # None to look
+    dates: RowCodes | None = None  # rising with time
+    segments: RowCodes | None = None  # of all the columns together
+    ids: tuple[RowCodes, ...] = ()
+
+    def take(self, rows: Array) -> Order:
+        dates, segments = (None if x is None else x[rows] for x in (self.dates, self.segments))
+        return Order(self.time_ordered, dates, segments)
+
+
+@np.errstate(over="ignore", invalid="ignore")  # influence_of refuses what overflowed
+def jackknife(
+    closed_form: ClosedForm, rows: Rows, units: Units, order: Order, unit_deviation: float = 0.0
+) -> HoldoutEstimate:
+    """In a segment, `unit_deviation` is the whole set's scale times the root of its units."""
+    units = units.rescaled()
+    check_units(units)
+    deletions = closed_form(rows, units)
+    rows = rows._replace(memo=None)  # which holds for these units alone
+    influence = influence_of(deletions, units.count)
+    delta = deletions.delta or _segment_delta(unit_deviation, units)
+
+    def student(influence: Influence, n_units: int) -> tuple[Array, Array]:
+        return scale_and_df(influence, delta, n_units)
+
+    a, b = np.split(deletions.scores, [len(rows.a)])
+    found = estimate_of(a, b, *student(influence, units.count))
+    found = replace(found, effective_n=None if deletions.delta else float(influence.effective_n))
+    if order.time_ordered:
+        changes = deletions.of_units
+        autocorrelation = autocorrelation_of(changes - changes.mean())
+        n_blocks = int(count_blocks(units.count, autocorrelation * bool(influence.standard_error)))
+        blocked = influence_of(closed_form(rows, units.in_blocks(n_blocks)), n_blocks)
+        found = _with_noise(found, student(blocked, n_blocks), n_blocks=n_blocks)
+    if influence.standard_error:
+        clusters = _Clusters(partial(closed_form, rows), deletions, units, student)
+        found = clusters.allow_for(order, found, rows)
+    return _with_runs(found, rows)
+
+
+@np.errstate(over="ignore", invalid="ignore")
+def bootstrap(
+    resampled: Resampled,
+    misfits: Rows,
+    rows: Rows,
+    units: Units,
+    order: Order,
+    unit_deviation: float = 0.0,
+) -> HoldoutEstimate:
+    """`resampled` holds the runs of these rows alone, and `misfits` how wrong each is on a row."""
+    scores, draws, effective_n = resampled
+    differences = np.einsum("r,rd->d", rows.shares, draws)
+    differences = differences[np.isfinite(differences)]
+    if np.isnan(scores).any() or len(differences) < 2:
+        raise Undefined("the scorer failed")
+    scale = float(deviation(differences)) * math.sqrt(effective_n / (effective_n - 1))
+    scale *= scale > ROUNDING * abs(scores).max()
+    df = min(effective_n, draws.shape[1]) - 1
+    delta = _segment_delta(unit_deviation, units)
+    noise = scale_and_df(Influence(scale, df / 2), delta, df + 1) if delta else (scale, df)
+    found = replace(
+        estimate_of(scores[: len(rows.a)], scores[len(rows.a) :], *noise),
+        n_blocks=min(MAX_BLOCKS, units.count) if order.time_ordered else None,
+        n_disagreeing=units.count_holding(disagreements(rows)),
+    )
+
+    # The scorer's own influences are unknown, so plain errors show how much the rows' ties matter.
+    units = units.rescaled()
+    deletions = of_means(misfits, units)
+    if plain_error := influence_of(deletions, units.count).standard_error:
+
+        def student(influence: Influence, n_units: int) -> tuple[Array, Array]:
+            error = scale * influence.standard_error / plain_error
+            return scale_and_df(Influence(error, influence.effective_n), delta, n_units)
+
+        clusters = _Clusters(partial(of_means, misfits), deletions, units, student)
+        found = clusters.allow_for(order._replace(ids=()) if found.n_blocks else order, found, rows)
+    return _with_runs(found, rows)
+
+
+def disagreements(rows: Rows) -> Array:
+    """Flag the rows on which the systems' runs do not all say the same."""
+    first, *others = rows.outputs
+    differs = np.any([first != other for other in others], axis=0)
+    return np.asarray(differs.any(axis=1) if differs.ndim > 1 else differs)
+
+
+def _segment_delta(unit_deviation: float, units: Units) -> float:
+    """Return the effect of one unit that lies far out, since a small segment may lack those."""
+    return SEGMENT_DEVIATIONS * unit_deviation / units.count
+
+
+def estimate_of(a: Array, b: Array, scale: float | Array, df: float | Array) -> HoldoutEstimate:
+    """`a` and `b` hold the scores of each system's runs, whose noise is not yet counted."""
+    return HoldoutEstimate(
+        score_a=mean_of(a),
+        score_b=mean_of(b),
+        difference=float(difference_of(mean_of(a), mean_of(b))),
+        scale=float(scale),
+        df=float(df),
+        deviations=(float(deviation_of(a)), float(deviation_of(b))),
+    )
+
+
+def _with_runs(found: HoldoutEstimate, rows: Rows) -> HoldoutEstimate:
+    scale, df = with_runs(found.scale, found.df, found.deviations, (len(rows.a), len(rows.b)))
+    return replace(found, scale=float(scale), df=float(df), rows_scale=found.scale)
+
+
+def _with_noise(found: HoldoutEstimate, noise: tuple[Array, Array], **how: Any) -> HoldoutEstimate:
+    return replace(found, scale=float(noise[0]), df=float(noise[1]), **how)
+
+
+@dataclass(frozen=True)
+class _Clusters:
+    """What the noise would be if some units formed clusters: ids, dates or blocks of time."""
+
+    delete: Callable[[Units], Deletions]
+    deletions: Deletions  # of `units`
+    units: Units
+    student: Callable[[Influence, int], tuple[Array, Array]]  # the scale and df of so many units
+
+    def allow_for(self, order: Order, found: HoldoutEstimate, rows: Rows) -> HoldoutEstimate:
+        ratios = [self._noise(self.deletions.of_units, x)[0] / found.scale for x in order.ids]
+        found = replace(found, design_effects=tuple(float(ratio) ** 2 for ratio in ratios))
+        if order.time_ordered is None:
+            for wider in self._in_order(order, found, rows):
+                if half_width_at_95(wider.scale, wider.df) > half_width_at_95(
+                    found.scale, found.df
+                ):
+                    found = wider
+        return found
+
+    def _noise(self, changes: Array, clusters: Array) -> tuple[Array, Array]:
+        sums = np.bincount(clusters, changes)
+        # Deleting a cluster leaves fewer rows than deleting a unit, and so moves a score further.
+        further = (1 - 1 / len(changes)) / (1 - 1 / len(sums))
+        influence = influence_of(Deletions(self.deletions.scores, sums * further), len(sums))
+        return self.student(influence, len(sums))
+
+    def _in_order(
+        self, order: Order, found: HoldoutEstimate, rows: Rows
+    ) -> Iterator[HoldoutEstimate]:
+        """Yield the estimates by dates and by blocks, where the rows give reason for them."""
+        units, deletions, periods = self.units, self.deletions, None
+        if order.dates is not None:
+            units, periods = periods_of(units, order.dates)
+            if periods.max() == 0:
+                return
+            if units is not self.units:
+                deletions = self.delete(units)
+            if periods.max() + 1 < units.count:
+                by_date = self._noise(deletions.of_units, periods)
+                yield _with_noise(found, by_date, widened_by="dates")
+
+        # Tables are often sorted by label or segment, on which the difference may well depend.
+        labels = None if rows.truth.dtype.kind == "f" else rows.truth
+        centred = of_labels = _less_means(deletions, units, labels)
+        if periods is None and order.segments is not None:
+            cells = order.segments.astype(np.int64)
+            if labels is not None:
+                cells = cells * (int(labels.max()) + 1) + labels
+            of_units = Deletions(deletions.scores, deletions.of_units)
+            centred = _less_means(of_units, units, consecutive(cells))
+        sequence = centred if periods is None else np.bincount(periods, centred)
+        n_periods, autocorrelation = len(sequence), autocorrelation_of(sequence)
+        if autocorrelation <= max(MIN_AUTOCORRELATION, MIN_STANDARD_ERRORS / math.sqrt(n_periods)):
+            return
+        if periods is None and _is_made_order(rows, deletions.of_units):
+            return
+        n_blocks = int(count_blocks(n_periods, autocorrelation))
+        # Centring within segments as short as the blocks, such as months, would empty their sums.
+        if order.segments is not None and np.ptp(order.segments) >= n_blocks // BLOCKS_PER_SEGMENT:
+            centred = of_labels
+        blocks = (np.arange(n_periods) if periods is None else periods) * n_blocks // n_periods
+        how = {"widened_by": "blocks", "n_blocks": n_blocks, "autocorrelation": autocorrelation}
+        yield _with_noise(found, self._noise(centred, blocks), **how)
+
+
+def periods_of(units: Units, dates: Array) -> tuple[Units, Array]:
+    """Return the groups or, if some share a date, the rows; and each one's place in time."""
+    if units.codes is None:
+        return units, consecutive(dates)
+    group_of_date = np.zeros(dates.max() + 1, units.codes.dtype)
+    group_of_date[dates] = units.codes
+    if not np.array_equal(group_of_date[dates], units.codes):
+        return replace(units, codes=None), consecutive(dates)
+    first_dates = np.full(units.count, dates.max())
+    np.minimum.at(first_dates, units.codes, dates)
+    return units, consecutive(first_dates)
+
+
+def _less_means(deletions: Deletions, units: Units, strata: Array | None) -> Array:
+    """Return each unit's change, less the mean change of its rows' strata."""
+    changes, pool = deletions.changes, deletions.pool
+    if pool:  # whose strata are the true labels
+        sums, sizes = (np.bincount(pool.truth, pool.copies * x) for x in (changes, 1))
+        return pool.for_rows(changes - sums[pool.truth] / sizes[pool.truth])
+    if strata is None or not strata.any():
+        return np.asarray(changes - changes.mean())
+    strata = strata.astype(np.intp)
+    means = np.bincount(strata, units.spread(changes)) / np.bincount(strata, units.weights)
+    return np.asarray(changes - units.sum(means.take(strata)))
+
+
+def _is_made_order(rows: Rows, changes: Array) -> bool:
+    """Tell rows that were sorted, or built from counts, and whose order so says nothing."""
+    outputs = [column for x in rows.outputs for column in x.reshape(len(x), -1).T]
+    gaps = [outputs[0].astype(float) - outputs[len(outputs) // 2]] if len(rows.outputs) == 2 else []
+    truth = [rows.truth] if rows.truth.dtype.kind == "f" else []
+    # A forecast that is a straight line in time rises from row to row, though nobody sorted it.
+    curved = [x for x in [*outputs, *gaps] if not _is_straight(x)]
+    if any(map(_is_sorted, [*truth, *curved, changes])):
+        return True
+    columns = [rows.truth, *outputs]
+    if not all(x.dtype.kind != "f" or (np.floor(x) == x).all() for x in columns):
+        return False
+    table = np.column_stack(columns)
+    are_labels = not truth and all(x.dtype.kind != "f" for x in outputs)
+    return stand_in_runs(table) or (are_labels and stand_in_runs(table == table[:, :1]))
+
+
+def _is_sorted(values: Array) -> bool:
+    return bool((values[1:] > values[:-1]).any() != (values[1:] < values[:-1]).any())
+
+
+def _is_straight(values: Array) -> bool:
+    steps = np.diff(values.astype(float))
+    return bool(np.ptp(steps) <= 1e-3 * abs(steps).max())
+
+
+def stand_in_runs(table: Array) -> bool:
+    """Tell whether all the copies of each row lie together, and half of the rows are copies."""
+    firsts = table[np.append(True, (table[1:] != table[:-1]).any(axis=1))]
+    return 2 * len(firsts) <= len(table) and len(set(map(tuple, firsts.tolist()))) == len(firsts)

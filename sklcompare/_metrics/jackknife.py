@@ -1,0 +1,176 @@
+"""What deleting each unit does to a difference, and the Student's t that follows."""
+
+import math
+from collections.abc import Callable, Iterable
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+from scipy.special import stdtrit
+
+from .._typing import Array
+from .corrected import deviation
+from .units import Rows, Undefined, Units
+
+ROUNDING = 16 * float(np.finfo(float).eps)  # of a score
+NOTHING_LEFT = 1e-12  # of a total
+MIN_BLOCKS, MAX_BLOCKS = 3, 10
+UNITS_PER_BLOCK = 5
+
+
+class Pool(NamedTuple):
+    """Rows with the same truth and predictions, which are worked out once."""
+
+    row_cells: Array  # (n_rows,)
+    cells: Array  # (n_cells,): those that occur, rising
+    copies: Array  # (n_cells,)
+    truth: Array  # (n_cells,)
+
+    def for_rows(self, values: Array) -> Array:
+        table = np.zeros(self.cells[-1] + 1)
+        table[self.cells] = values
+        return table.take(self.row_cells)
+
+
+class Deletions(NamedTuple):
+    """Each run's score, and what deleting each unit adds to A's mean minus B's."""
+
+    scores: Array
+    changes: Array  # (n_units,), or (n_cells,) with a pool
+    delta: float = 0.0  # the effect of one more disagreement, if the metric has such a step
+    pool: Pool | None = None
+
+    @property
+    def of_units(self) -> Array:
+        return self.pool.for_rows(self.changes) if self.pool else self.changes
+
+
+Floats: TypeAlias = float | Array  # one, or one for each label
+ClosedForm: TypeAlias = Callable[[Rows, Units], Deletions]
+
+
+class Influence(NamedTuple):
+    """A summary of the units' influences u, for one metric or as arrays over the labels."""
+
+    standard_error: Floats  # √Σu² (Efron and Stein 1981)
+    effective_n: Floats  # (Σu²)² / Σu⁴, the units that carry it (Satterthwaite 1946)
+
+
+def influence_of(deletions: Deletions, n_units: int) -> Influence:
+    copies = deletions.pool.copies if deletions.pool else None
+    centred = deletions.changes - np.average(deletions.changes, weights=copies)
+    largest, size = max(centred.max(), -centred.min()), abs(deletions.scores).max()
+    if not np.isfinite(largest + 2 * size):
+        raise Undefined("the values are too large for floating point; rescale them")
+    if largest == 0:
+        return Influence(0.0, n_units)
+    centred /= largest  # so that fourth powers stay in range
+    squares = np.square(centred, out=centred)
+    counted = squares if copies is None else squares * copies
+    second, fourth = counted.sum(), np.einsum("i,i", counted, squares)
+    spread = largest * np.sqrt(second * (n_units - 1) / n_units)
+    if spread <= ROUNDING * size:
+        return Influence(0.0, n_units)
+    return Influence(spread, second**2 / fourth)
+
+
+def scale_and_df(influence: Influence, delta: Floats, n_units: Floats) -> tuple[Array, Array]:
+    """Add one disagreement each way, and take Satterthwaite's degrees of freedom."""
+    scale = np.hypot(influence.standard_error, np.sqrt(2) * delta)
+    share = ratio(influence.standard_error, scale) ** 2
+    df = 2 / (share**2 / influence.effective_n + (1 - share) ** 2 / 2)
+    return scale, np.where(scale > 0, np.minimum(df, n_units - 1), n_units - 1)
+
+
+def half_width_at_95(scale: Floats, df: Floats) -> Array:
+    """Return half the 95% interval, by which two estimates of one noise are compared."""
+    return np.asarray(scale * stdtrit(df, 0.975))
+
+
+def mean_of(runs: Array) -> float:
+    """An exact sum is the same in any order of the runs, and adding turns -0.0 into 0.0."""
+    return math.fsum(runs) / len(runs) + 0.0
+
+
+def deviation_of(runs: Array) -> Array:
+    """Return the standard deviation along the first axis, which is 0 for a single run."""
+    return deviation(runs.T) if len(runs) > 1 else np.zeros(runs.shape[1:])
+
+
+def with_runs(
+    scale: Floats, df: Floats, deviations: Iterable[Floats], n_runs: Iterable[int]
+) -> tuple[Array, Array]:
+    """Add the noise of each system's mean over its runs (Welch 1947; Satterthwaite 1946)."""
+    for spread, count in zip(deviations, n_runs, strict=True):
+        if count > 1:
+            error = spread / math.sqrt(count)
+            scale = np.hypot(scale, error)
+            share = ratio(error, scale) ** 2
+            df = ratio(1.0, ratio((1 - share) ** 2, df) + share**2 / (count - 1))
+    return np.asarray(scale), np.asarray(df)
+
+
+def autocorrelation_of(values: Array) -> float:
+    """Return the autocorrelation at lag 1 of values whose mean is 0, or 0 if it is negative."""
+    if not 1e-200 < (squares := np.einsum("i,i", values, values)) < np.inf:
+        values = ratio(values, abs(values).max())
+        squares = values @ values
+    return max(0.0, float(ratio(np.einsum("i,i", values[1:], values[:-1]), squares)))
+
+
+def count_blocks(n_units: int, autocorrelation: Floats) -> Array:
+    """Return how many blocks are long enough to be nearly independent."""
+    independent = n_units * (1 - autocorrelation) / (1 + autocorrelation)
+    wanted = np.clip(np.floor(independent / UNITS_PER_BLOCK), MIN_BLOCKS, MAX_BLOCKS)
+    n_blocks: Array = np.minimum(wanted, n_units).astype(int)
+    return n_blocks
+
+
+def difference_of(score_a: Floats, score_b: Floats) -> Array:
+    difference, size = np.subtract(score_a, score_b), np.maximum(np.abs(score_a), np.abs(score_b))
+    return np.where(np.abs(difference) <= ROUNDING * size, 0.0, difference)
+
+
+def left_of(total: Floats, removed: Floats) -> Array:
+    """Subtract, and take what only rounding leaves of the total for 0."""
+    left = np.subtract(total, removed)
+    return np.where(left > NOTHING_LEFT * total, left, 0.0)
+
+
+def ratio(numerator: Floats, denominator: Floats) -> Array:
+    """Divide by what is not negative, with 0 for a division by 0."""
+    quotient: Array = numerator / np.where(denominator > 0, denominator, np.inf)
+    return quotient
+
+
+def share_of_one_row(flagged: Array, units: Units) -> float:
+    """Return 1 over the flagged rows or, with weights, their root mean square over their sum."""
+    if units.weights is None:
+        return 1 / int(np.count_nonzero(flagged))
+    weights = units.weights[flagged]
+    shares = weights / weights.sum()
+    return float(np.sqrt(np.square(shares).mean()))
+
+
+def weight_without_each(flagged: Array, what: str, units: Units) -> tuple[float, Array]:
+    """Return the weight of a class that a metric needs, and what each deletion leaves of it."""
+    weights = units.sum(flagged)
+    require_two_units(what, int(np.count_nonzero(weights > 0)), units)
+    total = float(weights.sum())
+    if not left_of(total, weights.max()):
+        raise Undefined(f"one row or group holds nearly all the weight of {what}")
+    return total, total - weights
+
+
+def require_two_units(what: str, n_holding: int, units: Units) -> None:
+    if n_holding < 2:
+        unit = "row" if units.codes is None else "group or block of time"
+        found = "no row" if n_holding == 0 else f"only one {unit}"
+        raise Undefined(f"{found} holds {what}, and it takes two")
+
+
+def check_units(units: Units) -> None:
+    unit = "row" if units.codes is None else "group"
+    if units.count < 2:
+        raise Undefined(f"there is only one {unit}, and it takes two to see any noise")
+    if units.weights is not None and units.effective_count < 1 + 1e-9:
+        raise Undefined(f"one {unit} holds nearly all the weight")

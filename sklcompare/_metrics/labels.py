@@ -1,0 +1,267 @@
+"""Metrics of predicted labels.
+
+Each is a function of a few sums over the labels, so deleting a unit changes only the terms of
+the labels that it touches.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Annotated, Literal, NamedTuple, TypeAlias
+
+import numpy as np
+
+from .._storage.codecs import Numbers
+from .._typing import Array
+from .counts import LabelTotals, Tally, Touches
+from .jackknife import (
+    Deletions,
+    Influence,
+    count_blocks,
+    deviation_of,
+    half_width_at_95,
+    left_of,
+    ratio,
+    require_two_units,
+    scale_and_df,
+    with_runs,
+)
+from .units import Rows, Undefined, Units
+
+LabelAverage: TypeAlias = Literal["binary", "macro", "weighted"]
+
+POSITIVE = 1  # the code of the positive label, for a binary metric
+
+
+def precision(counts: LabelTotals) -> Array:
+    return ratio(counts.hits, counts.predicted)
+
+
+def recall(counts: LabelTotals) -> Array:
+    return ratio(counts.hits, counts.true)
+
+
+def f1(counts: LabelTotals) -> Array:
+    return ratio(2 * counts.hits, counts.predicted + counts.true)
+
+
+class LabelMetric(ABC):
+    @abstractmethod
+    def terms(self, counts: LabelTotals, is_scored: Array) -> Sequence[Array]:
+        """Return each label's term of each sum."""
+
+    @abstractmethod
+    def score(self, *sums: Array) -> Array: ...
+
+    def scored_labels(self, tally: Tally) -> Array:
+        """Flag the labels that an average runs over, or raise where it is undefined."""
+        if np.count_nonzero(tally.count_holders() >= 2) < 2:
+            unit = "rows" if tally.units.codes is None else "groups or blocks of time"
+            raise Undefined(f"it takes two true labels that each occur in two {unit}")
+        return tally.true > 0
+
+    def __call__(self, rows: Rows, units: Units) -> Deletions:
+        tally = Tally(rows, units)
+        is_scored = self.scored_labels(tally)
+        runs = [_Sums(self, totals, is_scored) for totals in tally.totals]
+        changes = np.zeros(tally.units.count)
+        for touches in tally.touches():
+            for sums, removed, share in zip(runs, touches.removed, rows.shares, strict=True):
+                changes[touches.batch] += share * sums.change(touches, removed)
+        delta = _Sums(self, tally.average(), is_scored).one_disagreement(tally)
+        return Deletions(np.array([sums.score for sums in runs]), changes, delta, tally.pool)
+
+
+class Accuracy(LabelMetric):
+    def terms(self, counts: LabelTotals, is_scored: Array) -> Sequence[Array]:
+        return counts.hits, counts.true
+
+    def score(self, *sums: Array) -> Array:
+        return ratio(*sums)
+
+    def scored_labels(self, tally: Tally) -> Array:
+        return tally.true > 0
+
+
+@dataclass(frozen=True)
+class Averaged(LabelMetric):
+    of_label: Callable[[LabelTotals], Array]
+    average: LabelAverage
+
+    def terms(self, counts: LabelTotals, is_scored: Array) -> Sequence[Array]:
+        importance = counts.true if self.average == "weighted" else is_scored
+        return importance * self.of_label(counts), importance
+
+    def score(self, *sums: Array) -> Array:
+        return ratio(*sums)
+
+    def scored_labels(self, tally: Tally) -> Array:
+        if self.average != "binary":
+            return super().scored_labels(tally)
+        holders = tally.count_holders()
+        require_two_units("the positive label", holders[POSITIVE], tally.units)
+        if np.count_nonzero(holders) < 2 and self.of_label is not recall:
+            raise Undefined("every row holds the positive label")
+        is_positive: Array = np.arange(tally.n_labels) == POSITIVE
+        return is_positive
+
+
+class Matthews(LabelMetric):
+    def terms(self, counts: LabelTotals, is_scored: Array) -> Sequence[Array]:
+        hits, predicted, true = counts
+        return hits, true, predicted * true, predicted**2, true**2
+
+    def score(self, *sums: Array) -> Array:
+        hits, total, crossed, predicted_squares, true_squares = sums
+        variances = left_of(total**2, predicted_squares) * left_of(total**2, true_squares)
+        return ratio(hits * total - crossed, np.sqrt(variances))
+
+
+class _Sums:
+    """A metric's sums for one table of counts, and its score once a few counts are altered."""
+
+    def __init__(self, metric: LabelMetric, counts: LabelTotals, is_scored: Array) -> None:
+        self.metric, self.counts, self.is_scored = metric, counts, is_scored.astype(float)
+        self.terms = metric.terms(counts, self.is_scored)
+        self.totals = [term.sum() for term in self.terms]
+        self.score = float(metric.score(*self.totals))
+
+    def change(self, touches: Touches, removed: LabelTotals) -> Array:
+        """Return what deleting each unit of a batch adds to the score."""
+        gains = self._gains(touches.label, self.counts.at(touches.label).less(removed))
+        return self._score_with([np.bincount(touches.unit, gain) for gain in gains]) - self.score
+
+    def one_disagreement(self, tally: Tally) -> float:
+        """Return the most that it matters whether one more row is predicted rightly."""
+        labels = np.flatnonzero(self.counts.true)
+        own = self.counts.at(labels)
+        spare = tally.n_labels - 1
+        commonest, second = np.append(labels[np.lexsort(own)[::-1]], spare)[:2]
+        rivals = np.full(len(labels), commonest)
+        rivals[labels == commonest] = second
+        rival = self.counts.at(rivals)
+        weight = np.sqrt(tally.squared_weight[labels] / tally.n_rows[labels])
+
+        found = self._gains(labels, LabelTotals(*(count + weight for count in own)))
+        missed = self._gains(labels, own._replace(true=own.true + weight))
+        mistaken = self._gains(rivals, rival._replace(predicted=rival.predicted + weight))
+        wrong = list(map(np.add, missed, mistaken))
+        return float(abs(self._score_with(found) - self._score_with(wrong)).max())
+
+    def _gains(self, labels: Array, altered: LabelTotals) -> list[Array]:
+        terms = self.metric.terms(altered, self.is_scored.take(labels))
+        return [new - old.take(labels) for new, old in zip(terms, self.terms, strict=True)]
+
+    def _score_with(self, gains: Sequence[Array]) -> Array:
+        return self.metric.score(*map(np.add, self.totals, gains))
+
+
+ForEachLabel: TypeAlias = Annotated[Array, Numbers("f", "labels", writable=False)]
+
+
+class LabelEstimates(NamedTuple):
+    """Arrays with an entry for each label code."""
+
+    n_rows: Annotated[Array, Numbers("i", "labels", writable=False)]
+    is_defined: Annotated[Array, Numbers("b", "labels", writable=False)]
+    score_a: ForEachLabel
+    score_b: ForEachLabel
+    scale: ForEachLabel
+    df: ForEachLabel
+
+    def _is_consistent(self) -> bool:
+        return bool(((self.df > 0) & (self.scale >= 0))[self.is_defined].all())
+
+    def take(self, labels: Array) -> "LabelEstimates":
+        return LabelEstimates(*(column[labels] for column in self))
+
+    def or_wider(self, other: "LabelEstimates") -> "LabelEstimates":
+        is_wider = other.is_defined & (
+            half_width_at_95(other.scale, other.df) > half_width_at_95(self.scale, self.df)
+        )
+        return LabelEstimates(*(np.where(is_wider, *x) for x in zip(other, self, strict=True)))
+
+
+def label_estimates(rows: Rows, units: Units, time_ordered: bool) -> LabelEstimates:
+    changes = _Changes(rows, units, may_pool=not time_ordered)
+    estimates = changes.estimates()
+    if time_ordered:
+        n_blocks = count_blocks(units.count, changes.autocorrelations())
+        del changes
+        for count in np.unique(n_blocks[estimates.is_defined]).tolist():
+            in_blocks = _Changes(rows, units.in_blocks(count)).estimates()
+            for column, blocked in zip(estimates, in_blocks, strict=True):
+                np.copyto(column, blocked, where=n_blocks == count)
+    return estimates
+
+
+class _Changes:
+    """What deleting a unit adds to a label's difference, for the labels that it touches."""
+
+    def __init__(self, rows: Rows, units: Units, *, may_pool: bool = True) -> None:
+        self.tally = tally = Tally(rows, units, may_pool=may_pool)
+        self.n_units = units.count
+        self.scores = np.array([f1(totals) for totals in tally.totals])  # (n_runs, n_labels)
+        self.batches = []
+        for batch, unit, label, removed in tally.touches():
+            runs = zip(tally.totals, removed, self.scores, rows.shares, strict=True)
+            change = np.zeros(len(label))
+            for totals, own, scores, share in runs:
+                change += share * (f1(totals.at(label).less(own)) - scores.take(label))
+            self.batches.append((batch.start + unit, label, change))
+        self.mean, self.second, self.fourth = self._moments()
+
+    def _moments(self) -> tuple[Array, Array, Array]:
+        """Return each label's mean change, and its sums of centred squares and fourth powers."""
+        pool, sums = self.tally.pool, np.zeros((4, self.tally.n_labels))
+        for unit, label, change in self.batches:
+            power = pool.copies.take(unit) if pool else 1.0
+            for total in sums:
+                power = power * change
+                total += np.bincount(label, power, len(total))
+        # Centring afterwards is safe, since the changes nearly cancel.
+        first, second, third, fourth = sums
+        mean = first / self.n_units
+        fourth = fourth - 4 * mean * third + 6 * mean**2 * second - 3 * mean**3 * first
+        return mean, np.maximum(second - mean * first, 0), fourth
+
+    def estimates(self) -> LabelEstimates:
+        n_units, holders = self.n_units, self.tally.count_holders()
+        influence = Influence(
+            standard_error=np.sqrt(self.second * (n_units - 1) / n_units),
+            effective_n=np.clip(ratio(self.second**2, self.fourth), 1, n_units),
+        )
+        a, b = np.split(self.scores, [len(self.tally.rows.a)])
+        scale, df = scale_and_df(influence, self._one_disagreement(), holders)
+        scale, df = with_runs(scale, df, map(deviation_of, (a, b)), (len(a), len(b)))
+        return LabelEstimates(
+            n_rows=self.tally.n_rows.astype(np.int64),
+            is_defined=(holders >= 2) & (np.count_nonzero(holders) >= 2),
+            score_a=a.mean(axis=0),
+            score_b=b.mean(axis=0),
+            scale=scale,
+            df=df,
+        )
+
+    def _one_disagreement(self) -> Array:
+        hits, predicted, true = counts = self.tally.average()
+        squares, n_rows = self.tally.squared_weight, self.tally.n_rows
+        own = np.sqrt(ratio(squares, n_rows))
+        other = np.sqrt(ratio(squares.sum() - squares, n_rows.sum() - n_rows))
+        found = f1(LabelTotals(hits + own, predicted + own, true + own))
+        missed = f1(LabelTotals(hits, predicted, true + own))
+        false_alarm = f1(LabelTotals(hits, predicted + other, true))
+        delta: Array = np.maximum(found - missed, f1(counts) - false_alarm)
+        return delta
+
+    def autocorrelations(self) -> Array:
+        n_units, n_labels = self.n_units, self.tally.n_labels
+        places = np.concatenate([label * n_units + unit for unit, label, _ in self.batches])
+        order = np.argsort(places)
+        change = np.concatenate([change for _, _, change in self.batches])[order]
+        label, unit = np.divmod(places[order], n_units)
+        is_next = (np.diff(unit) == 1) & (np.diff(label) == 0)
+        products = np.bincount(label[1:], change[1:] * change[:-1] * is_next, n_labels)
+        ends = np.bincount(label, change * ((unit == 0) | (unit == n_units - 1)), n_labels)
+        covariance = products + self.mean * ends - (n_units + 1) * self.mean**2
+        return np.clip(ratio(covariance, self.second), 0, 1)

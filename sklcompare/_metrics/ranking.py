@@ -1,0 +1,180 @@
+"""Metrics of a ranking: the area under the ROC curve, and average precision."""
+
+from itertools import pairwise
+
+import numpy as np
+
+from .._typing import Array
+from .jackknife import (
+    Deletions,
+    left_of,
+    ratio,
+    require_two_units,
+    share_of_one_row,
+    weight_without_each,
+)
+from .units import Rows, Undefined, Units, runs_of_ties, sort_by_code, sort_scores
+
+AUC_STEP = 0.5  # one more disagreement, in rows of the rarer class: a row halfway up the others
+PRECISION_STEP = 0.5  # one more disagreement, in positive rows; tuned by simulation
+MAX_EXACT_UNITS = 200  # with groups or weights; each unit takes a pass over the curve
+
+
+def roc_auc(rows: Rows, units: Units) -> Deletions:
+    """The truth flags the positive rows, and the outputs are their scores."""
+    is_positive = rows.truth
+    n_positive, pairs_left = weight_without_each(is_positive, "the positive label", units)
+    n_negative, negatives_left = weight_without_each(~is_positive, "the negative label", units)
+    n_pairs = n_positive * n_negative
+    pairs_left *= negatives_left
+
+    signed_weights = units.sign(is_positive)
+    won, changes = rows.difference(lambda scores: _pairs_won(scores, signed_weights, units))
+    lead = won @ rows.shares
+    # In place, since fresh memory for a million rows costs more than the arithmetic.
+    np.subtract(lead, changes, out=changes)
+    changes /= pairs_left
+    changes -= lead / n_pairs
+    one_row = max(share_of_one_row(flags, units) for flags in (is_positive, ~is_positive))
+    return Deletions(won / n_pairs, changes, AUC_STEP * one_row)
+
+
+def roc_auc_ovr(rows: Rows, units: Units) -> Deletions:
+    """The truth holds each row's column among the outputs."""
+
+    def of_column(column: int) -> Deletions:
+        return roc_auc(rows.map(lambda output: output[:, column], rows.truth == column), units)
+
+    if rows.a[0].shape[1] == 2:
+        return of_column(1)
+    columns = np.flatnonzero(np.bincount(rows.truth)).tolist()
+    if len(columns) < 2:
+        raise Undefined("every row holds the same label")
+    scores, changes, delta = np.zeros(len(rows.outputs)), np.zeros(units.count), 0.0
+    for column in columns:
+        require_two_units("one of the labels", units.count_holding(rows.truth == column), units)
+        one = of_column(column)
+        scores += one.scores
+        changes += one.changes
+        delta = max(delta, one.delta)
+    return Deletions(scores / len(columns), changes / len(columns), delta / len(columns))
+
+
+def _pairs_won(scores: Array, signed_weights: Array, units: Units) -> tuple[float, Array]:
+    """Return the weight of the pairs in the right order, and that which goes with each unit."""
+    order, is_tied = sort_scores(scores)
+    signed = signed_weights.take(order)
+    placements = _pairs_below(signed, is_tied)
+    won = float(placements.sum())
+    # Read backwards and with the labels swapped, the negative rows win the same pairs.
+    placements += _pairs_below(-signed[::-1], is_tied[::-1])[::-1]
+    if units.codes is None:
+        lost = np.empty(len(order))
+        lost[order] = placements
+        return won, lost
+    codes = units.codes.take(order)
+    # A pair within a group is in the placements of both its rows, and must go only once.
+    return won, np.bincount(codes, placements) - _pairs_within(codes, signed, is_tied)
+
+
+def _pairs_within(codes: Array, signed: Array, is_tied: Array) -> Array:
+    """Return the pairs that each group's own sorted rows win."""
+    by_group, bounds = sort_by_code(codes)
+    if is_tied.any():
+        ranks = np.cumsum(np.append(True, ~is_tied), dtype=np.uint32).take(by_group)
+        is_tied = ranks[1:] == ranks[:-1]
+        is_tied[bounds[1:-1] - 1] = False
+    signed, starts = signed.take(by_group), bounds[:-1]
+    positives = np.add.reduceat(np.maximum(signed, 0), starts, dtype=float)
+    negatives = positives - np.add.reduceat(signed, starts, dtype=float)
+    with_earlier_groups = positives * (np.cumsum(negatives) - negatives)
+    within: Array = np.add.reduceat(_pairs_below(signed, is_tied), starts) - with_earlier_groups
+    return within
+
+
+def _pairs_below(signed: Array, is_tied: Array) -> Array:
+    """Return each sorted row's positive weight, times the negative weight before it.
+
+    Rows that tie with it count half.
+    """
+    pairs: Array = np.minimum(signed, 0, dtype=float)
+    if is_tied.any():
+        starts, lengths = runs_of_ties(is_tied)
+        of_runs = np.add.reduceat(pairs, starts)
+        pairs = np.repeat(np.cumsum(of_runs) - of_runs / 2, lengths)
+    else:
+        np.cumsum(pairs, out=pairs)
+    pairs *= signed
+    np.negative(pairs, out=pairs)
+    return np.maximum(pairs, 0, out=pairs)  # which drops the negative rows
+
+
+def average_precision(rows: Rows, units: Units) -> Deletions:
+    """The truth flags the positive rows, and the outputs are their scores."""
+    is_positive = rows.truth
+    total, left = weight_without_each(is_positive, "the positive label", units)
+    if is_positive.all():
+        raise Undefined("every row holds the positive label")
+
+    signed_weights = units.sign(is_positive)
+    areas, without = rows.difference(lambda scores: _Curve(scores, signed_weights, units).areas())
+    changes = without / left - areas @ rows.shares / total
+    return Deletions(areas / total, changes, PRECISION_STEP * share_of_one_row(is_positive, units))
+
+
+class _Curve:
+    """A precision-recall curve, with a step at each score of a positive row, highest first."""
+
+    def __init__(self, scores: Array, signed_weights: Array, units: Units) -> None:
+        self.units = units
+        self.order, is_tied = sort_scores(-scores)
+        signed = signed_weights.take(self.order)
+        self.positive, self.weights = signed > 0, abs(signed)
+        starts, lengths = runs_of_ties(is_tied)
+        is_step = np.logical_or.reduceat(self.positive, starts)
+        # The step at which each sorted row is first retrieved. A last step takes the rest.
+        self.step = np.repeat(np.cumsum(is_step) - is_step, lengths)
+        self.n_steps = int(is_step.sum()) + 1
+        self.gained, self.found, self.retrieved = self._count(slice(None))
+        self.precision = self.found / self.retrieved
+        self.area = float((self.gained * self.precision).sum())
+
+    def _count(self, ranks: Array | slice) -> tuple[Array, Array, Array]:
+        """Return some rows' positive weight at each step, and up to it, and all their weight."""
+        step, weights = self.step[ranks], self.weights[ranks]
+        gained = np.bincount(step, weights * self.positive[ranks], self.n_steps)
+        return gained, np.cumsum(gained), np.cumsum(np.bincount(step, weights, self.n_steps))
+
+    def areas(self) -> tuple[float, Array]:
+        """Return the sum of precisions over the positive weight, and that without each unit."""
+        units = self.units
+        is_plain = units.codes is None and units.weights is None
+        if not is_plain and units.count <= MAX_EXACT_UNITS:
+            return self.area, self._areas_one_by_one()
+        losses = np.empty(units.n_rows)
+        losses[self.order] = self._losses_of_rows()
+        return self.area, self.area - units.pool(losses)
+
+    def _losses_of_rows(self) -> Array:
+        """Exact for rows of equal weight, and linear in the weight of others."""
+        typical = self.weights.mean()
+        retrieved_without = np.maximum(self.retrieved - typical, self.retrieved / 2)
+        rise = (1 - self.precision) / retrieved_without
+        of_positive = self.precision - typical * rise + self._from_each_step(rise)
+        of_negative = self._from_each_step(-self.precision / retrieved_without)
+        both = np.concatenate([of_negative, of_positive])
+        losses: Array = self.weights * both.take(self.step + self.n_steps * self.positive)
+        return losses
+
+    def _from_each_step(self, values: Array) -> Array:
+        return np.cumsum((self.gained * values)[::-1])[::-1]
+
+    def _areas_one_by_one(self) -> Array:
+        codes = self.order if self.units.codes is None else self.units.codes[self.order]
+        by_unit, bounds = sort_by_code(codes)
+        areas = []
+        for start, stop in pairwise(bounds.tolist()):
+            gained, found, retrieved = self._count(by_unit[start:stop])
+            precision = ratio(self.found - found, left_of(self.retrieved, retrieved))
+            areas.append(((self.gained - gained) * precision).sum())
+        return np.array(areas)

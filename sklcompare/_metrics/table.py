@@ -1,0 +1,182 @@
+"""What is known of the metrics that scikit-learn's scorer names stand for."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any, Literal, TypeAlias
+
+import numpy as np
+
+from .._input.labels import Encoded
+from .._typing import Array
+from . import labels, means, ranking
+from .counts import LabelTotals
+from .jackknife import ClosedForm
+
+# The form in which a closed form takes the truth and each model's output.
+Takes: TypeAlias = Literal["labels", "binary_labels", "binary_scores", "probabilities", "numbers"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Metric:
+    """What is known of one scorer name. The defaults claim nothing."""
+
+    # Its jackknife without deleting any row, and what that takes. Others take the bootstrap.
+    closed_form: ClosedForm | None = None
+    takes: Takes = "labels"
+    row_mean: bool = False  # whether it is the mean of its scores on single rows
+    uses_predict: bool = True  # rather than scores or probabilities
+    is_macro: bool = False  # whether a rare label has as much say in it as any other
+    loss: str = ""  # the usual name of the loss that it negates
+    max_difference: float | None = None  # of two scores, where a report may cut an interval there
+    # What the best constant answer scores, from the labels' shares or from a numeric target.
+    on_labels: Callable[[Array], float] | None = None
+    on_positives: Callable[[float], float] | None = None
+    on_numbers: Callable[[Array], float] | None = None
+    chance: float | None = None
+
+
+def _f1_if_always(share: Any) -> Any:
+    return 2 * share / (1 + share)
+
+
+def _share(**known: Any) -> Metric:
+    """Describe a metric that runs from 0 to 1."""
+    return Metric(max_difference=1.0, **known)
+
+
+def _averaged(
+    of_label: Callable[[LabelTotals], Array], average: labels.LabelAverage, **known: Any
+) -> Metric:
+    """Describe one label's precision, recall or F1, or their average over the labels."""
+    return _share(
+        closed_form=labels.Averaged(of_label, average),
+        takes="binary_labels" if average == "binary" else "labels",
+        is_macro=average == "macro",
+        **known,
+    )
+
+
+def _mean_error(loss: str, of_rows: Callable[[Array, Array], Array], **known: Any) -> Metric:
+    """Describe a regression's loss that is a mean over the rows."""
+    closed_form = means.Loss(of_rows)
+    return Metric(closed_form=closed_form, takes="numbers", row_mean=True, loss=loss, **known)
+
+
+_ACCURACY = _share(closed_form=labels.Accuracy(), row_mean=True)
+_AUC = _share(uses_predict=False, chance=0.5)
+
+METRICS = {
+    # Of predicted labels
+    "accuracy": replace(_ACCURACY, on_labels=np.max),
+    "balanced_accuracy": _averaged(
+        labels.recall, "macro", on_labels=lambda shares: 1 / len(shares)
+    ),
+    "precision": _averaged(labels.precision, "binary"),
+    "precision_macro": _averaged(labels.precision, "macro"),
+    "precision_weighted": _averaged(labels.precision, "weighted"),
+    "precision_micro": _ACCURACY,
+    "recall": _averaged(labels.recall, "binary"),
+    "recall_macro": _averaged(labels.recall, "macro"),
+    "recall_weighted": _averaged(labels.recall, "weighted", row_mean=True),
+    "recall_micro": _ACCURACY,
+    "f1": _averaged(labels.f1, "binary", on_positives=_f1_if_always),
+    "f1_macro": _averaged(
+        labels.f1, "macro", on_labels=lambda shares: _f1_if_always(shares).max() / len(shares)
+    ),
+    "f1_weighted": _averaged(
+        labels.f1, "weighted", on_labels=lambda shares: (shares * _f1_if_always(shares)).max()
+    ),
+    "f1_micro": replace(_ACCURACY, on_labels=np.max),
+    **dict.fromkeys(["jaccard", "jaccard_macro", "jaccard_weighted"], _share()),
+    **dict.fromkeys(
+        ["precision_samples", "recall_samples", "f1_samples", "jaccard_samples"],
+        _share(row_mean=True),
+    ),
+    "matthews_corrcoef": Metric(closed_form=labels.Matthews(), max_difference=2.0, chance=0.0),
+    "neg_negative_likelihood_ratio": Metric(loss="negative likelihood ratio"),
+    # Of scores and probabilities
+    "roc_auc": replace(_AUC, closed_form=ranking.roc_auc, takes="binary_scores"),
+    "roc_auc_ovr": replace(_AUC, closed_form=ranking.roc_auc_ovr, takes="probabilities"),
+    **dict.fromkeys(["roc_auc_ovo", "roc_auc_ovr_weighted", "roc_auc_ovo_weighted"], _AUC),
+    "average_precision": _share(
+        closed_form=ranking.average_precision,
+        takes="binary_scores",
+        uses_predict=False,
+        on_positives=float,
+    ),
+    "top_k_accuracy": _share(row_mean=True, uses_predict=False),
+    **dict.fromkeys(["d2_brier_score", "d2_log_loss_score"], Metric(uses_predict=False)),
+    "neg_log_loss": Metric(
+        closed_form=means.neg_log_loss,
+        takes="probabilities",
+        row_mean=True,
+        uses_predict=False,
+        loss="log loss",
+        on_labels=lambda shares: float(shares @ np.log(shares)),
+    ),
+    "neg_brier_score": Metric(
+        closed_form=means.Loss(means.brier_loss),
+        takes="probabilities",
+        row_mean=True,
+        uses_predict=False,
+        loss="Brier score",
+        max_difference=2.0,
+        # scikit-learn halves the score of two classes.
+        on_labels=lambda shares: float(shares @ shares - 1) / (2 if len(shares) == 2 else 1),
+    ),
+    # Of a regression
+    "r2": Metric(closed_form=means.r2, takes="numbers", chance=0.0),
+    "explained_variance": Metric(chance=0.0),
+    "neg_mean_absolute_error": _mean_error(
+        "MAE", means.absolute_error, on_numbers=lambda y: -abs(y - np.median(y, axis=0)).mean()
+    ),
+    "neg_mean_squared_error": _mean_error(
+        "MSE", means.squared_error, on_numbers=lambda y: -y.var(axis=0).mean()
+    ),
+    "neg_mean_absolute_percentage_error": _mean_error("MAPE", means.percentage_error),
+    "neg_root_mean_squared_error": Metric(
+        closed_form=means.neg_root_mean_squared_error,
+        takes="numbers",
+        loss="RMSE",
+        on_numbers=lambda y: -y.std(axis=0).mean(),
+    ),
+    "neg_mean_squared_log_error": Metric(row_mean=True, loss="MSLE"),
+    "neg_root_mean_squared_log_error": Metric(loss="RMSLE"),
+    "neg_mean_poisson_deviance": Metric(row_mean=True, loss="Poisson deviance"),
+    "neg_mean_gamma_deviance": Metric(row_mean=True, loss="gamma deviance"),
+    "neg_median_absolute_error": Metric(loss="median absolute error"),
+    "neg_max_error": Metric(loss="maximum error"),
+}
+
+
+def known_of(scorer: str | None) -> Metric:
+    """Return the table's entry, or one that claims nothing for any other scorer."""
+    return METRICS.get(scorer or "", Metric())
+
+
+def is_at_most_one(scorer: str | None) -> bool:
+    """Tell a metric that is scored out of 1, from a loss or one that is unknown."""
+    return scorer in METRICS and not METRICS[scorer or ""].loss
+
+
+@np.errstate(over="ignore")  # the test refuses such a target
+def constant_score(scorer: str, y: Encoded | Array) -> float | None:
+    """Return what the best constant answer scores, where that has a closed form."""
+    metric = known_of(scorer)
+    if not isinstance(y, Encoded):
+        return float(metric.on_numbers(y)) if metric.on_numbers else metric.chance
+    if y.codes.ndim == 1:
+        shares = np.bincount(y.codes) / len(y.codes)
+        if metric.on_labels:
+            return float(metric.on_labels(shares))
+        if metric.on_positives and len(shares) == 2 and 1 in y.values:
+            return float(metric.on_positives(shares[y.values.index(1)]))
+    return metric.chance
+
+
+def loss_name(metric: str, scorer: str | None = None) -> str:
+    """Return what to call a metric that is a known loss with its sign flipped, or nothing."""
+    known = known_of(scorer or metric)
+    if not known.loss:
+        return ""
+    return known.loss if scorer in (None, metric) else metric.removeprefix("neg_")

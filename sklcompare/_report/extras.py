@@ -1,0 +1,17 @@
+"""The optional dependencies, which are imported only when a plot or a frame is asked for."""
+
+from importlib import import_module
+from typing import Any
+
+EXTRAS = {"matplotlib": "plot", "pandas": "frame"}
+
+
+def require(module: str) -> Any:
+    package = module.partition(".")[0]
+    try:
+        return import_module(module)
+    except ImportError as error:
+        raise ImportError(
+            f"This needs {package}: run 'pip install {package}', or install sklcompare with "
+            f"its [{EXTRAS[package]}] extra."
+        ) from error

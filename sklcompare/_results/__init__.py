@@ -1,0 +1,1 @@
+"""What users hold: the pair and the leaderboard, with their reports and shared Displays."""

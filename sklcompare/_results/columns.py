@@ -1,0 +1,33 @@
+"""The numbers of a test that go into data frames and to trackers."""
+
+from typing import Any
+
+from .._decision.slices import Slice
+from .._decision.ttest import TTestResult
+from .._report.data import public_fields
+
+OF_SPLITS = ("n_folds", "n_splits", "test_train_ratio", "borderline")
+
+
+TTEST_METRICS = (
+    *("mean_a", "mean_b", "mean_difference", "low", "high", "rope", "pvalue"),
+    *("prob_a_better", "prob_equivalent", "prob_b_better"),
+    *("a_not_worse", "b_not_worse", "borderline"),
+)
+
+
+def ttest_metrics(test: TTestResult) -> dict[str, Any]:
+    return {name: getattr(test, name) for name in TTEST_METRICS}
+
+
+def ttest_columns(test: TTestResult) -> dict[str, Any]:
+    columns = public_fields(test)
+    if test.n_splits is None:  # a held-out set
+        return {name: value for name, value in columns.items() if name not in OF_SPLITS}
+    return columns
+
+
+def slice_columns(part: Slice) -> dict[str, Any]:
+    """The slice's own verdict allows for their number, and replaces that of its test."""
+    own = {"n_rows": part.n_rows, "verdict": part.verdict, "adjusted_pvalue": part.adjusted_pvalue}
+    return own | (ttest_columns(part.ttest) if part.ttest else {}) | own

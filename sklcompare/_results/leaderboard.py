@@ -1,0 +1,381 @@
+"""The ranking of many models, and which of them are still in the running."""
+
+from __future__ import annotations
+
+import math
+import numbers
+from abc import abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from itertools import chain
+from typing import TYPE_CHECKING, Annotated, Any, Self
+
+import numpy as np
+
+from .._decision.catalogue import Case, Findings
+from .._decision.decision import Decision
+from .._decision.diagnostics import Diagnostic
+from .._decision.options import Options
+from .._decision.ranking import judge_ranking
+from .._decision.ttest import TTestResult
+from .._decision.ttest_wording import ShownTest
+from .._input.segments import Segment
+from .._input.validation import is_missing
+from .._metrics.evidence import Evidence
+from .._report import data
+from .._storage.layout import Length, Probability
+from .._text import listed, one_line, quoted
+from .columns import ttest_columns, ttest_metrics
+from .pair import Pair
+from .result import Answer
+from .wording import withheld_sentence
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from matplotlib.figure import Figure
+
+
+# These repeat the row's own columns, or would be read as the row's while they are the leader's.
+LEFT_OUT_OF_FRAME = [
+    *("ttest", "names", "mean_a", "mean_b", "verdict", "a_not_worse", "b_not_worse"),
+    *("prob_a_better", "prob_equivalent", "prob_b_better"),
+]
+
+
+@dataclass(frozen=True, repr=False)
+class LeaderboardRow:
+    """One model of a :class:`Leaderboard`.
+
+    Attributes
+    ----------
+    index : int
+        Its position in the input.
+    name : str
+        Unique on the board.
+    params : dict
+        A search candidate's parameters; empty for other models.
+    mean_score : float
+        Its mean over the splits, or its score on the held-out rows.
+    ttest : TTestResult
+        The unadjusted test, with the leader as A and this model as B.
+    adjusted_pvalue : float
+        The test of trailing by more than the ROPE, allowing for the leader having been
+        picked as the best-looking of all.
+    contender : bool
+        True until that test shows it to trail.
+    good_enough : bool
+        Whether it is shown not to trail the leader by more than the ROPE; true of the leader.
+    fit_time : float or None
+        Its mean seconds for a fit, where that is known.
+
+    Examples
+    --------
+    >>> from sklcompare import compare_scores
+    >>> compare_scores({"a": [0.7, 0.6, 0.8], "b": [0.8, 0.9, 0.7]}, n_folds=3).leader
+    LeaderboardRow(index=1, name='b', mean_score=0.8, adjusted_pvalue=1, contender=True)
+    """
+
+    index: int
+    name: str
+    params: dict[Any, Any]
+    mean_score: float
+    ttest: TTestResult
+    adjusted_pvalue: Probability
+    contender: bool
+    good_enough: bool
+    fit_time: float | None
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, LeaderboardRow):
+            return NotImplemented
+        ours, theirs = (vars(row) | {"params": None, "fit_time": None} for row in (self, other))
+        return ours == theirs and _is_same(self.params, other.params)
+
+    def __repr__(self) -> str:
+        return (
+            f"LeaderboardRow(index={self.index}, name={self.name!r}, "
+            f"mean_score={self.mean_score:.4g}, adjusted_pvalue={self.adjusted_pvalue:.3g}, "
+            f"contender={self.contender})"
+        )
+
+
+def _is_same(first: Any, second: Any) -> bool:
+    """Compare parameters, which may be arrays, NaN or estimators, or the text of a saved one."""
+    first, second = (x.tolist() if isinstance(x, np.ndarray) else x for x in (first, second))
+    if isinstance(first, dict) and isinstance(second, dict):
+        return first.keys() == second.keys() and all(_is_same(first[k], second[k]) for k in first)
+    if isinstance(first, list | tuple) and isinstance(second, list | tuple):
+        return len(first) == len(second) and all(map(_is_same, first, second))
+    if isinstance(first, numbers.Number) and isinstance(second, numbers.Number):
+        return bool(first == second or (first != first and second != second))
+    return one_line(first) == one_line(second)
+
+
+@dataclass(frozen=True, repr=False, kw_only=True)
+class Leaderboard(Answer):
+    """Many models ranked by mean score, and which of them cannot be ruled out as the best.
+
+    ``print`` it, or end a notebook cell with it, for the report.
+
+    Attributes
+    ----------
+    rows : tuple of LeaderboardRow
+        The best mean first.
+    leader : LeaderboardRow
+        The first row.
+    contenders : tuple of LeaderboardRow
+        The rows not shown to trail the leader by more than the ROPE, the leader included.
+        They hold the truly best row with at least `confidence_level`.
+    excluded : dict of {index: str}
+        The candidates that were not ranked, and why.
+    metric : str
+        The metric of the ranking.
+    withheld : tuple of str
+        The codes of the unsafe diagnostics that were not accepted. If there are any, every row
+        is a contender, and only the leader is good enough.
+    diagnostics : tuple of Diagnostic
+        Reasons to doubt the result.
+    segments : dict of {segment: tuple of str}
+        The names of each segment's contenders, its leader first; none where it is not scored.
+    record : CVRecord or None
+        The fold scores of the ranked models, in the order of the input; None on a held-out set.
+
+    See Also
+    --------
+    compare_estimators, compare_search, compare_scores : Make one.
+    rank_fitted, rank_predictions, rank_per_example : Make one on a held-out set.
+    compare_datasets : Joins the leaderboards of many data sets.
+
+    Examples
+    --------
+    >>> from sklcompare import compare_scores
+    >>> scores = {"a": [0.91, 0.94, 0.92], "b": [0.92, 0.92, 0.91], "c": [0.6, 0.62, 0.59]}
+    >>> board = compare_scores(scores, n_folds=3)
+    >>> [row.name for row in board.contenders], board.compare("b", "c").verdict
+    (['a', 'b'], 'a_better')
+    """
+
+    rows: Annotated[tuple[LeaderboardRow, ...], Length("models")]
+    leader: LeaderboardRow = field(init=False)
+    contenders: tuple[LeaderboardRow, ...] = field(init=False)
+    excluded: dict[int, str]
+    metric: str
+    withheld: tuple[str, ...] = field(init=False)
+    diagnostics: tuple[Diagnostic, ...]
+    segments: dict[Segment, tuple[str, ...]]
+    record: Any = field(default=None, init=False, compare=False, repr=False)
+    decision: Decision = field(repr=False)
+    options: Options = field(repr=False)
+    evidence: Evidence = field(compare=False, repr=False)
+
+    def __post_init__(self) -> None:
+        vars(self).update(
+            leader=self.rows[0],
+            contenders=tuple(row for row in self.rows if row.contender),
+            withheld=self.decision.withheld,
+        )
+
+    def _is_consistent(self) -> bool:
+        evidence = self.evidence
+        return (
+            super()._is_consistent()
+            and self._fits_evidence(row.ttest for row in self.rows)
+            and sorted(row.name for row in self.rows) == sorted(set(evidence.names))
+            and self.rows[0].contender
+            and set(self.segments) <= set(evidence.segments)
+            and set(chain(*self.segments.values())) <= set(evidence.names)
+        )
+
+    @classmethod
+    def from_evidence(
+        cls,
+        evidence: Evidence,
+        metric: str,
+        options: Options,
+        *,
+        candidates: Mapping[int, dict[str, Any]] | None = None,
+        fit_times: Sequence[float | None] | None = None,
+        excluded: Mapping[int, str] | None = None,
+        favoured: Sequence[int] | None = None,
+    ) -> Self:
+        """Rank the evidence's models. `candidates` maps their indexes to their parameters.
+
+        :meta private:
+        """
+        ranking = judge_ranking(evidence, metric, options, partial(cls._find, evidence), favoured)
+        entries = list((candidates or {index: {} for index in range(len(evidence.names))}).items())
+        rows = tuple(
+            LeaderboardRow(
+                index=entries[model][0],
+                name=evidence.names[model],
+                params=entries[model][1],
+                mean_score=ranking.ttests[place].mean_b,
+                ttest=ranking.ttests[place],
+                adjusted_pvalue=ranking.adjusted_pvalues[place],
+                contender=ranking.contenders[place],
+                good_enough=ranking.good_enough[place],
+                fit_time=None if fit_times is None else fit_times[model],
+            )
+            for place, model in enumerate(ranking.models)
+        )
+        return cls(
+            rows=rows,
+            excluded=dict(excluded or {}),
+            metric=metric,
+            diagnostics=ranking.diagnostics,
+            segments=ranking.segments,
+            decision=ranking.decision,
+            options=options,
+            evidence=evidence,
+        )
+
+    @staticmethod
+    @abstractmethod
+    def _find(evidence: Any, case: Case, /) -> Findings:
+        """Run the setting's own checks, on evidence of its own class."""
+
+    @abstractmethod
+    def compare(self, a: LeaderboardRow | str | int, b: LeaderboardRow | str | int) -> Pair:
+        """Compare two rows under the board's options. Nothing is fitted.
+
+        Each is one of `rows`, or its name or index. A relative ROPE is a share of `b`'s score.
+
+        Returns
+        -------
+        Comparison or HoldoutComparison
+        """
+
+    def _positions(
+        self, a: LeaderboardRow | str | int, b: LeaderboardRow | str | int
+    ) -> tuple[int, int]:
+        """Return where two different rows stand in the evidence."""
+        first, second = (self.evidence.names.index(self._row(key).name) for key in (a, b))
+        if first == second:
+            raise ValueError(f"compare needs two different rows; got {a!r} and {b!r}.")
+        return first, second
+
+    def pick(self, by: str | Callable[[LeaderboardRow], Any]) -> LeaderboardRow:
+        """Return the good-enough row with the least of `by`.
+
+        `by` is a parameter's name, "fit_time", or a function of the row. None and infinity count
+        as the most, and so do 0 and -1 for a cap such as ``max_depth``. Ties go to the better
+        score. It raises on a withheld board.
+        """
+        if self.withheld:
+            raise ValueError(f"No row can be picked. {withheld_sentence(self)}")
+        cost = by if callable(by) else self._cost_named(by)
+
+        def order(row: LeaderboardRow) -> tuple[Any, ...]:
+            value = cost(row)
+            return (True,) if is_missing(value) or value == math.inf else (False, value)
+
+        return min((row for row in self.rows if row.good_enough), key=order)
+
+    def _cost_named(self, name: str) -> Callable[[LeaderboardRow], Any]:
+        if name == "fit_time":
+            if all(row.fit_time is None for row in self.rows):
+                raise ValueError("The fit times of these models are unknown.")
+            return lambda row: row.fit_time
+        known = list(dict.fromkeys(key for row in self.rows for key in row.params))
+        # The board shows a step's parameter by its last part.
+        keys = [name] if name in known else [x for x in known if str(x).endswith(f"__{name}")]
+        if len(keys) != 1:
+            choices = ", ".join(map(repr, [*known, "fit_time"]))
+            raise ValueError(
+                f"by must be a function of the row, or one of {choices}; got {name!r}."
+            )
+        is_cap = keys[0].rpartition("__")[2].startswith("max_")
+
+        def cost(row: LeaderboardRow) -> Any:
+            value = row.params.get(keys[0])
+            return None if is_cap and value is not None and value <= 0 else value
+
+        for value in (row.params.get(keys[0]) for row in self.rows):
+            if not isinstance(value, numbers.Real | None):
+                raise ValueError(
+                    f"{name} holds {quoted(value)}, which is no number. Pass a function of the row "
+                    "that tells how complex it is."
+                )
+        return cost
+
+    def _ask(self, evidence: Evidence, metric: str, options: Options) -> Self:
+        places = {row.name: place for place, row in enumerate(self.rows)}
+        rows = [self.rows[places[name]] for name in evidence.names]
+        return self.from_evidence(
+            evidence,
+            metric,
+            options,
+            candidates={row.index: row.params for row in rows},
+            fit_times=[row.fit_time for row in rows],
+            excluded=self.excluded,
+            favoured=[-places[name] for name in evidence.names],
+        )
+
+    def _row(self, key: LeaderboardRow | str | int) -> LeaderboardRow:
+        if isinstance(key, LeaderboardRow):
+            if not any((row.index, row.name) == (key.index, key.name) for row in self.rows):
+                raise ValueError(f"The row {key.name!r} comes from another leaderboard.")
+            return key
+        if isinstance(key, bool) or not isinstance(key, str | numbers.Integral):
+            raise TypeError(f"compare takes a row, or its name or index; got {key!r}.")
+        # Models are often keyed by a number, such as their epoch, and are then named by its text.
+        found = [row for row in self.rows if {key, str(key)} & {row.name, row.index}]
+        if len(found) > 1:
+            raise ValueError(
+                f"{key} is the name of one row and the index of another. Pass the name as text, "
+                f"{str(key)!r}, or the row itself."
+            )
+        if found:
+            return found[0]
+        if not isinstance(key, str) and key in self.excluded:
+            raise ValueError(f"Candidate {key} is excluded: {self.excluded[key]}.")
+        known = listed([f"{row.name!r} ({row.index})" for row in self.rows])
+        raise ValueError(f"No row has the name or index {key!r}. The rows are {known}.")
+
+    def to_frame(self) -> pd.DataFrame:
+        """Return a pandas data frame with a row for each model, the best first.
+
+        The difference and its interval are of the leader minus that model.
+        """
+        rows = ({**data.public_fields(row), **ttest_columns(row.ttest)} for row in self.rows)
+        return data.frame(rows).drop(columns=LEFT_OUT_OF_FRAME)
+
+    @abstractmethod
+    def methods(self) -> str:
+        """Return a paragraph for a paper: what was run, with seeds, versions and citations."""
+
+    @abstractmethod
+    def plot(self) -> Figure:
+        """Draw the best rows with their intervals."""
+
+    def shown(self, row: LeaderboardRow) -> ShownTest:
+        """Return a row's test as reports show it.
+
+        :meta private:
+        """
+        evidence = self.evidence
+        names = [evidence.shown_names[evidence.names.index(name)] for name in row.ttest.names]
+        return self._show(row.ttest, self.metric, names)
+
+    def _metrics(self) -> dict[str, Any]:
+        numbers: dict[str, Any] = {
+            "leader_index": self.leader.index,
+            "leader_mean_score": self.leader.mean_score,
+            "n_models": len(self.rows),
+            "n_contenders": len(self.contenders),
+            "n_not_trailing": sum(row.good_enough for row in self.rows),
+            "n_excluded": len(self.excluded),
+            "n_rows": self.evidence.n_rows,
+        }
+        if len(self.rows) > 1:
+            second = self.rows[1]
+            adjusted = {"adjusted_pvalue": second.adjusted_pvalue}
+            numbers["runner_up"] = ttest_metrics(second.ttest) | adjusted
+        return numbers
+
+    def __repr__(self) -> str:
+        return (
+            f"Leaderboard(leader={self.leader.name!r}, metric={self.metric!r}, "
+            f"n_rows={len(self.rows)}, n_contenders={len(self.contenders)})"
+        )

@@ -1,0 +1,225 @@
+"""What the report on a leaderboard says."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from .._decision import ttest_wording as ttest
+from .._decision.ttest_wording import Advice
+from .._report.blocks import Block, Folded, Paragraph, Table
+from .._text import (
+    counted,
+    duration,
+    level,
+    listed,
+    number,
+    printable,
+    pvalue,
+    short_names,
+    without_addresses,
+)
+from .leaderboard import Leaderboard
+from .plots.leaderboard import (
+    MAX_ROWS,
+    MAX_WHOLE,
+    WORDS,
+    LeaderboardDisplay,
+    Standing,
+    standing_of,
+    standings,
+)
+from .slices_wording import slice_name
+from .wording import headline, notes, rare_labels
+
+MAX_REASONS = 4
+
+
+class SettingText(NamedTuple):
+    """What only the setting can say of a leaderboard."""
+
+    title: str  # of the table
+    notes: Sequence[str]  # under it
+    method: Sequence[str]  # how the models were scored and tested
+    provenance: Sequence[str]  # the models, the seed and the versions
+    recipes: Sequence[str] = ()
+    confirm: str = ""  # how to confirm a borderline call
+    remarks: Sequence[str] = ()  # paragraphs under the headline
+
+
+def blocks(board: Leaderboard, setting: SettingText) -> list[Block]:
+    top = standings(board)
+    return [
+        *headline(board, *_answer(board, top)),
+        *map(Paragraph, setting.remarks),
+        *_leaders_parameters(board),
+        LeaderboardDisplay(top, n_models=len(board.rows)).picture(
+            "The best models' mean scores, with bars that show where each stands"
+        ),
+        _ranking(board, top, setting),
+        *_borderline(board, setting),
+        *_other_metrics(board),
+        *_segments(board),
+        *_excluded(board),
+        *notes(board),
+        Folded("Method", methods(board, setting), setting.recipes),
+    ]
+
+
+def _answer(board: Leaderboard, top: Sequence[Standing]) -> tuple[str, str]:
+    shown, leader, n_others = top[0].shown, top[0].name, len(board.rows) - 1
+    if not n_others:
+        return f"{leader} is the only model that can be ranked{shown.on}.", ""
+    confidence = f"{level(shown.test.confidence_level)} confidence"
+    direction = ttest.assumed_direction(shown)
+    if board.decision.verdict == "a_better":
+        others = f"{top[1].name} is" if n_others == 1 else f"all {n_others:,} other models are"
+        finding = f"{leader} is the leader{shown.on}, and {others} worse{shown.by}"
+        advice = Advice(f"Choose {leader}", f"{finding} ({confidence})", leader)
+        return str(advice), " ".join(direction)
+
+    counts = Counter(standing_of(board, row) for row in board.rows[1:])
+    parts = [f"{n:,} {'is' if n == 1 else 'are'} {word}" for word in WORDS if (n := counts[word])]
+    others = f"of the {n_others:,} other models, {listed(parts)}"
+    if n_others == 1:
+        others = f"{top[1].name} is {standing_of(board, board.rows[1])}"
+    details = [f"With {confidence}, the best model is among {len(board.contenders):,} contenders."]
+    if counts["good enough"]:
+        details.append(f"Good enough means shown not to trail{shown.by}.")
+    if undecided := [row for row in board.contenders if not row.good_enough]:
+        worst = board.shown(max(undecided, key=lambda row: row.ttest.gain + row.ttest.half_width))
+        details.append(f"An undecided model may trail by up to {worst.number(worst.lead[1])}.")
+    action = (
+        f"Prefer {leader} for now" if undecided else f"Choose {leader}, or one that is good enough"
+    )
+    finding = f"{leader} is the leader{shown.on}; {others}"
+    advice = Advice(action, finding, leader if undecided else "")
+    causes = rare_labels(board) if undecided and not shown.test.n_splits else []
+    return " ".join([str(advice), *causes]), " ".join([*details, *direction])
+
+
+def _other_metrics(board: Leaderboard) -> list[Block]:
+    others = [key for key in board.options.chosen or () if key != board.metric]
+    if not others:
+        return []
+    text = (
+        f"This ranking is{board.shown(board.leader).on or ' on one metric'} alone. To hold a "
+        f"model to the ROPE of {listed(others)} too, use compare(a, b)."
+    )
+    return [Paragraph(text)]
+
+
+def _borderline(board: Leaderboard, setting: SettingText) -> list[Block]:
+    if not board.decision.borderline:
+        return []
+    is_alone = len(board.contenders) == 1
+    subject = "The lead" if is_alone else "The lead over the closest of the models ruled out"
+    return [Paragraph(ttest.borderline(subject=subject, confirm=setting.confirm))]
+
+
+def _segments(board: Leaderboard) -> list[Block]:
+    if not board.segments:
+        return []
+    evidence = board.evidence
+    shown_name = dict(zip(evidence.names, short_names(evidence.shown_names), strict=True))
+    rows = []
+    for name, (segment, contenders) in zip(
+        short_names(list(map(slice_name, board.segments))), board.segments.items(), strict=True
+    ):
+        leader, *others = [shown_name[model] for model in contenders] or ["not scored"]
+        rows.append([name, f"{evidence.segments[segment]:,}", leader, listed(others, 4) or "-"])
+    note = "Each segment is ranked alone, with no allowance for their number."
+    header = ["segment", "rows", "leader", "not ruled out"]
+    return [Table("Leaders by segment", header, rows, note, max_rows=MAX_ROWS)]
+
+
+def _leaders_parameters(board: Leaderboard) -> list[Block]:
+    whole = ", ".join(f"{key}={value}" for key, value in board.leader.params.items())
+    if whole in ("", board.leader.name) and len(whole) <= 40:
+        return []
+    return [
+        Paragraph(f"The leader's parameters: {printable(without_addresses(whole), MAX_WHOLE)}.")
+    ]
+
+
+def _ranking(board: Leaderboard, top: Sequence[Standing], setting: SettingText) -> Table:
+    evidence, first = board.evidence, top[0].shown
+    rows = [standing.row for standing in top]
+    finest = min((row.ttest.scale for row in rows if row.ttest.scale), default=0.0)
+    # A hopeless row takes fewer digits, without costing the others theirs.
+    steps = {row.index: max(finest, row.ttest.scale / 30) for row in rows}
+    models = [evidence.names.index(row.name) for row in rows]
+    spreads = evidence.deviations(board.metric)
+    deviations = [None if spreads is None else float(spreads[model]) for model in models]
+    rivals = rows[1:]
+    columns = {
+        "behind by": ["-", *(number(abs(row.ttest.gain), steps[row.index]) for row in rivals)],
+        "at worst": ["-", *(number(x.shown.lead[1], steps[x.row.index]) for x in top[1:])],
+        "adjusted p": ["-", *(pvalue(row.adjusted_pvalue) for row in rivals)],
+        "standing": [standing.word for standing in top],
+    }
+    if board.leader.fit_time is not None:
+        columns["fit time"] = [duration(row.fit_time or 0.0) for row in rows]
+    lines = [
+        [label, ttest.score(shown.test.mean_b, spread, steps[row.index]), *cells]
+        for (row, shown, _, _, label), spread, *cells in zip(
+            top, deviations, *columns.values(), strict=True
+        )
+    ]
+    return Table(
+        title=setting.title,
+        header=["model", first.metric, *columns],
+        rows=lines,
+        note=" ".join(_legend(board, top, setting)),
+        is_main=True,
+    )
+
+
+def _legend(board: Leaderboard, top: Sequence[Standing], setting: SettingText) -> list[str]:
+    first, legend = top[0].shown, []
+    if len(board.rows) > 1:
+        legend.append(
+            f"At worst is the far end of the gap's {level(first.test.confidence_level)} interval, "
+            f"and tells who is good enough. Adjusted p tests trailing the leader{first.by}, allows "
+            f"for picking the best-looking of {len(board.rows):,}, and tells who is worse."
+        )
+    legend += ttest.direction([first])
+    legend += setting.notes
+    if top[0].label.count(", ") < board.leader.name.count(", "):
+        legend.append("Parameters that these rows share are left out.")
+    if left_out := len(board.rows) - len(top):
+        unseen = len(board.contenders) - sum(standing.row.contender for standing in top)
+        among = counted(unseen, "contender") if unseen else "no contender"
+        legend.append(
+            f"Left out: {counted(left_out, 'lower row')}, with {among} among them; to_frame() "
+            "has them all."
+        )
+    return legend
+
+
+def _excluded(board: Leaderboard) -> list[Block]:
+    reasons = Counter(board.excluded.values()).most_common()
+    counts = [f"{count:,} that {reason}" for reason, count in reasons[:MAX_REASONS]]
+    if n_more := sum(count for _, count in reasons[MAX_REASONS:]):
+        counts.append(f"{n_more:,} more")
+    return [Paragraph(f"Not ranked: {listed(counts, len(counts))}.")] if counts else []
+
+
+def methods(board: Leaderboard, setting: SettingText) -> str:
+    shown, n_models = board.shown(board.leader), len(board.rows)
+    rope = ""
+    if shown.test.rope:
+        rope = (
+            " by more than a region of practical equivalence (ROPE; Benavoli et al. 2017) of "
+            f"{shown.rope}"
+        )
+    sentences = [
+        *setting.method,
+        "Each model was tested against the one with the best mean, and remains a contender unless "
+        f"its probability of not trailing{rope}, multiplied by 2 x {n_models - 1:,} to allow for "
+        f"that choice, is under {1 - shown.test.confidence_level:.3g}.",
+    ]
+    if board.excluded:
+        sentences.append(f"We left out {counted(len(board.excluded), 'search result')}.")
+    return " ".join([*sentences, *setting.provenance])

@@ -1,0 +1,191 @@
+"""What every comparison of two models shares: the gate, and planning for more data."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, Literal
+
+from .._decision import planning
+from .._decision.decision import Decision
+from .._decision.diagnostics import Diagnostic
+from .._decision.options import Options
+from .._decision.slices import Slice
+from .._decision.ttest import TTestResult, Verdict
+from .._decision.ttest_wording import ShownTest
+from .._input.segments import Segment
+from .._input.validation import check_choice, check_level, check_real
+from .._metrics.evidence import Evidence
+from .._report import data
+from .._typing import Label
+from .columns import slice_columns, ttest_columns, ttest_metrics
+from .gate_wording import gate_sentence
+from .result import Answer
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+@dataclass(frozen=True, repr=False, kw_only=True)
+class Pair(Answer):
+    names: tuple[str, str] = field(init=False)
+    metric: str
+    verdict: Verdict = field(init=False)
+    a_not_worse: bool = field(init=False)
+    b_not_worse: bool = field(init=False)
+    withheld: tuple[str, ...] = field(init=False)
+    ttest: TTestResult = field(init=False)
+    ttests: dict[str, TTestResult]
+    segments: dict[Segment, Slice] = field(init=False)
+    diagnostics: tuple[Diagnostic, ...]
+    segments_by_metric: dict[str, dict[Segment, Slice]] = field(repr=False)
+    decision: Decision = field(repr=False)
+    options: Options = field(repr=False)
+    evidence: Evidence = field(compare=False, repr=False)
+
+    def __post_init__(self) -> None:
+        vars(self).update(
+            names=self.evidence.names,
+            verdict=self.decision.verdict,
+            a_not_worse=self.decision.passes(0),
+            b_not_worse=self.decision.passes(1),
+            withheld=self.decision.withheld,
+            ttest=self.ttests[self.metric],
+            segments=self.segments_by_metric.get(self.metric, {}),
+        )
+
+    def _is_consistent(self) -> bool:
+        evidence, gates = self.evidence, self.decision.gates
+        slices = [part for parts in self.segments_by_metric.values() for part in parts.values()]
+        tests = [*self.ttests.values(), *(part.ttest for part in slices if part.ttest)]
+        closing = [metric for gate in gates for metric in gate.worse + gate.unproven]
+        closing += [metric for gate in gates for metric, _ in gate.segments]
+        return (
+            super()._is_consistent()
+            and self._fits_evidence(tests)
+            and len(gates) == 2
+            and {*closing, *self.segments_by_metric} <= set(self.ttests) == set(evidence.metrics)
+            and all(list(x) == list(evidence.segments) for x in self.segments_by_metric.values())
+            and self.ttests[self.metric].names == evidence.names
+        )
+
+    def assert_not_worse(self) -> None:
+        """Raise AssertionError, with the reason, unless A passes the gate."""
+        __tracebackhide__ = True  # so that pytest shows the user's line
+        if not self.a_not_worse:
+            raise AssertionError(gate_sentence(self))
+
+    def rows_needed(
+        self,
+        difference: float,
+        *,
+        outcome: Literal["verdict", "a_not_worse"] = "verdict",
+        power: float = 0.8,
+    ) -> int:
+        """Return how many rows in all it takes to settle the main metric.
+
+        Parameters
+        ----------
+        difference : float
+            The true A minus B to plan for, with the sign of ``ttest.mean_difference``: on a
+            ``neg_`` metric it is positive where A is better, though reports show the loss.
+            State one that matters: plans for the observed difference fail half the time.
+        outcome : {"verdict", "a_not_worse"}, default="verdict"
+            The right verdict, which inside the ROPE is "equivalent"; or that flag.
+        power : float, default=0.8
+            The chance of that outcome.
+
+        Returns
+        -------
+        int
+            Never fewer rows than now. Groups are taken to keep their mean size.
+        """
+        difference, power = check_real("difference", difference), check_level("power", power)
+        check_choice("outcome", outcome, ("verdict", "a_not_worse"))
+        test, n_rows = self.ttest, self.evidence.n_rows
+        if not math.isfinite(difference):
+            raise ValueError(f"difference must be finite; got {difference}.")
+        if n_rows is None:
+            raise ValueError(
+                "The number of rows behind these scores is unknown. Compare with "
+                "ModelComparator, or give compare_search its X and y."
+            )
+        if outcome == "verdict":
+            distance = abs(abs(difference) - test.rope)
+        else:
+            distance = (difference if test.greater_is_better else -difference) + test.rope
+        if distance <= 1e-12 * test.rope:
+            growth = math.inf
+        elif outcome == "verdict" and abs(difference) < test.rope:
+            growth = planning.growth_to_equivalence(test, difference, power)
+        else:
+            growth = planning.growth_to_clear(test, distance, power)
+        if math.isinf(n_rows * growth):
+            raise ValueError(
+                f"No number of rows gives outcome={outcome!r} at a true difference of "
+                f"{difference:.4g}, with a ROPE of {test.rope:.4g}. Plan for a difference "
+                "clear of the ROPE's edge, on the side that you want to show, or widen the ROPE. "
+                f"On {self.metric}, a {'positive' if test.greater_is_better else 'negative'} "
+                "difference favours A."
+            )
+        least = self.evidence.least_half_width(self.metric, test.confidence_level)
+        growth = planning.growth_with_floor(test, growth, least)
+        if math.isinf(growth):
+            raise ValueError(
+                f"No number of rows gives outcome={outcome!r} at a true difference of "
+                f"{difference:.4g}, since the runs alone leave an interval of ±{least:.3g}. "
+                "Train more runs."
+            )
+        return math.ceil(int(n_rows) * max(growth, 1))
+
+    def to_frame(self, which: Literal["metrics", "segments", "labels"] = "metrics") -> pd.DataFrame:
+        """Return a pandas data frame with a row for each metric, metric and segment, or label."""
+        check_choice("which", which, ("metrics", "segments", "labels"))
+        if which == "labels":
+            return self._labels_frame()
+        if which == "metrics":
+            return data.frame(map(ttest_columns, self.ttests.values()), metric=list(self.ttests))
+        slices = {
+            (metric, name): part
+            for metric, parts in self.segments_by_metric.items()
+            for name, part in parts.items()
+        }
+        metrics, names = ([key[level] for key in slices] for level in (0, 1))
+        return data.frame(map(slice_columns, slices.values()), metric=metrics, segment=names)
+
+    def shown(self, metric: str | None = None, test: TTestResult | None = None) -> ShownTest:
+        """Return a metric's test, or another test in its units, as reports show it.
+
+        :meta private:
+        """
+        metric = metric or self.metric
+        return self._show(test or self.ttests[metric], metric, self.evidence.shown_names)
+
+    @property
+    def label_slices(self) -> Mapping[Label, Slice]:
+        """:meta private:"""
+        return {}
+
+    def _labels_frame(self) -> pd.DataFrame:
+        slices = self.label_slices
+        return data.frame(map(slice_columns, slices.values()), label=list(slices))
+
+    def _metrics(self) -> dict[str, Any]:
+        verdicts = [part.verdict for part in self.segments.values()]
+        return {
+            "a_not_worse": self.a_not_worse,
+            "b_not_worse": self.b_not_worse,
+            "n_rows": self.evidence.n_rows,
+            "n_groups": self.evidence.n_groups,
+            "n_segments_a_better": verdicts.count("a_better"),
+            "n_segments_b_better": verdicts.count("b_better"),
+            **{metric: ttest_metrics(test) for metric, test in self.ttests.items()},
+        }
+
+    def __repr__(self) -> str:
+        withheld = f", withheld={self.withheld}" if self.withheld else ""
+        return (
+            f"{type(self).__name__}(names={self.names}, metric={self.metric!r}, "
+            f"verdict={self.verdict!r}{withheld})"
+        )

@@ -1,0 +1,141 @@
+"""What every report on two models says: the answer about A, and what decided its gate."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from .._decision import ttest_wording as ttest
+from .._decision.ttest_wording import Advice
+from .._report.blocks import Block, Paragraph, Table
+from .._text import level, printable
+from .gate_wording import how_to_choose_metrics, metric_titles, objection
+from .pair import Pair
+from .plots.posterior import PosteriorDisplay
+from .plots.slices import MetricsDisplay, SliceDisplay
+from .slices_wording import MAX_ROWS, segments_sentence, segments_table, shown_segments, slice_name
+from .wording import headline, rare_labels
+
+
+def opening(result: Pair) -> list[Block]:
+    """Return the answer, then the gate, and only then any advice on calls."""
+    text = " ".join([str(_advice(result)), *_caveats(result)])
+    found = headline(result, text, ttest.explanation(result.shown(), result.evidence.n_rows))
+    if result.withheld:
+        return found
+    found += [_gate_table(result), Paragraph(" ".join(_next_steps(result)))]
+    if len(result.ttests) > 1:
+        display = MetricsDisplay(list(map(result.shown, result.ttests)))
+        found.append(
+            display.picture("Each metric's interval of the difference, against its margin")
+        )
+    return found
+
+
+def _advice(result: Pair) -> Advice:
+    """Return the main metric's advice, unless another metric or a segment changes it."""
+    (gate, rivals_gate), a = result.decision.gates, result.shown().names[0]
+    advice, answer = ttest.advice(result.shown()), ttest.answer(result.ttest)
+    if gate.is_open and answer == "equivalent" and not rivals_gate.is_open:
+        if rivals_gate.worse:
+            better = f"{advice.finding}, and better on {metric_titles(result, rivals_gate.worse)}"
+            return Advice(f"Choose {a}", better, a)
+        return Advice(f"{a} is good enough", advice.finding, a)
+    is_shown_worse = bool(gate.worse or gate.segments)
+    if gate.is_open or answer == "worse" or (answer == "undecided" and not is_shown_worse):
+        return advice
+    finding = objection(result, gate)
+    if result.ttest.a_not_worse:
+        finding += f", although {ttest.with_pronoun(advice.finding, a)}"
+    return Advice(f"Hold {a} back", finding, a) if is_shown_worse else Advice("Undecided", finding)
+
+
+def _caveats(result: Pair) -> list[str]:
+    """Name the metrics that show A worse though it passes, and a label that leaves it undecided."""
+    lost = [metric for metric, test in result.ttests.items() if test.verdict == "b_better"]
+    if result.a_not_worse and lost:
+        return [f"Mind that it is worse on {metric_titles(result, lost)}."]
+    if ttest.answer(result.ttest) != "undecided" or result.ttest.n_splits:
+        return []
+    return rare_labels(result)
+
+
+def _gate_table(result: Pair) -> Table:
+    gate, a = result.decision.gates[0], result.shown().names[0]
+    guarded, rows = result.options.guarded(result.metric, result.ttests), []
+    for metric in result.options.read(result.metric, result.ttests):
+        shown, needed = result.shown(metric), "not shown worse"
+        if metric in guarded:
+            needed = f"at most {shown.rope} worse" if shown.test.rope else "at least as good"
+        passes = "no" if metric in gate.worse + gate.unproven else "yes"
+        rows.append([shown.metric, needed, ttest.answer(shown.test), passes])
+    for metric, segment in gate.segments[:MAX_ROWS]:
+        place = f"{result.shown(metric).metric} in {printable(slice_name(segment), 40)}"
+        rows.append([place, "not shown worse", "worse", "no"])
+    note = ""
+    if len(gate.segments) > MAX_ROWS:
+        note = f"Left out: {len(gate.segments) - MAX_ROWS:,} more segments that show it worse."
+    elif result.segments and not gate.segments:
+        are_scored = all(part.ttest for part in result.segments.values())
+        note = f"No segment{'' if are_scored else ' that could be scored'} shows it worse."
+    title = f"{a} {'passes' if result.a_not_worse else 'does not pass'} the gate"
+    return Table(title, ["", "must be", "answer", "passes"], rows, note)
+
+
+def _next_steps(result: Pair) -> list[str]:
+    steps = how_to_choose_metrics(result)
+    if ttest.answer(result.ttest) == "undecided":
+        if ttest.repeats_could_settle(result.ttest):
+            steps.append("More repeats might settle it.")
+        if result.evidence.n_rows:
+            steps.append("rows_needed(difference) tells how many rows a smaller difference takes.")
+        if not result.ttest.rope:
+            steps.append("If a small loss would not matter, state it as rope.")
+    return steps
+
+
+def metrics_table(result: Pair, *, title: str, notes: Sequence[str] = ()) -> Table:
+    shown_tests = [result.shown(metric) for metric in result.ttests]
+    deviations = [result.evidence.deviations(metric) for metric in result.ttests]
+    known = [spreads.tolist() for spreads in deviations if spreads is not None]
+    return ttest.table(shown_tests, title=title, deviations=known, notes=notes)
+
+
+def posterior(result: Pair) -> Block:
+    if result.withheld:
+        return Paragraph("")  # its legend would name a winner
+    return PosteriorDisplay(result.shown()).picture(
+        "The posterior of the difference, split into the regions where each model is better"
+    )
+
+
+def segments(result: Pair) -> list[Block]:
+    found: list[Block] = [Paragraph(segments_sentence(result))] if result.segments else []
+    if rows := shown_segments(result):
+        display = SliceDisplay(rows, "segment", len(result.segments))
+        description = "Each segment's interval of the difference, against the margin"
+        found += [display.picture(description), segments_table(result, rows)]
+    return found
+
+
+def decision_method(result: Pair) -> list[str]:
+    """Return the sentences of a methods paragraph that tell how the verdict was read."""
+    shown, test = result.shown(), result.shown().test
+    a, b = shown.names
+    rope = "no region of practical equivalence (ROPE)"
+    if test.rope:
+        rope = f"a region of practical equivalence (ROPE; Benavoli et al. 2017) of {shown.rope}"
+    sentences = [
+        f"The verdict reads the central {level(test.confidence_level)} interval, with {rope}, and "
+        f"the p-value is {sides(test.alternative, a)}."
+    ]
+    others = [result.shown(metric) for metric in result.ttests if metric != result.metric]
+    sentences += [f"The ROPE of {x.metric} was {x.rope}." for x in others if x.test.rope]
+    if result.options.relative_rope:
+        sentences.append(f"ROPEs were set relative to the score of {b}.")
+    return sentences
+
+
+def sides(alternative: str, name_a: str) -> str:
+    if alternative == "two-sided":
+        return alternative
+    return f"one-sided, for {name_a} scoring {'higher' if alternative == 'greater' else 'lower'}"

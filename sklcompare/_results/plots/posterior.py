@@ -1,0 +1,234 @@
+"""The posterior of a difference, and its probabilities against the width of the ROPE."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
+
+import numpy as np
+from scipy.special import stdtr
+
+from ..._decision.ttest import TTestResult
+from ..._decision.ttest_wording import ShownTest, show_test
+from ..._report.display import (
+    COLOUR_A,
+    COLOUR_B,
+    GUIDE,
+    NEUTRAL,
+    Display,
+    add_legend,
+    line_style,
+    mark_if_withheld,
+    require_result,
+)
+from ..._text import MAX_NAME, level, printable, short_names
+from ..pair import Pair
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+
+INTERVAL_HEIGHT = -0.09  # below the density, whose peak is 1
+
+
+class _Region(NamedTuple):
+    text: str
+    colour: str
+    marker: str
+    start: float
+    stop: float
+
+
+@dataclass(eq=False)
+class PosteriorDisplay(Display):
+    """The posterior of the difference, its interval, and where each model is better.
+
+    Attributes
+    ----------
+    reading : object
+        The data. Its `test` is the :class:`TTestResult` as drawn, with a negated loss
+        turned back.
+    regions_ : list of matplotlib artists
+        The shaded regions from left to right, or the one stem of a point posterior.
+    interval_ : matplotlib Line2D
+    ax_ : matplotlib Axes
+    figure_ : matplotlib Figure
+
+    See Also
+    --------
+    RopeDisplay : How the probabilities depend on the ROPE.
+
+    Examples
+    --------
+    >>> from sklcompare import PosteriorDisplay, correlated_ttest
+    >>> test = correlated_ttest([0.91, 0.94, 0.92], [0.9, 0.91, 0.92], n_folds=3, rope=0.01)
+    >>> PosteriorDisplay.from_result(test).ax_.get_xlabel()
+    'Difference in score: A minus B'
+    """
+
+    reading: ShownTest
+
+    @classmethod
+    def from_result(
+        cls, result: Pair | TTestResult, *, ax: Axes | None = None, **style: Any
+    ) -> Self:
+        """Draw a comparison's main metric, or a t-test, on `ax` or on new axes."""
+        return cls(show_result(result)).plot(ax, **style)
+
+    def _size(self) -> tuple[float, float]:
+        return 5.4, 2.9
+
+    def _regions(self, left_end: float, right_end: float) -> list[_Region]:
+        shown, test = self.reading, self.reading.test
+        a, b = short_names(test.names)
+        beyond = f" by over {shown.rope}" if test.rope else ""
+        sides = [
+            (f"{b} better{beyond}: {shown.percent(test.prob_b_better)}", COLOUR_B),
+            (f"{a} better{beyond}: {shown.percent(test.prob_a_better)}", COLOUR_A),
+        ]
+        left, right = sides if test.greater_is_better else sides[::-1]
+        regions = [
+            _Region(*left, marker="<", start=left_end, stop=-test.rope),
+            _Region(*right, marker=">", start=test.rope, stop=right_end),
+        ]
+        if test.rope or test.prob_equivalent:
+            within = f"Equivalent, within {shown.rope}" if test.rope else "Equal"
+            text = f"{within}: {shown.percent(test.prob_equivalent)}"
+            regions.insert(1, _Region(text, NEUTRAL, marker="s", start=-test.rope, stop=test.rope))
+        return regions
+
+    def _draw(self, ax: Any, style: dict[str, Any]) -> None:
+        test = self.reading.test
+        rope, centre, extent = test.rope, test.mean_difference, drawn_extent(test)
+        low, high = min(centre - extent, -rope), max(centre + extent, rope)
+        margin = 0.06 * (high - low) or 0.01
+        regions = self._regions(low - margin, high + margin)
+        if test.scale:
+            # The second grid resolves a peak that is narrow beside the ROPE.
+            x = np.linspace([low - margin, centre - extent], [high + margin, centre + extent], 90)
+            x = np.union1d(x, [-rope, rope])
+            density = (1 + ((x - centre) / test.scale) ** 2 / test.df) ** (-(test.df + 1) / 2)
+            self.regions_ = []
+            for region in regions:
+                part = (region.start <= x) & (x <= region.stop)
+                shade = {"color": region.colour, "alpha": 0.75, "linewidth": 0}
+                self.regions_.append(ax.fill_between(x[part], density[part], **shade))
+        else:
+            colour = COLOUR_A if test.prob_a_better else COLOUR_B if test.prob_b_better else NEUTRAL
+            stem = {"color": colour, "linewidth": 3, "marker": "o"}
+            self.regions_ = ax.plot([centre] * 2, [0, 1], markevery=[1], **stem)
+        for artist in self.regions_:
+            artist.set(**style)
+        for edge in {-rope, rope}:
+            ax.axvline(edge, ymin=0.14, **GUIDE | {"zorder": 2})
+        self._mark_interval(ax, is_on_left=centre < (low + high) / 2)
+        entries = [
+            (text, {"color": colour, "marker": marker, "markersize": 8, "linestyle": ""})
+            for text, colour, marker, _, _ in regions
+        ]
+        add_legend(ax, entries)
+        mark_if_withheld(ax, test.is_withheld)
+        metric, (a, b) = printable(self.reading.metric, MAX_NAME), short_names(test.names)
+        pair = f": {a} minus {b}" if len(a + b + metric) < 42 else ""
+        ax.set(xlim=(low - margin, high + margin), ylim=(-0.32, 1.05), yticks=[])
+        ax.set_xlabel(f"Difference in {metric}{pair}")
+        ax.locator_params(axis="x", nbins=6)
+        ax.spines["left"].set_visible(False)
+
+    def _mark_interval(self, ax: Any, *, is_on_left: bool) -> None:
+        test, ink = self.reading.test, ax.xaxis.label.get_color()
+        (self.interval_,) = ax.plot(
+            [test.low, test.high], [INTERVAL_HEIGHT] * 2, color=ink, linewidth=1.5, marker="|"
+        )
+        ax.text(
+            test.low if is_on_left else test.high,
+            1.6 * INTERVAL_HEIGHT,
+            f"{level(test.confidence_level)} interval",
+            horizontalalignment="left" if is_on_left else "right",
+            verticalalignment="top",
+            fontsize="small",
+        )
+
+
+def show_result(result: Any) -> ShownTest:
+    test = getattr(result, "ttest", result)
+    require_result(isinstance(test, TTestResult), "a Comparison or a TTestResult", result)
+    # A leaderboard's row and a slice hold a test, but know no metric.
+    shown: ShownTest = result.shown() if isinstance(result, Pair) else show_test(test)
+    return shown
+
+
+def drawn_extent(test: TTestResult) -> float:
+    """Return how far from its centre the posterior is worth drawing."""
+    tail = min(test.interval(0.999)[1] - test.mean_difference, 8 * test.scale)
+    return max(tail, test.high - test.mean_difference)
+
+
+@dataclass(eq=False)
+class RopeDisplay(Display):
+    """The three probabilities against the width of the ROPE: how much does the choice matter?
+
+    Attributes
+    ----------
+    reading : object
+        The data, as in :class:`PosteriorDisplay`.
+    lines_ : list of matplotlib Line2D
+        The curves of A being better, of equivalence, and of B being better.
+    threshold_ : matplotlib Line2D
+        The probability that a winner needs.
+    ax_ : matplotlib Axes
+    figure_ : matplotlib Figure
+
+    See Also
+    --------
+    PosteriorDisplay : The posterior itself.
+
+    Examples
+    --------
+    >>> from sklcompare import RopeDisplay, correlated_ttest
+    >>> test = correlated_ttest([0.91, 0.94, 0.92], [0.9, 0.91, 0.92], n_folds=3, rope=0.01)
+    >>> RopeDisplay.from_result(test).ax_.get_ylabel()
+    'Probability'
+    """
+
+    reading: ShownTest
+
+    @classmethod
+    def from_result(
+        cls, result: Pair | TTestResult, *, ax: Axes | None = None, **style: Any
+    ) -> Self:
+        """Draw a comparison's main metric, or a t-test, on `ax` or on new axes."""
+        return cls(show_result(result)).plot(ax, **style)
+
+    def _size(self) -> tuple[float, float]:
+        return 5.4, 3.6
+
+    def _draw(self, ax: Any, style: dict[str, Any]) -> None:
+        test = self.reading.test
+        a, b = short_names(test.names)
+        widest = 1.15 * max(abs(test.gain) + drawn_extent(test), test.rope) or 0.01
+        ropes = np.linspace(0, widest, 300)
+        prob_a, prob_b = (
+            stdtr(test.df, (lead - ropes) / test.scale) if test.scale else 1.0 * (lead > ropes)
+            for lead in (test.gain, -test.gain)
+        )
+        curves: list[tuple[str, Any, dict[str, Any]]] = [
+            (f"{a} better", prob_a, {"color": COLOUR_A}),
+            ("Equivalent", 1 - prob_a - prob_b, {"color": NEUTRAL, "linestyle": ":"}),
+            (f"{b} better", prob_b, {"color": COLOUR_B, "linestyle": "-."}),
+        ]
+        entries, self.lines_ = [], []
+        for text, probabilities, default in curves:
+            entries.append((text, line_style(default | {"linewidth": 2}, style)))
+            self.lines_ += ax.plot(ropes, probabilities, **entries[-1][1])
+        needed = (1 + test.confidence_level) / 2
+        self.threshold_ = ax.axhline(needed, **GUIDE | {"linestyle": "-", "linewidth": 0.8})
+        ax.text(0, 1.04, f" Grey line: a winner takes {level(needed)}", fontsize="small")
+        if test.rope:
+            ax.axvline(test.rope, ymax=0.88, **GUIDE)
+            entries.append((f"The chosen ROPE, {self.reading.rope}", GUIDE))
+        add_legend(ax, entries)
+        ax.set(xlim=(0, widest), ylim=(-0.02, 1.14), ylabel="Probability")
+        metric = printable(self.reading.metric, MAX_NAME)
+        ax.set_xlabel(f"ROPE: the difference in {metric} that does not matter")
+        ax.locator_params(axis="x", nbins=6)

@@ -1,0 +1,141 @@
+"""The segments and the labels of a comparison, in words and tables."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING, NamedTuple
+
+from .._decision import ttest_wording as ttest
+from .._decision.ttest import TTestResult
+from .._decision.ttest_wording import ShownTest, show_test
+from .._report.blocks import Table
+from .._text import counted, level, listed, printable, pvalue, short_names
+
+if TYPE_CHECKING:
+    from .._decision.slices import Key, Slice
+    from .pair import Pair
+
+
+MAX_ROWS = 20
+MAX_NAMES_WIDTH = 24  # of both models' names, which head two columns
+
+
+class ShownSlice(NamedTuple):
+    name: str
+    part: Slice
+    shown: ShownTest
+
+
+def shown_segments(result: Pair) -> list[ShownSlice]:
+    return _telling(result.segments, lambda test: result.shown(test=test))
+
+
+def shown_labels(result: Pair) -> list[ShownSlice]:
+    names = result.evidence.shown_names
+    return _telling(
+        result.label_slices, lambda test: show_test(test, metric="F1", scorer="f1", names=names)
+    )
+
+
+def _telling(
+    slices: Mapping[Key, Slice], show: Callable[[TTestResult], ShownTest]
+) -> list[ShownSlice]:
+    """Return the defined slices in order or, of many, those that A loses and the clearest."""
+    rows = [(name, part, part.ttest) for name, part in slices.items() if part.ttest]
+    if len(rows) > MAX_ROWS:
+        rows.sort(key=lambda row: (row[1].verdict != "b_better", row[2].pvalue))
+    rows = rows[:MAX_ROWS]
+    names = short_names([slice_name(name) for name, _, _ in rows])
+    return [
+        ShownSlice(name, part, show(test))
+        for name, (_, part, test) in zip(names, rows, strict=True)
+    ]
+
+
+def slice_name(key: object) -> str:
+    if isinstance(key, tuple):  # a column and its value
+        return f"{key[0]}: {slice_name(key[1])}"
+    return "None (missing)" if key is None else str(key)
+
+
+def segments_sentence(result: Pair) -> str:
+    """Count the segments by what they show of A, since no alarm is not safety."""
+    if result.withheld:
+        return ""
+    parts, shown = result.segments.values(), result.shown()
+    n_worse = sum(part.verdict == "b_better" for part in parts)
+    n_safe = sum(part.ttest.a_not_worse for part in parts if part.ttest)
+    n_unsure = sum(part.ttest is not None for part in parts) - n_worse - n_safe
+    if not any(part.ttest for part in parts):
+        return " ".join(_not_scored(result.segments))
+    start = f"On {shown.metric}, of" if len(result.ttests) > 1 else "Of"
+    sentence = (
+        f"{start} {counted(len(parts), 'segment')}, {shown.names[0]} is shown worse in "
+        f"{n_worse:,} and shown not worse in {n_safe:,}; {n_unsure:,} "
+        f"{'is' if n_unsure == 1 else 'are'} undecided."
+    )
+    return " ".join([sentence, *_not_scored(result.segments)])
+
+
+def _not_scored(slices: Mapping[Key, Slice]) -> list[str]:
+    names = [printable(slice_name(name), 40) for name, part in slices.items() if not part.ttest]
+    return [f"Not scored, for want of rows or labels: {listed(names)}."] if names else []
+
+
+def segments_table(result: Pair, rows: Sequence[ShownSlice]) -> Table:
+    notes = []
+    if result.options.relative_rope and result.ttest.rope:
+        notes.append("The margin is a share of each segment's own baseline.")
+    return _table(f"Per-segment {result.shown().metric}", "segment", rows, result.segments, notes)
+
+
+def labels_table(result: Pair, free_of_thresholds: Sequence[str]) -> list[Table]:
+    if not (rows := shown_labels(result)):
+        return []
+    notes = ["No margin applies, and the gate does not read this table."]
+    if titles := [result.shown(metric).metric for metric in free_of_thresholds]:
+        notes.append(f"Unlike {listed(titles)}, it uses the labels from predict.")
+    notes += _not_scored(result.label_slices)
+    table = _table("Per-label F1", "label", rows, result.label_slices, notes)
+    return [replace(table, is_folded=result.metric in free_of_thresholds)]
+
+
+def _table(
+    title: str,
+    noun: str,
+    rows: Sequence[ShownSlice],
+    slices: Mapping[Key, Slice],
+    notes: Sequence[str],
+) -> Table:
+    first = rows[0].shown
+    a, b = first.names
+    legend = []
+    if len(a + b) > MAX_NAMES_WIDTH:
+        legend.append(f"A is {a}, and B is {b}.")
+        a, b = "A", "B"
+    n_tested = sum(part.ttest is not None for part in slices.values())
+    legend.append(
+        f"Intervals are of {a} minus {b}. Unlike them, adjusted p, better and worse allow for "
+        f"testing {counted(n_tested, noun)}."
+    )
+    if left_out := n_tested - len(rows):
+        legend.append(f"Left out: {counted(left_out, noun)} with less clear differences.")
+    return Table(
+        title=title,
+        header=[
+            *(noun, "rows", a, b),
+            *(f"{level(first.test.confidence_level)} interval", "adjusted p", "answer"),
+        ],
+        rows=[
+            [
+                *(name, f"{part.n_rows:,}"),
+                *map(shown.number, (shown.test.mean_a, shown.test.mean_b)),
+                ttest.interval(shown),
+                pvalue(part.adjusted_pvalue),
+                ttest.answer(shown.test, part.verdict),
+            ]
+            for name, part, shown in rows
+        ],
+        note=" ".join([*legend, *ttest.direction([first]), *notes]),
+    )

@@ -1,0 +1,56 @@
+"""What the report of every result says: its headline, its diagnostics and its software."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING
+
+from .._decision.diagnostics import causes_of
+from .._report.blocks import Block, Headline, Paragraph, Remarks
+from .._text import listed
+
+if TYPE_CHECKING:
+    from .result import Result
+
+
+def headline(result: Result, text: str, detail: str) -> list[Block]:
+    """Open a report with its answer or, if that is withheld, with why and what to do."""
+    codes = result.decision.withheld
+    if not codes:
+        return [Headline(text, detail)]
+    return [
+        Headline(f"No verdict: {causes_of(codes)}.", ""),
+        Remarks("Warning", [found.message for found in result.diagnostics if found.code in codes]),
+        Paragraph(_how_to_accept(result)),
+    ]
+
+
+def withheld_sentence(result: Result) -> str:
+    codes = result.decision.withheld
+    messages = [found.message for found in result.diagnostics if found.code in codes]
+    return " ".join(
+        [f"The answer is withheld: {causes_of(codes)}.", *messages, _how_to_accept(result)]
+    )
+
+
+def _how_to_accept(result: Result) -> str:
+    codes = sorted({found.code for found in result.diagnostics if found.unsafe})
+    return f"If all is as you meant it, retest(accept={codes}) gives the answer."
+
+
+def rare_labels(result: Result) -> list[str]:
+    """Say, without the advice, which labels leave a held-out answer undecided."""
+    messages = [found.message for found in result.diagnostics if found.code == "rare_label"]
+    return [f"{message.rpartition(';')[0]}." for message in messages]
+
+
+def notes(result: Result) -> list[Block]:
+    """Return the diagnostics that withhold nothing."""
+    others = [found for found in result.diagnostics if found.code not in result.decision.withheld]
+    accepted = [f"{found.message} [{found.code}]" for found in others if found.unsafe]
+    plain = [found.message for found in others if not found.unsafe]
+    return [Remarks("Accepted", accepted), Remarks("Note", plain)]
+
+
+def software(versions: Mapping[str, str]) -> str:
+    return f"We used {listed([f'{name} {version}' for name, version in versions.items()])}."

@@ -1,0 +1,143 @@
+"""Numbers, names and tables as plain text."""
+
+import math
+import re
+import textwrap
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from itertools import takewhile
+
+LINE_WIDTH = 88
+MAX_NAME = 32  # in figures and column headings
+MAX_TEXT = 120
+# Two non-characters, and the controls of direction, which would reverse the numbers beside them.
+UNPRINTABLE = "\ufffe\uffff\u202a\u202b\u202c\u202d\u202e\u2066\u2067\u2068\u2069"
+
+
+def display_width(text: str) -> int:
+    return sum(
+        1 + (unicodedata.east_asian_width(char) in "WF")
+        for char in text
+        if unicodedata.category(char) not in ("Mn", "Me", "Cf")
+    )
+
+
+def wrap(text: str, first: str = "", rest: str = "") -> str:
+    return textwrap.fill(
+        text,
+        LINE_WIDTH,
+        initial_indent=first,
+        subsequent_indent=rest,
+        break_long_words=False,
+        break_on_hyphens=False,
+    )
+
+
+def one_line(value: object) -> str:
+    """Return an object's text without the line breaks that estimators put in theirs."""
+    return " ".join(str(value).split())
+
+
+def shortened(text: str, limit: int) -> str:
+    return text if len(text) <= limit else f"{text[: limit // 2 - 1]}...{text[2 - limit // 2 :]}"
+
+
+def printable(value: object, limit: int = MAX_TEXT) -> str:
+    """Put a user's text on one line: control characters escaped, a long middle cut out."""
+    text = shortened(str(value), limit)
+    return "".join(ascii(char)[1:-1] if _is_unprintable(char) else char for char in text)
+
+
+def quoted(value: object) -> str:
+    return printable(repr(value), 60)
+
+
+def _is_unprintable(char: str) -> bool:
+    return unicodedata.category(char) in ("Cc", "Cs", "Zl", "Zp") or char in UNPRINTABLE
+
+
+def make_distinct(names: Sequence[str], suffixes: Iterable[object]) -> list[str]:
+    """Add its suffix, which no other name may share, to each name that repeats."""
+    names, suffixes = list(names), list(suffixes)
+    while len(counts := Counter(names)) < len(names):
+        names = [
+            f"{name} {suffix}" if counts[name] > 1 else name
+            for name, suffix in zip(names, suffixes, strict=True)
+        ]
+    return names
+
+
+def without_addresses(value: object) -> str:
+    return re.sub(r" at 0x[0-9a-fA-F]+", "", one_line(value))
+
+
+def without_shared_parts(names: Sequence[str]) -> list[str]:
+    """Of names such as "a=1, b=2", keep the parts that vary, if each name has some."""
+    parts = [name.split(", ") for name in names]
+    shared = {part for part in parts[0] if "=" in part and all(part in other for other in parts)}
+    kept = [", ".join(part for part in own if part not in shared) for own in parts]
+    return kept if all(kept) and len(set(kept)) == len(kept) else list(names)
+
+
+def short_names(names: Sequence[object], limit: int = MAX_NAME) -> list[str]:
+    """Cut names to a length, keeping what tells them apart."""
+    texts = list(map(str, names))
+    if max(map(len, texts), default=0) > limit:
+        texts = without_shared_parts(texts)
+    cut = [printable(text, limit) for text in texts]
+    for alike in [text for text, count in Counter(cut).items() if count > 1]:
+        places = [place for place, text in enumerate(cut) if text == alike]
+        columns = zip(*(texts[place] for place in places), strict=False)
+        start = len(list(takewhile(lambda chars: len(set(chars)) == 1, columns))) - limit // 4
+        for place in places if start > 0 else ():
+            cut[place] = printable(f"...{texts[place][start:]}", limit)
+    return make_distinct(cut, [f"({place + 1})" for place in range(len(cut))])
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"
+
+
+def listed(items: Sequence[object], limit: int = 5) -> str:
+    """Join items as a sentence would, cutting a long list short."""
+    texts = [printable(item) for item in items[:limit]]
+    if len(items) > limit:
+        texts.append(f"{len(items) - limit:,} more")
+    return " and ".join(filter(None, [", ".join(texts[:-1]), *texts[-1:]]))
+
+
+def number(value: float, resolution: float = 0.0, *, signed: bool = False) -> str:
+    """Format a score to about two digits of `resolution`, and never a non-zero one as 0."""
+    if value == 0:
+        return "0"
+    finest = math.floor(math.log10(resolution or abs(value) / 100)) - 1
+    magnitude = math.floor(math.log10(abs(value)))
+    digits = min(max(magnitude - finest + 1, 1), 10)
+    sign = "+" if signed else ""
+    if -6 <= magnitude < 12:
+        return f"{value:{sign}.{max(digits - 1 - magnitude, 0)}f}"
+    return f"{value:{sign}.{digits - 1}e}"
+
+
+def percent(probability: float, *, certain: bool = False) -> str:
+    """Format a probability, as 0% or 100% only if it is `certain` to be just that."""
+    if not certain and not 0.001 <= probability <= 0.999:
+        return "<0.1%" if probability < 0.5 else ">99.9%"
+    return f"{probability:.{0 if certain or 0.03 <= probability <= 0.97 else 1}%}"
+
+
+def level(fraction: float) -> str:
+    return f"{100 * fraction:.10g}%"
+
+
+def pvalue(value: float) -> str:
+    if value < 1e-300:
+        return "<1e-300"
+    return f"{value:.3f}" if value >= 0.001 else f"{value:.1e}"
+
+
+def duration(seconds: float) -> str:
+    if seconds < 0.9995:
+        return f"{1000 * seconds:.{2 if seconds < 0.0995 else 3}g} ms"
+    return f"{seconds:.3g} s" if seconds < 600 else f"{seconds / 60:,.0f} min"

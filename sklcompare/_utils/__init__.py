@@ -1,1 +1,0 @@
-"""Validation, labels, frames, scorers and text, which every front door reads its input with."""
