@@ -5,6 +5,7 @@ import pandas as pd
 from scipy.stats import kendalltau
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, clone
 from sklearn.linear_model import Ridge
+from sklearn.metrics import make_scorer, recall_score
 
 from tests.helpers import TARGET
 
@@ -91,3 +92,19 @@ class Hazards(BaseEstimator):
     def score(self, X, y):
         seen = y["event"]
         return kendalltau(-y["time"][seen], self.predict(X)[seen]).statistic
+
+
+def recall_less_false_alarms(true, predicted):
+    return recall_score(true, predicted) - np.sum((true == 0) & (predicted == 1)) / len(true)
+
+
+def accuracy_less_size(model, X, y):
+    return np.mean(model.predict(X) == y) - np.sum(y == 1) / 1000 - model.n_features_in_ / 1000
+
+
+def log_likelihood(model, X, y):
+    return np.mean(np.maximum(model.predict_log_proba(X)[np.arange(len(y)), y], -9))
+
+
+# Right on flat arrays. On a column, some or all of each is wrong, with no error.
+MISREADING_SCORERS = [make_scorer(recall_less_false_alarms), accuracy_less_size, log_likelihood]

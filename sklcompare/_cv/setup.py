@@ -93,7 +93,7 @@ def prepare(
 
     models, scorers = tuple(estimators.values()), make_scorers(metrics)
     group_ids = encoded.decode() if encoded else None
-    params, own_params = part_by_model(params, keys or list(estimators))
+    params, own_params = part_by_model(params, keys or list(estimators), models)
     routes = route(models, scorers, scoring is None, cv, group_ids, params, own_params)
     probe = None
     if target.values is not None:

@@ -12,7 +12,7 @@ from scipy import sparse
 from sklearn.utils import get_tags, indexable
 
 from .._input.default_scoring import default_scoring, goals_of_searches, own_score
-from .._input.estimators import check_estimators, final_step, parts
+from .._input.estimators import check_estimators, has_method, parts, recipe, steps_of
 from .._input.frames import unboxed
 from .._input.labels import Encoded, encode_labels, has_fractions, seem_labels
 from .._input.scorers import (
@@ -47,7 +47,7 @@ def read_task(estimators: Mapping[str, Any], y: Any, scoring: Any) -> tuple[Targ
     )
     if y is None and is_supervised:
         raise ValueError("The comparison requires y to be passed, but the target y is None.")
-    may_predict_y = task is None and all(_has(x, "predict") for x in estimators.values())
+    may_predict_y = task is None and all(has_method(x, "predict") for x in estimators.values())
 
     usual, is_sure = None, False
     if y is None or not (is_supervised or may_predict_y):
@@ -60,7 +60,7 @@ def read_task(estimators: Mapping[str, Any], y: Any, scoring: Any) -> tuple[Targ
     if scoring is None:
         scoring = default_scoring(estimators, usual)
         if scoring is own_score and not is_sure:
-            _check_same_score_method(estimators)
+            _check_same_score(estimators, scores_features=target.values is None)
     return target, scoring
 
 
@@ -106,17 +106,11 @@ def _scorers_named(estimators: Mapping[str, Any], scoring: Any) -> list[Scorer]:
     return list(make_scorers(metrics).values())
 
 
-def _has(estimator: Any, method: str) -> bool:
-    # The class is asked too, since a stack has no predict until it is fitted.
-    step = final_step(estimator)
-    return hasattr(type(step), method) or hasattr(step, method)
-
-
 def _check_can_be_scored(estimators: Mapping[str, Any], scorers: list[Scorer]) -> None:
     if not all(map(is_sklearn_scorer, scorers)):
         return  # a plain function may ask anything of a model
     for name, estimator in estimators.items():
-        if not any(_has(estimator, method) for method in (*PREDICTION_METHODS, "score")):
+        if not any(has_method(estimator, method) for method in (*PREDICTION_METHODS, "score")):
             raise TypeError(
                 f"{name} can neither predict nor score. A transformer belongs in a pipeline, "
                 "before a classifier or a regressor."
@@ -142,13 +136,26 @@ def _task_of_target(
     return "regressor", False
 
 
-def _check_same_score_method(estimators: Mapping[str, Any]) -> None:
-    """Where the task is unknown, one model's score may be a total and another's a mean."""
-    by_method = {type(final_step(x)).score: name for name, x in estimators.items()}
+def _check_same_score(estimators: Mapping[str, Any], *, scores_features: bool) -> None:
+    """Refuse to compare the models' own scores, where those may measure different things.
+
+    One class's score may be a total and another's a mean. And a score of the features alone, such
+    as a likelihood, is in the units that the steps before the model leave them in.
+    """
+    steps = {name: steps_of(estimator) for name, estimator in estimators.items()}
+    by_method = {
+        getattr(type(x[-1]), "score", None) if x else None: name for name, x in steps.items()
+    }
+    by_units = {tuple(map(recipe, x[:-1])): name for name, x in steps.items()}
     if len(by_method) > 1:
         first, second, *_ = by_method.values()
-        raise ValueError(
-            f"{first} and {second} are not known to be classifiers or regressors, and their own "
-            "score methods may measure different things. Name the metric with scoring; if the two "
-            "do agree, pass scoring=lambda model, X, y=None: model.score(X, y)."
-        )
+        cause = "are not known to be classifiers or regressors, and their own score methods"
+    elif scores_features and len(by_units) > 1:
+        first, second, *_ = by_units.values()
+        cause = "score the features after different steps, and so their own scores"
+    else:
+        return
+    raise ValueError(
+        f"{first} and {second} {cause} may measure different things. Name the metric with scoring; "
+        "if the two do agree, pass scoring=lambda model, X, y=None: model.score(X, y)."
+    )

@@ -22,6 +22,7 @@ from .._report.blocks import Block, Folded, Paragraph, Table
 from .._results import pair_report as pair
 from .._results.leaderboard import Leaderboard
 from .._results.leaderboard_report import SettingText
+from .._results.result import Answer
 from .._results.wording import notes, software
 from .._text import counted, duration, listed, printable, quoted
 from .evidence import CVEvidence
@@ -37,7 +38,7 @@ MAX_MODELS = 10
 def blocks(result: Comparison) -> list[Block]:
     record = result.record
     shown_tests = {metric: result.shown(metric) for metric in result.ttests}
-    remarks = [] if result.withheld else _check_paragraphs(result.evidence, _places_of_pair(result))
+    remarks = _check_paragraphs(result, result.evidence, _places_of_pair(result))
     found = [
         *pair.opening(result),
         *_borderline(result),
@@ -92,9 +93,12 @@ def _way(test: TTestResult) -> str:
     return "overwhelming" if is_spared else "widened"
 
 
-def _check_paragraphs(evidence: CVEvidence, places: Mapping[str, str]) -> list[str]:
+def _check_paragraphs(result: Answer, evidence: CVEvidence, places: Mapping[str, str]) -> list[str]:
     """Say which intervals were checked and at what cost, and why the others were widened."""
+    if result.decision.withheld:
+        return []
     halves, sentences = evidence.record.halves, []
+    is_undecided = result.decision.verdict == "inconclusive"
     if "checked" in places and halves:
         n_fits = np.isfinite(next(iter(halves.scores.values()))).sum()
         sentences.append(
@@ -103,9 +107,11 @@ def _check_paragraphs(evidence: CVEvidence, places: Mapping[str, str]) -> list[s
         )
     if "overwhelming" in places:
         sentences.append(
-            f"The difference{places['overwhelming']} is so far beyond its noise that its interval "
-            "was widened instead of being checked on halves of the data."
+            f"The difference{places['overwhelming']} is so steady over the splits that its "
+            "interval was widened instead of being checked on halves of the data."
         )
+        if is_undecided and len(places) == 1:
+            sentences.append("ttest_method='half_sample' checks it, which often narrows it.")
     if "widened" in places:
         sentences.append(
             f"The interval{places['widened']} could not be checked on halves of the data, so it "
@@ -334,7 +340,10 @@ def ranking_text(board: Leaderboard, evidence: CVEvidence) -> SettingText:
     rivals: dict[str, list[str]] = defaultdict(list)
     for row in board.rows[1:]:
         rivals[_way(row.ttest)].append(shown_name[row.name])
-    places = {way: f" between the leader and {listed(names)}" for way, names in rivals.items()}
+    places = {
+        way: f" between the leader and {'each of ' if names[1:] else ''}{listed(names)}"
+        for way, names in rivals.items()
+    }
     if len(places) == 1:
         places = dict.fromkeys(places, " between the leader and each other model")
     if board.segments and record.halves and evidence.tests.ttest_method != "corrected":
@@ -349,5 +358,5 @@ def ranking_text(board: Leaderboard, evidence: CVEvidence) -> SettingText:
         provenance=provenance(record),
         recipes=_recipes(record),
         confirm=_confirm(evidence),
-        remarks=[] if board.withheld else _check_paragraphs(evidence, places),
+        remarks=_check_paragraphs(board, evidence, places),
     )

@@ -8,9 +8,11 @@ from collections.abc import Mapping
 from functools import partial
 from typing import Any, NamedTuple
 
+from sklearn.metrics import get_scorer, get_scorer_names
+
 from .._text import printable
-from .estimators import final_step, is_search
-from .scorers import Scorer, is_sklearn_scorer, parts_of
+from .estimators import final_step, has_method, is_search
+from .scorers import entry_of, is_sklearn_scorer, parts_of
 
 
 class Goal(NamedTuple):
@@ -41,6 +43,7 @@ def default_scoring(estimators: Mapping[str, Any], usual_metric: str | None) -> 
                     f"{printable(other.metric or other.scorer)}, so it is unclear what to compare "
                     "them by. Name the metric with scoring."
                 )
+        _check_others_can_be_scored(estimators, first, goal)
         return {goal.metric: goal.scorer} if goal.metric else goal.scorer
     if usual_metric:
         return None
@@ -51,6 +54,18 @@ def default_scoring(estimators: Mapping[str, Any], usual_metric: str | None) -> 
                 "the metric with scoring."
             )
     return own_score
+
+
+def _check_others_can_be_scored(estimators: Mapping[str, Any], search: str, goal: Goal) -> None:
+    """Refuse a search's metric if another model lacks what it takes, since nobody asked for it."""
+    scorer = get_scorer(goal.scorer) if goal.scorer in get_scorer_names() else goal.scorer
+    methods = parts_of(scorer).methods if is_sklearn_scorer(scorer) else ()
+    for name, estimator in estimators.items():
+        if methods and not any(has_method(estimator, method) for method in methods):
+            raise ValueError(
+                f"{search} is tuned for {printable(goal.metric or scorer)}, which needs "
+                f"{' or '.join(methods)}, and {name} lacks that. Name the metric with scoring."
+            )
 
 
 def goals_of_searches(estimators: Mapping[str, Any]) -> dict[str, Goal | None]:
@@ -67,7 +82,7 @@ def _goal_of(name: str, search: Any) -> Goal | None:
         return Goal(scoring, scoring)
     if callable(scoring):  # it may return a dict, of which refit then names one entry
         if isinstance(refit, str):
-            return Goal(refit, partial(_entry, scoring, refit))
+            return Goal(refit, partial(entry_of, scoring, refit))
         return Goal("", scoring)
     if not (isinstance(refit, str) and refit in scoring):
         raise ValueError(
@@ -77,13 +92,9 @@ def _goal_of(name: str, search: Any) -> Goal | None:
     return Goal(refit, scoring[refit] if isinstance(scoring, Mapping) else refit)
 
 
-def _entry(scorer: Scorer, key: str, estimator: Any, *data: Any, **params: Any) -> Any:
-    scores = scorer(estimator, *data, **params)
-    return scores[key] if isinstance(scores, Mapping) else scores
-
-
 def _is_same_scorer(first: Any, second: Any) -> bool:
     """Scorers have no equality, and two calls of make_scorer with one function give two objects."""
+    first, second = (get_scorer(x) if x in get_scorer_names() else x for x in (first, second))
     if is_sklearn_scorer(first) and is_sklearn_scorer(second):
         return parts_of(first).function is parts_of(second).function and repr(first) == repr(second)
     if isinstance(first, partial) and isinstance(second, partial):

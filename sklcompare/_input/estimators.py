@@ -4,6 +4,7 @@ import inspect
 import numbers
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -37,7 +38,8 @@ def check_estimators(estimators: Mapping[str, Any]) -> str | None:
             )
     by_task = {get_tags(estimator).estimator_type: name for name, estimator in estimators.items()}
     by_task.pop(None, None)
-    if len(by_task) > 1:
+    # Clusterers and density estimators, say, may well be scored by one metric.
+    if len(by_task) > 1 and by_task.keys() & {"classifier", "regressor"}:
         first, second, *_ = (f"{name} is {_with_article(task)}" for task, name in by_task.items())
         raise ValueError(f"{first} and {second}; compare models of one kind.")
     return next(iter(by_task), None)
@@ -70,6 +72,23 @@ def final_step(estimator: Any) -> Any:
     while isinstance(estimator, Pipeline) and estimator.steps:
         estimator = estimator.steps[-1][1]
     return estimator
+
+
+def has_method(estimator: Any, method: str) -> bool:
+    """Tell whether a model has a method, or may have it once it is fitted."""
+    # The class is asked too, since a stack has no predict until it is fitted.
+    step = final_step(estimator)
+    return hasattr(type(step), method) or hasattr(step, method)
+
+
+def steps_of(estimator: Any) -> list[Any]:
+    """Return the steps that rows pass through, inside any pipelines and searches."""
+    if is_search(estimator):
+        return steps_of(estimator.estimator)
+    if isinstance(estimator, Pipeline):
+        inner = (steps_of(step) for _, step in estimator.steps if step not in (None, "passthrough"))
+        return list(chain(*inner))
+    return [estimator]
 
 
 def parts(value: Any) -> Iterator[Any]:

@@ -91,6 +91,12 @@ def make_scorers(metrics: Mapping[str, Any]) -> dict[str, Any]:
     return {metric: check_scoring(scoring=scorer) for metric, scorer in metrics.items()}
 
 
+def entry_of(scorer: Scorer, key: Any, estimator: Any, *data: Any, **params: Any) -> Any:
+    """Call a scorer that may return a dict of scores, and return one of them."""
+    scores = scorer(estimator, *data, **params)
+    return scores[key] if isinstance(scores, Mapping) else scores
+
+
 def is_sklearn_scorer(scorer: Any) -> bool:
     return isinstance(scorer, _SKLEARN_SCORER)
 
@@ -135,6 +141,8 @@ class Handling:
     # Set only where the scorer would otherwise fail, or pair the wrong rows.
     takes_array: bool = False  # y as a flat array, in place of the user's container
     prediction_ndim: int | None = None  # 1 for flat predictions, and 2 for a column
+    # Whether y is a list or a column, and the scorer could not be tried without a fitted model.
+    is_untried: bool = False
 
 
 def handling_of(scorer: Any) -> Handling:

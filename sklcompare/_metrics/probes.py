@@ -1,7 +1,7 @@
 """What a scorer does with made-up predictions tells what its name cannot."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from functools import cached_property, partial
 from typing import Any, NamedTuple
@@ -25,6 +25,8 @@ from .._input.scorers import (
     UNNAMED,
     Scorer,
     ScorerParts,
+    entry_of,
+    handling_of,
     is_sklearn_scorer,
     parts_of,
     with_handling,
@@ -149,24 +151,47 @@ class Probe:
         """
         if parts_of(scorer).is_from_sklearn or self._values.ndim > 1:
             return scorer
-        ndims = self._ndims_that_pair(metric, scorer)
-        if not ndims or (has_index(self.y) and self._minds_the_index(metric, scorer, ndims[0])):
+        is_flat = len(getattr(self.y, "shape", ())) == 1
+        as_given = self._responses(metric, scorer)
+        ndims = _ndims_that_pair(as_given, is_flat=np.ndim(self.y) == 1)
+        minds_index = (
+            bool(ndims) and has_index(self.y) and self._minds_the_index(metric, scorer, ndims[0])
+        )
+        # Of a dict of scores, a list or a column may spoil one and leave the rest.
+        is_partly_deaf = bool(ndims) and not is_flat and not as_given[ndims[0] - 1].all()
+        if minds_index or is_partly_deaf or not ndims:
             on_array = with_handling(scorer, takes_array=True)
-            on_array_ndims = self._ndims_that_pair(metric, on_array)
-            if on_array_ndims and (not ndims or self._is_by_position(metric, scorer, on_array)):
-                scorer, ndims = on_array, on_array_ndims
+            on_flat = self._responses(metric, on_array)
+            if np.isnan(_most(as_given)) and np.isnan(_most(on_flat)):
+                # It needs more of a model than its predictions.
+                return scorer if is_flat else with_handling(scorer, is_untried=True)
+            if minds_index:
+                is_better = self._is_by_position(metric, scorer, on_array)
+            else:
+                is_better = not ndims or _is_above(_most(on_flat), _most(as_given))
+            if is_better and (array_ndims := _ndims_that_pair(on_flat, is_flat=True)):
+                scorer, ndims = on_array, array_ndims
         return with_handling(scorer, prediction_ndim=ndims[0]) if len(ndims) == 1 else scorer
 
-    def _ndims_that_pair(self, metric: str, scorer: Scorer) -> list[int]:
-        """Return the dimensions of predictions that score differently when right and shuffled."""
-        truth, found = self._sample.truth, []
+    def _responses(self, metric: str, scorer: Scorer) -> list[Array]:
+        """Return how far shuffling moves the score of right predictions: flat, and as a column.
+
+        A term that does not pair the rows is deaf to their order, so it adds nothing here. Each
+        array has an entry for each score of a dict, or else one. It is NaN where the scorer fails.
+        """
+        truth, responses = self._sample.truth, []
         for ndim in (1, 2):
             shaped = with_handling(scorer, prediction_ndim=ndim)
-            right = self._score(metric, shaped, truth)
-            unrelated = self._score(metric, shaped, truth, shuffle=True)
-            if not (math.isnan(right - unrelated) or _are_close(right, unrelated)):
-                found.append(ndim)
-        return found
+            right, unrelated = (
+                _as_numbers(self._call(metric, shaped, truth, shuffle=shuffle))
+                for shuffle in (False, True)
+            )
+            moves = [
+                0 if _are_close(a, b) else abs(a - b)
+                for a, b in zip(right, unrelated, strict=False)
+            ]
+            responses.append(np.array(moves))
+        return responses
 
     def _minds_the_index(self, metric: str, scorer: Scorer, ndim: int) -> bool:
         shaped = with_handling(scorer, prediction_ndim=ndim)
@@ -242,7 +267,8 @@ class Probe:
             yield metric, scorer
             return
         for key in result:
-            yield str(key), lambda *rows, key=key, **params: scorer(*rows, **params)[key]
+            single = partial(entry_of, scorer, key)
+            yield str(key), with_handling(single, **vars(handling_of(scorer)))
 
     def _is_reversed(self, metric: str, scorer: Scorer) -> bool:
         score = partial(self._score, metric, scorer)
@@ -332,11 +358,11 @@ class Probe:
     def _score(
         self, metric: str, scorer: Scorer, predicted: Array, places: Any = None, **changes: Any
     ) -> float:
-        """Score some places of the sample, or all; NaN where the scorer cannot."""
-        try:
-            return float(self._call(metric, scorer, predicted, places, **changes))
-        except (TypeError, ValueError):  # it returned no number
-            return math.nan
+        """Score some places of the sample, or all; NaN where the scorer cannot.
+
+        The scores of a dict are added up, which still shows what changes any of them.
+        """
+        return sum(_as_numbers(self._call(metric, scorer, predicted, places, **changes)))
 
     def _call(
         self,
@@ -373,11 +399,43 @@ class Probe:
         sure = 0.7 + 0.29 * (rows[:, np.newaxis] * math.sqrt(2) % 1)
         chances = np.where(is_predicted, sure, (1 - sure) / (len(classes) - 1))
         margins = chances[:, 1] - chances[:, 0] if len(classes) == 2 else chances
-        return {"predict": predicted, "predict_proba": chances, "decision_function": margins}
+        return {
+            "predict": predicted,
+            "predict_proba": chances,
+            "predict_log_proba": np.log(chances),
+            "decision_function": margins,
+        }
 
 
 def _are_close(first: float, second: float) -> bool:
     return math.isclose(first, second, rel_tol=1e-6, abs_tol=1e-15)
+
+
+def _is_above(first: float, second: float) -> bool:
+    return first > second and not _are_close(first, second)
+
+
+def _as_numbers(result: Any) -> list[float]:
+    """Return what a scorer returned, one number or a dict of them; NaN if it is neither."""
+    try:
+        return [float(x) for x in (result.values() if isinstance(result, Mapping) else [result])]
+    except (TypeError, ValueError):
+        return [math.nan]
+
+
+def _most(responses: Sequence[Array]) -> float:
+    return float(np.fmax.reduce([moves.sum() for moves in responses]))
+
+
+def _ndims_that_pair(responses: Sequence[Array], *, is_flat: bool) -> list[int]:
+    """Return the dimensions of the predictions to whose order a scorer responds the most.
+
+    Flat predictions suit a flat target if it responds to them at all. Two terms of a score, such
+    as accuracy and fairness, may pull apart, and it then responds more where one is spoilt.
+    """
+    totals = [float(moves.sum()) for moves in responses]
+    most = totals[0] if is_flat and totals[0] > 0 else _most(responses)
+    return [ndim for ndim, x in enumerate(totals, 1) if x > 0 and _are_close(x, most)]
 
 
 def _with_pos_label_keyword(

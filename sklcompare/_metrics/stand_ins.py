@@ -3,9 +3,10 @@
 import math
 import numbers
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from copy import deepcopy
 from dataclasses import replace
-from functools import wraps
+from functools import partial, wraps
 from typing import Any
 
 import numpy as np
@@ -23,11 +24,33 @@ def score_rows(scorer: Scorer, rows: Array, model: Any, X: Any, *y: Any, **param
     handling = handling_of(scorer)
     if keywords := {key: take(x, rows) for key, x in handling.row_keywords.items()}:
         scorer = with_keywords(scorer, **keywords)
+    if handling.is_untried:
+        return _score_untried(partial(scorer, **params), model, X, *y)
     if handling.takes_array:
         y = (flatten_column(np.asarray(*y)),)
     if handling.prediction_ndim:
         model = _ReshapingEstimator(model, handling.prediction_ndim)
     return scorer(model, X, *y, **params)
+
+
+def _score_untried(scorer: Scorer, model: Any, X: Any, y: Any) -> Any:
+    """Score a target that is a list or a column, in a form that pairs its rows with predictions.
+
+    A scorer that is at home with a column gives one score for flat predictions and for a column
+    of them. Any other gets flat arrays, unless it fails on those.
+    """
+
+    def attempt(estimator: Any, target: Any) -> Any:
+        with suppress(Exception):  # the last call below shows the user any error that matters
+            return scorer(estimator, deepcopy(X), deepcopy(target))  # which it may change in place
+        return None
+
+    if np.ndim(y) == 2:
+        flat, column = (attempt(_ReshapingEstimator(model, ndim), y) for ndim in (1, 2))
+        if flat is not None and flat == column:
+            return flat
+    on_arrays = attempt(_ReshapingEstimator(model, 1), flatten_column(np.asarray(y)))
+    return scorer(model, X, y) if on_arrays is None else on_arrays
 
 
 def predict_in_order(method: Callable[[Any], Any], X: Any, name: str) -> Any:

@@ -16,7 +16,7 @@ from sklearn.cluster import KMeans
 from sklearn.datasets import make_friedman1
 from sklearn.dummy import DummyClassifier, DummyRegressor
 from sklearn.exceptions import NotFittedError
-from sklearn.linear_model import LinearRegression, LogisticRegression, Ridge
+from sklearn.linear_model import LinearRegression, LogisticRegression, Ridge, RidgeClassifier
 from sklearn.metrics import make_scorer
 from sklearn.mixture import GaussianMixture
 from sklearn.multioutput import MultiOutputClassifier
@@ -39,10 +39,12 @@ from tests.helpers import compare as compare_with_halves
 from tests.stand_ins import (
     EVENTS,
     GRADES,
+    MISREADING_SCORERS,
     Hazards,
     Ordinal,
     Quantiles,
     Untagged,
+    accuracy_less_size,
     column_loss,
     pinball,
 )
@@ -248,6 +250,52 @@ def test_a_loss_that_misreads_the_container_scores_as_on_arrays(
     assert_scores_as_cross_val_score(result, (BAYES, TREE), X, y, scoring=scoring)
 
 
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.DataConversionWarning")
+@pytest.mark.filterwarnings("ignore:divide by zero")
+@pytest.mark.parametrize("container", ["column", "frame", "Series"])
+@pytest.mark.parametrize("scorer", MISREADING_SCORERS)
+def test_a_scorer_that_partly_misreads_or_cannot_be_tried_scores_as_on_arrays(scorer, container):
+    result = compare(y=CONTAINERS[container](y), scoring=scorer)
+    assert_scores_as_cross_val_score(result, (BAYES, TREE), X, y, scoring=scorer)
+
+
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.DataConversionWarning")
+@pytest.mark.parametrize("container", ["column", "frame", "list"])
+def test_a_dict_of_scores_that_misread_the_container_is_as_on_arrays(container):
+    def scorer(model, X, y):
+        predicted = model.predict(X)
+        return {"hits": np.mean(predicted == y), "misses": -missed_ones(y, predicted)}
+
+    result = compare(y=CONTAINERS[container](y), scoring=scorer)
+    expected = ms.cross_validate(BAYES, X, y, cv=list(result.record.splits), scoring=scorer)
+    for metric in ("hits", "misses"):
+        np.testing.assert_array_equal(result.record.scores[metric][0], expected[f"test_{metric}"])
+
+
+@pytest.mark.parametrize(
+    "error",
+    [lambda y, p: y - p.reshape(-1, 1), lambda y, p: y[:, 0] - p],
+    ids=["reshapes", "picks"],
+)
+def test_a_scorer_that_cannot_be_tried_keeps_the_column_that_it_needs(error):
+    def scorer(model, X, y):
+        return -abs(error(y, model.predict(X))).mean() - abs(model.coef_).sum() / 100
+
+    compared_as_cross_val_score(Ridge(), Ridge(100), X, TARGET[:, np.newaxis], scorer)
+
+
+def test_terms_that_pull_apart_are_no_sign_of_a_misreading():
+    def score(true, predicted):
+        return metrics.accuracy_score(true, predicted) - np.mean(true * predicted)
+
+    compared_as_cross_val_score(BAYES, TREE, X, y, make_scorer(score))
+
+
+def test_a_scorer_that_cannot_be_tried_gets_an_array_for_a_list():
+    result = compare(y=y.tolist(), scoring=accuracy_less_size)
+    assert_scores_as_cross_val_score(result, (BAYES, TREE), X, y, scoring=accuracy_less_size)
+
+
 def test_a_model_that_predicts_a_column_for_a_flat_target():
     class InColumn(LinearRegression):
         def predict(self, X):
@@ -347,10 +395,35 @@ def test_models_with_no_target():
     compared_as_cross_val_score(*clusterers, X3, y3, "adjusted_rand_score")
 
 
+def tuned(model, **grid):
+    return ms.GridSearchCV(model, grid, cv=2)
+
+
 @pytest.mark.parametrize("target", [None, y])
-def test_a_total_is_not_compared_with_a_mean(target):
+@pytest.mark.parametrize("wrap", [clone, tuned, make_pipeline, lambda x: tuned(make_pipeline(x))])
+def test_a_total_is_not_compared_with_a_mean(wrap, target):
     with pytest.raises(ValueError, match="own score methods may measure different things"):
-        compare(KernelDensity(), GaussianMixture(), X, target)
+        compare(wrap(KernelDensity()), wrap(GaussianMixture()), X, target)
+
+
+def test_a_tuned_density_against_a_plain_one():
+    compared_as_cross_val_score(tuned(KernelDensity(), bandwidth=[1, 2]), KernelDensity(), X, None)
+
+
+@pytest.mark.parametrize("model", [GaussianMixture(), KMeans(2)])
+def test_own_scores_of_the_features_are_not_compared_across_units(model):
+    with pytest.raises(ValueError, match="score the features after different steps"):
+        compare(make_pipeline(StandardScaler(), model), model, X, None)
+
+
+def test_own_scores_of_the_features_after_the_same_steps():
+    a, b = (make_pipeline(StandardScaler(), KernelDensity(bandwidth=width)) for width in (1, 3))
+    compared_as_cross_val_score(a, b, X, None)
+
+
+def test_a_clusterer_against_a_mixture_by_a_named_metric():
+    models = KMeans(3, random_state=0), GaussianMixture(3, random_state=0)
+    compared_as_cross_val_score(*models, X3, y3, "adjusted_rand_score")
 
 
 def search(model=TREE, **options):
@@ -402,6 +475,16 @@ def test_searches_with_different_metrics_are_refused(options, cause):
         compare(search(NeverFitted(), scoring="roc_auc"), search(**options))
 
 
+def test_a_scorer_and_its_name_are_one_metric():
+    searches = search(scoring="roc_auc"), search(scoring=metrics.get_scorer("roc_auc"))
+    assert compare(*searches).metric == "roc_auc"
+
+
+def test_a_searchs_metric_that_the_other_model_cannot_give_is_named():
+    with pytest.raises(ValueError, match=r"tuned for neg_log_loss, .* RidgeClassifier lacks that"):
+        compare(search(scoring="neg_log_loss"), RidgeClassifier())
+
+
 WEIGHTS = np.where(y, 10.0, 1.0)
 SCALED = make_pipeline(StandardScaler(), LogisticRegression())
 
@@ -447,8 +530,16 @@ def test_a_parameter_for_one_model(side, routing):
 
 
 def test_a_parameter_that_one_model_refuses_shows_how_to_give_it_to_the_other():
-    with pytest.raises(TypeError, match="start its name with estimator_a__"):
+    with pytest.raises(TypeError, match="its name starts with estimator_a__"):
         compare(TREE, BAYES, params={"check_input": True})
+
+
+def test_a_parameter_for_an_unknown_model_lists_the_prefixes():
+    params = {"estimator_new__sample_weight": np.ones(len(y))}
+    with pytest.raises(ValueError, match="prefixes are estimator_a__ and estimator_b__"):
+        compare(NeverFitted(), names=("new", "old"), params=params)
+    steps = [Pipeline([("estimator_new", model)]) for model in (BAYES, TREE)]
+    assert compare(*steps, params=params).ttest.mean_a == compare().ttest.mean_a
 
 
 def test_a_parameter_for_one_model_of_a_board_replaces_the_shared_one():

@@ -91,7 +91,13 @@ def test_known_answers(main, halving, n_fits, expected, unit):
 def test_a_difference_is_overwhelming_from_six_standard_errors_on_three_folds(shift, method, sign):
     result, fitted = planted({"a": (sign * (MAIN + shift), CALM), "b": (ZEROS, ZEROS)})
     assert (result.ttest.method, fitted["a"]) == (method, 36 * (method == "checked"))
-    assert ("so far beyond its noise" in words(result)) == (method == "widened")
+    assert ("so steady over the splits" in words(result)) == (method == "widened")
+
+
+def test_an_undecided_difference_that_was_spared_its_halves_says_how_to_check_it():
+    scores, hint = {"a": (MAIN + 0.1, CALM), "b": (ZEROS, ZEROS)}, "'half_sample' checks it"
+    assert hint in words(planted(scores, rope=0.12)[0])
+    assert hint not in words(planted(scores)[0])
 
 
 def test_an_overwhelming_metric_is_widened_even_where_halves_exist():
@@ -100,7 +106,7 @@ def test_an_overwhelming_metric_is_widened_even_where_halves_exist():
     assert fitted == {"a": 36, "b": 36}
     assert [test.scale for test in result.ttests.values()] == approx([0.02, 0.083956], abs=1e-6)
     assert "The interval on m1 was checked on halves of the data, which took 72" in words(result)
-    assert "The difference on m0 is so far beyond its noise" in words(result)
+    assert "The difference on m0 is so steady over the splits" in words(result)
     assert "Where a difference was far beyond its noise, the corrected" in result.methods()
 
 
@@ -130,8 +136,8 @@ def test_a_leaderboard_spares_the_rows_that_trail_overwhelmingly():
         "broken": ("widened", approx(0.02)),
         "far": ("widened", approx(0.02)),
     }
-    assert "between the leader and calm and wild was checked" in words(board)
-    assert "between the leader and far is so far beyond its noise" in words(board)
+    assert "between the leader and each of calm and wild was checked" in words(board)
+    assert "between the leader and far is so steady over the splits" in words(board)
     assert "the check needs broken to work on half of the rows" in words(board)
     assert board.compare("leader", "wild").ttest == board.rows[2].ttest
     assert board.compare("calm", "wild").ttest.method == "checked"

@@ -20,7 +20,16 @@ from sklearn.tree import DecisionTreeClassifier
 
 from sklcompare import ComparisonWarning, compare_fitted, compare_predictions, load, rank_fitted
 from tests.helpers import TARGET, X3, X, y, y3
-from tests.stand_ins import EVENTS, GRADES, Hazards, Ordinal, Quantiles, column_loss, pinball
+from tests.stand_ins import (
+    EVENTS,
+    GRADES,
+    MISREADING_SCORERS,
+    Hazards,
+    Ordinal,
+    Quantiles,
+    column_loss,
+    pinball,
+)
 
 QUICK = {"n_resamples": 50, "random_state": 0}
 
@@ -53,6 +62,18 @@ def test_a_loss_that_would_broadcast_against_a_column_pairs_the_rows(hold):
         hold(TARGET[:, np.newaxis]), *predictions, scoring=scoring, **QUICK
     )
     assert result.ttest.mean_a == approx(-abs(X[:, 0]).mean())
+
+
+@pytest.mark.parametrize("hold", [np.array, pd.DataFrame])
+@pytest.mark.parametrize("scorer", MISREADING_SCORERS)
+def test_a_scorer_that_partly_misreads_or_cannot_be_tried_scores_as_on_arrays(scorer, hold):
+    models = [GaussianNB(var_smoothing=x).fit(X[::2], y[::2]) for x in (1e-9, 1)]
+    flat, column = (
+        compare_fitted(*models, X, target, scoring=scorer, accept=["few_disagreements"], **QUICK)
+        for target in (y, hold(y[:, np.newaxis]))
+    )
+    assert column.ttest.mean_a == approx(scorer(models[0], X, y))
+    assert column.ttest.interval() == approx(flat.ttest.interval())
 
 
 @pytest.mark.parametrize("hold", [np.array, lambda y: y[:, np.newaxis], pd.Series])

@@ -90,8 +90,8 @@ def fit_and_score(work: Workload, task: Task, *, with_outputs: bool = False) -> 
         error.add_note(f"This happened to model {name!r} on split {task.split}.")
         if isinstance(error, TypeError) and len(work.names) > 1 and work.routes.fit[task.model]:
             error.add_note(
-                "A fit parameter goes to every model. To give it to one alone, start its name with "
-                "estimator_a__ or estimator_b__, or in compare_estimators with estimator_<model>__."
+                "A fit parameter goes to every model, unless its name starts with estimator_a__ or "
+                "estimator_b__, or in compare_estimators with estimator_<model>__."
             )
         raise
     return fit._replace(warning=caught[0] if caught else "")

@@ -8,6 +8,7 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils.metadata_routing import MetadataRouter, MethodMapping, get_routing_for_object
 
 from ..._input.estimators import is_search
+from ..._text import listed
 
 
 class Routes(NamedTuple):
@@ -17,7 +18,7 @@ class Routes(NamedTuple):
 
 
 def part_by_model(
-    params: Mapping[str, Any], keys: Sequence[str]
+    params: Mapping[str, Any], keys: Sequence[str], estimators: Sequence[Any]
 ) -> tuple[dict[str, Any], list[dict[str, Any]]]:
     """Return the shared parameters, and each model's own: those named ``estimator_<key>__*``."""
     shared = dict(params)
@@ -26,6 +27,14 @@ def part_by_model(
         names = [name for name in params if name.startswith(prefix)]
         own.append({name.removeprefix(prefix): params[name] for name in names})
         shared = {name: value for name, value in shared.items() if name not in names}
+    for name in shared:
+        step, is_nested, _ = name.partition("__")
+        is_for_a_model = is_nested and step.startswith("estimator_")
+        if is_for_a_model and not any(step in model.get_params() for model in estimators):
+            prefixes = listed([f"estimator_{key}__" for key in keys])
+            raise ValueError(
+                f"The fit parameter {name} names no model. Their prefixes are {prefixes}."
+            )
     return shared, own
 
 
