@@ -26,6 +26,7 @@ lint: $(VENV)/.group-lint $(VENV)/.group-test
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
+	$(BIN)/python docs/check_docstrings.py
 
 examples: $(VENV)/.group-test
 	set -e; for example in examples/*.py; do echo "== $$example"; $(BIN)/python $$example; done

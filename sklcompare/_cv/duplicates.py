@@ -23,7 +23,7 @@ def leaked_share(X: Any, splits: Splits, floor: float) -> float:
     """Return the share of test rows with a twin, or 0 if under `floor` or down to chance."""
     try:
         return _leaked_share(X, splits, floor)
-    except Exception:
+    except Exception:  # noqa: BLE001
         # X is whatever the estimators take, such as a tensor on a GPU, and a diagnostic that
         # cannot read it must not stop the run.
         return 0.0

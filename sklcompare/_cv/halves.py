@@ -49,7 +49,7 @@ def _deal(
     classes: Array, groups: Array | None, rows: Array, n_parts: int, rng: np.random.Generator
 ) -> Array:
     """Return the part of each flagged row, and -1 for the others."""
-    parts = np.full(len(rows), -1)
+    parts, rows = np.full(len(rows), -1, np.int8), np.flatnonzero(rows)
     if groups is None:
         parts[rows] = deal_rows(classes[rows], n_parts, rng)
     else:

@@ -1,6 +1,5 @@
 """What is known of how a set of fold scores came about."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Annotated, Any, TypeAlias
@@ -15,7 +14,7 @@ from .._input.labels import Encoded
 from .._input.segments import Segment
 from .._metrics.time_blocks import MAX_BLOCKS
 from .._storage.codecs import Numbers, Size
-from .._storage.layout import Count, Length
+from .._storage.layout import Count, Length, Positive
 from .._typing import Array, Label
 from .._version import versions as current_versions
 from .backtests import order_windows, trains_on_past
@@ -146,19 +145,20 @@ class CVRecord:
 
     names: Annotated[tuple[str, ...], Length("models")]
     scores: dict[str, FoldScores]
-    test_train_ratio: float
+    test_train_ratio: Positive
     splits: Splits | None = None
     fit_times: FoldScores | None = None
     # The rest serves the package's own reports and files, and may change in any release.
-    design: Design = field(default_factory=Design)
+    design: Design = field(default_factory=Design, repr=False)
     # Of the metrics that scikit-learn's names stand for.
-    scorer_names: dict[str, str] = field(default_factory=dict)
-    findings: Findings = field(default_factory=dict)  # in the data, the splits and the scorers
-    run: CVRun | None = None
-    halves: Halves | None = None
-    segments: dict[Segment, int] = field(default_factory=dict)  # the rows of each
-    segment_scores: dict[str, SegmentScores] = field(default_factory=dict)
-    versions: dict[str, str] = field(default_factory=current_versions)
+    scorer_names: dict[str, str] = field(default_factory=dict, repr=False)
+    # In the data, the splits and the scorers.
+    findings: Findings = field(default_factory=dict, repr=False)
+    run: CVRun | None = field(default=None, repr=False)
+    halves: Halves | None = field(default=None, repr=False)
+    segments: dict[Segment, int] = field(default_factory=dict, repr=False)  # the rows of each
+    segment_scores: dict[str, SegmentScores] = field(default_factory=dict, repr=False)
+    versions: dict[str, str] = field(default_factory=current_versions, repr=False)
 
     @property
     def y(self) -> Array | None:
@@ -181,7 +181,7 @@ class CVRecord:
         return np.ma.MaskedArray(values, np.broadcast_to(untested, values.shape).copy())
 
     def _is_consistent(self) -> bool:
-        if not self.scores or not 0 < self.test_train_ratio < math.inf:
+        if not self.scores:
             return False
         n_splits, run, splits = count_splits(self), self.run, self.splits
         if run and not (splits and len(splits) == n_splits and run.fits(splits)):
@@ -189,6 +189,7 @@ class CVRecord:
         by_segment = {metric: scores.shape[1] for metric, scores in self.segment_scores.items()}
         return (
             (run is None) == (splits is None)
+            and n_splits % (self.design.n_folds or 1) == 0
             and sorted(self.design.time_order) in ([], list(range(n_splits)))
             and by_segment
             == dict.fromkeys(self.scores if self.segments else (), len(self.segments))

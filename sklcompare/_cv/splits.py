@@ -326,8 +326,9 @@ def repeated_folds(
 def deal_rows(classes: Array, n_folds: int, rng: np.random.Generator) -> Array:
     """Shuffle the rows, sort them by class, and deal them out like cards."""
     shuffled = rng.permutation(len(classes))
+    by_class = shuffled.take(np.argsort(classes.take(shuffled), kind="stable"))
     folds = np.empty(len(classes), code_type(n_folds))
-    folds[shuffled[np.argsort(classes[shuffled], kind="stable")]] = np.arange(len(folds)) % n_folds
+    folds.put(by_class, np.arange(n_folds))  # which starts over when the folds run out
     return folds
 
 

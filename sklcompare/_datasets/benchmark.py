@@ -21,7 +21,7 @@ from .._report import data, latex
 from .._report.blocks import Block
 from .._report.extras import require
 from .._results.result import Result
-from .._storage.layout import Length, Probability
+from .._storage.layout import Finite, Length, Probability
 from .._text import listed
 from .._typing import Array
 from .._version import versions
@@ -68,8 +68,8 @@ class BenchmarkRow:
     """
 
     name: str
-    mean_rank: float
-    mean_score: float | None
+    mean_rank: Finite
+    mean_score: Finite | None
     adjusted_pvalue: Probability
     contender: bool
 

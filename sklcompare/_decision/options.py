@@ -1,23 +1,20 @@
 """The question that is asked of the evidence."""
 
-import math
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
-from typing import Annotated, Any, TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 
 from .._input.scorers import UNNAMED
 from .._input.validation import check_alternative, check_flag, check_level, check_rope
-from .._storage.layout import Level, Valid
+from .._storage.layout import Level, NotNegative
 from .._text import listed
 from .._typing import Alternative, Array
 from .diagnostics import check_accept
 from .ttest import Criterion
 
 Rope: TypeAlias = float | Mapping[str, float]
-
-Margin: TypeAlias = Annotated[float, Valid(lambda rope: 0 <= rope < math.inf)]
 
 
 class _Unchanged:
@@ -30,7 +27,7 @@ UNCHANGED: Any = _Unchanged()
 
 @dataclass(frozen=True, kw_only=True)
 class Options:
-    rope: Margin | dict[str, Margin]  # a float belongs to the main metric
+    rope: NotNegative | dict[str, NotNegative]  # a float belongs to the main metric
     chosen: tuple[str, ...] | None  # the keys of a rope dict that the user gave
     relative_rope: bool
     confidence_level: Level

@@ -13,7 +13,7 @@ from .._metrics.corrected import CAUTIOUS_VARIANCE
 from .._metrics.estimate import Estimate, TTestMethod, t_quantile
 from .._metrics.evidence import Contrast, Evidence
 from .._report import html, text
-from .._storage.layout import Count, Level, Probability
+from .._storage.layout import Count, Finite, Level, NotNegative, Positive, Probability
 from .._typing import Alternative, Array, Seed
 from . import ttest_wording
 
@@ -98,11 +98,11 @@ class TTestResult:
     """
 
     names: tuple[str, str]
-    mean_a: float
-    mean_b: float
-    mean_difference: float
-    scale: float
-    df: float
+    mean_a: Finite
+    mean_b: Finite
+    mean_difference: Finite
+    scale: NotNegative
+    df: Positive
     statistic: float
     pvalue: Probability
     prob_a_better: Probability
@@ -111,7 +111,7 @@ class TTestResult:
     verdict: Verdict
     a_not_worse: bool
     b_not_worse: bool
-    rope: float
+    rope: NotNegative
     n_folds: Count | None
     test_train_ratio: float
     alternative: Alternative
@@ -133,10 +133,6 @@ class TTestResult:
         object.__setattr__(self, "borderline", borderline)
         object.__setattr__(self, "low", self.mean_difference - half_width)
         object.__setattr__(self, "high", self.mean_difference + half_width)
-
-    def _is_consistent(self) -> bool:
-        numbers = self.mean_a, self.mean_b, self.mean_difference, self.scale, self.rope
-        return all(map(math.isfinite, numbers)) and self.df > 0 and min(self.scale, self.rope) >= 0
 
     @property
     def half_width(self) -> float:

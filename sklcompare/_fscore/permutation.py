@@ -2,12 +2,13 @@
 
 import math
 from dataclasses import dataclass
-from typing import Any, Literal, NamedTuple, TypeAlias
+from typing import Annotated, Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
 from .._input.labels import check_label_list
 from .._input.validation import check_alternative, check_choice, check_int, check_real
+from .._storage.layout import Count, Valid
 from .._typing import Alternative, Array, Average, Label
 from . import exact
 from .counts import TIE, Counts, FScores, IndicatorRows, LabelRows, denominator
@@ -26,11 +27,11 @@ WEIGHT_TOLERANCE = 1e-4
 
 @dataclass(frozen=True)
 class FScoreOptions:
-    beta: float = 1.0
+    beta: Annotated[float, Valid(lambda beta: beta >= 0)] = 1.0
     labels: tuple[Label, ...] | None = None
     average: Average = "macro"
     alternative: Alternative = "two-sided"
-    n_resamples: int = 9999
+    n_resamples: Count = 9999
     method: PValueMethod = "auto"
 
 

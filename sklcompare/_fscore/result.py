@@ -11,7 +11,7 @@ from .._decision.adjustments import holm, merge_repeats
 from .._input.labels import check_labels_occur
 from .._report import html, text
 from .._report.extras import require
-from .._storage.layout import Probability
+from .._storage.layout import Finite, Probability
 from .._typing import Alternative, Array, Average, Label
 from . import wording
 from .counts import Counts
@@ -47,9 +47,9 @@ class FScoreDifference:
     FScoreDifference(score_a=1, score_b=0, pvalue=0.5, method='exact')
     """
 
-    score_a: float
-    score_b: float
-    difference: float
+    score_a: Finite
+    score_b: Finite
+    difference: Finite
     pvalue: Probability
     adjusted_pvalue: Probability
     method: Literal["exact", "sample"]

@@ -16,7 +16,7 @@ from .._metrics.evidence import Contrast, Evidence
 from .._metrics.held_out import HoldoutEstimate
 from .._metrics.jackknife import with_runs
 from .._metrics.labels import LabelEstimates
-from .._storage.layout import Count, Length
+from .._storage.layout import Count, Finite, Length
 from .._typing import Array, Label
 from .._version import versions as current_versions
 
@@ -39,7 +39,7 @@ class Sample:
 
     n_rows: Count
     n_groups: int | None
-    n_effective: float  # as many equal groups, or else rows, would tell as much
+    n_effective: Finite  # as many equal groups, or else rows, would tell as much
     is_weighted: bool
     time_ordered: bool
     dates: Literal["sorted", "unsorted"] | None

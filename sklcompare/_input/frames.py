@@ -30,6 +30,8 @@ def take(data: Any, rows: Array) -> Any:
     """Return some rows by position, in the same kind of container."""
     if type(data).__module__.startswith("pyarrow"):  # which scikit-learn 1.6 cannot index
         return data.take(rows)
+    if type(data) is np.ndarray and data.flags.c_contiguous and rows.dtype.kind == "i":
+        return data.take(rows, axis=0)  # the same as indexing gives, in a fraction of the time
     return _safe_indexing(data, rows)
 
 

@@ -65,16 +65,20 @@ def check_metrics(scoring: Any, classification: bool) -> dict[str, Any]:
         )
     if not metrics or not all(isinstance(metric, str) for metric in metrics):
         raise ValueError(f"scoring must hold at least one metric, named by a string: {scoring}.")
-    known = get_scorer_names()
     for scorer in metrics.values():
-        if not callable(scorer) and scorer not in known:
-            close = difflib.get_close_matches(str(scorer), known, 1)
-            raise ValueError(
-                f"scoring holds the unknown metric {scorer!r}. "
-                + (f"Did you mean {close[0]!r}? " if close else "")
-                + "sklearn.metrics.get_scorer_names() lists them all."
-            )
+        _check_is_known(scorer)
     return metrics
+
+
+def _check_is_known(scorer: Any) -> None:
+    known = get_scorer_names()
+    if not callable(scorer) and scorer not in known:
+        close = difflib.get_close_matches(str(scorer), known, 1)
+        raise ValueError(
+            f"scoring holds the unknown metric {scorer!r}. "
+            + (f"Did you mean {close[0]!r}? " if close else "")
+            + "sklearn.metrics.get_scorer_names() lists them all."
+        )
 
 
 def usual_metric(target: Any, *, classification: bool) -> str | None:

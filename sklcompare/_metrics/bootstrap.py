@@ -109,7 +109,7 @@ class OutputScorer:
             try:
                 part = None if weights is None else weights[rows]
                 return self.score(positions[rows], output[rows], part)
-            except Exception:  # whatever the cause, the comparison itself will name it
+            except Exception:  # noqa: BLE001 (whatever the cause, the comparison will name it)
                 return math.nan
 
         function, reached = parts_of(self.scorer).function, []

@@ -10,6 +10,7 @@ from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
+from .._storage.layout import Finite, NotNegative, Positive
 from .._typing import Array
 from .bootstrap import Resampled
 from .corrected import deviation
@@ -44,27 +45,19 @@ BLOCKS_PER_SEGMENT = 3
 class HoldoutEstimate:
     """Two scores, the Student's t of their difference, and signs of how far to trust it."""
 
-    score_a: float
-    score_b: float
-    difference: float
-    scale: float
-    df: float
-    rows_scale: float = 0.0  # the scale without the noise of the runs
-    deviations: tuple[float, float]  # of each system's runs
+    score_a: Finite
+    score_b: Finite
+    difference: Finite
+    scale: NotNegative
+    df: Positive
+    rows_scale: NotNegative = 0.0  # the scale without the noise of the runs
+    deviations: tuple[Finite, Finite]  # of each system's runs
     n_blocks: int | None = None  # of time
     widened_by: Widening | None = None  # what the order showed, though none was declared
     autocorrelation: float = 0.0  # of neighbouring units, if that led to blocks
     design_effects: tuple[float, ...] = ()  # on the variance, of grouping by each kind of id
     effective_n: float | None = None  # for a metric with no δ, the units that carry its variance
     n_disagreeing: int | None = None  # for the bootstrap, the units on which the models differ
-
-    def _is_consistent(self) -> bool:
-        numbers = self.score_a, self.score_b, self.difference, self.scale, self.rows_scale
-        return (
-            all(map(math.isfinite, [*numbers, *self.deviations]))
-            and self.df > 0
-            and self.scale >= 0
-        )
 
 
 class Order(NamedTuple):

@@ -385,7 +385,7 @@ class Probe:
                 X = None if self.X is None or is_sklearn_scorer(scorer) else take(self.X, rows)
                 y = take(self.y, rows) if y is None else y.copy()
                 return score_rows(scorer, rows, model, X, y, **params)
-        except Exception:  # a user's metric may need anything, and a probe must not stop a run
+        except Exception:  # noqa: BLE001 (a scorer may need anything; a probe must not stop a run)
             return math.nan
 
     def _outputs(self, predicted: Array, rows: Array) -> dict[str, Array]:

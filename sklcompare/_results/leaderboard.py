@@ -24,7 +24,7 @@ from .._input.segments import Segment
 from .._input.validation import is_missing
 from .._metrics.evidence import Evidence
 from .._report import data
-from .._storage.layout import Length, Probability
+from .._storage.layout import Finite, Length, Probability
 from .._text import listed, one_line, quoted
 from .columns import ttest_columns, ttest_metrics
 from .pair import Pair
@@ -79,7 +79,7 @@ class LeaderboardRow:
     index: int
     name: str
     params: dict[Any, Any]
-    mean_score: float
+    mean_score: Finite
     ttest: TTestResult
     adjusted_pvalue: Probability
     contender: bool
@@ -182,6 +182,7 @@ class Leaderboard(Answer):
             super()._is_consistent()
             and self._fits_evidence(row.ttest for row in self.rows)
             and sorted(row.name for row in self.rows) == sorted(set(evidence.names))
+            and len({row.index for row in self.rows}) == len(self.rows)
             and self.rows[0].contender
             and set(self.segments) <= set(evidence.segments)
             and set(chain(*self.segments.values())) <= set(evidence.names)

@@ -14,6 +14,7 @@ runs on loading, before ``__post_init__``, and so may use only the saved fields.
 """
 
 import inspect
+import math
 import operator
 from collections.abc import Callable
 from dataclasses import MISSING, dataclass, fields, is_dataclass
@@ -54,6 +55,9 @@ class Valid:
 
 
 Count: TypeAlias = Annotated[int, Valid(lambda count: count > 0)]
+Finite: TypeAlias = Annotated[float, Valid(math.isfinite)]
+NotNegative: TypeAlias = Annotated[float, Valid(lambda number: 0 <= number < math.inf)]
+Positive: TypeAlias = Annotated[float, Valid(lambda number: number > 0)]
 Level: TypeAlias = Annotated[float, Valid(lambda level: 0 < level < 1)]
 # A difference of two masses may stray past either end by rounding.
 Probability: TypeAlias = Annotated[float, Valid(lambda chance: -1e-9 <= chance <= 1 + 1e-9)]

@@ -145,7 +145,7 @@ def test_scikit_learns_own_estimators(build, kind, container):
     options = {"scoring": "accuracy" if is_classifier else "r2", "cv": ms.KFold(3)}
     try:
         expected = ms.cross_val_score(model, features, target, error_score="raise", **options)
-    except Exception as error:
+    except Exception as error:  # noqa: BLE001 (what it cannot run, we need not)
         with pytest.raises(type(error)):
             compare(model, rival, features, target, n_repeats=None, **options)
     else:

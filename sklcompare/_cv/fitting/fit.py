@@ -97,31 +97,36 @@ def fit_and_score(work: Workload, task: Task, *, with_outputs: bool = False) -> 
     return fit._replace(warning=caught[0] if caught else "")
 
 
-def _run(work: Workload, task: Task, with_outputs: bool) -> Fit:
-    train, test, n_rows = unpack(task.train), unpack(task.test), count_rows(work.X) or 0
-    estimator = work.estimators[task.model]
-    if task.settings:
-        estimator = clone(estimator).set_params(**clone(dict(task.settings), safe=False))
-    estimator = seeded_clone(estimator, task.seed)
-    pairwise = get_tags(estimator).input_tags.pairwise
+class _OnSplit:
+    """One model on one split: the rows that it is given, and its scores on them.
 
-    # Every call gets its own slice, since a model may change its input in place.
-    def features(rows: Array) -> Any:
-        part = take(work.X, rows)
-        if pairwise:  # a kernel's columns are the training rows
-            return part.iloc[:, train] if has_index(part) else part[:, train]
+    Every call gets its own slice of the data, since a model may change its input in place.
+    """
+
+    def __init__(self, work: Workload, estimator: Any, train: Array) -> None:
+        self.work, self.estimator, self.train = work, estimator, train
+        self.is_pairwise = get_tags(estimator).input_tags.pairwise
+
+    def features(self, rows: Array) -> Any:
+        part = take(self.work.X, rows)
+        if self.is_pairwise:  # a kernel's columns are the training rows
+            return part.iloc[:, self.train] if has_index(part) else part[:, self.train]
         return part
 
-    def data(rows: Array) -> tuple[Any, ...]:
-        return (features(rows),) if work.y is None else (features(rows), take(work.y, rows))
+    def data(self, rows: Array) -> tuple[Any, ...]:
+        X = self.features(rows)
+        return (X,) if self.work.y is None else (X, take(self.work.y, rows))
 
-    def score_on(metric: str, rows: Array, output: Callable[[str], Any]) -> dict[str, float]:
+    def remembering(self, rows: Array) -> RememberingEstimator:
+        return RememberingEstimator(self.estimator, partial(self.features, rows))
+
+    def score_on(self, metric: str, rows: Array, output: Callable[[str], Any]) -> dict[str, float]:
         """`output` gives what a prediction method returns on these rows."""
-        scorer, (X, *target) = work.scorers[metric], data(rows)
-        scored = estimator
+        work, scored = self.work, self.estimator
+        scorer, (X, *target) = work.scorers[metric], self.data(rows)
         if is_sklearn_scorer(scorer):
             scored = ReplayingEstimator(
-                estimator, lambda method, _: output(method), classifies=work.classification
+                scored, lambda method, _: output(method), classifies=work.classification
             )
         elif work.segments:
             # A plain function may ask about other rows, or change these in place.
@@ -130,38 +135,46 @@ def _run(work: Workload, task: Task, with_outputs: bool) -> Fit:
             def recall(method: str, asked: Any) -> Any:
                 return output(method) if asked is X and joblib.hash(X) == fingerprint else None
 
-            scored = ReplayingEstimator(estimator, recall)
-        params = take_params(work.routes.score[metric], rows, n_rows)
+            scored = ReplayingEstimator(scored, recall)
+        params = take_params(work.routes.score[metric], rows, count_rows(work.X) or 0)
         return read_scores(metric, score_rows(scorer, rows, scored, X, *target, **params))
 
-    def score(rows: Array, remembering: RememberingEstimator) -> dict[str, float]:
+    def score(self, rows: Array, remembering: RememberingEstimator) -> dict[str, float]:
         scores: dict[str, float] = {}
-        for metric in work.scorers:
+        for metric in self.work.scorers:
             try:
-                scores |= score_on(metric, rows, lambda method: getattr(remembering, method)(None))
+                scores |= self.score_on(metric, rows, lambda name: getattr(remembering, name)(None))
             except Exception as error:
-                if metric not in work.optional_metrics:
+                if metric not in self.work.optional_metrics:
                     raise
                 notify(f"Scoring {metric!r} failed: {error}")
                 scores[metric] = np.nan
         return scores
 
+
+def _run(work: Workload, task: Task, with_outputs: bool) -> Fit:
+    train, test, n_rows = unpack(task.train), unpack(task.test), count_rows(work.X) or 0
+    estimator = work.estimators[task.model]
+    if task.settings:
+        estimator = clone(estimator).set_params(**clone(dict(task.settings), safe=False))
+    estimator = seeded_clone(estimator, task.seed)
+    split = _OnSplit(work, estimator, train)
     fit_params = {
         name: take(value, train) if count_rows(value) == n_rows else own_copy(value)
         for name, value in work.routes.fit[task.model].items()
     }
-    training = data(train)
+    training = split.data(train)
     start = time.perf_counter()
     estimator.fit(*training, **fit_params)
     fitted = time.perf_counter()
     del training
 
-    remembering = RememberingEstimator(estimator, lambda: features(test))
-    scores = score(test, remembering)
+    remembering = split.remembering(test)
+    scores = split.score(test, remembering)
     scored = time.perf_counter()
     train_scores = {}
     if work.scores_training_rows:
-        train_scores = score(train, RememberingEstimator(estimator, lambda: features(train)))
+        train_scores = split.score(train, split.remembering(train))
     predicted: Array = NOTHING
     if work.prediction_shape is not None and hasattr(estimator, "predict"):
         predicted = _as_array(remembering.predict(None))
@@ -173,8 +186,10 @@ def _run(work: Workload, task: Task, with_outputs: bool) -> Fit:
         seconds=fitted - start,
         score_seconds=scored - fitted,
         train_scores=train_scores,
-        outputs=_outputs(estimator, features(test[:N_OUTPUT_ROWS])) if with_outputs else NOTHING,
-        segment_scores=_score_segments(work, test, remembering, score_on, list(scores)),
+        outputs=_outputs(estimator, split.features(test[:N_OUTPUT_ROWS]))
+        if with_outputs
+        else NOTHING,
+        segment_scores=_score_segments(work, test, remembering, split.score_on, list(scores)),
     )
 
 
