@@ -4,7 +4,7 @@ VENV ?= .venv
 BIN = $(VENV)/bin
 OLDEST = scikit-learn==1.6.1 joblib==1.4.0 numpy==2.0.0 scipy==1.13.0
 
-.PHONY: demo test test-oldest test-newest lint examples docs bench calibration
+.PHONY: demo test coverage hooks test-oldest test-newest lint examples docs bench calibration
 .PRECIOUS: $(VENV)/.group-%
 
 demo: $(VENV)/.installed
@@ -12,6 +12,9 @@ demo: $(VENV)/.installed
 
 test: $(VENV)/.group-test
 	$(BIN)/pytest -q -n auto $(ARGS)
+
+coverage:
+	$(MAKE) test ARGS=--cov
 
 test-oldest:
 	$(MAKE) test VENV=.venv-oldest PINS="$(OLDEST)"
@@ -27,6 +30,9 @@ lint: $(VENV)/.group-lint $(VENV)/.group-test
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/python docs/check_docstrings.py
+
+hooks: $(VENV)/.group-lint
+	$(BIN)/pre-commit install
 
 examples: $(VENV)/.group-test
 	set -e; for example in examples/*.py; do echo "== $$example"; $(BIN)/python $$example; done

@@ -7,6 +7,10 @@ myst_heading_anchors = 3
 autodoc_default_options = {"members": True}
 autodoc_typehints = "none"
 numpydoc_show_class_members = False
+# A reference that leads nowhere fails the build, unless it is to another project's name.
+nitpicky = True
+nitpick_ignore_regex = [("py:.*", r"(sklearn|numpy|scipy|pandas|matplotlib|joblib)\..*")]
+default_role = "literal"
 html_theme = "furo"
 html_title = project
 html_show_copyright = False

@@ -16,6 +16,8 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 
 import sklcompare as skc
+from sklcompare._decision.catalogue import Case
+from sklcompare._decision.diagnostics import diagnose
 from tests.helpers import BAYES, TREE, NeverFitted, codes, compare, quietly, words
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklcompare.ComparisonWarning")
@@ -343,3 +345,10 @@ def test_a_withheld_board_rules_nobody_out_of_a_segment():
     assert set(board.segments.values()) == {("good",)}
     with quietly():
         assert set(board.retest(confidence_level=0.05).segments.values()) == {("good", "bad")}
+
+
+def test_a_code_that_the_catalogue_lacks_is_an_error():
+    result = skc.compare_per_example([1, 0, 1], [0, 0, 1])
+    case = Case.of(result.evidence, result.metric, result.options)
+    with pytest.raises(LookupError, match="no code 'few_split'"):
+        diagnose(case, {"few_split": {}})

@@ -1,7 +1,9 @@
 import copy
 import dataclasses
+import functools
 import io
 import json
+import operator
 import os
 import zipfile
 from pathlib import Path
@@ -19,6 +21,7 @@ from sklearn.pipeline import Pipeline
 import sklcompare
 from sklcompare import compare_estimators, compare_scores, compare_search, load
 from sklcompare._decision.catalogue import unsafe_codes
+from sklcompare._metrics.estimate import t_quantile
 from sklcompare._storage import version2
 from tests.helpers import (
     AWKWARD,
@@ -220,6 +223,72 @@ def test_sizes_that_do_not_fit_are_refused_before_allocating(version, damage, tm
         load(rewritten(source, tmp_path / "bad.npz", **damage))
 
 
+def with_value(path, value):
+    """Return a change to a header's text, at a path of keys and positions in its result."""
+
+    def change(text):
+        header = json.loads(text)
+        *steps, last = ["result", *(int(x) if x.isdigit() else x for x in path.split("."))]
+        functools.reduce(operator.getitem, steps, header)[last] = value
+        return json.dumps(header)
+
+    return change
+
+
+@pytest.mark.parametrize(
+    ("name", "path", "value"),
+    [
+        *[
+            (name, path, value)
+            for name in ("checked", "leaderboard", "runs", "holdout_board", "benchmark")
+            for path, value in [
+                ("decision.withheld", ["zzz"]),
+                ("decision.withheld", ["wide_rope"]),  # with no such diagnostic
+                ("options.confidence_level", 95),
+                ("options.rope", -1),
+                ("diagnostics", [[]]),
+            ]
+        ],
+        ("checked", "evidence.record.scores", []),
+        ("checked", "evidence.record.findings", [["zzz", []]]),
+        ("checked", "evidence.record.findings", [["duplicate_rows", [["portion", 0.5]]]]),
+        ("checked", "evidence.record.design.n_folds", 95),
+        ("checked", "evidence.record.halves.scores", []),
+        ("checked", "decision.gates", []),
+        ("checked", "decision.gates.0.worse", ["zzz"]),
+        ("checked", "ttests.0.1.confidence_level", 95),
+        ("checked", "ttests.0.1.mean_a", "nan"),
+        ("checked", "ttests.0.0", []),
+        ("leaderboard", "rows.0.name", "zzz"),
+        ("leaderboard", "rows.0.ttest.names.1", "zzz"),
+        ("leaderboard", "segments.0.1", ["zzz"]),
+        ("runs", "evidence.origin.n_runs.0", 0),
+        ("holdout_board", "evidence.metrics", []),
+        ("benchmark", "rows.0.name", "zzz"),
+    ],
+)
+def test_a_damaged_header_is_refused_on_loading(name, path, value, tmp_path):
+    source = RELEASED / f"v3_{name}.npz"
+    with pytest.raises(ValueError, match="truncated, damaged"):
+        load(rewritten(source, tmp_path / "bad.npz", with_value(path, value)))
+
+
+@pytest.mark.parametrize("error", [AttributeError, TypeError, ValueError, OSError, RuntimeError])
+def test_a_good_file_is_not_blamed_for_another_error(error, monkeypatch):
+    def fail(*_):
+        raise error("unrelated")
+
+    monkeypatch.setattr("sklcompare._metrics.estimate.stdtrit", fail)
+    t_quantile.cache_clear()
+    with pytest.raises(error, match=r"^unrelated$"):
+        load(RELEASED / "v3_checked.npz")
+
+
+def test_a_missing_file_is_named_as_such(tmp_path):
+    with pytest.raises(FileNotFoundError):
+        load(tmp_path / "absent.npz")
+
+
 @pytest.mark.skipif(os.name == "nt", reason="Windows has no such permissions.")
 @pytest.mark.parametrize("mode", [0o600, 0o664])
 def test_saving_over_a_file_keeps_its_permissions(mode, tmp_path):
@@ -278,6 +347,23 @@ def test_format_3_keeps_what_it_withheld_and_answers_new_questions():
         pair, last = board.compare(board.leader, board.rows[-1]), board.rows[-1].ttest
         assert pair.ttest.mean_difference == approx(last.mean_difference)
         assert list(pair.segments) == list(board.segments) == ["x", "y"]
+
+
+@pytest.mark.parametrize(
+    ("name", "cause"), [("picked", "a leaderboard of 4,"), ("picked_halving", "Halving kept")]
+)
+def test_format_3_remembers_the_board_that_a_pair_was_picked_from(name, cause):
+    result = load(RELEASED / f"v3_{name}.npz")
+    for pair in (result, result.retest(rope=0.01)):
+        assert cause in str([found.message for found in pair.diagnostics])
+        assert "The pair was taken from 4 models" in pair.methods()
+
+
+def test_format_3_keeps_the_options_of_a_benchmark():
+    benchmark = load(RELEASED / "v3_benchmark_of_losses.npz")
+    assert_holds(benchmark.retest().to_dict()["rows"], benchmark.to_dict()["rows"], rel=1e-9)
+    test = benchmark.compare("tree", "forest")
+    assert (test.verdict, test.rope, test.relative) == ("a_better", 0.02, True)
 
 
 @pytest.mark.parametrize(
