@@ -1,4 +1,9 @@
-"""Any scorer's values on a paired bootstrap of the units."""
+"""Any scorer's values on a paired bootstrap of the units.
+
+This serves the metrics that have no closed form. `_holdout.scoring` draws the bootstrap once, for
+all the models on the same resamples, and `held_out.bootstrap` later turns any two systems' draws
+into an estimate. See "The bootstrap" in docs/methods.md.
+"""
 
 import inspect
 import math
@@ -26,11 +31,16 @@ from .jackknife import MAX_BLOCKS, check_units
 from .stand_ins import ReplayingEstimator, StandIn, score_rows
 from .units import Rows, Undefined, Units
 
-BATCH_DRAWS = 25  # it never depends on n_jobs, so results do not
+# The draws of one parallel task, which has its own seed. It never depends on n_jobs, so results do
+# not. The size is a judgement.
+BATCH_DRAWS = 25
+# A metric is undefined if its scorer fails on more than this share of the draws; a judgement.
 MAX_FAILED_SHARE = 0.1
 MAX_RESAMPLES = 10**6  # the scale is then exact to a thousandth
 # What a scorer raises on rows that lack a label, or whose denominator is zero.
 SCORER_FAILURES = (ValueError, ArithmeticError, LookupError)
+# Reversing the rows may change a score by this share of it through rounding alone; a judgement.
+REORDERING_TOLERANCE = 1e-5
 
 
 class FittedModel(Protocol):
@@ -44,11 +54,16 @@ class FittedModel(Protocol):
 
 @dataclass(frozen=True, kw_only=True)
 class OutputScorer:
-    """Scores what one model's `method` returned, on the rows at some positions."""
+    """Scores what one model's `method` returned, on the rows at some positions.
+
+    No resample needs new predictions: a scorer from ``make_scorer`` gets a `StandIn` that returns
+    the stored output. A plain function, ``scorer(estimator, X, y)``, may ask anything of the model,
+    so it gets the real one behind a proxy that replays what `recorded` has kept.
+    """
 
     name: str
     scorer: Scorer
-    is_reversed: bool
+    is_reversed: bool  # whether a probe found that it rewards error
     truth: Any  # of all the rows given
     y: Any  # the same, as the scorer gets it
     classes: Array | None  # None for numbers and free text
@@ -57,13 +72,14 @@ class OutputScorer:
     X: Any = None
     estimator: Any = None
     replayed: dict[str, Any] = field(default_factory=dict)
-    predicted: Any = None
+    predicted: Any = None  # the estimator's `predict` on all of X
 
     @property
     def is_classification(self) -> bool:
         return self.classes is not None
 
     def score(self, positions: Array, output: Any, weights: Array | None) -> float:
+        """Score the rows at `positions`, which may repeat, given their `output` and `weights`."""
         if self.estimator is None:
             model = StandIn({self.method: output}, self.classes)
             return self._call(model, None, positions, weights)
@@ -83,6 +99,7 @@ class OutputScorer:
         fingerprint = joblib.hash(X)
 
         def record(method: str, asked: Any) -> Any:
+            # A function that alters X in place, say to test robustness, needs new predictions.
             if asked is X and joblib.hash(X) != fingerprint:
                 changed.add(method)
             if asked is not X or method in changed:
@@ -98,7 +115,10 @@ class OutputScorer:
         return replace(self, estimator=model.estimator, replayed=replayed, predicted=predicted)
 
     def finest_output(self) -> Any:
-        """Return what tells where two models differ for a plain function: scores, if it asks."""
+        """Return the most detailed output that a plain function uses, to count disagreements by.
+
+        That is its first scores or probabilities, if it asks for any, and else the predictions.
+        """
         scores = [output for method, output in self.replayed.items() if method != "predict"]
         return np.asarray(scores[0]) if scores else self.predicted
 
@@ -112,13 +132,15 @@ class OutputScorer:
             except Exception:  # noqa: BLE001 (whatever the cause, the comparison will name it)
                 return math.nan
 
-        function, reached = parts_of(self.scorer).function, []
+        function, captured = parts_of(self.scorer).function, []
         if inspect.isfunction(function):
             names = inspect.getclosurevars(function)
-            reached = [*names.nonlocals.values(), *names.globals.values()]
-        if self.truth.shape[0] in map(count_rows, reached) or math.isnan(score(slice(1, None))):
+            captured = [*names.nonlocals.values(), *names.globals.values()]
+        # Suspect a function that can see an array as long as the data, or that fails on one row
+        # fewer. It is refused if the order of the rows also changes its score.
+        if self.truth.shape[0] in map(count_rows, captured) or math.isnan(score(slice(1, None))):
             forwards, backwards = score(slice(None)), score(slice(None, None, -1))
-            if abs(forwards - backwards) > 1e-5 * abs(forwards) + 1e-12:
+            if abs(forwards - backwards) > REORDERING_TOLERANCE * abs(forwards) + 1e-12:
                 raise ValueError(
                     f"{self.name} seems to read an array of its own with a value for each row, "
                     "which cannot follow the rows into a resample. Pass the array as a keyword, "
@@ -137,7 +159,11 @@ class OutputScorer:
         return float(score)
 
     def misfit(self, positions: Array, output: Any) -> Array:
-        """Return a rough measure of how wrong each row is."""
+        """Return a rough measure of how wrong each row is, whatever the scorer measures.
+
+        It is minus the true label's score, the absolute error, or 1 for a wrong label, added up
+        over any outputs. It serves only to detect dependence between rows.
+        """
         truth = self.truth[positions]
         output = output if self.estimator is None else self.predicted[positions]
         if self.method != "predict" and self.classes is not None and truth.ndim == 1:
@@ -155,6 +181,8 @@ class OutputScorer:
 
 
 class Resampling(NamedTuple):
+    """The user's options for the bootstrap, checked, with `random_state` reduced to a seed."""
+
     n_resamples: int
     seed: int
     n_jobs: int | None
@@ -175,16 +203,25 @@ class Resampled(NamedTuple):
 
 @dataclass(frozen=True)
 class Bootstrap:
-    """Takes rows whose `truth` holds positions, so that all else that has rows can follow."""
+    """Scores every run on the same resamples of the units.
+
+    It is called on rows whose `truth` holds their positions among all the rows given. A scorer can
+    then look up the target, X and its own keywords for whichever rows were drawn.
+    """
 
     scorers: Sequence[OutputScorer]  # one for each output
     resampling: Resampling
     time_ordered: bool
 
     def __call__(self, rows: Rows, units: Units, *, may_fail: bool = False) -> Resampled:
-        """With `may_fail`, a run on which the metric is undefined leaves the others theirs."""
+        """Return the runs' scores on these rows, and on each resample of them.
+
+        A run on which the metric is undefined raises `Undefined`. With `may_fail` its score is NaN
+        instead, so that the other runs can still be compared.
+        """
         check_units(units)
         drawn = units.in_blocks(min(MAX_BLOCKS, units.count)) if self.time_ordered else units
+        # This is the manual's k.
         effective_n = max(2.0, min(drawn.effective_count, self._rarer_class(rows.truth, drawn)))
         scores = self._scores(rows, units.weights, may_fail=may_fail)
         if not np.isfinite(scores).all() and not (may_fail and np.isfinite(scores).any()):
@@ -204,6 +241,7 @@ class Bootstrap:
         return Resampled(np.where(is_undefined, np.nan, scores), draws, effective_n)
 
     def _scores(self, rows: Rows, weights: Array | None, *, may_fail: bool) -> Array:
+        """Return each run's score. With `may_fail`, it is NaN where the scorer raises."""
         scores = np.full(len(self.scorers), np.nan)
         for run, (scorer, output) in enumerate(zip(self.scorers, rows.outputs, strict=True)):
             try:
@@ -215,7 +253,7 @@ class Bootstrap:
         return scores
 
     def _rarer_class(self, positions: Array, units: Units) -> float:
-        """Return the units of the smaller class of a binary truth, and else infinity."""
+        """Return how many units hold the rarer of two labels; infinity for any other truth."""
         scorer = self.scorers[0]
         if scorer.truth.ndim > 1 or not scorer.is_classification:
             return math.inf
@@ -235,6 +273,7 @@ class Bootstrap:
         rng = np.random.default_rng([self.resampling.seed, start])
         scores = []
         for _ in range(min(BATCH_DRAWS, self.resampling.n_resamples - start)):
+            # Each row is repeated as often as its unit is drawn, and keeps its place in the order.
             copies = np.bincount(rng.integers(units.count, size=units.count), None, units.count)
             drawn = np.repeat(
                 np.arange(units.n_rows), copies if units.codes is None else copies[units.codes]
@@ -246,7 +285,11 @@ class Bootstrap:
 
 
 def as_numbers(values: Any) -> Array:
-    """Return one number for each row of a truth or an output, equal where the rows are."""
+    """Return one number for each row of a truth or an output, equal where the rows are.
+
+    Rows of several numbers become a random projection, and anything else that is no number a
+    checksum. That is enough to count disagreements, and a file can hold it.
+    """
     if values.ndim > 1 and values.dtype.kind in "biuf":
         columns = sparse.csr_array(values.reshape(values.shape[0], -1), dtype=float)
         # A sparse product rounds alike in every row, and for any layout in memory.

@@ -1,4 +1,9 @@
-"""The corrected t-test's estimate of a difference between cross-validation scores."""
+"""The corrected t-test's estimate of a difference between cross-validation scores.
+
+The formula is that of "The correlated t-test" in docs/methods.md. `_cv` and `baycomp` start from
+this estimate, and `half_samples` or `time_blocks` may then replace its scale. The module also holds
+the summaries that keep rounding errors from counting as spread.
+"""
 
 import math
 from typing import NamedTuple
@@ -11,14 +16,19 @@ from .estimate import Estimate
 # Scores closer than this, relative to their size, differ by rounding alone.
 ROUNDING = 1e-13
 
-# Unstable learners make the corrected test's variance too small by up to about this factor.
+# Unstable learners make the corrected test's variance too small by up to about this factor. It is
+# the 3 of the widened variance under "The check" in docs/methods.md, and is empirical.
 CAUTIOUS_VARIANCE = 3
 
 
 def corrected(
     scores_a: Array, scores_b: Array, *, n_folds: int | None, test_train_ratio: float
 ) -> Estimate:
-    """Estimate A minus B from checked scores. `scores_b` may hold a row for each rival."""
+    """Estimate A minus B by the corrected t-test (Nadeau and Bengio 2003).
+
+    `scores_a` has shape (n_splits,), and `scores_b` that or (n_rivals, n_splits). Both have been
+    checked. The estimate has an entry for each rival.
+    """
     rivals, n_splits = np.atleast_2d(scores_b), len(scores_a)
     with np.errstate(over="ignore", invalid="ignore"):  # `decide` refuses what overflowed
         mean, spread, constant_from, constant_to = summarise(scores_a, rivals)
@@ -26,6 +36,7 @@ def corrected(
             mean_a=float(scores_a.mean(dtype=np.float64)),
             mean_b=rivals.mean(axis=1, dtype=np.float64),
             difference=mean,
+            # The ratio allows for the training rows that splits share, so no repeat shrinks it.
             scale=spread * math.sqrt(1 / n_splits + test_train_ratio),
             df=n_splits - 1,
             method="corrected",
@@ -63,7 +74,7 @@ def summarise(a: Array, b: Array) -> Summary:
 
 
 def root_mean_square(values: Array) -> Array:
-    """Along the last axis, and without squaring, which could overflow."""
+    """Return the root mean square of the last axis, without squaring, which could overflow."""
     result: Array = np.hypot.reduce(values, axis=-1) / math.sqrt(values.shape[-1])
     return result
 

@@ -1,4 +1,8 @@
-"""Predicted labels as counts for each label, and what each unit adds to them."""
+"""Predicted labels as counts for each label, and what each unit adds to them.
+
+The closed forms in `labels` are functions of these counts. A unit changes the counts of only a few
+labels, so those are listed sparsely, and no array of units by labels is ever made.
+"""
 
 from __future__ import annotations
 
@@ -13,7 +17,7 @@ from .units import Rows, Units
 
 
 class LabelTotals(NamedTuple):
-    """One model's weight of true positives, of predictions and of true rows."""
+    """One model's weight of true positives, of predictions and of true rows, for each label."""
 
     hits: Array
     predicted: Array
@@ -27,7 +31,11 @@ class LabelTotals(NamedTuple):
 
 
 class Touches(NamedTuple):
-    """A batch of units, with an entry for each label that a unit holds or is predicted to."""
+    """What deleting each unit of a batch takes from the counts.
+
+    A unit touches a label if that is true or predicted on one of its rows. The arrays have an entry
+    for each such pair of a unit and a label.
+    """
 
     batch: slice
     unit: Array  # counted from the start of the batch
@@ -36,7 +44,12 @@ class Touches(NamedTuple):
 
 
 class Tally:
-    """Each output's counts, from rows of label codes."""
+    """Each run's counts for each label, from rows that hold label codes.
+
+    Without groups or weights, rows with the same truth and predictions have the same effect. They
+    are then pooled, and `rows` and `units` hold one row of each kind. Pooling loses the order of
+    the rows, so a caller that needs it passes ``may_pool=False``.
+    """
 
     def __init__(self, rows: Rows, units: Units, *, may_pool: bool = True) -> None:
         columns = [rows.truth, *rows.outputs]
@@ -44,6 +57,7 @@ class Tally:
         self.n_labels = n_codes + 1  # a spare, so that every label has another to be taken for
         self.pool: Pool | None = None
         is_plain = units.codes is None and units.weights is None
+        # Pooling pays only where the possible combinations are no more than the rows.
         if may_pool and is_plain and max(n_codes, 2) ** len(columns) <= units.n_rows:
             rows, self.pool = _pool_alike(rows, n_codes)
             units = Units(len(rows.truth))
@@ -52,6 +66,7 @@ class Tally:
         weights = self.pool.copies if self.pool else units.weights
         self.true = true = self._count(rows.truth, weights)
         self.totals = [self._of_model(predicted, true, weights) for predicted in rows.outputs]
+        # These two give each label's root-mean-square weight, which the added row of δ takes.
         self.n_rows = true if units.weights is None else self._count(rows.truth, None)
         self.squared_weight = (
             true if units.weights is None else self._count(rows.truth, units.weights**2)
@@ -80,6 +95,7 @@ class Tally:
         return self._count(distinct % self.n_labels, None)
 
     def touches(self) -> Iterator[Touches]:
+        """Yield what the units add to the counts, a batch of units at a time."""
         codes, weights = self.units.codes, self.units.weights
         for batch, members in self.units.batches():
             rows = self.rows.take(members)
@@ -98,6 +114,7 @@ class Tally:
                 amounts = [weight * amount for amount in amounts]
             unit = row
             if codes is not None:
+                # Add up the entries of a group's rows that touch the same label.
                 unit = codes[members].take(row).astype(np.int64) - batch.start
                 pairs, pair = np.unique(unit * self.n_labels + label, return_inverse=True)
                 unit, label = np.divmod(pairs, self.n_labels)
@@ -108,8 +125,9 @@ class Tally:
 
 
 def _pool_alike(rows: Rows, n_codes: int) -> tuple[Rows, Pool]:
-    """Return each combination of truth and predictions that occurs."""
+    """Return one row for each combination of truth and predictions that occurs, and their pool."""
     shape = (n_codes,) * (1 + len(rows.outputs))
+    # A row's cell is the number whose digits, in base `n_codes`, are its codes.
     base, row_cells = np.min_scalar_type(n_codes ** len(shape)).type(n_codes), rows.truth
     for output in rows.outputs:
         row_cells = row_cells * base + output

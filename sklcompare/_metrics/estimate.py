@@ -22,7 +22,11 @@ TTestMethod: TypeAlias = Literal[
 
 @dataclass(frozen=True, kw_only=True)
 class Estimate:
-    """A Student's t posterior of A minus B, and how it came about. Arrays hold many at once."""
+    """A Student's t posterior of A minus B, and how it came about. Arrays hold many at once.
+
+    The posterior has the location `difference`, the scale `scale` and `df` degrees of freedom. The
+    last three fields describe the splits of a cross-validation, and keep their defaults elsewhere.
+    """
 
     mean_a: float | Array
     mean_b: float | Array

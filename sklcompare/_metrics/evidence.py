@@ -44,7 +44,11 @@ class Evidence(ABC):
 
     @abstractmethod
     def scores(self, metric: str, *, by_segment: bool = False) -> Array:
-        """Return shape (n_models,), or (n_segments, n_models) with NaN where it is undefined."""
+        """Return each model's mean score, of shape (n_models,).
+
+        With `by_segment` the shape is (n_segments, n_models), with NaN where the metric is
+        undefined.
+        """
 
     @abstractmethod
     def estimate(self, metric: str, contrasts: Sequence[Contrast]) -> Estimate:
@@ -74,7 +78,11 @@ class Evidence(ABC):
         return is_bounded and bool(self.scores(metric).max() <= 1)
 
     def with_least_scale(self, metric: str, estimate: Estimate, n_rows: int | Array) -> Estimate:
-        """Give a constant difference the noise of one more row each way, where that is known."""
+        """Give a constant difference the noise of one more row each way, where that is known.
+
+        A scale of 0 would make such a difference certain. The floor needs a metric that is scored
+        out of 1, and the number of rows. See "The correlated t-test" in docs/methods.md.
+        """
         is_constant = np.equal(estimate.scale, 0) & np.not_equal(estimate.difference, 0)
         if not (is_constant.any() and self.n_rows and self.is_out_of_one(metric)):
             return estimate

@@ -4,7 +4,9 @@ The corrected test assumes how strongly splits are correlated, and unstable mode
 assumption. Disjoint halves of the data are independent, so they show the real noise. Nothing here
 knows the ROPE or the confidence level, which therefore never change an interval's scale.
 
-The formulas and their symbols are those of "The check" in docs/methods.md.
+`_cv` fits the halves, and passes their scores here with the estimate from `corrected`. The formulas
+and their symbols are those of "The check" in docs/methods.md. A halving is one random division of
+the data into two halves, each of which is then cross-validated.
 """
 
 import math
@@ -19,17 +21,25 @@ from .estimate import Estimate, TTestMethod
 
 # The halvings of the data on which each method measures the variance; chosen by simulation.
 N_HALVINGS: dict[TTestMethod, int] = {"checked": 6, "half_sample": 10}
-# These were chosen by simulation; docs/trust.md has the error rates that they give.
-MIN_HALVINGS = N_HALVINGS["checked"]  # fewer are too noisy to use
-INFLATION = 1.9  # of the variance that the halves show
-ACROSS_WEIGHT = 1 / 25  # for each fold, of the variance from one halving to the next
-LUCK_WEIGHT = 1 / 4  # of the squared gap to the halves' mean, as under leave-one-out
-OVERWHELMING = 12  # for each fold, of the square of the corrected test's statistic
+# With fewer halvings than this, the measured variance is too noisy to use.
+MIN_HALVINGS = N_HALVINGS["checked"]
+
+# The constants below were chosen by simulation; docs/trust.md has the error rates that they give.
+
+# The factor on the halves' variance, Vh.
+INFLATION = 1.9
+# The weight, for each fold, of G: the variance from one halving to the next.
+ACROSS_WEIGHT = 1 / 25
+# With many folds, the weight of the squared gap between the main and the halves' mean difference.
+LUCK_WEIGHT = 1 / 4
+# A difference is overwhelming if its squared t statistic is at least this times the folds.
+OVERWHELMING = 12
+# The most folds that are run inside a half.
 MAX_HALF_FOLDS = 10
 
 
 def equivalent_folds(n_folds: int | None, test_train_ratio: float) -> int:
-    """Return the number of folds, or of those that would test as large a share of the rows."""
+    """Return k: the number of folds or, for random splits, of folds with as large a test set."""
     return n_folds or max(2, round(1 + 1 / test_train_ratio))
 
 
@@ -39,7 +49,7 @@ def is_overwhelming(difference: float | Array, scale: float | Array, n_folds: in
 
 
 def widen(corrected: Estimate) -> Estimate:
-    """Return the estimate without halves, which allows for the worst of the usual models."""
+    """Return the estimate to use without halves, whose variance allows for unstable models."""
     return replace(
         corrected, scale=math.sqrt(CAUTIOUS_VARIANCE) * corrected.scale, method="widened"
     )
@@ -83,6 +93,7 @@ def check_on_halves(
     measured = np.where(
         measured <= ROUNDING**2, 0, measured * _noise_ratio(main, halves, corrected)
     )
+    # The halves can raise the corrected variance, but never lower it.
     variance = np.maximum(corrected_variance, INFLATION * measured - corrected_variance)
     if n_folds > MAX_HALF_FOLDS:
         # Such training sets are nearly the same, so one lucky fit of an unstable model may stand
@@ -95,6 +106,7 @@ def check_on_halves(
         is_checked &= ~is_overwhelming(corrected.difference, corrected.scale, n_folds)
     widened = widen(corrected)
     method: TTestMethod = "half_sample" if always else "checked"
+    # However many splits there are, the degrees of freedom stay under those of the units.
     df = 1 / (1 / corrected.df + 1 / np.maximum(n_units - 1, 1))
     return replace(
         corrected,
@@ -105,12 +117,17 @@ def check_on_halves(
 
 
 def _noise_ratio(main: Array, halves: Array, corrected: Estimate) -> Array:
-    """Return W / Wh: how much noisier the main folds are than the halves lead one to expect."""
+    """Return W / Wh: how much noisier the main folds are than the halves lead one to expect.
+
+    Both are variances of a mean over the folds that cover the data once. The result has shape (n,),
+    and is 1 where either shows no spread.
+    """
     n_folds = equivalent_folds(corrected.n_folds, corrected.test_train_ratio)
     in_halves = _mean(_variance(halves).reshape(len(main), -1)) / (2 * halves.shape[-1])
     if corrected.n_folds:
         in_main = _mean(_variance(main.reshape(len(main), -1, n_folds))) / n_folds
     else:
+        # Random splits form no repeats, so the variance is taken over them all.
         in_main = _variance(main) * (1 / n_folds + 1 / main.shape[1])
     has_spread = (in_main > ROUNDING**2) & (in_halves > ROUNDING**2)
     return np.where(has_spread, in_main / in_halves, 1)

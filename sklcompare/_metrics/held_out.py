@@ -1,4 +1,10 @@
-"""One difference's Student's t: the noise of the rows, of their order, and of the runs."""
+"""The Student's t of one difference on held-out rows: the noise of rows, order and runs.
+
+`_holdout.scored` calls `jackknife` for a metric with a closed form, and `bootstrap` for any other.
+Each measures the noise of the units, widens it if neighbouring rows turn out to be dependent, and
+adds the noise of the training runs. The formulas are those of "The jackknife", "The bootstrap",
+"Rows in order" and "Runs" in docs/methods.md.
+"""
 
 from __future__ import annotations
 
@@ -34,16 +40,31 @@ from .jackknife import (
 from .means import of_means
 from .units import RowCodes, Rows, Undefined, Units, consecutive
 
+# What widened an interval: rows that share a date, or blocks of correlated neighbours.
 Widening: TypeAlias = Literal["dates", "blocks"]
 
+# A small segment may lack the rare rows that carry a loss. So its δ is the effect of one unit that
+# lies this many standard deviations out, as the whole set measures them. The number is a judgement;
+# docs/trust.md has the error rates of segments.
 SEGMENT_DEVIATIONS = 3
+# An order that was not declared leads to blocks only if the lag-1 autocorrelation is above this
+# value, and this many standard errors above 0. Both are judgements.
 MIN_AUTOCORRELATION, MIN_STANDARD_ERRORS = 0.05, 2.5
+# Changes stay centred within segments only if there are at least this many blocks for each segment.
+# It is a judgement.
 BLOCKS_PER_SEGMENT = 3
+# Values lie on a straight line if their steps vary by at most this share of the largest step.
+# It is a judgement, which leaves room for rounding.
+STRAIGHT_TOLERANCE = 1e-3
 
 
 @dataclass(frozen=True, kw_only=True)
 class HoldoutEstimate:
-    """Two scores, the Student's t of their difference, and signs of how far to trust it."""
+    """Two scores, the Student's t of their difference, and signs of how far to trust it.
+
+    A score is the mean over a system's runs. The fields from `n_blocks` on are for `_holdout`,
+    whose diagnostics read them, and whose reports describe the method by them.
+    """
 
     score_a: Finite
     score_b: Finite
@@ -51,11 +72,11 @@ class HoldoutEstimate:
     scale: NotNegative
     df: Positive
     rows_scale: NotNegative = 0.0  # the scale without the noise of the runs
-    deviations: tuple[Finite, Finite]  # of each system's runs
-    n_blocks: int | None = None  # of time
+    deviations: tuple[Finite, Finite]  # the standard deviation of each system's runs
+    n_blocks: int | None = None  # the blocks of time that served as units, if any did
     widened_by: Widening | None = None  # what the order showed, though none was declared
     autocorrelation: float = 0.0  # of neighbouring units, if that led to blocks
-    design_effects: tuple[float, ...] = ()  # on the variance, of grouping by each kind of id
+    design_effects: tuple[float, ...] = ()  # the factor on the variance if each id were a group
     effective_n: float | None = None  # for a metric with no δ, the units that carry its variance
     n_disagreeing: int | None = None  # for the bootstrap, the units on which the models differ
 
@@ -63,12 +84,13 @@ class HoldoutEstimate:
 class Order(NamedTuple):
     """What may tie the rows together, other than their groups. Arrays hold a code for each row."""
 
-    time_ordered: bool | None  # None to look
+    time_ordered: bool | None  # as declared; None means that dependence is looked for
     dates: RowCodes | None = None  # rising with time
-    segments: RowCodes | None = None  # of all the columns together
-    ids: tuple[RowCodes, ...] = ()
+    segments: RowCodes | None = None  # the combination of segments, over all their columns
+    ids: tuple[RowCodes, ...] = ()  # of each index level or key that repeats
 
     def take(self, rows: Array) -> Order:
+        """Return the order of a segment's rows. Ids are dropped, being checked on the whole set."""
         dates, segments = (None if x is None else x[rows] for x in (self.dates, self.segments))
         return Order(self.time_ordered, dates, segments)
 
@@ -77,7 +99,27 @@ class Order(NamedTuple):
 def jackknife(
     closed_form: ClosedForm, rows: Rows, units: Units, order: Order, unit_deviation: float = 0.0
 ) -> HoldoutEstimate:
-    """In a segment, `unit_deviation` is the whole set's scale times the root of its units."""
+    """Estimate A minus B by the jackknife, from a metric's closed form.
+
+    Parameters
+    ----------
+    closed_form : callable
+        Gives the runs' scores, and the effect of deleting each unit.
+    rows : Rows
+        The truth and both systems' outputs, in the form that `closed_form` takes.
+    units : Units
+        The rows' groups and weights.
+    order : Order
+        What else may tie the rows together.
+    unit_deviation : float, default=0.0
+        In a segment, the standard deviation of one unit: the whole set's scale times the root of
+        its number of units. It gives a δ to a metric that has none.
+
+    Raises
+    ------
+    Undefined
+        If the metric has no value, or no measurable spread, on these rows.
+    """
     units = units.rescaled()
     check_units(units)
     deletions = closed_form(rows, units)
@@ -86,12 +128,14 @@ def jackknife(
     delta = deletions.delta or _segment_delta(unit_deviation, units)
 
     def student(influence: Influence, n_units: int) -> tuple[Array, Array]:
+        """Return the scale and degrees of freedom for `n_units` units, with this metric's δ."""
         return scale_and_df(influence, delta, n_units)
 
     a, b = np.split(deletions.scores, [len(rows.a)])
     found = estimate_of(a, b, *student(influence, units.count))
     found = replace(found, effective_n=None if deletions.delta else float(influence.effective_n))
     if order.time_ordered:
+        # A declared order always gives blocks, and whole blocks are then deleted.
         changes = deletions.of_units
         autocorrelation = autocorrelation_of(changes - changes.mean())
         n_blocks = int(count_blocks(units.count, autocorrelation * bool(influence.standard_error)))
@@ -112,16 +156,39 @@ def bootstrap(
     order: Order,
     unit_deviation: float = 0.0,
 ) -> HoldoutEstimate:
-    """`resampled` holds the runs of these rows alone, and `misfits` how wrong each is on a row."""
+    """Estimate A minus B from a paired bootstrap that has already been drawn.
+
+    Parameters
+    ----------
+    resampled : Resampled
+        The scores and draws of A's runs and then B's, on these rows.
+    misfits : Rows
+        How wrong each run is on each row, by a rough measure. It shows dependence between rows.
+    rows : Rows
+        The truth and each run's output, as one number for each row.
+    units : Units
+        The rows' groups and weights.
+    order : Order
+        What else may tie the rows together.
+    unit_deviation : float, default=0.0
+        In a segment of a regression, the standard deviation of one unit, which gives the δ.
+
+    Raises
+    ------
+    Undefined
+        If the scorer failed for one of the runs, or on nearly every draw.
+    """
     scores, draws, effective_n = resampled
     differences = np.einsum("r,rd->d", rows.shares, draws)
     differences = differences[np.isfinite(differences)]
     if np.isnan(scores).any() or len(differences) < 2:
         raise Undefined("the scorer failed")
+    # The bootstrap's variance is too small by (k - 1) / k with k units.
     scale = float(deviation(differences)) * math.sqrt(effective_n / (effective_n - 1))
     scale *= scale > ROUNDING * abs(scores).max()
     df = min(effective_n, draws.shape[1]) - 1
     delta = _segment_delta(unit_deviation, units)
+    # `scale_and_df` counts two degrees of freedom for each effective unit.
     noise = scale_and_df(Influence(scale, df / 2), delta, df + 1) if delta else (scale, df)
     found = replace(
         estimate_of(scores[: len(rows.a)], scores[len(rows.a) :], *noise),
@@ -129,7 +196,8 @@ def bootstrap(
         n_disagreeing=units.count_holding(disagreements(rows)),
     )
 
-    # The scorer's own influences are unknown, so plain errors show how much the rows' ties matter.
+    # The scorer's own influences are unknown. So the scale grows by the factor by which clustering
+    # raises the standard error of the mean misfit.
     units = units.rescaled()
     deletions = of_means(misfits, units)
     if plain_error := influence_of(deletions, units.count).standard_error:
@@ -151,12 +219,15 @@ def disagreements(rows: Rows) -> Array:
 
 
 def _segment_delta(unit_deviation: float, units: Units) -> float:
-    """Return the effect of one unit that lies far out, since a small segment may lack those."""
+    """Return a segment's δ: the effect on a mean of one more unit that lies far out."""
     return SEGMENT_DEVIATIONS * unit_deviation / units.count
 
 
 def estimate_of(a: Array, b: Array, scale: float | Array, df: float | Array) -> HoldoutEstimate:
-    """`a` and `b` hold the scores of each system's runs, whose noise is not yet counted."""
+    """Return an estimate with this scale and df, to which the runs' noise is not yet added.
+
+    `a` and `b` hold the scores of each system's runs.
+    """
     return HoldoutEstimate(
         score_a=mean_of(a),
         score_b=mean_of(b),
@@ -168,24 +239,34 @@ def estimate_of(a: Array, b: Array, scale: float | Array, df: float | Array) -> 
 
 
 def _with_runs(found: HoldoutEstimate, rows: Rows) -> HoldoutEstimate:
+    """Add the noise of the runs, and keep the scale without it as `rows_scale`."""
     scale, df = with_runs(found.scale, found.df, found.deviations, (len(rows.a), len(rows.b)))
     return replace(found, scale=float(scale), df=float(df), rows_scale=found.scale)
 
 
 def _with_noise(found: HoldoutEstimate, noise: tuple[Array, Array], **how: Any) -> HoldoutEstimate:
+    """Replace the scale and df by `noise`. `how` sets the fields that say where it came from."""
     return replace(found, scale=float(noise[0]), df=float(noise[1]), **how)
 
 
 @dataclass(frozen=True)
 class _Clusters:
-    """What the noise would be if some units formed clusters: ids, dates or blocks of time."""
+    """What the noise would be if some units formed clusters: ids, dates or blocks of time.
 
-    delete: Callable[[Units], Deletions]
+    The effect of deleting a cluster is approximated by the sum of its units' effects, so the metric
+    is not computed again for each way of clustering.
+    """
+
+    delete: Callable[[Units], Deletions]  # the closed form on these rows, for any other units
     deletions: Deletions  # of `units`
     units: Units
     student: Callable[[Influence, int], tuple[Array, Array]]  # the scale and df of so many units
 
     def allow_for(self, order: Order, found: HoldoutEstimate, rows: Rows) -> HoldoutEstimate:
+        """Record the ids' design effects and, if no order was declared, take the widest interval.
+
+        Ids never widen an interval. They lead to a diagnostic, which asks the user for `groups`.
+        """
         ratios = [self._noise(self.deletions.of_units, x)[0] / found.scale for x in order.ids]
         found = replace(found, design_effects=tuple(float(ratio) ** 2 for ratio in ratios))
         if order.time_ordered is None:
@@ -197,6 +278,7 @@ class _Clusters:
         return found
 
     def _noise(self, changes: Array, clusters: Array) -> tuple[Array, Array]:
+        """Return the scale and df with clusters for units. `clusters` has a code for each unit."""
         sums = np.bincount(clusters, changes)
         # Deleting a cluster leaves fewer rows than deleting a unit, and so moves a score further.
         further = (1 - 1 / len(changes)) / (1 - 1 / len(sums))
@@ -210,10 +292,12 @@ class _Clusters:
         units, deletions, periods = self.units, self.deletions, None
         if order.dates is not None:
             units, periods = periods_of(units, order.dates)
+            # A period is a place in time. A single one shows nothing of dependence.
             if periods.max() == 0:
                 return
             if units is not self.units:
                 deletions = self.delete(units)
+            # Where several units share a date, each date is tried as one unit.
             if periods.max() + 1 < units.count:
                 by_date = self._noise(deletions.of_units, periods)
                 yield _with_noise(found, by_date, widened_by="dates")
@@ -231,7 +315,7 @@ class _Clusters:
         n_periods, autocorrelation = len(sequence), autocorrelation_of(sequence)
         if autocorrelation <= max(MIN_AUTOCORRELATION, MIN_STANDARD_ERRORS / math.sqrt(n_periods)):
             return
-        if periods is None and _is_made_order(rows, deletions.of_units):
+        if periods is None and _is_artificial_order(rows, deletions.of_units):
             return
         n_blocks = int(count_blocks(n_periods, autocorrelation))
         # Centring within segments as short as the blocks, such as months, would empty their sums.
@@ -243,7 +327,11 @@ class _Clusters:
 
 
 def periods_of(units: Units, dates: Array) -> tuple[Units, Array]:
-    """Return the groups or, if some share a date, the rows; and each one's place in time."""
+    """Return the units that can be put in order of time, and each one's place in that order.
+
+    They are the groups, each at its first date, if no two groups share a date. Otherwise they are
+    the rows. Places are numbered from 0 with no gaps, and rows of one date share theirs.
+    """
     if units.codes is None:
         return units, consecutive(dates)
     group_of_date = np.zeros(dates.max() + 1, units.codes.dtype)
@@ -268,8 +356,12 @@ def _less_means(deletions: Deletions, units: Units, strata: Array | None) -> Arr
     return np.asarray(changes - units.sum(means.take(strata)))
 
 
-def _is_made_order(rows: Rows, changes: Array) -> bool:
-    """Tell rows that were sorted, or built from counts, and whose order so says nothing."""
+def _is_artificial_order(rows: Rows, changes: Array) -> bool:
+    """Tell whether the rows were sorted or expanded from counts, and so are no time series.
+
+    Sorting by the target, an output or the difference makes neighbours alike, although the rows are
+    independent. So does writing out a confusion matrix cell by cell.
+    """
     outputs = [column for x in rows.outputs for column in x.reshape(len(x), -1).T]
     gaps = [outputs[0].astype(float) - outputs[len(outputs) // 2]] if len(rows.outputs) == 2 else []
     truth = [rows.truth] if rows.truth.dtype.kind == "f" else []
@@ -277,24 +369,27 @@ def _is_made_order(rows: Rows, changes: Array) -> bool:
     curved = [x for x in [*outputs, *gaps] if not _is_straight(x)]
     if any(map(_is_sorted, [*truth, *curved, changes])):
         return True
+    # Only whole numbers are taken to come from a table of counts.
     columns = [rows.truth, *outputs]
     if not all(x.dtype.kind != "f" or (np.floor(x) == x).all() for x in columns):
         return False
     table = np.column_stack(columns)
     are_labels = not truth and all(x.dtype.kind != "f" for x in outputs)
-    return stand_in_runs(table) or (are_labels and stand_in_runs(table == table[:, :1]))
+    # The counts may be of each combination of values, or only of which models are right.
+    return copies_lie_together(table) or (are_labels and copies_lie_together(table == table[:, :1]))
 
 
 def _is_sorted(values: Array) -> bool:
+    """Tell whether the values only rise or only fall. Constant values do neither."""
     return bool((values[1:] > values[:-1]).any() != (values[1:] < values[:-1]).any())
 
 
 def _is_straight(values: Array) -> bool:
     steps = np.diff(values.astype(float))
-    return bool(np.ptp(steps) <= 1e-3 * abs(steps).max())
+    return bool(np.ptp(steps) <= STRAIGHT_TOLERANCE * abs(steps).max())
 
 
-def stand_in_runs(table: Array) -> bool:
+def copies_lie_together(table: Array) -> bool:
     """Tell whether all the copies of each row lie together, and half of the rows are copies."""
     firsts = table[np.append(True, (table[1:] != table[:-1]).any(axis=1))]
     return 2 * len(firsts) <= len(table) and len(set(map(tuple, firsts.tolist()))) == len(firsts)

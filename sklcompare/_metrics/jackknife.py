@@ -1,4 +1,10 @@
-"""What deleting each unit does to a difference, and the Student's t that follows."""
+"""What deleting each unit does to a difference, and the Student's t that follows.
+
+A closed form, from `labels`, `means` or `ranking`, returns `Deletions`. `influence_of` summarises
+them, and `scale_and_df` gives the t, which `held_out` completes. The formulas and the symbols u and
+δ are those of "The jackknife" in docs/methods.md. The arithmetic and the checks that the closed
+forms share are here too.
+"""
 
 import math
 from collections.abc import Callable, Iterable
@@ -11,21 +17,26 @@ from .._typing import Array
 from .corrected import deviation
 from .units import Rows, Undefined, Units
 
-ROUNDING = 16 * float(np.finfo(float).eps)  # of a score
-NOTHING_LEFT = 1e-12  # of a total
+# A difference or a spread under this share of the scores is taken for rounding.
+ROUNDING = 16 * float(np.finfo(float).eps)
+# What a subtraction leaves of a total is taken for 0 if it is under this share of the total.
+NOTHING_LEFT = 1e-12
+# Rows in order of time form from 3 to 10 blocks, each worth at least 5 independent units where
+# there are enough. These are judgements; docs/trust.md has the error rates that they give.
 MIN_BLOCKS, MAX_BLOCKS = 3, 10
 UNITS_PER_BLOCK = 5
 
 
 class Pool(NamedTuple):
-    """Rows with the same truth and predictions, which are worked out once."""
+    """Rows with the same truth and predictions, which form a cell and are worked out once."""
 
-    row_cells: Array  # (n_rows,)
+    row_cells: Array  # (n_rows,): the cell of each row
     cells: Array  # (n_cells,): those that occur, rising
-    copies: Array  # (n_cells,)
-    truth: Array  # (n_cells,)
+    copies: Array  # (n_cells,): the rows in each
+    truth: Array  # (n_cells,): the code of each one's true label
 
     def for_rows(self, values: Array) -> Array:
+        """Expand a value for each cell to a value for each row."""
         table = np.zeros(self.cells[-1] + 1)
         table[self.cells] = values
         return table.take(self.row_cells)
@@ -45,6 +56,7 @@ class Deletions(NamedTuple):
 
 
 Floats: TypeAlias = float | Array  # one, or one for each label
+# A metric's jackknife, computed without scoring the rows again for each deleted unit.
 ClosedForm: TypeAlias = Callable[[Rows, Units], Deletions]
 
 
@@ -56,6 +68,10 @@ class Influence(NamedTuple):
 
 
 def influence_of(deletions: Deletions, n_units: int) -> Influence:
+    """Return the jackknife's standard error, and how many units in effect carry it.
+
+    A spread that rounding could explain counts as none.
+    """
     copies = deletions.pool.copies if deletions.pool else None
     centred = deletions.changes - np.average(deletions.changes, weights=copies)
     largest, size = max(centred.max(), -centred.min()), abs(deletions.scores).max()
@@ -74,9 +90,14 @@ def influence_of(deletions: Deletions, n_units: int) -> Influence:
 
 
 def scale_and_df(influence: Influence, delta: Floats, n_units: Floats) -> tuple[Array, Array]:
-    """Add one disagreement each way, and take Satterthwaite's degrees of freedom."""
+    """Return the scale and Satterthwaite's degrees of freedom, with one disagreement each way.
+
+    These are √V and df of "The jackknife" in docs/methods.md. Without δ, two models that happen to
+    differ on no row would be called equivalent with certainty.
+    """
     scale = np.hypot(influence.standard_error, np.sqrt(2) * delta)
     share = ratio(influence.standard_error, scale) ** 2
+    # This is 2V² / (Σu⁴ + 2δ⁴), written in shares of V so that no fourth power overflows.
     df = 2 / (share**2 / influence.effective_n + (1 - share) ** 2 / 2)
     return scale, np.where(scale > 0, np.minimum(df, n_units - 1), n_units - 1)
 
@@ -87,7 +108,8 @@ def half_width_at_95(scale: Floats, df: Floats) -> Array:
 
 
 def mean_of(runs: Array) -> float:
-    """An exact sum is the same in any order of the runs, and adding turns -0.0 into 0.0."""
+    """Return the mean of the runs' scores, which does not depend on their order."""
+    # The sum is exact, and adding 0.0 turns -0.0 into 0.0.
     return math.fsum(runs) / len(runs) + 0.0
 
 
@@ -99,7 +121,10 @@ def deviation_of(runs: Array) -> Array:
 def with_runs(
     scale: Floats, df: Floats, deviations: Iterable[Floats], n_runs: Iterable[int]
 ) -> tuple[Array, Array]:
-    """Add the noise of each system's mean over its runs (Welch 1947; Satterthwaite 1946)."""
+    """Add the noise of each system's mean over its runs (Welch 1947; Satterthwaite 1946).
+
+    `deviations` and `n_runs` have an entry for each system. See "Runs" in docs/methods.md.
+    """
     for spread, count in zip(deviations, n_runs, strict=True):
         if count > 1:
             error = spread / math.sqrt(count)
@@ -111,6 +136,7 @@ def with_runs(
 
 def autocorrelation_of(values: Array) -> float:
     """Return the autocorrelation at lag 1 of values whose mean is 0, or 0 if it is negative."""
+    # Rescale only where the squares leave the range of a float, since it takes another pass.
     if not 1e-200 < (squares := np.einsum("i,i", values, values)) < np.inf:
         values = ratio(values, abs(values).max())
         squares = values @ values
@@ -118,7 +144,11 @@ def autocorrelation_of(values: Array) -> float:
 
 
 def count_blocks(n_units: int, autocorrelation: Floats) -> Array:
-    """Return how many blocks are long enough to be nearly independent."""
+    """Return how many blocks are long enough to be nearly independent.
+
+    See "Rows in order" in docs/methods.md.
+    """
+    # The effective sample size of a first-order autoregression.
     independent = n_units * (1 - autocorrelation) / (1 + autocorrelation)
     wanted = np.clip(np.floor(independent / UNITS_PER_BLOCK), MIN_BLOCKS, MAX_BLOCKS)
     n_blocks: Array = np.minimum(wanted, n_units).astype(int)
@@ -126,6 +156,7 @@ def count_blocks(n_units: int, autocorrelation: Floats) -> Array:
 
 
 def difference_of(score_a: Floats, score_b: Floats) -> Array:
+    """Return A minus B, as 0 where only rounding tells the scores apart."""
     difference, size = np.subtract(score_a, score_b), np.maximum(np.abs(score_a), np.abs(score_b))
     return np.where(np.abs(difference) <= ROUNDING * size, 0.0, difference)
 
@@ -143,7 +174,10 @@ def ratio(numerator: Floats, denominator: Floats) -> Array:
 
 
 def share_of_one_row(flagged: Array, units: Units) -> float:
-    """Return 1 over the flagged rows or, with weights, their root mean square over their sum."""
+    """Return the share of the flagged rows' weight that one typical row holds.
+
+    That is 1 over their number or, with weights, their root mean square over their sum.
+    """
     if units.weights is None:
         return 1 / int(np.count_nonzero(flagged))
     weights = units.weights[flagged]
@@ -162,6 +196,7 @@ def weight_without_each(flagged: Array, what: str, units: Units) -> tuple[float,
 
 
 def require_two_units(what: str, n_holding: int, units: Units) -> None:
+    """Raise `Undefined` unless two units hold `what`, so that no deletion removes all of it."""
     if n_holding < 2:
         unit = "row" if units.codes is None else "group or block of time"
         found = "no row" if n_holding == 0 else f"only one {unit}"
@@ -169,6 +204,7 @@ def require_two_units(what: str, n_holding: int, units: Units) -> None:
 
 
 def check_units(units: Units) -> None:
+    """Raise `Undefined` if there is, in effect, only one unit, which can show no noise."""
     unit = "row" if units.codes is None else "group"
     if units.count < 2:
         raise Undefined(f"there is only one {unit}, and it takes two to see any noise")

@@ -1,7 +1,9 @@
-"""Metrics of predicted labels.
+"""The closed forms of the metrics of predicted labels, and the test of each label's F1.
 
-Each is a function of a few sums over the labels, so deleting a unit changes only the terms of
-the labels that it touches.
+Each metric is a function of a few sums over the labels, so deleting a unit changes only the terms
+of the labels that it touches. `counts` supplies the counts, and `table` assigns the metrics to
+scikit-learn's names. `label_estimates` gives a held-out comparison its `per_label`. See "The
+jackknife" in docs/methods.md.
 """
 
 from abc import ABC, abstractmethod
@@ -46,12 +48,19 @@ def f1(counts: LabelTotals) -> Array:
 
 
 class LabelMetric(ABC):
+    """A closed form for a metric that is a function of sums over the labels.
+
+    A subclass gives each label's `terms`, and the `score` that follows from their sums. The
+    deletions and δ are derived from those two. The rows hold label codes.
+    """
+
     @abstractmethod
     def terms(self, counts: LabelTotals, is_scored: Array) -> Sequence[Array]:
         """Return each label's term of each sum."""
 
     @abstractmethod
-    def score(self, *sums: Array) -> Array: ...
+    def score(self, *sums: Array) -> Array:
+        """Return the metric from the sums of `terms`, elementwise if they are arrays."""
 
     def scored_labels(self, tally: Tally) -> Array:
         """Flag the labels that an average runs over, or raise where it is undefined."""
@@ -85,6 +94,12 @@ class Accuracy(LabelMetric):
 
 @dataclass(frozen=True)
 class Averaged(LabelMetric):
+    """One label's precision, recall or F1, or their macro or weighted average over the labels.
+
+    Only true labels are averaged over, so one model's stray predictions never change another's
+    score.
+    """
+
     of_label: Callable[[LabelTotals], Array]
     average: LabelAverage
 
@@ -107,6 +122,8 @@ class Averaged(LabelMetric):
 
 
 class Matthews(LabelMetric):
+    """The Matthews correlation of any number of labels, or 0 where either side is constant."""
+
     def terms(self, counts: LabelTotals, is_scored: Array) -> Sequence[Array]:
         hits, predicted, true = counts
         return hits, true, predicted * true, predicted**2, true**2
@@ -132,7 +149,11 @@ class _Sums:
         return self._score_with([np.bincount(touches.unit, gain) for gain in gains]) - self.score
 
     def one_disagreement(self, tally: Tally) -> float:
-        """Return the most that it matters whether one more row is predicted rightly."""
+        """Return δ: the most that it matters whether one more row is predicted rightly.
+
+        For each true label, one row is added and predicted either rightly or as the commonest other
+        label. δ is the largest gap between the two scores.
+        """
         labels = np.flatnonzero(self.counts.true)
         own = self.counts.at(labels)
         spare = tally.n_labels - 1
@@ -149,6 +170,7 @@ class _Sums:
         return float(abs(self._score_with(found) - self._score_with(wrong)).max())
 
     def _gains(self, labels: Array, altered: LabelTotals) -> list[Array]:
+        """Return what each sum gains, for each entry of `labels`, if its counts were `altered`."""
         terms = self.metric.terms(altered, self.is_scored.take(labels))
         return [new - old.take(labels) for new, old in zip(terms, self.terms, strict=True)]
 
@@ -160,7 +182,11 @@ ForEachLabel: TypeAlias = Annotated[Array, Numbers("f", "labels", writable=False
 
 
 class LabelEstimates(NamedTuple):
-    """Arrays with an entry for each label code."""
+    """Both systems' F1 and the Student's t of the difference, with an entry for each label.
+
+    The other arrays mean nothing where `is_defined` is false, as for a label in fewer than two
+    units.
+    """
 
     n_rows: Annotated[Array, Numbers("i", "labels", writable=False)]
     is_defined: Annotated[Array, Numbers("b", "labels", writable=False)]
@@ -176,6 +202,7 @@ class LabelEstimates(NamedTuple):
         return LabelEstimates(*(column[labels] for column in self))
 
     def or_wider(self, other: "LabelEstimates") -> "LabelEstimates":
+        """Return, for each label, whichever of the two estimates has the wider interval."""
         is_wider = other.is_defined & (
             half_width_at_95(other.scale, other.df) > half_width_at_95(self.scale, self.df)
         )
@@ -183,10 +210,15 @@ class LabelEstimates(NamedTuple):
 
 
 def label_estimates(rows: Rows, units: Units, time_ordered: bool) -> LabelEstimates:
+    """Estimate the difference in each label's F1 against the rest, by the jackknife.
+
+    With `time_ordered`, each label's own autocorrelation sets its number of blocks.
+    """
     changes = _Changes(rows, units, may_pool=not time_ordered)
     estimates = changes.estimates()
     if time_ordered:
         n_blocks = count_blocks(units.count, changes.autocorrelations())
+        # Free its arrays before more are made. Labels with as many blocks then share one pass.
         del changes
         for count in np.unique(n_blocks[estimates.is_defined]).tolist():
             in_blocks = _Changes(rows, units.in_blocks(count)).estimates()
@@ -196,7 +228,11 @@ def label_estimates(rows: Rows, units: Units, time_ordered: bool) -> LabelEstima
 
 
 class _Changes:
-    """What deleting a unit adds to a label's difference, for the labels that it touches."""
+    """What deleting a unit adds to a label's difference in F1, for the labels that it touches.
+
+    `batches` holds arrays of (unit, label, change). Every pair that is not listed has a change of
+    0, which still counts in the moments and the autocorrelations.
+    """
 
     def __init__(self, rows: Rows, units: Units, *, may_pool: bool = True) -> None:
         self.tally = tally = Tally(rows, units, may_pool=may_pool)
@@ -232,6 +268,7 @@ class _Changes:
             effective_n=np.clip(ratio(self.second**2, self.fourth), 1, n_units),
         )
         a, b = np.split(self.scores, [len(self.tally.rows.a)])
+        # The degrees of freedom stay under the number of units that hold the label.
         scale, df = scale_and_df(influence, self._one_disagreement(), holders)
         scale, df = with_runs(scale, df, map(deviation_of, (a, b)), (len(a), len(b)))
         return LabelEstimates(
@@ -244,8 +281,10 @@ class _Changes:
         )
 
     def _one_disagreement(self) -> Array:
+        """Return each label's δ: the larger effect on F1 of one more miss or false alarm."""
         hits, predicted, true = counts = self.tally.average()
         squares, n_rows = self.tally.squared_weight, self.tally.n_rows
+        # The root-mean-square weight of the label's own rows, and of all the others.
         own = np.sqrt(ratio(squares, n_rows))
         other = np.sqrt(ratio(squares.sum() - squares, n_rows.sum() - n_rows))
         found = f1(LabelTotals(hits + own, predicted + own, true + own))
@@ -255,6 +294,7 @@ class _Changes:
         return delta
 
     def autocorrelations(self) -> Array:
+        """Return the lag-1 autocorrelation of each label's changes, or 0 if it is negative."""
         n_units, n_labels = self.n_units, self.tally.n_labels
         places = np.concatenate([label * n_units + unit for unit, label, _ in self.batches])
         order = np.argsort(places)
@@ -263,5 +303,6 @@ class _Changes:
         is_next = (np.diff(unit) == 1) & (np.diff(label) == 0)
         products = np.bincount(label[1:], change[1:] * change[:-1] * is_next, n_labels)
         ends = np.bincount(label, change * ((unit == 0) | (unit == n_units - 1)), n_labels)
+        # The sum of centred products, expanded so that the changes of 0 need not be listed.
         covariance = products + self.mean * ends - (n_units + 1) * self.mean**2
         return np.clip(ratio(covariance, self.second), 0, 1)

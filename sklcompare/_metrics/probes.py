@@ -1,4 +1,10 @@
-"""What a scorer does with made-up predictions tells what its name cannot."""
+"""Learning how a scorer behaves, by calling it on made-up predictions.
+
+A user's scorer does not say whether higher is better, which label it takes for the positive one, or
+in which shape it needs the target. Getting any of these wrong would give a wrong verdict and no
+error. So `_cv`, `_search` and `_holdout` first give their scorers to a `Probe`, which needs no
+fitted model. It attaches what it learns to a copy of the scorer, where `score_rows` finds it.
+"""
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
@@ -40,11 +46,24 @@ from .._warnings import collected_warnings
 from .stand_ins import StandIn, score_rows
 from .table import METRICS
 
+# The constants below are judgements, meant to show a scorer's behaviour at little cost.
+
+# The rows that a probe samples, and how many of them it scores one at a time.
 N_ROWS, N_SINGLE_ROWS = 200, 24
-MAX_CLASSES = 2000  # that are each given a row and a column
+# With up to this many labels, each is given a row of the sample and a column of probabilities.
+MAX_CLASSES = 2000
+# The shuffled predictions that must all beat perfect ones, for a scorer to count as reversed.
+N_SHUFFLES = 3
+# The shares of rows that are made wrong, in turn, to test whether a metric adds up over rows.
+SHARES_WRONG = (0.3, 0.7)
+# The shares of wrong predictions among the lower and the higher targets. They differ so that
+# swapping two labels changes a score that favours one of them.
+WRONG_IF_LOW, WRONG_IF_HIGH = 0.5, 0.2
 
 
 class _TrueRows(NamedTuple):
+    """The sample that scorers are tried on: its positions in the data, its truth and any labels."""
+
     rows: Array
     truth: Array
     classes: Array | None
@@ -81,7 +100,11 @@ class Probe:
         return self.classification and self._values.ndim == 1
 
     def prepare(self, scorers: Mapping[str, Scorer], pos_label: Any = None) -> dict[str, Scorer]:
-        """Return scorers that honour `pos_label`, to be called through `score_rows`."""
+        """Return scorers that honour `pos_label`, to be called through `score_rows`.
+
+        Each is also marked with its keywords that have a value for each row, and with the form in
+        which it needs the target and the predictions.
+        """
         if pos_label is not None and self._has_one_label_a_row:
             pos_label = check_pos_label(pos_label, "y", encode("y", self._values).values)
         prepared = {}
@@ -101,7 +124,7 @@ class Probe:
         )
 
     def check_single_rows(self, scorers: Mapping[str, Any]) -> tuple[str, ...]:
-        """Refuse metrics whose mean over one-row folds is another; return those not known."""
+        """Refuse metrics that mean nothing on folds of one row; return any that are in doubt."""
         known = {key: self._adds_over_rows(key, scorer) for key, scorer in scorers.items()}
         for metric, adds_up in known.items():
             if adds_up is False:
@@ -113,6 +136,7 @@ class Probe:
         return tuple(metric for metric, adds_up in known.items() if adds_up is None)
 
     def _with_row_keywords(self, metric: str, scorer: Scorer) -> Scorer:
+        """Mark the keywords that have a value for each row, so that they are cut with the rows."""
         keywords = {
             name: value
             for name, value in parts_of(scorer).keywords.items()
@@ -125,7 +149,11 @@ class Probe:
         return marked
 
     def _needs_whole(self, metric: str, scorer: Scorer, keywords: Mapping[str, Any]) -> bool:
-        """Tell keywords that pair with no rows, or that the scorer looks up by y's index."""
+        """Tell whether keywords that are as long as the data must still be passed uncut.
+
+        That is so if they have nothing to do with the rows, or if the scorer looks them up by y's
+        index and would be misled by a resample's repeated ids.
+        """
         places = self._resample
         score = partial(self._score, metric, predicted=self._noisy)
         whole = score(scorer, places=places)
@@ -152,34 +180,37 @@ class Probe:
         if parts_of(scorer).is_from_sklearn or self._values.ndim > 1:
             return scorer
         is_flat = len(getattr(self.y, "shape", ())) == 1
-        as_given = self._responses(metric, scorer)
+        as_given = self._shuffle_effects(metric, scorer)
         ndims = _ndims_that_pair(as_given, is_flat=np.ndim(self.y) == 1)
-        minds_index = (
-            bool(ndims) and has_index(self.y) and self._minds_the_index(metric, scorer, ndims[0])
+        depends_on_index = (
+            bool(ndims) and has_index(self.y) and self._depends_on_index(metric, scorer, ndims[0])
         )
         # Of a dict of scores, a list or a column may spoil one and leave the rest.
-        is_partly_deaf = bool(ndims) and not is_flat and not as_given[ndims[0] - 1].all()
-        if minds_index or is_partly_deaf or not ndims:
+        is_partly_unpaired = bool(ndims) and not is_flat and not as_given[ndims[0] - 1].all()
+        if depends_on_index or is_partly_unpaired or not ndims:
             on_array = with_handling(scorer, takes_array=True)
-            on_flat = self._responses(metric, on_array)
-            if np.isnan(_most(as_given)) and np.isnan(_most(on_flat)):
+            on_flat = self._shuffle_effects(metric, on_array)
+            if np.isnan(_largest_effect(as_given)) and np.isnan(_largest_effect(on_flat)):
                 # It needs more of a model than its predictions.
                 return scorer if is_flat else with_handling(scorer, is_untried=True)
-            if minds_index:
+            if depends_on_index:
                 is_better = self._is_by_position(metric, scorer, on_array)
             else:
-                is_better = not ndims or _is_above(_most(on_flat), _most(as_given))
+                is_better = not ndims or _is_above(
+                    _largest_effect(on_flat), _largest_effect(as_given)
+                )
             if is_better and (array_ndims := _ndims_that_pair(on_flat, is_flat=True)):
                 scorer, ndims = on_array, array_ndims
         return with_handling(scorer, prediction_ndim=ndims[0]) if len(ndims) == 1 else scorer
 
-    def _responses(self, metric: str, scorer: Scorer) -> list[Array]:
+    def _shuffle_effects(self, metric: str, scorer: Scorer) -> list[Array]:
         """Return how far shuffling moves the score of right predictions: flat, and as a column.
 
-        A term that does not pair the rows is deaf to their order, so it adds nothing here. Each
-        array has an entry for each score of a dict, or else one. It is NaN where the scorer fails.
+        A scorer that pairs every row with every other ignores their order, so shuffling does not
+        move it. Each of the two arrays has an entry for each score of a dict, or else one. It is
+        NaN where the scorer fails.
         """
-        truth, responses = self._sample.truth, []
+        truth, effects = self._sample.truth, []
         for ndim in (1, 2):
             shaped = with_handling(scorer, prediction_ndim=ndim)
             right, unrelated = (
@@ -190,10 +221,11 @@ class Probe:
                 0 if _are_close(a, b) else abs(a - b)
                 for a, b in zip(right, unrelated, strict=False)
             ]
-            responses.append(np.array(moves))
-        return responses
+            effects.append(np.array(moves))
+        return effects
 
-    def _minds_the_index(self, metric: str, scorer: Scorer, ndim: int) -> bool:
+    def _depends_on_index(self, metric: str, scorer: Scorer, ndim: int) -> bool:
+        """Tell whether the score changes when y's index is replaced by the positions."""
         shaped = with_handling(scorer, prediction_ndim=ndim)
         as_given = self._score(metric, shaped, self._noisy, self._resample)
         return not _are_close(as_given, self._score_renumbered(metric, shaped))
@@ -208,6 +240,11 @@ class Probe:
         return self._score(metric, scorer, self._noisy, self._resample, y=y)
 
     def _with_pos_label(self, metric: str, scorer: Scorer, pos_label: Any) -> Any:
+        """Return a scorer that takes `pos_label` for the positive label, or refuse one that cannot.
+
+        A function with such a parameter is given the label. One without is given that label's
+        scores where it can be told to expect them.
+        """
         parts = parts_of(scorer)
         takes_pos_label = "pos_label" in parts.parameters or "pos_label" in parts.keywords
         if not self._has_one_label_a_row or (pos_label is None and not takes_pos_label):
@@ -271,11 +308,12 @@ class Probe:
             yield str(key), with_handling(single, **vars(handling_of(scorer)))
 
     def _is_reversed(self, metric: str, scorer: Scorer) -> bool:
+        """Tell whether a scorer rates perfect predictions worst, and wholly wrong ones best."""
         score = partial(self._score, metric, scorer)
         _, truth, classes = self._sample
         rng = np.random.default_rng(0)
         perfect = score(truth)
-        unrelated = [score(rng.permutation(truth)) for _ in range(3)]
+        unrelated = [score(rng.permutation(truth)) for _ in range(N_SHUFFLES)]
         if not all(perfect < other and not _are_close(perfect, other) for other in unrelated):
             return False
         if score(truth) != perfect:  # it measures something else, such as time
@@ -290,6 +328,7 @@ class Probe:
         return all(other <= all_wrong for other in unrelated)
 
     def _adds_over_rows(self, metric: str, scorer: Any) -> bool | None:
+        """Tell whether a score is the mean or the sum of single rows' scores; None if unknown."""
         if isinstance(scorer, str) and scorer in METRICS:
             return METRICS[scorer].row_mean
         if isinstance(scorer, str) and scorer in get_scorer_names():
@@ -299,7 +338,7 @@ class Probe:
         predicted, rng = self._sample.truth.copy(), np.random.default_rng(0)
         places = np.arange(min(len(predicted), N_SINGLE_ROWS))
         matches = []
-        for share_wrong in (0.3, 0.7):
+        for share_wrong in SHARES_WRONG:
             is_wrong = rng.random(len(predicted)) < share_wrong
             predicted[is_wrong] = self._wrong[is_wrong]
             whole = self._score(metric, scorer, predicted, places)
@@ -350,7 +389,7 @@ class Probe:
         """Predictions that are wrong on many rows, and more often for the lower targets."""
         truth = self._sample.truth
         ranks = np.unique(truth.reshape(len(truth), -1)[:, 0], return_inverse=True)[1]
-        share_wrong = np.where(ranks <= ranks.max() / 2, 0.5, 0.2)
+        share_wrong = np.where(ranks <= ranks.max() / 2, WRONG_IF_LOW, WRONG_IF_HIGH)
         is_wrong = np.random.default_rng(0).random(len(truth)) < share_wrong
         noisy: Array = np.where(is_wrong, self._wrong.T, truth.T).T
         return noisy
@@ -374,7 +413,11 @@ class Probe:
         y: Any = None,
         shuffle: bool = False,
     ) -> Any:
-        """`y` replaces the true one. With `shuffle`, each row gets the outputs of another."""
+        """Call a scorer on made-up predictions, and return its result, or NaN if it raises.
+
+        `predicted` has an entry for each row of the sample, and `places` picks some of them. `y`
+        replaces the true target. With `shuffle`, each row gets the outputs of another.
+        """
         places = slice(None) if places is None else places
         rows, predicted = self._sample.rows[places], predicted[places]
         order = np.random.default_rng(0).permutation(len(rows)) if shuffle else slice(None)
@@ -389,6 +432,7 @@ class Probe:
             return math.nan
 
     def _outputs(self, predicted: Array, rows: Array) -> dict[str, Array]:
+        """Return what each prediction method of a model that predicts `predicted` might return."""
         classes = self._sample.classes
         if self.n_columns and predicted.ndim == 1:
             predicted = np.repeat(predicted[:, np.newaxis], self.n_columns, axis=1)
@@ -423,25 +467,26 @@ def _as_numbers(result: Any) -> list[float]:
         return [math.nan]
 
 
-def _most(responses: Sequence[Array]) -> float:
-    return float(np.fmax.reduce([moves.sum() for moves in responses]))
+def _largest_effect(effects: Sequence[Array]) -> float:
+    """Return the larger total effect of shuffling, flat or as a column; NaN if both failed."""
+    return float(np.fmax.reduce([moves.sum() for moves in effects]))
 
 
-def _ndims_that_pair(responses: Sequence[Array], *, is_flat: bool) -> list[int]:
+def _ndims_that_pair(effects: Sequence[Array], *, is_flat: bool) -> list[int]:
     """Return the dimensions of the predictions to whose order a scorer responds the most.
 
     Flat predictions suit a flat target if it responds to them at all. Two terms of a score, such
     as accuracy and fairness, may pull apart, and it then responds more where one is spoilt.
     """
-    totals = [float(moves.sum()) for moves in responses]
-    most = totals[0] if is_flat and totals[0] > 0 else _most(responses)
+    totals = [float(moves.sum()) for moves in effects]
+    most = totals[0] if is_flat and totals[0] > 0 else _largest_effect(effects)
     return [ndim for ndim, x in enumerate(totals, 1) if x > 0 and _are_close(x, most)]
 
 
 def _with_pos_label_keyword(
     metric: str, scorer: Scorer, parts: ScorerParts, pos_label: Label | None, labels: list[Label]
 ) -> Any:
-    """Pass `pos_label` to a function that takes it."""
+    """Pass `pos_label` to a function that takes it, and refuse a conflicting or missing label."""
     own = parts.keywords.get("pos_label")
     defaults = {name: parameter.default for name, parameter in parts.parameters.items()}
     average = (defaults | parts.keywords).get("average", "binary")

@@ -1,4 +1,10 @@
-"""Metrics of a ranking: the area under the ROC curve, and average precision."""
+"""The closed forms of metrics of scores: the area under the ROC curve, and average precision.
+
+Each sorts a run's scores once, and finds the effect of deleting every unit from cumulative sums.
+`table` assigns them to scikit-learn's names, and their δ is in the table under "The jackknife" in
+docs/methods.md. Signed weights are the rows' weights, negated for the negative rows, so that one
+array carries both the labels and the weights through a sort.
+"""
 
 from itertools import pairwise
 
@@ -15,13 +21,22 @@ from .jackknife import (
 )
 from .units import Rows, Undefined, Units, runs_of_ties, sort_by_code, sort_scores
 
-AUC_STEP = 0.5  # one more disagreement, in rows of the rarer class: a row halfway up the others
-PRECISION_STEP = 0.5  # one more disagreement, in positive rows; tuned by simulation
-MAX_EXACT_UNITS = 200  # with groups or weights; each unit takes a pass over the curve
+# The δ of AUC, in rows of the rarer class: the effect of one that moves halfway up the others. A
+# fifth of a row is too little: it opens the gate for a model that ranks a few positives last.
+AUC_STEP = 0.5
+# The δ of average precision, in positive rows. It was tuned by simulation.
+PRECISION_STEP = 0.5
+# With groups or weights, an exact deletion for average precision takes a pass over the curve for
+# each unit. With more units than this, the deletions are linearised. It is a judgement of cost.
+MAX_EXACT_UNITS = 200
 
 
 def roc_auc(rows: Rows, units: Units) -> Deletions:
-    """The truth flags the positive rows, and the outputs are their scores."""
+    """Return the deletions of the AUC. The truth flags the positive rows; outputs are scores.
+
+    The AUC is the share of the pairs of a positive and a negative row that are in the right order.
+    Deleting a unit removes the pairs that it is part of, from both the count and the total.
+    """
     is_positive = rows.truth
     n_positive, pairs_left = weight_without_each(is_positive, "the positive label", units)
     n_negative, negatives_left = weight_without_each(~is_positive, "the negative label", units)
@@ -40,7 +55,10 @@ def roc_auc(rows: Rows, units: Units) -> Deletions:
 
 
 def roc_auc_ovr(rows: Rows, units: Units) -> Deletions:
-    """The truth holds each row's column among the outputs."""
+    """Return the deletions of the mean AUC of each true label against the rest.
+
+    The outputs have shape (n_rows, n_classes), and the truth holds the column of each row's label.
+    """
 
     def of_column(column: int) -> Deletions:
         return roc_auc(rows.map(lambda output: output[:, column], rows.truth == column), units)
@@ -61,9 +79,10 @@ def roc_auc_ovr(rows: Rows, units: Units) -> Deletions:
 
 
 def _pairs_won(scores: Array, signed_weights: Array, units: Units) -> tuple[float, Array]:
-    """Return the weight of the pairs in the right order, and that which goes with each unit."""
+    """Return the weight of the pairs in the right order, and how much of it each deletion loses."""
     order, is_tied = sort_scores(scores)
     signed = signed_weights.take(order)
+    # A row's placement is the weight of the rightly ordered pairs that it is part of.
     placements = _pairs_below(signed, is_tied)
     won = float(placements.sum())
     # Read backwards and with the labels swapped, the negative rows win the same pairs.
@@ -78,7 +97,10 @@ def _pairs_won(scores: Array, signed_weights: Array, units: Units) -> tuple[floa
 
 
 def _pairs_within(codes: Array, signed: Array, is_tied: Array) -> Array:
-    """Return the pairs that each group's own sorted rows win."""
+    """Return the weight of the rightly ordered pairs that lie within each group.
+
+    The arguments are in the rising order of the scores.
+    """
     by_group, bounds = sort_by_code(codes)
     if is_tied.any():
         ranks = np.cumsum(np.append(True, ~is_tied), dtype=np.uint32).take(by_group)
@@ -87,6 +109,7 @@ def _pairs_within(codes: Array, signed: Array, is_tied: Array) -> Array:
     signed, starts = signed.take(by_group), bounds[:-1]
     positives = np.add.reduceat(np.maximum(signed, 0), starts, dtype=float)
     negatives = positives - np.add.reduceat(signed, starts, dtype=float)
+    # One cumulative sum runs through all the groups, so its pairs across groups are taken off.
     with_earlier_groups = positives * (np.cumsum(negatives) - negatives)
     within: Array = np.add.reduceat(_pairs_below(signed, is_tied), starts) - with_earlier_groups
     return within
@@ -110,7 +133,10 @@ def _pairs_below(signed: Array, is_tied: Array) -> Array:
 
 
 def average_precision(rows: Rows, units: Units) -> Deletions:
-    """The truth flags the positive rows, and the outputs are their scores."""
+    """Return the deletions of average precision.
+
+    The truth flags the positive rows, and the outputs are their scores.
+    """
     is_positive = rows.truth
     total, left = weight_without_each(is_positive, "the positive label", units)
     if is_positive.all():
@@ -123,7 +149,11 @@ def average_precision(rows: Rows, units: Units) -> Deletions:
 
 
 class _Curve:
-    """A precision-recall curve, with a step at each score of a positive row, highest first."""
+    """A precision-recall curve, with a step at each score of a positive row, highest first.
+
+    At each step, `gained` is the positive weight that it adds, `found` the positive weight so far,
+    and `retrieved` all the weight so far. `area` is not yet divided by the total positive weight.
+    """
 
     def __init__(self, scores: Array, signed_weights: Array, units: Units) -> None:
         self.units = units
@@ -146,7 +176,7 @@ class _Curve:
         return gained, np.cumsum(gained), np.cumsum(np.bincount(step, weights, self.n_steps))
 
     def areas(self) -> tuple[float, Array]:
-        """Return the sum of precisions over the positive weight, and that without each unit."""
+        """Return the curve's area, and its area without each unit, of shape (n_units,)."""
         units = self.units
         is_plain = units.codes is None and units.weights is None
         if not is_plain and units.count <= MAX_EXACT_UNITS:
@@ -156,9 +186,14 @@ class _Curve:
         return self.area, self.area - units.pool(losses)
 
     def _losses_of_rows(self) -> Array:
-        """Exact for rows of equal weight, and linear in the weight of others."""
+        """Return the area that is lost by deleting each sorted row.
+
+        It is exact for rows of equal weight, and linear in the weight of others.
+        """
         typical = self.weights.mean()
         retrieved_without = np.maximum(self.retrieved - typical, self.retrieved / 2)
+        # A deletion changes the precision at the row's own step and at every later one. A positive
+        # row also takes its own term with it.
         rise = (1 - self.precision) / retrieved_without
         of_positive = self.precision - typical * rise + self._from_each_step(rise)
         of_negative = self._from_each_step(-self.precision / retrieved_without)
@@ -167,9 +202,11 @@ class _Curve:
         return losses
 
     def _from_each_step(self, values: Array) -> Array:
+        """Sum `values`, weighted by the positive weight gained, from each step to the last."""
         return np.cumsum((self.gained * values)[::-1])[::-1]
 
     def _areas_one_by_one(self) -> Array:
+        """Return the exact area without each unit, by taking its counts off the curve."""
         codes = self.order if self.units.codes is None else self.units.codes[self.order]
         by_unit, bounds = sort_by_code(codes)
         areas = []

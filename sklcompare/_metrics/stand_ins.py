@@ -1,4 +1,10 @@
-"""Calling a scorer on outputs that were made once, through stand-ins for the model."""
+"""Calling a scorer on outputs that were made once, through stand-ins for the model.
+
+A scorer takes a model and asks it for predictions. To score segments, resamples and several metrics
+without predicting again, it is handed an object that answers from stored outputs: a `StandIn` where
+there is no model, or a proxy around a fitted one. The fits of `_cv`, the bootstrap and the probes
+all call their scorers through `score_rows`.
+"""
 
 import math
 import numbers
@@ -20,7 +26,11 @@ from .._typing import Array
 
 
 def score_rows(scorer: Scorer, rows: Array, model: Any, X: Any, *y: Any, **params: Any) -> Any:
-    """Call a prepared scorer on some rows, whose positions in all the data are `rows`."""
+    """Call a prepared scorer on some rows, whose positions in all the data are `rows`.
+
+    `X`, `y` and `params` are already cut to those rows. This applies what a `Probe` found that the
+    scorer needs: its own keywords cut likewise, a flat target, or predictions of another shape.
+    """
     handling = handling_of(scorer)
     if keywords := {key: take(x, rows) for key, x in handling.row_keywords.items()}:
         scorer = with_keywords(scorer, **keywords)
@@ -89,6 +99,7 @@ class _Proxy:
         return method
 
     def _predict(self, method: str, X: Any) -> Any:
+        """Answer a call of a prediction method that has no argument but `X`."""
         raise NotImplementedError
 
 
@@ -172,16 +183,18 @@ def read_scores(metric: str, result: Any) -> dict[str, float]:
 
 
 class StandIn:
-    """Call a scorer as ``scorer(StandIn(outputs, classes), None, y)``.
+    """A model that returns fixed outputs, whatever rows it is asked about.
 
-    `outputs` maps the names of prediction methods to what they return. `classes` holds the
-    sorted labels, and is None for a regressor.
+    Call a scorer as ``scorer(StandIn(outputs, classes), None, y)``. `outputs` maps the names of
+    prediction methods to what they return. `classes` holds the sorted labels, and is None for a
+    regressor.
     """
 
     def __init__(self, outputs: Mapping[str, Any], classes: Array | None) -> None:
         self.outputs, self.classes_ = outputs, classes
 
     def __getattr__(self, name: str) -> Callable[[Any], Any]:
+        # `vars` avoids endless recursion while a copy has no attributes yet.
         if name not in vars(self).get("outputs", ()):
             raise AttributeError(name)
 
@@ -192,6 +205,7 @@ class StandIn:
         return method
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """Return accuracy or R², for a scorer that calls the model's own ``score``."""
         metric = r2_score if self.classes_ is None else accuracy_score
         return float(metric(y, self.outputs["predict"], sample_weight=sample_weight))
 

@@ -1,4 +1,9 @@
-"""What is known of the metrics that scikit-learn's scorer names stand for."""
+"""What is known of the metrics that scikit-learn's scorer names stand for.
+
+`METRICS` is the one table of them. `_holdout` reads a metric's closed form there, the diagnostics
+what a constant answer scores, and the reports how to name a loss. A metric that is not listed still
+works: nothing is assumed of it, and on held-out rows it takes the bootstrap.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -28,7 +33,8 @@ class Metric:
     is_macro: bool = False  # whether a rare label has as much say in it as any other
     loss: str = ""  # the usual name of the loss that it negates
     max_difference: float | None = None  # of two scores, where a report may cut an interval there
-    # What the best constant answer scores, from the labels' shares or from a numeric target.
+    # What the best constant answer scores: from all the labels' shares, from the positive label's
+    # share, or from a numeric target. `chance` is for a score that depends on none of them.
     on_labels: Callable[[Array], float] | None = None
     on_positives: Callable[[float], float] | None = None
     on_numbers: Callable[[Array], float] | None = None
@@ -36,6 +42,7 @@ class Metric:
 
 
 def _f1_if_always(share: Any) -> Any:
+    """Return the F1 of always predicting a label that holds this share of the rows."""
     return 2 * share / (1 + share)
 
 
@@ -161,7 +168,10 @@ def is_at_most_one(scorer: str | None) -> bool:
 
 @np.errstate(over="ignore")  # the test refuses such a target
 def constant_score(scorer: str, y: Encoded | Array) -> float | None:
-    """Return what the best constant answer scores, where that has a closed form."""
+    """Return what the best constant answer scores, or None where that is not known.
+
+    `y` holds encoded labels for a classification, and numbers for a regression.
+    """
     metric = known_of(scorer)
     if not isinstance(y, Encoded):
         return float(metric.on_numbers(y)) if metric.on_numbers else metric.chance

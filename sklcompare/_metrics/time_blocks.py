@@ -1,6 +1,8 @@
 """The variance of a backtest, from the means of blocks of neighbouring folds.
 
-The formulas are those of "Backtests" in docs/methods.md.
+Neighbouring folds of a backtest are correlated in time, which the corrected test does not allow
+for. `_cv.evidence` therefore has its scale replaced here. The formulas are those of "Backtests" in
+docs/methods.md.
 """
 
 import math
@@ -12,8 +14,10 @@ from .._typing import Array
 from .corrected import summarise
 from .estimate import Estimate
 
+# The bounds on the number of blocks. They are empirical; docs/trust.md has the error rates.
 MIN_BLOCKS, MAX_BLOCKS = 5, 10
-INFLATION = 1.5  # empirical; neighbouring blocks still share training rows
+# The factor on the variance, since neighbouring blocks still share training rows. It is empirical.
+INFLATION = 1.5
 
 
 def from_time_blocks(

@@ -1,4 +1,10 @@
-"""Held-out rows, the independent units that they form, and fast orders of them."""
+"""Held-out rows, the independent units that they form, and fast ways to sort them.
+
+Every closed form and the bootstrap take the same two values: `Rows`, which holds the truth and the
+outputs, and `Units`, which holds the groups and weights. A unit is what the jackknife deletes and
+the bootstrap draws. A system is one of the models compared, and has one output for each of its
+training runs.
+"""
 
 from __future__ import annotations
 
@@ -16,8 +22,12 @@ from .._storage.codecs import Numbers, Size
 from .._typing import Array
 
 BATCH_ROWS = 2**15  # few enough for a batch's arrays to stay in the processor's cache
+# Codes that range over more than this many times their number are renumbered by sorting, since a
+# table of them would be mostly empty. It is a judgement, and changes no result.
+MAX_CODE_SPREAD = 4
 
 
+# By the position of a run of A: its score, and the array that came with it.
 Memo: TypeAlias = dict[int, tuple[float, Array]]
 
 RowCodes: TypeAlias = Annotated[Array, Numbers("iu", "rows")]
@@ -45,6 +55,7 @@ class Rows(NamedTuple):
         return [1 / len(self.a) for _ in self.a] + [-1 / len(self.b) for _ in self.b]
 
     def map(self, function: Callable[[Array], Array], truth: Array | None = None) -> Rows:
+        """Apply `function` to every output, and replace the truth if another is given."""
         a, b = (list(map(function, runs)) for runs in (self.a, self.b))
         return Rows(self.truth if truth is None else truth, a, b)
 
@@ -52,9 +63,10 @@ class Rows(NamedTuple):
         return self.map(lambda output: output[rows], self.truth[rows])
 
     def difference(self, of_output: Callable[[Array], tuple[float, Array]]) -> tuple[Array, Array]:
-        """Return each run's score, and A's mean minus B's of the array that comes with it.
+        """Return each run's score, and the mean array of A's runs minus that of B's.
 
-        Those arrays are overwritten, since fresh memory costs more than the arithmetic.
+        `of_output` returns a run's score and an array, such as each row's loss. Those arrays are
+        overwritten, since fresh memory costs more than the arithmetic.
         """
         scores, total = [], None
         for run, (output, share) in enumerate(zip(self.outputs, self.shares, strict=True)):
@@ -122,6 +134,7 @@ class Units:
         return int(np.count_nonzero(self.pool(flagged)))
 
     def take(self, rows: Array) -> Units:
+        """Return the units of the rows at these positions, numbered afresh."""
         codes = None if self.codes is None else encode("groups", self.codes[rows]).codes
         weights = None if self.weights is None else self.weights[rows]
         return replace(self, n_rows=len(rows), codes=codes, weights=weights)
@@ -139,7 +152,7 @@ class Units:
         return replace(self, weights=np.ldexp(self.weights, -exponent))
 
     def batches(self) -> Iterator[tuple[slice, Array | slice]]:
-        """Yield runs of whole units, each with its rows."""
+        """Yield batches of about `BATCH_ROWS` rows: a slice of whole units, and their rows."""
         if self.codes is None:
             for start in range(0, self.n_rows, BATCH_ROWS):
                 run = slice(start, min(start + BATCH_ROWS, self.n_rows))
@@ -153,7 +166,7 @@ class Units:
 
 def consecutive(codes: Array) -> Array:
     """Renumber codes from 0 with no gaps, in the same order."""
-    if codes.max() > 4 * len(codes):
+    if codes.max() > MAX_CODE_SPREAD * len(codes):
         return np.unique(codes, return_inverse=True)[1]
     return (np.cumsum(np.bincount(codes) > 0) - 1).take(codes)
 
@@ -165,7 +178,11 @@ def sort_by_code(codes: Array) -> tuple[Array, Array]:
 
 
 def sort_scores(scores: Array) -> tuple[Array, Array]:
-    """Return the rising order of finite scores, and whether each in it ties with the next."""
+    """Return the rising order of finite scores, and whether each in it ties with the next.
+
+    The shapes are (n,) and (n - 1,). The scores' bits are sorted as integers that carry their row
+    numbers, which is faster than ``argsort``.
+    """
     keys = np.add(scores, 0.0, dtype=np.float64).view(np.int64)  # adding turns -0.0 into 0.0
     # The bits of a negative float fall as it rises.
     if keys.min() < 0:
@@ -190,7 +207,11 @@ def runs_of_ties(is_tied: Array) -> tuple[Array, Array]:
 
 
 def _sort_high_bits(keys: Array) -> tuple[Array, Array]:
-    """Overwrite the keys' low bits with the row numbers; return the order and the high bits."""
+    """Sort integers by their high bits, and return the order and those bits, sorted.
+
+    The low bits of `keys` are overwritten with the row numbers, so that a plain sort in place gives
+    a stable order.
+    """
     n_low = len(keys).bit_length()
     keys &= -1 << n_low
     keys |= np.arange(len(keys))
