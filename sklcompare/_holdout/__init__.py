@@ -1,1 +1,16 @@
-"""Fitted models, their predictions or their grades, compared on a held-out set."""
+"""Fitted models, their predictions or their grades, compared on a held-out set.
+
+A system is one of the things compared. It has one training run, or several if it came as `Runs`.
+The modules, in the order in which data flows through them:
+
+- `compare` and `per_example`: the public functions. `runs` holds `Runs`, and `docstrings` the
+  descriptions of their shared parameters.
+- `inputs`: reads their arguments, through `layout` (groups, weights and segments), `outputs` (each
+  run's predictions) and `truth` (the target). `long_examples` reads a long table of scores.
+- `held_out_set`: puts the truth and the outputs in the form that each metric takes.
+- `scoring`: draws any bootstrap, and reduces all that to plain arrays.
+- `scored`: holds those arrays, and estimates any difference from them through `_metrics`.
+- `evidence`: the estimates of one pair, which need the rows no more.
+- `checks`: finds reasons for doubt, which `_decision` turns into diagnostics.
+- `comparison` and `leaderboard`: the results. `wording` writes their reports.
+"""

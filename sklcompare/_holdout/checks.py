@@ -1,4 +1,12 @@
-"""What the held-out rows, and the estimates from them, give reason to doubt."""
+"""What the held-out rows, and the estimates from them, give reason to doubt.
+
+A finding is a diagnostic's code with the values that its sentence needs. `_decision.catalogue`
+words it and says whether it is unsafe; docs/decision.md lists the codes.
+
+The checks run in two stages. While the rows are at hand, `scoring` calls `of_layout`, `of_truth`
+and `signs_of`, whose results are saved with the evidence. Each time a question is asked, `of_pair`
+or `of_ranking` completes those with what depends on the estimates and the options.
+"""
 
 from __future__ import annotations
 
@@ -31,40 +39,60 @@ if TYPE_CHECKING:
     from .evidence import HoldoutEvidence, OnHeldOutRows, Sample
     from .scored import MetricRows, ScoredRows
 
-MIN_RECODED, RECODED_SHARE = 10, 0.05  # of the rows
-MIN_HITS = 0.1  # of the rows, which a model under another coding of many labels does not reach
-MIN_ERRORS = 3  # standard errors of a better order of two labels
-MAX_LABELS = 200  # the search for a better order takes their cube
-MIN_DESIGN_EFFECT = 1.44  # of grouping on the variance, which widens an interval by a fifth
+# The thresholds below are judgements.
+
+# Stray labels seem to replace true ones if they do so on this many rows, and this share of all.
+MIN_RECODED, RECODED_SHARE = 10, 0.05
+# A model that is right on more than this share of the rows is not using another coding for all of
+# its labels.
+MIN_HITS = 0.1
+# The standard errors by which swapping two labels must improve a model's outputs.
+MIN_STANDARD_ERRORS = 3
+# With more labels no better order is looked for, since the search takes their cube.
+MAX_LABELS = 200
+# Repeated ids matter if grouping by them raises the variance by this factor, which widens an
+# interval by a fifth, and by more than chance would at this significance level.
+MIN_DESIGN_EFFECT, DESIGN_EFFECT_ALPHA = 1.44, 0.05
+# The bootstrap has no δ, so it is trusted only if the models differ on this many units.
 MIN_DISAGREEMENTS = 20
+# The codes that say that labels were mixed up.
 MIX_UPS = ("worse_than_chance", "stray_labels")
+# A few rows dominate if under 5 units in effect carry the variance, though there are 50 or more.
 MIN_EFFECTIVE_N, MIN_UNITS_TO_TELL = 5, 50
-RARE_ROWS, RARE_SHARE = 5, 0.05  # of the rows of an average label
-GLIMPSE = 5000  # rows, in which the signal of most models shows
+# A label is rare with fewer rows than this, if that is also under this share of an average label's.
+RARE_ROWS, RARE_SHARE = 5, 0.05
+# Rare labels are blamed for a scale of up to this many times what they alone would give.
+RARE_SCALE_FACTOR = 1.5
+# The signal of most models shows in this many rows. So it is first looked for in a few subsamples
+# of that size, if the data would fill at least MIN_SUBSAMPLE_STEP of them.
+SUBSAMPLE_ROWS, N_SUBSAMPLES, MIN_SUBSAMPLE_STEP = 5000, 3, 10
 
 
 class Signs(NamedTuple):
     """What one run's outputs show, whichever others they are compared with."""
 
-    has_signal: bool = True
-    has_own_classes: bool = False
+    has_signal: bool = True  # whether they follow the truth at all; True if that cannot be told
+    has_own_classes: bool = False  # whether an estimator's classes_ labelled its columns
     # Whether they would suit the true labels clearly better in another order.
     by_scores: bool = False
     by_labels: bool = False
     strays: tuple[Label, ...] = ()  # predicted, but never true
     n_stray_rows: int = 0
-    seems_recoded: bool = False
-    seems_unshuffled: bool = False
+    seems_recoded: bool = False  # whether the strays take the place of true labels
+    seems_unshuffled: bool = False  # whether a split of rows sorted by label would explain them
 
 
 def of_pair(evidence: HoldoutEvidence, case: Case) -> Findings:
+    """Return all the findings for one question about two systems."""
     findings, metrics = evidence.findings.copy(), evidence.metrics
     # A pair holds no rows, so it keeps its estimate on macro F1 for any later question.
     gaps = {}
     if "f1" in (balance := findings.get("imbalanced_accuracy", {})):
         difference, scale, df = balance["f1"]
+        # The key is the model that trails.
         gaps[int(difference > 0)] = abs(difference), scale, df
     findings |= shared.of_hidden_loss(findings, case, lambda: _shown_to_trail(gaps, case))
+    # The estimates that decide: each guarded metric's, and those of its segments with a winner.
     places = {f"for {printable(metric)}": metrics[metric].whole for metric in case.guarded}
     for metric in case.guarded if evidence.segments else ():
         parts = evidence.segments, metrics[metric].segments, case.segment_verdicts[metric]
@@ -76,6 +104,7 @@ def of_pair(evidence: HoldoutEvidence, case: Case) -> Findings:
 
 
 def of_ranking(scored: ScoredRows, case: Case) -> Findings:
+    """Return all the findings for a leaderboard, whose estimates are those against its leader."""
     findings = scored.findings_of(range(len(case.names)))
     findings |= shared.of_hidden_loss(
         findings, case, lambda: _shown_to_trail(scored.gaps_to_best_f1(case.passing), case)
@@ -104,7 +133,11 @@ def _of_estimates(
     estimates: Mapping[str, Sequence[HoldoutEstimate]],
     places: Mapping[str, HoldoutEstimate],
 ) -> Findings:
-    """`estimates` holds each metric's against every rival, and `places` those that decide."""
+    """Complete `findings` with what the estimates show, for a pair or a ranking.
+
+    `estimates` holds each metric's estimates against every rival. `places` holds those on which the
+    answer rests, keyed by the words that a diagnostic uses to point at them.
+    """
     sample = evidence.sample
     unit = "group" if sample.n_groups else "row"
     findings |= shared.of_groups(sample.n_groups, sample.n_effective)
@@ -121,6 +154,7 @@ def _of_estimates(
     if dominated and (sample.n_groups or sample.n_rows) >= MIN_UNITS_TO_TELL:
         findings["few_rows_dominate"] = {"metrics": dominated, "unit": unit}
 
+    # Rare labels are reported only for macro averages whose noise they could explain.
     if rare := findings.pop("rare_label", None):
         swayed = [
             metric
@@ -140,10 +174,12 @@ def _of_estimates(
 
 
 def has_few_disagreements(estimate: HoldoutEstimate) -> bool:
+    """Tell whether a bootstrap rests on too few units on which the models differ."""
     return estimate.n_disagreeing is not None and estimate.n_disagreeing < MIN_DISAGREEMENTS
 
 
 def _of_time(sample: Sample, estimates: Sequence[HoldoutEstimate]) -> Findings:
+    """Find too few blocks of time, an interval that the order widened, or dates out of order."""
     findings: Findings = {}
     n_blocks = min(estimate.n_blocks or MAX_BLOCKS for estimate in estimates)
     if n_blocks < MAX_BLOCKS:
@@ -156,10 +192,11 @@ def _of_time(sample: Sample, estimates: Sequence[HoldoutEstimate]) -> Findings:
 
 
 def _of_ids(sample: Sample, estimates: Mapping[str, Sequence[HoldoutEstimate]]) -> Findings:
+    """Find the first kind of id whose rows are so alike that it should have been the groups."""
     tested = [x.design_effects for x in chain(*estimates.values()) if x.design_effects]
     for place, (level, n_ids) in enumerate(sample.ids.items() if tested else ()):
         # Each rival and metric is one more chance of a false sign.
-        by_chance = chdtri(n_ids - 1, 0.05 / len(tested)) / (n_ids - 1)
+        by_chance = chdtri(n_ids - 1, DESIGN_EFFECT_ALPHA / len(tested)) / (n_ids - 1)
         if max(effects[place] for effects in tested) > max(MIN_DESIGN_EFFECT, by_chance):
             return {"repeated_ids": {"level": level, "n_ids": n_ids}}
     return {}
@@ -168,19 +205,27 @@ def _of_ids(sample: Sample, estimates: Mapping[str, Sequence[HoldoutEstimate]]) 
 def _of_constant(
     evidence: OnHeldOutRows, metric: str, scores: Mapping[str, float | None], has_signal: bool
 ) -> Findings:
-    """`scores` holds what the best constant answer scores on each metric, where that is known."""
+    """Find that no model beats the best constant answer, or chance, on the main metric.
+
+    `scores` holds what that answer scores on each metric, where it is known.
+    """
     constant, scorer = scores.get(metric), evidence.scorer_names.get(metric, "")
     is_beaten = constant is not None and evidence.scores(metric).max() > constant + 1e-12
     return shared.of_constant(scorer, constant, is_beaten=is_beaten, has_signal=has_signal)
 
 
 def of_layout(layout: Layout) -> Findings:
+    """Find groups or segments whose names differ only in spelling."""
     segments = layout.segments.values_by_argument() if layout.segments else {}
     return shared.of_spellings({"groups": layout.group_ids, **segments})
 
 
 def of_truth(held_out: HeldOutSet) -> Findings:
-    """Return what holds for any models. The estimates decide later what some of it means."""
+    """Return the findings in the truth and the scorers, which hold for any of the models.
+
+    Some are provisional: the estimates later decide whether a constant's score, unequal labels or
+    rare labels are worth a diagnostic.
+    """
     findings: Findings = {"reversed_scorer": {"metrics": held_out.reversed_metrics()}}
     truth, weights = held_out.truth, held_out.truth.layout.weights
     if not held_out.is_plain:
@@ -208,16 +253,17 @@ def of_truth(held_out: HeldOutSet) -> Findings:
 
 
 def _of_rare_labels(labels: Encoded) -> Findings:
+    """Find the labels with very few rows, and the largest scale that they could explain."""
     support = np.bincount(labels.codes)
     rare = np.flatnonzero(support < min(RARE_ROWS, RARE_SHARE * support.mean()))
     # One of a label's n rows moves its score by about 1/n. A larger scale has other causes.
-    most_scale = 1.5 * math.hypot(*(1 / support[rare])) / len(support)
+    most_scale = RARE_SCALE_FACTOR * math.hypot(*(1 / support[rare])) / len(support)
     values = {"labels": [labels.values[code] for code in rare], "most_scale": most_scale}
     return {"rare_label": values} if len(rare) else {}
 
 
 def of_signs(systems: Sequence[Sequence[Signs]], metrics: Mapping[str, MetricRows]) -> Findings:
-    """`systems` holds the signs of each one's runs."""
+    """Find stray or mixed-up labels among some systems. `systems` holds each one's runs' signs."""
     findings: Findings = {}
     runs = list(chain(*systems))
     of_labels = [name for name, metric in metrics.items() if metric.uses_predict]
@@ -242,6 +288,7 @@ def of_signs(systems: Sequence[Sequence[Signs]], metrics: Mapping[str, MetricRow
 
 
 def signs_of(held_out: HeldOutSet) -> tuple[Signs, ...]:
+    """Return the signs of each run, or none unless each row holds one label or number."""
     if not held_out.is_plain:
         return ()
     of_scores = [metric for metric in held_out.metrics if "predict" not in metric.methods]
@@ -267,6 +314,7 @@ def _takes_labels(held_out: HeldOutSet) -> bool:
 
 
 def _can_show_signal(held_out: HeldOutSet) -> bool:
+    """Tell whether a lack of association between the truth and the outputs would mean anything."""
     if held_out.metrics[0].takes_model:  # such a function may read anything of a model
         return False
     if _takes_labels(held_out):
@@ -275,6 +323,8 @@ def _can_show_signal(held_out: HeldOutSet) -> bool:
 
 
 def _has_signal(held_out: HeldOutSet, run: int, columns: Columns | None) -> bool:
+    """Tell whether a run's outputs, or their ranks, follow the truth more than chance would."""
+
     def in_rows(rows: slice) -> Iterator[bool]:
         """Yield the cheapest sign first, since one is enough."""
         truth = held_out.truth
@@ -293,14 +343,17 @@ def _has_signal(held_out: HeldOutSet, run: int, columns: Columns | None) -> bool
                     scores = columns.values[rows, columns.classes.index(label)]
                     yield shared.numbers_show_signal(codes == code, transform(scores))
 
-    # What shows in each of three separate samples is no chance, and saves a pass over all the rows.
-    step = held_out.truth.layout.n_rows // GLIMPSE
-    if step >= 10 and all(next(in_rows(slice(first, None, step)), False) for first in range(3)):
+    # What shows in every one of the subsamples is no chance, and saves a pass over all the rows.
+    step = held_out.truth.layout.n_rows // SUBSAMPLE_ROWS
+    if step >= MIN_SUBSAMPLE_STEP and all(
+        next(in_rows(slice(first, None, step)), False) for first in range(N_SUBSAMPLES)
+    ):
         return True
     return any(in_rows(slice(None)))
 
 
 def _with_scores(signs: Signs, truth: Encoded, columns: Columns) -> Signs:
+    """Add what a run's columns show: that they are in the wrong order, or coded otherwise."""
     if set(truth.values) <= set(columns.classes):
         codes = truth.codes_in(columns.classes)
         return signs._replace(by_scores=are_scores_mismatched(codes, columns.values))
@@ -340,13 +393,12 @@ def _could_be_recoded(truth: Array, predicted: Array) -> bool:
     return 1 < len(commonest) == len(set(commonest)) == len(np.unique(predicted))
 
 
-# A calibrated model's covariances with the labels form a positive semi-definite matrix, and no
-# other pairing of rows and columns gives that a larger trace.
-
-
 @np.errstate(over="ignore", invalid="ignore")
 def are_scores_mismatched(truth: Array, scores: Array) -> bool:
-    """`truth` holds each row's own column among the `scores`."""
+    """Tell whether the columns of `scores` would suit the truth clearly better in another order.
+
+    `scores` has shape (n_rows, n_labels), and `truth` holds the column of each row's label.
+    """
     n_rows, n_labels = scores.shape
     if n_labels > MAX_LABELS:
         return False
@@ -355,7 +407,10 @@ def are_scores_mismatched(truth: Array, scores: Array) -> bool:
 
 
 def are_labels_mismatched(truth: Array, predicted: Array, n_labels: int) -> bool:
-    """Both hold codes. Predictions from `n_labels` on are stray."""
+    """Tell whether predicted labels would suit the truth clearly better if they were permuted.
+
+    Both arrays hold codes. Predictions from `n_labels` on are stray.
+    """
     if n_labels > MAX_LABELS:
         return False
     width = n_labels + 1
@@ -367,7 +422,16 @@ def are_labels_mismatched(truth: Array, predicted: Array, n_labels: int) -> bool
 def _is_mismatched(
     truth: Array, sums: Array, output_for: Callable[[Array], Array], support: Array | None = None
 ) -> bool:
-    """`sums` holds each label's output, added up over the rows of each true label."""
+    """Tell whether another pairing of outputs with true labels is clearly better than the given.
+
+    A calibrated model's covariances with the labels form a positive semi-definite matrix, and no
+    other pairing of its rows and columns has a larger trace. So the pairing with the largest trace
+    is found, and its gain is tested over the rows.
+
+    ``sums[i, j]`` is the output for label j, added up over the rows whose true label is i.
+    `output_for` takes a label for each row, and returns that row's output for it. `support` holds
+    the rows of each true label.
+    """
     n_labels, means = len(sums), sums.sum(axis=0) / len(truth)
     if n_labels < 2 or not np.isfinite(means).all():
         return False
@@ -380,6 +444,6 @@ def _is_mismatched(
     other = best[truth]
     gains = (output_for(other) - means[other]) - (output_for(truth) - means[truth])
     # The best of all the other orders gains something by chance, so more labels take more.
-    needed = MIN_ERRORS**2 + 2 * math.log(math.factorial(n_labels) - 1)
+    needed = MIN_STANDARD_ERRORS**2 + 2 * math.log(math.factorial(n_labels) - 1)
     is_rounding = abs(gains).max() <= 1e-9 * abs(means).max()
     return bool(gains.sum() > math.sqrt(needed * (gains @ gains)) and not is_rounding)

@@ -1,4 +1,8 @@
-"""The front doors for fitted models, or their predictions, on a held-out set."""
+"""The public functions for fitted models, or their predictions, on a held-out set.
+
+Each checks its options, has `inputs` read the data, and has `scoring` reduce it to `ScoredRows`.
+`compare_two` or `rank_all` then builds the result.
+"""
 
 from __future__ import annotations
 
@@ -10,12 +14,14 @@ from typing import Any
 from numpy.typing import ArrayLike
 
 from .._decision.options import Options, Rope, check_options, check_rope_metrics
+from .._docstrings import fill_docstring
 from .._input.estimators import default_names, in_words, recipe, telling_names
 from .._input.tables import as_words, read_columns
 from .._input.validation import check_model_names, check_names
 from .._metrics.bootstrap import Resampling, check_resampling
 from .._typing import Alternative, Label, Seed
 from .comparison import HoldoutComparison, compare_two
+from .docstrings import TEXTS
 from .evidence import Origin
 from .inputs import metrics_of_fitted, read_fitted, read_given
 from .layout import RowOptions
@@ -24,11 +30,13 @@ from .runs import each_run, runs_of
 from .scored import ScoredRows
 from .scoring import score_outputs
 
+# Headings that mark a column of predictions as the truth, which would otherwise win the ranking.
 TRUTH_HEADING = re.compile(
     r"y|(y )?(true|test|actuals?)( labels?)?|(ground )?truth|gold|labels?|targets?|observed"
 )
 
 
+@fill_docstring(**TEXTS)
 def compare_predictions(
     y_true: Any,
     pred_a: Any,
@@ -58,54 +66,38 @@ def compare_predictions(
 
     Parameters
     ----------
-    y_true : array-like of shape (n_rows,) or (n_rows, n_outputs)
-        The true labels or numbers.
+    %(y_true)s
     pred_a, pred_b : array-like, dict or Runs
-        What the metric takes: labels, numbers, scores or probabilities. For metrics that
-        take different things, a dict with the keys "predict", "predict_proba" or
-        "decision_function". Nothing is ever thresholded. B is the baseline.
-    scoring : str, scorer, list or dict, optional
-        scikit-learn's scorer names, or ``make_scorer`` scorers; the first is the main
-        metric. By default accuracy for labels, and R² for a continuous target.
-    pos_label : label, optional
-        The label that a binary metric scores, and that 1-D scores belong to. It is 1 for
-        labels 0/1, -1/1 and bools.
-    classes : array-like, optional
-        The labels of the columns of 2-D probabilities; by default those of `y_true`, sorted.
-        A data frame whose columns are the labels is read by name.
-    names : pair of str, default=("A", "B")
-        What the report calls the models.
-    rope : float or dict of {metric: float}, default=0.0
-        The largest difference that does not matter. A float belongs to the main metric.
-        A dict also chooses the metrics that the gate reads.
-    relative_rope : bool, default=False
-        Whether `rope` is a share of B's score.
-    confidence_level : float, default=0.95
-        The level of the intervals that give the verdicts.
-    alternative : {"two-sided", "greater", "less"}, default="two-sided"
-        What the p-values test about A minus B. It changes nothing else.
-    groups : array-like of shape (n_rows,), optional
-        Rows of one group, such as a patient or a day, count as one piece of evidence.
-    sample_weight : array-like of shape (n_rows,), optional
-        Importances, not counts. Rows of weight 0 are dropped.
-    segments : array-like of shape (n_rows,), or a frame or dict of such columns, optional
-        Each row's segment, of at most 1,000. Every metric is also tested within each,
-        and a segment that shows a model worse closes its gate.
-    time_ordered : bool, optional
-        Whether neighbouring rows, or groups in order of appearance, may be dependent. By default
-        the interval is widened if they turn out to be, in the order of any dates in the index.
-    n_resamples : int, default=999
-        The draws of the bootstrap; at most a million.
-    n_jobs : int, optional
-        Workers for the bootstrap. The result does not depend on it.
-    random_state : int, RandomState or Generator, optional
-        Seeds the bootstrap.
-    accept : collection of str, default=()
-        The codes of unsafe diagnostics that you have looked into. Any other withholds the answer.
+        Each model's predictions for the rows of `y_true`, in the same order. A is the candidate
+        and B the baseline. Give what the metric takes: labels, numbers, scores or probabilities,
+        since nothing is ever thresholded. For metrics that take different things, give a dict
+        with the keys "predict", "predict_proba" or "decision_function". Wrap the predictions of
+        several training runs in :class:`Runs`.
+    %(scoring_of_predictions)s
+    %(pos_label_of_predictions)s
+    %(classes)s
+    %(names)s
+    %(rope)s
+    %(relative_rope)s
+    %(confidence_level)s
+    %(alternative)s
+    %(row_options)s
+    %(segments_of_pair)s
+    %(time_ordered)s
+    %(bootstrap_options)s
+    %(accept)s
 
     Returns
     -------
     HoldoutComparison
+        The verdict, the gate and the test of each metric. Print it for the report. It holds none
+        of the rows.
+
+    Raises
+    ------
+    ValueError
+        If the inputs do not fit each other or the metrics, or if a metric is undefined on these
+        rows, as AUC is with fewer than two rows of a class.
 
     See Also
     --------
@@ -149,6 +141,7 @@ def compare_predictions(
     return compare_two(scored, options)
 
 
+@fill_docstring(**TEXTS)
 def compare_fitted(
     estimator_a: Any,
     estimator_b: Any,
@@ -173,32 +166,47 @@ def compare_fitted(
 ) -> HoldoutComparison:
     """Compare two fitted models on rows that neither was trained on.
 
-    It never fits or clones, and calls each prediction method that the metrics need once.
+    The answer is about these two fitted models, on more rows like these. Nothing is fitted or
+    cloned, and each prediction method that the metrics need is called once. The common metrics
+    take a jackknife in closed form, and any other scorer a paired bootstrap.
 
     Parameters
     ----------
     estimator_a, estimator_b : fitted estimator or Runs
-        Two models of one task. B is the baseline.
-    X, y : array-like
-        The held-out rows, as the models take them, and their targets.
-    scoring : str, scorer, list or dict, optional
-        As in :func:`compare_predictions`. By default it is the metric that a search among the
-        models was tuned for, or else accuracy for classifiers and R² for regressors. Where
-        neither suits the target, it is each model's own ``score``.
+        Two fitted models of one task. A is the candidate and B the baseline. Wrap several
+        training runs of one system in :class:`Runs`.
+    %(X_and_y)s
+    %(scoring_of_fitted)s
+    %(pos_label)s
     names : pair of str, optional
-        What the report calls the models; by default their classes.
-    pos_label, rope, relative_rope, confidence_level, alternative, accept : optional
-        As in :func:`compare_predictions`.
-    groups, sample_weight, segments, time_ordered, n_resamples, n_jobs, random_state : optional
-        As in :func:`compare_predictions`.
+        What the report calls A and B. By default they are named after their classes.
+    %(rope)s
+    %(relative_rope)s
+    %(confidence_level)s
+    %(alternative)s
+    %(row_options)s
+    %(segments_of_pair)s
+    %(time_ordered)s
+    %(bootstrap_options)s
+    %(accept)s
 
     Returns
     -------
     HoldoutComparison
+        The verdict, the gate and the test of each metric. Print it for the report. It holds none
+        of the rows.
+
+    Raises
+    ------
+    ValueError
+        If the inputs do not fit each other or the metrics, or if a metric is undefined on these
+        rows, as AUC is with fewer than two rows of a class.
+    NotFittedError
+        If a model has not been fitted.
 
     See Also
     --------
-    compare_predictions : Takes what the models predicted, and describes the options.
+    compare_predictions : Takes what the models predicted.
     ModelComparator : Compares recipes, whichever rows they are trained on.
 
     Examples
@@ -228,6 +236,7 @@ def compare_fitted(
     return compare_two(scored, options)
 
 
+@fill_docstring(**TEXTS)
 def rank_predictions(
     y_true: Any,
     predictions: Any,
@@ -249,21 +258,41 @@ def rank_predictions(
 ) -> HoldoutLeaderboard:
     """Rank many models' predictions on one held-out set, and tell which may be the best.
 
+    The model with the best score on the main metric leads, and each other one is tested against
+    it. The contenders are the models that are not shown to trail by more than the ROPE, allowing
+    for the leader having been picked on these rows.
+
     Parameters
     ----------
-    y_true : array-like of shape (n_rows,) or (n_rows, n_outputs)
-        The true labels or numbers.
-    predictions : dict of {name: predictions or Runs}, or data frame
-        A frame has a column for each model.
-    scoring, pos_label, classes, rope, relative_rope, confidence_level, accept : optional
-        As in :func:`compare_predictions`. A relative ROPE is a share of the leader's score.
-    groups, sample_weight, segments, time_ordered, n_resamples, n_jobs, random_state : optional
-        As in :func:`compare_predictions`.
+    %(y_true)s
+    predictions : dict of {name: array-like, dict or Runs}, or data frame
+        The predictions of two or more models for the rows of `y_true`; a frame has a column for
+        each model. Give what the metric takes: labels, numbers, scores or probabilities. For
+        metrics that take different things, give each model a dict with the keys "predict",
+        "predict_proba" or "decision_function".
+    %(scoring_of_predictions)s
+    %(pos_label_of_predictions)s
+    %(classes)s
+    %(rope)s
+    %(relative_rope_of_leader)s
+    %(confidence_level_of_ranking)s
+    %(row_options)s
+    %(segments_of_ranking)s
+    %(time_ordered)s
+    %(bootstrap_options)s
+    %(accept)s
 
     Returns
     -------
     Leaderboard
-        It holds the truth and each model's outputs, so that ``compare`` can test any two.
+        The models, best first. It holds the truth and each model's outputs, as does its saved
+        file, so that ``compare`` can test any two.
+
+    Raises
+    ------
+    ValueError
+        If the inputs do not fit each other or the metrics, or if a metric is undefined on these
+        rows, as AUC is with fewer than two rows of a class.
 
     See Also
     --------
@@ -295,6 +324,7 @@ def rank_predictions(
     return rank_all(scored, options)
 
 
+@fill_docstring(**TEXTS)
 def rank_fitted(
     estimators: Mapping[Any, Any] | Sequence[Any],
     X: Any,
@@ -316,21 +346,40 @@ def rank_fitted(
 ) -> HoldoutLeaderboard:
     """Rank many fitted models on rows that none was trained on, and tell which may be the best.
 
+    The model with the best score on the main metric leads, and each other one is tested against
+    it. The contenders are the models that are not shown to trail by more than the ROPE, allowing
+    for the leader having been picked on these rows. Nothing is fitted or cloned.
+
     Parameters
     ----------
     estimators : dict of {name: fitted estimator or Runs}, or list
-        Classifiers or regressors. Those of a list are named by their classes.
-    X, y : array-like
-        The held-out rows, as the models take them, and their targets.
-    scoring, pos_label, rope, relative_rope, confidence_level, accept : optional
-        As in :func:`compare_fitted`. A relative ROPE is a share of the leader's score.
-    groups, sample_weight, segments, time_ordered, n_resamples, n_jobs, random_state : optional
-        As in :func:`compare_predictions`.
+        Two or more classifiers or regressors of one task. Those of a list are named after their
+        classes.
+    %(X_and_y)s
+    %(scoring_of_fitted)s
+    %(pos_label)s
+    %(rope)s
+    %(relative_rope_of_leader)s
+    %(confidence_level_of_ranking)s
+    %(row_options)s
+    %(segments_of_ranking)s
+    %(time_ordered)s
+    %(bootstrap_options)s
+    %(accept)s
 
     Returns
     -------
     Leaderboard
-        It holds the truth and each model's outputs, but neither `X` nor the models.
+        The models, best first. It holds the truth and each model's outputs, as does its saved
+        file, so that ``compare`` can test any two. It holds neither `X` nor the models.
+
+    Raises
+    ------
+    ValueError
+        If the inputs do not fit each other or the metrics, or if a metric is undefined on these
+        rows, as AUC is with fewer than two rows of a class.
+    NotFittedError
+        If a model has not been fitted.
 
     See Also
     --------
@@ -361,11 +410,12 @@ def rank_fitted(
 
 
 def origin_of(names: tuple[str, ...], systems: Iterable[Any]) -> Origin:
+    """Describe systems of which only the names and the numbers of runs are known."""
     return Origin(names=names, shown_names=names, n_runs=tuple(len(runs_of(x)) for x in systems))
 
 
 def read_systems(argument: str, table: Any) -> tuple[tuple[str, ...], dict[str, Any]]:
-    """Return the names, and each system by what messages should call it."""
+    """Return the names in a dict or frame of systems, and each system by what messages call it."""
     columns = read_columns(argument, table)
     names = check_model_names(argument, columns)
     return names, {f"{argument}[{key!r}]": system for key, system in columns.items()}
@@ -401,6 +451,10 @@ def _score_fitted(
     options: Options,
     resampling: Resampling,
 ) -> ScoredRows:
+    """Ask fitted systems for their outputs, and score those. They are keyed as in messages.
+
+    A system's first run supplies its description and, without `names`, its name.
+    """
     runs = each_run(systems)
     metrics = metrics_of_fitted(runs, y, scoring)
     check_rope_metrics(options, [metric.name for metric in metrics])

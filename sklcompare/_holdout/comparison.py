@@ -1,4 +1,9 @@
-"""The comparison of two fitted models on a held-out set."""
+"""The comparison of two fitted models on a held-out set.
+
+The `compare_` functions end in `compare_two`, and a leaderboard builds its pairs with
+`from_evidence`. `_decision` judges the evidence, and most methods come from `_results.pair`. This
+module adds the test of each label.
+"""
 
 from __future__ import annotations
 
@@ -30,6 +35,7 @@ if TYPE_CHECKING:
 class HoldoutComparison(Pair):
     """Whether fitted model A is better than B on held-out rows, and by enough to matter.
 
+    :func:`compare_fitted`, :func:`compare_predictions` and :func:`compare_per_example` return one.
     ``print`` it, or end a notebook cell with it, for the report. It holds none of the rows.
 
     Attributes
@@ -39,25 +45,30 @@ class HoldoutComparison(Pair):
     metric : str
         The main metric, which gives the verdict.
     verdict : {"a_better", "b_better", "equivalent", "inconclusive"}
-        The verdict of `ttest`. Gate a release on `a_not_worse` instead.
+        Where the main metric's interval lies: beyond the region of practical equivalence (ROPE)
+        on one side, inside it, or across an edge. Gate a release on `a_not_worse` instead.
     a_not_worse, b_not_worse : bool
-        The gate, as in :class:`Comparison`.
+        The gate of each model. It is open if the model is shown not to trail by more than the
+        ROPE on the main metric and on the keys of a `rope` dict, if no metric that the gate reads
+        shows it worse, on all the rows or in a segment, and if nothing is withheld. The gate reads
+        every metric, unless `rope` is a dict.
     withheld : tuple of str
         The codes of the unsafe diagnostics that were not accepted. If there are any, every
         verdict is "inconclusive" and every gate closed.
     ttest : TTestResult
-        The test of the main metric.
+        The test of the main metric: both scores, and the interval and p-value of A minus B.
     ttests : dict of {metric: TTestResult}
-        That of every metric.
+        The test of every metric, on all the rows.
     per_label : dict of {label: Slice}
-        Each true label's F1, with no ROPE. Empty unless single predicted labels are known.
+        The test of each true label's F1, with no ROPE; the gate does not read it. It is empty
+        unless the models' predicted labels are known, one for each row.
     segments : dict of {segment: Slice}
-        The main metric in each segment. Missing values form the segment None, and values
+        The main metric's test in each segment. Missing values form the segment None, and values
         that are not numbers or strings, such as dates and ranges, are keyed by their text.
     n_rows : int
-        The rows with a positive weight.
+        The number of rows or examples, not counting those of weight 0.
     n_groups : int or None
-        Their groups, if any were given.
+        The number of their groups, or None if no groups were given.
     diagnostics : tuple of Diagnostic
         Reasons to doubt the result. A clean comparison has none.
 
@@ -114,11 +125,26 @@ class HoldoutComparison(Pair):
         return self.per_label
 
     def methods(self) -> str:
-        """Return a paragraph for a paper: what was tested and how, with versions and citations."""
+        """Return a paragraph for a paper: what was tested and how, with versions and citations.
+
+        Returns
+        -------
+        str
+            Plain text that names the rows, the metrics, and how the variance was estimated.
+        """
         return wording.methods(self)
 
     def plot(self) -> Figure:
-        """Draw the posterior, the ROPE curves, and any segments and labels."""
+        """Draw an overview of the comparison. It needs matplotlib.
+
+        The first panel is the main metric's posterior. The second shows how the answer depends on
+        the ROPE or, with several metrics, each one's interval. Any segments and labels follow.
+
+        Returns
+        -------
+        matplotlib.figure.Figure
+            A new figure that holds the panels.
+        """
         return overview(self)
 
     def _blocks(self) -> list[Block]:
@@ -147,7 +173,7 @@ def _test_labels(evidence: HoldoutEvidence, options: Options) -> dict[Label, Sli
 
 
 def compare_two(scored: ScoredRows, options: Options) -> HoldoutComparison:
-    """Answer a door's question about its two systems, and warn if the answer is withheld."""
+    """Compare the two systems on the first metric, and warn if the answer is withheld."""
     result = HoldoutComparison.from_evidence(scored.pair(0, 1), next(iter(scored.metrics)), options)
     warn_of_unsafe(result.diagnostics, known=options.accept)
     return result

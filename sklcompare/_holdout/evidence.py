@@ -1,4 +1,9 @@
-"""Held-out rows reduced to the estimates that any later question about two systems needs."""
+"""Held-out rows reduced to the estimates that any later question about two systems needs.
+
+`ScoredRows.pair` builds a `HoldoutEvidence`, and a `HoldoutComparison` keeps and saves it. An
+estimate depends on neither the ROPE nor the level, so ``retest`` needs no rows. The fields of these
+dataclasses are the layout of a saved file.
+"""
 
 from __future__ import annotations
 
@@ -25,6 +30,8 @@ HoldoutMethod: TypeAlias = Literal["jackknife", "bootstrap"]
 
 @dataclass(frozen=True, kw_only=True)
 class MetricEvidence:
+    """One metric's estimates of A minus B, on all the rows and in each segment."""
+
     method: HoldoutMethod
     scorer_name: str | None
     uses_predict: bool
@@ -35,14 +42,14 @@ class MetricEvidence:
 
 @dataclass(frozen=True, kw_only=True)
 class Sample:
-    """How the rows were laid out."""
+    """How many rows there were, and how they were grouped, weighted, ordered and segmented."""
 
     n_rows: Count
     n_groups: int | None
     n_effective: Finite  # as many equal groups, or else rows, would tell as much
     is_weighted: bool
     time_ordered: bool
-    dates: Literal["sorted", "unsorted"] | None
+    dates: Literal["sorted", "unsorted"] | None  # None if no dates were found, or looked for
     ids: dict[str, int]  # the distinct values of each index level that repeats
     segments: Annotated[tuple[Segment, ...], Length("segments")]
     segment_rows: Annotated[tuple[int, ...], Length("segments")]
@@ -56,15 +63,17 @@ class Origin:
     shown_names: Annotated[tuple[str, ...], Length("models")]
     n_runs: Annotated[tuple[Count, ...], Length("models")]
     descriptions: tuple[str, ...] = ()  # in words
-    recipes: tuple[str, ...] = ()
+    recipes: tuple[str, ...] = ()  # each estimator as it prints itself
     n_missing: tuple[int, ...] = ()  # the scores that were filled in
     versions: dict[str, str] = field(default_factory=current_versions)
 
     def with_missing(self, of_runs: ArrayLike) -> Origin:
+        """Record each system's number of filled-in scores, from the number of each run."""
         starts = np.cumsum([0, *self.n_runs[:-1]])
         return replace(self, n_missing=tuple(np.add.reduceat(of_runs, starts).tolist()))
 
     def select(self, a: int, b: int) -> Origin:
+        """Return the origin of just these two systems, in this order."""
         fields = vars(self).items()
         pairs: dict[str, Any] = {key: (x[a], x[b]) for key, x in fields if x and key != "versions"}
         return replace(self, **pairs)
@@ -85,6 +94,7 @@ class OnHeldOutRows(Evidence):
     is_per_example: bool = False
 
     def __post_init__(self) -> None:
+        # The attributes that `Evidence` promises all follow from the saved fields.
         self.names, self.shown_names = self.origin.names, self.origin.shown_names
         self.scorer_names = {key: x.scorer_name for key, x in self.metrics.items() if x.scorer_name}
         self.segments = dict(zip(self.sample.segments, self.sample.segment_rows, strict=True))
@@ -132,5 +142,6 @@ class HoldoutEvidence(OnHeldOutRows):
         return np.array(self.metrics[metric].whole.deviations) if has_runs else None
 
     def least_half_width(self, metric: str, level: float) -> float:
+        # Endless rows would leave only the noise of the runs.
         scale, df = with_runs(0.0, 1.0, self.metrics[metric].whole.deviations, self.origin.n_runs)
         return float(scale * t_quantile(float(df), level))

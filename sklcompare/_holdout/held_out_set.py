@@ -1,4 +1,10 @@
-"""The truth and any number of models' outputs, as each metric takes them."""
+"""The truth and any number of models' outputs, as each metric takes them.
+
+`inputs` builds a `HeldOutSet`, in which each run counts as a model. `scoring` asks it for each
+metric's arrays, through `for_closed_form` or `for_scorer`, and `checks` looks in it for mix-ups. It
+also decides whether the rows hold labels, numbers, free text or something that only the user's own
+scorer can read.
+"""
 
 from __future__ import annotations
 
@@ -40,15 +46,21 @@ from .truth import (
 
 # type_of_target takes two classes for a binary problem, whose scorers pick one column.
 MULTILABEL_CLASSES = np.arange(3)
-MIN_WORDS = 3  # of a sentence, on average
+# Texts with at least this many words on average are taken for sentences. It is a judgement.
+MIN_WORDS = 3
 
+# The truth, followed by one output for each model, on the kept rows.
 TruthAndOutputs: TypeAlias = tuple[Any, ...]
 T = TypeVar("T")
 
 
 @dataclass(frozen=True, eq=False)
 class HeldOutSet:
-    """Each output is read once, when a metric first needs it, also across every `select`."""
+    """The truth, the models' outputs and the metrics of one call.
+
+    Each output is read and checked once, when a metric first needs it. The sets that `select` makes
+    share that cache.
+    """
 
     truth: Truth
     models: Sequence[Outputs]
@@ -67,6 +79,7 @@ class HeldOutSet:
         return found
 
     def _of_each(self, what: str, read: Callable[[Outputs], T]) -> list[T]:
+        """Return `read(model)` for each model, cached under the name `what`."""
         return [self._once((model.argument, what), partial(read, model)) for model in self.models]
 
     @property
@@ -132,6 +145,8 @@ class HeldOutSet:
 
     @property
     def _unchecked(self) -> list[Any]:
+        """Each model's `predict` as an array of all the rows given, whatever its other axes."""
+
         def read(model: Outputs) -> Any:
             name, output = model.name("predict"), model.by_method["predict"]
             return self.truth.read_output(name, output, same_shape=False)
@@ -146,6 +161,7 @@ class HeldOutSet:
         return self._unchecked
 
     def _of_predicted(self, what: str, read: Callable[[str, Any], T]) -> list[T]:
+        """Return `read(name, predictions)` for each model, cached under the name `what`."""
         arrays = dict(zip((model.argument for model in self.models), self.predicted, strict=True))
         return self._of_each(
             what, lambda model: read(model.name("predict"), arrays[model.argument])
@@ -172,7 +188,7 @@ class HeldOutSet:
 
     @cached_property
     def label_codes(self) -> TruthAndOutputs:
-        """Positions among `known_labels`."""
+        """The true labels and then each model's predicted ones, as positions in `known_labels`."""
         predicted = (encoded.codes_in(self.known_labels) for encoded in self.predicted_labels)
         return self.truth.labels.codes, *predicted
 
@@ -191,7 +207,7 @@ class HeldOutSet:
                 return self.numbers()
 
     def _binary_labels(self, metric: HeldOutMetric) -> TruthAndOutputs:
-        """1 for the positive label, and 0 for any other."""
+        """Return the true and predicted labels as 1 for the positive label, and 0 for any other."""
         self.truth.require_binary(metric.name, f"{metric.scorer_name}_macro")
         known = self.known_labels
         positive = self.truth.positive_label(f"{metric.name} scores one label")
@@ -199,12 +215,13 @@ class HeldOutSet:
         return tuple(column.view(np.uint8) for column in flags)
 
     def numbers(self) -> TruthAndOutputs:
+        """Return the truth and each model's predictions as finite numbers."""
         keep = self.truth.layout.keep
         predicted = self._of_predicted("numbers", lambda name, x: keep(check_finite(name, x)))
         return self.truth.numbers, *predicted
 
     def _binary_scores(self, metric: HeldOutMetric) -> TruthAndOutputs:
-        """Flags of the positive rows, and the scores of that label."""
+        """Return flags of the positive rows, and each model's scores of that label."""
         self.truth.require_binary(metric.name, "roc_auc_ovr")
         models = self.columns(metric)
         classes = {label for columns in models for label in columns.classes}
@@ -216,11 +233,12 @@ class HeldOutSet:
         return self.truth.is_label(positive), *(columns.of(positive) for columns in models)
 
     def _probabilities(self, metric: HeldOutMetric) -> TruthAndOutputs:
-        """Each row's column, and every model's columns for the same classes."""
+        """Return the column of each row's true label, and each model's columns in one order."""
         classes, outputs = self._arranged(metric)
         return self.truth.labels.codes_in(classes), *outputs
 
     def columns(self, metric: HeldOutMetric) -> list[Columns]:
+        """Return each model's scores or probabilities for a metric, with their labels."""
         columns = []
         for model in self.models:
             method = model.method_for(metric)
@@ -229,6 +247,7 @@ class HeldOutSet:
         return columns
 
     def _arranged(self, metric: HeldOutMetric) -> tuple[tuple[Label, ...], list[Array]]:
+        """Return all the true and modelled classes, sorted, and each model's columns for them."""
         models = self.columns(metric)
         classes = tuple(sorted(set(self.truth.labels.values).union(*(x.classes for x in models))))
         return classes, [columns.arranged(classes) for columns in models]
@@ -249,7 +268,10 @@ class HeldOutSet:
         return matrices
 
     def for_scorer(self, metric: HeldOutMetric) -> tuple[TruthAndOutputs, list[OutputScorer]]:
-        """Return the kept rows' positions with each model's output, and what scores each."""
+        """Return what the bootstrap takes: the rows, and a scorer for each model.
+
+        The rows are the kept rows' positions, in place of the truth, and then each model's output.
+        """
         methods = [model.method_for(metric) for model in self.models]
         outputs, truth, classes = self._scorer_rows(metric, methods)
         shared = self._once(
@@ -307,6 +329,7 @@ class HeldOutSet:
         return outputs, truth.labels_of_all_rows.decode(), label_array(sorted(truth.labels.values))
 
     def _labels_for_scorer(self, metric: HeldOutMetric) -> list[Array]:
+        """Return each model's predicted labels themselves, rather than their codes."""
         if not metric.scorer_name and any(map(has_fractions, self.predicted)):
             raise ValueError(
                 f"The scorer of {metric.name!r} takes predicted labels, but the predictions "
@@ -324,6 +347,7 @@ class HeldOutSet:
         return list(map(label_array(labels).take, self.label_codes[1:]))
 
     def _prepare(self, metric: HeldOutMetric, truth: Any, classes: Array | None) -> OutputScorer:
+        """Probe a metric's scorer, and return the `OutputScorer` that all the models start from."""
         layout = self.truth.layout
         scorer = metric.scorer if layout.weights is None else weighted_scorer(metric)
         X = indexable(layout.inputs["X"])[0] if metric.takes_model else None
@@ -375,6 +399,7 @@ class HeldOutSet:
 
 
 def _check_matrix(name: str, matrix: Any, as_sparse: bool) -> Any:
+    """Refuse a matrix with missing or infinite values, and return it sparse or dense."""
     if sparse.issparse(matrix):
         check_finite(name, matrix.data)
         return matrix if as_sparse else matrix.toarray()

@@ -1,4 +1,9 @@
-"""The truth and the models or their predictions, checked against each other."""
+"""The truth and the models or their predictions, checked against each other.
+
+`compare` calls `read_given` for predictions, and `metrics_of_fitted` and `read_fitted` for models.
+The result is a `HeldOutSet`, for `scoring`. Where the user named no metric, this module also
+refuses data for which accuracy would be a misleading guess.
+"""
 
 import math
 from collections.abc import Mapping
@@ -25,8 +30,12 @@ from .outputs import (
 )
 from .truth import Truth
 
-MIN_MISSES, MAX_MISSES = 10, 10_000  # that are read to tell counts from classes
-NEAR_MISS_SHARE = 0.7  # of the distance between unrelated rows
+# Whole numbers may be classes or counts, and wrong predictions of counts lie near the truth. The
+# constants of that test are judgements. It needs this many misses, and reads at most this many.
+MIN_MISSES, MAX_MISSES = 10, 10_000
+# Near misses lie under this share of their distance from an unrelated row's truth, and are nearer
+# by this many standard errors.
+NEAR_MISS_SHARE, NEAR_MISS_STANDARD_ERRORS = 0.7, 3
 
 
 def read_given(
@@ -58,6 +67,7 @@ def read_given(
 
 
 def _refuse_truth_last(first: Any, last: Outputs) -> None:
+    """Refuse arguments that look swapped: fractions as the truth, and 0 and 1 as the last model."""
     if not last.assumed or first.ndim > 1:
         return
     ((method, given),) = last.by_method.items()
@@ -104,7 +114,7 @@ def _are_near_misses(truth: Array, predicted: Array) -> bool:
     own = abs(predicted - truth)
     unrelated = abs(predicted - np.random.default_rng(0).permutation(truth))
     gains = unrelated - own
-    is_clear = gains.mean() > 3 * gains.std() / math.sqrt(len(gains))
+    is_clear = gains.mean() > NEAR_MISS_STANDARD_ERRORS * gains.std() / math.sqrt(len(gains))
     return bool(is_clear and own.mean() < NEAR_MISS_SHARE * unrelated.mean())
 
 

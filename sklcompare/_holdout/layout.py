@@ -1,4 +1,8 @@
-"""How the held-out rows are grouped, weighted, segmented and ordered."""
+"""How the held-out rows are grouped, weighted, segmented and ordered.
+
+Every held-out function passes its `RowOptions` to `read_layout`. The `Layout` then drops the rows
+of weight 0 from any other array, and `scoring` turns it into the units and order of `_metrics`.
+"""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -14,7 +18,7 @@ from .._typing import Array
 
 
 class RowOptions(NamedTuple):
-    """As the user gave them."""
+    """The arguments that describe the rows, as the user gave them."""
 
     groups: Any
     sample_weight: Any
@@ -24,7 +28,7 @@ class RowOptions(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True)
 class Layout:
-    """Every array describes the rows that are kept: those with a positive weight."""
+    """The checked row options. Arrays describe the rows that are kept: those of positive weight."""
 
     n_rows: int
     kept: Array | None  # their positions among the rows given, unless all are kept
@@ -36,6 +40,7 @@ class Layout:
     inputs: Mapping[str, Any]  # every argument that has rows, as given
 
     def keep(self, values: Any) -> Any:
+        """Return the kept rows of an array that has all the rows given."""
         return values if self.kept is None else values[self.kept]
 
     def keep_encoded(self, encoded: Encoded) -> Encoded:
@@ -43,7 +48,11 @@ class Layout:
 
 
 def read_layout(n_rows: int, inputs: Mapping[str, Any], options: RowOptions) -> Layout:
-    """`inputs` are the other arguments that have rows, by name, the first of `n_rows` rows."""
+    """Check the row options against the data, and find the rows to keep.
+
+    `inputs` holds the other arguments that have rows, by name. The first has `n_rows` rows, and
+    messages about lengths refer to it.
+    """
     groups, sample_weight, segments, time_ordered = options
     reference = next(iter(inputs))
     per_row = {"groups": groups, "sample_weight": sample_weight, **segment_inputs(segments)}
@@ -73,6 +82,7 @@ def read_layout(n_rows: int, inputs: Mapping[str, Any], options: RowOptions) -> 
 
 
 def _keep_encoded(encoded: Encoded, kept: Array | None) -> Encoded:
+    """Return the kept rows' codes, numbered afresh so that values of dropped rows vanish."""
     if kept is None:
         return encoded
     left = encode("codes", encoded.codes[kept])

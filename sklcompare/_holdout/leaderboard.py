@@ -1,4 +1,8 @@
-"""The leaderboard of a held-out set, which builds its pairs from the rows that it keeps."""
+"""The leaderboard of a held-out set, which builds its pairs from the rows that it keeps.
+
+The `rank_` functions end in `rank_all`. Users know the result only as a `Leaderboard`, whose
+docstrings it inherits; the subclass supplies this setting's checks, pairs and wording.
+"""
 
 from __future__ import annotations
 
@@ -48,7 +52,7 @@ class HoldoutLeaderboard(Leaderboard):
 
 
 def rank_all(scored: ScoredRows, options: Options) -> HoldoutLeaderboard:
-    """Answer a door's question about its many systems, and warn if the answer is withheld."""
+    """Rank the systems on the first metric, and warn if the answer is withheld."""
     board = HoldoutLeaderboard.from_evidence(
         # The board outlives this call, and the user may overwrite the arrays that it would share.
         deepcopy(scored),

@@ -1,4 +1,10 @@
-"""A long table of per-example scores: its runs, its samples, and the order of its examples."""
+"""A long table of per-example scores: its runs, its samples, and the order of its examples.
+
+`rank_per_example` calls `read_long_examples` when the user names the table's columns. It has
+`_input.long_tables` widen the table, and returns each run's scores with the examples' groups,
+weights, segments, dates and ids. Repeated rows of one system and example are samples, which are
+averaged; it refuses or flags those that look like training runs instead.
+"""
 
 import numbers
 import re

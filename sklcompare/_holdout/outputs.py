@@ -1,4 +1,9 @@
-"""What each model said of the held-out rows: given as it is, or asked of a fitted estimator."""
+"""What each model said of the held-out rows: given as it is, or asked of a fitted estimator.
+
+`inputs` makes one `Outputs` for each run, with `given_outputs` or `fitted_outputs`. Each output is
+filed under the name of the prediction method that it stands for, so that later code treats
+predictions and models alike. `truth` and `held_out_set` check the values.
+"""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -49,9 +54,11 @@ class Outputs:
         return self.returned[method]
 
     def method_for(self, metric: HeldOutMetric) -> str:
+        """Return the method whose output a metric gets: the best that it can use of those here."""
         return next(method for method in metric.methods if method in self.by_method)
 
     def name(self, method: str) -> str:
+        """Return what messages call an output, such as ``pred_a`` or ``estimator_a.predict(X)``."""
         if self.is_fitted:
             return f"{self.argument}.{'predict' if method in self.assumed else method}(X)"
         return self.argument if self.assumed else f"{self.argument}[{method!r}]"
@@ -73,6 +80,7 @@ def read_array(name: str, values: Any) -> Any:
 def given_outputs(
     argument: str, given: Any, metrics: Sequence[HeldOutMetric], classes: tuple[Label, ...] | None
 ) -> Outputs:
+    """Read one run's predictions: a bare array, or a dict by the names of prediction methods."""
     if callable(getattr(given, "predict", None)):
         raise TypeError(
             f"{argument} is a model; pass its predictions, or use compare_fitted or rank_fitted."
@@ -100,6 +108,7 @@ def given_outputs(
 
 
 def _method_of_bare(argument: str, given: Any, metrics: Sequence[HeldOutMetric]) -> str:
+    """Return the method that a bare array is taken to come from: one that every metric can use."""
     shared = [method for method in metrics[0].methods if all(method in m.methods for m in metrics)]
     if not shared:
         wanted = ", ".join(f"{key!r}: ..." for key in dict.fromkeys(m.methods[-1] for m in metrics))
@@ -143,7 +152,10 @@ def kind_of_fitted(name: str, estimator: Any) -> TargetKind | None:
 
 
 def _fitted_part(estimator: Any) -> Any:
-    """A fixed threshold has nothing to learn, and predicts without fit around a fitted model."""
+    """Return the estimator that must have been fitted, which is nearly always the one given.
+
+    A fixed threshold has nothing to learn, and predicts without ``fit`` around a fitted model.
+    """
     if isinstance(estimator, FixedThresholdClassifier) and not hasattr(estimator, "estimator_"):
         return estimator.estimator
     return estimator
@@ -179,11 +191,12 @@ def fitted_outputs(
     X: Any,
     is_multioutput: bool,
 ) -> Outputs:
-    """Call each of the metrics' `methods` once."""
+    """Ask an estimator for its outputs, calling each method once. `methods` has one a metric."""
     model = Outputs(argument=argument, by_method={}, classes=None, estimator=estimator)
     by_method, assumed = {}, set()
     for metric, method in zip(metrics, methods, strict=True):
         output = model.call(method, X)
+        # A model that is no classifier may give scores or probabilities from `predict`.
         if method not in metric.methods:
             method = _method_of_bare(f"{argument}.predict(X)", output, [metric])
             assumed.add(method)
@@ -198,6 +211,7 @@ def fitted_outputs(
 
 
 def _chance_of_one(probabilities: Any) -> Any:
+    """Return the second class's column, from one output of a multilabel ``predict_proba``."""
     if probabilities.shape[1] != 2:
         raise ValueError(
             "With several outputs, probabilities need two classes in each; one output has "

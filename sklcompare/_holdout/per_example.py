@@ -1,4 +1,9 @@
-"""The front doors for a score on each example, in a wide table or a long one."""
+"""The public functions for a score on each example, in a wide table or a long one.
+
+There is no truth and no scorer here: the one metric is the mean of the scores. Most of this module
+refuses tables whose rows are not independent examples, such as folds. What passes goes to
+`score_examples`, and from there the same way as predictions do.
+"""
 
 from __future__ import annotations
 
@@ -12,6 +17,7 @@ from numpy.typing import ArrayLike
 
 from .._decision.catalogue import Findings
 from .._decision.options import Rope, bare_losses, check_options
+from .._docstrings import fill_docstring
 from .._input.frames import has_index, index_levels, labelled_like, row_labels
 from .._input.tables import (
     SPLIT_HEADING,
@@ -36,6 +42,7 @@ from .._text import listed
 from .._typing import Alternative, Array
 from .compare import origin_of, read_systems
 from .comparison import HoldoutComparison, compare_two
+from .docstrings import TEXTS
 from .evidence import Origin
 from .layout import Layout, RowOptions, read_layout
 from .leaderboard import HoldoutLeaderboard, rank_all
@@ -43,9 +50,14 @@ from .long_examples import FILL_ADVICE, read_long_examples
 from .runs import Runs, each_run, refuse_matrices
 from .scoring import score_examples
 
-MAX_FOLDS = 1000  # so that the labels of a million examples are not searched for folds
+# Both limits are judgements. Longer scores are not searched for the labels of folds, which would
+# be slow for a million examples.
+MAX_FOLDS = 1000
+# A Series called "test_score", as by cross_validate, is taken for folds up to this length.
+MAX_TEST_SCORES = 100
 
 
+@fill_docstring(**TEXTS)
 def compare_per_example(
     scores_a: ArrayLike | Runs,
     scores_b: ArrayLike | Runs,
@@ -70,19 +82,31 @@ def compare_per_example(
 
     Parameters
     ----------
-    scores_a, scores_b : array-like of shape (n_examples,), or Runs
-        Each system's score on each example, in the same order. B is the baseline.
-    greater_is_better : bool, optional
-        False for a loss. Left out it is True, but scores that look like losses get no verdict.
-    names, rope, relative_rope, confidence_level, alternative, accept : optional
-        As in :func:`compare_predictions`.
-    groups, sample_weight, segments, time_ordered : optional
-        As in :func:`compare_predictions`. Several grades of one example are a group.
+    scores_a, scores_b : array-like of shape (n_rows,), or Runs
+        Each system's score on each example, with a row for each example in the same order. A is
+        the candidate and B the baseline. If an example has several rows, such as several grades,
+        make them a group. Wrap the scores of several training runs in :class:`Runs`.
+    %(greater_is_better)s
+    %(names)s
+    %(one_rope)s
+    %(relative_rope)s
+    %(confidence_level)s
+    %(alternative)s
+    %(row_options)s
+    %(segments_of_pair)s
+    %(time_ordered)s
+    %(accept)s
 
     Returns
     -------
     HoldoutComparison
-        Its metric is "score".
+        The verdict, the gate and the test of the mean scores. Its one metric is called "score".
+
+    Raises
+    ------
+    ValueError
+        If a score is missing or infinite, if the lengths differ, or if the scores are labelled as
+        those of folds.
 
     See Also
     --------
@@ -113,6 +137,7 @@ def compare_per_example(
     return compare_two(score_examples(scores, layout, origin, findings), options)
 
 
+@fill_docstring(**TEXTS)
 def rank_per_example(
     scores: Any,
     *,
@@ -133,27 +158,57 @@ def rank_per_example(
 ) -> HoldoutLeaderboard:
     """Rank many systems by their mean score on the same examples, and tell which may be the best.
 
+    The system with the best mean leads, and each other one is tested against it. The contenders
+    are the systems that are not shown to trail by more than the ROPE, allowing for the leader
+    having been picked on these examples. The examples must not be cross-validation folds.
+
     Parameters
     ----------
-    scores : dict of {name: scores or Runs}, or data frame
-        A column for each system, or a long table with a row for each score.
-    model, example, score : column names, optional
-        Those of a long table. Rows pair by `example`, and several for one model and example are
-        averaged. `model` and `example` may be lists of columns. Examples that are not named by
-        dates or numbers are taken in the table's order, if that is the same for every model.
+    scores : dict of {name: array-like or Runs}, or data frame
+        A wide table, with a column for each system and a row for each example. Or a long table,
+        with a row for each score, whose columns `model`, `example` and `score` name.
+    model : column name or list of column names, optional
+        The column of a long table that names the system.
+    example : column name or list of column names, optional
+        The column of a long table that names the example. Scores are paired by it, and several
+        for one system and example are averaged. Examples that are not named by dates or numbers
+        are taken in the table's order, if that is the same for every system.
+    score : column name, optional
+        The column of a long table that holds the scores.
     run : column name, optional
-        That of a long table which tells a model's training runs apart; see :class:`Runs`.
+        The column of a long table that tells a system's training runs apart, such as its seed.
+        The intervals then allow for the noise of the runs, as with :class:`Runs`.
     missing : "raise" or float, default="raise"
-        The score of a system on an example for which it has none.
-    greater_is_better, rope, relative_rope, confidence_level, accept : optional
-        As in :func:`compare_per_example`. A relative ROPE is a share of the leader's score.
-    groups, sample_weight, segments, time_ordered : optional
-        As in :func:`compare_predictions`. With a long table, the first three name its columns.
+        The score of a system on an example for which it has none, such as 0 for a failure to
+        answer. By default a missing score is an error, since dropping it would flatter the system.
+    %(greater_is_better)s
+    %(one_rope)s
+    %(relative_rope_of_leader)s
+    %(confidence_level_of_ranking)s
+    groups : array-like of shape (n_examples,) or column name, optional
+        Each example's group, such as its document or, with a long table, the column that holds
+        it. The examples of one group count as one piece of evidence.
+    sample_weight : array-like of shape (n_examples,) or column name, optional
+        Each example's weight in the means or, with a long table, the column that holds it.
+        Weights are importances, not counts. Examples of weight 0 are dropped.
+    segments : array-like of shape (n_examples,), frame, dict or column names, optional
+        Each example's segment, such as its topic, in one column or several. With a long table,
+        give a column's name or a list of names. The leaderboard's ``segments`` then holds the
+        contenders within each segment, of which there may be up to 1,000.
+    %(time_ordered)s
+    %(accept)s
 
     Returns
     -------
     Leaderboard
-        It holds every score, so that ``compare`` can test any two systems.
+        The systems, best first, on the one metric "score". It holds every score, as does its
+        saved file, so that ``compare`` can test any two systems.
+
+    Raises
+    ------
+    ValueError
+        If a score is missing and `missing` gives none, if `missing` is the best of all the
+        scores, or if the examples seem to be folds or seeds.
 
     See Also
     --------
@@ -200,6 +255,7 @@ def rank_per_example(
 def _read_wide_table(
     table: Any, per_row: RowOptions, fill: float | None
 ) -> tuple[Origin, dict[str, Any]]:
+    """Read a column for each system, and return each run's scores with `fill` for any missing."""
     names, systems = read_systems("scores", table)
     for argument, given in per_row._asdict().items():
         for heading in column_names(given) or [getattr(given, "name", given)]:
@@ -231,6 +287,7 @@ def _read_wide_table(
 
 
 def _refuse_flattering_fill(fill: float, scores: Sequence[Array], *, is_loss: bool) -> None:
+    """Refuse a score for missing answers that is as good as the best of the real ones."""
     low, high = min(x.min() for x in scores), max(x.max() for x in scores)
     if low < high and (fill <= low if is_loss else fill >= high):
         raise ValueError(
@@ -246,7 +303,11 @@ def _inspect(
     greater_is_better: bool | None,
     heading: Any = None,
 ) -> Findings:
-    """`runs` holds each run's scores as they were given, and `scores` as they were read."""
+    """Return what the scores' names, sizes and indexes give reason to doubt.
+
+    `runs` holds each run's scores as they were given, and `scores` as they were read. `heading` is
+    the name of a long table's column of scores.
+    """
     each = iter(scores)
     means = np.array([sum(islice(each, n)) / n for n in origin.n_runs]).T
     findings = inspect_scores(
@@ -277,11 +338,14 @@ def read_examples(scores: Mapping[str, Any], per_row: RowOptions) -> tuple[list[
 
 
 def _refuse_folds(name: str, values: Any) -> None:
+    """Refuse a Series whose name or index shows it to hold folds, or a row of totals."""
     if not has_index(values):
         return
     labels = row_labels(values) if len(values) <= MAX_FOLDS else []
     is_named_split = all(SPLIT_HEADING.fullmatch(str(level)) for level, _ in index_levels(values))
-    is_cross_validated = getattr(values, "name", None) == "test_score" and len(values) <= 100
+    is_cross_validated = (
+        getattr(values, "name", None) == "test_score" and len(values) <= MAX_TEST_SCORES
+    )
     if (is_named_split or is_cross_validated or are_folds(labels)) and values.index.is_unique:
         raise ValueError(
             f"{name} is labelled as the scores of folds. Folds share training rows, so this test "

@@ -1,4 +1,8 @@
-"""One system that was trained several times."""
+"""One system that was trained several times.
+
+The public functions flatten their systems with `each_run`, and from there on read every run as a
+model of its own. `Origin.n_runs` records which belong together.
+"""
 
 from collections.abc import Iterable, Mapping
 from typing import Any
@@ -26,7 +30,8 @@ class Runs:
     Attributes
     ----------
     runs : tuple
-        The same, one entry for each run.
+        Each run's fitted model, predictions or scores, in the order given. A dict's keys and a
+        frame's headings are not kept.
 
     See Also
     --------
@@ -69,6 +74,7 @@ class Runs:
 
 
 def runs_of(system: Any) -> tuple[Any, ...]:
+    """Return a system's runs. Anything that is no `Runs` is a single run."""
     return system.runs if isinstance(system, Runs) else (system,)
 
 
@@ -90,6 +96,7 @@ def each_run(systems: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def refuse_matrices(scores: Mapping[str, Any]) -> None:
+    """Refuse per-example scores with several columns, which may be runs that were not declared."""
     for argument, values in scores.items():
         shape = getattr(values, "shape", None)
         if isinstance(values, list | tuple) and values:

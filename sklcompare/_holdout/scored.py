@@ -1,4 +1,13 @@
-"""Any number of systems' outputs on held-out rows, from which any two can be compared."""
+"""Any number of systems' outputs on held-out rows, from which any two can be compared.
+
+`scoring` builds a `ScoredRows` for every held-out question. It holds only arrays and plain values,
+with no model or scorer, so a leaderboard can keep it and save it. It picks out the rows and runs of
+each contrast, and leaves the statistics to `_metrics.held_out`.
+
+Systems are numbered as in `origin.names`. Whatever has an entry for each run lists the first
+system's runs, then the second's, and so on. A `segment` is a position in `members`, or None for all
+the rows.
+"""
 
 from __future__ import annotations
 
@@ -44,10 +53,15 @@ T = TypeVar("T")
 
 @dataclass(frozen=True, kw_only=True)
 class MetricRows:
-    """What one metric takes. It holds no scorer, so that a file can hold all of it."""
+    """The truth and every run's output, in the form that one metric takes.
+
+    It holds no scorer, so that a file can hold all of it. A metric with a closed form is found
+    again by `scorer_name`. For any other, the bootstrap has been drawn already, and is in
+    `resampled`. With neither, the outputs are per-example scores.
+    """
 
     scorer_name: str | None = None
-    uses_predict: bool = False
+    uses_predict: bool = False  # rather than scores or probabilities
     truth: Annotated[Array, Numbers("biuf", "rows")]  # floats for a regression, and else codes
     # Of each run. For the bootstrap, each is one number a row.
     outputs: Annotated[tuple[Annotated[Array, Numbers("biuf", "rows", ...)], ...], Length("runs")]
@@ -61,13 +75,16 @@ class MetricRows:
         return "bootstrap" if self.resampled else "jackknife"
 
     def resampled_in(self, segment: int | None) -> Resampled:
+        """Return the bootstrap of a segment, or of all the rows; raise if it could not be drawn."""
         if found := self.resampled[0 if segment is None else segment + 1]:
             return found
         raise Undefined("the scorer failed")
 
     @property
     def closed_form(self) -> ClosedForm:
+        """The metric's jackknife, which for per-example scores is that of a mean."""
         if self.scorer_name == "neg_log_loss":
+            # All the runs are clipped alike, so that a model has one score in every pair.
             return partial(neg_log_loss, among=self.outputs)
         return known_of(self.scorer_name).closed_form or mean_score
 
@@ -79,7 +96,10 @@ class MetricRows:
 
 @dataclass(eq=False, kw_only=True)
 class ScoredRows(OnHeldOutRows):
-    """The evidence of a leaderboard. A pair keeps only what `pair` makes of it."""
+    """The evidence of a leaderboard. A pair keeps only what `pair` makes of it.
+
+    Estimates are computed when they are first asked for, and then cached.
+    """
 
     metrics: dict[str, MetricRows] = field()
     units: Units
@@ -92,6 +112,7 @@ class ScoredRows(OnHeldOutRows):
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        # `_runs` holds each system's slice of the runs. Neither it nor the caches are saved.
         bounds = pairwise([0, *accumulate(self.origin.n_runs)])
         self._runs = [slice(*ends) for ends in bounds]
         self._estimates: dict[tuple[str, int, int], HoldoutEstimate] = {}
@@ -108,13 +129,14 @@ class ScoredRows(OnHeldOutRows):
         )
 
     def _rows(self, found: MetricRows, a: int, b: int) -> Rows:
+        """Return the truth, with the runs of the systems `a` and `b`."""
         of_a, of_b = found.outputs[self._runs[a]], found.outputs[self._runs[b]]
         if self.is_per_example and len(of_a) == len(of_b) == 1:
             of_a, of_b = ((scores,) for scores in _alike_if_rounded(of_a[0], of_b[0]))
         return Rows(found.truth, of_a, of_b)
 
     def _part(self, segment: int | None) -> tuple[Array | slice, Units, Order]:
-        """Return the rows of a segment, or all of them, and how they hang together."""
+        """Return the positions, the units and the order of a segment's rows, or of all the rows."""
         if segment is None:
             return slice(None), self.units, self.order
         members = self.members[segment]
@@ -130,6 +152,11 @@ class ScoredRows(OnHeldOutRows):
         unit_deviation: float = 0.0,
         memo: Memo | None = None,
     ) -> HoldoutEstimate:
+        """Estimate `a` minus `b` by the metric's own method, uncached; it may raise `Undefined`.
+
+        `unit_deviation` is the standard deviation of one unit in the whole set, for a segment's δ.
+        `memo` keeps the work on `a` for its other rivals.
+        """
         members, units, order = self._part(segment)
         rows = self._rows(found, a, b).take(members)._replace(memo=memo)
         if not found.resampled:
@@ -142,6 +169,7 @@ class ScoredRows(OnHeldOutRows):
         return bootstrap(resampled, misfits, rows, units, order, unit_deviation)
 
     def whole(self, metric: str, a: int, b: int, memo: Memo | None = None) -> HoldoutEstimate:
+        """Estimate `a` minus `b` on all the rows, once. An undefined metric is a ValueError."""
         if (metric, a, b) not in self._estimates:
             estimate = partial(self._estimate, self.metrics[metric], a, b, memo=memo)
             self._estimates[metric, a, b] = or_refuse(metric, estimate)
@@ -151,6 +179,7 @@ class ScoredRows(OnHeldOutRows):
         """Estimate a contrast in its segment, once; None where the metric is undefined."""
         if (key := (metric, contrast)) not in self._in_segments:
             whole = self.whole(metric, contrast.a, contrast.b)
+            # This is √(G·V), for a segment's δ under "The jackknife" in docs/methods.md.
             of_unit = whole.rows_scale * math.sqrt(self.units.count)
             try:
                 found = self._estimate(self.metrics[metric], *contrast, unit_deviation=of_unit)
@@ -160,7 +189,11 @@ class ScoredRows(OnHeldOutRows):
         return self._in_segments[key]
 
     def gaps_to_best_f1(self, models: Iterable[int]) -> dict[int, tuple[float, float, float]]:
-        """Return how far these models trail the best on macro F1, with the scale and the df."""
+        """Return how far these models trail the best on macro F1, with the scale and the df.
+
+        It serves the diagnostic "imbalanced_accuracy". The best model has no entry, and none has
+        where macro F1 is unknown or undefined.
+        """
         with suppress(Undefined):
             if found := self.predicted:
                 best = int(np.argmax([runs.mean() for runs in self._run_scores(found)]))
@@ -181,7 +214,10 @@ class ScoredRows(OnHeldOutRows):
         return [scores[runs] for runs in self._runs]
 
     def run_scores(self, metric: str, segment: int | None = None) -> list[Array]:
-        """Do so once, with NaN in a segment where the metric is undefined."""
+        """Return the scores of each system's runs, computed once.
+
+        Where the metric is undefined, they are NaN in a segment, and an error on all the rows.
+        """
         if (metric, segment) not in self._scores:
             score = partial(self._run_scores, self.metrics[metric], segment)
             try:
@@ -211,6 +247,7 @@ class ScoredRows(OnHeldOutRows):
 
         def estimate(contrast: Contrast) -> HoldoutEstimate | None:
             a, b, segment = contrast
+            # A ranking also contrasts its leader with itself, which shows no noise.
             if a == b:
                 scores = self.run_scores(metric, segment)[a]
                 return estimate_of(scores, scores, 0.0, self.units.count - 1)
@@ -222,7 +259,10 @@ class ScoredRows(OnHeldOutRows):
         return self._stacked(metric, [part for part in map(estimate, contrasts) if part])
 
     def findings_of(self, systems: Sequence[int]) -> Findings:
-        """Return what the outputs of these systems give reason to doubt."""
+        """Return the findings in the rows, with those in the outputs of just these systems.
+
+        A pair from a leaderboard thus gets no diagnostic that only a third system earned.
+        """
         findings = self.findings.copy()
         pairs = (self._rows(x, *pair) for x in self.metrics.values() for pair in pairwise(systems))
         if not any(disagreements(rows).any() for rows in pairs):
@@ -234,6 +274,10 @@ class ScoredRows(OnHeldOutRows):
         return findings | (checks.of_signs(signs, self.metrics) if self.signs else {})
 
     def pair(self, a: int, b: int) -> HoldoutEvidence:
+        """Estimate all that can later be asked of two systems, so that the rows can be dropped.
+
+        That is every metric, on all the rows and in each segment, and each label's F1.
+        """
         metrics = {
             name: MetricEvidence(
                 method=found.method,
@@ -247,6 +291,8 @@ class ScoredRows(OnHeldOutRows):
             for name, found in self.metrics.items()
         }
         findings = self.findings_of([a, b])
+        # Whether accuracy hides a loss depends on the question, which `retest` may change. So the
+        # estimate on macro F1 is made now, while the rows are at hand.
         if (balance := findings.get("imbalanced_accuracy")) and self.predicted:
             with suppress(Undefined):
                 f1 = self._estimate(self.predicted, a, b)
@@ -261,6 +307,10 @@ class ScoredRows(OnHeldOutRows):
         )
 
     def _of_labels(self, a: int, b: int, widenings: set[Widening | None]) -> LabelEstimates | None:
+        """Estimate each true label's difference in F1, in sorted order; None without labels.
+
+        `widenings` holds what widened each metric's interval, with None for nothing.
+        """
         if not self.predicted:
             return None
         rows, units = self._rows(self.predicted, a, b), self.units
@@ -273,6 +323,7 @@ class ScoredRows(OnHeldOutRows):
                 )
             found = found.or_wider(label_estimates(rows, units.rescaled(), "blocks" in widenings))
         found = found.take(np.array(sorted(range(len(self.labels)), key=self.labels.__getitem__)))
+        # The arrays become part of a frozen result.
         for column in found:
             column.flags.writeable = False
         return found
@@ -289,6 +340,7 @@ def _alike_if_rounded(a: Array, b: Array) -> tuple[Array, Array]:
 
 
 def or_refuse(metric: str, work: Callable[[], T]) -> T:
+    """Return `work()`, and turn `Undefined` into an error for the user that names the metric."""
     try:
         return work()
     except Undefined as error:

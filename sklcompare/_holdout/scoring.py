@@ -1,6 +1,8 @@
-"""From the rows that a door has read to `ScoredRows`: what each metric takes, and the layout.
+"""From the rows that have been read to `ScoredRows`: what each metric takes, and the layout.
 
-This is where the bootstrap is drawn, and where the rows are looked at for dates, ids and mix-ups.
+`compare` calls `score_outputs`, and `per_example` calls `score_examples`. This is the last step
+that has the scorers, the models and the user's own containers. So it is where the bootstrap is
+drawn, and where the rows are looked at for dates, ids and mix-ups.
 """
 
 from collections.abc import Callable, Mapping, Sequence
@@ -16,7 +18,7 @@ from .._input.dependence import Dates, date_ranks, find_dates, find_ids
 from .._input.frames import count_rows, take
 from .._input.scorers import UNNAMED, HeldOutMetric
 from .._metrics.bootstrap import Bootstrap, Resampled, Resampling, as_numbers
-from .._metrics.held_out import Order, stand_in_runs
+from .._metrics.held_out import Order, copies_lie_together
 from .._metrics.table import known_of
 from .._metrics.units import Rows, Undefined, Units, consecutive
 from .._typing import Array
@@ -26,7 +28,9 @@ from .held_out_set import HeldOutSet
 from .layout import Layout
 from .scored import MetricRows, ScoredRows, or_refuse
 
-N_PROBED = 20  # pairs of neighbouring rows of X, before all are compared
+# The pairs of neighbouring rows of X that are tried for copies, before all are compared. Where half
+# of the rows are copies, about one time in a million will none of these be.
+N_PROBED = 20
 
 
 def score_examples(
@@ -37,7 +41,12 @@ def score_examples(
     dates: Array | None = None,
     ids: Mapping[str, Array] | None = None,
 ) -> ScoredRows:
-    """`scores` holds those of each run. `dates` and `ids` are codes of any that no index shows."""
+    """Return the evidence of per-example scores, whose one metric is their mean.
+
+    `scores` holds those of each run, on the kept rows. `dates` and `ids` are the codes of any that
+    no index shows, such as a long table's keys.
+    """
+    # There is no truth, so a constant takes its place.
     metric = MetricRows(truth=np.zeros(layout.n_rows, bool), outputs=tuple(scores))
     return ScoredRows(
         **_laid_out(layout, dates, ids),
@@ -49,7 +58,10 @@ def score_examples(
 
 
 def score_outputs(held_out: HeldOutSet, origin: Origin, resampling: Resampling) -> ScoredRows:
-    """The models of `held_out` are the runs."""
+    """Return the evidence of predictions, with a bootstrap for each metric that needs one.
+
+    The models of `held_out` are the runs, which `origin` divides among the systems.
+    """
     truth, layout = held_out.truth, held_out.truth.layout
     laid_out = _laid_out(layout)
     # Every input is checked before any bootstrap, which may be slow, is drawn.
@@ -57,6 +69,8 @@ def score_outputs(held_out: HeldOutSet, origin: Origin, resampling: Resampling) 
     signs = checks.signs_of(held_out)
     metrics = {name: or_refuse(name, plan) for name, plan in plans.items()}
 
+    # Predicted labels are kept whatever the metrics are, for the tests of each label's F1. Without
+    # them, the report can only count the true labels.
     predicted, support = None, {}
     if held_out.is_plain and held_out.predicts_labels:
         codes, *outputs = held_out.label_codes
@@ -67,6 +81,7 @@ def score_outputs(held_out: HeldOutSet, origin: Origin, resampling: Resampling) 
     order, main = laid_out["order"], next(iter(metrics.values()))
     has_no_order = order.time_ordered is None and order.dates is None
     if has_no_order and _is_built_from_counts(layout, main.truth):
+        # Copies that lie together would look like dependence in time.
         laid_out["order"] = order._replace(time_ordered=False)
     is_resampled = any(found.resampled for found in metrics.values())
     return ScoredRows(
@@ -87,7 +102,10 @@ def score_outputs(held_out: HeldOutSet, origin: Origin, resampling: Resampling) 
 def _plan(
     held_out: HeldOutSet, metric: HeldOutMetric, resampling: Resampling, laid_out: Mapping[str, Any]
 ) -> Callable[[], MetricRows]:
-    """Read what a metric takes, and return the rest of the work."""
+    """Read and check what a metric takes, and return a function that builds its `MetricRows`.
+
+    Any bootstrap is drawn only when that function is called.
+    """
     name = metric.scorer_name
     build = partial(MetricRows, scorer_name=name, uses_predict="predict" in metric.methods)
     known = known_of(name)
@@ -109,6 +127,7 @@ def _plan(
 
     def resample() -> MetricRows:
         resampled = draw(rows, units), *map(in_segment, laid_out["members"])
+        # Later code tells labels from a regression's target by the dtype: integers or floats.
         truth = as_numbers(scorers[0].truth[positions]).astype(float)
         if scorers[0].is_classification:
             truth = np.unique(truth, return_inverse=True)[1]
@@ -126,13 +145,18 @@ def _plan(
 def _laid_out(
     layout: Layout, dates: Array | None = None, keys: Mapping[str, Array] | None = None
 ) -> dict[str, Any]:
-    """Return the fields of `ScoredRows` that tell how the rows hang together."""
+    """Return the fields of `ScoredRows` that describe the rows: sample, units, order and members.
+
+    `dates` and `keys` are the codes of any dates and ids that no index shows.
+    """
     units, inputs = Units(layout.n_rows, layout.groups, layout.weights), layout.inputs
     members = tuple(layout.segments.members()) if layout.segments else ()
+    # Each row's combination of segments, over all their columns.
     cells = None
     for column in layout.segments.columns if layout.segments else ():
         codes = column.codes.astype(np.intp)
         cells = codes if cells is None else consecutive(cells * len(column.values) + codes)
+    # Ids matter only if no groups were given, and only if they are neither all alike nor unique.
     levels = [*find_ids(*inputs.values()), *(keys or {}).items()] if layout.groups is None else ()
     ids = {name: consecutive(layout.keep(codes)) for name, codes in levels}
     ids = {name: codes for name, codes in ids.items() if 0 < codes.max() < len(codes) - 1}
@@ -153,7 +177,10 @@ def _laid_out(
 
 
 def _find_dates(layout: Layout, given: Array | None) -> tuple[Array | None, bool]:
-    """Return each row's date, and whether the rows, or else the groups, are in their order."""
+    """Return each row's rank among any dates, and whether the rows or groups are in their order.
+
+    Groups that are dates come first, then dates in the inputs, and then the `given` ranks.
+    """
     groups = layout.groups
     if layout.time_ordered is False:
         return None, True
@@ -168,7 +195,7 @@ def _find_dates(layout: Layout, given: Array | None) -> tuple[Array | None, bool
 
 
 def _is_built_from_counts(layout: Layout, truth: Array) -> bool:
-    """Tell whether each row of X stands, with its label, in one run of copies."""
+    """Tell whether X was expanded from counts: the copies of each row and label lie together."""
     X = layout.inputs.get("X")
     if not (n_given := count_rows(X)) or sparse.issparse(X) or layout.n_rows < 2:
         return False
@@ -178,5 +205,5 @@ def _is_built_from_counts(layout: Layout, truth: Array) -> bool:
         first, second = (np.asarray(take(X, rows[probed + step])) for step in (0, 1))
         if any(map(np.array_equal, first, second)):
             table = np.asarray(take(X, rows)).reshape(len(rows), -1)
-            return stand_in_runs(np.column_stack([table, truth]))
+            return copies_lie_together(np.column_stack([table, truth]))
     return False

@@ -1,4 +1,9 @@
-"""The true targets, as labels or as numbers, and the columns of scores that belong to them."""
+"""The true targets, as labels or as numbers, and the columns of scores that belong to them.
+
+`inputs` makes the `Truth`, and `held_out_set` calls `read_class_columns` for each output of scores
+or probabilities. A column that is matched to the wrong label would reverse a verdict, so what
+cannot be matched is refused.
+"""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -15,11 +20,17 @@ from .._typing import Array, Label
 from .layout import Layout
 from .outputs import Outputs, read_array
 
-SUM_TOLERANCE = 0.05  # of a row of probabilities, which a file may have rounded
+# How far a row of probabilities may be from adding up to 1, since a file may have rounded them. It
+# is a judgement.
+SUM_TOLERANCE = 0.05
 
 
 class Truth:
-    """`array` holds every row, and `labels` and `numbers` those that the layout keeps."""
+    """The target, read as labels or as numbers only when a metric asks for either.
+
+    `array` holds every row, and `labels` and `numbers` those that the layout keeps. `name` is the
+    argument that messages blame.
+    """
 
     def __init__(self, name: str, array: Any, layout: Layout, pos_label: Any) -> None:
         self.name, self.array, self.layout = name, array, layout
@@ -50,12 +61,15 @@ class Truth:
         return flag_label(self.labels, label)
 
     def default_positive(self) -> Label | None:
+        """Return any `pos_label` given, else 1 for the labels 0/1, -1/1 or bools, else None."""
         labels = set(self.labels.values)
         if self.pos_label is None and (labels <= {0, 1} or labels <= {-1, 1}):
+            # The truth's own value keeps its type, such as True.
             return next((label for label in labels if label == 1), 1)
         return self.pos_label
 
     def positive_label(self, reason: str) -> Label:
+        """Return the positive label, or ask for one in an error that opens with `reason`."""
         positive = self.default_positive()
         if positive is None:
             labels = sorted(self.labels.values)
@@ -73,6 +87,7 @@ class Truth:
             )
 
     def read_output(self, name: str, values: Any, *, same_shape: bool) -> Any:
+        """Read an output as an array, and check that it has a row for each of the truth's."""
         array = read_array(name, values)
         check_length(name, array.shape[0], self.name, self.array.shape[0])
         if same_shape:
@@ -99,6 +114,8 @@ def flag_label(encoded: Encoded, label: Label) -> Array:
 
 @dataclass(frozen=True)
 class Columns:
+    """One run's scores or probabilities on the kept rows, with a labelled column for each class."""
+
     name: str  # of the argument
     classes: tuple[Label, ...]
     values: Array
@@ -113,7 +130,7 @@ class Columns:
         return np.ascontiguousarray(self.values[:, self.classes.index(label)])
 
     def arranged(self, classes: tuple[Label, ...]) -> Array:
-        """Return these columns. A class that the model never saw has probability 0."""
+        """Return a column for each of `classes`. One that the model never saw has probability 0."""
         if classes == self.classes:
             return self.values
         arranged = np.zeros((len(self.values), len(classes)), self.values.dtype, order="F")
@@ -124,6 +141,11 @@ class Columns:
 
 
 def read_class_columns(outputs: Outputs, method: str, truth: Truth) -> Columns:
+    """Check one output of scores or probabilities, and find the label of each column.
+
+    One score for each row becomes two columns, of which the other class gets 1 - p, or minus the
+    score. A model that knows only one class keeps one column.
+    """
     name, given = outputs.name(method), outputs.by_method[method]
     array = truth.read_output(name, given, same_shape=False)
     if method in outputs.assumed and array.ndim == 1:
@@ -170,6 +192,7 @@ def _check_sums(name: str, probabilities: Array) -> None:
 
 
 def _refuse_labels(name: str, array: Array, method: str, outputs: Outputs, truth: Truth) -> None:
+    """Refuse a bare array that holds only true labels, where the metric needs scores."""
     if isinstance(array[0], float | np.floating) and truth.array.dtype.kind != "f":
         return  # a tree's probabilities may all be 0.0 or 1.0
     labels = set(truth.labels.values)
@@ -182,6 +205,7 @@ def _refuse_labels(name: str, array: Array, method: str, outputs: Outputs, truth
 
 
 def _name_columns(name: str, given: Any, outputs: Outputs, truth: Truth) -> tuple[Label, ...]:
+    """Return the label of each column: by a frame's headings if they are labels, else by place."""
     expected = outputs.classes or truth.all_labels
     headings = column_names(given)
     is_numbered = headings == list(range(len(expected)))  # as pandas numbers unnamed columns
@@ -197,9 +221,11 @@ def _name_columns(name: str, given: Any, outputs: Outputs, truth: Truth) -> tupl
             t if t in label_of else spelling.get(x, t) for t, x in zip(texts, numbers, strict=True)
         ]
     if sorted(texts) == sorted(label_of):
+        # Headings "0", "1", ... in order may be mere positions, so known classes overrule them.
         is_renumbered = outputs.classes and texts == list(map(str, range(len(texts))))
         return expected if is_renumbered else tuple(label_of[text] for text in texts)
     if isinstance(expected[0], str) and not outputs.classes and label_of.keys() & texts:
+        # A model may know more classes than the held-out rows hold.
         if label_of.keys() < set(texts) and len(set(texts)) == len(texts):
             return tuple(texts)
         raise ValueError(
@@ -222,6 +248,7 @@ def _pair_of_classes(name: str, outputs: Outputs, truth: Truth) -> tuple[Label, 
         )
     positive = truth.positive_label(f"{name} holds the scores of one label")
     others = [label for label in known if label != positive]
+    # If every row is positive, the other column still needs a label.
     unseen = f"not {positive}" if isinstance(positive, str) else int(not positive)
     return *(others or [unseen]), positive
 
@@ -229,6 +256,10 @@ def _pair_of_classes(name: str, outputs: Outputs, truth: Truth) -> tuple[Label, 
 def _check_classes(
     name: str, classes: tuple[Label, ...], n_columns: int, outputs: Outputs, truth: Truth
 ) -> None:
+    """Refuse classes that do not fit the columns, or that lack a true label.
+
+    An estimator with its own ``classes_`` may lack some true labels, though not all of them.
+    """
     if n_columns != len(classes):
         source = "classes" if outputs.classes else truth.name
         advice = "" if outputs.classes else " Name the columns with classes=model.classes_."
@@ -238,6 +269,7 @@ def _check_classes(
             f"{name} has {counted(n_columns, 'column')}, but {source} holds "
             f"{counted(len(classes), 'label')}: {listed(list(map(repr, classes)))}.{advice}"
         )
+    # This is called for its error, where the two are labels of different kinds.
     join_labels(truth.labels.values, classes, classes)
     unknown = sorted(set(truth.labels.values) - set(classes))
     if unknown and (not outputs.has_own_classes or len(unknown) == len(truth.labels.values)):

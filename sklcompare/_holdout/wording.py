@@ -1,4 +1,9 @@
-"""What the reports on a held-out set say."""
+"""What the reports on a held-out set say.
+
+`comparison` and `leaderboard` call this for the parts that are the setting's own: the rows, the
+runs and the method. The rest comes from `_results`, and `_report` renders the blocks in each
+format.
+"""
 
 from __future__ import annotations
 
@@ -22,10 +27,14 @@ if TYPE_CHECKING:
     from .scored import ScoredRows
 
 
-MAX_LABELS = 10
+MAX_LABELS = 10  # the most labels or systems that a sentence lists
+# With the rows' share of the noise between these, the report advises more of both rows and runs.
+# They are judgements.
+MOSTLY_RUNS, MOSTLY_ROWS = 0.4, 0.6
 
 
 def blocks(result: HoldoutComparison) -> list[Block]:
+    """Return the parts of a pair's report, in the order in which they are shown."""
     evidence = result.evidence
     free_of_thresholds = [key for key, x in evidence.metrics.items() if not x.uses_predict]
     return [
@@ -41,6 +50,7 @@ def blocks(result: HoldoutComparison) -> list[Block]:
 
 
 def methods(result: HoldoutComparison) -> str:
+    """Return a pair's paragraph of methods, for its report and for a paper."""
     evidence, test = result.evidence, result.shown()
     titles = {metric: result.shown(metric).metric for metric in result.ttests}
     estimates = {titles[metric]: [evidence.metrics[metric].whole] for metric in titles}
@@ -64,6 +74,7 @@ def methods(result: HoldoutComparison) -> str:
 
 
 def ranking_text(board: Leaderboard, scored: ScoredRows) -> SettingText:
+    """Return the parts of a leaderboard's report that are particular to a held-out set."""
     leader, *rivals = (scored.names.index(row.name) for row in board.rows)
     estimates = [scored.whole(board.metric, leader, rival) for rival in rivals]
     remarks = _missing(scored)
@@ -98,6 +109,7 @@ def _title(evidence: OnHeldOutRows) -> str:
 
 
 def _rows(evidence: OnHeldOutRows) -> str:
+    """Describe the sample, such as "500 held-out rows in 40 groups"."""
     sample = evidence.sample
     noun = "example" if evidence.is_per_example else "held-out row"
     rows = counted(sample.n_rows, f"weighted {noun}" if sample.is_weighted else noun)
@@ -107,6 +119,7 @@ def _rows(evidence: OnHeldOutRows) -> str:
 
 
 def _legend(evidence: OnHeldOutRows) -> list[str]:
+    """Return the notes under the table of scores: the labels, and what the scores hold for."""
     legend, n_runs = [], evidence.origin.n_runs
     if support := evidence.support:
         rarest_first = sorted(support.items(), key=lambda item: item[1])
@@ -138,6 +151,7 @@ def _runs(result: HoldoutComparison) -> list[str]:
 
 
 def _run_counts(evidence: OnHeldOutRows, spreads: Sequence[float], order: Sequence[int]) -> str:
+    """Say how many runs each system has and how much they vary, listing the systems in `order`."""
     names, n_runs = _names(evidence), evidence.origin.n_runs
     parts = [
         f"{names[x]} has {counted(n_runs[x], 'run')}"
@@ -152,7 +166,7 @@ def _shares(estimate: HoldoutEstimate) -> str:
     if not estimate.scale:
         return "neither the rows nor the runs show any noise."
     of_rows = (estimate.rows_scale / estimate.scale) ** 2
-    wanted = "rows" if of_rows > 0.6 else "runs" if of_rows < 0.4 else "of both"
+    wanted = "rows" if of_rows > MOSTLY_ROWS else "runs" if of_rows < MOSTLY_RUNS else "of both"
     return (
         f"{of_rows:.0%} of the noise comes from the rows and {1 - of_rows:.0%} from the runs, so "
         f"more {wanted} would narrow the interval most."
@@ -162,7 +176,10 @@ def _shares(estimate: HoldoutEstimate) -> str:
 def _how_scored(
     evidence: OnHeldOutRows, who: str, estimates: Mapping[str, Sequence[HoldoutEstimate]]
 ) -> list[str]:
-    """`estimates` holds those against each rival, by the title of the metric."""
+    """Return the sentences on what was compared, and on how its noise was measured.
+
+    `who` names the systems. `estimates` holds those against each rival, by the metric's title.
+    """
     origin, rows = evidence.origin, _rows(evidence)
     sentences = [f"We compared the mean scores of {who} on the same {rows}."]
     if not evidence.is_per_example:
@@ -188,6 +205,7 @@ def _how_scored(
 def _variance(
     evidence: OnHeldOutRows, estimates: Mapping[str, Sequence[HoldoutEstimate]]
 ) -> list[str]:
+    """Say which metrics took the jackknife or the bootstrap, and what their units were."""
     sample, sentences = evidence.sample, []
     unit = "group" if sample.n_groups else "row"
     if sample.time_ordered:
@@ -196,6 +214,7 @@ def _variance(
             f"{_time_blocks(estimates)}."
         )
         unit = "block"
+    # Only the bootstrap counts disagreements, and only a jackknife with no δ has an `effective_n`.
     resampled = [title for title, found in estimates.items() if found[0].n_disagreeing is not None]
     if metrics := [title for title in estimates if title not in resampled]:
         stepped = [title for title in metrics if estimates[title][0].effective_n is None]
@@ -224,6 +243,7 @@ def _variance(
 
 
 def _time_blocks(estimates: Mapping[str, Sequence[HoldoutEstimate]]) -> str:
+    """Say how many blocks of time each metric took, as a range where the rivals differ."""
     parts = []
     for title, found in estimates.items():
         if counts := sorted({x.n_blocks for x in found if x.n_blocks}):
