@@ -1,4 +1,7 @@
-"""baycomp's arguments, checked."""
+"""Checks of the arguments that only baycomp's signatures have.
+
+`single` and `multiple` call these before they compute anything. They build on `_input`.
+"""
 
 import math
 from collections.abc import Sequence
@@ -20,7 +23,7 @@ from .._typing import Array, Seed
 
 
 def check_count(name: str, value: Any) -> int:
-    """Accept 2.0 for 2, as baycomp does."""
+    """Return a positive integer, accepting 2.0 for 2 as baycomp does."""
     is_whole = isinstance(value, float | np.floating) and float(value).is_integer()
     return check_int(name, int(value) if is_whole else value, 1)
 
@@ -32,6 +35,7 @@ def check_positive(name: str, value: Any) -> float:
 
 
 def check_range(name: str, lower: Any, upper: Any) -> tuple[float, float]:
+    """Return the bounds of a uniform prior, given as ``lower_<name>`` and ``upper_<name>``."""
     low, high = check_positive(f"lower_{name}", lower), check_positive(f"upper_{name}", upper)
     if low > high:
         raise ValueError(f"lower_{name} must not exceed upper_{name}; got {lower} and {upper}.")
@@ -39,6 +43,7 @@ def check_range(name: str, lower: Any, upper: Any) -> tuple[float, float]:
 
 
 def folds_per_run(n_scores: int, runs: Any) -> int:
+    """Return the number of folds in each of `runs` repeats of cross-validation."""
     n_folds, left_over = divmod(n_scores, check_count("runs", runs))
     if left_over or n_folds < 2:
         raise ValueError(
@@ -73,10 +78,11 @@ def check_datasets(x: Any, y: Any, *, ndim: int) -> tuple[Array, Array]:
 
 
 def legacy_generator(random_state: Seed) -> np.random.RandomState:
+    """Return a ``RandomState``, the kind of generator whose seeded draws equal baycomp's."""
     return np.random.RandomState(draw_seed(random_state))
 
 
 def name_pair(*choices: Sequence[str] | None) -> tuple[str, str]:
-    """Return the first names that were given."""
+    """Return the first pair of names that is not None, or else "x" and "y"."""
     name_x, name_y = next((names for names in choices if names is not None), ("x", "y"))
     return str(name_x), str(name_y)

@@ -1,4 +1,8 @@
-"""What baycomp's tests on many data sets share: a sampled posterior, and shortcuts to it."""
+"""What baycomp's tests on many data sets share: a sampled posterior, and shortcuts to it.
+
+Each test in `multiple` subclasses `Test` and supplies only `sample`. Its draws go into a
+`Posterior`, which counts the winning regions and draws the two plots at the end of this module.
+"""
 
 from __future__ import annotations
 
@@ -10,11 +14,13 @@ from typing import TYPE_CHECKING, Any, ClassVar
 import numpy as np
 from numpy.typing import ArrayLike
 
+from .._docstrings import fill_docstring
 from .._report.display import COLOUR_A, COLOUR_B, GUIDE, Display
 from .._text import short_names
 from .._typing import Array, Seed
 from ._arguments import name_pair
 from ._dirichlet import shares_of_wins
+from ._docstrings import TEXTS
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -22,16 +28,30 @@ if TYPE_CHECKING:
 
 Names = Sequence[str] | None
 
+# The triangle's corners, where all the mass is with x, in the ROPE, and with y.
 CORNERS = np.array([[0, 0], [0.5, math.sqrt(3) / 2], [1, 0]])
+# Unless some draw gives the ROPE this mass, all would lie along the triangle's base. A judgement.
+MIN_ROPE_MASS = 0.1
 
 
+@fill_docstring(**TEXTS)
 class Posterior:
     """Draws of three masses: where `x` is better, inside the ROPE, and where `y` is better.
+
+    Calling :class:`SignTest`, :class:`SignedRankTest` or :class:`HierarchicalTest` returns one.
+
+    Parameters
+    ----------
+    sample : array-like of shape (n_draws, 3)
+        The masses, with a row for each draw.
+    %(names)s
 
     Attributes
     ----------
     sample : ndarray of shape (n_draws, 3)
+        The masses, with a row for each draw.
     names : pair of str or None
+        What plots call the two models.
 
     Examples
     --------
@@ -46,33 +66,78 @@ class Posterior:
     def probs(self, with_rope: bool = True) -> tuple[float, ...]:
         """Return the share of draws in which each region is the largest.
 
-        Without `with_rope`, return those of `x` and `y`, scaled to add up to 1.
+        Parameters
+        ----------
+        with_rope : bool, default=True
+            If False, leave out the ROPE's share, and scale the other two to add up to 1.
+
+        Returns
+        -------
+        tuple of float
+            The shares of `x`, of the ROPE if it is asked for, and of `y`. They are not the
+            probabilities that the difference lies in each region.
         """
         left, rope, right = shares_of_wins(np.asarray(self.sample)).tolist()
         if with_rope:
             return left, rope, right
         return (left / (left + right), right / (left + right)) if left + right else (0.5, 0.5)
 
+    @fill_docstring(**TEXTS)
     def plot(self, names: Names = None) -> Figure:
-        """Draw the simplex if any draw gives the ROPE a tenth, and else the histogram."""
-        has_rope = np.max(self.sample, axis=0)[1] >= 0.1
+        """Draw the simplex if any draw gives the ROPE a tenth, and else the histogram.
+
+        Parameters
+        ----------
+        %(other_names)s
+
+        Returns
+        -------
+        %(figure)s
+        """
+        has_rope = np.max(self.sample, axis=0)[1] >= MIN_ROPE_MASS
         return self.plot_simplex(names) if has_rope else self.plot_histogram(names)
 
+    @fill_docstring(**TEXTS)
     def plot_simplex(self, names: Names = None) -> Figure:
-        """Draw the density of the draws on a triangle, and return the figure."""
+        """Draw the density of the draws on a triangle, with a corner for each region.
+
+        Parameters
+        ----------
+        %(other_names)s
+
+        Returns
+        -------
+        %(figure)s
+        """
         pair = name_pair(names, self.names)
         return SimplexDisplay(np.asarray(self.sample), self.probs(), pair).plot().figure_
 
+    @fill_docstring(**TEXTS)
     def plot_histogram(self, names: Names = None) -> Figure:
-        """Draw how the draws divide between `x` and `y`, and return the figure."""
+        """Draw a histogram of the share that `y` has of each draw's mass outside the ROPE.
+
+        Parameters
+        ----------
+        %(other_names)s
+
+        Returns
+        -------
+        %(figure)s
+        """
         pair, probs = name_pair(names, self.names), self.probs(with_rope=False)
         return HistogramDisplay(np.asarray(self.sample), probs, pair).plot().figure_
 
 
 class Test:
-    """A test on many data sets. Calling the class returns a :class:`Posterior`.
+    """The base of the tests on many data sets.
 
-    Every method passes its further keywords on to the subclass's `sample`.
+    Calling a subclass returns a ``multiple.Posterior``, and never an instance. A subclass defines
+    the class method `sample`, to which every method here passes its further keywords.
+
+    Attributes
+    ----------
+    LEFT, ROPE, RIGHT : int
+        The columns of a sample: 0 where `x` is better, 1 for the ROPE, and 2 where `y` is better.
     """
 
     LEFT, ROPE, RIGHT = range(3)
@@ -93,13 +158,29 @@ class Test:
         return Posterior(sample, names=names)
 
     @classmethod
+    @fill_docstring(**TEXTS)
     def probs(
         cls, x: ArrayLike, y: ArrayLike, rope: float = 0, *, nsamples: int = 50000, **kwargs: Any
     ) -> tuple[float, ...]:
-        """Return P(x is better), then with a ROPE P(equivalent), then P(y is better)."""
+        """Run the test, and return the share of draws in which each region is the largest.
+
+        Parameters
+        ----------
+        %(dataset_scores)s
+        %(optional_rope)s
+        %(nsamples_per_chain)s
+        %(sample_keywords)s
+
+        Returns
+        -------
+        tuple of float
+            The shares of `x` being better, of the ROPE, and of `y` being better. With a ROPE of 0
+            the middle one is left out, and the others add up to 1.
+        """
         return Posterior(cls.sample(x, y, rope, nsamples=nsamples, **kwargs)).probs(rope > 0)
 
     @classmethod
+    @fill_docstring(**TEXTS)
     def plot(
         cls,
         x: ArrayLike,
@@ -110,10 +191,27 @@ class Test:
         names: Names = None,
         **kwargs: Any,
     ) -> Figure:
-        """Draw the posterior, as :meth:`Posterior.plot` does."""
+        """Run the test, and draw its posterior in the way that suits it.
+
+        That is on a triangle if any draw gives the ROPE a tenth of the mass, and otherwise as a
+        histogram.
+
+        Parameters
+        ----------
+        %(dataset_scores)s
+        %(required_rope)s
+        %(nsamples_per_chain)s
+        %(names)s
+        %(sample_keywords)s
+
+        Returns
+        -------
+        %(figure)s
+        """
         return Posterior(cls.sample(x, y, rope, nsamples=nsamples, **kwargs)).plot(names)
 
     @classmethod
+    @fill_docstring(**TEXTS)
     def plot_simplex(
         cls,
         x: ArrayLike,
@@ -124,10 +222,24 @@ class Test:
         names: Names = None,
         **kwargs: Any,
     ) -> Figure:
-        """Draw the posterior on a triangle."""
+        """Run the test, and draw its posterior on a triangle with a corner for each region.
+
+        Parameters
+        ----------
+        %(dataset_scores)s
+        %(required_rope)s
+        %(nsamples_per_chain)s
+        %(names)s
+        %(sample_keywords)s
+
+        Returns
+        -------
+        %(figure)s
+        """
         return Posterior(cls.sample(x, y, rope, nsamples=nsamples, **kwargs)).plot_simplex(names)
 
     @classmethod
+    @fill_docstring(**TEXTS)
     def plot_histogram(
         cls,
         x: ArrayLike,
@@ -137,7 +249,19 @@ class Test:
         names: Names = None,
         **kwargs: Any,
     ) -> Figure:
-        """Draw the posterior without a ROPE."""
+        """Run the test without a ROPE, and draw a histogram of the mass that favours `y`.
+
+        Parameters
+        ----------
+        %(dataset_scores)s
+        %(nsamples_per_chain)s
+        %(names)s
+        %(sample_keywords)s
+
+        Returns
+        -------
+        %(figure)s
+        """
         return Posterior(cls.sample(x, y, 0, nsamples=nsamples, **kwargs)).plot_histogram(names)
 
 
@@ -157,6 +281,7 @@ class SimplexDisplay(Display):
         look = {"cmap": "Blues", "bins": "log", "vmin": 0.3}
         self.density_ = ax.hexbin(*(self.sample @ CORNERS).T, **cells | look | style)
         ax.plot(*CORNERS[[0, 1, 2, 0]].T, color=ax.xaxis.label.get_color(), linewidth=1)
+        # The borders between the three parts run from the centre to the middle of each side.
         for middle in (CORNERS.sum(axis=0) - CORNERS) / 2:
             ax.plot(*np.transpose([CORNERS.mean(axis=0), middle]), **GUIDE | {"zorder": 2})
         name_x, name_y = short_names(self.names, 24)
@@ -170,7 +295,7 @@ class SimplexDisplay(Display):
 
 @dataclass(eq=False)
 class HistogramDisplay(Display):
-    """The share that y has of the mass outside the ROPE."""
+    """A histogram of the share that `y` has of each draw's mass outside the ROPE."""
 
     sample: Array
     probs: Sequence[float]

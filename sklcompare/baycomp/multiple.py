@@ -1,4 +1,8 @@
-"""baycomp's tests on many data sets."""
+"""baycomp's tests on many data sets.
+
+Each class checks its arguments and has its posterior drawn, by `_dirichlet` or `_hierarchical`. The
+methods that sum up and plot the draws are inherited from `Test`.
+"""
 
 from __future__ import annotations
 
@@ -8,6 +12,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from .._docstrings import fill_docstring
 from .._input.validation import as_array, check_int, check_rope, draw_seed
 from .._metrics.corrected import ROUNDING
 from .._typing import Array, Seed
@@ -20,16 +25,29 @@ from ._arguments import (
     folds_per_run,
     legacy_generator,
 )
+from ._docstrings import TEXTS
 from ._sampled import Names, Posterior, Test
 
 __all__ = ["HierarchicalTest", "Posterior", "SignTest", "SignedRankTest", "Test", "two_on_multiple"]
 
 
+@fill_docstring(**TEXTS)
 class SignTest(Test):
     """The Bayesian sign test of two models' scores, one for each data set.
 
-    `prior` is the strength of a prior inside the ROPE, or a pair of a strength and a place,
-    such as ``(1.0, SignTest.LEFT)``.
+    It counts the data sets on which ``y - x`` lies below the ROPE, inside it and above it. Calling
+    the class returns a ``multiple.Posterior``, which holds the draws as ``sample`` and has the
+    methods ``probs``, ``plot``, ``plot_simplex`` and ``plot_histogram``.
+
+    Parameters
+    ----------
+    %(mean_scores)s
+    %(optional_rope)s
+    %(nsamples)s
+    %(random_state)s
+    **kwargs : dict
+        `names` is what plots call the two models. `prior`, by default 1, is the strength of a prior
+        inside the ROPE, or a pair of a strength and a place, such as ``(1.0, SignTest.LEFT)``.
 
     See Also
     --------
@@ -48,6 +66,7 @@ class SignTest(Test):
     """
 
     @classmethod
+    @fill_docstring(**TEXTS)
     def sample(
         cls,
         x: ArrayLike,
@@ -58,7 +77,23 @@ class SignTest(Test):
         nsamples: int = 50000,
         random_state: Seed = None,
     ) -> Array:
-        """Draw the masses of the three regions."""
+        """Draw the masses of the three regions from the sign test's posterior.
+
+        Parameters
+        ----------
+        %(mean_scores)s
+        %(optional_rope)s
+        prior : float or tuple, default=1
+            The number of imaginary data sets that the prior puts inside the ROPE. A pair of that
+            strength and a place puts them at ``SignTest.LEFT`` (`x` is better), ``ROPE`` or
+            ``RIGHT``. The place may come first if the strength is a float.
+        %(nsamples)s
+        %(random_state)s
+
+        Returns
+        -------
+        %(masses)s
+        """
         strength, place = prior if isinstance(prior, tuple) else (prior, cls.ROPE)
         if not isinstance(place, numbers.Integral):  # the order that baycomp's manual gives
             strength, place = place, strength
@@ -75,10 +110,23 @@ class SignTest(Test):
         )
 
 
+@fill_docstring(**TEXTS)
 class SignedRankTest(Test):
     """The Bayesian signed-rank test of two models' scores, one for each data set.
 
-    `prior` is the strength of a pseudo-observation of no difference.
+    It asks where the averages of two differences ``y - x`` lie, so their sizes count too. Calling
+    the class returns a ``multiple.Posterior``, which holds the draws as ``sample`` and has the
+    methods ``probs``, ``plot``, ``plot_simplex`` and ``plot_histogram``.
+
+    Parameters
+    ----------
+    %(mean_scores)s
+    %(optional_rope)s
+    %(nsamples)s
+    %(random_state)s
+    **kwargs : dict
+        `names` is what plots call the two models. `prior`, by default 0.5, is the strength of a
+        pseudo-observation of no difference.
 
     See Also
     --------
@@ -97,6 +145,7 @@ class SignedRankTest(Test):
     """
 
     @classmethod
+    @fill_docstring(**TEXTS)
     def sample(
         cls,
         x: ArrayLike,
@@ -107,7 +156,22 @@ class SignedRankTest(Test):
         nsamples: int = 50000,
         random_state: Seed = None,
     ) -> Array:
-        """Draw the masses of the three regions."""
+        """Draw the masses of the three regions from the signed-rank test's posterior.
+
+        Parameters
+        ----------
+        %(mean_scores)s
+        %(optional_rope)s
+        prior : float, default=0.5
+            The strength of a pseudo-observation of no difference, where each data set has a
+            strength of 1. It must be positive.
+        %(nsamples)s
+        %(random_state)s
+
+        Returns
+        -------
+        %(masses)s
+        """
         scores_x, scores_y = check_datasets(x, y, ndim=1)
         return _dirichlet.signed_rank_sample(
             _differences(scores_x, scores_y),
@@ -118,11 +182,27 @@ class SignedRankTest(Test):
         )
 
 
+@fill_docstring(**TEXTS)
 class HierarchicalTest(Test):
     """The Bayesian hierarchical t-test of two models' fold scores, a row for each data set.
 
-    A draw holds the chances of each region on the next data set. The posterior comes from
-    quadrature, so draws are independent, and `chains` only multiplies their number.
+    The data sets' true differences ``y - x`` follow a Student's t, and a draw holds the chances of
+    each region on the next data set. The posterior comes from quadrature, so draws are independent,
+    and `chains` only multiplies their number.
+
+    Calling the class returns a ``multiple.Posterior``, which holds the draws as ``sample`` and has
+    the methods ``probs``, ``plot``, ``plot_simplex`` and ``plot_histogram``.
+
+    Parameters
+    ----------
+    %(fold_scores)s
+    %(optional_rope)s
+    nsamples : int, default=50000
+        The number of draws for each of the `chains`, of which there are 4 by default.
+    %(random_state)s
+    **kwargs : dict
+        `names` is what plots call the two models. `runs`, by default 1, is the number of repeats of
+        cross-validation. `chains` and the bounds of the priors go to `sample`.
 
     See Also
     --------
@@ -143,6 +223,7 @@ class HierarchicalTest(Test):
     """
 
     @classmethod
+    @fill_docstring(**TEXTS)
     def sample(
         cls,
         x: ArrayLike,
@@ -159,7 +240,42 @@ class HierarchicalTest(Test):
         nsamples: int = 10000,
         random_state: Seed = None,
     ) -> Array:
-        """Draw the masses of the three regions, `nsamples` times for each of `chains`."""
+        """Draw the chances of the three regions on the next data set.
+
+        Parameters
+        ----------
+        %(fold_scores)s
+        %(required_rope)s
+        %(runs)s
+        lower_alpha : float, default=1
+            The lower bound of the uniform prior on alpha. The true differences follow a Student's t
+            whose degrees of freedom, less 1, are Gamma with shape alpha and rate beta.
+        upper_alpha : float, default=2
+            The upper bound of the prior on alpha.
+        lower_beta : float, default=0.01
+            The lower bound of the uniform prior on beta.
+        upper_beta : float, default=0.1
+            The upper bound of the prior on beta.
+        upper_sigma : float, default=1000
+            The upper bound of the uniform prior on that t's scale, in standard deviations of the
+            data sets' mean differences.
+        chains : int, default=4
+            A factor on the number of draws. No Markov chain is run.
+        nsamples : int, default=10000
+            The number of draws for each of the `chains`.
+        %(random_state)s
+
+        Returns
+        -------
+        ndarray of shape (chains * nsamples, 3)
+            Each draw's masses below the ROPE (`x` is better), inside it and above it (`y` is
+            better). A row adds up to 1.
+
+        Raises
+        ------
+        ValueError
+            If `rope` is 0 and on no data set does the difference vary between the splits.
+        """
         scores_x, scores_y = check_datasets(x, y, ndim=2)
         n_scores, rope = scores_x.shape[1], check_rope(rope)
         if n_scores < 3:
@@ -169,7 +285,7 @@ class HierarchicalTest(Test):
             )
         population = _hierarchical.sample_population(
             _differences(scores_x, scores_y),
-            slack=2 * _slack(scores_x, scores_y).max(axis=1),
+            slack=2 * _rounding_error(scores_x, scores_y).max(axis=1),
             correlation=1 / folds_per_run(n_scores, runs),
             rope=rope,
             prior=_hierarchical.Prior(
@@ -183,6 +299,7 @@ class HierarchicalTest(Test):
         return population.region_masses(rope)
 
 
+@fill_docstring(**TEXTS)
 def two_on_multiple(
     x: ArrayLike,
     y: ArrayLike,
@@ -193,22 +310,22 @@ def two_on_multiple(
     plot: bool = False,
     **kwargs: Any,
 ) -> Any:
-    """Compare two models on many data sets.
+    """Compare two models on many data sets, by a Bayesian test that suits the scores.
 
     Parameters
     ----------
     x, y : array-like of shape (n_datasets,) or (n_datasets, n_splits)
-        Mean scores get :class:`SignedRankTest`, and fold scores :class:`HierarchicalTest`.
-    rope : float, default=0
-        The region of practical equivalence.
+        The two models' scores, where higher is better. Mean scores get :class:`SignedRankTest`, and
+        fold scores :class:`HierarchicalTest`.
+    %(optional_rope)s
     runs : int, default=1
-        The number of repeats of cross-validation behind fold scores.
-    names : pair of str, optional
-        The names of `x` and `y`, for the plot.
+        The number of repeats of cross-validation behind fold scores. Mean scores ignore it.
+    %(names)s
     plot : bool, default=False
-        Also draw the posterior.
-    **kwargs
-        For that test, such as `nsamples` and `random_state`.
+        Whether to draw the posterior too.
+    **kwargs : dict
+        Keywords of that test's `sample` method, such as `random_state`, or `nsamples`, which is
+        50000 by default.
 
     Returns
     -------
@@ -236,7 +353,8 @@ def two_on_multiple(
     return (posterior.probs(), posterior.plot(names)) if plot else posterior.probs()
 
 
-def _slack(x: Array, y: Array) -> Array:
+def _rounding_error(x: Array, y: Array) -> Array:
+    """Return the largest difference that rounding alone could put between each pair of scores."""
     rounding = max(ROUNDING, *(2 * float(np.finfo(scores.dtype).eps) for scores in (x, y)))
     slack: Array = rounding * np.maximum(abs(x), abs(y), dtype=np.float64)
     return slack
@@ -245,4 +363,4 @@ def _slack(x: Array, y: Array) -> Array:
 def _differences(x: Array, y: Array) -> Array:
     """Return ``y - x``, as 0 where it is only rounding."""
     differences = np.subtract(y, x, dtype=np.float64)
-    return np.where(abs(differences) <= _slack(x, y), 0.0, differences)
+    return np.where(abs(differences) <= _rounding_error(x, y), 0.0, differences)

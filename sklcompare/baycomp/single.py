@@ -1,4 +1,9 @@
-"""baycomp's test on a single data set."""
+"""baycomp's test on a single data set.
+
+The numbers come from the code behind `sklcompare.correlated_ttest`: see
+"The correlated t-test" in docs/methods.md. That code tests A minus B, so `y` is passed as A and `x`
+as B.
+"""
 
 from __future__ import annotations
 
@@ -10,6 +15,7 @@ from typing import TYPE_CHECKING, Any
 from numpy.typing import ArrayLike
 
 from .._decision.ttest import Criterion, TTestResult, decide
+from .._docstrings import fill_docstring
 from .._input.tables import check_fold_scores
 from .._input.validation import check_rope
 from .._metrics.corrected import corrected
@@ -17,6 +23,7 @@ from .._metrics.estimate import Estimate
 from .._results.plots.posterior import PosteriorDisplay
 from .._typing import Array
 from ._arguments import check_count, check_positive, folds_per_run, name_pair
+from ._docstrings import TEXTS
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -25,19 +32,27 @@ if TYPE_CHECKING:
 __all__ = ["CorrelatedTTest", "Posterior", "two_on_single"]
 
 
+@fill_docstring(**TEXTS)
 class Posterior:
-    """The posterior of ``y - x``, as :class:`CorrelatedTTest` returns it.
+    """The posterior of ``y - x``, a Student's t, as :class:`CorrelatedTTest` returns it.
 
-    Change any attribute, and `probs` and `plot` follow.
+    Each parameter is kept as an attribute of the same name. Change any, and `probs` and `plot`
+    follow.
 
-    Attributes
+    Parameters
     ----------
-    mean, var, df : float, float, int
-        The location, squared scale and degrees of freedom of a Student's t.
-    meanx, meany : float
-        The mean scores.
-    rope, names, nsamples
-        As given.
+    mean : float
+        The location, which is the mean difference.
+    var : float
+        The square of the scale. With 0, all the mass is at `mean`.
+    df : float
+        The degrees of freedom, which the test sets to the number of splits less 1.
+    %(optional_rope)s
+    meanx, meany : float, optional
+        The two models' mean scores. They do not affect the probabilities.
+    %(names)s
+    nsamples : int, default=50000
+        The number of draws in `sample`.
 
     Examples
     --------
@@ -65,7 +80,7 @@ class Posterior:
 
     @property
     def var(self) -> float:
-        """The squared scale."""
+        """The square of the scale of the Student's t."""
         return self._scale * self._scale
 
     @var.setter
@@ -74,22 +89,40 @@ class Posterior:
 
     @cached_property
     def sample(self) -> Array:
-        """`nsamples` differences from the posterior, drawn once."""
+        """An array of `nsamples` differences from the posterior, drawn unseeded on first use."""
         return self._test().sample(check_count("nsamples", self.nsamples))
 
+    @fill_docstring(**TEXTS)
     def probs(self) -> tuple[float, ...]:
-        """Return P(x is better), then with a ROPE P(equivalent), then P(y is better)."""
+        """Return the posterior's mass below the ROPE, inside it and above it.
+
+        Returns
+        -------
+        %(probabilities)s
+        """
         test = self._test()
         if test.rope:
             return test.prob_b_better, test.prob_equivalent, test.prob_a_better
+        # Identical scores put all the mass at 0, which favours neither model.
         tied = test.prob_equivalent / 2
         return test.prob_b_better + tied, test.prob_a_better + tied
 
+    @fill_docstring(**TEXTS)
     def plot(self, names: Sequence[str] | None = None) -> Figure:
-        """Draw the posterior, and return the figure."""
+        """Draw the posterior's density, with the ROPE.
+
+        Parameters
+        ----------
+        %(other_names)s
+
+        Returns
+        -------
+        %(figure)s
+        """
         return PosteriorDisplay.from_result(self._test(names)).figure_
 
     def _test(self, names: Sequence[str] | None = None) -> TTestResult:
+        """Return the attributes, as they stand now, as sklcompare's own t-test with `y` as A."""
         mean, rope = self.mean, check_rope(self.rope)
         if not math.isfinite(mean):
             raise ValueError(f"mean must be finite; got {mean}.")
@@ -106,21 +139,22 @@ class Posterior:
         return decide(estimate, Criterion(rope=rope), [name_pair(names, self.names)[::-1]])[0]
 
 
+@fill_docstring(**TEXTS)
 class CorrelatedTTest:
-    """The Bayesian correlated t-test. Calling the class returns a :class:`Posterior`.
+    """The Bayesian correlated t-test of two models' cross-validation scores on one data set.
+
+    It widens the variance to allow for the training rows that splits share. Calling the class
+    returns the :class:`Posterior` of ``y - x``, and its class methods are shortcuts to that.
 
     Parameters
     ----------
-    x, y : array-like of shape (n_splits,)
-        Two models' scores on the same splits.
-    rope : float, default=0
-        The region of practical equivalence.
-    runs : int, default=1
-        The number of repeats of cross-validation.
-    names : pair of str, optional
-        The names of `x` and `y`, for the plot.
+    %(split_scores)s
+    %(optional_rope)s
+    %(runs)s
+    %(names)s
     nsamples : int, default=50000
-        The size of the posterior's sample.
+        The number of draws in the posterior's `sample`. The probabilities are exact, and need no
+        draws.
 
     References
     ----------
@@ -147,24 +181,66 @@ class CorrelatedTTest:
         return _posterior(x, y, rope=rope, runs=runs, names=names, nsamples=nsamples)
 
     @classmethod
+    @fill_docstring(**TEXTS)
     def compute_statistics(
         cls, x: ArrayLike, y: ArrayLike, runs: int = 1
     ) -> tuple[float, float, float]:
-        """Return the posterior's `mean`, `var` and `df`."""
+        """Return the parameters of the posterior of ``y - x``, which is a Student's t.
+
+        Parameters
+        ----------
+        %(split_scores)s
+        %(runs)s
+
+        Returns
+        -------
+        mean : float
+            The mean difference.
+        var : float
+            The squared scale: the variance of that mean, corrected for shared training rows.
+        df : float
+            The degrees of freedom, which are the number of splits less 1.
+        """
         posterior = _posterior(x, y, runs=runs)
         return posterior.mean, posterior.var, posterior.df
 
     @classmethod
+    @fill_docstring(**TEXTS)
     def sample(cls, x: ArrayLike, y: ArrayLike, runs: int = 1, *, nsamples: int = 50000) -> Array:
-        """Draw differences from the posterior."""
+        """Draw differences ``y - x`` from the posterior.
+
+        Parameters
+        ----------
+        %(split_scores)s
+        %(runs)s
+        %(nsamples)s
+
+        Returns
+        -------
+        ndarray of shape (nsamples,)
+            The draws. They take no seed, and so differ from call to call.
+        """
         return _posterior(x, y, runs=runs, nsamples=nsamples).sample
 
     @classmethod
+    @fill_docstring(**TEXTS)
     def probs(cls, x: ArrayLike, y: ArrayLike, rope: float = 0, runs: int = 1) -> tuple[float, ...]:
-        """Return the probabilities, as :func:`two_on_single` does."""
+        """Run the test, and return the posterior's mass below the ROPE, inside it and above it.
+
+        Parameters
+        ----------
+        %(split_scores)s
+        %(optional_rope)s
+        %(runs)s
+
+        Returns
+        -------
+        %(probabilities)s
+        """
         return _posterior(x, y, rope=rope, runs=runs).probs()
 
     @classmethod
+    @fill_docstring(**TEXTS)
     def plot(
         cls,
         x: ArrayLike,
@@ -174,10 +250,23 @@ class CorrelatedTTest:
         *,
         names: Sequence[str] | None = None,
     ) -> Figure:
-        """Draw the posterior, and return the figure."""
+        """Run the test, and draw the posterior's density with the ROPE.
+
+        Parameters
+        ----------
+        %(split_scores)s
+        %(optional_rope)s
+        %(runs)s
+        %(names)s
+
+        Returns
+        -------
+        %(figure)s
+        """
         return _posterior(x, y, rope=rope, runs=runs, names=names).plot()
 
 
+@fill_docstring(**TEXTS)
 def two_on_single(
     x: ArrayLike,
     y: ArrayLike,
@@ -187,20 +276,23 @@ def two_on_single(
     names: Sequence[str] | None = None,
     plot: bool = False,
 ) -> Any:
-    """Compare two models' cross-validation scores on one data set.
+    """Compare two models' cross-validation scores on one data set, by the correlated t-test.
 
     Parameters
     ----------
-    x, y, rope, runs, names
-        As in :class:`CorrelatedTTest`.
+    %(split_scores)s
+    %(optional_rope)s
+    %(runs)s
+    %(names)s
     plot : bool, default=False
-        Also draw the posterior.
+        Whether to draw the posterior too.
 
     Returns
     -------
     tuple
-        P(x is better), then with a ROPE P(equivalent), then P(y is better). With `plot`,
-        that tuple and the figure.
+        The posterior probabilities that `x` is better by more than the ROPE, that the difference
+        lies inside it, and that `y` is better by more than it. With a ROPE of 0 the middle one is
+        left out. With `plot`, that tuple and the figure.
 
     See Also
     --------
@@ -217,6 +309,7 @@ def two_on_single(
 
 
 def _posterior(x: ArrayLike, y: ArrayLike, *, runs: int, rope: float = 0, **rest: Any) -> Posterior:
+    """Check the scores and test them. `rest` holds further keywords of `Posterior`."""
     scores_x, scores_y = check_fold_scores({"x": x, "y": y})
     n_folds, rope = folds_per_run(len(scores_x), runs), check_rope(rope)
     ratio = 1 / (n_folds - 1)
