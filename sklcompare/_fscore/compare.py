@@ -1,4 +1,7 @@
-"""The front door of the F-score permutation test."""
+"""`fscore_permutation_test`, the public entry to the F-score permutation test.
+
+It checks and encodes the user's arguments, and leaves the test to `result.compare_fscores`.
+"""
 
 from __future__ import annotations
 
@@ -37,47 +40,59 @@ def fscore_permutation_test(
 ) -> FScoreTestResult:
     """Test whether two models' F-scores differ, for each label and on average.
 
-    If the models are interchangeable, swapping their predictions on any row changes
-    nothing. The p-value is the share of such swaps whose difference in F-score is at
-    least as extreme as the observed one (Yeh 2000).
+    If the models are interchangeable, swapping their predictions on any row changes nothing. The
+    p-value is the share of such swaps whose difference in F-score is at least as extreme as the
+    observed one (Yeh 2000).
 
     Parameters
     ----------
     y_true : array-like of shape (n_rows,) or (n_rows, n_labels)
-        Ints, strings or bools; or multilabel indicators, dense or sparse.
+        The true labels, as ints, strings or bools; or multilabel indicators, dense or sparse.
     pred_a, pred_b : array-like, shaped like `y_true`
-        The predicted labels. A row masked in either is skipped for both.
+        The labels that A and B predict. A row masked in either is skipped for both.
     beta : float, default=1.0
-        The weight of recall: 0 tests precision, and ``inf`` recall.
+        The weight of recall: 0 tests precision, 1 tests F1, and ``inf`` tests recall.
     labels : array-like, optional
-        The labels to test and to average over; by default all, sorted. With indicators,
+        The labels to test and to average over; by default all, sorted. With indicators, these are
         column numbers.
     average : {"macro", "micro", "weighted"} or None, default="macro"
-        How `overall` averages the labels, as in scikit-learn.
+        How the result's `overall` averages the labels: equally, by pooling their counts, or by
+        their true rows. None tests no average.
     alternative : {"two-sided", "greater", "less"}, default="two-sided"
-        What is tested about A's score minus B's.
+        What is tested about A's score minus B's: that it differs from 0, is above it, or is below
+        it.
     groups : array-like of shape (n_rows,), optional
-        Rows of one group, such as a patient or a document, swap together.
+        Each row's group, such as a patient or a document. The rows of one group swap together.
     sample_weight : array-like of shape (n_rows,), optional
-        Importances, not counts: a weighted row swaps whole.
+        Each row's weight in the scores. Weights are importances, not counts: a weighted row swaps
+        whole.
     out_of_fold : bool, default=False
-        Set it for predictions from cross-validation, on which the plain test is not
-        valid. They may then have a first axis of repeats. Each repeat is tested alone,
-        and the p-value is twice the mean of theirs.
+        Set it for predictions from cross-validation, on which the plain test is not valid. They may
+        then have a first axis of repeats. Each repeat is tested alone, and the p-value is twice the
+        mean of theirs.
     method : {"auto", "exact", "sample"}, default="auto"
-        "auto" is exact wherever that is cheap; "exact" raises where it is impossible.
+        How the p-values are found. "auto" is exact wherever that is cheap, and samples elsewhere.
+        "exact" raises where there are too many swaps to count.
     n_resamples : int, default=9999
         The number of random swaps, where they are sampled.
     n_jobs : int, optional
-        Workers for the sampling. The result does not depend on it.
+        The number of workers for the sampling; -1 uses every core. The result does not depend on
+        it.
     random_state : int, RandomState or Generator, optional
-        Seeds the sampling.
+        Seeds the sampling. Exact p-values do not depend on it.
     names : pair of str, default=("A", "B")
         What the printout calls the models.
 
     Returns
     -------
     FScoreTestResult
+        The scores and p-values of each label and of their average. ``print`` it for a table.
+
+    Raises
+    ------
+    ValueError
+        If the inputs differ in shape, hold missing values, or hold probabilities in place of
+        labels; or if ``method="exact"`` cannot be met.
 
     See Also
     --------

@@ -1,4 +1,8 @@
-"""The F-score permutation test as a plot."""
+"""The F-score permutation test as a plot.
+
+Users call `FScoreDisplay.from_result`, and a cross-validated comparison's plots include it. It
+shows the same labels as the table in `wording`.
+"""
 
 from __future__ import annotations
 
@@ -8,6 +12,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
+from .._docstrings import fill_docstring
 from .._report.display import (
     MARK_A,
     MARK_B,
@@ -21,24 +26,28 @@ from .._report.display import (
 )
 from .._text import counted, pvalue, short_names
 from .result import FScoreTestResult
-from .wording import score_name, telling_labels
+from .wording import score_name, shown_labels
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 
+@fill_docstring()
 @dataclass(eq=False)
 class FScoreDisplay(Display):
-    """Both models' F-scores on each label; of many labels, those that differ most clearly.
+    """Both models' F-scores on each label, with the label's adjusted p-value beside them.
+
+    Of more than 20 labels, it shows the 20 with the smallest p-values. Make one with `from_result`.
 
     Attributes
     ----------
-    test, names
-        The data.
+    test : FScoreTestResult
+        The test that is drawn.
+    names : pair of str
+        What the legend calls A and B.
     lines_ : list of matplotlib Line2D
         The markers of A and of B.
-    ax_ : matplotlib Axes
-    figure_ : matplotlib Figure
+    %(axes_and_figure)s
 
     See Also
     --------
@@ -56,10 +65,34 @@ class FScoreDisplay(Display):
     names: Sequence[str]
 
     @classmethod
+    @fill_docstring()
     def from_result(cls, result: Any, *, ax: Axes | None = None, **style: Any) -> Self:
-        """Draw a comparison's F-score test, or such a test itself, on `ax` or on new axes."""
+        """Draw a comparison's F-score test, or such a test itself.
+
+        Parameters
+        ----------
+        result : Comparison or FScoreTestResult
+            A cross-validated comparison of two classifiers, or the result of
+            :func:`fscore_permutation_test`.
+        %(ax)s
+        **style : dict
+            Keywords of matplotlib's ``Line2D``, such as ``markersize``, for both models' markers.
+
+        Returns
+        -------
+        FScoreDisplay
+            The display, which holds the figure and its artists.
+
+        Raises
+        ------
+        TypeError
+            If `result` is of another kind.
+        ValueError
+            If the comparison has no class predictions.
+        """
         if isinstance(result, FScoreTestResult):
             return cls(result, result.names).plot(ax, **style)
+        # `Comparison` is known by its attribute, since its package imports this one.
         require_result(
             hasattr(result, "fscore_test"), "a Comparison or an FScoreTestResult", result
         )
@@ -68,10 +101,10 @@ class FScoreDisplay(Display):
         return cls(result.fscore_test, result.shown().test.names).plot(ax, **style)
 
     def _size(self) -> tuple[float, float]:
-        return size_for_rows(len(telling_labels(self.test)) + 1)
+        return size_for_rows(len(shown_labels(self.test)) + 1)
 
     def _draw(self, ax: Any, style: dict[str, Any]) -> None:
-        rows, n_labels = telling_labels(self.test), len(self.test.per_label)
+        rows, n_labels = shown_labels(self.test), len(self.test.per_label)
         both = np.array([(row.score_a, row.score_b) for row in rows.values()]).T
         places = np.arange(len(rows))
         marks = [line_style(MARK_A | {"markersize": 8}, style), line_style(MARK_B, style)]

@@ -1,4 +1,9 @@
-"""The permutation test of one set of predictions: which way to each p-value."""
+"""The permutation test of one repeat's predictions, and its options.
+
+`result.compare_fscores` calls `permutation_test` for each repeat. A p-value comes from `exact`
+where it has a closed form, and otherwise from `resampling`, by the table of cases under
+"The F-score permutation test" in docs/methods.md.
+"""
 
 import math
 from dataclasses import dataclass
@@ -17,16 +22,24 @@ from .swaps import Swaps, pool
 
 PValueMethod: TypeAlias = Literal["auto", "exact", "sample"]
 
+# The three limits bound the running time, and are judgements.
 MAX_RESAMPLES = 10**8
 # Outcomes times labels that an enumeration may visit: unasked, and with method="exact".
 CHEAP_ENUMERATION, MAX_ENUMERATION = 2**18, 2**26
 
-# The share of an F-score's denominator that rounding may change.
+# Weights are rounded to whole numbers that add up to about 2**WEIGHT_BITS. That leaves a little
+# room below 2**53, up to which a float holds every whole number.
+WEIGHT_BITS = 50
+# The share of an F-score's denominator that this rounding may change. A judgement.
 WEIGHT_TOLERANCE = 1e-4
+# A p-value within this of 1 is a sum of all the masses, short of 1 only by rounding.
+PVALUE_ROUNDING = 1e-13
 
 
 @dataclass(frozen=True)
 class FScoreOptions:
+    """The checked options of the test, which `fscore_permutation_test` describes."""
+
     beta: Annotated[float, Valid(lambda beta: beta >= 0)] = 1.0
     labels: tuple[Label, ...] | None = None
     average: Average = "macro"
@@ -45,7 +58,11 @@ def check_fscore_options(
     method: Any = "auto",
     prefix: str = "",
 ) -> FScoreOptions:
-    """Check the options, the first three of which the caller knows under `prefix`."""
+    """Check the options of the test.
+
+    Messages put `prefix` before `beta`, `labels` and `average`, since cross-validation calls them
+    ``fscore_beta`` and so on.
+    """
     beta = check_real(f"{prefix}beta", beta)
     if not beta >= 0:
         raise ValueError(f"{prefix}beta must be from 0 (precision) to inf (recall); got {beta}.")
@@ -60,7 +77,7 @@ def check_fscore_options(
 
 
 class Outcome(NamedTuple):
-    """One entry for each label, then one for any average."""
+    """The test of one repeat. Each array has an entry for each label, then one for any average."""
 
     score_a: Array
     score_b: Array
@@ -79,13 +96,19 @@ def permutation_test(
     seed: tuple[int, int],
     n_jobs: int | None,
 ) -> Outcome:
-    """Test the given label codes. `counts` are the unweighted counts of all labels."""
+    """Return both models' F-scores on one repeat, and the p-values of their differences.
+
+    `labels` holds the codes to test, and `counts` the unweighted counts of all labels. `groups` and
+    `weights` have an entry for each of the `rows`. `seed` is the test's seed and the repeat's
+    number.
+    """
 
     def scored(counts: Counts) -> tuple[Counts, FScores, Array]:
         counts = counts.select(labels)
         scores = FScores(counts.support, options.beta, options.average)
         return counts, scores, scores.of_both(counts)
 
+    # The scores that are reported use the weights as given; the test uses them rounded.
     reported = None
     if weights is not None:
         if not weights.any():
@@ -100,6 +123,7 @@ def permutation_test(
     thresholds = sides[options.alternative] - TIE
     two_sided = options.alternative == "two-sided"
 
+    # NaN marks the p-values that have yet to be found.
     pvalues = np.full(len(observed), np.nan)
     unweighted = weights is None or weights.max() == 1
     if options.method != "sample" and groups is None and unweighted:
@@ -112,7 +136,7 @@ def permutation_test(
         swaps = _swaps(rows, labels, groups, weights)
         judge = Judge.build(scores, chosen, swaps, thresholds, two_sided)
         enumerated = _should_enumerate(swaps, len(labels), options)
-        if not len(swaps.sizes):
+        if not len(swaps.sizes):  # no swap changes anything
             rest = np.ones(len(observed))
         elif enumerated:
             rest = enumerate_pvalues(swaps, judge)
@@ -120,9 +144,9 @@ def permutation_test(
             rest = sample_pvalues(swaps, judge, options.n_resamples, seed, n_jobs)
         pvalues = np.where(is_exact, pvalues, rest)
         is_exact |= enumerated
-    # A sum of all the masses may miss 1 by rounding; a tail too small for a float is not 0.
-    pvalues[pvalues > 1 - 1e-13] = 1.0
+    pvalues[pvalues > 1 - PVALUE_ROUNDING] = 1.0
     score_a, score_b = both if reported is None else reported
+    # A tail that is too small for a float is still not 0.
     return Outcome(score_a, score_b, np.maximum(pvalues, math.ulp(0)), is_exact)
 
 
@@ -135,12 +159,16 @@ def occurring(counts: Counts) -> Array:
 def _exact_tails(
     counts: Counts, scores: FScores, thresholds: Array, labels: Array, classes: Array | None
 ) -> Array:
-    """Return each label's tail, then the average's if it has a closed form."""
+    """Return each label's upper tail, then the average's if it has a closed form.
+
+    `classes` holds the codes that occur in single-label data, and is None for multilabel data.
+    """
     tails = exact.label_tails(counts, scores.beta, thresholds[: len(labels)])
     if scores.average is None:
         return tails
     if len(labels) == 1:
         return np.tile(tails, 2)
+    # The averages' closed forms hold only if every class that occurs is tested.
     if classes is None or not set(classes.tolist()) <= set(labels.tolist()):
         return tails
     if scores.average == "micro":
@@ -153,6 +181,7 @@ def _exact_tails(
 def _swaps(
     rows: LabelRows | IndicatorRows, labels: Array, groups: Array | None, weights: Array | None
 ) -> Swaps:
+    """Return the units whose swap changes a count of the tested labels, pooled into cells."""
     disputed, effects = rows.effects()
     if len(labels) < rows.n_labels:
         effects = effects[:, np.concatenate([labels, labels + rows.n_labels])]
@@ -162,6 +191,7 @@ def _swaps(
 
 
 def _should_enumerate(swaps: Swaps, n_labels: int, options: FScoreOptions) -> bool:
+    """Tell whether to visit every outcome instead of sampling; refuse an impossible "exact"."""
     n_outcomes = count_outcomes(swaps)
     if options.method == "exact" and n_outcomes * n_labels > MAX_ENUMERATION:
         raise ValueError(
@@ -177,7 +207,11 @@ def _should_enumerate(swaps: Swaps, n_labels: int, options: FScoreOptions) -> bo
 def whole_weights(
     weights: Array, rows: LabelRows | IndicatorRows, labels: Array, beta: float
 ) -> Array:
-    """Rescale and round the weights, if the F-scores of `labels` can bear that."""
+    """Return the weights as whole numbers in nearly the same proportions.
+
+    Sums of whole numbers are exact in any order, so swaps that should tie do. Weights so uneven
+    that rounding would change an F-score of the `labels` are refused.
+    """
     exact, whole = _rescale(weights)
     if _rounding_matters(exact, whole, rows, labels, beta):
         # Heavy rows of other labels use up the digits, and change none of these scores.
@@ -189,20 +223,23 @@ def whole_weights(
                 "others for the F-score test to add them up. Clip the weights, or leave that "
                 "label out of the tested labels."
             )
+    # Equal weights become 1, which lets the closed forms be used.
     reduced: Array = whole / np.gcd.reduce(whole)
     return reduced
 
 
 def _rescale(weights: Array) -> tuple[Array, Array]:
-    """Return the weights with a sum of about 2**50, as they are and rounded."""
+    """Return the weights scaled to `WEIGHT_BITS`, unrounded and rounded; none is rounded to 0."""
     weights = weights / weights.max()
-    exact = np.ldexp(weights, 50 - np.frexp(weights.sum())[1])
+    exact = np.ldexp(weights, WEIGHT_BITS - np.frexp(weights.sum())[1])
     return exact, np.maximum(np.rint(exact), weights > 0).astype(np.int64)
 
 
 def _rounding_matters(
     exact: Array, whole: Array, rows: LabelRows | IndicatorRows, labels: Array, beta: float
 ) -> bool:
+    """Tell whether rounding could move an F-score's denominator by over `WEIGHT_TOLERANCE`."""
+    # Rounding moves a weight by less than 1, so only small weights can matter.
     if not ((whole > 0) & (whole < 1 / WEIGHT_TOLERANCE)).any():
         return False
     counts, errors = (rows.counts(x).select(labels) for x in (exact, abs(whole - exact)))

@@ -1,4 +1,8 @@
-"""Two models' predictions, checked and encoded for the F-score test."""
+"""Two models' predictions, checked and encoded for the F-score test.
+
+`fscore_permutation_test` reads the user's arrays with `read_predictions`, while cross-validation
+builds `Predictions` from its own record. Both pass them to `result.compare_fscores`.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -14,12 +18,17 @@ from .._input.validation import as_array, check_finite, flatten_column
 from .._typing import Array, Label
 from .counts import IndicatorRows, LabelRows
 
+# More labels than this are taken for ids or measurements that were passed by mistake. A judgement.
 MAX_LABELS = 30_000
 
 
 @dataclass(frozen=True)
 class Predictions:
-    """Label codes of shape (n_rows,), or boolean indicators of shape (n_rows, n_labels)."""
+    """The truth, and both models' predictions in each repeat.
+
+    Each array holds codes into `labels`, of shape (n_rows,), or boolean indicators of shape
+    (n_rows, n_labels), which may be sparse. The labels that the truth holds have the first codes.
+    """
 
     labels: Sequence[Label]
     truth: Any
@@ -32,6 +41,7 @@ class Predictions:
         return bool(self.truth.ndim == 2)
 
     def rows(self, repeat: int) -> LabelRows | IndicatorRows:
+        """Return the rows that one repeat tested, ready to be counted."""
         tested = self.tested[repeat]
         truth, a, b = (
             x if tested is None else x[tested] for x in (self.truth, self.a[repeat], self.b[repeat])
@@ -50,6 +60,11 @@ def check_label_count(n_labels: int) -> None:
 def read_predictions(
     y_true: Any, pred_a: Any, pred_b: Any, out_of_fold: bool, intended: Sequence[Label]
 ) -> Predictions:
+    """Check the user's labels or indicators, and encode them all alike.
+
+    `intended` holds the labels that the user listed. Two that are spelled nearly alike count as
+    different classes, without complaint, if both are listed.
+    """
     truth: Any = y_true if sparse.issparse(y_true) else as_array("y_true", y_true)
     if truth.shape[1:] == (1,):
         truth = flatten_column(truth.toarray() if sparse.issparse(truth) else truth)
@@ -99,6 +114,7 @@ def _read_repeats(name: str, values: Any, shape: tuple[int, ...], out_of_fold: b
         return part.shape in (shape, (*shape, 1))
 
     is_list = isinstance(values, list | tuple) and len(values) > 0
+    # A list of repeats is read part by part, since converting it whole would lose the masks.
     if out_of_fold and is_list and np.shape(values[0])[: len(shape)] == shape != (1,):
         repeats = [read(part) for part in values]
     elif fits(array := read(values)) or array.ndim <= len(shape) or sparse.issparse(array):
@@ -133,6 +149,7 @@ def _labelled_parts(
 
 
 def _tested_rows(pred_a: Any, pred_b: Any) -> Array | None:
+    """Flag the rows that are masked in neither model's predictions; None stands for all."""
     masked = np.ma.getmask(pred_a) | np.ma.getmask(pred_b)
     if not masked.any():
         return None
@@ -153,6 +170,7 @@ def _fill_untested(values: Any, tested: Array | None) -> Any:
 
 
 def _indicators(name: str, matrix: Any) -> Any:
+    """Return a dense or sparse matrix of 0 and 1 as booleans, and refuse any other value."""
     if sparse.issparse(matrix):
         matrix = sparse.csr_array(matrix)
         if not matrix.has_canonical_format:

@@ -1,4 +1,9 @@
-"""P-values from the swaps themselves: all of them, or a random sample."""
+"""P-values from the swaps themselves: all of them, or a random sample.
+
+`permutation` comes here for the p-values that have no closed form. An *outcome* says how many units
+of each cell of `Swaps` go to A, and one set of outcomes serves every label and the average. These
+are the last two cases under "The F-score permutation test" in docs/methods.md.
+"""
 
 import math
 from dataclasses import dataclass
@@ -9,10 +14,17 @@ from joblib import Parallel, delayed, effective_n_jobs
 from .._typing import Array
 from .counts import Counts, FScores
 from .exact import fair_binomial_masses
-from .swaps import Blocks, Swaps, plan_blocks
+from .swaps import Chunks, Swaps, plan_chunks
 
 # Under this many multiply-adds (some 30 ms), starting workers costs more than it saves.
 MIN_PARALLEL_WORK = 2e8
+SCORING_WORK = 20  # a rough guess at the multiply-adds that scoring takes, for each count
+
+# A batch of outcomes holds about so many counts, within these bounds on its length. They are
+# judgements. Each batch has its own random stream, so changing them changes seeded p-values.
+COUNTS_PER_BATCH = 2**18
+MIN_BATCH_SIZE, MAX_BATCH_SIZE = 16, 512
+BATCHES_PER_STEP = 8  # an enumeration judges so many batches at once; a judgement
 
 
 @dataclass(frozen=True)
@@ -30,15 +42,22 @@ class Judge:
         cls, scores: FScores, counts: Counts, swaps: Swaps, thresholds: Array, two_sided: bool
     ) -> "Judge":
         total = (counts.a + counts.b)[..., np.newaxis].astype(float)
+        # An effect is what A gains and B loses, so A has half of the total, less half of all
+        # effects.
         least = (total - swaps.total().reshape(total.shape)) / 2
         return cls(scores, least, total, thresholds[:, np.newaxis], two_sided)
 
     @property
     def batch_size(self) -> int:
         """The outcomes to judge at once. It never depends on n_jobs, so results do not."""
-        return min(512, max(16, 2**18 // self.total.size))
+        return min(MAX_BATCH_SIZE, max(MIN_BATCH_SIZE, COUNTS_PER_BATCH // self.total.size))
 
     def is_extreme(self, moved_to_a: Array) -> Array:
+        """Flag the extreme outcomes, with a row for each label and then one for any average.
+
+        `moved_to_a` holds the summed effects of the units that go to A, with shape (2 * n_labels,
+        n_outcomes).
+        """
         counts_a = self.least + moved_to_a.reshape(*self.least.shape[:2], -1)
         differences = self.scores.of(counts_a) - self.scores.of(self.total - counts_a)
         extreme: Array = (abs(differences) if self.two_sided else differences) >= self.thresholds
@@ -52,11 +71,11 @@ def count_outcomes(swaps: Swaps) -> float:
 
 
 def enumerate_pvalues(swaps: Swaps, judge: Judge) -> Array:
-    """Visit every combination of the cells' swap counts, with its probability."""
+    """Return exact p-values, by adding up the probabilities of all the extreme outcomes."""
     swaps = swaps.unweighted()
     masses = [fair_binomial_masses(size) for size in swaps.sizes.tolist()]
     effects = swaps.effects.T.astype(float)
-    n_outcomes, step = int(count_outcomes(swaps)), 8 * judge.batch_size
+    n_outcomes, step = int(count_outcomes(swaps)), BATCHES_PER_STEP * judge.batch_size
     pvalues = np.zeros(len(judge.thresholds))
     for start in range(0, n_outcomes, step):
         amounts = np.unravel_index(np.arange(start, min(start + step, n_outcomes)), swaps.sizes + 1)
@@ -68,35 +87,41 @@ def enumerate_pvalues(swaps: Swaps, judge: Judge) -> Array:
 def sample_pvalues(
     swaps: Swaps, judge: Judge, n_resamples: int, seed: tuple[int, int], n_jobs: int | None
 ) -> Array:
-    blocks = plan_blocks(swaps, judge.batch_size)
+    """Return p-values from `n_resamples` random outcomes, which are the same for any `n_jobs`."""
+    chunks = plan_chunks(swaps, judge.batch_size)
     batches = range(-(-n_resamples // judge.batch_size))
-    work = n_resamples * (sum(block.effects.nnz for block in blocks) + 20 * judge.total.size)
+    work = n_resamples * (
+        sum(chunk.effects.nnz for chunk in chunks) + SCORING_WORK * judge.total.size
+    )
     n_tasks = 1 if work < MIN_PARALLEL_WORK else min(effective_n_jobs(n_jobs), len(batches))
     if n_tasks == 1:
-        hits = _count_hits(blocks, judge, n_resamples, seed, batches)
+        hits = _count_hits(chunks, judge, n_resamples, seed, batches)
     else:
-        # numpy and scipy release the GIL here, and threads need no copy of the blocks.
+        # numpy and scipy release the GIL here, and threads need no copy of the chunks.
         hits = np.add.reduce(
             Parallel(n_tasks, prefer="threads")(
-                delayed(_count_hits)(blocks, judge, n_resamples, seed, batches[task::n_tasks])
+                delayed(_count_hits)(chunks, judge, n_resamples, seed, batches[task::n_tasks])
                 for task in range(n_tasks)
             )
         )
+    # The observed outcome counts as one more draw, which keeps the test valid and p above 0.
     pvalues: Array = (hits + 1) / (n_resamples + 1)
     return pvalues
 
 
 def _count_hits(
-    blocks: Blocks, judge: Judge, n_resamples: int, seed: tuple[int, int], batches: range
+    chunks: Chunks, judge: Judge, n_resamples: int, seed: tuple[int, int], batches: range
 ) -> Array:
+    """Draw these batches of outcomes, and count the extreme ones for each test."""
     entropy, repeat = seed
     hits = np.zeros(len(judge.thresholds), np.int64)
     for batch in batches:
+        # A stream of its own makes a batch the same whichever worker draws it.
         sequence = np.random.SeedSequence(entropy, spawn_key=(repeat, batch))
         rng = np.random.Generator(np.random.SFC64(sequence))
         n_draws = min(judge.batch_size, n_resamples - batch * judge.batch_size)
         moved_to_a = np.zeros((judge.total.size, n_draws))
-        for block in blocks:
-            moved_to_a += block.moved_to_a(rng, n_draws)
+        for chunk in chunks:
+            moved_to_a += chunk.moved_to_a(rng, n_draws)
         hits += np.count_nonzero(judge.is_extreme(moved_to_a), axis=1)
     return hits

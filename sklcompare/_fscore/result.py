@@ -1,4 +1,8 @@
-"""The F-score permutation test: its results, merged over the repeats."""
+"""The F-score test's results, and `compare_fscores`, which merges the repeats into one.
+
+Both `fscore_permutation_test` and cross-validation call it with checked predictions. The result
+goes to the user, or into a `Comparison` and its file.
+"""
 
 from __future__ import annotations
 
@@ -22,6 +26,10 @@ if TYPE_CHECKING:
     import pandas as pd
 
 
+# A label is uneven if one model predicts it over so many times as often as the other, and on at
+# least so many rows. The models are then not interchangeable, even if their scores are equal: see
+# "The F-score test" in docs/trust.md. Both numbers are judgements.
+UNEVEN_RATIO = 2
 MIN_PREDICTED_ROWS = 30
 
 
@@ -29,14 +37,19 @@ MIN_PREDICTED_ROWS = 30
 class FScoreDifference:
     """Two models' F-scores, on one label or averaged, and the test of their difference.
 
+    An :class:`FScoreTestResult` holds one for each label, and one for any average.
+
     Attributes
     ----------
-    score_a, score_b, difference : float
-        The scores, and A's minus B's. With repeats, their means.
+    score_a, score_b : float
+        The F-scores of A and of B. With repeats, they are the means over those.
+    difference : float
+        A's score minus B's.
     pvalue : float
-        The share of swaps with a difference at least as extreme.
+        The share of swaps with a difference at least as extreme. For out-of-fold predictions, it is
+        twice the mean of the repeats' shares, and at most 1.
     adjusted_pvalue : float
-        Holm's adjustment across the labels. For an average, equal to `pvalue`.
+        The p-value after Holm's adjustment across the labels. For an average, it equals `pvalue`.
     method : {"exact", "sample"}
         Whether the p-value counts every swap or a random sample of them.
 
@@ -63,24 +76,40 @@ class FScoreDifference:
 
 @dataclass(frozen=True, repr=False)
 class FScoreTestResult:
-    """The result of :func:`fscore_permutation_test`. ``print`` it for the table.
+    """The permutation tests of two models' F-scores, for each label and on average.
+
+    :func:`fscore_permutation_test` returns one, and a :class:`Comparison` of classifiers holds one
+    as ``fscore_test``. ``print`` it for the table.
 
     Attributes
     ----------
     per_label : dict of {label: FScoreDifference}
-        Each label's test, in the order of `labels`.
+        Each label's test, in the order of `labels`, or else sorted.
     overall : FScoreDifference or None
         The test of the average; None with ``average=None``.
     pvalues, adjusted_pvalues : dict of {label: float}
         Each label's p-value, raw and after Holm's adjustment.
-    names, beta, average, alternative, n_repeats, n_resamples
-        The options of the test.
+    names : tuple of str
+        The names of A and B.
+    beta : float
+        The weight of recall in the F-score: 0 is precision, 1 is F1, and ``inf`` is recall.
+    average : {"macro", "micro", "weighted"} or None
+        How `overall` averages the labels.
+    alternative : {"two-sided", "greater", "less"}
+        What the p-values test about A's score minus B's.
+    n_repeats : int
+        The number of repeats of cross-validation that were merged, or else 1.
+    n_resamples : int
+        The number of random swaps in each repeat, where a p-value is sampled.
     support : dict of {label: float}
-        Each label's true rows, unweighted. With repeats, their mean.
+        The number of rows that truly have each label, unweighted. With repeats, it is their mean.
     stray_labels : tuple
-        Tested labels that are predicted but never true, and were not listed in `labels`.
+        The labels that are predicted but never true. They score 0, and so lower a macro average. It
+        is empty if `labels` was given, and for multilabel data.
     uneven_labels : dict of {label: (float, float)}
-        Labels that one model predicts over twice as often as the other, with both counts.
+        The labels that one model predicts over twice as often as the other, and on at least 30
+        rows, with the counts of A and of B. There a small p-value need not mean that the scores
+        differ.
 
     Examples
     --------
@@ -105,7 +134,14 @@ class FScoreTestResult:
     uneven_labels: dict[Label, tuple[float, float]]
 
     def to_frame(self) -> pd.DataFrame:
-        """Return a pandas data frame with a row for each label."""
+        """Return the labels' tests as a table. This needs pandas.
+
+        Returns
+        -------
+        pandas.DataFrame
+            A row for each label, and a column for each attribute of :class:`FScoreDifference`. The
+            average is not included.
+        """
         pandas = require("pandas")
         index = pandas.Index(list(self.per_label), name="label")
         return pandas.DataFrame(map(asdict, self.per_label.values()), index=index)
@@ -140,13 +176,20 @@ def compare_fscores(
     seed: int,
     n_jobs: int | None,
 ) -> FScoreTestResult:
-    """Test checked predictions repeat by repeat, and merge the repeats."""
+    """Test checked predictions repeat by repeat, and merge the repeats.
+
+    `groups` holds codes and `weights` numbers, for every row, tested or not. Without `out_of_fold`
+    there is one repeat. The rule for merging is at the end of
+    "The F-score permutation test" in docs/methods.md.
+    """
     repeats = [predictions.rows(repeat) for repeat in range(len(predictions.tested))]
     counts = [rows.counts() for rows in repeats]
+    # Every repeat is scored on the same labels. A column of indicators counts even if it is empty.
     present = np.any([occurring(c) for c in counts], axis=0) | predictions.multilabel
     code_of = {predictions.labels[code]: code for code in np.flatnonzero(present).tolist()}
     check_labels_occur("labels", options.labels or (), code_of)
     wanted = [code_of[label] for label in options.labels or sorted(code_of)]
+    # The test runs in the order of the codes, so that the order of `labels` changes no p-value.
     codes = np.sort(wanted)
     if groups is not None and int(groups.max()) + 1 == len(groups):
         groups = None  # every row is a group of its own
@@ -166,6 +209,7 @@ def compare_fscores(
                 n_jobs=n_jobs,
             )
         )
+    # Each has a row for each repeat.
     scores_a, scores_b, by_repeat, exact = np.array(outcomes).swapaxes(0, 1)
     pvalues = merge_repeats(by_repeat) if out_of_fold else by_repeat[0]
     of_labels, of_average = np.split(pvalues, [len(codes)])
@@ -200,6 +244,7 @@ def compare_fscores(
 
 
 def _stray_labels(predictions: Predictions, codes: list[int]) -> tuple[Label, ...]:
+    """Return the tested labels that the truth never holds."""
     if predictions.multilabel:
         return ()
     n_true = int(predictions.truth.max()) + 1  # true labels have the first codes
@@ -207,9 +252,9 @@ def _stray_labels(predictions: Predictions, codes: list[int]) -> tuple[Label, ..
 
 
 def _uneven(counts: list[Counts], codes: list[int]) -> dict[int, tuple[float, float]]:
-    """Return both models' mean predicted rows where they differ most, the widest gap first."""
+    """Map each uneven label's code to the mean rows that A and B predict, the widest gap first."""
     a, b = np.mean([(c.a.sum(axis=0), c.b.sum(axis=0)) for c in counts], axis=0)[:, codes]
     most, least = np.maximum(a, b), np.minimum(a, b)
-    uneven = np.flatnonzero((most > 2 * least) & (most >= MIN_PREDICTED_ROWS))
+    uneven = np.flatnonzero((most > UNEVEN_RATIO * least) & (most >= MIN_PREDICTED_ROWS))
     by_gap = uneven[np.argsort((least - most)[uneven], kind="stable")].tolist()
     return {codes[place]: (float(a[place]), float(b[place])) for place in by_gap}

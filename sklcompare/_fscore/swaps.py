@@ -1,4 +1,12 @@
-"""The units that can be swapped, pooled into cells of equal effect, and their random swaps."""
+"""The units that can be swapped, pooled into cells of equal effect, and their random swaps.
+
+A *unit* is a row, or a whole group. Its *effect* is what it adds to A's counts less B's, in the
+columns that `counts` describes. Units with the same effect form a *cell*, of which a draw needs
+only the number that go to A: a Binomial(size, 1/2). So the cost follows the cells, not the rows.
+
+`permutation` builds the cells with `pool`. To sample them, `resampling` has `plan_chunks` cut them
+into *chunks*, each with the quickest way to draw cells of its size.
+"""
 
 import math
 from collections.abc import Callable, Iterator, Sized
@@ -14,16 +22,25 @@ from .._typing import Array
 # Returns how much of each cell goes to A, shaped (n_cells, n_draws).
 Draw: TypeAlias = Callable[[Array, np.random.Generator, int], Array]
 
-# A block's draws should fit the processor's cache.
-BLOCK_BYTES = 2**19
-# Bytewise blocks are so quick that threads would queue for the GIL between short ones.
-BYTEWISE_BLOCK_BYTES = 2**22
+# A chunk's draws should fit the processor's cache.
+CHUNK_BYTES = 2**19
+# Bytewise chunks are so quick that threads would queue for the GIL between short ones.
+BYTEWISE_CHUNK_BYTES = 2**22
+# The range of sums that a bytewise chunk aims for: a little under a byte's, since chunks vary.
+BYTEWISE_SPAN = 200
+# Chunks of that span must hold more units than this, since very short ones would cost more.
+MIN_BYTEWISE_UNITS = 256
+# The sizes of cell from which a draw counts the bits of 16-bit words, or of 64-bit words, or takes
+# a binomial. These and the sizes above are judgements of speed. They leave the distribution of the
+# draws alone, but change which draws a seed gives.
+MIN_SHORT_WORDS, MIN_LONG_WORDS, MIN_BINOMIAL = 4, 33, 1500
+# The bits of every byte, with shape (8, 256).
 BYTE_BITS = np.unpackbits(np.arange(256, dtype=np.uint8)[np.newaxis], axis=0).astype(float)
 
 
 @dataclass(frozen=True)
 class Swaps:
-    """Each unit adds its cell's effect, times any weight, to one model or to the other."""
+    """Cells of units. Each unit adds its cell's effect, times any weight, to A or to B."""
 
     effects: sparse.csr_array  # (n_cells, 2 * n_labels), whole numbers
     sizes: Array  # the units in each cell
@@ -59,9 +76,13 @@ class Swaps:
 
 
 def pool(effects: sparse.csr_array, groups: Array | None, weights: Array | None) -> Swaps:
-    """Turn rows' effects into cells. `groups` and `weights` hold one entry for each row."""
+    """Pool the rows, or their groups, into cells, and drop the units that change nothing.
+
+    `effects` has shape (n_rows, 2 * n_labels). `groups` and `weights` hold one entry for each row.
+    """
     weighted_groups = groups is not None and weights is not None
     if groups is not None:
+        # A group's effect is the weighted sum of its rows' effects.
         amounts = np.ones(len(groups), np.int32) if weights is None else weights
         starts = np.arange(len(groups) + 1, dtype=np.int32)
         shape = int(groups.max(initial=0)) + 1, len(groups)
@@ -95,18 +116,24 @@ def _scale_rows(matrix: sparse.csr_array, factors: Array) -> sparse.csr_array:
     return sparse.csr_array((data, matrix.indices, matrix.indptr), matrix.shape)
 
 
-class Block(NamedTuple):
+class Chunk(NamedTuple):
+    """Some cells, and the function that draws how much of each goes to A."""
+
     effects: sparse.csc_array  # (2 * n_labels, n_cells)
     draw: Callable[[np.random.Generator, int], Array]
 
     def moved_to_a(self, rng: np.random.Generator, n_draws: int) -> Array:
+        """Draw the summed effects that go to A, with shape (2 * n_labels, n_draws)."""
         amounts = self.draw(rng, n_draws).astype(self.effects.dtype, copy=False)
         moved: Array = self.effects @ amounts
         return moved
 
 
-class BytewiseBlock(NamedTuple):
-    """Single units whose sums span under 256, so that one 16-bit product serves two draws."""
+class BytewiseChunk(NamedTuple):
+    """A chunk of single units whose sums span under 256.
+
+    Each sum then fits a byte, so one 16-bit product serves two draws: one in each of its bytes.
+    """
 
     effects: sparse.csc_array
     lowest: Array  # each column's least sum; counting up from it, no byte borrows from the next
@@ -118,60 +145,75 @@ class BytewiseBlock(NamedTuple):
         return moved
 
 
-Blocks: TypeAlias = list[Block | BytewiseBlock]
+Chunks: TypeAlias = list[Chunk | BytewiseChunk]
 
 
-def plan_blocks(swaps: Swaps, n_draws: int) -> Blocks:
-    """Share the cells out among the ways to draw them."""
-    blocks: Blocks = []
+def plan_chunks(swaps: Swaps, n_draws: int) -> Chunks:
+    """Share the cells out among the ways to draw them, in chunks sized for `n_draws` at a time.
+
+    The units of small cells take a random bit each. With weights, the other cells take a random
+    byte for every eight units. Without, they count the set bits of random words or, if they are
+    large, draw a binomial.
+    """
+    chunks: Chunks = []
 
     def between(low: int, high: float) -> Swaps:
         return swaps.select((low <= swaps.sizes) & (swaps.sizes < high))
 
     def add(cells: Swaps, draw: Draw, arguments: Array, itemsize: int) -> None:
-        blocks.extend(_cut(cells, draw, arguments, BLOCK_BYTES // (itemsize * n_draws)))
+        chunks.extend(_cut(cells, draw, arguments, CHUNK_BYTES // (itemsize * n_draws)))
 
-    single = (swaps if swaps.sizes.max() < 4 else between(1, 4)).unweighted()
+    single = (
+        swaps if swaps.sizes.max() < MIN_SHORT_WORDS else between(1, MIN_SHORT_WORDS)
+    ).unweighted()
     if single.sizes.max(initial=1) > 1:
         single = single.split(1)
-    # Aim a little under a byte, since blocks vary; very short blocks would cost more.
-    step = int(200 * len(single.sizes) / max(abs(single.effects).sum(axis=0).max(), 1))
-    step = min(step, BYTEWISE_BLOCK_BYTES // n_draws) if step > 256 else BLOCK_BYTES // n_draws
-    blocks.extend(_cut(single, _bits, single.sizes, step))
+    step = int(BYTEWISE_SPAN * len(single.sizes) / max(abs(single.effects).sum(axis=0).max(), 1))
+    step = (
+        min(step, BYTEWISE_CHUNK_BYTES // n_draws)
+        if step > MIN_BYTEWISE_UNITS
+        else CHUNK_BYTES // n_draws
+    )
+    chunks.extend(_cut(single, _bits, single.sizes, step))
     if swaps.weights is not None:
-        octets = between(4, np.inf).split(8)
+        octets = between(MIN_SHORT_WORDS, np.inf).split(8)
         weights = np.zeros((len(octets.sizes), 8))
         weights[np.arange(8) < octets.sizes[:, np.newaxis]] = octets.weights
         add(octets, _weight_sums, weights, 8)
-        return blocks
-    for low, high, word in ((4, 33, np.dtype(np.uint16)), (33, 1500, np.dtype(np.uint64))):
+        return chunks
+    for low, high, word in (
+        (MIN_SHORT_WORDS, MIN_LONG_WORDS, np.dtype(np.uint16)),
+        (MIN_LONG_WORDS, MIN_BINOMIAL, np.dtype(np.uint64)),
+    ):
         n_bits = 8 * word.itemsize
         words = between(low, high).split(n_bits)
         masks = np.right_shift(~word.type(0), (n_bits - words.sizes).astype(word))
         add(words, _popcounts, masks, word.itemsize)
-    large = between(1500, np.inf)
+    large = between(MIN_BINOMIAL, np.inf)
     add(large, _binomials, large.sizes, 8)
-    return blocks
+    return chunks
 
 
-def _cut(cells: Swaps, draw: Draw, arguments: Array, step: int) -> Iterator[Block | BytewiseBlock]:
-    # Every block writes all the columns, so many labels need longer blocks.
+def _cut(cells: Swaps, draw: Draw, arguments: Array, step: int) -> Iterator[Chunk | BytewiseChunk]:
+    """Cut cells into chunks of about `step`. `arguments` holds what `draw` takes for each cell."""
+    # Every chunk writes all the columns, so many labels need longer chunks.
     step = max(step, 2 * cells.effects.shape[1])
     for start in range(0, len(cells.sizes), step):
         part = slice(start, start + step)
         effects = cells.effects[part]
         # The narrowest integers that cannot overflow move the most draws per instruction.
-        reach = int((cells.sizes[part].astype(float) @ abs(effects)).max())
-        if draw is _bits and reach < 256:
+        largest_sum = int((cells.sizes[part].astype(float) @ abs(effects)).max())
+        if draw is _bits and largest_sum < 256:
             lowest = effects.minimum(0).sum(axis=0).astype(np.int16)
-            yield BytewiseBlock(effects.astype(np.int16).T, lowest[:, np.newaxis])
+            yield BytewiseChunk(effects.astype(np.int16).T, lowest[:, np.newaxis])
             continue
-        narrow = cells.weights is None and reach < 2**31
-        dtype = np.min_scalar_type(-reach - 1) if narrow else np.float64
-        yield Block(effects.astype(dtype).T, partial(draw, arguments[part]))
+        narrow = cells.weights is None and largest_sum < 2**31
+        dtype = np.min_scalar_type(-largest_sum - 1) if narrow else np.float64
+        yield Chunk(effects.astype(dtype).T, partial(draw, arguments[part]))
 
 
 def _random_words(rng: np.random.Generator, dtype: Any, *shape: int) -> Array:
+    """Return unsigned integers of this type and shape, cut from the generator's raw 64 bits."""
     size = math.prod(shape)
     raw = rng.bit_generator.random_raw(-(-size * np.dtype(dtype).itemsize // 8))
     words: Array = raw.view(dtype)[:size].reshape(shape)

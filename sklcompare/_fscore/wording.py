@@ -1,4 +1,8 @@
-"""The F-score permutation test in words and in a table."""
+"""The F-score permutation test in words and in a table.
+
+`FScoreTestResult` renders `blocks` when it is printed. A cross-validated comparison's report takes
+the `table` alone.
+"""
 
 from __future__ import annotations
 
@@ -15,13 +19,16 @@ if TYPE_CHECKING:
     from .result import FScoreDifference, FScoreTestResult
 
 
+# The labels that a table or a plot shows, and the characters of each in a table. Judgements.
 MAX_LABEL_ROWS = 20
+MAX_LABEL_LENGTH = 120
 
 
 def blocks(test: FScoreTestResult) -> list[Block]:
+    """Return the report of a test that stands alone: its hypotheses, its table and any caveats."""
     a, b = map(printable, test.names)
     score = score_name(test.beta)
-    claim = {
+    alternative = {
         "two-sided": f"{a} and {b} differ in {score}",
         "greater": f"{a} has a higher {score} than {b}",
         "less": f"{a} has a lower {score} than {b}",
@@ -34,7 +41,7 @@ def blocks(test: FScoreTestResult) -> list[Block]:
         rates = uneven_rates(test.names, *next(iter(test.uneven_labels.items())))
         notes.append(f"{rates}; on a held-out set, compare_predictions has no such fault.")
     return [
-        Headline(null, f"Alternative: {claim}."),
+        Headline(null, f"Alternative: {alternative}."),
         table(test, names=test.names),
         Remarks("Note", notes),
     ]
@@ -44,7 +51,7 @@ def score_name(beta: float) -> str:
     return {0: "precision", math.inf: "recall"}.get(beta, f"F{beta:g}")
 
 
-def telling_labels(test: FScoreTestResult) -> dict[Label, FScoreDifference]:
+def shown_labels(test: FScoreTestResult) -> dict[Label, FScoreDifference]:
     """Return the labels in order or, of many, those with the clearest differences."""
     rows = list(test.per_label.items())
     if len(rows) > MAX_LABEL_ROWS:
@@ -53,11 +60,15 @@ def telling_labels(test: FScoreTestResult) -> dict[Label, FScoreDifference]:
 
 
 def table(test: FScoreTestResult, *, names: Sequence[str], notes: Sequence[str] = ()) -> Table:
-    shown_rows = telling_labels(test)
+    """Return a row for each label that is shown, and one for any average.
+
+    `names` head the two models' columns, and `notes` are added to the legend.
+    """
+    shown_rows = shown_labels(test)
     rows = [
         [caption, f"{test.support[label]:,.0f}" if test.support else "-", *_cells(row)]
         for caption, (label, row) in zip(
-            short_names(list(shown_rows), 120), shown_rows.items(), strict=True
+            short_names(list(shown_rows), MAX_LABEL_LENGTH), shown_rows.items(), strict=True
         )
     ]
     if test.overall:
