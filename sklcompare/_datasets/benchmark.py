@@ -1,4 +1,8 @@
-"""The ranking of models over many data sets."""
+"""The ranking of models over many data sets: `Benchmark`, and the function that makes one.
+
+`compare_datasets` and `Benchmark.retest` both call `rank_over_datasets` with a checked table. The
+tests come from `pairs` and `ranks`, and the report from `wording`.
+"""
 
 from __future__ import annotations
 
@@ -36,6 +40,8 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
+# If one data set's largest score is over so many times another's, the diagnostic `mixed_scales`
+# says that no one ROPE fits them all. A judgement.
 MAX_SCALE_RATIO = 100
 
 
@@ -46,15 +52,17 @@ class BenchmarkRow:
     Attributes
     ----------
     name : str
+        The model's name.
     mean_rank : float
         Its mean rank over the data sets, where 1 is best.
     mean_score : float or None
         Its mean score; None if one is missing.
     adjusted_pvalue : float
-        The test of trailing the leader by more than the ROPE, allowing for the leader having
-        been picked as the best-looking of all.
+        The p-value of its trailing the leader by more than the ROPE, adjusted for the leader having
+        been picked as the best-looking of all. It is 1 for the leader.
     contender : bool
-        True until that test shows it to trail.
+        Whether it could still be the best: False only if that test shows it to trail, and the
+        answer is not withheld.
 
     See Also
     --------
@@ -78,32 +86,37 @@ class BenchmarkRow:
 class Benchmark(Result):
     """Models ranked over many data sets, and which of them differ on the typical one.
 
-    ``print`` it, or end a notebook cell with it, for the report.
+    :func:`compare_datasets` returns one. ``print`` it, or end a notebook cell with it, for the
+    report.
 
     Attributes
     ----------
-    datasets, names : tuple
-        The data sets and the models, in the order of the input.
+    datasets : tuple
+        The labels of the data sets, without any that ``missing="drop"`` left out. They are the rows
+        of `scores`.
+    names : tuple of str
+        The names of the models. They are the columns of `scores`.
     scores : ndarray of shape (n_datasets, n_models)
-        Read-only, with NaN where a score is missing.
+        The scores that were ranked. They are read-only, with NaN where one is missing.
     metric : str
-        That of the results given, or else "score".
+        The metric of the results that were given, or "score" for bare scores.
     rows : tuple of BenchmarkRow
-        The best mean rank first; ties go by mean score, and then by name.
+        The ranking, with the best mean rank first. Ties go by mean score, and then by name.
     leader : BenchmarkRow
         The first row.
     contenders : tuple of BenchmarkRow
         The rows not shown to trail the leader by more than the ROPE, the leader included.
     friedman : object or None
-        The `statistic` and `pvalue` of Friedman's test, corrected for ties; None for two
-        models. Nothing else depends on it.
+        The `statistic` and `pvalue` of Friedman's test that all models rank alike, corrected for
+        ties; None for two models. Nothing else depends on it.
     critical_difference : float
-        Nemenyi's, in mean ranks.
+        The gap between two mean ranks beyond which Nemenyi's test separates the models. No verdict
+        depends on it.
     withheld : tuple of str
-        The codes of the unsafe diagnostics that were not accepted. If there are any, every row
-        is a contender, and every pair "inconclusive".
+        The codes of the unsafe diagnostics that were not accepted. If there are any, every row is a
+        contender, and every pair "inconclusive".
     diagnostics : tuple of Diagnostic
-        Reasons to doubt the result.
+        Reasons to doubt the result, the unsafe ones first.
 
     See Also
     --------
@@ -142,6 +155,8 @@ class Benchmark(Result):
     def __post_init__(self) -> None:
         table = self.table
         table.scores.flags.writeable = False
+        # These fields follow from the others, and so are not saved. The class is frozen, which
+        # rules out plain assignment.
         vars(self).update(
             datasets=table.datasets,
             names=table.names,
@@ -161,8 +176,26 @@ class Benchmark(Result):
         )
 
     def compare(self, a: BenchmarkRow | str, b: BenchmarkRow | str) -> SignedRankResult:
-        """Test two models, by row or by name, with Holm's adjustment over all pairs."""
-        first, second = self._find(a), self._find(b)
+        """Test two models, with Holm's adjustment over all pairs.
+
+        The adjustment lets you choose the pair after seeing the scores.
+
+        Parameters
+        ----------
+        a, b : str or BenchmarkRow
+            The two models, each by its name or its row. The difference is A minus B.
+
+        Returns
+        -------
+        SignedRankResult
+            The test, with the typical difference, its interval and a verdict.
+
+        Raises
+        ------
+        ValueError
+            If a name is unknown, or both are the same model.
+        """
+        first, second = self._position_of(a), self._position_of(b)
         if first == second:
             raise ValueError(
                 f"compare needs two different models; got {self.names[first]!r} twice."
@@ -170,13 +203,29 @@ class Benchmark(Result):
         return self.tests_of(first, np.array([second]), over_all_pairs=True)[0]
 
     def against(self, name: BenchmarkRow | str) -> dict[str, SignedRankResult]:
-        """Test one model, as A, against each other, with Holm's adjustment over those pairs.
+        """Test one model against each other, with Holm's adjustment over those pairs alone.
 
         Choose the model before you see the scores: this does not allow for picking the leader.
-        The dict is keyed by the rivals' names, and prints as a table.
+
+        Parameters
+        ----------
+        name : str or BenchmarkRow
+            The model that is A in every test, by its name or its row.
+
+        Returns
+        -------
+        dict of {str: SignedRankResult}
+            The tests by the rival's name, in the order of the ranking. It prints as one table.
+
+        Raises
+        ------
+        ValueError
+            If the name is unknown.
         """
-        model = self._find(name)
-        rivals = np.array([self._find(row) for row in self.rows if row.name != self.names[model]])
+        model = self._position_of(name)
+        rivals = np.array(
+            [self._position_of(row) for row in self.rows if row.name != self.names[model]]
+        )
         tests = self.tests_of(model, rivals, over_all_pairs=False)
         return SignedRankResults({test.names[1]: test for test in tests})
 
@@ -187,7 +236,24 @@ class Benchmark(Result):
         confidence_level: float = UNCHANGED,
         accept: Collection[str] = UNCHANGED,
     ) -> Benchmark:
-        """Rank the same scores again. Options that are left out stay as they are."""
+        """Rank the same scores again. Options that are left out stay as they are.
+
+        Parameters
+        ----------
+        rope : float, optional
+            The region of practical equivalence (ROPE): the largest typical difference that does not
+            matter. It is a fraction if the benchmark was made with ``relative=True``.
+        confidence_level : float, optional
+            The level of the verdicts, the intervals and the set of contenders.
+        accept : collection of str, optional
+            The codes of unsafe diagnostics that you have looked into. Any other unsafe diagnostic
+            withholds the answer.
+
+        Returns
+        -------
+        Benchmark
+            A new benchmark. This one does not change.
+        """
         options = self.options.updated(
             rope=rope if rope is UNCHANGED else check_rope(rope),  # which refuses a dict
             confidence_level=confidence_level,
@@ -207,7 +273,7 @@ class Benchmark(Result):
         tests = self.pairs.against(a, rivals, over_all_pairs=over_all_pairs)
         return [replace(test, **changes) for test in tests]
 
-    def _find(self, key: BenchmarkRow | str) -> int:
+    def _position_of(self, key: BenchmarkRow | str) -> int:
         name = key.name if isinstance(key, BenchmarkRow) else str(key)
         if name not in self.names:
             known = listed(list(map(repr, self.names)))
@@ -215,27 +281,56 @@ class Benchmark(Result):
         return self.names.index(name)
 
     def to_frame(self) -> pd.DataFrame:
-        """Return the scores as a pandas data frame, with a row for each data set.
+        """Return the scores as a table. This needs pandas.
 
-        ``pandas.DataFrame(benchmark.rows)`` is the ranking.
+        For the ranking, use ``pandas.DataFrame(benchmark.rows)``.
+
+        Returns
+        -------
+        pandas.DataFrame
+            A copy of `scores`, with a row for each data set and a column for each model.
         """
         pandas = require("pandas")
         index = pandas.Index(self.datasets, name="dataset", tupleize_cols=False)
         return pandas.DataFrame(self.scores, index=index, columns=self.names, copy=True)
 
     def methods(self) -> str:
-        """Return a paragraph for a paper: what was tested, with versions and citations."""
+        """Describe the analysis for the methods section of a paper.
+
+        Returns
+        -------
+        str
+            One paragraph that says what was tested and how, with versions and citations.
+        """
         return wording.methods(self)
 
     def plot(self) -> Figure:
-        """Draw the critical difference diagram."""
+        """Draw the critical difference diagram. This needs matplotlib.
+
+        For your own axes, or for Nemenyi's test, use :class:`CriticalDifferenceDisplay`.
+
+        Returns
+        -------
+        matplotlib Figure
+            A new figure, as wide as one column of a two-column paper.
+        """
         return CriticalDifferenceDisplay.from_result(self).figure_
 
     def to_latex(self, part: str | None = None, *, label: str | None = None) -> str:
-        """Return the report as LaTeX, for a document that loads ``booktabs``.
+        """Return the report, or one part of it, as LaTeX.
 
-        With `part`, return one table alone: every model's "scores" or "ranks", or the tests of
-        all "pairs". `label` is the first table's, for ``\\ref``.
+        Parameters
+        ----------
+        part : {"scores", "ranks", "pairs"}, optional
+            Return only every model's scores, the ranking, or the tests of all pairs. Scores that
+            are too wide for a page are split over several tables.
+        label : str, optional
+            The LaTeX label of the first table, by which the document can refer to it.
+
+        Returns
+        -------
+        str
+            A fragment for a document that loads the ``booktabs`` package.
         """
         part = check_choice("part", part, (None, "scores", "ranks", "pairs"))
         blocks = wording.blocks(self, in_full=True) if part is None else wording.part(self, part)
@@ -269,7 +364,11 @@ class Benchmark(Result):
 def rank_over_datasets(
     table: DatasetScores, options: Options, findings: Findings, inherited: tuple[Diagnostic, ...]
 ) -> Benchmark:
-    """`findings` are those in the input, and `inherited` come from the data sets' own results."""
+    """Rank the models, diagnose the table, and find the contenders.
+
+    `findings` are those that were made on reading the input, and `inherited` holds the diagnostics
+    of the data sets' own results. The benchmark keeps both, so that `retest` can pass them again.
+    """
     pairs, (n_datasets, n_models) = PairwiseTests(table, options), table.scores.shape
     ranks = pairs.ranks()
     mean_ranks = ranks.mean(axis=0)
@@ -286,10 +385,13 @@ def rank_over_datasets(
         options=options,
         out_of_one=[table.metric] if is_out_of_one else [],
     )
-    diagnostics = unsafe_first([*inherited, *diagnose(case, findings | _find(table, pairs, order))])
+    diagnostics = unsafe_first(
+        [*inherited, *diagnose(case, findings | _findings_of(table, pairs, order))]
+    )
     withheld = withholding(diagnostics, options.accept)
 
     leader, rivals = order[0], order[1:]
+    # The rule is the row "A contender" under "Many data sets" in docs/methods.md.
     pvalues, contenders = find_contenders(
         pairs.tails(leader, rivals, pairs.edge).above,
         n_models=n_models,
@@ -305,6 +407,7 @@ def rank_over_datasets(
         )
         for model, pvalue, contender in zip(order, [1, *pvalues], [True, *contenders], strict=True)
     )
+    # The decision needs to know whether each remaining rival is equivalent to the leader.
     close = rivals[contenders]
     tests = pairs.against(leader, close, over_all_pairs=False) if len(close) else []
     return Benchmark(
@@ -323,8 +426,12 @@ def rank_over_datasets(
     )
 
 
-def _find(table: DatasetScores, pairs: PairwiseTests, order: Array) -> Findings:
-    """`order` holds the models, the leader first."""
+def _findings_of(table: DatasetScores, pairs: PairwiseTests, order: Array) -> Findings:
+    """Return the findings that the scores and their ranking give rise to.
+
+    `order` holds the models' positions, the leader's first. The catalogue decides whether the data
+    sets really are too few.
+    """
     findings: Findings = {"too_few_datasets": {"n_datasets": len(table.datasets)}}
     if table.dropped:
         findings["dropped_datasets"] = {"datasets": table.dropped}

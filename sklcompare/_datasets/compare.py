@@ -1,4 +1,9 @@
-"""The front door for scores on many data sets."""
+"""`compare_datasets`, the public entry for scores on many data sets.
+
+It sends each kind of input to its reader in `table` or `frames`, and the checked table to
+`benchmark.rank_over_datasets`. The helpers here take what is needed from earlier results: their
+scores, metric, direction and unsafe diagnostics.
+"""
 
 from __future__ import annotations
 
@@ -11,6 +16,7 @@ import numpy as np
 from .._decision.catalogue import CATALOGUE, Findings
 from .._decision.diagnostics import Diagnostic, inherited, warn_of_unsafe
 from .._decision.options import check_options
+from .._docstrings import fill_docstring
 from .._input.frames import row_labels
 from .._input.tables import column_names, inspect_scores
 from .._input.validation import check_choice, check_flag, check_rope
@@ -30,6 +36,7 @@ from .table import (
 )
 
 
+@fill_docstring()
 def compare_datasets(
     scores: Any,
     *,
@@ -45,39 +52,50 @@ def compare_datasets(
 ) -> Benchmark:
     """Rank models over many data sets, and test which of them differ on the typical one.
 
-    Each pair gets Wilcoxon's signed-rank test, adjusted by Holm's method. The data sets must
-    be independent: folds, seeds and variants of one data set are not.
+    Each pair gets Wilcoxon's signed-rank test, adjusted by Holm's method. The data sets must be
+    independent: folds, seeds and variants of one data set are not.
 
     Parameters
     ----------
     scores : data frame or dict
-        A frame with a row for each data set and a column for each model; its one text column,
-        or else its index, names the data sets. Or a dict from each data set to
-        ``{model: score}``, a :class:`Leaderboard`, a :class:`Comparison` or a
+        A frame with a row for each data set and a column for each model; its one text column, or
+        else its index, names the data sets. Or a long table, with a row for each score. Or a dict
+        from each data set to ``{model: score}``, a :class:`Leaderboard`, a :class:`Comparison` or a
         :class:`HoldoutComparison`. The limits are 500 models, 100,000 data sets and 10 million
         scores.
-    model, dataset, score : str, optional
-        The columns of a long table; the first two may be lists. Several rows for one model and
-        data set, such as folds, are averaged, and count as missing if any of them is.
+    model, dataset : str or list of str, optional
+        The columns of a long table that name the model and the data set.
+    score : str, optional
+        The column of a long table that holds the scores. Several rows for one model and data set,
+        such as folds, are averaged, and count as missing if any of them is.
     rope : float, default=0.0
-        The region of practical equivalence: typical differences up to this size do not matter.
+        The region of practical equivalence (ROPE): the largest typical difference that does not
+        matter, in the units of the scores. Results in `scores` do not bring their own.
     relative : bool, default=False
-        Compare ratios instead of differences, and read `rope` as a fraction. Use it for a
-        metric whose scale depends on the data set, such as RMSE.
+        Whether to compare ratios instead of differences, and read `rope` as a fraction. Use it for
+        a metric whose scale depends on the data set, such as RMSE. The scores must be all positive
+        or all negative.
     greater_is_better : bool, optional
-        False for a loss. By default it is that of the results given, or else True, unless the
-        scores look like losses.
+        Pass False for a loss. Left out, it is that of the results given. Of bare scores, higher is
+        then better, but those that look like losses get no verdict until you say which it is.
     confidence_level : float, default=0.95
         The level of the verdicts, the intervals and the set of contenders.
     missing : {"raise", "worst", "drop"}, default="raise"
-        Refuse a missing score, rank it last, or leave out its data set. Dropping flatters a
-        model that fails where it would do badly.
-    accept : collection of str, default=()
-        The codes of unsafe diagnostics that you have looked into. Any other withholds the answer.
+        Whether to refuse a missing score, rank it last, or leave out its data set. Dropping
+        flatters a model that fails where it would do badly.
+    %(accept)s
 
     Returns
     -------
     Benchmark
+        The ranking and the models that could be the best, with a test of any pair. ``print`` it for
+        the report.
+
+    Raises
+    ------
+    ValueError
+        If there are fewer than two models or two data sets, if the results differ in their metric,
+        or if the table seems to hold folds, summaries or ids.
 
     See Also
     --------
@@ -135,6 +153,7 @@ def compare_datasets(
         )
 
     findings: Findings = {}
+    # Results say what their scores are. Bare scores are inspected for signs of a misreading.
     if results:
         first = next(iter(results.values()))
         table = _described_by(first, table, entries=scores.values())
@@ -158,7 +177,7 @@ def compare_datasets(
 
 
 def _inherit(results: Mapping[Any, Leaderboard | Pair], n_datasets: int) -> tuple[Diagnostic, ...]:
-    """Pass on what withheld the data sets' own results, under the same codes."""
+    """Return the diagnostics that withheld the data sets' own results, and that carry over."""
     by_code: dict[str, list[Any]] = {}
     for dataset, result in results.items():
         for code in sorted(result.withheld):
@@ -168,6 +187,7 @@ def _inherit(results: Mapping[Any, Leaderboard | Pair], n_datasets: int) -> tupl
 
 
 def _check_one_metric(results: Mapping[Any, Leaderboard | Pair]) -> None:
+    """Refuse results that differ in their metric or in its direction."""
     datasets = {(result.metric, _direction_of(result)): key for key, result in results.items()}
     if len(datasets) > 1:
         found = [
@@ -190,6 +210,7 @@ def _direction_of(result: Leaderboard | Pair, requested: bool | None = None) -> 
 
 
 def _scores_of(dataset: Any, entry: Any) -> Mapping[Any, Any]:
+    """Return ``{model: score}`` from one data set's entry: a result, a dict or a Series."""
     if isinstance(entry, Leaderboard):
         return {row.name: row.mean_score for row in sorted(entry.rows, key=lambda row: row.index)}
     if isinstance(entry, Pair):
@@ -211,7 +232,10 @@ def _scores_of(dataset: Any, entry: Any) -> Mapping[Any, Any]:
 def _described_by(
     result: Leaderboard | Pair, table: DatasetScores, *, entries: Iterable[Any]
 ) -> DatasetScores:
-    """Show the metric and the models as the result's own report does, with their deviations."""
+    """Give the table a result's metric and labels, and each entry's standard deviations.
+
+    The benchmark's report then shows the metric and the models as the result's own report does.
+    """
     shown = result.shown(result.leader) if isinstance(result, Leaderboard) else result.shown()
     labels = dict(zip(result.evidence.names, result.evidence.shown_names, strict=True))
     deviations = [
@@ -228,6 +252,7 @@ def _described_by(
 
 
 def _deviations_of(entry: Any) -> dict[str, float]:
+    """Return each model's standard deviation over splits or runs, where the entry has one."""
     if not isinstance(entry, Leaderboard | Pair):
         return {}
     deviations = entry.evidence.deviations(entry.metric)

@@ -1,4 +1,9 @@
-"""A data frame with a row for each data set, and the layouts that are not that."""
+"""A data frame with a row for each data set, and the layouts that are not that.
+
+`compare_datasets` calls `from_frame`, which finds the column or index that names the data sets, and
+passes the other columns to `table.from_columns`. It refuses long tables, tables whose rows are
+folds or models, and scores that were read as text.
+"""
 
 import numbers
 import re

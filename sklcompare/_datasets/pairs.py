@@ -1,4 +1,12 @@
-"""Pairs of models over many data sets: their differences, tests and verdicts."""
+"""Pairs of models over many data sets: their differences, tests and verdicts.
+
+A `Benchmark` keeps one `PairwiseTests`, which applies the statistics of `ranks` to its table and
+makes the `SignedRankResult` that users get. The rules are the table under
+"Many data sets" in docs/methods.md.
+
+A *gain* is a score signed so that greater is better, and A's *lead* is its gain less B's. Only the
+result turns a lead back into A minus B.
+"""
 
 import math
 from dataclasses import dataclass, field
@@ -16,36 +24,47 @@ from . import pair_wording
 from .ranks import Tails, hodges_lehmann, rank_models, signed_rank_tails
 from .table import DatasetScores
 
-BATCH_SIZE = 2**15  # differences that are tested at once
+# The differences that are tested at once, which bounds memory. A judgement.
+BATCH_SIZE = 2**15
 
 
 @dataclass(frozen=True, repr=False, kw_only=True)
 class SignedRankResult:
     """Wilcoxon's signed-rank test of two models over many data sets, A minus B.
 
-    Returned by :meth:`Benchmark.compare` and :meth:`Benchmark.against`. ``print`` it for the
-    answer in words.
+    Returned by :meth:`Benchmark.compare` and :meth:`Benchmark.against`. ``print`` it for the answer
+    in words.
 
     Attributes
     ----------
     names : tuple of str
         The names of A and B.
     difference : float
-        The typical difference (Hodges-Lehmann). With `relative`, it is a log ratio.
+        The typical difference, by the Hodges-Lehmann estimate. With `relative`, it is a log ratio.
     low, high : float
-        Its interval at `confidence_level`, not adjusted for other pairs. It is infinite on too
-        few data sets.
+        The ends of its interval at `confidence_level`, not adjusted for other pairs. They are
+        infinite on too few data sets.
     pvalue, adjusted_pvalue : float
-        The two-sided test of no difference, alone and by Holm's method. It ignores the ROPE.
+        The two-sided p-value of no difference, alone and adjusted by Holm's method. Both ignore the
+        ROPE.
     wins, ties, losses : int
-        The data sets on which A is better, level and worse.
+        The numbers of data sets on which A is better, level and worse.
     verdict : {"a_better", "b_better", "equivalent", "inconclusive"}
-        Whether the interval lies beyond the ROPE, inside it, or neither. A winner also needs
-        an `adjusted_pvalue` under ``1 - confidence_level``.
+        Whether the interval lies beyond the ROPE, inside it, or neither. A winner also needs an
+        `adjusted_pvalue` under ``1 - confidence_level``. It is "inconclusive" if the benchmark's
+        answer is withheld.
     a_not_worse, b_not_worse : bool
-        Whether the interval rules out the model typically trailing by more than the ROPE.
-    rope, relative, greater_is_better, confidence_level
-        The options of the test.
+        Whether the interval rules out the model typically trailing by more than the ROPE. Both are
+        False if the benchmark's answer is withheld.
+    rope : float
+        The region of practical equivalence (ROPE): the largest typical difference that does not
+        matter. With `relative`, it is a fraction.
+    relative : bool
+        Whether ratios were compared instead of differences.
+    greater_is_better : bool
+        Whether a higher score is better, and so whether a positive `difference` favours A.
+    confidence_level : float
+        The level of the interval and of the verdict.
 
     See Also
     --------
@@ -103,9 +122,11 @@ class SignedRankResults(dict[str, SignedRankResult]):
 
 
 class PairwiseTests:
-    """Tests between the models of a table, in which NaN is the worst score.
+    """The ranks and signed-rank tests of a table's models, under one set of options.
 
-    Its `rounding` is relative to a score: differences within it count as ties.
+    Models are given by their positions in the table. A missing score is worse than any other.
+    Scores tie if they differ by no more than the table's `rounding`, which is relative to their
+    size.
     """
 
     def __init__(self, table: DatasetScores, options: Options) -> None:
@@ -118,6 +139,8 @@ class PairwiseTests:
         scores = np.ascontiguousarray(table.scores.T)
         is_missing = np.isnan(scores)
         if self.relative:
+            # The sign keeps the order of scores that are all negative. On logarithms, a relative
+            # tolerance becomes an absolute one.
             scores = np.sign(scores) * np.log(abs(scores))
             tolerances = np.full(scores.shape, rounding)
         else:
@@ -163,7 +186,7 @@ class PairwiseTests:
         return matrix
 
     def beating(self, a: int, rivals: Array) -> list[int]:
-        """Find the rivals that beat A, when all pairs are allowed for."""
+        """Return the rivals that beat A by more than the ROPE, allowing for all pairs."""
         alpha = 1 - self.confidence_level
         ahead = rivals[self.tails(a, rivals, -self.edge).below < alpha / 2]
         return [b for b in ahead.tolist() if self.adjusted_pvalues[a, b] < alpha]
@@ -179,6 +202,8 @@ class PairwiseTests:
         alpha = (1 - self.confidence_level) / 2
         a_better = tails[edge].above < alpha
         b_better = tails[-edge].below < alpha
+        # The tests at the two edges rank different values. Whatever they say, a model that is shown
+        # to be better is also not worse, and its rival is worse.
         a_not_worse = ((tails[-edge].above < alpha) | a_better) & ~b_better
         b_not_worse = ((tails[edge].below < alpha) | b_better) & ~a_better
         at_edges = np.column_stack([a_better, b_better, a_not_worse, b_not_worse]).tolist()
@@ -190,6 +215,7 @@ class PairwiseTests:
     def _result(
         self, a: int, b: int, at_edges: OneSidedTests, pvalue: float, adjusted_pvalue: float
     ) -> SignedRankResult:
+        """Add the estimate and the verdict to one pair's p-values and tests at the ROPE's edges."""
         leads, tolerances = self._leads(a, b)
         is_known = ~np.isnan(leads)
         leads, tolerances = leads[is_known], tolerances[is_known]

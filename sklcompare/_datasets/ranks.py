@@ -1,4 +1,9 @@
-"""Ranks that ignore rounding, and the tests on them: Friedman's, Nemenyi's and Wilcoxon's."""
+"""Ranks that ignore rounding, and the tests on them: Friedman's, Nemenyi's and Wilcoxon's.
+
+Everything here works on plain arrays, for `pairs`, `benchmark` and `diagram`. Each value comes with
+a tolerance within which it ties, so that 0.7 - 0.6 ranks level with 0.4 - 0.3. The definitions are
+the table under "Many data sets" in docs/methods.md.
+"""
 
 import math
 from collections.abc import Sequence
@@ -12,8 +17,17 @@ from scipy.stats import friedmanchisquare, studentized_range
 
 from .._typing import Array
 
-MAX_EXACT = 200  # differences; beyond them the null is taken as normal
+# Beyond so many differences the signed-rank statistic is taken as normal, since its exact
+# distribution takes time that grows as their cube. A judgement.
+MAX_EXACT = 200
+
+# These set only the speed of `_walsh_average`, and are judgements. A pivot comes from a sample of
+# so many averages, at a quantile so far from the one sought.
 PIVOT_SAMPLE = 5000
+PIVOT_OFFSET = 0.01
+# The search lists the averages that remain once they are down to so many for each difference, plus
+# a fixed number.
+LISTED_PER_DIFFERENCE, LISTED_ANYWAY = 4, 2000
 
 
 @dataclass(frozen=True)
@@ -24,16 +38,18 @@ class FriedmanResult:
     pvalue: float
 
 
-def doubled_midranks(ordered: Array, slack: Array) -> Array:
-    """Return twice the ranks, which is whole, of rows that are sorted in ascending order.
+def doubled_midranks(ordered: Array, tolerances: Array) -> Array:
+    """Return twice the midranks of rows that are sorted in ascending order.
 
-    A value ties with all that lie within its own `slack` of it.
+    Doubling makes the mean rank of a tie a whole number. A value ties with all that lie within its
+    own entry of `tolerances`.
     """
     size = ordered.shape[1]
-    reach_up = np.maximum.accumulate(ordered + slack, axis=1)
-    reach_down = np.minimum.accumulate((ordered - slack)[:, ::-1], axis=1)[:, ::-1]
-    apart = (reach_up[:, :-1] < ordered[:, 1:]) & (ordered[:, :-1] < reach_down[:, 1:])
+    ties_up_to = np.maximum.accumulate(ordered + tolerances, axis=1)
+    ties_down_to = np.minimum.accumulate((ordered - tolerances)[:, ::-1], axis=1)[:, ::-1]
+    apart = (ties_up_to[:, :-1] < ordered[:, 1:]) & (ordered[:, :-1] < ties_down_to[:, 1:])
 
+    # Twice a midrank is the first place of its run of ties plus the last.
     places = np.arange(1, size + 1)
     first, last = np.ones(ordered.shape, int), np.full(ordered.shape, size)
     first[:, 1:] = np.maximum.accumulate(np.where(apart, places[1:], 1), axis=1)
@@ -42,16 +58,19 @@ def doubled_midranks(ordered: Array, slack: Array) -> Array:
     return doubled
 
 
-def rank_models(gains: Array, slack: Array) -> Array:
+def rank_models(gains: Array, tolerances: Array) -> Array:
     """Rank each row from 1, for its highest value, with the mean rank for those that tie."""
     order = np.argsort(-gains, axis=1)
-    ordered, ordered_slack = (np.take_along_axis(x, order, axis=1) for x in (-gains, slack))
+    ordered, ordered_tolerances = (
+        np.take_along_axis(x, order, axis=1) for x in (-gains, tolerances)
+    )
     ranks = np.empty(gains.shape)
-    np.put_along_axis(ranks, order, doubled_midranks(ordered, ordered_slack) / 2, axis=1)
+    np.put_along_axis(ranks, order, doubled_midranks(ordered, ordered_tolerances) / 2, axis=1)
     return ranks
 
 
 def friedman_test(ranks: Array) -> FriedmanResult | None:
+    """Test ranks of shape (n_datasets, n_models); return None for only two models."""
     if ranks.shape[1] < 3:
         return None
     if np.ptp(ranks.sum(axis=0)) == 0:  # scipy gives NaN where everything ties
@@ -72,7 +91,11 @@ def _range_quantile(level: float, n_models: int) -> float:
 
 
 def runs_without_difference(differs: Array) -> list[range]:
-    """Find each maximal run of two or more neighbours among which no pair differs."""
+    """Find each maximal run of two or more neighbours among which no pair differs.
+
+    `differs` is a square matrix of flags, with the models in the order of their mean ranks. The
+    runs are the diagram's bars.
+    """
     runs, stop = [], 0
     for start in range(len(differs)):
         earlier_stop, stop = stop, max(stop, start + 1)
@@ -84,7 +107,7 @@ def runs_without_difference(differs: Array) -> list[range]:
 
 
 def pairs_outside(runs: Sequence[range], differs: Array) -> list[tuple[int, int]]:
-    """Find the pairs that do not differ, and yet share no run."""
+    """Find the pairs that do not differ, and yet share no run: the diagram's dashed links."""
     left_over = np.triu(~differs, 1)
     for run in runs:
         left_over[run.start : run.stop, run.start : run.stop] = False
@@ -103,26 +126,32 @@ class Tails(NamedTuple):
         return pvalues
 
 
-def signed_rank_tails(differences: Array, slack: Array) -> Tails:
-    """Test each row. A difference is known to within its `slack`, and NaN is left out."""
+def signed_rank_tails(differences: Array, tolerances: Array) -> Tails:
+    """Return the one-sided p-values of Wilcoxon's signed-rank test of each row.
+
+    Both arrays have shape (n_tests, n_datasets). A difference within its tolerance of 0 is a zero,
+    which is ranked and then dropped (Pratt 1959). NaN is left out altogether.
+    """
     left_out = np.isnan(differences)
-    unsigned = left_out | (abs(differences) <= slack)
+    unsigned = left_out | (abs(differences) <= tolerances)
     # What is left out sorts after the infinities, so that it moves no rank.
     sizes = np.where(unsigned, 0.0, np.minimum(abs(differences), np.finfo(float).max / 2))
     sizes[left_out] = np.inf
     order = np.argsort(sizes, axis=1)
-    sizes, slack, signs = (
+    sizes, tolerances, signs = (
         np.take_along_axis(x, order, axis=1)
-        for x in (sizes, np.where(unsigned, 0.0, slack), np.where(unsigned, 0.0, differences))
+        for x in (sizes, np.where(unsigned, 0.0, tolerances), np.where(unsigned, 0.0, differences))
     )
-    ranks = doubled_midranks(sizes, slack) * (signs != 0)
+    ranks = doubled_midranks(sizes, tolerances) * (signs != 0)
     total, positive = ranks.sum(axis=1), (ranks * (signs > 0)).sum(axis=1)
 
-    # Doubling the ranks doubles the continuity correction too.
+    # Every row gets the normal approximation first. Doubling the ranks doubles the continuity
+    # correction too.
     deviation = np.sqrt(np.square(ranks, dtype=float).sum(axis=1)) / 2
     with np.errstate(divide="ignore"):
         above = ndtr((total / 2 - positive + 1) / deviation)
         below = ndtr((positive - total / 2 + 1) / deviation)
+    # Short rows then get exact p-values. The null is symmetric, so its lower half gives both tails.
     for row in np.flatnonzero(np.count_nonzero(~left_out, axis=1) <= MAX_EXACT):
         lower_half = _null_distribution(tuple(ranks[row, ranks[row] > 0].tolist()))
         negative = total[row] - positive[row]
@@ -135,20 +164,27 @@ def signed_rank_tails(differences: Array, slack: Array) -> Tails:
 @lru_cache(maxsize=64)
 def _null_distribution(ranks: tuple[int, ...]) -> Array:
     """Return P(T <= t) up to the middle, where T adds each rank with a chance of a half."""
+    # counts[t] is the number of subsets of the ranks so far that add up to t.
     counts = np.zeros(sum(ranks) // 2 + 1)
-    counts[0], reach = 1, 1
+    counts[0], n_sums = 1, 1
     for rank in ranks:
-        reach = min(reach + rank, len(counts))
-        if rank < reach:
-            counts[rank:reach] += counts[: reach - rank]
+        n_sums = min(n_sums + rank, len(counts))
+        if rank < n_sums:
+            counts[rank:n_sums] += counts[: n_sums - rank]
     return np.cumsum(counts / 2.0 ** len(ranks))
 
 
 def hodges_lehmann(differences: Array, confidence_level: float) -> tuple[float, float, float]:
-    """Return the median of the Walsh averages, and the two that end its interval."""
+    """Return the median of the Walsh averages, and the two that end its interval.
+
+    The Walsh averages are those of all pairs of differences, each also paired with itself. A
+    difference is infinite against a missing score. With too few differences for the level, the
+    interval is infinite.
+    """
     if not (n := len(differences)):
         return 0.0, -math.inf, math.inf
-    # A finite stand-in makes opposite infinities average to 0.
+    # A finite stand-in makes opposite infinities average to 0. With a finite difference it averages
+    # at least 3.5 times the largest, which `average` tells from any real value.
     largest = float(abs(differences[np.isfinite(differences)]).max(initial=0.0)) or 1.0
     ordered = np.sort(np.clip(differences, -8 * largest, 8 * largest))
 
@@ -164,7 +200,10 @@ def hodges_lehmann(differences: Array, confidence_level: float) -> tuple[float, 
 
 
 def _interval_depth(n: int, tail: float) -> int:
-    """Count the values t whose P(T <= t), without ties, is under `tail`."""
+    """Return how far in from each end of the sorted Walsh averages the interval's ends lie.
+
+    That is the number of values t whose P(T <= t), without ties, is under `tail`.
+    """
     if n <= MAX_EXACT:
         return int(np.count_nonzero(_null_distribution(tuple(range(1, n + 1))) < tail))
     deviation = math.sqrt(n * (n + 1) * (2 * n + 1) / 24)
@@ -172,12 +211,17 @@ def _interval_depth(n: int, tail: float) -> int:
 
 
 def _walsh_average(ordered: Array, place: int) -> float:
-    """Select one of the sorted averages of all pairs i <= j, without listing them all."""
+    """Return the Walsh average at `place`, from 0, in their sorted order.
+
+    There are too many to list on a large table. But the averages of one value with its partners
+    rise as `ordered` does, so a binary search counts those under a pivot. Each round keeps the side
+    that holds `place`, as quickselect does.
+    """
     rows = np.arange(len(ordered))
     # The partners of each i that remain in question run from its start to its stop.
     starts, stops = rows, np.full(len(ordered), len(ordered))
     low, high = ordered[0], ordered[-1]
-    while (stops - starts).sum() > 4 * len(ordered) + 2000:
+    while (stops - starts).sum() > LISTED_PER_DIFFERENCE * len(ordered) + LISTED_ANYWAY:
         middle = _pivot(ordered, starts, stops, place)
         if not low < middle < high:
             middle = (low + high) / 2
@@ -208,4 +252,4 @@ def _pivot(ordered: Array, starts: Array, stops: Array, place: int) -> float:
     rows = np.searchsorted(ends, picks, "right")
     sums = ordered[rows] + ordered[stops[rows] - (ends[rows] - picks)]
     share = place / ends[-1]
-    return float(np.quantile(sums, share + (0.01 if share < 0.5 else -0.01))) / 2
+    return float(np.quantile(sums, share + (PIVOT_OFFSET if share < 0.5 else -PIVOT_OFFSET))) / 2

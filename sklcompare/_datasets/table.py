@@ -1,4 +1,10 @@
-"""The scores of models on many data sets, checked."""
+"""The scores of models on many data sets, checked.
+
+`compare_datasets` reads a dict or a long table here, and a wide frame in `frames`. All end in
+`from_columns`, which makes the `DatasetScores` that a benchmark ranks and saves. The rest of the
+module looks for tables that would give a confident wrong answer: rows that are folds, summaries or
+models, and columns that are metrics, ids or deviations.
+"""
 
 import numbers
 import re
@@ -26,8 +32,16 @@ from .._storage.layout import Length
 from .._text import counted, listed, quoted
 from .._typing import Array
 
+# Limits on time and memory, since every pair of models may be tested. They are judgements.
 MAX_MODELS, MAX_DATASETS, MAX_SCORES = 500, 100_000, 10_000_000
-ROUNDING = 1e-12  # relative to a score, unless its dtype is coarser
+# Scores tie within this share of their size, unless their dtype is coarser: see the row "Ties"
+# under "Many data sets" in docs/methods.md.
+ROUNDING = 1e-12
+
+# The thresholds of the guesses at a table's layout, all of them judgements.
+MIN_NAME_EVIDENCE = 0.5  # the balance of known names that settles which way round a table is
+MIN_SPREAD_RATIO = 2  # else it is transposed if its columns differ so many times more than its rows
+ID_MARGIN = 1.5  # whole numbers beyond a row's other scores by this factor are unlike them
 
 # The rows that papers put under their tables, beside the usual means.
 TALLY_LABEL = re.compile(
@@ -36,11 +50,12 @@ TALLY_LABEL = re.compile(
     r"|w(ins?)?\W+(t|d|ties?|draws?)\W+l(oss(es)?)?",
     re.IGNORECASE,
 )
-# "SE-ResNet", "ResNet+SE" and "SD 1.5" are models.
+# The heading of a column of deviations. "SE-ResNet", "ResNet+SE" and "SD 1.5" are models.
 DEVIATION_HEADING = re.compile(
     r"(?<![a-z])(std|stdev|stddev)(?![a-z])|(^|[ _.(])(sd|se|sem)\W*$|^(?-i:sd|se|sem)[ _.]",
     re.IGNORECASE,
 )
+# Words that are common in the names of data sets, and of models, for `looks_transposed`.
 DATASET_WORD = re.compile(
     r"\b(data ?sets?|tasks?|benchmarks?|iris|wine|digits|adult|diabetes|mnist|cifar)(?![a-z])"
 )
@@ -49,6 +64,7 @@ MODEL_WORD = re.compile(
     r"|xgb\w*|l(ight)?gbm?|\w*boost\w*|logistic|logreg|lr|ridge|lasso|bayes|nb|lda|mlp|cnn|lstm"
     r"|\w*bert|gpt|llama|res ?net)(?![a-z])"
 )
+# Advice that several messages end with.
 IF_FAILED = (
     "If the model failed there, pass missing='worst' to rank it last; missing='drop' leaves those "
     "data sets out, which flatters it."
@@ -61,6 +77,12 @@ FOLDS = (
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class DatasetScores:
+    """A checked table with a row for each data set and a column for each model.
+
+    `rounding` is the share of a score's size within which another ties with it. `dropped` holds the
+    data sets that were left out for a missing score.
+    """
+
     datasets: Annotated[tuple[Any, ...], Length("data sets")]
     names: Annotated[tuple[str, ...], Length("models")]
     labels: Annotated[tuple[str, ...], Length("models")]  # what reports call the models
@@ -68,7 +90,7 @@ class DatasetScores:
     rounding: float
     metric: str = UNNAMED
     loss: str = ""  # the name of the loss that the metric negates
-    # Over the splits, with NaN where unknown.
+    # Each score's standard deviation over its splits or runs, with NaN where it is unknown.
     deviations: Annotated[Array, Numbers("f", "data sets", "models")] | None = None
     dropped: tuple[Any, ...] = ()
 
@@ -134,7 +156,7 @@ def from_long_table(table: Any, *, allow_absent: bool, **headings: Any) -> Datas
 
 
 def from_rows(rows: Mapping[Any, Mapping[Any, Any]], *, allow_absent: bool) -> DatasetScores:
-    """Read {data set: {model: score}}."""
+    """Read ``{data set: {model: score}}``. With `allow_absent`, a data set may lack a model."""
     models = list(dict.fromkeys(model for row in rows.values() for model in row))
     check_size(n_datasets=len(rows), n_models=len(models))
     for dataset, row in rows.items():
@@ -155,11 +177,15 @@ def from_rows(rows: Mapping[Any, Mapping[Any, Any]], *, allow_absent: bool) -> D
 
 
 def _is_na(value: Any) -> bool:
+    """Tell whether a cell is one missing value, and not a collection of values."""
     return not isinstance(value, Collection) and is_missing(value)
 
 
 def _column(cells: list[Any]) -> Array:
-    """Keep the coarsest float type, which tells how far the scores are rounded."""
+    """Return cells as an array of their coarsest float type, which tells how they are rounded.
+
+    Integers stay integers, which helps `check_columns` to tell ids from scores.
+    """
     if all(isinstance(cell, numbers.Integral) for cell in cells):
         return np.array(cells)
     kinds = {type(cell) for cell in cells if isinstance(cell, np.floating)}
@@ -168,6 +194,7 @@ def _column(cells: list[Any]) -> Array:
 
 
 def resolve_missing(table: DatasetScores, missing: str) -> DatasetScores:
+    """Apply the option `missing`. Under "worst" the NaNs stay, and the tests rank them last."""
     absent = np.isnan(table.scores)
     if missing == "worst" or not absent.any():
         return table
@@ -192,6 +219,7 @@ def resolve_missing(table: DatasetScores, missing: str) -> DatasetScores:
 
 
 def check_one_sign(table: DatasetScores) -> None:
+    """Refuse scores that have no log ratios, and name a zero or one of the rarer sign."""
     positive, negative = table.scores > 0, table.scores < 0
     odd = (table.scores == 0) | (negative if positive.sum() >= negative.sum() else positive)
     if odd.any():
@@ -208,8 +236,8 @@ def looks_transposed(table: DatasetScores, *, is_dict: bool) -> bool:
     # Each word for a model among the rows, or for a data set among the columns, says so.
     evidence = _share_of_models(table.datasets[:MAX_MODELS]) - _share_of_models(table.names)
     n_datasets, n_models = table.scores.shape
-    if abs(evidence) >= 0.5 or n_models <= n_datasets:
-        return evidence >= 0.5
+    if abs(evidence) >= MIN_NAME_EVIDENCE or n_models <= n_datasets:
+        return evidence >= MIN_NAME_EVIDENCE
     if is_dict and table.names == tuple(map(str, range(n_models))):  # a frame's default index
         return True
     # Data sets usually differ far more than models do.
@@ -217,7 +245,7 @@ def looks_transposed(table: DatasetScores, *, is_dict: bool) -> bool:
         np.nanmedian(abs(table.scores - np.nanmedian(table.scores, axis=axis, keepdims=True)))
         for axis in (1, 0)
     )
-    return bool(across_models > 2 * across_datasets)
+    return bool(across_models > MIN_SPREAD_RATIO * across_datasets)
 
 
 def _share_of_models(labels: Sequence[str]) -> float:
@@ -228,6 +256,7 @@ def _share_of_models(labels: Sequence[str]) -> float:
 
 
 def check_labels(datasets: Sequence[Any], models: Collection[Any]) -> None:
+    """Refuse labels that show folds, metrics, summary rows or a repeated data set."""
     for where, labels in [("rows", datasets), ("columns", models)]:
         if are_folds(labels):
             example = quoted(next(iter(labels)))
@@ -271,8 +300,8 @@ def check_columns(names: Sequence[str], scores: Array, *, are_integers: Sequence
         elif DEVIATION_HEADING.search(name) and _are_small(values, scores):
             what = "standard deviations"
         elif is_named[column] and (
-            _sum_up(values, np.delete(scores, column, axis=1))
-            or _sum_up(values, scores[:, ~is_named])
+            _is_summary_of(values, np.delete(scores, column, axis=1))
+            or _is_summary_of(values, scores[:, ~is_named])
         ):
             what = "a summary of the other columns"
         else:
@@ -281,22 +310,31 @@ def check_columns(names: Sequence[str], scores: Array, *, are_integers: Sequence
 
 
 def _are_ids(values: Array, fractional: Array, is_integer: bool) -> bool:
+    """Tell whether a column of whole numbers holds ids or sizes rather than scores.
+
+    `fractional` holds the table's columns that are not whole, which show what a score looks like.
+    `is_integer` says whether the column came with an integer dtype.
+    """
     if not fractional.size or values.max() <= 1:  # a model may score 0 or 1 every time
         return False
-    low, high = abs(fractional).min(axis=1) / 1.5, abs(fractional).max(axis=1) * 1.5
+    low, high = abs(fractional).min(axis=1) / ID_MARGIN, abs(fractional).max(axis=1) * ID_MARGIN
+    # Values that repeat are no ids, but they are sizes if most are far above the scores.
     if len(set(values)) < len(values):
         return bool(np.mean(values > high) > 0.5)
     return is_integer or bool(np.mean((values < low) | (values > high)) >= 0.5)
 
 
 def _are_small(values: Array, scores: Array) -> bool:
+    """Tell whether a column could be deviations: not negative, and mostly far under the scores."""
     return bool(values.min() >= 0 and np.mean(values < abs(scores).max(axis=1) / 2) > 0.5)
 
 
-def _sum_up(values: Array, scores: Array) -> bool:
+def _is_summary_of(values: Array, scores: Array) -> bool:
+    """Tell whether a column is each row's mean, median, maximum, minimum or sum of `scores`."""
     if scores.shape[1] < 2 or len(values) < 3:
         return False
-    # A printed table is rounded in its last decimal.
+    # A printed table is rounded in its last decimal. The tolerance must still be small beside the
+    # gaps between the models, or any of them would pass for their mean.
     decimals = next((n for n in range(9) if (values == values.round(n)).all()), 9)
     tolerance = min(10.0**-decimals, np.median(np.ptp(scores, axis=1)) / 4)
     summaries = np.mean, np.median, np.max, np.min, np.sum

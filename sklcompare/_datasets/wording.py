@@ -1,4 +1,9 @@
-"""What the report on many data sets says."""
+"""What the report on many data sets says.
+
+A `Benchmark` calls `blocks` for its report, `part` for one table of a paper, and `methods` for the
+paragraph on what was tested. The blocks go to the renderers in `_report`. Phrases about one pair
+come from `pair_wording`.
+"""
 
 from __future__ import annotations
 
@@ -44,29 +49,38 @@ if TYPE_CHECKING:
     from .benchmark import Benchmark, BenchmarkRow
 
 
-MAX_MODELS = 30  # in the diagram and the tables
-PAGE_WIDTH = 5.6  # in inches
+STANDINGS = ("good enough", "undecided", "worse")  # how a model may stand beside the leader
 
-STANDINGS = ("good enough", "undecided", "worse")  # beside the leader
-MAX_DATASETS = 20  # except in LaTeX
+# What keeps a report readable; all are judgements.
+MAX_MODELS = 30  # in the tables; with more, the diagram is left out
+MAX_NAMED_MODELS = 5  # in the paragraph on methods, which otherwise only counts them
+MAX_DATASETS = 20  # in the table of scores, except in LaTeX
+PAGE_WIDTH = 5.6  # of the report's diagram, in inches
 MAX_WIDTH = 76  # characters of scores across one table
-HEADING_WIDTH = 12  # longer ones wrap
+HEADING_WIDTH = 12  # the most characters that a column allows for its heading; longer ones wrap
+MEAN_SCORE_STEPS = 30  # mean scores are written to a resolution of their median size over this
 
 
 class Rival(NamedTuple):
+    """A model other than the leader, with what the report calls it and its test."""
+
     row: BenchmarkRow
     label: str
     test: SignedRankResult  # with the leader as A
 
     @property
     def standing(self) -> str:
+        """How it stands beside the leader: one of `STANDINGS`."""
         if not self.row.contender:
             return "worse"
         return "good enough" if self.test.b_not_worse else "undecided"
 
 
 def blocks(result: Benchmark, *, in_full: bool = False) -> list[Block]:
-    """Only `in_full` are the scores of every data set shown, under their whole names."""
+    """Return the whole report.
+
+    With `in_full`, the scores of every data set are shown, and their names are cut less short.
+    """
     order, labels = _ordered(result)
     rivals = _rivals(result)
     return [
@@ -108,14 +122,17 @@ def _rivals(result: Benchmark) -> list[Rival]:
 
 
 def _metric(result: Benchmark) -> str:
+    """Return what the report calls the metric; a negated loss is shown as the loss."""
     return printable(result.table.loss or result.metric)
 
 
 def _direction(result: Benchmark) -> str:
+    """Return "higher" or "lower": which is better, for the scores as the report shows them."""
     return "higher" if result.pairs.greater_is_better and not result.table.loss else "lower"
 
 
 def _answer(result: Benchmark, leader: str, rivals: Sequence[Rival]) -> tuple[str, str]:
+    """Return the headline's advice, and the sentences that qualify it."""
     pairs, metric = result.pairs, _metric(result)
     on = "" if metric == UNNAMED else f" on {metric}"
     confidence = f"{level(pairs.confidence_level)} confidence"
@@ -136,6 +153,7 @@ def _answer(result: Benchmark, leader: str, rivals: Sequence[Rival]) -> tuple[st
         amount = f"up to {gap(most, worst)}" if 0 < most < math.inf else "an unknown amount"
         details.append(f"An undecided model may trail by {amount}.")
 
+    # Mean ranks ignore the size of each win, so the leader can lose a signed-rank test.
     if any(found.code == "leader_beaten" for found in result.diagnostics):
         order = _ordered(result)[0]
         winners = [result.table.labels[x] for x in result.pairs.beating(order[0], order[1:])]
@@ -161,6 +179,7 @@ def _answer(result: Benchmark, leader: str, rivals: Sequence[Rival]) -> tuple[st
 
 
 def _diagram(result: Benchmark, order: Array) -> list[Block]:
+    """Return the diagram or, for too many models, a note of what the report leaves out."""
     if len(order) > MAX_MODELS:
         text = f"The tables show the best {MAX_MODELS} of {len(order):,} models; rows, to_frame() "
         return [Paragraph(f"{text}and plot() have them all.")]
@@ -169,9 +188,12 @@ def _diagram(result: Benchmark, order: Array) -> list[Block]:
 
 
 def _ranking(result: Benchmark, leader: str, rivals: Sequence[Rival]) -> Table:
+    """Return the table of mean ranks, mean scores and standings, with Friedman's test below."""
     rows = [(result.leader, leader, "leader"), *((x.row, x.label, x.standing) for x in rivals)]
     sign = -1 if result.table.loss else 1
-    resolution = float(np.median([abs(row.mean_score or 0) for row, _, _ in rows])) / 30
+    resolution = (
+        float(np.median([abs(row.mean_score or 0) for row, _, _ in rows])) / MEAN_SCORE_STEPS
+    )
     cells = [
         [
             label,
@@ -198,6 +220,7 @@ def _ranking(result: Benchmark, leader: str, rivals: Sequence[Rival]) -> Table:
 
 
 def _against_leader(result: Benchmark, leader: str, rivals: Sequence[Rival]) -> Table:
+    """Return the table of the leader's wins and typical lead over each rival."""
     pairs, tests = result.pairs, [rival.test for rival in rivals]
     sign = 1 if pairs.greater_is_better else -1
     columns = tally_columns(tests) | {
@@ -227,15 +250,17 @@ def _against_leader(result: Benchmark, leader: str, rivals: Sequence[Rival]) -> 
 
 
 def _diagram_agrees(result: Benchmark) -> bool:
+    """Tell whether the models that the diagram joins to the leader are just the contenders."""
     pvalues = result.pairs.adjusted_pvalues[result.names.index(result.leader.name)]
     is_joined = pvalues >= 1 - result.pairs.confidence_level
     return all(row.contender == is_joined[result.names.index(row.name)] for row in result.rows)
 
 
 def methods(result: Benchmark) -> str:
+    """Return the paragraph that describes the analysis for a paper."""
     table, pairs, n_models = result.table, result.pairs, len(result.names)
     metric = "their scores" if result.metric == UNNAMED else _metric(result)
-    models = listed(table.labels) if n_models <= 5 else counted(n_models, "model")
+    models = listed(table.labels) if n_models <= MAX_NAMED_MODELS else counted(n_models, "model")
     sentences = [
         f"We compared {models} on {counted(len(table.datasets), 'data set')} by {metric} "
         f"({_direction(result)} is better), ranking them on each data set (Demsar 2006)."
@@ -321,11 +346,15 @@ def _score_tables(result: Benchmark, models: Array, *, in_full: bool) -> list[Ta
 
 
 def _resolutions(scores: Array, digits: int) -> list[float]:
-    """Give each data set some significant digits, but no more decimals than the scores have."""
+    """Return the resolution at which to write each data set's scores.
+
+    It gives them `digits` significant digits, but no more decimals than the table was given with.
+    """
     sizes = np.median(np.nan_to_num(abs(scores)), axis=1)
     # A score of 1 or 100 is written like those just under it.
     decimals = digits - np.ceil(np.log10(np.where(sizes > 0, sizes, 1)))
     known = scores[abs(scores) < 1e12]
+    # The decimals that the scores were given with, allowing for the rounding of float32.
     given = next((n for n in range(7) if np.allclose(known, known.round(n), 2e-7, 0)), math.inf)
     # `number` writes one decimal more than its resolution has.
     resolutions: list[float] = (2 * 10.0 ** (1 - np.minimum(decimals, given))).tolist()
