@@ -1,1 +1,14 @@
-"""One reader for each kind of input: labels, frames, tables, dates, estimators and scorers."""
+"""One reader for each kind of input: labels, frames, tables, dates, estimators and scorers.
+
+The public functions of every setting pass the user's arguments through these modules before any
+statistics are done. They return plain, checked values, or raise an error that names the argument.
+
+- `validation`: options, and numbers in any container.
+- `frames`: counting and taking rows, and what a pandas index says of them.
+- `labels`: class labels and group ids, as integer codes.
+- `segments`: which rows form each segment.
+- `dependence`: dates and repeated ids, which show that rows are not independent.
+- `tables` and `long_tables`: scores in wide tables and in long ones.
+- `estimators`: the parts, seeds and names of estimators and splitters.
+- `scorers` and `default_scoring`: the `scoring` argument, and what stands in for None.
+"""

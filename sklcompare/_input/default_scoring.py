@@ -2,6 +2,9 @@
 
 That is accuracy or R², with two exceptions: a search knows the metric that it tunes for, and
 some targets suit neither default, which leaves each model's own ``score``.
+
+Cross-validation and the comparison of fitted models call `default_scoring`, and then read what it
+returns as if the user had passed it as `scoring`.
 """
 
 from collections.abc import Mapping
@@ -30,9 +33,12 @@ def own_score(estimator: Any, *data: Any, **params: Any) -> Any:
 def default_scoring(estimators: Mapping[str, Any], usual_metric: str | None) -> Any:
     """Return the `scoring` to use in place of None, or None for the `usual_metric`.
 
-    `usual_metric` is "accuracy" or "r2", or None where neither fits the target.
+    `usual_metric` is "accuracy" or "r2", or None where neither fits the target. A search's own
+    metric comes first, then the usual one, and last `own_score`. Searches that are tuned for
+    different metrics are refused, since either choice would favour one of them.
     """
     goals = goals_of_searches(estimators)
+    # A search that names no metric is taken to tune for the usual one, and must agree too.
     if chosen := [(name, goal) for name, goal in goals.items() if goal]:
         first, goal = chosen[0]
         for name, other in goals.items():
@@ -44,6 +50,7 @@ def default_scoring(estimators: Mapping[str, Any], usual_metric: str | None) -> 
                     "them by. Name the metric with scoring."
                 )
         _check_others_can_be_scored(estimators, first, goal)
+        # A dict carries the metric's name into the report.
         return {goal.metric: goal.scorer} if goal.metric else goal.scorer
     if usual_metric:
         return None
@@ -75,6 +82,7 @@ def goals_of_searches(estimators: Mapping[str, Any]) -> dict[str, Goal | None]:
 
 
 def _goal_of(name: str, search: Any) -> Goal | None:
+    """Return what a search picks its winner by, or None if its `scoring` is None."""
     scoring, refit = search.scoring, search.refit
     if scoring is None:
         return None
@@ -93,7 +101,11 @@ def _goal_of(name: str, search: Any) -> Goal | None:
 
 
 def _is_same_scorer(first: Any, second: Any) -> bool:
-    """Scorers have no equality, and two calls of make_scorer with one function give two objects."""
+    """Tell whether two scorers, or names of scorers, compute the same thing.
+
+    Scorers have no equality, and two calls of make_scorer with one function give two objects. So
+    their functions are compared, and their reprs for the keywords.
+    """
     first, second = (get_scorer(x) if x in get_scorer_names() else x for x in (first, second))
     if is_sklearn_scorer(first) and is_sklearn_scorer(second):
         return parts_of(first).function is parts_of(second).function and repr(first) == repr(second)

@@ -1,4 +1,8 @@
-"""Estimators and splitters: their kind, parts and seeds, and their names in words."""
+"""Estimators and splitters: their kind, parts and seeds, and their names in words.
+
+Cross-validation and searches check and seed the user's estimators here before they fit them. The
+second half of the module describes estimators for reports, and serves fitted models too.
+"""
 
 import inspect
 import numbers
@@ -16,13 +20,20 @@ from sklearn.utils import get_tags
 
 from .._text import listed, make_distinct, printable, without_addresses
 
+# How much is said of an estimator: the characters of its repr, the entries of a list of settings,
+# and the differences that go into its name. All are judgements, as is the length of one setting.
 MAX_RECIPE, MAX_SETTINGS, MAX_DIFFERENCES = 3000, 8, 3
+MAX_SETTING_LENGTH = 40
 UNSET = "deprecated"  # scikit-learn's default for a parameter that is on its way out
 SEARCH_PARAMETERS = {"estimator", "scoring", "refit", "error_score"}
 
 
 def check_estimators(estimators: Mapping[str, Any]) -> str | None:
-    """Refuse what cannot be compared. Return the task that their tags name, if any does."""
+    """Refuse what cannot be cross-validated together, and return the estimators' task.
+
+    The task is the `estimator_type` of their tags, such as "classifier", or None if none has one.
+    The keys of `estimators` are what messages call them.
+    """
     for name, estimator in estimators.items():
         if isinstance(estimator, type):
             raise TypeError(f"{name} is a class; pass an instance instead: {estimator.__name__}().")
@@ -63,12 +74,14 @@ def forget_fit(estimator: Any) -> None:
 
 
 def default_names(estimators: Sequence[Any]) -> list[str]:
+    """Name each estimator by the class of its final step, and number those that would clash."""
     finals = map(final_step, estimators)
     names = [(final if isinstance(final, type) else type(final)).__name__ for final in finals]
     return make_distinct(names, [f"({n + 1})" for n in range(len(names))])
 
 
 def final_step(estimator: Any) -> Any:
+    """Return the last step of a pipeline, however nested, or else the estimator itself."""
     while isinstance(estimator, Pipeline) and estimator.steps:
         estimator = estimator.steps[-1][1]
     return estimator
@@ -92,7 +105,11 @@ def steps_of(estimator: Any) -> list[Any]:
 
 
 def parts(value: Any) -> Iterator[Any]:
-    """Yield every estimator and splitter inside a value, those in parameter grids too."""
+    """Yield every estimator and splitter inside a value, those in parameter grids too.
+
+    An estimator comes before its own parts. A FrozenEstimator is yielded but not entered, since
+    what it holds is never fitted again.
+    """
     if isinstance(value, float | int | str):  # most are, and a large search holds many
         return
     children: Any = ()
@@ -136,11 +153,16 @@ def seeded_clone(estimator: Any, seed: int) -> Any:
 
 
 def recipe(estimator: Any) -> str:
+    """Return an estimator's repr, cut short and without memory addresses, for the record."""
     return printable(without_addresses(estimator), MAX_RECIPE)
 
 
 def in_words(value: Any) -> str:
-    """Name an estimator or a splitter, with its steps and the settings that are not defaults."""
+    """Describe an estimator or a splitter, with its steps and the settings that are not defaults.
+
+    A pipeline reads like "StandardScaler, then SVC with C=10". The estimators inside any other are
+    only named, after "built on".
+    """
     if isinstance(value, Pipeline):
         steps = [step for _, step in value.steps if not isinstance(step, str | None)]
         return ", then ".join(map(in_words, steps))
@@ -148,6 +170,7 @@ def in_words(value: Any) -> str:
     parameters = inspect.signature(type(value).__init__).parameters
     defaults = {name: _plain(parameter.default) for name, parameter in parameters.items()}
     if isinstance(value, ColumnTransformer):
+        # `_with_columns` adds this setting, and one without a default would not be shown.
         defaults["columns"] = None
     changed = [
         f"{name}={text}"
@@ -163,7 +186,10 @@ def in_words(value: Any) -> str:
 
 
 def telling_names(names: Sequence[str], estimators: Sequence[Any]) -> list[str]:
-    """Replace default names that only a number tells apart by what differs."""
+    """Name models of one class by what differs between them, instead of by a number.
+
+    Names that the user chose are returned as they are.
+    """
     if list(names) != default_names(estimators):
         return list(names)
     finals = [type(final_step(estimator)) for estimator in estimators]
@@ -177,7 +203,13 @@ def telling_names(names: Sequence[str], estimators: Sequence[Any]) -> list[str]:
 
 
 def _by_differences(estimator: Any, twins: Sequence[Any]) -> str:
+    """Name an estimator by the steps and settings that set it apart from its `twins`.
+
+    The twins are all the estimators whose final step is of the same class, itself included. A name
+    reads like ``StandardScaler + SVC(C=10)``.
+    """
     final = type(final_step(estimator)).__name__
+    # A step that every twin has tells nothing, so only the others are named.
     shared = Counter(_class_names(estimator))
     for twin in twins:
         shared &= Counter(_class_names(twin))
@@ -193,16 +225,22 @@ def _by_differences(estimator: Any, twins: Sequence[Any]) -> str:
     settings: dict[str, list[str]] = {step: [] for step in own_steps[:MAX_DIFFERENCES]}
     for step, setting in differing:
         settings.setdefault(final if step in inside else step, []).append(setting)
+    # The final step is always named, and comes last.
     settings[final] = settings.pop(final, [])
     return " + ".join(f"{x}({', '.join(own)})" if own else x for x, own in settings.items())
 
 
 def _class_names(value: Any) -> list[str]:
+    """Return the class names of the estimators and splitters in a value, pipelines aside."""
     return [type(part).__name__ for part in parts(value) if not isinstance(part, Pipeline)]
 
 
 def _all_settings(estimator: Any) -> dict[tuple[type, str, int], str]:
-    """Return every part's plain settings, keyed alike wherever the part stands in a pipeline."""
+    """Return the text of every part's plain settings.
+
+    A key is the part's class, the setting's name, and the part's number among those of its class.
+    So it is the same wherever the part stands in a pipeline.
+    """
     found = {}
     seen: Counter[type] = Counter()
     for part in parts(estimator):
@@ -214,6 +252,7 @@ def _all_settings(estimator: Any) -> dict[tuple[type, str, int], str]:
 
 
 def _settings(value: Any) -> Mapping[str, Any]:
+    """Return the parameters of an estimator or a splitter, without those of its parts."""
     if isinstance(value, ColumnTransformer):
         return _with_columns(value)
     if hasattr(value, "get_params"):
@@ -223,7 +262,11 @@ def _settings(value: Any) -> Mapping[str, Any]:
 
 
 def _with_columns(transformer: ColumnTransformer) -> dict[str, Any]:
-    """Part the steps from the columns that they take, which often are all that differs."""
+    """Return a ColumnTransformer's settings, with its steps and its columns listed apart.
+
+    The columns often are all that differs between two models. Many are only counted, and those
+    chosen by a function, a slice or a mask are left out.
+    """
     settings = dict(transformer.get_params(deep=False))
     kept = [entry[1:] for entry in settings.pop("transformers") if entry[1] != "drop"]
     settings["steps"] = [step for step, _ in kept if not isinstance(step, str)]
@@ -239,7 +282,7 @@ def _plain(value: Any) -> str | None:
     if isinstance(value, float | np.floating):
         return str(float(f"{value:.4g}"))
     if isinstance(value, str | numbers.Integral | np.bool_ | None):
-        return printable(value, 40)
+        return printable(value, MAX_SETTING_LENGTH)
     if isinstance(value, list | tuple) and len(value) <= MAX_SETTINGS:
         items = list(map(_plain, value))
         return None if None in items else f"[{', '.join(map(str, items))}]"

@@ -1,4 +1,9 @@
-"""Rows in any container: how they are counted and taken, and what a pandas index says of them."""
+"""Rows in any container: how they are counted and taken, and what a pandas index says of them.
+
+Models and scorers get the user's data in the container that it came in, so fitting and scoring take
+their rows through `take`. Rows are always paired by position, and `check_same_order` refuses inputs
+whose indexes contradict that. pandas is optional, and is never imported here.
+"""
 
 from collections.abc import Mapping
 from types import ModuleType
@@ -16,7 +21,11 @@ def has_index(data: Any) -> bool:
 
 
 def count_rows(data: Any) -> int | None:
-    """Return the length of anything that has rows, else None."""
+    """Return the length of anything that has rows, and else None.
+
+    Strings and dicts have a length but no rows. A class or a module may have an attribute `shape`
+    that is no shape at all.
+    """
     if isinstance(data, type | ModuleType):
         return None
     if hasattr(data, "shape"):
@@ -36,7 +45,11 @@ def take(data: Any, rows: Array) -> Any:
 
 
 def take_params(params: Mapping[str, Any], rows: Array, n_rows: int) -> dict[str, Any]:
-    """Slice the parameters that hold one entry a row, and pass the others on whole."""
+    """Slice the parameters that hold one entry a row, and pass the others on whole.
+
+    `n_rows` is the length of all the data. Length is the only sign, so any parameter that is just
+    as long is sliced.
+    """
     return {
         name: take(value, rows) if count_rows(value) == n_rows else value
         for name, value in params.items()
@@ -64,6 +77,7 @@ def unboxed(given: Any, values: Array) -> Any:
 
 
 def renumbered(data: Any) -> Any:
+    """Return pandas data under an index of 0, 1, 2 and so on, and anything else as it is."""
     return data.reset_index(drop=True) if has_index(data) else data
 
 
@@ -72,6 +86,7 @@ def check_same_order(**inputs: Any) -> None:
 
     Inputs of different lengths are left to the caller, who knows which must have the same.
     """
+    # Most inputs share one index, so only those that differ are compared, each with every other.
     distinct: dict[str, Any] = {}
     for name, value in inputs.items():
         if not has_index(value) or any(map(value.index.equals, distinct.values())):
@@ -83,11 +98,14 @@ def check_same_order(**inputs: Any) -> None:
 
 
 def _check_pairing(names: str, first: Any, second: Any) -> None:
+    """Refuse two indexes of one length if an id that both hold stands at different positions."""
     if first.nlevels != second.nlevels:
         return
     are_shared = first.isin(second), second.isin(first)
+    # Row numbers may overlap real ids by chance. They count only if the other is a shuffle of them.
     if (_is_default(first) or _is_default(second)) and not np.all(are_shared):
         return
+    # Codes can be compared where the ids cannot, as with missing values or unlike types.
     first_codes, second_codes = np.split(first.append(second).factorize()[0], 2)
     if not np.any(are_shared, where=first_codes != second_codes):
         return
@@ -105,7 +123,7 @@ def _check_pairing(names: str, first: Any, second: Any) -> None:
 
 
 def _is_default(index: Any) -> bool:
-    """pandas' own row numbers are no ids."""
+    """Tell whether an index is only pandas' own row numbers, which are no ids."""
     return index.dtype.kind in "iu" and np.array_equal(index, np.arange(len(index)))
 
 

@@ -1,4 +1,9 @@
-"""Class labels and group ids, however they are held, as small integer codes."""
+"""Class labels and group ids, however they are held, as small integer codes.
+
+Targets, predictions, groups and segments all pass through `encode`, so that the statistics count
+codes and a file stores each value once. The checks at the end catch labels that can never match,
+such as 1 and "1", or "Spam" and "spam".
+"""
 
 import math
 import numbers
@@ -18,8 +23,14 @@ from .validation import as_vector, check_length, is_missing, refuse_flagged
 
 Time = np.datetime64 | np.timedelta64
 
-FEW_LABELS = 20  # so many distinct whole numbers are labels, however few the rows
-MAX_PADDED_TEXT = 100  # characters; numpy pads every text in an array to the longest
+# So many distinct whole numbers are taken for labels, however few the rows. A judgement.
+FEW_LABELS = 20
+# Labels with more characters are kept as objects, since numpy pads every text in an array to the
+# longest. A judgement.
+MAX_PADDED_TEXT = 100
+# The entries in which to look for the distinct values before reading all: the first so many, or so
+# many at even steps. Both are judgements, and affect only the speed.
+N_FIRST_ENTRIES, N_SAMPLED_ENTRIES = 1024, 256
 
 
 @dataclass(frozen=True)
@@ -41,6 +52,7 @@ class Encoded:
         return self.codes.shape
 
     def decode(self) -> Array:
+        """Return the array of values that the codes stand for."""
         decoded: Array = label_array(self.values)[self.codes]
         return decoded
 
@@ -65,11 +77,16 @@ def label_array(values: Sequence[Any]) -> Array:
 
 
 def code_type(n_values: int) -> np.dtype[Any]:
+    """Return the smallest unsigned type that holds every code, and `n_values` itself."""
     return np.min_scalar_type(n_values)
 
 
 def encode(name: str, array: Array) -> Encoded:
-    """Encode an array of any shape, refusing missing values and mixed types."""
+    """Encode an array of any shape, refusing missing values and strings among other values.
+
+    The codes have the array's shape, and the type that `code_type` gives. `name` is what messages
+    call the array.
+    """
     flat = array.ravel()
     if array.dtype.kind in "fmM":
         refuse_flagged(name, np.isnan(array), "missing (NaN)")
@@ -89,12 +106,14 @@ def encode(name: str, array: Array) -> Encoded:
 
 
 def _plain(value: Any) -> Any:
+    """Return a value as Python's own type, with 1.0 as 1; numpy's times stay as they are."""
     if isinstance(value, np.generic) and not isinstance(value, Time):
         value = value.item()
     return int(value) if isinstance(value, float) and value.is_integer() else value
 
 
 def _hash(name: str, flat: Array) -> tuple[list[Any], Array]:
+    """Return the distinct values and the codes of Python objects, which may not be sortable."""
     items = flat.tolist()
     try:
         position = {value: code for code, value in enumerate(dict.fromkeys(items))}
@@ -105,14 +124,16 @@ def _hash(name: str, flat: Array) -> tuple[list[Any], Array]:
 
 
 def _factorize(flat: Array) -> tuple[list[Any], Array]:
+    """Return the distinct values, by first appearance, and the codes of an array of plain dtype."""
     slots, n_slots = _slots(flat)
     # The first rows usually show every label, which saves a pass over the rest.
-    for n_seen in (min(1024, flat.size), flat.size):
+    for n_seen in (min(N_FIRST_ENTRIES, flat.size), flat.size):
         first_row = np.full(n_slots, flat.size)
         np.minimum.at(first_row, slots[:n_seen], np.arange(n_seen))
         if first_row.max() < flat.size:
             break
     first_rows = np.sort(first_row[first_row < flat.size])
+    # The table maps each slot to its code, which is its place in the order of first appearance.
     table = np.zeros(n_slots, code_type(len(first_rows)))
     table[slots[first_rows]] = np.arange(len(first_rows))
     distinct = flat[first_rows]
@@ -121,13 +142,18 @@ def _factorize(flat: Array) -> tuple[list[Any], Array]:
 
 
 def _slots(flat: Array) -> tuple[Array, int]:
-    """Give equal entries the same small integer, without sorting the entries."""
+    """Give equal entries the same small integer, without sorting the entries.
+
+    Return those integers, and a bound on them. Some below the bound may be unused.
+    """
     if flat.dtype.kind in "biu":
         low, high = int(flat.min()), int(flat.max())
+        # Integers in a narrow range serve as their own slots.
         if high - low <= flat.size and high < 2**63:
             slots = flat.astype(np.intp, copy=False)
             return slots - low if low else slots, high - low + 1
-    known = np.unique(flat[:: flat.size // 256 + 1])
+    # A sample finds the common values cheaply, and a second pass adds any that it missed.
+    known = np.unique(flat[:: flat.size // N_SAMPLED_ENTRIES + 1])
     slots = np.searchsorted(known, flat)
     missed = known.take(slots, mode="clip") != flat
     if missed.any():
@@ -137,6 +163,7 @@ def _slots(flat: Array) -> tuple[Array, int]:
 
 
 def encode_labels(name: str, array: Array) -> Encoded:
+    """Encode class labels, which must be ints, strings or bools; dates become text."""
     encoded = encode(name, array)
     if array.dtype.kind in "mM":
         return Encoded(tuple(map(str, encoded.values)), encoded.codes)
@@ -161,7 +188,11 @@ def has_fractions(array: Any) -> bool:
 
 
 def seem_labels(target: Any) -> bool:
-    """Tell labels from counts by the target alone: counts take many values, and labels few."""
+    """Guess whether a target holds class labels rather than counts or measurements.
+
+    Counts take many values, and labels few. Several columns are labels if they hold text, or only 0
+    and 1.
+    """
     if has_fractions(target):
         return False
     if target.ndim > 1:
@@ -171,6 +202,7 @@ def seem_labels(target: Any) -> bool:
 
 
 def encode_groups(groups: Any, n_rows: int) -> Encoded:
+    """Read the argument `groups`, which must hold an id for each of `n_rows` rows."""
     encoded = encode("groups", as_vector("groups", groups))
     check_length("groups", len(encoded.codes), "the labels", n_rows)
     return encoded
@@ -182,17 +214,21 @@ def join_labels(
     intended: Sequence[Label] = (),
     advice: str = "Clean them.",
 ) -> tuple[Label, ...]:
-    """Extend the true labels with those that only the predictions hold."""
+    """Return the true labels, followed by those that only the predictions hold, sorted.
+
+    A predicted label that nearly matches a true one is refused with `advice`, unless the user
+    listed both in `intended`.
+    """
     known = set(truth)
     extra = [label for label in dict.fromkeys(predicted) if label not in known]
-    spellings = {_fold(label): label for label in truth} if extra else {}
+    spellings = {_normalised(label): label for label in truth} if extra else {}
     for label in extra:
         if isinstance(label, str) != isinstance(truth[0], str):
             raise ValueError(
                 f"The true labels and the predictions mix strings and numbers, such as "
                 f"{truth[0]!r} and {label!r}, so they never match. Convert them to one type."
             )
-        twin = spellings.get(_fold(label))
+        twin = spellings.get(_normalised(label))
         if twin is not None and not (label in intended and twin in intended):
             raise ValueError(
                 f"The predictions hold {label!r} where the true labels hold {twin!r}. "
@@ -207,13 +243,13 @@ def similar_spellings(values: Sequence[Any]) -> tuple[str, str] | None:
         return None
     spellings: dict[Any, str] = {}
     for value in values:
-        if (twin := spellings.setdefault(_fold(value), value)) != value:
+        if (twin := spellings.setdefault(_normalised(value), value)) != value:
             return twin, value
     return None
 
 
 def warn_of_near_misses(name: str, values: Sequence[Any]) -> None:
-    """For a bare test, which keeps no diagnostics."""
+    """Warn of two values that are spelled nearly alike, for a test that keeps no diagnostics."""
     if twins := similar_spellings(values):
         warn(
             f"{name} holds both {twins[0]!r} and {twins[1]!r}, which are kept apart. {_NEAR_MISS} "
@@ -224,13 +260,15 @@ def warn_of_near_misses(name: str, values: Sequence[Any]) -> None:
 _NEAR_MISS = "They differ only in letter case, surrounding spaces or Unicode form."
 
 
-def _fold(label: Any) -> Any:
+def _normalised(label: Any) -> Any:
+    """Return a label without its letter case, surrounding spaces or choice of Unicode form."""
     if isinstance(label, str):
         return unicodedata.normalize("NFC", label).strip().casefold()
     return label
 
 
 def check_label_list(name: str, labels: Any) -> tuple[Label, ...] | None:
+    """Return the labels that the user listed, in their order; a set is sorted."""
     if labels is None:
         return None
     if isinstance(labels, Set):
@@ -258,6 +296,7 @@ def check_pos_label(pos_label: Any, name: str, labels: Sequence[Label]) -> Label
 
 
 def check_labels_occur(name: str, wanted: Sequence[Label], present: Iterable[Label]) -> None:
+    """Refuse a label that the user asked for if the data lack it, and list some that they hold."""
     known = set(present)
     for label in wanted:
         if label not in known:

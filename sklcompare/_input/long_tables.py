@@ -1,4 +1,9 @@
-"""Long tables, which have a row for each score, read by the names of their columns."""
+"""Long tables, which have a row for each score, read by the names of their columns.
+
+`read_long_table` widens one into a `LongTable`, with a row for each model or run and a column for
+each *unit*: a split, an example or a data set. Rows that share a cell are averaged. The readers of
+those three settings call it, and each decides what a missing cell means.
+"""
 
 import re
 from collections.abc import Mapping

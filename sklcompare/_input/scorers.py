@@ -1,5 +1,9 @@
 """Scorers: reading the `scoring` argument, and what each scorer asks of a model.
 
+Cross-validation reads `scoring` with `check_metrics`, and held-out sets with `read_metrics`, which
+builds on it. `_metrics.probes` then tries the scorers, and adapts them with the `with_` functions
+here. Those return copies, so the user's own scorers never change.
+
 Scorers have no public way to tell what they need, so this file alone reads their private
 attributes.
 """
@@ -28,6 +32,7 @@ from .._typing import Label
 PREDICTION_METHODS = ("predict", "predict_proba", "predict_log_proba", "decision_function")
 
 UNNAMED = "score"  # the name of a metric that was given none
+# The names that scikit-learn's scorers of likelihood ratios, and their functions, go by.
 LIKELIHOOD_RATIOS = (
     "positive_likelihood_ratio",
     "negative_likelihood_ratio",  # the function of the next
@@ -37,11 +42,16 @@ LIKELIHOOD_RATIOS = (
 TargetKind: TypeAlias = Literal["labels", "numbers"]
 Scorer: TypeAlias = Callable[..., Any]  # of (estimator, X, y)
 
+# The class is private, so it is taken from an instance.
 _SKLEARN_SCORER = type(get_scorer("accuracy"))
 
 
 def check_metrics(scoring: Any, classification: bool) -> dict[str, Any]:
-    """Return {metric: scorer name or callable}, the main metric first."""
+    """Return {metric: scorer name or callable}, the main metric first.
+
+    `scoring` may be a scorer's name, a callable, a list of names or a dict of named scorers. A lone
+    callable gets the name `UNNAMED`. `classification` decides only what None stands for.
+    """
     if scoring is None:
         scoring = "accuracy" if classification else "r2"
     if isinstance(scoring, Set):
@@ -71,6 +81,7 @@ def check_metrics(scoring: Any, classification: bool) -> dict[str, Any]:
 
 
 def _check_is_known(scorer: Any) -> None:
+    """Refuse a name that is none of scikit-learn's scorers, and suggest the closest."""
     known = get_scorer_names()
     if not callable(scorer) and scorer not in known:
         close = difflib.get_close_matches(str(scorer), known, 1)
@@ -92,6 +103,7 @@ def usual_metric(target: Any, *, classification: bool) -> str | None:
 
 
 def make_scorers(metrics: Mapping[str, Any]) -> dict[str, Any]:
+    """Turn the result of `check_metrics` into a callable scorer for each metric."""
     return {metric: check_scoring(scoring=scorer) for metric, scorer in metrics.items()}
 
 
@@ -102,10 +114,13 @@ def entry_of(scorer: Scorer, key: Any, estimator: Any, *data: Any, **params: Any
 
 
 def is_sklearn_scorer(scorer: Any) -> bool:
+    """Tell whether a scorer came from `make_scorer` or `get_scorer`, whatever its function."""
     return isinstance(scorer, _SKLEARN_SCORER)
 
 
 class ScorerParts(NamedTuple):
+    """The function inside a scorer, and how the scorer calls it."""
+
     function: Callable[..., Any]  # inside make_scorer and any partial
     keywords: dict[str, Any]  # those that make_scorer and the partials hold for it
     parameters: Mapping[str, inspect.Parameter]
@@ -117,18 +132,22 @@ class ScorerParts(NamedTuple):
 
     @property
     def is_from_sklearn(self) -> bool:
+        """Whether it is a scikit-learn scorer around one of scikit-learn's own functions."""
         return bool(self.methods) and self.module.startswith("sklearn.")
 
     def accepts(self, keyword: str) -> bool:
+        """Tell whether the function takes a keyword, by name or through ``**kwargs``."""
         kinds = [parameter.kind for parameter in self.parameters.values()]
         return keyword in self.parameters or inspect.Parameter.VAR_KEYWORD in kinds
 
 
 def parts_of(scorer: Any) -> ScorerParts:
+    """Take apart a scikit-learn scorer or a plain function, unwrapping any partials."""
     function, keywords, methods = scorer, {}, ()
     if is_sklearn_scorer(scorer):
         function, keywords, methods = scorer._score_func, scorer._kwargs, scorer._response_method
     while isinstance(function, partial):
+        # The outer keywords win, as they do in a call.
         keywords = function.keywords | keywords
         function = function.func
     parameters = inspect.signature(function).parameters
@@ -150,6 +169,7 @@ class Handling:
 
 
 def handling_of(scorer: Any) -> Handling:
+    """Return what `with_handling` attached to a scorer, or else the handling that does nothing."""
     return getattr(scorer, "sklcompare_handling", Handling())
 
 
@@ -165,7 +185,11 @@ def with_keywords(scorer: Any, **keywords: Any) -> Any:
 
 
 def with_handling(scorer: Any, **changes: Any) -> Any:
-    """Return a copy of a scorer that `score_rows` handles so. It is still a scorer of its kind."""
+    """Return a copy of a scorer, with these fields of its `Handling` changed.
+
+    The copy is still a scorer of its kind. `_metrics.stand_ins.score_rows` obeys the handling.
+    """
+    # With no keywords, this only makes the copy.
     changed = with_keywords(scorer)
     changed.sklcompare_handling = replace(handling_of(scorer), **changes)
     return changed
@@ -183,7 +207,11 @@ def with_scores_of(scorer: Any, label: Label, *, as_flags: bool) -> Any:
 
 
 class _WithoutPosLabel:
-    """scikit-learn picks the column by the keyword `pos_label`, and then passes it on."""
+    """A metric's function, wrapped to take a `pos_label` that it does not pass on.
+
+    scikit-learn picks the column of scores by the keyword `pos_label`, and then gives the same
+    keyword to the function, which may not take it.
+    """
 
     def __init__(self, function: Callable[..., Any], as_flags: bool, takes_labels: bool) -> None:
         update_wrapper(self, function, updated=())
@@ -199,6 +227,8 @@ class _WithoutPosLabel:
 
 @dataclass(frozen=True, kw_only=True)
 class HeldOutMetric:
+    """One metric of a held-out set: its scorer, and what that needs of the models and the truth."""
+
     name: str
     scorer_name: str | None  # scikit-learn's, unless the scorer is the user's own
     scorer: Scorer
@@ -215,7 +245,12 @@ class HeldOutMetric:
 def read_metrics(
     scoring: Any, classification: bool, *, has_models: bool = False
 ) -> list[HeldOutMetric]:
-    """Return the metrics, the main one first. `classification` decides only the default."""
+    """Return the metrics of a held-out set, the main one first.
+
+    `classification` decides only the default. `has_models` says whether the fitted models are at
+    hand; with only their predictions, a plain ``scorer(estimator, X, y)`` is refused.
+    """
+    # A list may hold callables here, and each is named after its function.
     if isinstance(scoring, list | tuple) and any(map(callable, scoring)):
         names = [_function_name(given) if callable(given) else given for given in scoring]
         if len(set(names)) < len(names):
@@ -241,7 +276,11 @@ def read_metrics(
 
 
 def weighted_scorer(metric: HeldOutMetric) -> Any:
-    """Return a scorer that takes positive weights, which some of scikit-learn's names do not."""
+    """Return a scorer of this metric that takes `sample_weight`, or refuse the metric.
+
+    A few of scikit-learn's named scorers take no weights, and get a stand-in. The weights must be
+    positive.
+    """
     parts = parts_of(metric.scorer)
     if parts.keywords.get("sample_weight") is not None:
         raise ValueError(
@@ -251,6 +290,7 @@ def weighted_scorer(metric: HeldOutMetric) -> Any:
     if parts.accepts("sample_weight"):
         return metric.scorer
     if metric.scorer_name == "neg_max_error":
+        # Positive weights do not change which error is the largest.
         return make_scorer(lambda y, predicted, sample_weight=None: -max_error(y, predicted))
     if metric.scorer_name in LIKELIHOOD_RATIOS:
         is_positive = metric.scorer_name == "positive_likelihood_ratio"
@@ -266,6 +306,7 @@ def weighted_scorer(metric: HeldOutMetric) -> Any:
 def _likelihood_ratio(
     y: Any, predicted: Any, *, of_positives: bool, pos_label: Label = 1, sample_weight: Any = None
 ) -> float:
+    """Return the positive or the negative likelihood ratio, with `pos_label` as the positive."""
     if len(np.unique(y)) > 2:
         raise ValueError("A likelihood ratio needs two classes.")
     positive, negative = class_likelihood_ratios(
@@ -279,9 +320,12 @@ def _function_name(scorer: Scorer) -> str:
 
 
 def _check_plain_function(function: Scorer, has_models: bool) -> None:
+    """Refuse a function unless it is a ``scorer(estimator, X, y)`` and the models are at hand."""
     parameters = inspect.signature(function).parameters.values()
     positional = [p.name for p in parameters if p.kind <= p.POSITIONAL_OR_KEYWORD]
     takes_any = any(p.kind == p.VAR_POSITIONAL for p in parameters)
+    # A metric such as f(y_true, y_pred, sample_weight) has three parameters too, so its first name
+    # has to tell it apart.
     takes_model = takes_any or (len(positional) >= 3 and not positional[0].startswith("y"))
     if not takes_model:
         raise TypeError(
@@ -298,7 +342,11 @@ def _check_plain_function(function: Scorer, has_models: bool) -> None:
 
 
 def target_of(parts: ScorerParts) -> TargetKind | None:
-    """Tell what kind of target a scorer takes, where that shows."""
+    """Return the kind of target that a scorer takes, or None where that does not show.
+
+    It shows in the prediction methods that the scorer asks for or, for a function of
+    scikit-learn's, in the module that defines it.
+    """
     if parts.methods and "predict" not in parts.methods:
         return "labels"  # only labels have probabilities and scores, whatever measures them
     if parts.is_from_sklearn:

@@ -1,4 +1,9 @@
-"""Which rows form each segment, from one column of values or from several."""
+"""Which rows form each segment, from one column of values or from several.
+
+Cross-validation and held-out sets read their `segments` argument with `read_segments`, and then
+score each segment on the rows that `Segments.members` gives. A segment is named by its value or, if
+the columns came in a frame or a dict, by the pair (column, value).
+"""
 
 from dataclasses import dataclass
 from typing import Annotated, Any, TypeAlias
@@ -14,18 +19,24 @@ from .validation import as_vector, check_length, flag_missing
 SegmentValue: TypeAlias = bool | int | float | str | None
 Segment: TypeAlias = Annotated[SegmentValue | tuple[Any, Any], USERS_VALUE]  # or (column, value)
 
+# These catch ids, measurements and column names that were passed as segments. All are judgements.
 MAX_SEGMENTS = 1000
-FEW_SEGMENTS = 50  # more must hold two rows on average
+FEW_SEGMENTS = 50  # a column with more segments must have two rows in each, on average
+FEW_NAMES = 10  # fewer strings than this, and than the rows, are taken for names of columns
 
 
 @dataclass(frozen=True)
 class Segments:
-    """Each column puts every row in one segment. Its values are sorted, with None last."""
+    """One or more columns, each of which puts every row in exactly one segment.
+
+    A column's values are sorted, with None last for the rows that have no value.
+    """
 
     columns: tuple[Encoded, ...]
 
     @property
     def names(self) -> tuple[Segment, ...]:
+        """The name of every segment, column after column."""
         return tuple(name for column in self.columns for name in column.values)
 
     def values_by_argument(self) -> dict[str, list[SegmentValue]]:
@@ -38,7 +49,10 @@ class Segments:
         return found
 
     def members(self, rows: Array | None = None) -> list[Array]:
-        """Return each segment's rising positions among `rows`, or among all; some may be empty."""
+        """Return the positions of each segment's rows, in the order of `names`.
+
+        Positions rise, and count among `rows` if those are given. A segment may have none.
+        """
         members = []
         for column in self.columns:
             codes = column.codes if rows is None else column.codes[rows]
@@ -55,11 +69,15 @@ def segment_inputs(segments: Any) -> dict[str, Any]:
 
 
 def read_segments(segments: Any, n_rows: int, kept: Array | None = None) -> Segments:
-    """Read a value for each row, or a frame or dict of such columns. Only `kept` rows count."""
+    """Read a value for each of `n_rows` rows, or a frame or dict of such columns.
+
+    If `kept` picks some of the rows, the result covers only those, and a value that occurs only on
+    the others makes no segment.
+    """
     headings, columns = column_names(segments), []
     for number, (name, given) in enumerate(segment_inputs(segments).items()):
         values = as_vector(name, given)
-        if len(values) < min(n_rows, 10) and isinstance(values[0], str):
+        if len(values) < min(n_rows, FEW_NAMES) and isinstance(values[0], str):
             raise ValueError(f"{name} takes a value for each row, such as X[{values.tolist()}].")
         check_length(name, len(values), "the labels", n_rows)
         column = _read_column(name, values if kept is None else values[kept])
@@ -77,6 +95,7 @@ def read_segments(segments: Any, n_rows: int, kept: Array | None = None) -> Segm
 
 
 def _read_column(name: str, values: Array) -> Encoded:
+    """Encode one column with its values sorted, and its missing values as a last segment."""
     is_known = ~flag_missing(values)
     if not is_known.any():
         raise ValueError(
@@ -93,6 +112,7 @@ def _read_column(name: str, values: Array) -> Encoded:
             "ranges; if these are ids that tie rows together, pass them as groups."
         )
 
+    # `encode` numbers the values by first appearance, so they are numbered again in sorted order.
     order = sorted(range(len(found.values)), key=found.values.__getitem__)
     codes = np.full(len(values), len(order), code_type(len(order)))
     codes[is_known] = np.argsort(order)[found.codes]

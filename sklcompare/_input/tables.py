@@ -1,4 +1,10 @@
-"""Tables of scores as people hold them, and the layouts that would be misread."""
+"""Tables of scores as people hold them, and the layouts that would be misread.
+
+Every function that takes scores instead of models comes here to read a frame or a dict into
+columns. The headings and the values are then searched for what is no model's score: folds, metrics,
+summaries, losses, or a long table. What has no sensible reading is refused, and what is only in
+doubt is returned as a finding, for the catalogue of diagnostics to word.
+"""
 
 import itertools
 import re

@@ -1,4 +1,9 @@
-"""Checks of options, scores, weights and optional dependencies."""
+"""Checks of options, and of numbers and weights in any container.
+
+The public functions and the other readers call these first. A `check_` function raises an error
+that names the user's argument, which most take as `name`; if it returns, it gives the value as a
+plain Python or numpy type. An `as_` function converts a container to an array.
+"""
 
 import math
 import numbers
@@ -14,10 +19,11 @@ from .._typing import Alternative, Array, Seed
 
 LARGEST_SCORE = 1e300  # leaves room for sums and intervals within the range of a float
 
-MEND_ROWS = "Correct or drop those rows."
+MEND_ROWS = "Correct or drop those rows."  # the usual advice on missing or infinite values
 
 
 def check_choice(name: str, value: Any, choices: Sequence[str | None]) -> Any:
+    """Return the entry of `choices` that equals `value`, so that numpy's strings become plain."""
     if not isinstance(value, str | None) or value not in choices:
         allowed = ", ".join(map(repr, choices))
         raise ValueError(f"{name} must be one of {allowed}; got {value!r}.")
@@ -36,6 +42,7 @@ def check_flag(name: str, value: Any) -> bool:
 
 
 def check_int(name: str, value: Any, low: int, high: float = math.inf) -> int:
+    """Return an integer from `low` to `high`, both included. True and False are refused."""
     if isinstance(value, bool) or not isinstance(value, numbers.Integral):
         raise TypeError(f"{name} must be an integer; got {value!r}.")
     if not low <= int(value) <= high:
@@ -45,6 +52,7 @@ def check_int(name: str, value: Any, low: int, high: float = math.inf) -> int:
 
 
 def check_real(name: str, value: Any) -> float:
+    """Return a real number as a float. True and False are refused, but NaN and infinity are not."""
     if isinstance(value, bool) or not isinstance(value, numbers.Real):
         raise TypeError(f"{name} must be a number; got {value!r}.")
     return float(value)
@@ -61,6 +69,7 @@ def check_rope(value: Any) -> float:
 
 
 def check_level(name: str, value: Any) -> float:
+    """Return a probability that lies strictly between 0 and 1."""
     level = check_real(name, value)
     if not 0 < level < 1:
         raise ValueError(f"{name} must lie between 0 and 1, such as 0.95; got {value}.")
@@ -76,6 +85,7 @@ def check_n_jobs(value: Any) -> int | None:
 
 
 def check_names(names: Any) -> tuple[str, str]:
+    """Return the names of A and B, as two different strings. A set has no order, and is refused."""
     if isinstance(names, str | Set) or not isinstance(names, Iterable):
         raise TypeError(f"names must be a pair, such as ('new', 'old'); got {names!r}.")
     texts = [str(name) for name in names]
@@ -85,6 +95,7 @@ def check_names(names: Any) -> tuple[str, str]:
 
 
 def check_model_names(argument: str, names: Iterable[Any]) -> tuple[str, ...]:
+    """Return the names of two or more models, as strings that all differ."""
     texts = tuple(map(str, names))
     if len(texts) < 2:
         raise ValueError(f"{argument} must hold at least two models; got {len(texts)}.")
@@ -95,7 +106,11 @@ def check_model_names(argument: str, names: Iterable[Any]) -> tuple[str, ...]:
 
 
 def draw_seed(random_state: Seed) -> int:
-    """Reduce any random_state to one integer, without touching the global state."""
+    """Reduce any `random_state` to one integer, without touching numpy's global state.
+
+    An integer is returned as it is. A generator gives 32 bits, and so moves on; None gives fresh
+    entropy.
+    """
     if random_state is None:
         random_state = np.random.default_rng()
     if isinstance(random_state, np.random.Generator | np.random.RandomState):
@@ -104,6 +119,7 @@ def draw_seed(random_state: Seed) -> int:
 
 
 def check_length(name: str, length: int, reference: str, expected: int) -> None:
+    """Refuse the input `name` unless it is as long as the input that messages call `reference`."""
     if length != expected:
         raise ValueError(
             f"{reference} and {name} must have the same length; got {expected} and {length}."
@@ -111,12 +127,14 @@ def check_length(name: str, length: int, reference: str, expected: int) -> None:
 
 
 def is_missing(value: Any) -> bool:
+    """Tell whether one value is None, NaN, NaT or pandas' NA."""
     # NaN and NaT differ from themselves, and pandas' NA answers with NA.
     same = value == value
     return value is None or not (same is True or same is np.True_)
 
 
 def flag_missing(values: Array) -> Array:
+    """Flag the missing entries of a one-dimensional array of any dtype."""
     if values.dtype.kind in "fmM":
         flags: Array = np.isnan(values)
         return flags
@@ -128,7 +146,10 @@ def flag_missing(values: Array) -> Array:
 def refuse_flagged(
     name: str, flagged: Array, what: str = "missing", advice: str = MEND_ROWS
 ) -> None:
-    """Refuse an input if any entry is flagged, with their count and the first position."""
+    """Refuse an input if any entry is flagged, with their count and the first position.
+
+    `what` is the adjective for such values in the message, such as "negative".
+    """
     if count := int(np.count_nonzero(flagged)):
         first = np.argwhere(flagged)[0].tolist()
         raise ValueError(
@@ -138,7 +159,11 @@ def refuse_flagged(
 
 
 def as_array(name: str, values: Any) -> Array:
-    """Read any container as an array with at least one entry, none of them masked."""
+    """Read any container as an array with at least one entry, none of them masked.
+
+    Lists, numpy arrays, and the columns and tables of pandas, polars and Arrow are all taken. NaN
+    and None pass through, for the caller to judge. The result may share the input's memory.
+    """
     if isinstance(values, np.ma.MaskedArray):
         refuse_flagged(name, np.ma.getmaskarray(values), "missing (masked)")
     try:
@@ -175,16 +200,19 @@ def _to_numpy(values: Any) -> Array:
 
 
 def _holds_text(values: Any) -> bool:
+    """Tell whether a list or tuple holds any string, or a polars column is one of strings."""
     if isinstance(values, list | tuple):
         return any(issubclass(kind, str) for kind in set(map(type, values)))
     return str(getattr(values, "dtype", "")) == "String"  # of polars
 
 
 def flatten_column(array: Array) -> Array:
+    """Turn shape (n, 1) into (n,), and leave any other as it is."""
     return array[:, 0] if array.shape[1:] == (1,) else array
 
 
 def as_vector(name: str, values: Any) -> Array:
+    """Read any container as a one-dimensional array. A table of one column counts as one."""
     array = flatten_column(as_array(name, values))
     if array.ndim != 1:
         raise ValueError(f"{name} must be one-dimensional; got shape {array.shape}.")
@@ -192,7 +220,10 @@ def as_vector(name: str, values: Any) -> Array:
 
 
 def as_floats(name: str, array: Array) -> Array:
-    """Convert to floats, with NaN for whatever is missing."""
+    """Convert to floats, with NaN for whatever is missing.
+
+    Floats keep their own dtype, which tells how finely they were rounded.
+    """
     if array.dtype.kind == "f":
         return array
     if array.dtype.kind not in "biu":
@@ -208,6 +239,7 @@ def _is_real(value: Any) -> bool:
 
 
 def _explain_non_numbers(values: list[Any]) -> str:
+    """Return the end of a message that shows the cell to blame, with advice where there is any."""
     # One cell of text makes text of a whole column of a file, so look for that cell.
     culprit = next((value for value in values if math.isnan(float_or_nan(value))), None)
     if culprit is None:
@@ -227,6 +259,10 @@ def float_or_nan(value: Any) -> float:
 
 
 def check_finite(name: str, array: Array, if_missing: str = MEND_ROWS) -> Array:
+    """Return an array as floats, refusing missing and infinite values.
+
+    `if_missing` is the advice that ends the message about a missing one.
+    """
     floats = as_floats(name, array)
     refuse_flagged(name, np.isnan(floats), "missing (NaN)", if_missing)
     refuse_flagged(name, np.isinf(floats), "infinite")
@@ -234,10 +270,12 @@ def check_finite(name: str, array: Array, if_missing: str = MEND_ROWS) -> Array:
 
 
 def check_numbers(name: str, values: Any) -> Array:
+    """Read any container as a vector of finite floats."""
     return check_finite(name, as_vector(name, values))
 
 
 def check_weights(values: Any, n_rows: int) -> Array:
+    """Return `sample_weight` as float64: one for each row, none negative, and not all zero."""
     weights = check_numbers("sample_weight", values).astype(np.float64)
     check_length("sample_weight", len(weights), "the labels", n_rows)
     refuse_flagged("sample_weight", weights < 0, "negative")
