@@ -1,4 +1,7 @@
-"""The adjustments of p-values, for questions that are made of several tests."""
+"""The adjustments of p-values, for questions that are made of several tests.
+
+Segments, labels, repeats, leaderboards and benchmarks all take theirs from here.
+"""
 
 import numpy as np
 
@@ -9,13 +12,18 @@ def holm(pvalues: Array) -> Array:
     """Adjust by Holm's step-down method, which is valid under any dependence."""
     order = np.argsort(pvalues, kind="stable")
     adjusted = np.empty_like(pvalues)
+    # The smallest of m is multiplied by m, the next by m - 1, and none may fall below the last.
     adjusted[order] = np.maximum.accumulate(pvalues[order] * np.arange(len(order), 0, -1))
     capped: Array = np.minimum(adjusted, 1.0)
     return capped
 
 
 def merge_repeats(pvalues: Array) -> Array:
-    """Merge along the first axis: twice the mean is valid under any dependence."""
+    """Merge the repeats' p-values, which lie along the first axis.
+
+    Twice their mean is valid under any dependence; see "The F-score permutation test" in
+    docs/methods.md.
+    """
     merged: Array = np.minimum(2 * pvalues.mean(axis=0), 1.0)
     return merged
 
@@ -27,6 +35,7 @@ def find_contenders(
 
     `not_trailing` holds each one's one-sided p-value of trailing the leader by over the ROPE.
     The leader was picked for looking best, so Bonferroni's factor counts every rival, twice.
+    See "Contenders" in docs/methods.md.
     """
     pvalues = np.minimum(2 * (n_models - 1) * not_trailing, 1.0)
     return pvalues, pvalues >= 1 - confidence_level

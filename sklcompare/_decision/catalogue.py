@@ -1,8 +1,14 @@
 """The catalogue of diagnostics: each code with its sentence, and when it is unsafe.
 
-A setting reports what it found as ``{code: values}``, and the function of that name words it.
-Unsafe costs the answer, so a code is unsafe only where the answer is to another question than
-the one meant, or where its measured error is over twice the promise.
+A setting's checks report what they found as ``{code: values}``. `diagnose`, in `diagnostics.py`,
+calls the function of that name here, with the question as a `Case` and the values as keywords. It
+returns the message and whether it is unsafe, or None if there is nothing to say. Findings are saved
+and are worded again for each question, so the names of these functions and of their parameters are
+part of the file format. Models are given by their positions in ``case.names``.
+
+An unsafe diagnostic withholds the answer. So a code is unsafe only where the answer is to another
+question than the one meant, or where its measured error is over twice the promise. "Diagnostics" in
+docs/decision.md lists the codes, and "A diagnostic" in docs/contributing.md tells how to add one.
 """
 
 from __future__ import annotations
@@ -24,15 +30,24 @@ if TYPE_CHECKING:
 
 Sentence: TypeAlias = tuple[str, bool]  # the message, and whether it is unsafe
 
+# These thresholds are judgements, which "Diagnostics" in docs/decision.md states for users.
+# A confidence level up to this was probably meant as a significance level.
 MAX_LIKELY_ALPHA = 0.2
+# Where one label holds a larger share of the rows, accuracy says little about the others.
 MAX_MAJORITY = 0.8
-MIN_GROUPS, MIN_SAFE_GROUPS = 20, 6  # of equal size
+# With fewer groups of equal size than the first there is a note, and than the second no answer.
+MIN_GROUPS, MIN_SAFE_GROUPS = 20, 6
+# With fewer splits, a note says that more would narrow the interval.
 MIN_SPLITS = 10
 
 
 @dataclass(frozen=True, kw_only=True)
 class Case:
-    """A question and, once there are scores, the answer that it would get."""
+    """A question and, once there are scores, the answer that it would get.
+
+    Checks and sentences read it to tell whether a finding matters to this question. The last three
+    fields are empty before the fits, and for a ranking over many data sets.
+    """
 
     names: Sequence[str]  # as reports show them
     metric: str
@@ -58,10 +73,12 @@ class Case:
 
     @property
     def guarded(self) -> list[str]:
+        """The metrics on which a model must be shown not to trail, the main one first."""
         return self.options.guarded(self.metric, self.metrics)
 
     @property
     def read(self) -> list[str]:
+        """The metrics that the gate reads, on which a model must not be shown worse."""
         return self.options.read(self.metric, self.metrics)
 
 
@@ -80,9 +97,11 @@ class Entry:
     # Whether it passes from one data set's result to a ranking over many. That ranking uses only
     # the mean scores, so a doubt about one interval or one question does not.
     is_inherited: bool = True
-    # A race has no answer to withhold, so it raises this. It is formatted with the values found.
+    # A race has no answer to withhold, so it raises an error with this message instead. The
+    # message is formatted with the values found.
     race_refusal: str = ""
-    # Values that a held-out set saves beside the sentence's own, and uses up before it is worded.
+    # The names of further values that a held-out set saves with the finding. Its checks turn them
+    # into the sentence's own values, so `word` never receives them.
     interim_values: tuple[str, ...] = ()
 
     def takes(self, values: Collection[str]) -> bool:
@@ -96,7 +115,10 @@ CATALOGUE: dict[str, Entry] = {}  # in the order of a report
 
 
 def _entry(cause: str = "", **traits: Any) -> Callable[[Wording], Wording]:
-    """Enter a function in the catalogue, under its own name. The arguments are `Entry`'s."""
+    """Return a decorator that enters a function in the catalogue, with its name as the code.
+
+    The arguments are the fields of `Entry`.
+    """
 
     def register(word: Wording) -> Wording:
         CATALOGUE[word.__name__] = Entry(word, cause, **traits)
@@ -106,6 +128,7 @@ def _entry(cause: str = "", **traits: Any) -> Callable[[Wording], Wording]:
 
 
 def _are_in_catalogue(findings: Mapping[str, Mapping[str, Any]]) -> bool:
+    """Tell whether every finding can be worded. Loading refuses a file in which one cannot."""
     return all(code in CATALOGUE and CATALOGUE[code].takes(x) for code, x in findings.items())
 
 
@@ -127,7 +150,10 @@ def unsafe_codes() -> list[str]:
     is_always_checked=True,
 )
 def wide_rope(case: Case, are_fractions: bool = False) -> Sentence | None:
-    """`are_fractions` tells of bare scores that all lie from 0 to 1."""
+    """A ROPE of 100% or more, which was probably meant in per cent.
+
+    `are_fractions` says that the scores, which came with no metric, all lie from 0 to 1.
+    """
     for metric, rope in case.options.ropes(case.metric).items():
         if rope >= 1 and (case.options.relative_rope or are_fractions or metric in case.out_of_one):
             return (
@@ -143,6 +169,7 @@ def wide_rope(case: Case, are_fractions: bool = False) -> Sentence | None:
     is_always_checked=True,
 )
 def low_confidence(case: Case) -> Sentence | None:
+    """A confidence level so low that it was probably meant as a significance level."""
     if (level := case.options.confidence_level) > MAX_LIKELY_ALPHA:
         return None
     return (
@@ -157,11 +184,17 @@ def low_confidence(case: Case) -> Sentence | None:
     "For a loss, negate it or give make_scorer greater_is_better=False.",
 )
 def reversed_scorer(case: Case, metrics: Sequence[str], flipped: str = "") -> Sentence | None:
+    """A metric that points the wrong way. It is unsafe if the gate reads it.
+
+    `metrics` are those whose scorers rate perfect predictions worst. `flipped` is instead a metric
+    of scikit-learn's that the user has declared a loss, though higher is better on it.
+    """
     if flipped:
         return (
             f"Lower is taken as better, but on scikit-learn's {flipped} higher is better, so the "
             "worse model wins; leave greater_is_better out."
         ), True
+    # Such a scorer is right for a metric that the user has declared a loss.
     metrics = [metric for metric in metrics if metric not in case.options.losses]
     read = [metric for metric in metrics if metric in case.read]
     if not metrics:
@@ -175,6 +208,10 @@ def reversed_scorer(case: Case, metrics: Sequence[str], flipped: str = "") -> Se
 
 @_entry("the scores look like losses, on which the worst model would win")
 def looks_like_loss(case: Case, word: str = "") -> Sentence:
+    """Scores with no stated direction that seem to be losses.
+
+    `word` is the name of a loss that all their names hold. Without it, the scores look like ranks.
+    """
     sign = f"Every name holds {word!r}" if word else "Every row is a ranking from 1 up"
     return (
         f"{sign}, so lower is likely better, but higher was assumed; pass greater_is_better=False, "
@@ -184,6 +221,7 @@ def looks_like_loss(case: Case, word: str = "") -> Sentence:
 
 @_entry("not every column seems to hold the same metric")
 def other_scale(case: Case, columns: Sequence[str]) -> Sentence:
+    """Columns of a table of scores that seem to be in other units than the rest."""
     return (
         f"The scores of {listed([quoted(name) for name in columns])} seem to be on another scale "
         "than the others, as per cents are beside fractions, or a time beside accuracies; rescale "
@@ -193,6 +231,7 @@ def other_scale(case: Case, columns: Sequence[str]) -> Sentence:
 
 @_entry("the data sets seem to have been ranked in place of the models")
 def looks_transposed(case: Case, rows: Sequence[str]) -> Sentence:
+    """A table whose `rows` seem to be the models, and its columns the data sets."""
     return (
         f"{listed(case.names, 3)} were taken for models, and {listed(rows, 3)} for data sets; if "
         "it is the other way round, transpose the table, or pass a frame in place of its to_dict()."
@@ -201,6 +240,7 @@ def looks_transposed(case: Case, rows: Sequence[str]) -> Sentence:
 
 @_entry("the scores are too many to be those of folds", is_inherited=False)
 def many_repeats(case: Case, n_folds: int, n_splits: int) -> Sentence:
+    """So many scores for `n_folds` that they are probably those of single examples."""
     return (
         f"n_folds={n_folds} reads the {n_splits:,} scores as {n_splits // n_folds:,} repeats of "
         "cross-validation; for scores on single examples use compare_per_example, and if they are "
@@ -213,6 +253,7 @@ def many_repeats(case: Case, n_folds: int, n_splits: int) -> Sentence:
 
 @_entry("one value seems to be spelled in two ways")
 def similar_spellings(case: Case, argument: str, spellings: Sequence[str]) -> Sentence:
+    """Two labels, groups or segments, in the named `argument`, that are probably the same one."""
     return (
         f"{argument} holds both {quoted(spellings[0])} and {quoted(spellings[1])}, which differ "
         "only in letter case, surrounding spaces or Unicode form, and are kept apart; spell them "
@@ -222,7 +263,11 @@ def similar_spellings(case: Case, argument: str, spellings: Sequence[str]) -> Se
 
 @_entry("accuracy hides a loss on the rare labels", interim_values=("f1",))
 def imbalanced_accuracy(case: Case, share: float, worse: Sequence[int] = ()) -> Sentence | None:
-    """`worse` holds the models that the test of macro F1 shows to be worse than another."""
+    """Accuracy as the default metric, where one label holds this `share` of the rows.
+
+    `worse` holds the models that the test of macro F1 shows to be worse than another. The finding
+    is unsafe if one of them would pass.
+    """
     if share <= MAX_MAJORITY:
         return None
     passed = [case.names[model] for model in worse if model in case.passing]
@@ -237,6 +282,7 @@ def imbalanced_accuracy(case: Case, share: float, worse: Sequence[int] = ()) -> 
 
 @_entry("test rows have copies among the training rows")
 def duplicate_rows(case: Case, share: float) -> Sentence:
+    """This `share` of the test rows also occurs among the training rows."""
     return (
         f"About {share:.0%} of the test rows have an identical row of X in training, which rewards "
         "memorising; drop the copies, or pass groups that keep them together."
@@ -250,6 +296,7 @@ def duplicate_rows(case: Case, share: float) -> Sentence:
     "you mean to shuffle.",
 )
 def repeated_ids(case: Case, level: str, n_ids: int) -> Sentence:
+    """Rows that seem to be grouped by the index level or key column `level`, with no groups."""
     return (
         f"The ids in {quoted(level)} take only {n_ids:,} different values, and rows that share one "
         "are alike, so they are not separate evidence; pass them as groups, of an index with "
@@ -259,6 +306,7 @@ def repeated_ids(case: Case, level: str, n_ids: int) -> Sentence:
 
 @_entry("rows that were averaged as samples are not alike")
 def unlike_samples(case: Case, column: str) -> Sentence:
+    """A long table's repeated rows, which were averaged though `column` tells them apart."""
     return (
         f"The rows of one model and example were averaged over {quoted(column)}, on which the "
         f"models' gaps depend; if those are training runs pass run={quoted(column)}, and if they "
@@ -268,6 +316,8 @@ def unlike_samples(case: Case, column: str) -> Sentence:
 
 @_entry("there are too few groups to tell a difference from chance", is_inherited=False)
 def few_groups(case: Case, n_groups: int, n_effective: float) -> Sentence | None:
+    """Too few groups. `n_effective` is the number of equal groups that they are worth."""
+    # Rounding must not make groups of equal size count as one fewer.
     n_equal = math.floor(n_effective + 1e-9)
     if n_equal >= MIN_GROUPS:
         return None
@@ -288,6 +338,7 @@ def few_groups(case: Case, n_groups: int, n_effective: float) -> Sentence | None
     "cv=TimeSeriesSplit(), or any other splitter if you mean to shuffle.",
 )
 def shuffled_time(case: Case, dates: str = "") -> Sentence:
+    """Dated rows in folds that were shuffled by default. `dates` says where the dates are."""
     return (
         f"The rows are dated{f' by {dates}' if dates else ''} and neighbouring dates have similar "
         "targets, so shuffled folds let a model read the future; pass the dates as times=, or any "
@@ -302,6 +353,11 @@ def shuffled_time(case: Case, dates: str = "") -> Sentence:
     "so they would favour candidates that read the future. Sort the rows by date.",
 )
 def time_ordered(case: Case, n_blocks: int | None = None, is_sorted: bool = True) -> Sentence:
+    """Splits that train on the past only.
+
+    This is only a note if they were tested as `n_blocks` blocks of time, as in "Backtests" in
+    docs/methods.md. It is unsafe if they were not, or if the rows are not sorted by their dates.
+    """
     if not is_sorted:
         return (
             "The splits follow the order of the rows, but their dates are out of order, so models "
@@ -322,6 +378,11 @@ def time_ordered(case: Case, n_blocks: int | None = None, is_sorted: bool = True
 def serial_dependence(
     case: Case, autocorrelation: float = 0.0, is_widened: bool = True, is_sorted: bool = True
 ) -> Sentence:
+    """Neighbouring held-out rows that favour the same model: "Rows in order" in docs/methods.md.
+
+    This is only a note if the interval allows for it. An `autocorrelation` of 0 means that the
+    dependence is between rows of one date.
+    """
     if not is_sorted:
         return (
             "The rows' dates are not in order, so the blocks of time_ordered=True mix periods and "
@@ -356,6 +417,7 @@ def unpaired_index(case: Case) -> Sentence:
 
 @_entry("no segment could be scored, so none was checked")
 def unscored_segments(case: Case) -> Sentence:
+    """No segment has a test. It is unsafe if a gate would open with the segments unchecked."""
     return (
         f"No segment has enough test rows or labels for {listed(case.read)}, so the gate cannot "
         "read them; use larger segments or test sets, or a mean over rows, such as 'accuracy' or "
@@ -368,6 +430,7 @@ def unscored_segments(case: Case) -> Sentence:
 
 @_entry("the metric may have no meaning on single rows")
 def single_row_folds(case: Case, metrics: Sequence[str]) -> Sentence:
+    """Leave-one-out with `metrics` whose scorers cannot be checked for being means over rows."""
     return (
         f"Each split tests one row, and whether {listed(metrics)} is a mean over rows cannot be "
         "checked, though only then does it keep its meaning; use a few folds, or a scorer from "
@@ -377,6 +440,7 @@ def single_row_folds(case: Case, metrics: Sequence[str]) -> Sentence:
 
 @_entry()
 def few_splits(case: Case, n_splits: int, can_repeat: bool, is_search: bool) -> Sentence | None:
+    """Few splits. `can_repeat` is false for a backtest and for leave-one-out."""
     if n_splits >= MIN_SPLITS:
         return None
     more = "more of them, such as 5 repeats of 5 folds," if can_repeat else "more of them"
@@ -397,6 +461,7 @@ def repeated_folds(case: Case, n_dropped: int) -> Sentence:
 
 @_entry()
 def stopped_early(case: Case) -> Sentence:
+    """A run with adaptive repeats that is asked a question which it did not settle."""
     return (
         "The run stopped for another question, and the repeats that it skipped could change this "
         "answer; run it again with these options, or without adaptive_repeats."
@@ -416,11 +481,12 @@ def partial_repeats(case: Case, share: float) -> Sentence:
 
 @_entry("the models came fitted, and cross-validation would judge untrained copies")
 def already_fitted(case: Case, models: Sequence[int]) -> Sentence:
-    door = "rank_fitted" if len(case.names) > 2 else "compare_fitted"
+    """Models that came fitted to a cross-validation. It is unsafe only if all of them did."""
+    function = "rank_fitted" if len(case.names) > 2 else "compare_fitted"
     return (
         f"{listed([case.names[model] for model in models])} came fitted, but cross-validation "
         "refits copies, so all that was learned is discarded; compare fitted models with "
-        f"{door}, and pass a model that was tuned on "
+        f"{function}, and pass a model that was tuned on "
         "these rows as the search itself, since its settings have seen the test rows."
     ), len(models) == len(case.names)
 
@@ -445,6 +511,7 @@ def frozen_step(case: Case, models: Sequence[int] = ()) -> Sentence:
 
 @_entry()
 def fit_warnings(case: Case, counts: Mapping[int, int], n_fits: int, first: str) -> Sentence:
+    """Fits that warned. `counts` has their number by model, and `first` the first one's text."""
     each = [
         f"{printable(case.names[m], 60)} warned in {n} of {n_fits} fits" for m, n in counts.items()
     ]
@@ -456,6 +523,7 @@ def fit_warnings(case: Case, counts: Mapping[int, int], n_fits: int, first: str)
 
 @_entry()
 def selected_on_same_data(case: Case, by: str, n_models: int = 0) -> Sentence:
+    """Models that were picked by their scores on these rows, `by` a search or a leaderboard."""
     messages = {
         "halving": "Halving kept these candidates for scoring well on the same data, so the best "
         "one may be gone and the probabilities are too sure; confirm on fresh data.",
@@ -479,9 +547,14 @@ def worse_than_chance(
     from_estimators: bool,
     label_metrics: Sequence[str],
 ) -> Sentence:
-    """One such model may just be bad, unless its columns were picked by hand. All are a mistake.
+    """Outputs that would suit the true labels better in another order.
 
-    The flags tell, for each model, whether its outputs would suit the labels in another order.
+    `by_scores` and `by_labels` flag each model whose scores, or whose predicted labels, are so.
+    `label_metrics` are the metrics that use the labels. `from_estimators` says that the models
+    named their own classes, so that no column of scores was picked by hand.
+
+    One such model may just be bad, so this is unsafe only if all of them are flagged, or if a
+    column that was picked by hand is.
     """
     has_wrong_column = any(by_scores) and not from_estimators
     is_unsafe = any(
@@ -506,7 +579,13 @@ def stray_labels(
     seem_unshuffled: bool = False,
     bootstrapped: Sequence[str] = (),
 ) -> Sentence:
-    """`n_rows` counts each model's rows with such a label, and is known on a held-out set."""
+    """Predicted `labels` that no row truly has.
+
+    The other values are known only on a held-out set. `n_rows` counts each model's rows with such a
+    label. `seem_recoded` says that these labels stand in for true ones, and `seem_unshuffled` that
+    the likely cause is a split of sorted rows. `bootstrapped` are the metrics of labels that take
+    the bootstrap, whose scorers may average each model over different labels.
+    """
     strays = listed([quoted(label) for label in labels])
     if not n_rows:
         return strays_lower_the_average(labels, argument="fscore_labels"), False
@@ -534,6 +613,7 @@ def stray_labels(
 
 
 def strays_lower_the_average(labels: Sequence[Label], *, argument: str) -> str:
+    """Word stray labels for the F-score test, whose `argument` chooses the labels."""
     return (
         f"The predictions hold {listed([quoted(label) for label in labels])}, which the true "
         "labels never do, and each such label scores 0 for both models, which lowers a macro "
@@ -552,7 +632,11 @@ def identical_predictions(case: Case) -> Sentence:
 def rare_label(
     case: Case, labels: Sequence[Label], n_needed: int = 0, metrics: Sequence[str] = ()
 ) -> Sentence:
-    """With `metrics`, the labels carry most of the noise of those averages."""
+    """Labels with very few rows.
+
+    A cross-validation gives `n_needed`, the rows that they fall short of. A held-out set gives
+    `metrics`, the averages in which these labels carry most of the noise.
+    """
     names = listed([quoted(label) for label in labels])
     subject = f"Label {names} has" if len(labels) == 1 else f"Labels {names} have"
     if metrics:
@@ -569,11 +653,13 @@ def rare_label(
 
 @_entry()
 def different_operating_points(case: Case, label: Label, counts: Sequence[float]) -> Sentence:
+    """Two models that predict `label` at very different rates; `counts` has each one's rows."""
     rates = uneven_rates(case.names, label, counts)
     return f"{rates}; go by the verdict, or match their thresholds.", False
 
 
 def uneven_rates(names: Sequence[str], label: Label, counts: Sequence[float]) -> str:
+    """Return the clause on unequal rates of prediction, which the F-score test's report shares."""
     return (
         f"{printable(names[0])} predicts {quoted(label)} for {counts[0]:,.0f} rows and "
         f"{printable(names[1])} for {counts[1]:,.0f}, and at such different rates the F-score test "
@@ -588,7 +674,10 @@ def uneven_rates(names: Sequence[str], label: Label, counts: Sequence[float]) ->
 def constant_difference(
     case: Case, metric: str, contrast: Contrast, costs_one_row: bool = False
 ) -> Sentence:
-    """With `costs_one_row`, B's row of a leaderboard has lost its answer, and the rest stands."""
+    """A difference that is not zero, and shows no noise to judge it by.
+
+    With `costs_one_row`, only B's row of a leaderboard is left undecided, and the rest stands.
+    """
     test, names = case.ttests[metric][contrast], [case.names[contrast.a], case.names[contrast.b]]
     where, check = ("split", "splits") if test.n_splits else ("row or group", "rows")
     effect = "cannot judge that row" if costs_one_row else "cannot judge it"
@@ -603,7 +692,11 @@ def constant_difference(
 def no_better_than_constant(
     case: Case, title: str = "", score: float = 0.0, has_signal: bool = True
 ) -> Sentence:
-    """`score` is that of the best constant answer on the metric `title`, where that is known."""
+    """No model beats a constant answer, or chance.
+
+    `score` is that of the best constant answer on the metric `title`, where that is known. This is
+    unsafe only if a model would pass although no model's outputs follow the target at all.
+    """
     finding = "does better than chance"
     if title:
         finding = f"clearly beats a constant answer, whose {printable(title)} is {number(score)}"
@@ -615,6 +708,7 @@ def no_better_than_constant(
 
 @_entry("the models differ on too few rows for the bootstrap", is_inherited=False)
 def few_disagreements(case: Case, count: int, unit: str, place: str) -> Sentence:
+    """Too few rows or groups that tell the models apart. `place` names the test concerned."""
     return (
         f"The models differ on {counted(count, unit)} {place}, too few for the bootstrap, which "
         "then is far too sure; use more rows, or a metric with a closed form, such as 'accuracy' "
@@ -633,6 +727,7 @@ def few_rows_dominate(case: Case, metrics: Sequence[str], unit: str) -> Sentence
 
 @_entry()
 def erratic_scores(case: Case, models: Sequence[int]) -> Sentence:
+    """Models that always lose, and that only their own wild scores keep in the running."""
     return (
         f"The scores of {listed([case.names[model] for model in models])} trail on every split, "
         "but vary so wildly that the test can hardly rule them out; look for fits that diverge, as "
@@ -642,6 +737,7 @@ def erratic_scores(case: Case, models: Sequence[int]) -> Sentence:
 
 @_entry()
 def tests_disagree(case: Case, ahead: int, score: str) -> Sentence:
+    """The F-score test, on `score`, favours the model `ahead`, and the verdict does not."""
     return (
         f"{printable(case.names[ahead])} is significantly ahead on {score} although the verdict on "
         f"{printable(case.metric)} says otherwise, because the two measure different things; "
@@ -663,6 +759,7 @@ def dropped_datasets(case: Case, datasets: Sequence[Any]) -> Sentence:
 
 @_entry()
 def leader_beaten(case: Case, leader: int, winners: Sequence[int]) -> Sentence:
+    """The best mean rank belongs to a model that loses its signed-rank tests to `winners`."""
     return (
         f"{printable(case.names[leader])} has the best mean rank, but loses to "
         f"{listed([case.names[model] for model in winners])} in a test that also weighs the size "
@@ -672,6 +769,7 @@ def leader_beaten(case: Case, leader: int, winners: Sequence[int]) -> Sentence:
 
 @_entry()
 def too_few_datasets(case: Case, n_datasets: int) -> Sentence | None:
+    """So few data sets that even a model that wins on all of them cannot be significant."""
     # The least p-value of N signs is 2**(1 - N), and Holm's method multiplies it by the pairs.
     n_pairs = math.comb(len(case.names), 2)
     n_needed = math.floor(math.log2(n_pairs / (1 - case.options.confidence_level))) + 2
@@ -688,7 +786,11 @@ def too_few_datasets(case: Case, n_datasets: int) -> Sentence | None:
 def mixed_scales(
     case: Case, datasets: Sequence[Any], sizes: Sequence[float], has_one_sign: bool
 ) -> Sentence:
-    """The data sets are those with the largest scores and with the smallest."""
+    """Data sets whose scores differ greatly in size.
+
+    `datasets` and `sizes` are those with the largest scores and with the smallest. Ratios make
+    sense only if all the scores have one sign.
+    """
     advice = "relative=True compares ratios" if has_one_sign else "bring them to one scale"
     return (
         f"Scores reach {sizes[0]:.3g} on {printable(datasets[0])} but only {sizes[1]:.3g} on "

@@ -1,4 +1,9 @@
-"""The checks that make sense in more than one setting."""
+"""The checks that make sense in more than one setting.
+
+A setting's own `checks.py` calls these. Each ``of_`` function returns findings as ``{code:
+values}``, or an empty dict. Whether a finding is worth a sentence, and whether it is unsafe, is
+left to its entry in `catalogue.py`.
+"""
 
 import math
 from collections.abc import Callable, Collection, Mapping, Sequence
@@ -12,11 +17,12 @@ from .._typing import Array
 from .catalogue import MAX_MAJORITY, Case, Findings
 from .ttest import is_constant
 
-MIN_SIGNAL = 2  # standard errors above chance
+# The standard errors by which a model must beat chance to show a signal: the customary two.
+MIN_SIGNAL = 2
 
 
 def of_spellings(values: Mapping[str, Sequence[Any]]) -> Findings:
-    """`values` holds the distinct values of each argument."""
+    """Find the first value that is spelled in two ways, among each argument's distinct `values`."""
     for argument, distinct in values.items():
         if spellings := similar_spellings(distinct):
             return {"similar_spellings": {"argument": argument, "spellings": spellings}}
@@ -24,11 +30,15 @@ def of_spellings(values: Mapping[str, Sequence[Any]]) -> Findings:
 
 
 def of_groups(n_groups: int | None, n_effective: float) -> Findings:
+    """Record how many groups there are, if any. The catalogue judges whether they are too few."""
     return {"few_groups": {"n_groups": n_groups, "n_effective": n_effective}} if n_groups else {}
 
 
 def of_balance(classes: Array, weights: Array | None = None) -> Findings:
-    """For label codes whose accuracy is the metric only by default."""
+    """Record the commonest label's share of the rows. `classes` holds the rows' label codes.
+
+    This is for a comparison whose metric is accuracy only by default.
+    """
     support = np.bincount(classes, weights)
     return {"imbalanced_accuracy": {"share": float(support.max() / support.sum())}}
 
@@ -59,6 +69,7 @@ def of_constant(
         return {}
     values: dict[str, Any] = {"has_signal": has_signal}
     if constant is not None:
+        # Reports show a negated loss as the loss.
         loss = loss_name(scorer)
         values |= {"title": loss or scorer, "score": -constant if loss else constant}
     return {"no_better_than_constant": values}
@@ -74,7 +85,7 @@ def of_noise(case: Case, **values: Any) -> Findings:
 
 
 def labels_show_signal(truth: Array, predicted: Array) -> bool:
-    """Tell whether balanced accuracy is above chance. Both hold codes."""
+    """Tell whether balanced accuracy is above chance. Both arrays hold each row's label code."""
     support = np.bincount(truth)
     hits = np.bincount(truth, truth == predicted)
     shares = np.bincount(predicted, minlength=len(support))[: len(support)] / len(truth)
@@ -87,8 +98,13 @@ def labels_show_signal(truth: Array, predicted: Array) -> bool:
 
 @np.errstate(over="ignore", invalid="ignore")
 def numbers_show_signal(truth: Array, predicted: Array) -> bool:
-    """Tell whether the correlation is above chance. Of flags and ranks, that tests the AUC."""
+    """Tell whether the correlation of two columns is positive beyond chance.
+
+    Given flags of a label and the ranks of its scores, this tests the AUC.
+    """
     first, second = (x - x.mean(dtype=np.float64) for x in (truth, predicted))
+    # Scaled to at most 1, so that the squares below cannot overflow.
     first, second = (x / (abs(x).max() or 1) for x in (first, second))
+    # The standard deviation of their product over all the permutations of one column.
     standard_error = math.sqrt((first @ first) * (second @ second) / max(len(first) - 1, 1))
     return bool(first @ second > MIN_SIGNAL * standard_error)

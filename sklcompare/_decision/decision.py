@@ -1,6 +1,7 @@
 """The decision: the verdict, the gates and what is withheld. Reports word it, and files store it.
 
-`pair.py` and `ranking.py` reach one.
+`pair.py` and `ranking.py` reach one. A loaded result keeps the decision that it was saved with,
+whatever the rules of the release that reads it.
 """
 
 from dataclasses import dataclass
@@ -12,7 +13,10 @@ from .ttest import Verdict
 
 @dataclass(frozen=True, kw_only=True)
 class Gate:
-    """What closes one model's gate. All must pass, so their number needs no correction."""
+    """What closes one model's gate; see "The gate" in docs/decision.md.
+
+    Every condition must hold for it to open, so their number needs no correction.
+    """
 
     worse: tuple[str, ...]  # the metrics on which it is shown worse
     unproven: tuple[str, ...]  # the other guarded metrics on which it may trail by over the ROPE
@@ -25,15 +29,16 @@ class Gate:
 
 @dataclass(frozen=True, kw_only=True)
 class Decision:
-    """Of a ranking, A is the leader and B the other contenders."""
+    """The answer to one question. Of a ranking, A is the leader and B the other contenders."""
 
     verdict: Verdict
-    withheld: tuple[str, ...]  # the codes
+    withheld: tuple[str, ...]  # the codes of the unsafe diagnostics that were not accepted
     gates: tuple[Gate, ...] = ()  # those of A and B, whatever is withheld; a ranking has none
     # The metrics on which a call would change with the variance of unstable models.
     borderline: tuple[str, ...] = ()
 
     def passes(self, side: int) -> bool:
+        """Tell whether A (side 0) or B (side 1) has an open gate, with nothing withheld."""
         return not self.withheld and self.gates[side].is_open
 
     def _is_consistent(self) -> bool:

@@ -1,6 +1,9 @@
 """Diagnostics: from what a setting found to the sentences, warnings and withheld answers.
 
-`catalogue.py` holds each code. This module applies it to one question.
+`catalogue.py` holds each code, and this module applies it to one question. `diagnose` words the
+findings, `withholding` picks the codes that cost the answer, and `warn_of_unsafe` warns of them.
+The answer is withheld whether or not that warning is shown; see "Withheld answers" in
+docs/decision.md.
 """
 
 from __future__ import annotations
@@ -17,6 +20,9 @@ from .catalogue import CATALOGUE, Case, Findings, unsafe_codes
 @dataclass(frozen=True)
 class Diagnostic:
     """A reason to doubt a result.
+
+    Comparisons, leaderboards and benchmarks hold theirs in ``diagnostics``, with the unsafe ones
+    first, and show them in their reports.
 
     Attributes
     ----------
@@ -47,6 +53,7 @@ class Diagnostic:
 
 def diagnose(case: Case, findings: Findings) -> tuple[Diagnostic, ...]:
     """Word the findings, and add what the question alone shows. The unsafe come first."""
+    # A mistyped code would otherwise vanish, and with it a reason to withhold the answer.
     if unknown := findings.keys() - CATALOGUE.keys():
         raise LookupError(f"The catalogue of diagnostics has no code {min(unknown)!r}.")
     return unsafe_first(
@@ -58,10 +65,12 @@ def diagnose(case: Case, findings: Findings) -> tuple[Diagnostic, ...]:
 
 
 def unsafe_first(diagnostics: Iterable[Diagnostic]) -> tuple[Diagnostic, ...]:
+    """Put the unsafe diagnostics first, and otherwise keep the order."""
     return tuple(sorted(diagnostics, key=lambda diagnostic: not diagnostic.unsafe))
 
 
 def check_accept(accept: Any) -> tuple[str, ...]:
+    """Return the user's `accept` as sorted, distinct codes. A single code may come as a string."""
     if not isinstance(accept, Iterable):
         raise TypeError(f"accept must be a list of diagnostics' codes; got {accept!r}.")
     codes = [accept] if isinstance(accept, str) else list(accept)
@@ -75,20 +84,26 @@ def check_accept(accept: Any) -> tuple[str, ...]:
 
 
 def withholding(diagnostics: Iterable[Diagnostic], accept: Collection[str]) -> tuple[str, ...]:
-    """Return the codes that withhold the answer."""
+    """Return the codes that withhold the answer: those that are unsafe and not accepted."""
     codes = (found.code for found in diagnostics if found.unsafe and found.code not in accept)
     return tuple(dict.fromkeys(codes))
 
 
 def warn_of_unsafe(diagnostics: Iterable[Diagnostic], known: Collection[str]) -> None:
-    """`known` holds the codes that were accepted, or already warned of."""
+    """Issue a `ComparisonWarning` for each unsafe diagnostic whose code is not `known`.
+
+    `known` holds the codes that were accepted, or already warned of.
+    """
     for diagnostic in diagnostics:
         if diagnostic.unsafe and diagnostic.code not in known:
             warn(f"{diagnostic.message} [{diagnostic.code}]")
 
 
 def inherited(code: str, datasets: Sequence[Any], n_datasets: int) -> Diagnostic:
-    """Pass on what withheld the results of some data sets, to a ranking over all of them."""
+    """Return a benchmark's diagnostic for a code that withheld the results of some `datasets`.
+
+    It is unsafe if they are at least half of all `n_datasets`.
+    """
     return Diagnostic(
         code,
         f"The scores of {counted(len(datasets), 'data set')} ({listed(datasets)}) come from "

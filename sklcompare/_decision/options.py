@@ -1,4 +1,8 @@
-"""The question that is asked of the evidence."""
+"""The question that is asked of the evidence.
+
+The public functions turn their arguments into `Options` with `check_options`. A result keeps and
+saves them, and its ``retest`` changes them through `Options.updated`.
+"""
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
@@ -18,15 +22,24 @@ Rope: TypeAlias = float | Mapping[str, float]
 
 
 class _Unchanged:
+    """The type of `UNCHANGED`, which makes it readable in a signature."""
+
     def __repr__(self) -> str:
         return "<unchanged>"
 
 
+# The default of each argument of ``retest``. None would not do, since some options take it.
 UNCHANGED: Any = _Unchanged()
 
 
 @dataclass(frozen=True, kw_only=True)
 class Options:
+    """The user's options that bear on the decision, and never on an estimate.
+
+    `chosen` is kept apart from `rope` because a change of the main metric turns a float into a
+    dict, which must not change the metrics that the gate reads.
+    """
+
     rope: NotNegative | dict[str, NotNegative]  # a float belongs to the main metric
     chosen: tuple[str, ...] | None  # the keys of a rope dict that the user gave
     relative_rope: bool
@@ -36,6 +49,7 @@ class Options:
     accept: tuple[str, ...]  # the codes that do not withhold the answer
 
     def ropes(self, main: str) -> dict[str, float]:
+        """Return the ROPEs that were given, by metric. `main` is the main metric."""
         return self.rope if isinstance(self.rope, dict) else {main: self.rope}
 
     def guarded(self, main: str, metrics: Collection[str]) -> list[str]:
@@ -43,13 +57,19 @@ class Options:
         return [main, *(x for x in metrics if x != main and x in (self.chosen or ()))]
 
     def read(self, main: str, metrics: Collection[str]) -> list[str]:
-        """Return those on which it must not be shown worse: all, unless the user chose some."""
+        """Return the metrics on which a model must not be shown worse, the main one first.
+
+        They are all the scored ones, unless the user chose some with a ``rope`` dict.
+        """
         if self.chosen is None:
             return list(dict.fromkeys([main, *metrics]))
         return self.guarded(main, metrics)
 
     def criterion(self, metric: str, *, main: str, baseline: float | Array) -> Criterion:
-        """`baseline` is the score, or each segment's, that a relative ROPE is a share of."""
+        """Return what one metric's tests are judged by. A metric with no ROPE gets 0.
+
+        `baseline` is the score, or each segment's, that a relative ROPE is a share of.
+        """
         rope = self.ropes(main).get(metric, 0.0)
         return Criterion(
             rope=rope * np.abs(baseline) if self.relative_rope else rope,
@@ -63,6 +83,7 @@ class Options:
         given = {name: value for name, value in changes.items() if value is not UNCHANGED}
         kept = {name: value for name, value in vars(self).items() if name != "chosen"}
         options = check_options(**kept | given)
+        # A kept `rope` may be a dict that the user never gave, and so chooses no metrics.
         return options if "rope" in given else replace(options, chosen=self.chosen)
 
 
@@ -75,6 +96,7 @@ def check_options(
     alternative: Any = "two-sided",
     losses: Collection[str] = (),
 ) -> Options:
+    """Validate the user's arguments, and return them as `Options`."""
     is_dict = isinstance(rope, Mapping)
     return Options(
         rope={key: check_rope(x) for key, x in rope.items()} if is_dict else check_rope(rope),
@@ -88,6 +110,7 @@ def check_options(
 
 
 def check_rope_metrics(options: Options, metrics: Collection[str]) -> None:
+    """Raise if a ``rope`` dict names a metric that is not scored."""
     for metric in options.rope if isinstance(options.rope, dict) else ():
         if metric not in metrics:
             raise ValueError(

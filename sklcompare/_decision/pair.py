@@ -1,6 +1,7 @@
 """The answer about two models: a test of each metric and segment, the verdict and the gates.
 
-The rules are those of docs/decision.md. `_results/pair.py` holds the answer for the user.
+Each setting's comparison calls `judge_pair`, and `_results/pair.py` holds the answer for the user.
+The rules are those of "The gate", "Segments" and "Withheld answers" in docs/decision.md.
 """
 
 from collections.abc import Callable, Collection, Mapping, Sequence
@@ -33,9 +34,14 @@ class PairAnswer(NamedTuple):
 def judge_pair(
     evidence: Evidence, metric: str, options: Options, find: Callable[[Case], Findings]
 ) -> PairAnswer:
-    """Test two models on every metric and segment. `find` runs the setting's own checks."""
+    """Test two models on every metric and segment, and decide.
+
+    `find` runs the setting's own checks. Some of them are unsafe only if a gate would open, so the
+    tests and the gates come first, and are withheld afterwards if need be.
+    """
     check_rope_metrics(options, evidence.metrics)
     ttests, segments = {}, {}
+    # Reports and frames follow this order, with the main metric first.
     for key in dict.fromkeys([metric, *evidence.metrics]):
         criterion = options.criterion(key, main=metric, baseline=evidence.scores(key)[1])
         (ttests[key],) = ttests_of(evidence, key, [A_MINUS_B], criterion)
@@ -90,7 +96,10 @@ def _find_gates(
     guarded: Collection[str],
     read: Collection[str],
 ) -> tuple[Gate, Gate]:
+    """Return the gates of A and of B. `guarded` and `read` are the metrics that `Options` names."""
+
     def gate(against: Verdict, not_worse: Mapping[str, bool]) -> Gate:
+        """Return one model's gate. `against` is the verdict that shows this model worse."""
         worse = tuple(metric for metric in read if ttests[metric].verdict == against)
         return Gate(
             worse=worse,
@@ -112,7 +121,11 @@ def _find_gates(
 def _borderline_metrics(
     ttests: Mapping[str, TTestResult], gates: tuple[Gate, Gate], guarded: Sequence[str]
 ) -> tuple[str, ...]:
-    """Return the main metric if its call is borderline, or else those that barely open a gate."""
+    """Return the metrics on which a call would change with the variance of unstable models.
+
+    That is the main metric if its own call would. Otherwise it is the guarded metrics that would
+    close a gate which is now open.
+    """
     if ttests[guarded[0]].borderline:
         return (guarded[0],)
     cautious = {metric: ttests[metric].cautiously() for metric in guarded}

@@ -1,7 +1,8 @@
 """The answer about many models: each against the leader, and which may still be the best.
 
-The formulas are those of "Contenders" in docs/methods.md. `_results/leaderboard.py` holds the
-answer for the user.
+The formulas are those of "Contenders" in docs/methods.md, and the words those of "Many models" in
+docs/decision.md. `_results/leaderboard.py` calls `judge_ranking`, and holds the answer for the
+user. A rival is any model but the leader.
 """
 
 from collections.abc import Callable, Sequence
@@ -49,11 +50,13 @@ def judge_ranking(
     check_rope_metrics(options, evidence.metrics)
     scores = evidence.scores(metric)
     models = _best_first(scores, is_loss=metric in options.losses, favoured=favoured)
+    # The leader is tested against itself too, so that every row has a test.
     contrasts = [Contrast(models[0], model) for model in models]
     ttests = _test_against_leader(evidence, metric, options, contrasts, scores[models[0]])
     pvalues, contenders = _adjust(ttests[1:], len(models), options)
     is_borderline = _is_closest_borderline(ttests[1:], pvalues, contenders)
 
+    # The models that could be chosen, which some diagnostics need in order to be unsafe.
     passing = [model for model, test in zip(models, ttests, strict=True) if test.b_not_worse]
     if passing == models[:1] and not all(test.a_not_worse for test in ttests):
         passing = []  # the leader is good enough only against itself
@@ -61,6 +64,7 @@ def judge_ranking(
     case = Case.of(evidence, metric, options, ttests={metric: by_contrast}, passing=passing)
     diagnostics = diagnose(case, find(case) | of_noise(case, costs_one_row=True))
     if withheld := withholding(diagnostics, options.accept):
+        # With no answer, nobody is ruled out, and no rival is good enough.
         ttests, contenders = [ttests[0], *map(withhold, ttests[1:])], [True] * len(contenders)
 
     good_enough = [test.b_not_worse for test in ttests[1:]]
@@ -83,7 +87,11 @@ def judge_ranking(
 def decide_ranking(
     good_enough: Sequence[bool], *, withheld: tuple[str, ...], borderline: tuple[str, ...] = ()
 ) -> Decision:
-    """`good_enough` has a flag for each contender but the leader."""
+    """Return the decision of a ranking. `good_enough` has a flag for each contender but the leader.
+
+    The verdict is "a_better" if the leader is the only contender, "equivalent" if all the others
+    are good enough, and otherwise "inconclusive".
+    """
     if withheld:
         return Decision(verdict="inconclusive", withheld=withheld)
     verdict: Verdict = "a_better"
@@ -95,6 +103,7 @@ def decide_ranking(
 def _best_first(
     scores: Array, *, is_loss: bool, favoured: Sequence[int] | None = None
 ) -> list[int]:
+    """Return the models' positions by score. Ties go to the more favoured, then to the earlier."""
     tie_break = -np.array(favoured or [0] * len(scores), int)
     order: list[int] = np.lexsort([tie_break, scores if is_loss else -scores]).tolist()
     return order
@@ -103,7 +112,7 @@ def _best_first(
 def _test_against_leader(
     evidence: Evidence, metric: str, options: Options, contrasts: Sequence[Contrast], best: float
 ) -> list[TTestResult]:
-    """`best` is the leader's score, of which a relative ROPE is a share."""
+    """Test each contrast, unadjusted. A relative ROPE is a share of `best`, the leader's score."""
     criterion = options.criterion(metric, main=metric, baseline=best)
     ttests = ttests_of(evidence, metric, contrasts, criterion)
     if "constant_difference" in options.accept:
@@ -117,6 +126,7 @@ def _adjust(
 ) -> tuple[list[float], list[bool]]:
     """Return the rivals' adjusted p-values, and whether each is still a contender."""
     pvalues, contenders = find_contenders(
+        # The probability that the rival trails by no more than the ROPE.
         np.array([1.0 if x.is_withheld else x.prob_equivalent + x.prob_b_better for x in ttests]),
         n_models=n_models,
         confidence_level=options.confidence_level,
@@ -127,7 +137,10 @@ def _adjust(
 def _is_closest_borderline(
     ttests: Sequence[TTestResult], pvalues: Sequence[float], contenders: Sequence[bool]
 ) -> bool:
-    """Tell whether the closest of the rivals that the corrected test rules out is borderline."""
+    """Tell whether the closest of the rivals that the corrected test rules out is borderline.
+
+    It is if it would still be a contender with the variance of unstable models.
+    """
     ruled_out = [
         rival
         for rival, test in enumerate(ttests)
@@ -142,7 +155,11 @@ def _is_closest_borderline(
 def _segment_contenders(
     evidence: Evidence, metric: str, options: Options, *, is_withheld: bool
 ) -> dict[Segment, tuple[str, ...]]:
-    """Rank each segment alone. One in which the metric is undefined gets no names."""
+    """Return the names of each segment's contenders, with its leader first.
+
+    Each segment is ranked alone, with no allowance for their number. One in which the metric is
+    undefined gets no names.
+    """
     if not evidence.segments:
         return {}
     found: dict[Segment, tuple[str, ...]] = dict.fromkeys(evidence.segments, ())
@@ -151,6 +168,7 @@ def _segment_contenders(
         if np.isnan(scores).any():
             continue
         leader, *rivals = models = _best_first(scores, is_loss=metric in options.losses)
+        # A rival that is not tested stays a contender.
         contrasts = [Contrast(leader, rival, segment) for rival in rivals if not is_withheld]
         contrasts = [x for x in contrasts if evidence.can_rule_out(metric, x)]
         ttests = _test_against_leader(evidence, metric, options, contrasts, scores[leader])

@@ -1,4 +1,8 @@
-"""The tests of segments and of labels, adjusted for their number."""
+"""The tests of segments and of labels, adjusted for their number.
+
+`pair.py` makes the slices of segments, and a held-out comparison those of labels. See "Segments" in
+docs/decision.md.
+"""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -20,15 +24,15 @@ class Slice:
     Attributes
     ----------
     n_rows : int
-        The rows of the segment, or those that hold the label.
+        The number of rows in the segment, or of those that hold the label.
     ttest : TTestResult or None
         The test of this slice alone, unadjusted; None where the metric is undefined.
     adjusted_pvalue : float
         Holm's adjustment, over the defined slices, of twice the probability that the
         model ahead is not better by more than the ROPE. It is 1 for the other slices.
     verdict : {"a_better", "b_better", "equivalent", "inconclusive"}
-        That of `ttest`, but a winner also needs `adjusted_pvalue` under
-        ``1 - confidence_level``.
+        The verdict of `ttest`, except that a winner also needs `adjusted_pvalue` under
+        ``1 - confidence_level``. It is "inconclusive" where there is no test.
 
     See Also
     --------
@@ -59,7 +63,10 @@ class Slice:
 def adjusted_slices(
     tests: Sequence[TTestResult], is_defined: Sequence[bool], n_rows: Sequence[int]
 ) -> list[Slice]:
-    """`tests` are those of the defined slices."""
+    """Return a `Slice` for each segment or label, with Holm's adjustment over those with a test.
+
+    `is_defined` and `n_rows` have an entry for every slice, and `tests` only for the defined ones.
+    """
     # One minus the larger probability of a win, in a form that keeps a tiny one precise.
     no_win = [test.prob_equivalent + min(test.prob_a_better, test.prob_b_better) for test in tests]
     adjusted = holm(np.minimum(2 * np.array(no_win), 1.0)).tolist()
@@ -75,6 +82,7 @@ def adjusted_slices(
 
 
 def withhold_slices(slices: Mapping[Key, Slice]) -> dict[Key, Slice]:
+    """Return the slices with their numbers, and with every verdict inconclusive."""
     return {
         key: replace(part, ttest=part.ttest and withhold(part.ttest), verdict="inconclusive")
         for key, part in slices.items()

@@ -1,4 +1,9 @@
-"""From any method's estimate of a difference to its probabilities and its verdict."""
+"""From any method's estimate of a difference to its probabilities and its verdict.
+
+Whatever measured the noise, an `Estimate` is a Student's t. `decide` reads it against the ROPE, and
+returns the `TTestResult` on which pairs, rankings and slices are built. See "The correlated t-test"
+in docs/methods.md, and the table of verdicts that opens docs/decision.md.
+"""
 
 import math
 from collections.abc import Sequence
@@ -22,7 +27,7 @@ Verdict: TypeAlias = Literal["a_better", "b_better", "equivalent", "inconclusive
 
 @dataclass(frozen=True, kw_only=True)
 class Criterion:
-    """What an estimate is judged by."""
+    """What an estimate is judged by. `rope` is in the metric's units, and may differ by test."""
 
     rope: float | Array = 0.0
     confidence_level: float = 0.95
@@ -57,11 +62,11 @@ class TTestResult:
     names : tuple of str
         The names of A and B.
     mean_a, mean_b : float
-        The mean scores.
+        The scores of A and of B: their means over the splits, or those on the held-out rows.
     mean_difference, scale, df : float
         The location, scale and degrees of freedom of the posterior, a Student's t.
     statistic, pvalue : float
-        The t-test of no difference. It ignores the ROPE.
+        The statistic and p-value of the t-test of no difference, which ignores the ROPE.
     prob_a_better, prob_equivalent, prob_b_better : float
         The posterior mass beyond the ROPE on A's side, inside it, and on B's side.
     verdict : {"a_better", "b_better", "equivalent", "inconclusive"}
@@ -69,12 +74,25 @@ class TTestResult:
         inside it, or neither. In a withheld result it is "inconclusive".
     a_not_worse, b_not_worse : bool
         Whether that interval rules out the model trailing by more than the ROPE.
-    rope, n_folds, test_train_ratio, alternative, greater_is_better, confidence_level
-        The options of the test. `rope` is in the metric's units.
+    rope : float
+        The largest difference that does not matter. It is in the metric's units, even if it was
+        given as a relative ROPE.
+    n_folds : int or None
+        The number of folds per repeat; None for other splits, and on a held-out set.
+    test_train_ratio : float
+        The number of test rows over the number of training rows; 0 on a held-out set.
+    alternative : {"two-sided", "greater", "less"}
+        What `pvalue` tests about A minus B.
+    greater_is_better : bool
+        Whether a higher score is better, so that a positive difference favours A.
+    confidence_level : float
+        The level of the interval that gives the verdict.
     method : {"corrected", "checked", "widened", "half_sample", "blocks", "jackknife", "bootstrap"}
         Where the scale comes from. By default the corrected test's is "checked" on halves of the
         data. It is "widened" where the difference is overwhelming, or where there can be no
-        halves. A backtest is tested in "blocks".
+        halves. "half_sample" always measures the variance on halves. A backtest is tested in
+        "blocks". A held-out set takes the "jackknife" or, for a metric with no closed form, the
+        "bootstrap".
     n_splits : int or None
         The number of cross-validation scores of each model; None on a held-out set.
     borderline : bool
@@ -129,7 +147,7 @@ class TTestResult:
         borderline = self.method == "corrected" and not self.is_withheld
         if borderline:
             borderline = one_sided_tests(self.gain, half_width, self.rope) != self.cautiously()
-        # vars(self) would build a dict for each of a search's many tests.
+        # The class is frozen, and vars(self) would build a dict for each of a search's many tests.
         object.__setattr__(self, "borderline", borderline)
         object.__setattr__(self, "low", self.mean_difference - half_width)
         object.__setattr__(self, "high", self.mean_difference + half_width)
@@ -163,13 +181,38 @@ class TTestResult:
         return one_sided_tests(self.gain, half_width, self.rope)
 
     def interval(self, level: float | None = None) -> tuple[float, float]:
-        """Return the central interval of A minus B, by default at `confidence_level`."""
+        """Return a central interval of the posterior of A minus B.
+
+        Parameters
+        ----------
+        level : float, optional
+            The probability that the interval holds, between 0 and 1. By default it is
+            `confidence_level`.
+
+        Returns
+        -------
+        tuple of float
+            The lower and the upper end.
+        """
         level = self.confidence_level if level is None else check_level("level", level)
         half_width = t_quantile(self.df, level) * self.scale
         return self.mean_difference - half_width, self.mean_difference + half_width
 
     def sample(self, size: int, random_state: Seed = None) -> Array:
-        """Draw `size` differences from the posterior."""
+        """Draw differences, A minus B, from the posterior.
+
+        Parameters
+        ----------
+        size : int
+            The number of draws.
+        random_state : int, numpy.random.RandomState or numpy.random.Generator, optional
+            The source of randomness. Pass an int for the same draws in every call.
+
+        Returns
+        -------
+        ndarray of shape (size,)
+            The draws.
+        """
         rng = np.random.default_rng(draw_seed(random_state))
         return self.mean_difference + self.scale * rng.standard_t(self.df, size)
 
@@ -189,7 +232,11 @@ class TTestResult:
 def decide(
     estimate: Estimate, criterion: Criterion, names: Sequence[tuple[str, str]]
 ) -> list[TTestResult]:
-    """Return one test for each pair of `names`. A scale of 0 is a point posterior."""
+    """Judge an estimate, and return one test for each pair of `names`.
+
+    The estimate's arrays, and the ROPE if it is one, have the shape (len(names),). A scale of 0 is
+    a posterior with all its mass at one point.
+    """
     each: dict[str, Any] = {
         "mean_a": estimate.mean_a,
         "mean_b": estimate.mean_b,
@@ -204,9 +251,10 @@ def decide(
     each |= {"df": estimate.df, "method": estimate.method, "rope": criterion.rope}
     columns = {name: np.broadcast_to(values, len(names)) for name, values in each.items()}
     posterior = columns["mean_difference"], columns["scale"], columns["df"]
+    # A scale of 0 divides by zero here, and both functions allow for that.
     with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
         columns |= _significance(*posterior, criterion.alternative)
-        columns |= _decision(*posterior, criterion)
+        columns |= _read_against_rope(*posterior, criterion)
     shared = {
         "n_splits": estimate.n_splits,
         "n_folds": estimate.n_folds,
@@ -247,7 +295,7 @@ def is_constant(test: TTestResult) -> bool:
 
 
 def withhold(test: TTestResult) -> TTestResult:
-    """Keep the numbers, and say yes to nothing."""
+    """Return the test with its numbers, but with no verdict and with both flags false."""
     return replace(
         test, verdict="inconclusive", a_not_worse=False, b_not_worse=False, is_withheld=True
     )
@@ -256,6 +304,7 @@ def withhold(test: TTestResult) -> TTestResult:
 def _significance(
     difference: Array, scale: Array, df: Array, alternative: Alternative
 ) -> dict[str, Array]:
+    """Return the columns of the t-test of no difference. Equal scores have a p-value of 1."""
     statistic = np.where(difference == 0, 0.0, difference / scale)
     if alternative == "two-sided":
         pvalue = 2 * stdtr(df, -abs(statistic))
@@ -265,13 +314,19 @@ def _significance(
     return {"statistic": statistic, "pvalue": pvalue}
 
 
-def _decision(difference: Array, scale: Array, df: Array, criterion: Criterion) -> dict[str, Array]:
+def _read_against_rope(
+    difference: Array, scale: Array, df: Array, criterion: Criterion
+) -> dict[str, Array]:
+    """Return the columns of the posterior's three masses, the verdict and the two flags."""
+
     def mass_above(location: Array, bound: float | Array) -> Array:
         # The lower tail of the mirror image keeps tiny masses precise.
         return np.where(scale > 0, stdtr(df, (location - bound) / scale), location > bound)
 
     lead, rope = difference if criterion.greater_is_better else -difference, criterion.rope
     prob_a, prob_b = mass_above(lead, rope), mass_above(-lead, rope)
+    # The ROPE is symmetric. With the centre put below zero, a tiny mass is the difference of two
+    # tiny tails, and so stays precise.
     inside = mass_above(-abs(lead), -rope) - mass_above(-abs(lead), rope)
     prob_equivalent = np.where(scale > 0, inside, abs(lead) <= rope)
 

@@ -1,4 +1,9 @@
-"""One t-test as people read it, in words, and several in a table."""
+"""One t-test as people read it, in words, and several in a table.
+
+`show_test` prepares a `TTestResult` for readers, and the other functions word it from the side of
+A, the candidate. A bare test prints `blocks`. The reports and plots of `_results` use the same
+parts, so that one answer always has the same words.
+"""
 
 from __future__ import annotations
 
@@ -19,6 +24,7 @@ from .planning import detectable
 if TYPE_CHECKING:
     from .ttest import TTestResult, Verdict
 
+# What each alternative becomes when the scores are negated.
 MIRRORED: dict[Alternative, Alternative] = {
     "two-sided": "two-sided",
     "greater": "less",
@@ -28,10 +34,12 @@ MIRRORED: dict[Alternative, Alternative] = {
 
 @dataclass(frozen=True, kw_only=True)
 class ShownTest:
+    """A test as reports and plots show it, with a negated loss turned back into the loss."""
+
     test: TTestResult
-    metric: str
-    sign: int  # what the data's scores are multiplied by
-    rope_share: float | None  # a relative ROPE
+    metric: str  # its printable name, which for a negated loss is that of the loss
+    sign: int  # what the data's scores are multiplied by: -1 for a negated loss
+    rope_share: float | None  # a relative ROPE, as the fraction that the user gave
     limit: float  # the largest difference that the metric allows
 
     @property
@@ -51,22 +59,27 @@ class ShownTest:
 
     @property
     def on(self) -> str:
+        """The phrase " on <metric>", or nothing for scores that came with no metric."""
         return "" if self.metric == UNNAMED else f" on {self.metric}"
 
     @property
     def rope(self) -> str:
+        """The ROPE as text. A relative one is in per cent, with its value in brackets."""
         if self.rope_share:
             return f"{level(self.rope_share)} ({number(self.test.rope, self.test.rope)})"
         return f"{self.test.rope:.4g}"
 
     @property
     def by(self) -> str:
+        """The phrase " by more than <rope>", or nothing if there is no ROPE."""
         return f" by more than {self.rope}" if self.test.rope else ""
 
     def number(self, value: float, *, signed: bool = False) -> str:
+        """Format a score or a difference to the digits that this test's noise warrants."""
         return number(value, self.test.scale, signed=signed)
 
     def percent(self, probability: float) -> str:
+        """Format a probability, as 0% or 100% only if the test has no noise."""
         return percent(probability, certain=self.test.scale == 0)
 
 
@@ -78,10 +91,15 @@ def show_test(
     names: Sequence[str] | None = None,
     rope_share: float | None = None,
 ) -> ShownTest:
-    """`scorer` is scikit-learn's name for the metric, where the user keyed it otherwise."""
+    """Prepare a test for readers, showing a ``neg_`` metric as the loss that it is.
+
+    `scorer` is scikit-learn's name for the metric, where the user keyed it otherwise. `names`
+    replace the test's own.
+    """
     if names is not None:
         test = replace(test, names=(names[0], names[1]))
     loss, limit = loss_name(metric, scorer), _largest_difference(scorer or metric, test)
+    # Scores that are positive, or declared a loss, are shown as they are, whatever their name.
     if not (loss and test.greater_is_better and max(test.mean_a, test.mean_b) <= 0):
         return ShownTest(
             test=test, metric=printable(metric), sign=1, rope_share=rope_share, limit=limit
@@ -101,11 +119,14 @@ def show_test(
 
 
 def _largest_difference(scorer: str, test: TTestResult) -> float:
+    """Return the most by which two scores on this metric can differ, or infinity if unknown."""
     may_be_per_cent = max(abs(test.mean_a), abs(test.mean_b)) > 1
     return math.inf if may_be_per_cent else known_of(scorer).max_difference or math.inf
 
 
 class Advice(NamedTuple):
+    """A headline: what to do, and the finding that is the reason for it."""
+
     action: str
     finding: str  # of the metric alone, with both models named
     about: str = ""  # the model that the action names
@@ -121,6 +142,7 @@ def with_pronoun(clause: str, name: str) -> str:
 
 
 def blocks(test: TTestResult) -> list[Block]:
+    """Return the report of a bare test."""
     shown = show_test(test)
     title = f"Mean scores over {design(test)}" if test.n_splits else "Scores on a held-out set"
     found: list[Block] = [
@@ -180,7 +202,10 @@ def advice(shown: ShownTest) -> Advice:
 
 
 def explanation(shown: ShownTest, n_rows: int | None = None) -> str:
-    """Say what is known of the difference and, if A is undecided, what is missing."""
+    """Say what is known of the difference and, if A is undecided, what is missing.
+
+    `n_rows` is the number of rows behind the test, where that is known.
+    """
     test, (a, b), (least, most) = shown.test, shown.names, shown.lead
     low, high = shown.number(abs(least)), shown.number(abs(most))
     between = f"{low} and {high} better" if least >= 0 else f"{low} worse and {high} better"
@@ -196,6 +221,7 @@ def explanation(shown: ShownTest, n_rows: int | None = None) -> str:
 
 
 def _what_is_missing(shown: ShownTest, n_rows: int | None) -> list[str]:
+    """Say how far an undecided test is from a verdict, and what difference it could detect."""
     test, sentences = shown.test, []
     if (chance := max(test.prob_a_better, test.prob_b_better)) > 0.5:
         ahead = shown.names[test.prob_b_better > 0.5]
@@ -217,12 +243,16 @@ def _what_is_missing(shown: ShownTest, n_rows: int | None) -> list[str]:
 
 
 def assumed_direction(shown: ShownTest) -> list[str]:
-    """Bare scores do not tell their own."""
+    """Say which way was taken as better, for scores that came with no metric to tell it."""
     side = "higher" if shown.test.greater_is_better else "lower"
     return [f"A {side} score counts as better."] if shown.metric == UNNAMED else []
 
 
 def repeats_could_settle(test: TTestResult) -> bool:
+    """Tell whether endless repeats would give a verdict, if the mean difference stayed as it is.
+
+    The variance is that of "The correlated t-test" in docs/methods.md.
+    """
     if test.method != "corrected" or not test.n_splits:
         return False
     # Endless repeats remove only the 1/n term of the variance.
@@ -233,10 +263,12 @@ def repeats_could_settle(test: TTestResult) -> bool:
 
 
 def borderline(*, confirm: str, subject: str = "This") -> str:
+    """Return the sentence on a borderline call. `confirm` is the setting's advice."""
     return f"{subject} is a borderline call, as unstable models can give by chance; {confirm}."
 
 
 def design(test: TTestResult) -> str:
+    """Describe the splits behind a test, such as "5 repeats of 5 folds"."""
     n_splits = test.n_splits or 0
     if test.n_folds is None:
         return f"{n_splits:,} splits with a test-to-train ratio of {test.test_train_ratio:.3g}"
@@ -254,13 +286,16 @@ def table(
     deviations: Sequence[Sequence[float | None]] = (),
     notes: Sequence[str] = (),
 ) -> Table:
-    """Lay out one column for each metric, the main one first. `deviations` has a pair for each."""
+    """Lay out the table of scores, with one column for each metric and the main one first.
+
+    `deviations` holds, for each metric, the standard deviations of A and B over the splits or runs.
+    """
     first, (a, b) = shown_tests[0].test, shown_tests[0].names
     captions = [a, b, "difference", f"{level(first.confidence_level)} interval", "answer"]
     columns = map(_column, shown_tests, deviations or [(None, None)] * len(shown_tests))
     legend = [f"Differences are {a} minus {b}.", *direction(shown_tests)]
     if not first.is_withheld:
-        legend.append(_posterior(shown_tests[0]))
+        legend.append(_probabilities_sentence(shown_tests[0]))
     return Table(
         title=title,
         header=["", *(shown.metric for shown in shown_tests)],
@@ -270,7 +305,8 @@ def table(
     )
 
 
-def _posterior(shown: ShownTest) -> str:
+def _probabilities_sentence(shown: ShownTest) -> str:
+    """Return the sentence with the posterior's probabilities and the p-value."""
     test, (a, b) = shown.test, shown.names
     parts = [f"{a} is better{shown.by} with probability {shown.percent(test.prob_a_better)}"]
     parts.append(f"{b} with {shown.percent(test.prob_b_better)}")
@@ -296,6 +332,7 @@ def _column(shown: ShownTest, deviations: Sequence[float | None]) -> list[str]:
 
 
 def score(mean: float, deviation: float | None, resolution: float) -> str:
+    """Format a score, with any standard deviation, to about two digits of `resolution`."""
     if deviation is None:
         return number(mean, resolution)
     resolution = resolution or deviation
