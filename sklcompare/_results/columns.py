@@ -1,4 +1,8 @@
-"""The numbers of a test that go into data frames and to trackers."""
+"""The numbers of a test that go into data frames and to trackers.
+
+The pair and the leaderboard build their ``to_frame`` and ``to_metrics`` from these, so that a
+column has the same name in both.
+"""
 
 from typing import Any
 
@@ -6,9 +10,11 @@ from .._decision.slices import Slice
 from .._decision.ttest import TTestResult
 from .._report.data import public_fields
 
+# The fields of a test that mean something only under cross-validation.
 OF_SPLITS = ("n_folds", "n_splits", "test_train_ratio", "borderline")
 
 
+# The fields of a test that a tracker is given.
 TTEST_METRICS = (
     *("mean_a", "mean_b", "mean_difference", "low", "high", "rope", "pvalue"),
     *("prob_a_better", "prob_equivalent", "prob_b_better"),
@@ -21,6 +27,7 @@ def ttest_metrics(test: TTestResult) -> dict[str, Any]:
 
 
 def ttest_columns(test: TTestResult) -> dict[str, Any]:
+    """Return a test's public fields, without those that do not apply to its setting."""
     columns = public_fields(test)
     if test.n_splits is None:  # a held-out set
         return {name: value for name, value in columns.items() if name not in OF_SPLITS}
@@ -28,6 +35,10 @@ def ttest_columns(test: TTestResult) -> dict[str, Any]:
 
 
 def slice_columns(part: Slice) -> dict[str, Any]:
-    """The slice's own verdict allows for their number, and replaces that of its test."""
+    """Return a slice's row of a data frame.
+
+    Its own verdict allows for the number of slices, and replaces that of its test.
+    """
     own = {"n_rows": part.n_rows, "verdict": part.verdict, "adjusted_pvalue": part.adjusted_pvalue}
+    # The first `own` puts its columns in front, and the last makes its values win.
     return own | (ttest_columns(part.ttest) if part.ttest else {}) | own

@@ -1,4 +1,7 @@
-"""What closed a model's gate, in words: for a report, and for ``assert_not_worse``."""
+"""What closed a model's gate, in words: for a report, and for ``assert_not_worse``.
+
+The `Gate` itself comes from `_decision/pair.py`. Nothing is decided here.
+"""
 
 from __future__ import annotations
 
@@ -32,6 +35,7 @@ def gate_sentence(result: Pair) -> str:
 
 
 def objection(result: Pair, gate: Gate) -> str:
+    """Return the clause that says where A is shown worse or, failing that, where it may be."""
     a, b = result.shown().names
     places = [f"on {metric_titles(result, gate.worse)}"] if gate.worse else []
     places += _lost_segments(result, gate)
@@ -41,7 +45,10 @@ def objection(result: Pair, gate: Gate) -> str:
 
 
 def _lost_segments(result: Pair, gate: Gate) -> list[str]:
-    """Name those of each metric that does not show A worse on all the rows."""
+    """Return a phrase for each metric, naming the segments in which A is shown worse.
+
+    A metric that shows A worse on all the rows is left out, since it has been named already.
+    """
     places = []
     for metric in dict.fromkeys(metric for metric, _ in gate.segments if metric not in gate.worse):
         lost = [name for key, name in gate.segments if key == metric]
@@ -54,6 +61,7 @@ def _lost_segments(result: Pair, gate: Gate) -> list[str]:
 
 
 def how_to_choose_metrics(result: Pair) -> list[str]:
+    """Explain the ``rope`` dict, if a metric that the user never chose has closed A's gate."""
     gate = result.decision.gates[0]
     closing = {*gate.worse, *(metric for metric, _ in gate.segments)} - {result.metric}
     if not closing or result.options.chosen is not None:
@@ -65,4 +73,5 @@ def how_to_choose_metrics(result: Pair) -> list[str]:
 
 
 def metric_titles(result: Pair, metrics: Sequence[str]) -> str:
+    """List metrics under the names that reports give them, with a negated loss as the loss."""
     return listed([result.shown(metric).metric for metric in metrics])

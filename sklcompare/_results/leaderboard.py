@@ -1,4 +1,9 @@
-"""The ranking of many models, and which of them are still in the running."""
+"""The ranking of many models, and which of them are still in the running.
+
+`Leaderboard` holds what `judge_ranking` in `_decision/ranking.py` decided, and
+`leaderboard_report.py` words it. It is abstract: cross-validation and held-out sets each have a
+private subclass, which runs the setting's checks and builds its pairs.
+"""
 
 from __future__ import annotations
 
@@ -52,7 +57,7 @@ class LeaderboardRow:
     index : int
         Its position in the input.
     name : str
-        Unique on the board.
+        Its name, which is unique on the board.
     params : dict
         A search candidate's parameters; empty for other models.
     mean_score : float
@@ -60,10 +65,10 @@ class LeaderboardRow:
     ttest : TTestResult
         The unadjusted test, with the leader as A and this model as B.
     adjusted_pvalue : float
-        The test of trailing by more than the ROPE, allowing for the leader having been
-        picked as the best-looking of all.
+        The p-value of its trailing the leader by more than the ROPE, adjusted for the leader
+        having been picked as the best-looking of all. It is 1 for the leader.
     contender : bool
-        True until that test shows it to trail.
+        Whether it may still be the best, which it may unless that test shows it to trail.
     good_enough : bool
         Whether it is shown not to trail the leader by more than the ROPE; true of the leader.
     fit_time : float or None
@@ -89,6 +94,7 @@ class LeaderboardRow:
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, LeaderboardRow):
             return NotImplemented
+        # Fit times vary from run to run, and parameters cannot be compared with ==.
         ours, theirs = (vars(row) | {"params": None, "fit_time": None} for row in (self, other))
         return ours == theirs and _is_same(self.params, other.params)
 
@@ -121,14 +127,14 @@ class Leaderboard(Answer):
     Attributes
     ----------
     rows : tuple of LeaderboardRow
-        The best mean first.
+        A row for each ranked model, with the best mean score first.
     leader : LeaderboardRow
         The first row.
     contenders : tuple of LeaderboardRow
         The rows not shown to trail the leader by more than the ROPE, the leader included.
         They hold the truly best row with at least `confidence_level`.
     excluded : dict of {index: str}
-        The candidates that were not ranked, and why.
+        The candidates of a search that were not ranked, each with the reason.
     metric : str
         The metric of the ranking.
     withheld : tuple of str
@@ -200,12 +206,16 @@ class Leaderboard(Answer):
         excluded: Mapping[int, str] | None = None,
         favoured: Sequence[int] | None = None,
     ) -> Self:
-        """Rank the evidence's models. `candidates` maps their indexes to their parameters.
+        """Rank the evidence's models.
+
+        `candidates` maps each model's index in the input to its parameters. It, `fit_times` and
+        `favoured` follow the order of the evidence. A tie goes to the greater number in `favoured`.
 
         :meta private:
         """
         ranking = judge_ranking(evidence, metric, options, partial(cls._find, evidence), favoured)
         entries = list((candidates or {index: {} for index in range(len(evidence.names))}).items())
+        # A place counts down the ranking, and a model is a position in the evidence.
         rows = tuple(
             LeaderboardRow(
                 index=entries[model][0],
@@ -238,13 +248,29 @@ class Leaderboard(Answer):
 
     @abstractmethod
     def compare(self, a: LeaderboardRow | str | int, b: LeaderboardRow | str | int) -> Pair:
-        """Compare two rows under the board's options. Nothing is fitted.
+        """Compare two of the models under the board's options, without fitting anything.
 
-        Each is one of `rows`, or its name or index. A relative ROPE is a share of `b`'s score.
+        The comparison has a verdict and a gate. Unlike the ranking, it makes no allowance for the
+        pair having been picked from many. A relative ROPE is a share of `b`'s score.
+
+        Parameters
+        ----------
+        a : LeaderboardRow, str or int
+            The candidate: one of `rows`, or its ``name`` or its ``index`` in the input.
+        b : LeaderboardRow, str or int
+            The baseline: another of `rows`, or its ``name`` or ``index``.
 
         Returns
         -------
         Comparison or HoldoutComparison
+            The comparison of `a` with `b`, which is a :class:`HoldoutComparison` if the board comes
+            from a held-out set.
+
+        Raises
+        ------
+        ValueError
+            If either is not on the board, if both are the same row, or if a number is the name of
+            one row and the index of another.
         """
 
     def _positions(
@@ -257,11 +283,29 @@ class Leaderboard(Answer):
         return first, second
 
     def pick(self, by: str | Callable[[LeaderboardRow], Any]) -> LeaderboardRow:
-        """Return the good-enough row with the least of `by`.
+        """Return the simplest or cheapest of the models that are good enough.
 
-        `by` is a parameter's name, "fit_time", or a function of the row. None and infinity count
-        as the most, and so do 0 and -1 for a cap such as ``max_depth``. Ties go to the better
-        score. It raises on a withheld board.
+        Only the rows that are shown not to trail the leader by more than the ROPE take part, so
+        weak evidence leaves you with the leader.
+
+        Parameters
+        ----------
+        by : str or callable
+            The cost to minimise: "fit_time", a numeric parameter's name, or a function of the
+            :class:`LeaderboardRow`. The name of a step's parameter may be cut to its last part,
+            such as "C" for "svc__C", if that is unambiguous. None and infinity count as the
+            greatest cost, and so do 0 and -1 for a cap such as ``max_depth``.
+
+        Returns
+        -------
+        LeaderboardRow
+            The good-enough row with the least cost. Ties go to the better score.
+
+        Raises
+        ------
+        ValueError
+            If the board's answer is withheld, or if `by` names neither a numeric parameter nor
+            known fit times.
         """
         if self.withheld:
             raise ValueError(f"No row can be picked. {withheld_sentence(self)}")
@@ -271,9 +315,11 @@ class Leaderboard(Answer):
             value = cost(row)
             return (True,) if is_missing(value) or value == math.inf else (False, value)
 
+        # The rows run from the best score down, and min keeps the first of a tie.
         return min((row for row in self.rows if row.good_enough), key=order)
 
     def _cost_named(self, name: str) -> Callable[[LeaderboardRow], Any]:
+        """Return the function that reads a row's fit time, or its parameter of that name."""
         if name == "fit_time":
             if all(row.fit_time is None for row in self.rows):
                 raise ValueError("The fit times of these models are unknown.")
@@ -286,6 +332,7 @@ class Leaderboard(Answer):
             raise ValueError(
                 f"by must be a function of the row, or one of {choices}; got {name!r}."
             )
+        # Many estimators take 0 or -1 for "no limit", which is the most complex choice.
         is_cap = keys[0].rpartition("__")[2].startswith("max_")
 
         def cost(row: LeaderboardRow) -> Any:
@@ -301,6 +348,7 @@ class Leaderboard(Answer):
         return cost
 
     def _ask(self, evidence: Evidence, metric: str, options: Options) -> Self:
+        # Models that tie under the new question keep their present order.
         places = {row.name: place for place, row in enumerate(self.rows)}
         rows = [self.rows[places[name]] for name in evidence.names]
         return self.from_evidence(
@@ -314,6 +362,7 @@ class Leaderboard(Answer):
         )
 
     def _row(self, key: LeaderboardRow | str | int) -> LeaderboardRow:
+        """Return the row that a user means by a row, a name or an index."""
         if isinstance(key, LeaderboardRow):
             if not any((row.index, row.name) == (key.index, key.name) for row in self.rows):
                 raise ValueError(f"The row {key.name!r} comes from another leaderboard.")
@@ -335,20 +384,49 @@ class Leaderboard(Answer):
         raise ValueError(f"No row has the name or index {key!r}. The rows are {known}.")
 
     def to_frame(self) -> pd.DataFrame:
-        """Return a pandas data frame with a row for each model, the best first.
+        """Return the ranking as a pandas data frame.
 
-        The difference and its interval are of the leader minus that model.
+        Returns
+        -------
+        pandas.DataFrame
+            A row for each model, the best first, with the attributes of its :class:`LeaderboardRow`
+            and the numbers of its test. The difference and its interval are of the leader minus
+            that model.
+
+        Raises
+        ------
+        ImportError
+            If pandas is not installed.
         """
         rows = ({**data.public_fields(row), **ttest_columns(row.ttest)} for row in self.rows)
         return data.frame(rows).drop(columns=LEFT_OUT_OF_FRAME)
 
     @abstractmethod
     def methods(self) -> str:
-        """Return a paragraph for a paper: what was run, with seeds, versions and citations."""
+        """Return a paragraph for the methods section of a paper.
+
+        Returns
+        -------
+        str
+            How the models were scored, tested and ranked, with seeds, versions and citations.
+        """
 
     @abstractmethod
     def plot(self) -> Figure:
-        """Draw the best rows with their intervals."""
+        """Draw the scores of the best 20 rows, with the interval of each one's gap to the leader.
+
+        To draw on axes of your own, use :class:`LeaderboardDisplay`.
+
+        Returns
+        -------
+        matplotlib.figure.Figure
+            A new figure that holds the plot.
+
+        Raises
+        ------
+        ImportError
+            If matplotlib is not installed.
+        """
 
     def shown(self, row: LeaderboardRow) -> ShownTest:
         """Return a row's test as reports show it.

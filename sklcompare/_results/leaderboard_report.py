@@ -1,4 +1,9 @@
-"""What the report on a leaderboard says."""
+"""What the report on a leaderboard says.
+
+A setting's leaderboard calls `blocks` and `methods`, and passes its own sentences as a
+`SettingText`. The rows and their labels come from `plots/leaderboard.py`, so that the table and the
+plot agree.
+"""
 
 from __future__ import annotations
 
@@ -33,7 +38,10 @@ from .plots.leaderboard import (
 from .slices_wording import slice_name
 from .wording import headline, notes, rare_labels
 
-MAX_REASONS = 4
+# All three are judgements of what is easy to read.
+MAX_REASONS = 4  # the different reasons for excluding candidates that are spelled out
+MAX_PLAIN_PARAMETERS = 40  # characters; the leader's longer parameters get a paragraph
+MAX_PRECISION = 30  # a row is never written to a resolution finer than its scale over this
 
 
 class SettingText(NamedTuple):
@@ -43,12 +51,13 @@ class SettingText(NamedTuple):
     notes: Sequence[str]  # under it
     method: Sequence[str]  # how the models were scored and tested
     provenance: Sequence[str]  # the models, the seed and the versions
-    recipes: Sequence[str] = ()
+    recipes: Sequence[str] = ()  # how each model is configured, shown with the method
     confirm: str = ""  # how to confirm a borderline call
     remarks: Sequence[str] = ()  # paragraphs under the headline
 
 
 def blocks(board: Leaderboard, setting: SettingText) -> list[Block]:
+    """Return the whole report, from the headline to the method."""
     top = standings(board)
     return [
         *headline(board, *_answer(board, top)),
@@ -68,6 +77,7 @@ def blocks(board: Leaderboard, setting: SettingText) -> list[Block]:
 
 
 def _answer(board: Leaderboard, top: Sequence[Standing]) -> tuple[str, str]:
+    """Return the headline, which says what to choose, and the sentences under it."""
     shown, leader, n_others = top[0].shown, top[0].name, len(board.rows) - 1
     if not n_others:
         return f"{leader} is the only model that can be ranked{shown.on}.", ""
@@ -79,6 +89,7 @@ def _answer(board: Leaderboard, top: Sequence[Standing]) -> tuple[str, str]:
         advice = Advice(f"Choose {leader}", f"{finding} ({confidence})", leader)
         return str(advice), " ".join(direction)
 
+    # Some rival is still a contender. All the rows are counted, not only those that are shown.
     counts = Counter(standing_of(board, row) for row in board.rows[1:])
     parts = [f"{n:,} {'is' if n == 1 else 'are'} {word}" for word in WORDS if (n := counts[word])]
     others = f"of the {n_others:,} other models, {listed(parts)}"
@@ -100,6 +111,7 @@ def _answer(board: Leaderboard, top: Sequence[Standing]) -> tuple[str, str]:
 
 
 def _other_metrics(board: Leaderboard) -> list[Block]:
+    """Point out that the ranking ignores the other metrics of a ``rope`` dict."""
     others = [key for key in board.options.chosen or () if key != board.metric]
     if not others:
         return []
@@ -111,6 +123,7 @@ def _other_metrics(board: Leaderboard) -> list[Block]:
 
 
 def _borderline(board: Leaderboard, setting: SettingText) -> list[Block]:
+    """Say so if the closest of the models that were ruled out is a borderline call."""
     if not board.decision.borderline:
         return []
     is_alone = len(board.contenders) == 1
@@ -119,6 +132,7 @@ def _borderline(board: Leaderboard, setting: SettingText) -> list[Block]:
 
 
 def _segments(board: Leaderboard) -> list[Block]:
+    """Return the table of each segment's leader and other contenders, if there are segments."""
     if not board.segments:
         return []
     evidence = board.evidence
@@ -135,8 +149,9 @@ def _segments(board: Leaderboard) -> list[Block]:
 
 
 def _leaders_parameters(board: Leaderboard) -> list[Block]:
+    """Spell out the leader's parameters, unless its name already shows them all."""
     whole = ", ".join(f"{key}={value}" for key, value in board.leader.params.items())
-    if whole in ("", board.leader.name) and len(whole) <= 40:
+    if whole in ("", board.leader.name) and len(whole) <= MAX_PLAIN_PARAMETERS:
         return []
     return [
         Paragraph(f"The leader's parameters: {printable(without_addresses(whole), MAX_WHOLE)}.")
@@ -144,11 +159,12 @@ def _leaders_parameters(board: Leaderboard) -> list[Block]:
 
 
 def _ranking(board: Leaderboard, top: Sequence[Standing], setting: SettingText) -> Table:
+    """Return the main table, with a line for each of the best rows."""
     evidence, first = board.evidence, top[0].shown
     rows = [standing.row for standing in top]
     finest = min((row.ttest.scale for row in rows if row.ttest.scale), default=0.0)
     # A hopeless row takes fewer digits, without costing the others theirs.
-    steps = {row.index: max(finest, row.ttest.scale / 30) for row in rows}
+    steps = {row.index: max(finest, row.ttest.scale / MAX_PRECISION) for row in rows}
     models = [evidence.names.index(row.name) for row in rows]
     spreads = evidence.deviations(board.metric)
     deviations = [None if spreads is None else float(spreads[model]) for model in models]
@@ -177,6 +193,7 @@ def _ranking(board: Leaderboard, top: Sequence[Standing], setting: SettingText) 
 
 
 def _legend(board: Leaderboard, top: Sequence[Standing], setting: SettingText) -> list[str]:
+    """Return the sentences under the main table: what its columns mean, and what is left out."""
     first, legend = top[0].shown, []
     if len(board.rows) > 1:
         legend.append(
@@ -199,6 +216,7 @@ def _legend(board: Leaderboard, top: Sequence[Standing], setting: SettingText) -
 
 
 def _excluded(board: Leaderboard) -> list[Block]:
+    """Count the candidates that were not ranked, by reason, with the commonest first."""
     reasons = Counter(board.excluded.values()).most_common()
     counts = [f"{count:,} that {reason}" for reason, count in reasons[:MAX_REASONS]]
     if n_more := sum(count for _, count in reasons[MAX_REASONS:]):
@@ -207,6 +225,7 @@ def _excluded(board: Leaderboard) -> list[Block]:
 
 
 def methods(board: Leaderboard, setting: SettingText) -> str:
+    """Return the paragraph for a paper, with the rule of "Contenders" in docs/methods.md."""
     shown, n_models = board.shown(board.leader), len(board.rows)
     rope = ""
     if shown.test.rope:

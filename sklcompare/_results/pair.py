@@ -1,4 +1,8 @@
-"""What every comparison of two models shares: the gate, and planning for more data."""
+"""What every comparison of two models shares: the gate, and planning for more data.
+
+`Comparison` and `HoldoutComparison` subclass `Pair`, and fill it from `judge_pair` in
+`_decision/pair.py`. `pair_report.py` words it.
+"""
 
 from __future__ import annotations
 
@@ -29,6 +33,11 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, repr=False, kw_only=True)
 class Pair(Answer):
+    """The base of the comparisons of two models, whose own docstrings describe these fields.
+
+    The fields with ``init=False`` are derived from the others.
+    """
+
     names: tuple[str, str] = field(init=False)
     metric: str
     verdict: Verdict = field(init=False)
@@ -45,6 +54,7 @@ class Pair(Answer):
     evidence: Evidence = field(compare=False, repr=False)
 
     def __post_init__(self) -> None:
+        # The class is frozen, so the derived fields are written straight into its dict.
         vars(self).update(
             names=self.evidence.names,
             verdict=self.decision.verdict,
@@ -71,7 +81,17 @@ class Pair(Answer):
         )
 
     def assert_not_worse(self) -> None:
-        """Raise AssertionError, with the reason, unless A passes the gate."""
+        """Raise an error unless A passes the gate, as a test before a release.
+
+        A passes if `a_not_worse` is true. It must be shown not to trail by more than the ROPE on
+        the main metric and on each key of a ``rope`` dict. No metric that the gate reads may show
+        it worse, on all the rows or in a segment, and nothing may be withheld.
+
+        Raises
+        ------
+        AssertionError
+            If A does not pass. The message says what closed the gate.
+        """
         __tracebackhide__ = True  # so that pytest shows the user's line
         if not self.a_not_worse:
             raise AssertionError(gate_sentence(self))
@@ -85,21 +105,31 @@ class Pair(Answer):
     ) -> int:
         """Return how many rows in all it takes to settle the main metric.
 
+        The plan assumes that the interval narrows with the square root of the number of rows.
+
         Parameters
         ----------
         difference : float
             The true A minus B to plan for, with the sign of ``ttest.mean_difference``: on a
-            ``neg_`` metric it is positive where A is better, though reports show the loss.
-            State one that matters: plans for the observed difference fail half the time.
+            ``neg_`` metric it is positive where A is better, though reports show the loss. State
+            one that matters: plans for the observed difference fail half the time.
         outcome : {"verdict", "a_not_worse"}, default="verdict"
-            The right verdict, which inside the ROPE is "equivalent"; or that flag.
+            What to plan for. "verdict" is the right verdict, which inside the ROPE is "equivalent".
+            "a_not_worse" is showing that A does not trail by more than the ROPE.
         power : float, default=0.8
             The chance of that outcome.
 
         Returns
         -------
         int
-            Never fewer rows than now. Groups are taken to keep their mean size.
+            The number of rows, the present ones included, and never fewer than now. Groups are
+            taken to keep their mean size.
+
+        Raises
+        ------
+        ValueError
+            If the number of rows behind the scores is unknown, or if no number of rows gives the
+            outcome, as when `difference` lies on the edge of the ROPE.
         """
         difference, power = check_real("difference", difference), check_level("power", power)
         check_choice("outcome", outcome, ("verdict", "a_not_worse"))
@@ -111,11 +141,13 @@ class Pair(Answer):
                 "The number of rows behind these scores is unknown. Compare with "
                 "ModelComparator, or give compare_search its X and y."
             )
+        # "Rows needed" in docs/methods.md. The distance is from the true difference to the edge of
+        # the ROPE that the interval must clear.
         if outcome == "verdict":
             distance = abs(abs(difference) - test.rope)
         else:
             distance = (difference if test.greater_is_better else -difference) + test.rope
-        if distance <= 1e-12 * test.rope:
+        if distance <= 1e-12 * test.rope:  # on the edge up to rounding, or on its wrong side
             growth = math.inf
         elif outcome == "verdict" and abs(difference) < test.rope:
             growth = planning.growth_to_equivalence(test, difference, power)
@@ -140,7 +172,28 @@ class Pair(Answer):
         return math.ceil(int(n_rows) * max(growth, 1))
 
     def to_frame(self, which: Literal["metrics", "segments", "labels"] = "metrics") -> pd.DataFrame:
-        """Return a pandas data frame with a row for each metric, metric and segment, or label."""
+        """Return the tests as a pandas data frame.
+
+        Differences are A minus B, and a ``neg_`` metric keeps scikit-learn's sign.
+
+        Parameters
+        ----------
+        which : {"metrics", "segments", "labels"}, default="metrics"
+            What a row is: a metric, a metric in one segment, or a label. Labels have the
+            permutation test of their F-scores after a cross-validation, and the test of their F1 on
+            a held-out set.
+
+        Returns
+        -------
+        pandas.DataFrame
+            The numbers of each test, indexed by metric, by metric and segment, or by label. It is
+            empty if the comparison has no such tests.
+
+        Raises
+        ------
+        ImportError
+            If pandas is not installed.
+        """
         check_choice("which", which, ("metrics", "segments", "labels"))
         if which == "labels":
             return self._labels_frame()
@@ -164,7 +217,10 @@ class Pair(Answer):
 
     @property
     def label_slices(self) -> Mapping[Label, Slice]:
-        """:meta private:"""
+        """The test of each label's F1, in a setting that has one as a `Slice`.
+
+        :meta private:
+        """
         return {}
 
     def _labels_frame(self) -> pd.DataFrame:

@@ -1,4 +1,8 @@
-"""What every report on two models says: the answer about A, and what decided its gate."""
+"""What every report on two models says: the answer about A, and what decided its gate.
+
+Each setting's `wording.py` assembles its report from these parts and its own. The wording of a
+single test is in `_decision/ttest_wording.py`.
+"""
 
 from __future__ import annotations
 
@@ -17,7 +21,7 @@ from .wording import headline, rare_labels
 
 
 def opening(result: Pair) -> list[Block]:
-    """Return the answer, then the gate, and only then any advice on calls."""
+    """Return the start of a report: the answer, the gate, any next steps and the metrics' plot."""
     text = " ".join([str(_advice(result)), *_caveats(result)])
     found = headline(result, text, ttest.explanation(result.shown(), result.evidence.n_rows))
     if result.withheld:
@@ -35,12 +39,14 @@ def _advice(result: Pair) -> Advice:
     """Return the main metric's advice, unless another metric or a segment changes it."""
     (gate, rivals_gate), a = result.decision.gates, result.shown().names[0]
     advice, answer = ttest.advice(result.shown()), ttest.answer(result.ttest)
+    # The main metric says "choose either", but only A passes its gate.
     if gate.is_open and answer == "equivalent" and not rivals_gate.is_open:
         if rivals_gate.worse:
             better = f"{advice.finding}, and better on {metric_titles(result, rivals_gate.worse)}"
             return Advice(f"Choose {a}", better, a)
         return Advice(f"{a} is good enough", advice.finding, a)
     is_shown_worse = bool(gate.worse or gate.segments)
+    # Here the main metric's advice already agrees with the gate.
     if gate.is_open or answer == "worse" or (answer == "undecided" and not is_shown_worse):
         return advice
     finding = objection(result, gate)
@@ -60,6 +66,7 @@ def _caveats(result: Pair) -> list[str]:
 
 
 def _gate_table(result: Pair) -> Table:
+    """Lay out what each metric demands of A and whether A meets it, and the segments it loses."""
     gate, a = result.decision.gates[0], result.shown().names[0]
     guarded, rows = result.options.guarded(result.metric, result.ttests), []
     for metric in result.options.read(result.metric, result.ttests):
@@ -82,6 +89,7 @@ def _gate_table(result: Pair) -> Table:
 
 
 def _next_steps(result: Pair) -> list[str]:
+    """Return the sentences that say what could open the gate or settle an undecided answer."""
     steps = how_to_choose_metrics(result)
     if ttest.answer(result.ttest) == "undecided":
         if ttest.repeats_could_settle(result.ttest):
@@ -94,6 +102,7 @@ def _next_steps(result: Pair) -> list[str]:
 
 
 def metrics_table(result: Pair, *, title: str, notes: Sequence[str] = ()) -> Table:
+    """Return the table of scores, with their standard deviations over any splits or runs."""
     shown_tests = [result.shown(metric) for metric in result.ttests]
     deviations = [result.evidence.deviations(metric) for metric in result.ttests]
     known = [spreads.tolist() for spreads in deviations if spreads is not None]
@@ -101,6 +110,7 @@ def metrics_table(result: Pair, *, title: str, notes: Sequence[str] = ()) -> Tab
 
 
 def posterior(result: Pair) -> Block:
+    """Return the plot of the posterior, or an empty block if the answer is withheld."""
     if result.withheld:
         return Paragraph("")  # its legend would name a winner
     return PosteriorDisplay(result.shown()).picture(
@@ -109,6 +119,7 @@ def posterior(result: Pair) -> Block:
 
 
 def segments(result: Pair) -> list[Block]:
+    """Return the sentence, the plot and the table about the segments, if there are any."""
     found: list[Block] = [Paragraph(segments_sentence(result))] if result.segments else []
     if rows := shown_segments(result):
         display = SliceDisplay(rows, "segment", len(result.segments))
@@ -136,6 +147,7 @@ def decision_method(result: Pair) -> list[str]:
 
 
 def sides(alternative: str, name_a: str) -> str:
+    """Word the alternative of a p-value, for a methods paragraph."""
     if alternative == "two-sided":
         return alternative
     return f"one-sided, for {name_a} scoring {'higher' if alternative == 'greater' else 'lower'}"

@@ -1,4 +1,9 @@
-"""The reports and the file that every result offers."""
+"""The reports and the file that every result offers.
+
+`Result` is the base of comparisons, leaderboards and benchmarks. A subclass describes its report
+once, as blocks, and inherits every format. `Answer` adds ``retest`` for the results that keep their
+`Evidence`, which are the pair and the leaderboard.
+"""
 
 from __future__ import annotations
 
@@ -27,7 +32,11 @@ ResultT = TypeVar("ResultT", bound="Result")
 
 
 class Result(ABC):
-    """A frozen dataclass. Its fields with ``repr=False`` serve the package alone."""
+    """The base of every result that can be printed, exported and saved.
+
+    A subclass is a frozen dataclass. Its fields with ``repr=False`` serve the package alone, and
+    are left out of `to_dict`.
+    """
 
     diagnostics: tuple[Diagnostic, ...]
     decision: Decision
@@ -35,11 +44,12 @@ class Result(ABC):
     _kind: ClassVar[str]  # what a saved file calls it
 
     @abstractmethod
-    def _blocks(self) -> list[Block]: ...
+    def _blocks(self) -> list[Block]:
+        """Return the report, as the blocks that every format renders."""
 
     @abstractmethod
     def _metrics(self) -> dict[str, Any]:
-        """Return the numbers for a tracker, under any text and in nested dicts."""
+        """Return the numbers for a tracker. Keys may be any text, and dicts may be nested."""
 
     @abstractmethod
     def _provenance(self) -> dict[str, Any]:
@@ -58,7 +68,23 @@ class Result(ABC):
         return html.render(self._blocks())
 
     def to_html(self, path: str | PathLike[str] | None = None, *, title: str | None = None) -> str:
-        """Return the report as a self-contained page, and write it to `path` if given."""
+        """Return the report as one self-contained HTML page.
+
+        The page has no script and requests no other file. It holds figures if matplotlib is
+        installed.
+
+        Parameters
+        ----------
+        path : str or path-like, optional
+            A file to write the page to, in UTF-8. An existing file is replaced.
+        title : str, optional
+            A heading above the report, which is also the page's title.
+
+        Returns
+        -------
+        str
+            The page, whether or not it was written to a file.
+        """
         page = html.render_page(titled(self._blocks(), title))
         if path is not None:
             with replacing(path) as file:
@@ -66,14 +92,35 @@ class Result(ABC):
         return page
 
     def to_markdown(self, *, title: str | None = None) -> str:
-        """Return the report as GitHub-flavoured Markdown, for a pull request."""
+        """Return the report as GitHub-flavoured Markdown, such as for a pull request.
+
+        Parameters
+        ----------
+        title : str, optional
+            A heading above the report.
+
+        Returns
+        -------
+        str
+            The answer, the tables, the diagnostics and the method, without figures.
+        """
         return markdown.render(titled(self._blocks(), title))
 
     def to_latex(self, part: str | None = None, *, label: str | None = None) -> str:
         """Return the report as LaTeX, for a document that loads ``booktabs``.
 
-        With `part`, return one table alone: "scores", or of a benchmark also "ranks" or "pairs".
-        `label` is the first table's, for ``\\ref``.
+        Parameters
+        ----------
+        part : {"scores"}, optional
+            With "scores", return the table of scores alone. By default the whole report is
+            returned, without figures.
+        label : str, optional
+            The label of the first table, for ``\\ref``, such as "tab:scores".
+
+        Returns
+        -------
+        str
+            A fragment to include in a document. It has no preamble.
         """
         blocks = self._blocks()
         if check_choice("part", part, ("scores", None)):
@@ -81,17 +128,27 @@ class Result(ABC):
         return latex.render(blocks, label=label)
 
     def to_dict(self) -> dict[str, Any]:
-        """Return the fields, sizes, seed and versions as strict JSON data.
+        """Return the result as data that strict JSON can hold.
 
-        Infinity becomes None, and any record is left out.
+        Use `save` for a file that can be loaded again.
+
+        Returns
+        -------
+        dict
+            The result's attributes, with the sizes, seed and versions behind it. Infinity and NaN
+            become None, keys become text, and any record is left out.
         """
         fields = data.public_fields(self) | self._provenance()
         return {name: data.strict(value) for name, value in fields.items()}
 
     def to_metrics(self) -> dict[str, float]:
-        """Return the main numbers as a flat dict of finite floats, for MLflow or W&B.
+        """Return the main numbers, for a tracker such as MLflow or W&B.
 
-        Keys hold only ASCII letters, digits and underscores. Flags are 0 or 1.
+        Returns
+        -------
+        dict of {str: float}
+            A flat dict whose keys hold only ASCII letters, digits and underscores. Flags are 0 or
+            1, and a number that is unknown or not finite is left out.
         """
         counts = {
             "n_unsafe": sum(found.unsafe for found in self.diagnostics),
@@ -100,10 +157,22 @@ class Result(ABC):
         return data.flat_metrics(counts | self._metrics())
 
     def save(self, path: str | PathLike[str]) -> None:
-        """Write one file, without pickle, that :func:`load` reads back whole.
+        """Write the result to one file, without pickle, that :func:`load` reads back whole.
 
         The file of a cross-validation, or of a leaderboard on a held-out set, holds ``y``, the
-        predictions and the group ids. None holds ``X``.
+        predictions, the weights and the group ids, so share it as you would share those. No file
+        holds ``X`` or a fitted model.
+
+        Parameters
+        ----------
+        path : str or path-like
+            Where to write the file, which is a NumPy ``.npz`` archive. An existing file is replaced
+            only once the new one is whole.
+
+        Raises
+        ------
+        FileNotFoundError
+            If the folder of `path` does not exist.
         """
         writer = Writer()
         try:
@@ -113,16 +182,17 @@ class Result(ABC):
         writer.write({"kind": self._kind, "result": content}, path)
 
     def _warn_of_new(self, result: ResultT) -> ResultT:
-        """Warn of what withholds a result that was made from this one, unless this one did."""
+        """Return a result derived from this one, after warning of what newly withholds it."""
         warn_of_unsafe(result.diagnostics, known=result.options.accept + self.decision.withheld)
         return result
 
     def _is_consistent(self) -> bool:
+        """Tell whether the fields fit together. Loading refuses a file in which they do not."""
         return set(self.decision.withheld) <= {found.code for found in self.diagnostics}
 
 
 class Answer(Result):
-    """The answer to one question of a setting's evidence, which can be asked another."""
+    """A result that keeps its evidence, and so can answer another question without a new fit."""
 
     metric: str
     evidence: Evidence
@@ -148,12 +218,64 @@ class Answer(Result):
     ) -> Self:
         """Ask another question of the same scores, without fitting anything.
 
-        `metric` makes another scored metric the main one. Options that are left out stay as they
-        are. A `rope` replaces the whole of the old one, and so sets which metrics the gate reads;
-        a float belongs to the main metric after the change. Left out, each metric keeps its own.
+        Every option that is left out stays as it is. The last five, from `ttest_method` on, serve
+        only a cross-validation, and a result from a held-out set refuses them. A leaderboard has no
+        F-score test itself, and passes those options on to its ``compare``.
 
-        A cross-validation also takes the `ttest_method`, `fscore_beta`, `fscore_labels`,
-        `fscore_average` and `n_resamples` of :class:`ModelComparator`.
+        Parameters
+        ----------
+        metric : str, optional
+            Another of the scored metrics, to become the main one. Unless `rope` is given too, each
+            metric keeps its own ROPE, which is 0 where it had none.
+        rope : float or dict of {metric: float}, optional
+            The region of practical equivalence (ROPE): the largest difference that does not matter,
+            in the metric's units. It replaces the whole of the old one. A float belongs to the main
+            metric, which is `metric` if that is given. A dict gives each metric its own, and
+            chooses the metrics that the gate reads.
+        relative_rope : bool, optional
+            Whether `rope` is a fraction of B's absolute score or, on a leaderboard, of the
+            leader's, so that 0.05 means 5% of it.
+        confidence_level : float, optional
+            The level of the intervals that give the verdict and the gate. On a leaderboard it is
+            also the confidence that the truly best model is among the contenders.
+        alternative : {"two-sided", "greater", "less"}, optional
+            What the p-values test about A minus B. It changes neither the interval nor the verdict.
+        accept : collection of str, optional
+            The codes of unsafe diagnostics that you have looked into, such as
+            ``["duplicate_rows"]``. They replace those that were accepted before.
+        ttest_method : {"auto", "corrected", "half_sample"}, optional
+            Cross-validation only. "corrected" is the published corrected t-test alone. "auto"
+            checks it on the halves of the data that were fitted, and widens it where there are none
+            or the difference is overwhelming; a backtest is tested in blocks of time. "half_sample"
+            needs the halves that a run with that method fits.
+        fscore_beta : float, optional
+            Cross-validation only. The weight of recall in the per-label F-score test: 0 tests
+            precision, 1 tests F1, and ``inf`` tests recall.
+        fscore_labels : array-like or None, optional
+            Cross-validation only. The labels that the F-score test covers; None means all.
+        fscore_average : {"macro", "micro", "weighted"} or None, optional
+            Cross-validation only. How the F-score test averages the labels. None tests no average.
+        n_resamples : int, optional
+            Cross-validation only. The number of random swaps in the F-score test, where it cannot
+            be exact.
+
+        Returns
+        -------
+        Comparison, HoldoutComparison or Leaderboard
+            A new result of the same class. This one is unchanged.
+
+        Raises
+        ------
+        ValueError
+            If `metric` or a key of `rope` was not scored, or if "half_sample" is asked of a result
+            that lacks its halves.
+        TypeError
+            If a result from a held-out set is given an option of cross-validation.
+
+        Warns
+        -----
+        ComparisonWarning
+            If a diagnostic withholds the new answer that did not withhold this one.
         """
         metric = self.metric if metric is UNCHANGED else metric
         metric = check_choice("metric", metric, list(self.evidence.metrics))
@@ -178,6 +300,7 @@ class Answer(Result):
         return self._warn_of_new(self._ask(self.evidence.with_tests(**changes), metric, options))
 
     def _show(self, test: TTestResult, metric: str, names: Sequence[str]) -> ShownTest:
+        """Return a test as reports show it, with this result's scorer name and relative ROPE."""
         options = self.options
         return show_test(
             test,

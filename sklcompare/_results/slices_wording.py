@@ -1,4 +1,8 @@
-"""The segments and the labels of a comparison, in words and tables."""
+"""The segments and the labels of a comparison, in words and tables.
+
+A slice is a segment of the rows, or one label's F1; `_decision/slices.py` tests them. This module
+chooses those that are shown, so that a report's table and its `SliceDisplay` agree.
+"""
 
 from __future__ import annotations
 
@@ -17,31 +21,40 @@ if TYPE_CHECKING:
     from .pair import Pair
 
 
-MAX_ROWS = 20
+# Both limits are judgements of what is easy to read.
+MAX_ROWS = 20  # the slices in a table or a plot
 MAX_NAMES_WIDTH = 24  # of both models' names, which head two columns
 
 
 class ShownSlice(NamedTuple):
+    """One row of a table or a plot of slices: its short name, the slice, and its test as shown."""
+
     name: str
     part: Slice
     shown: ShownTest
 
 
 def shown_segments(result: Pair) -> list[ShownSlice]:
-    return _telling(result.segments, lambda test: result.shown(test=test))
+    """Return the segments that a report shows, on the main metric."""
+    return _select_slices(result.segments, lambda test: result.shown(test=test))
 
 
 def shown_labels(result: Pair) -> list[ShownSlice]:
+    """Return the labels that a report shows, each with the test of its F1."""
     names = result.evidence.shown_names
-    return _telling(
+    return _select_slices(
         result.label_slices, lambda test: show_test(test, metric="F1", scorer="f1", names=names)
     )
 
 
-def _telling(
+def _select_slices(
     slices: Mapping[Key, Slice], show: Callable[[TTestResult], ShownTest]
 ) -> list[ShownSlice]:
-    """Return the defined slices in order or, of many, those that A loses and the clearest."""
+    """Return the slices that have a test, in their own order.
+
+    Of more than `MAX_ROWS`, those in which A is shown worse come first, and then those with the
+    smallest p-values.
+    """
     rows = [(name, part, part.ttest) for name, part in slices.items() if part.ttest]
     if len(rows) > MAX_ROWS:
         rows.sort(key=lambda row: (row[1].verdict != "b_better", row[2].pvalue))
@@ -54,13 +67,17 @@ def _telling(
 
 
 def slice_name(key: object) -> str:
+    """Return the text for a label or a segment's key."""
     if isinstance(key, tuple):  # a column and its value
         return f"{key[0]}: {slice_name(key[1])}"
     return "None (missing)" if key is None else str(key)
 
 
 def segments_sentence(result: Pair) -> str:
-    """Count the segments by what they show of A, since no alarm is not safety."""
+    """Count the segments in which A is shown worse, shown not worse, and undecided.
+
+    All three are given, because a segment that raises no alarm has not been shown to be safe.
+    """
     if result.withheld:
         return ""
     parts, shown = result.segments.values(), result.shown()
@@ -79,6 +96,7 @@ def segments_sentence(result: Pair) -> str:
 
 
 def _not_scored(slices: Mapping[Key, Slice]) -> list[str]:
+    """Return the sentence that names the slices in which the metric is undefined, if any."""
     names = [printable(slice_name(name), 40) for name, part in slices.items() if not part.ttest]
     return [f"Not scored, for want of rows or labels: {listed(names)}."] if names else []
 
@@ -91,6 +109,11 @@ def segments_table(result: Pair, rows: Sequence[ShownSlice]) -> Table:
 
 
 def labels_table(result: Pair, free_of_thresholds: Sequence[str]) -> list[Table]:
+    """Return the table of each label's F1, or nothing if no label has a test.
+
+    `free_of_thresholds` holds the metrics that do not use predicted labels, such as the AUC. If the
+    main metric is one of them, the table is beside the point, and is folded away.
+    """
     if not (rows := shown_labels(result)):
         return []
     notes = ["No margin applies, and the gate does not read this table."]
@@ -108,6 +131,7 @@ def _table(
     slices: Mapping[Key, Slice],
     notes: Sequence[str],
 ) -> Table:
+    """Lay out the chosen `rows`. `slices` holds them all, for the counts in the note."""
     first = rows[0].shown
     a, b = first.names
     legend = []

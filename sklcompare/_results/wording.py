@@ -1,4 +1,8 @@
-"""What the report of every result says: its headline, its diagnostics and its software."""
+"""What the report of every result says: its headline, its diagnostics and its software.
+
+The reports of pairs, leaderboards and benchmarks are all built with these, so a withheld answer
+reads the same in each.
+"""
 
 from __future__ import annotations
 
@@ -26,6 +30,7 @@ def headline(result: Result, text: str, detail: str) -> list[Block]:
 
 
 def withheld_sentence(result: Result) -> str:
+    """Say why the answer is withheld and how to accept it, for the message of an error."""
     codes = result.decision.withheld
     messages = [found.message for found in result.diagnostics if found.code in codes]
     return " ".join(
@@ -34,6 +39,7 @@ def withheld_sentence(result: Result) -> str:
 
 
 def _how_to_accept(result: Result) -> str:
+    # A new `accept` replaces the old one, so the codes that were accepted before are listed too.
     codes = sorted({found.code for found in result.diagnostics if found.unsafe})
     return f"If all is as you meant it, retest(accept={codes}) gives the answer."
 
@@ -41,11 +47,12 @@ def _how_to_accept(result: Result) -> str:
 def rare_labels(result: Result) -> list[str]:
     """Say, without the advice, which labels leave a held-out answer undecided."""
     messages = [found.message for found in result.diagnostics if found.code == "rare_label"]
+    # A diagnostic's advice follows its last semicolon.
     return [f"{message.rpartition(';')[0]}." for message in messages]
 
 
 def notes(result: Result) -> list[Block]:
-    """Return the diagnostics that withhold nothing."""
+    """Return the diagnostics that withhold nothing: the accepted ones, and then the notes."""
     others = [found for found in result.diagnostics if found.code not in result.decision.withheld]
     accepted = [f"{found.message} [{found.code}]" for found in others if found.unsafe]
     plain = [found.message for found in others if not found.unsafe]

@@ -1,4 +1,8 @@
-"""A leaderboard's best rows, under labels that differ."""
+"""The plot of a leaderboard's best rows, and the labels that tell those rows apart.
+
+`standings` chooses and names the rows, both for `LeaderboardDisplay` and for the table in
+`leaderboard_report.py`.
+"""
 
 from __future__ import annotations
 
@@ -11,6 +15,7 @@ import numpy as np
 
 from ..._decision.adjustments import level_among
 from ..._decision.ttest_wording import ShownTest
+from ..._docstrings import fill_docstring
 from ..._metrics.estimate import t_quantile
 from ..._report.display import (
     COLOUR_B,
@@ -33,8 +38,11 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 
+# The rows that are shown; the characters on one line of a row's label; and the characters of a
+# label or of parameters that are written out whole.
 MAX_ROWS, MAX_TICK, MAX_WHOLE = 20, 40, 20 * MAX_TEXT
 
+# The marker of each standing, in the order of the legend.
 MARKS: dict[str, dict[str, Any]] = {
     "leader": MARK_A | {"marker": "*", "markersize": 11},
     "good enough": MARK_A,
@@ -42,12 +50,15 @@ MARKS: dict[str, dict[str, Any]] = {
     "worse": {"color": COLOUR_B, "marker": "X", "linestyle": ""},
 }
 WORDS = list(MARKS)
-MAX_TICK_LINES = 5
+MAX_TICK_LINES = 5  # of one row's label
+# The legend's entry for the ROPE.
 BAND: dict[str, Any] = {"color": NEUTRAL, "alpha": 0.4, "marker": "s", "linestyle": ""}
 MAX_STRETCH = 3  # how many times the contenders' span the axis may cover
 
 
 class Standing(NamedTuple):
+    """One row of a leaderboard as a report shows it."""
+
     row: LeaderboardRow
     shown: ShownTest  # of its test against the leader
     word: str  # where it stands
@@ -56,12 +67,14 @@ class Standing(NamedTuple):
 
 
 def standing_of(board: Leaderboard, row: LeaderboardRow) -> str:
+    """Return the word for where a row stands, as in "Many models" in docs/decision.md."""
     if row is board.leader:
         return "leader"
     return "good enough" if row.good_enough else "undecided" if row.contender else "worse"
 
 
 def standings(board: Leaderboard) -> list[Standing]:
+    """Return the best `MAX_ROWS` rows, with names and labels that differ from one another."""
     rows = board.rows[:MAX_ROWS]
     shown_tests = list(map(board.shown, rows))
     labels = [shown.test.names[1] for shown in shown_tests]
@@ -76,6 +89,7 @@ def standings(board: Leaderboard) -> list[Standing]:
     return list(map(Standing, rows, shown_tests, words, names, short_names(labels, MAX_WHOLE)))
 
 
+@fill_docstring()
 @dataclass(eq=False)
 class LeaderboardDisplay(Display):
     """The best rows' scores, and where each stands.
@@ -87,12 +101,16 @@ class LeaderboardDisplay(Display):
 
     Attributes
     ----------
-    standings, n_models
-        The data: the rows drawn, and how many the board has.
-    bars_, markers_ : list of matplotlib Line2D
-        One of each for every row.
-    ax_ : matplotlib Axes
-    figure_ : matplotlib Figure
+    standings : sequence of tuple
+        The rows that are drawn, the best first and at most 20. Each has its
+        :class:`LeaderboardRow` as ``row``, where it stands as ``word``, and its ``label``.
+    n_models : int
+        The number of rows on the whole board.
+    bars_ : list of matplotlib Line2D
+        The interval of each row.
+    markers_ : list of matplotlib Line2D
+        The marker at each row's score.
+    %(axes_and_figure)s
 
     See Also
     --------
@@ -110,12 +128,27 @@ class LeaderboardDisplay(Display):
     n_models: int
 
     @classmethod
+    @fill_docstring()
     def from_result(cls, result: Leaderboard, *, ax: Axes | None = None, **style: Any) -> Self:
-        """Draw a leaderboard on `ax` or on new axes."""
+        """Draw the best rows of a leaderboard.
+
+        Parameters
+        ----------
+        result : Leaderboard
+            The ranking to draw.
+        %(ax)s
+        %(style)s
+
+        Returns
+        -------
+        LeaderboardDisplay
+            The display, which holds the data and the artists.
+        """
         require_result(isinstance(result, Leaderboard), "a Leaderboard", result)
         return cls(standings(result), len(result.rows)).plot(ax, **style)
 
     def _ticks(self) -> list[str]:
+        """Return each row's label, wrapped for the axis."""
         labels = short_names([row.label for row in self.standings], MAX_TICK * MAX_TICK_LINES)
         return [textwrap.fill(label, MAX_TICK, break_on_hyphens=False) for label in labels]
 
@@ -128,6 +161,7 @@ class LeaderboardDisplay(Display):
     def _draw(self, ax: Any, style: dict[str, Any]) -> None:
         first = self.standings[0].shown
         leader, best = first.test, first.test.mean_a
+        # One ROPE behind the leader: the dashed line that the bars are read against.
         edge = best - leader.rope if leader.greater_is_better else best + leader.rope
         adjusted = level_among(self.n_models - 1, leader.confidence_level)
         bars = np.array([_bar(row.shown, adjusted) for row in self.standings])
@@ -139,6 +173,7 @@ class LeaderboardDisplay(Display):
             ends = np.clip(bars[place], left, right)
             self.bars_ += ax.plot(ends, [place] * 2, color=mark["color"], linewidth=1.5)
             if not left <= score <= right:
+                # The row is off the axis, so an arrow points to it and its score is written out.
                 mark = mark | {"marker": "<" if score < left else ">"}
                 ax.annotate(
                     f"{score:.3g}",
@@ -160,7 +195,11 @@ class LeaderboardDisplay(Display):
         self._label(ax, entries)
 
     def _limits(self, bars: Array, edge: float) -> tuple[float, float]:
-        """Span the contenders, or else the runner-up, and what else does not squash them."""
+        """Return the range of scores to draw. `bars` has the shape (n_rows, 2).
+
+        It spans the contenders' bars, with the runner-up's if the leader stands alone, and any
+        other bar that is near enough not to squash them.
+        """
         is_close = np.array([standing.row.contender for standing in self.standings])
         if is_close.sum() == 1:
             is_close[:2] = True
@@ -174,6 +213,7 @@ class LeaderboardDisplay(Display):
         return drawn.min(), drawn.max() + margin
 
     def _label(self, ax: Any, entries: list[tuple[str, dict[str, Any]]]) -> None:
+        """Add the legend, the rows' labels and the title of the axis."""
         first, n_rows = self.standings[0].shown, len(self.standings)
         add_legend(ax, entries, n_columns=3, side="right")
         # Long labels leave the axes narrow, so the legend grows to the left, over them.
@@ -198,6 +238,8 @@ class LeaderboardDisplay(Display):
 def _bar(shown: ShownTest, adjusted_level: float) -> list[float]:
     """Return the scores, the lower first, that bound how far a row may trail the leader."""
     test = shown.test
+    # The near end rules a row out, so it is adjusted as "Contenders" in docs/methods.md adjusts the
+    # p-value. The far end tells whether it is good enough, and is not adjusted.
     least = max(test.gain - t_quantile(test.df, adjusted_level) * test.scale, -shown.limit)
     sign = -1 if test.greater_is_better else 1
     return sorted(test.mean_a + sign * gap for gap in (least, shown.lead[1]))

@@ -1,4 +1,8 @@
-"""The posterior of a difference, and its probabilities against the width of the ROPE."""
+"""The posterior of a difference, and its probabilities against the width of the ROPE.
+
+Both Displays draw one `TTestResult`, as reports show it. A pair's report embeds the first, and its
+``plot`` draws them through `overview` in `slices.py`.
+"""
 
 from __future__ import annotations
 
@@ -10,6 +14,7 @@ from scipy.special import stdtr
 
 from ..._decision.ttest import TTestResult
 from ..._decision.ttest_wording import ShownTest, show_test
+from ..._docstrings import fill_docstring
 from ..._report.display import (
     COLOUR_A,
     COLOUR_B,
@@ -29,9 +34,26 @@ if TYPE_CHECKING:
 
 
 INTERVAL_HEIGHT = -0.09  # below the density, whose peak is 1
+# A posterior is drawn over this much of its mass, but with heavy tails only so many scales out.
+DRAWN_MASS, MAX_DRAWN_SCALES = 0.999, 8
+MAX_AXIS_NAMES = 42  # from so many characters of names and metric, the axis omits the names
+
+TEXTS = {
+    "reading": """
+        reading : object
+            The data. Its ``test`` is the :class:`TTestResult` as drawn, with a negated loss
+            turned back into the loss, and its ``metric`` is the name on the axis.
+        """,
+    "result": """
+        result : Comparison, HoldoutComparison or TTestResult
+            The test to draw. Of a comparison, that is the test of its main metric.
+        """,
+}
 
 
 class _Region(NamedTuple):
+    """A stretch of the axis on which A is better, B is better, or they are equivalent."""
+
     text: str
     colour: str
     marker: str
@@ -39,20 +61,19 @@ class _Region(NamedTuple):
     stop: float
 
 
+@fill_docstring(**TEXTS)
 @dataclass(eq=False)
 class PosteriorDisplay(Display):
     """The posterior of the difference, its interval, and where each model is better.
 
     Attributes
     ----------
-    reading : object
-        The data. Its `test` is the :class:`TTestResult` as drawn, with a negated loss
-        turned back.
+    %(reading)s
     regions_ : list of matplotlib artists
         The shaded regions from left to right, or the one stem of a point posterior.
     interval_ : matplotlib Line2D
-    ax_ : matplotlib Axes
-    figure_ : matplotlib Figure
+        The bar under the density, which spans the interval that gives the verdict.
+    %(axes_and_figure)s
 
     See Also
     --------
@@ -69,16 +90,30 @@ class PosteriorDisplay(Display):
     reading: ShownTest
 
     @classmethod
+    @fill_docstring(**TEXTS)
     def from_result(
         cls, result: Pair | TTestResult, *, ax: Axes | None = None, **style: Any
     ) -> Self:
-        """Draw a comparison's main metric, or a t-test, on `ax` or on new axes."""
+        """Draw the posterior of a difference, A minus B.
+
+        Parameters
+        ----------
+        %(result)s
+        %(ax)s
+        %(style)s
+
+        Returns
+        -------
+        PosteriorDisplay
+            The display, which holds the data and the artists.
+        """
         return cls(show_result(result)).plot(ax, **style)
 
     def _size(self) -> tuple[float, float]:
         return 5.4, 2.9
 
     def _regions(self, left_end: float, right_end: float) -> list[_Region]:
+        """Split the axis at the edges of the ROPE, and return the regions from left to right."""
         shown, test = self.reading, self.reading.test
         a, b = short_names(test.names)
         beyond = f" by over {shown.rope}" if test.rope else ""
@@ -107,6 +142,7 @@ class PosteriorDisplay(Display):
             # The second grid resolves a peak that is narrow beside the ROPE.
             x = np.linspace([low - margin, centre - extent], [high + margin, centre + extent], 90)
             x = np.union1d(x, [-rope, rope])
+            # Student's t density, scaled to a peak of 1.
             density = (1 + ((x - centre) / test.scale) ** 2 / test.df) ** (-(test.df + 1) / 2)
             self.regions_ = []
             for region in regions:
@@ -114,6 +150,7 @@ class PosteriorDisplay(Display):
                 shade = {"color": region.colour, "alpha": 0.75, "linewidth": 0}
                 self.regions_.append(ax.fill_between(x[part], density[part], **shade))
         else:
+            # With no noise, all the mass is at one point.
             colour = COLOUR_A if test.prob_a_better else COLOUR_B if test.prob_b_better else NEUTRAL
             stem = {"color": colour, "linewidth": 3, "marker": "o"}
             self.regions_ = ax.plot([centre] * 2, [0, 1], markevery=[1], **stem)
@@ -129,13 +166,14 @@ class PosteriorDisplay(Display):
         add_legend(ax, entries)
         mark_if_withheld(ax, test.is_withheld)
         metric, (a, b) = printable(self.reading.metric, MAX_NAME), short_names(test.names)
-        pair = f": {a} minus {b}" if len(a + b + metric) < 42 else ""
+        pair = f": {a} minus {b}" if len(a + b + metric) < MAX_AXIS_NAMES else ""
         ax.set(xlim=(low - margin, high + margin), ylim=(-0.32, 1.05), yticks=[])
         ax.set_xlabel(f"Difference in {metric}{pair}")
         ax.locator_params(axis="x", nbins=6)
         ax.spines["left"].set_visible(False)
 
     def _mark_interval(self, ax: Any, *, is_on_left: bool) -> None:
+        """Draw the interval under the density, with a caption that runs towards the middle."""
         test, ink = self.reading.test, ax.xaxis.label.get_color()
         (self.interval_,) = ax.plot(
             [test.low, test.high], [INTERVAL_HEIGHT] * 2, color=ink, linewidth=1.5, marker="|"
@@ -151,6 +189,7 @@ class PosteriorDisplay(Display):
 
 
 def show_result(result: Any) -> ShownTest:
+    """Return the test that a Display draws of a result, or raise if the result has none."""
     test = getattr(result, "ttest", result)
     require_result(isinstance(test, TTestResult), "a Comparison or a TTestResult", result)
     # A leaderboard's row and a slice hold a test, but know no metric.
@@ -160,24 +199,26 @@ def show_result(result: Any) -> ShownTest:
 
 def drawn_extent(test: TTestResult) -> float:
     """Return how far from its centre the posterior is worth drawing."""
-    tail = min(test.interval(0.999)[1] - test.mean_difference, 8 * test.scale)
+    tail = min(test.interval(DRAWN_MASS)[1] - test.mean_difference, MAX_DRAWN_SCALES * test.scale)
     return max(tail, test.high - test.mean_difference)
 
 
+@fill_docstring(**TEXTS)
 @dataclass(eq=False)
 class RopeDisplay(Display):
-    """The three probabilities against the width of the ROPE: how much does the choice matter?
+    """The three probabilities against the width of the ROPE.
+
+    The curves give the probability that A is better, that the models are equivalent, and that B
+    is better, for each ROPE that could have been chosen. They show how much that choice matters.
 
     Attributes
     ----------
-    reading : object
-        The data, as in :class:`PosteriorDisplay`.
+    %(reading)s
     lines_ : list of matplotlib Line2D
         The curves of A being better, of equivalence, and of B being better.
     threshold_ : matplotlib Line2D
-        The probability that a winner needs.
-    ax_ : matplotlib Axes
-    figure_ : matplotlib Figure
+        The horizontal line at the probability that a winner needs.
+    %(axes_and_figure)s
 
     See Also
     --------
@@ -194,10 +235,23 @@ class RopeDisplay(Display):
     reading: ShownTest
 
     @classmethod
+    @fill_docstring(**TEXTS)
     def from_result(
         cls, result: Pair | TTestResult, *, ax: Axes | None = None, **style: Any
     ) -> Self:
-        """Draw a comparison's main metric, or a t-test, on `ax` or on new axes."""
+        """Draw the probabilities of a test for every width of the ROPE.
+
+        Parameters
+        ----------
+        %(result)s
+        %(ax)s
+        %(style)s
+
+        Returns
+        -------
+        RopeDisplay
+            The display, which holds the data and the artists.
+        """
         return cls(show_result(result)).plot(ax, **style)
 
     def _size(self) -> tuple[float, float]:
@@ -206,6 +260,7 @@ class RopeDisplay(Display):
     def _draw(self, ax: Any, style: dict[str, Any]) -> None:
         test = self.reading.test
         a, b = short_names(test.names)
+        # The axis runs a little past the ROPE that would hold the whole of the drawn posterior.
         widest = 1.15 * max(abs(test.gain) + drawn_extent(test), test.rope) or 0.01
         ropes = np.linspace(0, widest, 300)
         prob_a, prob_b = (

@@ -1,4 +1,8 @@
-"""Intervals against their margins, by segment, label or metric, and the figure of all plots."""
+"""Intervals against their margins, by segment, label or metric, and the figure of all plots.
+
+A pair's report embeds both Displays, and its ``plot`` returns `overview`. `slices_wording.py`
+chooses the slices that are drawn.
+"""
 
 from __future__ import annotations
 
@@ -9,6 +13,7 @@ from typing import TYPE_CHECKING, Any, Literal, Self
 import numpy as np
 
 from ..._decision.ttest_wording import ShownTest, answer
+from ..._docstrings import fill_docstring
 from ..._input.validation import check_choice
 from ..._report.display import (
     COLOUR_A,
@@ -43,10 +48,11 @@ MARKS: dict[str, dict[str, Any]] = {  # by the answer about A
     "worse": MARK_B,
     "no verdict": HOLLOW,
 }
-BAND: dict[str, Any] = {"color": NEUTRAL, "alpha": 0.25}
+BAND: dict[str, Any] = {"color": NEUTRAL, "alpha": 0.25}  # the ROPE
 MAX_STRETCH = 3  # an interval may reach this many typical half-widths past the estimates
 
 
+@fill_docstring()
 @dataclass(eq=False)
 class SliceDisplay(Display):
     """Each segment's or label's interval of the difference, against the margin (the ROPE).
@@ -57,12 +63,18 @@ class SliceDisplay(Display):
 
     Attributes
     ----------
-    slices, noun, n_slices
-        The data: the slices drawn, what one is called, and how many there are in all.
-    bars_, markers_ : list of matplotlib Line2D
-        One of each for every slice.
-    ax_ : matplotlib Axes
-    figure_ : matplotlib Figure
+    slices : sequence of tuple
+        The slices that are drawn, at most 20. Each has its ``name``, and its :class:`Slice` as
+        ``part``.
+    noun : {"segment", "label"}
+        What one slice is.
+    n_slices : int
+        The number of slices in the comparison, drawn or not.
+    bars_ : list of matplotlib Line2D
+        The interval of each slice.
+    markers_ : list of matplotlib Line2D
+        The marker at each slice's difference.
+    %(axes_and_figure)s
 
     See Also
     --------
@@ -81,6 +93,7 @@ class SliceDisplay(Display):
     n_slices: int
 
     @classmethod
+    @fill_docstring()
     def from_result(
         cls,
         result: Pair,
@@ -89,7 +102,29 @@ class SliceDisplay(Display):
         ax: Axes | None = None,
         **style: Any,
     ) -> Self:
-        """Draw on `ax` or on new axes. `which` is by default the segments, if there are any."""
+        """Draw the segments or the labels of a comparison.
+
+        Parameters
+        ----------
+        result : Comparison or HoldoutComparison
+            The comparison to draw.
+        which : {"segments", "labels"}, optional
+            Whether to draw the main metric in each segment, or each label's F1. By default the
+            segments are drawn if there are any. Only a held-out set has intervals for its labels;
+            :class:`FScoreDisplay` draws the labels of a cross-validation.
+        %(ax)s
+        %(style)s
+
+        Returns
+        -------
+        SliceDisplay
+            The display, which holds the data and the artists.
+
+        Raises
+        ------
+        ValueError
+            If no such slice has a test.
+        """
         require_result(isinstance(result, Pair), "a Comparison or a HoldoutComparison", result)
         check_choice("which", which, ("segments", "labels", None))
         if which == "segments" or (which is None and result.segments):
@@ -124,11 +159,13 @@ class SliceDisplay(Display):
                     ax.plot(end, place, color=mark["color"], marker=arrow, markersize=4)
         ax.axvline(0, **GUIDE)
         if ropes.any():
+            # Each slice has its own band, since a relative ROPE differs from one to the next.
             ax.barh(range(len(ropes)), 2 * ropes, 1, -ropes, linewidth=0, zorder=0, **BAND)
         ax.use_sticky_edges = False
         self._label(ax, marks, has_rope=bool(ropes.any()))
 
     def _label(self, ax: Any, marks: dict[str, dict[str, Any]], *, has_rope: bool) -> None:
+        """Add the legend, the slices' names and the titles of the axes."""
         first = self.slices[0].shown
         a = short_names(first.test.names)[0]
         words = {answer(row.shown.test, row.part.verdict) for row in self.slices}
@@ -150,6 +187,7 @@ class SliceDisplay(Display):
 
 
 def _add_answers(ax: Any, name: str, marks: dict[str, dict[str, Any]], has_rope: bool) -> None:
+    """Add a legend of the answers in `marks`, which are about the model called `name`."""
     entries = [
         (f"{name} {word}" if word in ("better", "worse") else word.capitalize(), mark)
         for word, mark in marks.items()
@@ -159,18 +197,24 @@ def _add_answers(ax: Any, name: str, marks: dict[str, dict[str, Any]], has_rope:
     add_legend(ax, entries, n_columns=3 if len(name) < 12 else 2, side="right")
 
 
+@fill_docstring()
 @dataclass(eq=False)
 class MetricsDisplay(Display):
-    """Each metric's interval against its margin, on a scale of its own, with A's side right.
+    """Each metric's interval against its margin (the ROPE).
+
+    Each metric has a scale of its own, so the lengths of two bars cannot be compared. Further
+    right is always better for A, also on a loss.
 
     Attributes
     ----------
-    readings
-        The data: each metric's test.
-    bars_, markers_ : list of matplotlib Line2D
-        One of each for every metric.
-    ax_ : matplotlib Axes
-    figure_ : matplotlib Figure
+    readings : sequence of object
+        The data of each metric, the main one first. Each has its name as ``metric``, and its
+        :class:`TTestResult` as ``test``, with a negated loss turned back into the loss.
+    bars_ : list of matplotlib Line2D
+        The interval of each metric.
+    markers_ : list of matplotlib Line2D
+        The marker at each metric's difference.
+    %(axes_and_figure)s
 
     See Also
     --------
@@ -188,8 +232,22 @@ class MetricsDisplay(Display):
     readings: Sequence[ShownTest]
 
     @classmethod
+    @fill_docstring()
     def from_result(cls, result: Pair, *, ax: Axes | None = None, **style: Any) -> Self:
-        """Draw on `ax` or on new axes."""
+        """Draw every metric of a comparison.
+
+        Parameters
+        ----------
+        result : Comparison or HoldoutComparison
+            The comparison to draw.
+        %(ax)s
+        %(style)s
+
+        Returns
+        -------
+        MetricsDisplay
+            The display, which holds the data and the artists.
+        """
         require_result(isinstance(result, Pair), "a Comparison or a HoldoutComparison", result)
         return cls(list(map(result.shown, result.ttests))).plot(ax, **style)
 
@@ -201,6 +259,7 @@ class MetricsDisplay(Display):
         self.bars_, self.markers_ = [], []
         for place, shown in enumerate(self.readings):
             test, mark = shown.test, marks[answer(shown.test)]
+            # In this unit both the interval and the ROPE fit between -1 and 1.
             unit = max(*map(abs, shown.lead), test.rope) or 1.0
             ends, margin = np.divide(shown.lead, unit), test.rope / unit
             self.bars_ += ax.plot(ends, [place] * 2, color=mark["color"], linewidth=1.5)
