@@ -1,4 +1,8 @@
-"""The pieces of a report. They hold plain text, which each renderer escapes for itself."""
+"""The pieces of a report. They hold plain text, which each renderer escapes for itself.
+
+A report is a list of blocks. A renderer skips the blocks that its format has no use for, and any
+paragraph or remarks without text.
+"""
 
 from __future__ import annotations
 
@@ -8,16 +12,20 @@ from typing import Any, TypeAlias
 
 from .._text import counted, printable
 
-MAX_TITLE = 300
+MAX_TITLE = 300  # characters; a longer title loses its middle
 
 
 @dataclass(frozen=True)
 class Title:
+    """The user's heading above a report, in HTML and Markdown."""
+
     text: str
 
 
 @dataclass(frozen=True)
 class Headline:
+    """The answer, which stands out, and the `detail` that follows it in ordinary type."""
+
     text: str
     detail: str
 
@@ -29,12 +37,16 @@ class Paragraph:
 
 @dataclass(frozen=True)
 class Remarks:
+    """The messages of some diagnostics, each shown after the same label."""
+
     label: str  # "Warning", "Accepted" or "Note"
     texts: Sequence[str]
 
 
 @dataclass(frozen=True)
 class Picture:
+    """A plot, which only HTML draws. `description` is its alternative text."""
+
     description: str
     draw: Callable[[Any], object]  # on matplotlib axes
     size: tuple[float, float]  # in inches
@@ -42,6 +54,8 @@ class Picture:
 
 @dataclass(frozen=True)
 class Table:
+    """A table of formatted cells. The first column names the rows, and `note` goes underneath."""
+
     title: str
     header: Sequence[str]
     rows: Sequence[Sequence[str]]
@@ -52,6 +66,7 @@ class Table:
     is_folded: bool = False  # shown on request, and not in a terminal
 
     def abridged(self) -> Table:
+        """Return the table cut to `max_rows`, with a note of how many rows are left out."""
         if self.max_rows is None or len(self.rows) <= self.max_rows:
             return self
         left_out = counted(len(self.rows) - self.max_rows, "row")
@@ -61,6 +76,8 @@ class Table:
 
 @dataclass(frozen=True)
 class Folded:
+    """Text that opens on request, such as the method. LaTeX prints it, and a terminal omits it."""
+
     title: str
     text: str
     extras: Sequence[str] = ()  # the models' recipes

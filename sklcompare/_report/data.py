@@ -1,4 +1,8 @@
-"""Results as data for other programs: strict JSON, flat metrics, and data frames."""
+"""Results as data for other programs: strict JSON, flat metrics, and data frames.
+
+These serve ``to_dict``, ``to_metrics`` and ``to_frame``. The data are for reading, and cannot be
+loaded again; `_storage` writes the files that can.
+"""
 
 from __future__ import annotations
 
@@ -18,11 +22,13 @@ if TYPE_CHECKING:
     import pandas as pd
 
 
+# The types that JSON holds as they are. A float is not one, since it may be infinite or NaN.
 PLAIN = {str, int, bool, type(None)}
 MAX_KEY_PART = 60  # MLflow takes keys of up to 250 characters
 
 
 def public_fields(result: Any) -> dict[str, Any]:
+    """Return a dataclass's fields by name, without the private ones, which have ``repr=False``."""
     return {name: getattr(result, name) for name in _public_names(result.__class__)}
 
 
@@ -32,7 +38,11 @@ def _public_names(kind: type) -> list[str]:
 
 
 def strict(value: Any) -> Any:
-    """Return a value as data that strict JSON holds. The commonest types come first, for speed."""
+    """Return a value as data that strict JSON holds.
+
+    Infinity and NaN become None, arrays and tuples become lists, and keys become text. So does any
+    other object, such as an estimator. The commonest types are tried first, for speed.
+    """
     kind = type(value)
     if kind in PLAIN:
         return value
@@ -40,6 +50,7 @@ def strict(value: Any) -> Any:
         return float(value) if math.isfinite(value) else None
     if isinstance(value, list | tuple):
         return [strict(item) for item in value]
+    # Only our own dataclasses are opened. One among a user's parameters becomes text.
     if is_dataclass(kind) and kind.__module__.startswith("sklcompare."):
         return {name: strict(getattr(value, name)) for name in _public_names(kind)}
     if isinstance(value, Mapping):
@@ -54,7 +65,10 @@ def strict(value: Any) -> Any:
 
 
 def flat_metrics(numbers: Mapping[str, Any]) -> dict[str, float]:
-    """Join nested keys into names that trackers accept, and leave out what is not finite."""
+    """Join nested keys into names that trackers accept, and leave out what is not finite.
+
+    Every name starts with a letter. One that is already taken gains underscores at its end.
+    """
     flat: dict[str, float] = {}
     for key, value in _flatten(numbers):
         key = key if key[0].isalpha() else f"metric_{key}"
@@ -66,6 +80,10 @@ def flat_metrics(numbers: Mapping[str, Any]) -> dict[str, float]:
 
 
 def _flatten(numbers: Mapping[Any, Any]) -> Iterator[tuple[str, Any]]:
+    """Yield each number with its nested keys joined by underscores.
+
+    A key that is empty or taken, once cut to ASCII letters and digits, gains its position.
+    """
     used = set()
     for place, (name, value) in enumerate(numbers.items()):
         key = re.sub("[^A-Za-z0-9]+", "_", str(name)).strip("_")[:MAX_KEY_PART]
@@ -81,6 +99,7 @@ def _flatten(numbers: Mapping[Any, Any]) -> Iterator[tuple[str, Any]]:
 def frame(rows: Iterable[Mapping[str, Any]], **index: Sequence[Any]) -> pd.DataFrame:
     """Return a data frame. Each keyword gives a level of its index, under that name."""
     pandas = require("pandas")
+    # A segment's key may be a tuple, which must not be split into further levels.
     levels = [pandas.Index(x, name=name, tupleize_cols=False) for name, x in index.items()]
     table = pandas.DataFrame(list(rows))
     return table.set_index(levels) if levels else table

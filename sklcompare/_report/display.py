@@ -1,4 +1,8 @@
-"""What the plots share: colours, axes, and users' text that stays text."""
+"""What the plots share: colours, axes, and users' text that stays text.
+
+Every Display subclasses `Display`, and draws with these helpers. matplotlib is imported only when
+something is drawn.
+"""
 
 from __future__ import annotations
 
@@ -8,6 +12,7 @@ from contextlib import suppress
 from functools import cache
 from typing import TYPE_CHECKING, Any, Self
 
+from .._docstrings import fill_docstring
 from .blocks import Picture
 from .extras import require
 
@@ -18,29 +23,57 @@ if TYPE_CHECKING:
 
 # Told apart with any colour vision, and visible on white and on black.
 COLOUR_A, COLOUR_B, NEUTRAL = "#2f86d1", "#e08a1e", "#8c8c8c"
+# Keywords of matplotlib: the markers of A and B, which differ in shape too, and a reference line.
 MARK_A: dict[str, Any] = {"color": COLOUR_A, "marker": "o", "linestyle": ""}
 MARK_B: dict[str, Any] = {"color": COLOUR_B, "marker": "D", "linestyle": "", "markersize": 5}
 GUIDE: dict[str, Any] = {"color": NEUTRAL, "linewidth": 1, "linestyle": "--", "zorder": 0.5}
+# The end of Unicode's Cyrillic Supplement. For any later character, a font that has it is sought.
+LAST_COMMON_CHARACTER = 0x52F
 
 
 class Display(ABC):
-    """Keeps the data of one plot. Subclasses expose their artists with a trailing underscore."""
+    """The base of the plots. A Display keeps its data, so that it can be drawn again.
+
+    A subclass is a dataclass of that data. It implements `_size` and `_draw`, and exposes its
+    artists as attributes with a trailing underscore. `plot` makes the axes and tidies the text.
+    """
 
     ax_: Axes
     figure_: Figure
 
     @abstractmethod
-    def _size(self) -> tuple[float, float]: ...
+    def _size(self) -> tuple[float, float]:
+        """Return the width and height, in inches, of a figure that holds this plot alone."""
 
     @abstractmethod
-    def _draw(self, ax: Any, style: dict[str, Any]) -> None: ...
+    def _draw(self, ax: Any, style: dict[str, Any]) -> None:
+        """Draw on `ax`, and keep the artists. `style` holds the user's keywords of matplotlib."""
 
+    @fill_docstring()
     def plot(self, ax: Axes | None = None, **style: Any) -> Self:
-        """Draw on `ax`, or on new axes. `style` goes to the artists that show the data."""
+        """Draw the data that the display holds, such as again on other axes or in another style.
+
+        Parameters
+        ----------
+        %(ax)s
+        %(style)s
+
+        Returns
+        -------
+        object
+            The display itself, whose ``ax_``, ``figure_`` and artists are now those of this
+            drawing.
+
+        Raises
+        ------
+        ImportError
+            If matplotlib is not installed.
+        """
         axes = new_figure(self._size()).add_subplot() if ax is None else ax
         axes.spines[["top", "right"]].set_visible(False)
         self._draw(axes, style)
         _keep_as_text(axes)
+        # The axes may lie in a subfigure, whose own `figure` is the whole one.
         self.ax_, self.figure_ = axes, axes.figure.figure
         return self
 
@@ -53,10 +86,12 @@ class Display(ABC):
 
 
 def size_for_rows(n_rows: int) -> tuple[float, float]:
+    """Return the size, in inches, of a plot with so many labelled rows."""
     return 5.8, 1.4 + 0.24 * n_rows
 
 
 def new_figure(size: tuple[float, float]) -> Any:
+    """Return a pyplot figure of this size in inches, which a notebook shows only once."""
     pyplot = require("matplotlib.pyplot")
     from .figure import ShownOnce
 
@@ -64,12 +99,13 @@ def new_figure(size: tuple[float, float]) -> Any:
 
 
 def line_style(default: dict[str, Any], style: dict[str, Any]) -> dict[str, Any]:
-    """Let the user's style win, also where it is spelled as an alias such as ``lw``."""
+    """Return a line's default keywords, overridden by the user's, aliases such as ``lw`` too."""
     line = require("matplotlib.lines").Line2D
     return default | dict(require("matplotlib.cbook").normalize_kwargs(style, line))
 
 
 def require_result(is_right: bool, expected: str, result: object) -> None:
+    """Refuse a wrong argument to ``from_result``. `expected` names what it takes."""
     if not is_right:
         raise TypeError(f"result must be {expected}; got {type(result).__name__}.")
 
@@ -101,12 +137,13 @@ def add_legend(
 
 
 def mark_if_withheld(ax: Any, is_withheld: bool) -> None:
-    """A figure travels without its report, so it must say so itself."""
+    """Title the legend "No verdict" if it is so, since a figure travels without its report."""
     if is_withheld:
         ax.get_legend().set_title("No verdict: see the warning", prop={"weight": "bold"})
 
 
 def label_rows(ax: Any, names: Sequence[str]) -> None:
+    """Name the rows that are drawn at heights 0, 1, 2 and so on, with the first at the top."""
     ax.set_yticks(range(len(names)), names)
     ax.set_ylim(len(names) - 0.5, -0.5)
     ax.tick_params(axis="y", length=0)
@@ -115,12 +152,16 @@ def label_rows(ax: Any, names: Sequence[str]) -> None:
 def _keep_as_text(ax: Any) -> None:
     """Stop `$` from starting maths, and find fonts for scripts that the default one lacks."""
     legend = ax.get_legend()
+    # Ticks that name rows hold the user's text. Numeric ticks are left to matplotlib.
     has_named_rows = isinstance(
         ax.yaxis.get_major_locator(), require("matplotlib.ticker").FixedLocator
     )
     texts = [ax.xaxis.label, ax.yaxis.label, *ax.texts, *(legend.texts if legend else [])]
     for text in [*texts, *ax.get_yticklabels()] if has_named_rows else texts:
-        families = filter(None, (_font_with(char) for char in text.get_text() if ord(char) > 0x52F))
+        families = filter(
+            None,
+            (_font_with(char) for char in text.get_text() if ord(char) > LAST_COMMON_CHARACTER),
+        )
         text.set(
             parse_math=False,
             usetex=False,
@@ -130,6 +171,7 @@ def _keep_as_text(ax: Any) -> None:
 
 @cache
 def _font_with(char: str) -> str | None:
+    """Return the name of an installed font that has this character, sans-serif if possible."""
     fonts = require("matplotlib.font_manager")
     for font in sorted(fonts.fontManager.ttflist, key=lambda font: "Sans" not in font.name):
         # The Last Resort font holds a placeholder for every character.

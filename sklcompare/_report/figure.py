@@ -1,4 +1,7 @@
-"""The figure that plots are drawn on. Importing this imports matplotlib."""
+"""The figure that plots are drawn on.
+
+Importing this module imports matplotlib, so `new_figure` in `display.py` imports it late.
+"""
 
 from typing import Any
 
@@ -7,7 +10,10 @@ from matplotlib.figure import Figure
 
 
 class ShownOnce(Figure):
-    """A notebook shows a cell's last value, and then all open figures: this one only once."""
+    """A figure that appears once in a notebook, even as the last value of a cell.
+
+    A notebook shows that value, and then every open figure. So this one closes when it is shown.
+    """
 
     def _repr_mimebundle_(self, **_: Any) -> None:
         if "inline" in plt.get_backend():

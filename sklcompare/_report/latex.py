@@ -1,10 +1,15 @@
-"""Blocks as LaTeX, with booktabs tables."""
+"""Blocks as LaTeX, with booktabs tables.
+
+This serves ``to_latex``. The output is a fragment that needs no package but booktabs. Since LaTeX
+measures nothing for us, the widths of tables are estimated by counting characters.
+"""
 
 import re
 from collections.abc import Iterable, Sequence
 
 from .blocks import Block, Folded, Headline, Paragraph, Remarks, Table
 
+# How to write each character that LaTeX would take for markup, or would set as another.
 SPECIALS = str.maketrans(
     {char: f"\\{char}" for char in "&%$#_{}"}
     # A row that starts with one of these would be read as an option of the \\ before it.
@@ -26,6 +31,7 @@ SPECIALS = str.maketrans(
 )
 # Whatever is not ASCII or an accented Latin letter that the default fonts hold.
 BEYOND_PDFTEX = re.compile(r"[^ -~À-ÏÑ-ÖØ-Ýß-ïñ-öø-ýÿ]+")
+# The macro that wraps such text. Only XeLaTeX and LuaLaTeX define \Umathcode.
 UNICODE_TEXT = (
     "% Text that pdfLaTeX cannot set appears as code points; other engines print it as it is.\n"
     r"\providecommand{\unicodetext}[2]{\ifdefined\Umathcode#1\else#2\fi}"
@@ -34,12 +40,12 @@ UNICODE_TEXT = (
 SIZES = {r"\small": 66, r"\footnotesize": 74, r"\scriptsize": 86}
 HEADING_WIDTH, MIN_NAME_WIDTH = 12, 20  # in characters; longer ones wrap
 LETTER_WIDTH = 1.2  # in digits, for names with many capitals
-LINES_PER_FLOAT = 44
+LINES_PER_FLOAT = 44  # a float cannot break across pages, so a longer table takes several
 MAX_WAITING_FLOATS = 10  # LaTeX fails when too many wait for a page
 
 
 def render(blocks: Iterable[Block], *, label: str | None = None) -> str:
-    """`label` goes to the first table."""
+    """Return the blocks as LaTeX, without pictures. `label` goes to the first table."""
     if label is not None and not (isinstance(label, str) and re.fullmatch(r"[\w:./+ -]+", label)):
         raise ValueError(f"label must be a key for \\ref, such as 'tab:scores'; got {label!r}.")
     parts = []
@@ -50,19 +56,24 @@ def render(blocks: Iterable[Block], *, label: str | None = None) -> str:
         else:
             parts.append(_render(block))
     body = "\n\n".join(filter(None, parts)) + "\n"
+    # The macro is defined only in a report that uses it.
     return f"{UNICODE_TEXT}\n\n{body}" if r"\unicodetext" in body else body
 
 
 def _escape(text: str) -> str:
+    """Return LaTeX that prints this text as it is."""
+
     def with_code_points(match: re.Match[str]) -> str:
         points = " ".join(f"U+{ord(char):04X}" for char in match[0])
         return rf"\unicodetext{{{match[0]}}}{{({points})}}"
 
+    # Two hyphens in a row would be joined into a dash.
     text = re.sub(r"-(?=-)", "-{}", text.translate(SPECIALS))
     return BEYOND_PDFTEX.sub(with_code_points, text)
 
 
 def _render(block: Block) -> str:
+    """Return any block but a table. A title or a picture gives nothing."""
     match block:
         case Headline(text, detail):
             return f"\\noindent\\textbf{{{_escape(text)}}}\n{_escape(detail)}".rstrip()
@@ -76,6 +87,7 @@ def _render(block: Block) -> str:
 
 
 def _line(cells: Iterable[str]) -> str:
+    """Join escaped cells into a row of a table."""
     # A leading hyphen before a digit is a minus sign.
     return (
         " & ".join(re.sub(r"(?:^|(?<=to )|(?<=textbf{))-(?=\d)", "$-$", cell) for cell in cells)
@@ -90,7 +102,11 @@ def _wrapped(text: str, width: int) -> list[str]:
 
 
 def _stacked(lines: Sequence[str], *, side: str, level_with: str) -> str:
-    """Set lines in one cell. Unlike a paragraph column, this can never run over its neighbour."""
+    """Set lines in one cell. Unlike a paragraph column, this can never run over its neighbour.
+
+    `side` aligns them, as "l" or "r". `level_with` is the line that is level with the rest of the
+    row: "t" for the top one, or "b" for the bottom one.
+    """
     if len(lines) == 1:
         return _escape(lines[0])
     body = r"\\".join(_escape(line.strip()) for line in lines)
@@ -98,16 +114,20 @@ def _stacked(lines: Sequence[str], *, side: str, level_with: str) -> str:
 
 
 def _table(table: Table, label: str | None) -> str:
+    """Return a table as one float or, if it is long, as several that share its number."""
     header = [_wrapped(cell, HEADING_WIDTH) for cell in table.header]
+    # Each column's width in characters, with two more for the gap beside it.
     name_width, *widths = (
         max(map(len, [*lines, *cells])) + 2
         for lines, *cells in zip(header, *table.rows, strict=True)
     )
+    # Take the largest type that fits. If none does, narrow the gaps and wrap the names.
     full_width = LETTER_WIDTH * name_width + sum(widths)
     size = next((size for size, room in SIZES.items() if full_width <= room), r"\scriptsize")
     gap = 4 if full_width <= SIZES[size] else 2
     name_room = max(int((SIZES[size] - sum(widths)) / LETTER_WIDTH), MIN_NAME_WIDTH)
 
+    # The rows of each float, by its number. A wrapped name counts for all of its lines.
     floats: dict[int, list[str]] = {}
     n_lines = 0
     for row, (name, *cells) in enumerate(table.rows):
@@ -123,6 +143,8 @@ def _table(table: Table, label: str | None) -> str:
 
     caption = rf"\caption{{{_escape(f'{table.title}. {table.note}'.strip())}}}"
     caption += rf"\label{{{label}}}" if label else ""
+    # A later float takes the first one's number again, and the empty [] keeps it out of the list of
+    # tables.
     continued = rf"\addtocounter{{table}}{{-1}}\caption[]{{{_escape(table.title)}, continued.}}"
     lines = []
     for place, rows in floats.items():

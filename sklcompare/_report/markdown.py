@@ -1,4 +1,8 @@
-"""Blocks as GitHub-flavoured Markdown."""
+"""Blocks as GitHub-flavoured Markdown.
+
+This serves ``to_markdown``. Most of it keeps users' names from being read as markup, or as links
+and mentions once the report is posted. Pictures are left out.
+"""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -7,6 +11,7 @@ from .blocks import Block, Folded, Headline, Paragraph, Remarks, Table, Title
 
 # Underscores are markup except inside a word, and list markers only at the start.
 MARKUP = re.compile(r"[\\`*\[\]|~$#@]|(?<![^\W_])_|_(?![^\W_])|^[-+](?= )")
+# A text that starts with "1. " or "1) " would become a numbered list.
 NUMBERED = re.compile(r"^(\d+)([.)] )")
 # The last three are the reports' own, which stay ASCII for any terminal or pipe.
 ENTITIES = str.maketrans(
@@ -23,6 +28,7 @@ def render(blocks: Iterable[Block]) -> str:
 
 
 def _escape(text: str) -> str:
+    """Return Markdown that GitHub shows as this very text."""
     escaped = MARKUP.sub(r"\\\g<0>", text.strip())
     escaped = NUMBERED.sub(r"\1\\\2", escaped).translate(ENTITIES)
     escaped = LINKS.sub(r"\g<0>&#8203;", escaped)
@@ -37,6 +43,7 @@ def _table(table: Table) -> str:
         )
         return f"| {' | '.join(texts)} |"
 
+    # The header is row -1, so that the others have the numbers that `table.bold` uses.
     header, *rows = (line(*item) for item in enumerate([table.header, *table.rows], start=-1))
     lines = [header, "|:--|" + "--:|" * len(table.header[1:]), *rows]
     body = "\n\n".join(["\n".join(lines), _escape(table.note)]).rstrip()
@@ -46,6 +53,7 @@ def _table(table: Table) -> str:
 
 
 def _folded(title: str, body: str) -> str:
+    """Return a section that opens on a click. `body` is already Markdown."""
     return f"<details><summary>{title.translate(ENTITIES)}</summary>\n\n{body}\n\n</details>"
 
 

@@ -1,11 +1,14 @@
-"""Blocks as plain text, for a terminal."""
+"""Blocks as plain text, for a terminal.
+
+This is what ``print(result)`` shows. Pictures and whatever is folded are left out.
+"""
 
 from collections.abc import Iterable
 
 from .._text import display_width, wrap
 from .blocks import Block, Headline, Paragraph, Remarks, Table
 
-MAX_CAPTION = 64  # a longer one gets a line of its own in a table
+MAX_CAPTION = 64  # characters in the name of a table's row; a longer one gets a line of its own
 
 
 def render(blocks: Iterable[Block]) -> str:
@@ -26,12 +29,14 @@ def _render(block: Block) -> str:
 
 
 def _table(table: Table) -> str:
+    """Align a table with spaces: the rows' names to the left, and the other cells to the right."""
     table = table.abridged()
     lines = [
         [_plain_cell(cell, bold=(row, column) in table.bold) for column, cell in enumerate(cells)]
         for row, cells in enumerate([table.header, *table.rows], start=-1)
     ]
     captions, *columns = zip(*lines, strict=True)
+    # The width of the rows' names, which the overlong ones do not set.
     room = max((n for n in map(display_width, captions) if n <= MAX_CAPTION), default=0)
     widths = [max(map(display_width, column)) for column in columns]
     body = []
@@ -46,6 +51,7 @@ def _table(table: Table) -> str:
 
 
 def _plain_cell(text: str, *, bold: bool) -> str:
+    """Return a cell for a terminal, with "+/-" for the plus-minus sign and a star for bold."""
     text = text.replace(" ± ", " +/- ")
     return f"*{text}" if bold else text
 
