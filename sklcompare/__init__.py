@@ -1,4 +1,19 @@
-"""Is one model really better than another, and by enough to matter?"""
+"""Is one model really better than another, and by enough to matter?
+
+sklcompare tests the difference between models' scores, and answers with an interval, a verdict and
+a report. Start from what you have:
+
+- Estimators to cross-validate: `ModelComparator` for two, and `compare_estimators` for more.
+- A search: `compare_search` for a fitted one, or `RacingGridSearchCV` and `RacingRandomSearchCV` to
+run one with fewer fits.
+- Scores on folds: `correlated_ttest` for two models, and `compare_scores` for more.
+- A held-out set: `compare_fitted`, `compare_predictions` and `compare_per_example` for two models,
+and their ``rank_`` counterparts for more.
+- Scores on many data sets: `compare_datasets`.
+
+Print a result for its report. `load` reads one that was saved. Everything public is imported from
+here or from `sklcompare.baycomp`.
+"""
 
 from ._cv.comparator import ModelComparator, compare_estimators
 from ._cv.comparison import Comparison

@@ -1,4 +1,9 @@
-"""Numbers, names and tables as plain text."""
+"""Numbers, names and tables as plain text.
+
+Reports, plots and error messages all format their values here. A user's text, such as a model's
+name, passes through `printable` on its way, which keeps it short and on one line. Escaping for a
+format is left to the renderers in `_report`.
+"""
 
 import math
 import re
@@ -8,14 +13,17 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from itertools import takewhile
 
-LINE_WIDTH = 88
-MAX_NAME = 32  # in figures and column headings
-MAX_TEXT = 120
+# Lengths in characters. All are judgements of what is easy to read.
+LINE_WIDTH = 88  # of a paragraph in a terminal
+MAX_NAME = 32  # of a name in figures and column headings
+MAX_TEXT = 120  # of a user's text in a sentence
+MAX_QUOTED = 60  # of a value that a message quotes
 # Two non-characters, and the controls of direction, which would reverse the numbers beside them.
 UNPRINTABLE = "\ufffe\uffff\u202a\u202b\u202c\u202d\u202e\u2066\u2067\u2068\u2069"
 
 
 def display_width(text: str) -> int:
+    """Count the columns that a text takes in a terminal: 2 for a wide character, 0 for a mark."""
     return sum(
         1 + (unicodedata.east_asian_width(char) in "WF")
         for char in text
@@ -24,6 +32,7 @@ def display_width(text: str) -> int:
 
 
 def wrap(text: str, first: str = "", rest: str = "") -> str:
+    """Wrap a paragraph at spaces. `first` and `rest` indent its first line and the others."""
     return textwrap.fill(
         text,
         LINE_WIDTH,
@@ -40,6 +49,7 @@ def one_line(value: object) -> str:
 
 
 def shortened(text: str, limit: int) -> str:
+    """Cut the middle out of a text that is longer than `limit`."""
     return text if len(text) <= limit else f"{text[: limit // 2 - 1]}...{text[2 - limit // 2 :]}"
 
 
@@ -50,16 +60,19 @@ def printable(value: object, limit: int = MAX_TEXT) -> str:
 
 
 def quoted(value: object) -> str:
-    return printable(repr(value), 60)
+    """Return a value's ``repr``, short and on one line, for a message."""
+    return printable(repr(value), MAX_QUOTED)
 
 
 def _is_unprintable(char: str) -> bool:
+    # Controls, surrogates, and the separators of lines and paragraphs.
     return unicodedata.category(char) in ("Cc", "Cs", "Zl", "Zp") or char in UNPRINTABLE
 
 
 def make_distinct(names: Sequence[str], suffixes: Iterable[object]) -> list[str]:
     """Add its suffix, which no other name may share, to each name that repeats."""
     names, suffixes = list(names), list(suffixes)
+    # A name with its suffix may equal another name, which takes a further round.
     while len(counts := Counter(names)) < len(names):
         names = [
             f"{name} {suffix}" if counts[name] > 1 else name
@@ -69,6 +82,7 @@ def make_distinct(names: Sequence[str], suffixes: Iterable[object]) -> list[str]
 
 
 def without_addresses(value: object) -> str:
+    """Return an object's text on one line, without memory addresses, which vary from run to run."""
     return re.sub(r" at 0x[0-9a-fA-F]+", "", one_line(value))
 
 
@@ -86,6 +100,8 @@ def short_names(names: Sequence[object], limit: int = MAX_NAME) -> list[str]:
     if max(map(len, texts), default=0) > limit:
         texts = without_shared_parts(texts)
     cut = [printable(text, limit) for text in texts]
+    # Names that differed only in the middle are now alike. Cut them again, starting a little before
+    # their first difference. Any that are still alike get numbers.
     for alike in [text for text, count in Counter(cut).items() if count > 1]:
         places = [place for place, text in enumerate(cut) if text == alike]
         columns = zip(*(texts[place] for place in places), strict=False)
@@ -96,6 +112,7 @@ def short_names(names: Sequence[object], limit: int = MAX_NAME) -> list[str]:
 
 
 def counted(count: int, noun: str) -> str:
+    """Return a count with its noun, in the plural where needed, such as "1,200 rows"."""
     return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"
 
 
@@ -108,9 +125,14 @@ def listed(items: Sequence[object], limit: int = 5) -> str:
 
 
 def number(value: float, resolution: float = 0.0, *, signed: bool = False) -> str:
-    """Format a score to about two digits of `resolution`, and never a non-zero one as 0."""
+    """Format a score to about two digits of `resolution`, and never a non-zero one as 0.
+
+    `resolution` is the size of its noise, such as a standard error. Without one, the score gets
+    four significant digits.
+    """
     if value == 0:
         return "0"
+    # The powers of ten of the last digit to show, and of the first.
     finest = math.floor(math.log10(resolution or abs(value) / 100)) - 1
     magnitude = math.floor(math.log10(abs(value)))
     digits = min(max(magnitude - finest + 1, 1), 10)
@@ -124,20 +146,25 @@ def percent(probability: float, *, certain: bool = False) -> str:
     """Format a probability, as 0% or 100% only if it is `certain` to be just that."""
     if not certain and not 0.001 <= probability <= 0.999:
         return "<0.1%" if probability < 0.5 else ">99.9%"
+    # Near either end a decimal matters: 97.4% is no verdict at the default level, and 97.6% is.
     return f"{probability:.{0 if certain or 0.03 <= probability <= 0.97 else 1}%}"
 
 
 def level(fraction: float) -> str:
+    """Format a level or a share in per cent, without rounding it: 0.975 is "97.5%"."""
     return f"{100 * fraction:.10g}%"
 
 
 def pvalue(value: float) -> str:
+    """Format a p-value to three decimals or, if it is under 0.001, with an exponent."""
     if value < 1e-300:
         return "<1e-300"
     return f"{value:.3f}" if value >= 0.001 else f"{value:.1e}"
 
 
 def duration(seconds: float) -> str:
+    """Format a time in milliseconds, seconds or minutes, whichever suits its size."""
+    # The bounds lie just under round numbers, where rounding up would bring in an exponent.
     if seconds < 0.9995:
         return f"{1000 * seconds:.{2 if seconds < 0.0995 else 3}g} ms"
     return f"{seconds:.3g} s" if seconds < 600 else f"{seconds / 60:,.0f} min"

@@ -1,4 +1,7 @@
-"""The versions that a result depends on."""
+"""The versions that a result depends on.
+
+A result records them when it is made, and quotes them in its methods paragraph and ``to_dict``.
+"""
 
 import numpy as np
 import scipy

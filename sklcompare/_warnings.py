@@ -1,7 +1,12 @@
 """Warnings collected thread by thread, such as those of one fit among several.
 
-`catch_warnings` replaces the filters of the whole process. Here they all stay in force, behind
-one more filter that matches only in a thread that is collecting.
+Fits, scorers and drawing run inside `collected_warnings`. The standard `catch_warnings` would not
+do, since it replaces the filters of the whole process, and fits may run in threads.
+
+Here the process's filters all stay in force, behind one more filter that matches only in a thread
+that is collecting. That filter lets every warning through to `_Hook.show`, which stands in for
+``warnings.showwarning`` and applies the thread's own filters. The warnings that sklcompare itself
+issues are in `exceptions.py`.
 """
 
 import inspect
@@ -13,12 +18,14 @@ from contextlib import contextmanager, suppress
 from typing import Any, TypeAlias
 
 Filter: TypeAlias = tuple[str, Any, Any, Any, int]  # an entry of warnings.filters
-NOTHING = re.compile("(?!)")
+NOTHING = re.compile("(?!)")  # matches no text at all
 
 
 class _Collector(threading.local):
-    """What this thread collects. It also stands in the filter for a regular expression.
+    """What this thread collects, and under which filters.
 
+    It also takes the place of the message's regular expression in `_FILTER`. The warnings module
+    calls its `match`, which differs from thread to thread, and by default matches nothing.
     `match` must not be Python code, during which another thread could change the filters.
     """
 
@@ -69,6 +76,7 @@ class _Hook:
     def show(
         self, message: Any, category: Any, filename: str, lineno: int, *more: Any, **named: Any
     ) -> None:
+        """Stand in for ``warnings.showwarning``: collect a warning, raise it, or pass it on."""
         if not _THREAD.match(str(message)):
             self.saved_show(message, category, filename, lineno, *more, **named)
             return
@@ -105,6 +113,7 @@ def _action(text: str, category: type[Warning], module: str, lineno: int) -> str
 
 
 def _module_name(filename: str) -> str:
+    """Return the name of the module that warned, which filters match but `show` is not given."""
     frame = inspect.currentframe()
     while frame and frame.f_code.co_filename != filename:
         frame = frame.f_back

@@ -1,4 +1,8 @@
-"""The package's warning."""
+"""The package's warning, and the two ways in which it warns.
+
+`warn` is for an answer that is withheld, and `notify` for anything else. Both point at the user's
+own line.
+"""
 
 import inspect
 import warnings
@@ -41,6 +45,7 @@ def notify(message: str, category: type[Warning] = UserWarning) -> None:
 
 
 def _warn_at_users_line(message: str, category: type[Warning]) -> None:
+    """Warn from the first frame outside the package, however deep within it the call is."""
     frame, level = inspect.currentframe(), 1
     while frame and frame.f_globals.get("__name__", "").startswith("sklcompare."):
         frame, level = frame.f_back, level + 1
