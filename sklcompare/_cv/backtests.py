@@ -1,4 +1,9 @@
-"""Splits that train on the past only: how they are drawn over times, and ordered."""
+"""Backtests: splits that train on the past only.
+
+Given ``times``, an `Experiment` draws its splits here, over the distinct times instead of the rows.
+For any splits, `design_of` asks here whether they form a backtest, and in which order. The test
+that joins them into blocks is in `_metrics.time_blocks`: "Backtests" in docs/methods.md.
+"""
 
 from collections.abc import Iterable
 from typing import Any
@@ -11,7 +16,7 @@ from .._input.validation import as_vector, check_int, check_length, flag_missing
 from .._metrics.time_blocks import MAX_BLOCKS
 from .._text import quoted
 from .._typing import Array
-from .splits import Pairs, Splits, collect_splits, is_number_of_folds, split_with
+from .splits import DEFAULT_N_FOLDS, Pairs, Splits, collect_splits, is_number_of_folds, split_with
 
 
 def read_times(times: Any, n_rows: int) -> Array:
@@ -36,7 +41,11 @@ def read_times(times: Any, n_rows: int) -> Array:
 
 
 def draw_backtest(cv: Any, times: Array, *, n_repeats: int | None, seed: int) -> Splits:
-    """Split the distinct times, and return the splits of their rows."""
+    """Split the distinct times, and return the splits of their rows.
+
+    `times` holds each row's place among the distinct times, from `read_times`. All the rows of one
+    time thus stay on one side, and a splitter's sizes and gaps count times.
+    """
     if n_repeats is not None:
         raise ValueError(
             "n_repeats cannot be combined with times: the past can be cut in one order only. For "
@@ -44,7 +53,7 @@ def draw_backtest(cv: Any, times: Array, *, n_repeats: int | None, seed: int) ->
         )
     n_times = int(times.max()) + 1
     if is_number_of_folds(cv):
-        n_folds = check_int("cv", 5 if cv is None else cv, 2)
+        n_folds = check_int("cv", DEFAULT_N_FOLDS if cv is None else cv, 2)
         if n_folds >= n_times:
             raise ValueError(f"cv={n_folds} needs {n_folds + 1} distinct times; got {n_times}.")
         cv = TimeSeriesSplit(n_folds)
@@ -55,6 +64,7 @@ def draw_backtest(cv: Any, times: Array, *, n_repeats: int | None, seed: int) ->
         return collect_splits(len(times), None, rows, f"{origin} over {n_times:,} distinct times")
 
     try:
+        # The splitter sees one row for each time, with a dummy target, and each time as a group.
         splits = split_with(cv, steps[:, np.newaxis], 0 * steps, {"groups": steps}, seed, collect)
     except ValueError as error:
         raise ValueError(
@@ -81,11 +91,16 @@ def _rows_at(steps: Any, times: Array) -> Array:
 
 
 def trains_on_past(splits: Pairs, times: Array) -> bool:
+    """Tell whether no split trains on a row that is later than one of its test rows."""
     return all(times[train].max() <= times[test].min() for train, test in splits)
 
 
 def order_windows(splits: Splits, times: Array) -> tuple[tuple[int, ...], int]:
-    """Return the splits in the order of their test windows, and the most blocks that they make."""
+    """Return the splits' positions in the order of their test windows, and the most blocks.
+
+    Overlapping windows test the same rows, so they may be joined into fewer blocks: the second line
+    of the formula under "Backtests" in docs/methods.md.
+    """
     windows = [np.unique(times[test]) for test in splits.tests()]
     order = tuple(sorted(range(len(windows)), key=lambda split: windows[split].mean()))
     if splits.n_repeats == 1:  # no row is tested twice

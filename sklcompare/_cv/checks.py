@@ -1,4 +1,12 @@
-"""What the data, splits, models and scores of a cross-validation give reason to doubt."""
+"""What the data, splits, models and scores of a cross-validation give reason to doubt.
+
+Each ``of_*`` function returns findings: a dict from a diagnostic's code to the values for its
+sentence. The catalogue in `_decision` words them, and decides whether each is shown and whether it
+is unsafe; "Diagnostics" in docs/decision.md lists the codes.
+
+`of_data` needs the rows, so it runs once, and its findings are kept in the record. `findings_for`
+needs only the record, and runs for every question that is asked of it.
+"""
 
 from __future__ import annotations
 
@@ -43,10 +51,20 @@ from .record import (
 from .splits import Pairs, Splits
 from .stopping import EarlyStop
 
-MIN_LEAKED_SHARE = 0.1  # of the test rows; fewer twins in training change little
-MAX_SPREAD_RATIO = 20  # of two models' ranges of scores
-# With n rows of a label all in one model's favour, the merged two-sided p is 4 / 2**n.
+# The share of the test rows that must have a twin in training. A judgement: fewer change little.
+MIN_LEAKED_SHARE = 0.1
+# A model's scores are wild if their range is over this many times that of a steady model, and over
+# this share of the size of that model's best score. Both are judgements.
+MAX_SPREAD_RATIO, MAX_SPREAD_SHARE = 20, 0.5
+# With n rows of a label all in one model's favour, the merged two-sided p is 4 / 2**n. This is the
+# least n for which that is under 0.05.
 MIN_LABEL_ROWS = 7
+# Up to this many folds, a label should also have a row in each. A judgement.
+MAX_FOLDS_TO_FILL = 20
+# Repeats that test a smaller share of the rows leave the F-score test weak. A judgement.
+MIN_TESTED_SHARE = 0.5
+# A score must beat a constant's by this much, so that rounding alone never does.
+ROUNDING = 1e-12
 
 
 def of_data(
@@ -60,7 +78,11 @@ def of_data(
     is_shuffled_by_default: bool,
     has_times: bool = False,
 ) -> Findings:
-    """Look at the rows before any fit. `y` is as the user gave it, and `target` as it was read."""
+    """Return the findings that need the rows: on labels, groups, copied rows and their order.
+
+    `y` is as the user gave it, and `target` as it was read. `X` is None for a search that came
+    without its data. With `has_times` the splits were drawn in time order, so that is not checked.
+    """
     labels = target.values if isinstance(target, Encoded) else ()
     findings = shared.of_spellings({"y": labels, "groups": groups.values if groups else ()})
     if is_default_accuracy and isinstance(target, Encoded) and target.codes.ndim == 1:
@@ -83,9 +105,14 @@ def of_order(
     *,
     is_shuffled: bool,
 ) -> Findings:
-    """Look for dates and ids that the splits ignore. `is_shuffled` is by default, not by choice."""
+    """Find dates and ids in the data that the splits ignore.
+
+    `is_shuffled` says that the rows were shuffled because `cv` is a number, and not by a splitter
+    that the user chose. Only then is shuffling dated rows a finding.
+    """
     findings: Findings = {}
     dates = find_dates(X, y, features=X)
+    # Splits that follow the order of the rows are a sound backtest only if the dates do too.
     if trains_on_past(splits, np.arange(count_rows(X) or 0)):
         if not dates and target is not None:  # then a column that the target follows is the time
             dates = next((x for x in date_columns(X) if follows_time(target, x, None)), None)
@@ -96,6 +123,7 @@ def of_order(
         return {}
     if is_shuffled and dates and follows_time(target, dates, groups.codes if groups else None):
         findings["shuffled_time"] = {"dates": dates.source}
+    # An id leaks if it stands on both sides of a split, and rows that share it have like targets.
     for level, codes in () if groups else find_ids(X, y):
         train, test = splits[0]
         if np.isin(codes[test], codes[train]).any() and follows_ids(target, codes):
@@ -104,10 +132,12 @@ def of_order(
 
 
 def of_groups(groups: Encoded) -> Findings:
+    """Find that there are few groups, where groups of unequal sizes count for less."""
     return shared.of_groups(len(groups.values), effective_count(np.bincount(groups.codes)))
 
 
 def of_models(models: Sequence[ModelNotes]) -> Findings:
+    """Find the models that came fitted, that tune across groups, or that have a frozen step."""
     flags = {
         "already_fitted": [model.was_fitted for model in models],
         "groups_not_routed": [model.tunes_across_groups for model in models],
@@ -117,6 +147,10 @@ def of_models(models: Sequence[ModelNotes]) -> Findings:
 
 
 def findings_for(evidence: CVEvidence, case: Case) -> Findings:
+    """Return all the findings on one question, those kept in the record included.
+
+    `case` holds the question and its tests, for a pair or for a leaderboard.
+    """
     record = evidence.record
     findings = (
         _of_time_order(evidence, case)
@@ -135,6 +169,7 @@ def findings_for(evidence: CVEvidence, case: Case) -> Findings:
 
 
 def _of_time_order(evidence: CVEvidence, case: Case) -> Findings:
+    """Note that the splits form a backtest and, if it was tested in blocks, in how few."""
     if not evidence.has_time_blocks:
         return {"time_ordered": {}} if evidence.record.design.time_ordered else {}
     tests = case.ttests[case.metric].values()
@@ -142,6 +177,7 @@ def _of_time_order(evidence: CVEvidence, case: Case) -> Findings:
 
 
 def _of_splits(record: CVRecord) -> Findings:
+    """Note the number of splits, which the catalogue may find too small, and any copies dropped."""
     design, n_splits = record.design, count_splits(record)
     findings: Findings = {}
     leaves_one_out = design.n_folds and design.n_folds == (design.n_groups or design.n_rows)
@@ -157,6 +193,7 @@ def _of_splits(record: CVRecord) -> Findings:
 
 
 def _of_direction(record: CVRecord, case: Case) -> Findings:
+    """Find a metric that is ranked lowest first, although higher is better for its name."""
     known = METRICS.get(case.metric) if case.metric in case.options.losses else None
     # A column named neg_ that holds positive values has had its sign flipped back.
     if known and not (known.loss and record.scores[case.metric].max() > 0):
@@ -173,7 +210,7 @@ def _of_erratic_scores(record: CVRecord, case: Case) -> Findings:
     a, b, _ = next(iter(ttests))
     steady, ranges = b if worst[b] > worst[a] else a, best - worst
     # A dummy's scores hardly vary, so a wild range must also be large beside the scores.
-    least_range = max(MAX_SPREAD_RATIO * ranges[steady], abs(best[steady]) / 2)
+    least_range = max(MAX_SPREAD_RATIO * ranges[steady], MAX_SPREAD_SHARE * abs(best[steady]))
     is_wild = (ranges > least_range) & (best < worst[steady])
     # On a leaderboard it takes more than the pair's verdict to rule a model out.
     erratic = [
@@ -186,6 +223,7 @@ def _of_erratic_scores(record: CVRecord, case: Case) -> Findings:
 
 
 def _of_early_stop(evidence: CVEvidence, case: Case) -> Findings:
+    """Find that a run stopped early, and that its scores do not settle the present question."""
     record, is_widened = evidence.record, evidence.tests.ttest_method == "auto"
     n_folds, n_planned = record.design.n_folds, record.design.n_planned_repeats
     if not (n_folds and n_planned and count_splits(record) < n_folds * n_planned):
@@ -198,6 +236,7 @@ def _of_early_stop(evidence: CVEvidence, case: Case) -> Findings:
 
 
 def _of_fits(record: CVRecord) -> Findings:
+    """Find the models whose fits warned, and models that all predict the same on every row."""
     assert record.run
     findings: Findings = {}
     models = record.run.models
@@ -216,14 +255,15 @@ def _of_fits(record: CVRecord) -> Findings:
 
 
 def _of_labels(record: CVRecord) -> Findings:
+    """Find what leaves the F-score test weak: repeats that test few rows, and rare labels."""
     predictions, n_folds = class_predictions(record), record.design.n_folds
     if not (predictions and record.splits):
         return {}
     findings: Findings = {}
-    if (share := record.splits.tested().mean()) < 0.5:
+    if (share := record.splits.tested().mean()) < MIN_TESTED_SHARE:
         findings["partial_repeats"] = {"share": share}
     # Leave-one-out has more folds than any label has rows, to no harm.
-    n_needed = max(MIN_LABEL_ROWS, n_folds if n_folds and n_folds <= 20 else 0)
+    n_needed = max(MIN_LABEL_ROWS, n_folds if n_folds and n_folds <= MAX_FOLDS_TO_FILL else 0)
     truth = predictions.truth
     support = truth.sum(axis=0) if predictions.multilabel else np.bincount(truth)
     if rare := [predictions.labels[code] for code in np.flatnonzero(support < n_needed).tolist()]:
@@ -232,24 +272,32 @@ def _of_labels(record: CVRecord) -> Findings:
 
 
 def _of_signal(record: CVRecord, metric: str) -> Findings:
+    """Find that no model beats the best constant answer on `metric`, or does better than chance.
+
+    Between two such models a verdict says little, and the cause is often a mistake in the data.
+    """
     run = record.run
     assert run
     if (y := run.y) is None or run.predictions is None:
         return {}
     if isinstance(y, Encoded) and run.pos_label is not None and len(y.values) == 2:
+        # Binary metrics take 1 as the positive label, so the user's own is renamed to that.
         y = Encoded(tuple(int(label == run.pos_label) for label in y.values), y.codes)
+    # The constant's score is known only for scikit-learn's own metrics, and without weights.
     constants = {
         key: None if key in run.weights else constant_score(record.scorer_names.get(key, ""), y)
         for key in record.scores
     }
 
     def beats_constant(key: str) -> bool:
+        """Tell whether some model's mean is above the constant's score by more than its noise."""
         scores, constant = record.scores[key], constants[key]
+        # The corrected standard error: "The correlated t-test" in docs/methods.md.
         errors = scores.std(axis=1, ddof=1) * math.sqrt(
             1 / scores.shape[1] + record.test_train_ratio
         )
         least = scores.mean(axis=1) - shared.MIN_SIGNAL * errors
-        return constant is not None and bool(least.max() >= constant + 1e-12)
+        return constant is not None and bool(least.max() >= constant + ROUNDING)
 
     scorer = record.scorer_names.get(metric, "")
     # An unknown scorer may find signal in probabilities, which the record does not keep.
@@ -262,7 +310,7 @@ def _of_signal(record: CVRecord, metric: str) -> Findings:
 
 
 def _predictions_show_signal(record: CVRecord) -> bool:
-    """Tell whether some model's out-of-fold predictions are above chance in most repeats."""
+    """Tell whether some model's predictions of some output beat chance in half of the repeats."""
     run, splits = record.run, record.splits
     assert run is not None
     assert splits is not None
@@ -285,7 +333,10 @@ def _predictions_show_signal(record: CVRecord) -> bool:
 
 
 def _worse_on_f1(evidence: CVEvidence, case: Case) -> list[int]:
-    """Return the passing models that the permutation test shows to trail the best on macro F1."""
+    """Return the passing models that the permutation test shows to trail the best on macro F1.
+
+    On unequal classes, accuracy may pass a model that neglects the rare ones. Macro F1 shows that.
+    """
     record, run = evidence.record, evidence.record.run
     if not (run and record.splits):
         return []
@@ -304,6 +355,11 @@ def _worse_on_f1(evidence: CVEvidence, case: Case) -> list[int]:
 
 
 def _of_fscores(test: FScoreTestResult, case: Case) -> Findings:
+    """Find what the F-score test shows to be amiss.
+
+    That is a predicted label that is never a true one, a label that one model predicts far more
+    often than the other, or a significant difference that the main verdict contradicts.
+    """
     findings: Findings = {}
     if test.stray_labels:
         findings["stray_labels"] = {"labels": test.stray_labels}

@@ -1,4 +1,8 @@
-"""The front doors that fit estimators."""
+"""`ModelComparator` and `compare_estimators`: the public entry points that fit estimators.
+
+Both go through `_cross_validate`, which checks the arguments, runs an `Experiment` and returns its
+record as evidence. The first makes a `Comparison` of that, and the second a leaderboard.
+"""
 
 from __future__ import annotations
 
@@ -12,12 +16,14 @@ from sklearn.utils.validation import validate_data
 
 from .._decision.diagnostics import warn_of_unsafe
 from .._decision.options import Options, Rope, check_options, check_rope_metrics
+from .._docstrings import fill_docstring
 from .._fscore.permutation import check_fscore_options
 from .._input.estimators import default_names, forget_fit
 from .._input.scorers import UNNAMED, is_sklearn_scorer
 from .._input.validation import check_flag, check_model_names, check_n_jobs, check_names
 from .._typing import Alternative, Average, CVMethod, Label, Seed
 from .comparison import Comparison
+from .docstrings import TEXTS
 from .evidence import CVEvidence, CVTests, check_fscore_labels, check_ttest_method
 from .experiment import Experiment
 from .leaderboard import CVLeaderboard, rank_fits
@@ -25,6 +31,7 @@ from .setup import prepare
 from .stopping import EarlyStop
 
 
+@fill_docstring(**TEXTS)
 class ModelComparator(MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc]
     """Tell whether one estimator is better than another, by repeated cross-validation.
 
@@ -38,62 +45,35 @@ class ModelComparator(MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc]
         Two models of one task: anything that ``cross_val_score`` takes. They are never fitted
         or changed themselves. Differences are A minus B, so make B the baseline.
     names : pair of str, optional
-        By default the class names, or those of the pipelines' last steps.
-    scoring : str, callable, list or dict, optional
-        As in ``cross_validate``. Of several metrics, the first gives the verdict. By default
-        it is the metric that a search among the models is tuned for, or else accuracy or R².
-        Where neither suits the target, it is each model's own ``score``.
-    pos_label : label, optional
-        The label that binary metrics score, such as "f1" on "yes" and "no"; by default 1.
-    cv : int, splitter or iterable, default=5
-        A number means shuffled folds, stratified for classifiers, with any groups whole;
-        with `times`, it means forward chaining.
-    n_repeats : int, optional
-        How often a number of folds is redrawn; by default 5.
-    rope : float or dict of {metric: float}, default=0.0
-        The region of practical equivalence: differences up to this size do not matter.
-        A float belongs to the main metric. A dict also chooses the metrics that the gate reads.
-    relative_rope : bool, default=False
-        Read `rope` as a fraction of B's absolute mean score.
-    confidence_level : float, default=0.95
-        The level of the interval that gives the verdict.
-    alternative : {"two-sided", "greater", "less"}, default="two-sided"
-        What the p-values test about A minus B. It does not change the verdict.
-    fscore_beta : float, default=1.0
-        The F-score test's weight of recall: 0 tests precision, and ``inf`` recall.
-    fscore_labels : array-like, optional
-        The labels that it tests; by default all.
-    fscore_average : {"macro", "micro", "weighted"} or None, default="macro"
-        How it averages them.
-    n_resamples : int, default=9999
-        Its number of random swaps, where it cannot be exact.
-    memory : path or joblib.Memory, optional
-        Where to keep each finished fit's scores and predictions, so that a rerun resumes.
-        It needs an integer `random_state`, and a folder that you trust.
-    n_jobs : int, optional
-        The number of joblib workers. The result does not depend on it.
-    random_state : int, RandomState or Generator, optional
-        Seeds the splits, the F-score test, and every ``random_state`` that is None inside
-        the estimators.
-    verbose : int, default=0
-        1 shows the finished fits and the time left.
-    ttest_method : {"auto", "corrected", "half_sample"}, default="auto"
-        "auto" is the corrected test, checked on disjoint halves of the data. That takes
-        ``12 * cv`` more fits a model, each on half of the rows, unless the difference is
-        overwhelming. Splits that train on the past only get a test of blocks of time.
-        "corrected" is the published test alone, which is quick, and which unstable models
-        mislead. "half_sample" always measures the variance, for ``20 * cv`` more fits. Under
-        each of them, the ROPE and the level change neither the fits nor the posterior.
+        What the result calls the models. By default these are the names of their classes, or of
+        those of the pipelines' last steps.
+    %(scoring)s
+    %(pos_label)s
+    %(cv)s
+    %(rope)s
+    %(relative_rope)s
+    %(confidence_level)s
+    %(alternative)s
+    %(fscore_beta)s
+    %(fscore_labels)s
+    %(fscore_average)s
+    %(fscore_n_resamples)s
+    %(running)s
+    %(ttest_method)s
     adaptive_repeats : bool, default=False
-        Skip the repeats that would not change the verdict or the gate. It needs repeats of
-        folds, cannot be combined with "half_sample", and skips none where there are segments.
-    accept : collection of str, default=()
-        The codes of unsafe diagnostics that you have looked into. Any other withholds the answer.
+        Whether to skip the repeats that are unlikely to change the verdict or the gate. It needs
+        repeats of folds, cannot be combined with "half_sample", and skips none where there are
+        segments.
+    %(accept)s
 
     Attributes
     ----------
     result_ : Comparison
-        The answer.
+        The answer: the verdict, the gate, the tests and the diagnostics. Print it for a report.
+    n_features_in_ : int
+        The number of features in `X`, where it has columns.
+    feature_names_in_ : ndarray of shape (n_features_in_,)
+        The names of the features, where `X` is a frame whose column names are all strings.
 
     See Also
     --------
@@ -168,6 +148,7 @@ class ModelComparator(MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc]
         self.adaptive_repeats = adaptive_repeats
         self.accept = accept
 
+    @fill_docstring(**TEXTS)
     def fit(
         self,
         X: Any,
@@ -180,28 +161,29 @@ class ModelComparator(MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc]
     ) -> Self:
         """Cross-validate both estimators, and set `result_`.
 
+        An error in a fit on the main splits ends the run, and leaves the comparator unfitted.
+
         Parameters
         ----------
-        X : array-like, data frame, sparse matrix or list
-            Whatever the estimators take.
-        y : array-like of shape (n_rows,) or (n_rows, n_outputs)
-            The target, unless the models need none. Models and scorers get it as it is.
-        groups : array-like of shape (n_rows,), optional
-            Rows of one group, such as a patient, stay on one side of every split.
-        times : array-like of shape (n_rows,), optional
-            Each row's date or number in time, in any order, for a backtest. `cv` then splits the
-            distinct sorted times instead of the rows, and must train on the past only.
+        %(data)s
         segments : array-like of shape (n_rows,), or a frame or dict of them, optional
             Each row's segment, such as its region. Every metric is also tested within each, from
             the same predictions, and a segment that shows a model worse closes its gate.
-        **params
+        **params : dict
             Passed to both estimators' ``fit``, or by request with metadata routing on. A
             pipeline gets ``sample_weight`` in its last step. ``estimator_a__name`` and
             ``estimator_b__name`` give ``name`` to one model alone.
 
         Returns
         -------
-        self
+        ModelComparator
+            This comparator, with the answer in `result_`.
+
+        Warns
+        -----
+        ComparisonWarning
+            If an unsafe diagnostic withholds the answer. Where the data alone show the cause,
+            the warning comes before the fits.
         """
         forget_fit(self)
         pair = self.estimator_a, self.estimator_b
@@ -247,12 +229,14 @@ class ModelComparator(MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc]
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.target_tags.required = True
+        # Both models get the same X, so the comparator takes only what both of them take.
         inputs = [get_tags(e).input_tags for e in (self.estimator_a, self.estimator_b)]
         for tag in ("sparse", "allow_nan", "pairwise"):
             setattr(tags.input_tags, tag, all(getattr(given, tag) for given in inputs))
         return tags
 
 
+@fill_docstring(**TEXTS)
 def compare_estimators(
     estimators: Mapping[Any, Any] | Sequence[Any],
     X: Any,
@@ -282,25 +266,47 @@ def compare_estimators(
 ) -> CVLeaderboard:
     """Cross-validate several estimators on the same splits, and rank them.
 
+    Each model is tested against the leader, the one with the best mean on the main metric. The
+    contenders are the models that are not shown to trail it by more than the ROPE, allowing for
+    its having been picked as the best.
+
     Parameters
     ----------
     estimators : dict of {name: estimator}, or list of estimators
-        At least two, all of one task.
-    X, y, groups, times, segments
-        As in :meth:`ModelComparator.fit`. Each segment gets its own leader and contenders.
+        At least two, all of one task. They are cloned, and never fitted themselves. Those in a
+        list are named after their classes.
+    %(data)s
+    segments : array-like of shape (n_rows,), or a frame or dict of them, optional
+        Each row's segment, such as its region. Each segment gets its own leader and contenders,
+        from the same predictions.
     params : dict, optional
-        The parameters of every model's ``fit``. ``estimator_<model>__name`` gives ``name`` to
-        the model of that name alone.
-    scoring, pos_label, cv, n_repeats, rope, relative_rope, confidence_level
-        As in :class:`ModelComparator`. A relative ROPE is a fraction of the leader's score.
-    fscore_beta, fscore_labels, fscore_average, n_resamples
-        Likewise; they serve :meth:`Leaderboard.compare`.
-    memory, n_jobs, random_state, verbose, ttest_method, accept
-        Likewise.
+        Passed to every model's ``fit``, or by request with metadata routing on. A pipeline gets
+        ``sample_weight`` in its last step. ``estimator_<model>__name`` gives ``name`` to the
+        model of that name alone.
+    %(scoring)s
+    %(pos_label)s
+    %(cv)s
+    %(rope_of_ranking)s
+    %(relative_rope_of_leader)s
+    %(confidence_level_of_ranking)s
+    %(fscore_beta)s
+    %(fscore_labels)s
+    %(fscore_average)s
+    %(fscore_n_resamples)s
+    %(running)s
+    %(ttest_method)s
+    %(accept)s
 
     Returns
     -------
     Leaderboard
+        A row for each model, best first. :meth:`Leaderboard.compare` gives the full comparison
+        of any two, and only that runs the F-score test which the ``fscore_`` options describe.
+
+    Warns
+    -----
+    ComparisonWarning
+        If an unsafe diagnostic withholds the answer.
 
     See Also
     --------
@@ -384,9 +390,10 @@ def _cross_validate(
     adaptive_repeats: bool = False,
     **inputs: Any,
 ) -> tuple[CVEvidence, Options, tuple[str, ...]]:
-    """Check all that can be checked before a fit, and then fit. `inputs` go to `prepare`.
+    """Check all that can be checked before a fit, and then run the cross-validation.
 
-    Return the evidence, the question, and the codes that were warned of before the fits.
+    `inputs` go to `prepare`. Return the evidence, the checked options of the decision, and the
+    codes that were warned of before the fits, so that the caller does not warn of them again.
     """
     options = check_options(
         rope=rope,
@@ -422,6 +429,7 @@ def _cross_validate(
 
 
 def _early_stop(experiment: Experiment, options: Options) -> EarlyStop | None:
+    """Return the rule for ``adaptive_repeats``, or None where every repeat must run."""
     splits = experiment.splits
     if experiment.ttest_method == "half_sample":
         raise ValueError(

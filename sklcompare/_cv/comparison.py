@@ -1,4 +1,8 @@
-"""The comparison of two models by cross-validation."""
+"""`Comparison`, the result for two models that were cross-validated on the same splits.
+
+`ModelComparator.fit` and a leaderboard's `compare` build one from `CVEvidence`. Most of its methods
+come from `Pair` in `_results`; this module adds the record and the F-score test.
+"""
 
 from __future__ import annotations
 
@@ -36,18 +40,18 @@ class Comparison(Pair):
     verdict : {"a_better", "b_better", "equivalent", "inconclusive"}
         The verdict of `ttest`. Gate a release on `a_not_worse` instead.
     a_not_worse, b_not_worse : bool
-        The gate: the model is shown not to trail by more than the ROPE on the main metric and
-        on each of a `rope` dict, no metric or segment that it reads shows it worse, and nothing
-        is withheld.
+        The gate of each model. It is open if the model is shown not to trail by more than the
+        ROPE on the main metric and on each metric of a `rope` dict, no metric or segment that
+        the gate reads shows it worse, and nothing is withheld.
     withheld : tuple of str
         The codes of the unsafe diagnostics that were not accepted. If there are any, every
         verdict is "inconclusive" and every gate closed.
     ttest : TTestResult
         The t-test of the main metric.
     ttests : dict of {metric: TTestResult}
-        That of every metric.
+        The t-test of every scored metric, the main one included.
     segments : dict of {segment: Slice}
-        The main metric in each segment.
+        The test of the main metric in each segment. It is empty if no segments were given.
     fscore_test : FScoreTestResult or None
         The permutation test of the out-of-fold class predictions, where there are any.
     diagnostics : tuple of Diagnostic
@@ -89,18 +93,35 @@ class Comparison(Pair):
         return cls(metric=metric, options=options, evidence=evidence, **answer._asdict())
 
     def _ask(self, evidence: CVEvidence, metric: str, options: Options) -> Self:
+        """Answer the question of a `retest`, from the same fits."""
         return self.from_evidence(evidence, metric, options)
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        # The dataclass is frozen, so its derived fields are written to the instance's dict.
         vars(self).update(fscore_test=self.evidence.fscore_test, record=self.evidence.record)
 
     def methods(self) -> str:
-        """Return a paragraph for a paper: what was run, with seeds, versions and citations."""
+        """Return a paragraph for a paper: what was run, with seeds, versions and citations.
+
+        Returns
+        -------
+        str
+            Plain text on the splits, the metrics, the tests and the rule of decision.
+        """
         return wording.methods(self)
 
     def plot(self) -> Figure:
-        """Draw the posterior, the metrics or ROPE curves, segments, fold scores and F-scores."""
+        """Draw all the plots of the comparison in one figure. It needs matplotlib.
+
+        They are the posterior of the difference, the ROPE curves (or, with several metrics, each
+        metric's interval), any segments, the scores on each split, and any F-score test.
+
+        Returns
+        -------
+        matplotlib Figure
+            A new figure, with two plots to a row.
+        """
         return overview(self)
 
     def _blocks(self) -> list[Block]:

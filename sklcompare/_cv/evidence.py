@@ -1,4 +1,10 @@
-"""A record of fold scores as evidence: which tests it gets, and their estimates."""
+"""The statistics of a cross-validation: from a record of fold scores to estimates.
+
+`CVEvidence` wraps a `CVRecord`. `_decision` asks it for contrasts (one model minus another) and
+judges the estimates that it returns. The formulas live in `_metrics`; this module chooses among
+them: the corrected t-test, the check on half-samples, or blocks of time for a backtest. For a pair
+of models it also holds the F-score test.
+"""
 
 from __future__ import annotations
 
@@ -24,17 +30,20 @@ from .._typing import Alternative, Array, CVMethod
 from .record import CVRecord, Halves, count_splits, fscore_test, shown_names
 from .splits import Splits
 
-MAX_UNDEFINED_SHARE = 0.2  # of the splits, for a segment to be scored
+# A segment is not scored if its metric is undefined on a larger share of the splits than this.
+# The value is a judgement; see "Segments" in docs/cross_validation.md.
+MAX_UNDEFINED_SHARE = 0.2
 
 
 @dataclass(frozen=True, kw_only=True)
 class CVTests:
-    """Which tests a record gets."""
+    """The options of a record's tests, which `retest` can change without a new fit."""
 
-    # None where nothing can be refitted: the corrected test as published, or blocks of time.
+    # None for scores that came without estimators, so that no halves can be fitted. They get the
+    # corrected test as published or, in a backtest, blocks of time.
     ttest_method: CVMethod | None = None
     fscore: FScoreOptions = field(default_factory=FScoreOptions)
-    n_jobs: int | None = None
+    n_jobs: int | None = None  # for the random swaps of the F-score test
 
 
 class _Batch(NamedTuple):
@@ -45,7 +54,10 @@ class _Batch(NamedTuple):
     segment: int | None
 
     def scores(self, source: CVRecord | Halves, metric: str) -> tuple[Array, Array]:
-        """Return the model's scores, (n_splits,), and its rivals', (n_rivals, n_splits)."""
+        """Return the model's scores, (n_splits,), and its rivals', (n_rivals, n_splits).
+
+        `source` is the record for the main splits, or its halves for the splits inside those.
+        """
         scores = source.scores[metric]
         if self.segment is not None:
             scores = source.segment_scores[metric][:, self.segment]
@@ -54,11 +66,17 @@ class _Batch(NamedTuple):
 
 @dataclass(eq=False)
 class CVEvidence(Evidence):
+    """A record of fold scores, with the options of the tests that it gets.
+
+    The record is never changed. Other options give a new `CVEvidence` around the same record.
+    """
+
     record: CVRecord
     tests: CVTests = field(default_factory=CVTests)
     fscore_test: FScoreTestResult | None = None  # of a pair, once it has been compared
 
     def __post_init__(self) -> None:
+        """Copy from the record the attributes that every `Evidence` offers."""
         record = self.record
         self.names, self.shown_names = record.names, shown_names(record)
         self.metrics, self.n_rows = list(record.scores), record.design.n_rows
@@ -72,6 +90,8 @@ class CVEvidence(Evidence):
             if not by_segment:
                 return np.asarray(self.record.scores[metric].mean(axis=1, dtype=np.float64))
             scores = self.record.segment_scores[metric]
+            # Shaped (n_segments, n_splits). A split counts in a segment only if it scores every
+            # model there, so that all the means are over the same splits.
             is_defined = ~np.isnan(scores).any(axis=0)
             means = scores.sum(axis=2, where=is_defined) / is_defined.sum(axis=1)
         return np.where((~is_defined).mean(axis=1) <= MAX_UNDEFINED_SHARE, means, np.nan).T
@@ -81,9 +101,16 @@ class CVEvidence(Evidence):
 
     @property
     def has_time_blocks(self) -> bool:
+        """Whether the splits form a backtest, and are to be tested in blocks of time."""
         return self.record.design.time_ordered and self.tests.ttest_method in ("auto", None)
 
     def estimate(self, metric: str, contrasts: Sequence[Contrast]) -> Estimate:
+        """Estimate each contrast from the main splits, and then check or widen its variance.
+
+        Under "auto" and "half_sample" the corrected variance is revised by the halves, or tripled
+        where there are none: "The check" in docs/methods.md. The published test and a backtest's
+        blocks skip that step.
+        """
         record, method = self.record, self.tests.ttest_method
         # One model's rivals in one place are worked out together: a search may have thousands.
         batches = [
@@ -91,6 +118,8 @@ class CVEvidence(Evidence):
             for (a, segment), run in groupby(contrasts, attrgetter("a", "segment"))
         ]
         estimate = join_estimates([self._from_folds(metric, batch) for batch in batches])
+        # A constant difference takes its scale from the number of rows behind its contrast, which
+        # is the size of its segment, or else of the data (0 if that is unknown).
         in_segments = list(self.segments.values())
         sizes = [self.n_rows or 0 if x.segment is None else in_segments[x.segment] for x in batches]
         n_rows = np.repeat(sizes, [len(batch.rivals) for batch in batches])
@@ -100,6 +129,7 @@ class CVEvidence(Evidence):
         if not record.halves:
             return widen(estimate)
 
+        # The differences A minus B, with a row for each contrast and a column for each split.
         main, halves = (
             np.concatenate([np.subtract(*batch.scores(source, metric)) for batch in batches])
             for source in (record, record.halves)
@@ -107,14 +137,22 @@ class CVEvidence(Evidence):
         return check_on_halves(
             estimate,
             main,
+            # The splits of the halves are stored by halving, then by half, then by fold.
             halves.reshape(len(main), record.halves.n_halvings, 2, -1),
+            # The independent units are the groups, if any, but a segment has at most its rows.
             n_units=np.minimum(self.n_groups or n_rows, n_rows),
             always=method == "half_sample",
         )
 
     def _from_folds(self, metric: str, batch: _Batch) -> Estimate:
-        """Estimate from the main splits. In a segment, only those count that score every model."""
+        """Estimate a batch from the main splits alone, by the corrected test or in blocks of time.
+
+        See "The correlated t-test" and "Backtests" in docs/methods.md. In a segment, only the
+        splits that score every model count.
+        """
         record, design = self.record, self.record.design
+        # The splits to use, or None for all as they stand. Blocks join neighbours in time, so a
+        # backtest's splits are put in that order.
         used = np.array(design.time_order) if self.has_time_blocks and design.time_order else None
         if batch.segment is not None:
             is_defined = ~np.isnan(record.segment_scores[metric][:, batch.segment].sum(axis=0))
@@ -140,6 +178,11 @@ class CVEvidence(Evidence):
         return replace(self, tests=replace(self.tests, fscore=fscore), fscore_test=test)
 
     def with_tests(self, **options: Any) -> Self:
+        """Return the same record under the `ttest_method` and F-score options given to `retest`.
+
+        Options that are not given keep their values. If those of the F-score test change, its
+        stored result is dropped, and `with_fscore_test` runs it again.
+        """
         record, old = self.record, self.tests
         method = old.ttest_method
         if "ttest_method" in options:
@@ -161,6 +204,7 @@ class CVEvidence(Evidence):
 
 
 def check_ttest_method(value: Any, record: CVRecord | None = None) -> CVMethod:
+    """Return a valid `ttest_method`. For a finished `record`, it must need no further fits."""
     method: CVMethod = check_choice("ttest_method", value, get_args(CVMethod))
     n_halvings = record.halves.n_halvings if record and record.halves else 0
     if method == "half_sample" and record and n_halvings < N_HALVINGS["half_sample"]:
@@ -174,7 +218,11 @@ def check_ttest_method(value: Any, record: CVRecord | None = None) -> CVMethod:
 def check_fscore_labels(
     options: FScoreOptions, y: Encoded | Array | None, splits: Splits | None
 ) -> None:
-    """Refuse what the F-score test would refuse only after all the fits."""
+    """Refuse now the labels that the F-score test would refuse only after all the fits.
+
+    The target must not have too many labels, and each one in ``fscore_labels`` must be among the
+    tested rows. The labels of a multilabel target are the positions of its columns.
+    """
     wanted = options.labels or ()
     if not (splits and isinstance(y, Encoded)):
         if wanted:

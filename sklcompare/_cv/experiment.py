@@ -1,4 +1,10 @@
-"""Planning a cross-validation: which splits are fitted, with which seeds, and when to stop."""
+"""Planning a cross-validation: which splits are fitted, with which seeds, and when to stop.
+
+An `Experiment` takes a checked `Setup`, hands tasks to the `Runner` in `fitting`, and gathers the
+fits into a `CVRecord`. The main splits come first, and their scores decide which models are also
+fitted on halves of the data. Lists of tasks and of fits are always in one order: split by split,
+and within a split model by model.
+"""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -36,7 +42,11 @@ StoppingRule: TypeAlias = Callable[[dict[str, Array]], bool]
 
 
 class Experiment:
-    """Building one refuses bad plans and draws the splits; only `run` fits anything."""
+    """The plan of one cross-validation.
+
+    Building one draws the splits, refuses a plan that cannot work, and runs the checks that need no
+    fit. Only `run` fits anything.
+    """
 
     def __init__(
         self,
@@ -49,6 +59,7 @@ class Experiment:
     ) -> None:
         self.setup, self.random_state, self.seed = setup, random_state, draw_seed(random_state)
         self.ttest_method, work = ttest_method, setup.work
+        # The first derived seed draws the splits. The later ones go to the fits, in `_tasks`.
         (seed,) = derive_seeds(self.seed, 1)
         if setup.times is not None:
             self.splits = draw_backtest(cv, setup.times, n_repeats=n_repeats, seed=seed)
@@ -69,15 +80,19 @@ class Experiment:
             why_no_half_samples=why_no_half_samples(cv, self.splits, setup),
         )
         if ttest_method == "half_sample" and not self.may_fit_halves:
-            lack = self.design.why_no_half_samples
+            needed = self.design.why_no_half_samples
             if self.design.time_ordered:
-                lack = "rows that can be shuffled, and these splits train on the past only"
-            raise ValueError(f"ttest_method='half_sample' needs {lack}.")
+                needed = "rows that can be shuffled, and these splits train on the past only"
+            raise ValueError(f"ttest_method='half_sample' needs {needed}.")
         self.models = _describe_models(setup)
         self.findings = self._look_before_fitting(cv)
 
     def _find_times(self, cv: Any) -> Array | None:
-        """Return the given times, or the rows' dates if the user's own splits follow those."""
+        """Return each row's place in time, by which the splits may form a backtest, or None.
+
+        These are the given `times`. Without them, dates in the data or in the groups serve, if the
+        user's own splits train on the past of those dates.
+        """
         setup, work = self.setup, self.setup.work
         if setup.times is not None or is_number_of_folds(cv):
             return setup.times
@@ -86,11 +101,14 @@ class Experiment:
         return ranks if ranks is not None and trains_on_past(self.splits, ranks) else None
 
     def _look_before_fitting(self, cv: Any) -> Findings:
+        """Return the findings that the scorers, the segments, the data and the splits give."""
         setup, work = self.setup, self.setup.work
         findings = self._of_direction()
         if work.segments:
             findings |= of_spellings(work.segments.values_by_argument())
         is_single_rows = all(len(test) == 1 for test in self.splits.tests())
+        # Under leave-one-out, only a metric that is a mean over rows keeps its meaning. The probe
+        # refuses the others, and returns those of which it cannot tell.
         if is_single_rows:
             probe, scorers = setup.probe, setup.scorers_to_probe
             if unchecked := probe.check_single_rows(scorers) if probe else tuple(scorers):
@@ -107,7 +125,10 @@ class Experiment:
         )
 
     def _of_direction(self, n_columns: int | None = None) -> Findings:
-        """Look for scorers that reward error, on predictions with so many columns, or with one."""
+        """Find the scorers that rate perfect predictions worst.
+
+        They are tried on predictions with `n_columns` columns, or by default with one.
+        """
         if not self.setup.probe:
             return {}
         probe = replace(self.setup.probe, n_columns=n_columns) if n_columns else self.setup.probe
@@ -131,6 +152,11 @@ class Experiment:
         return withholding(diagnostics, options.accept)
 
     def _tasks(self, splits: Splits, models: Sequence[int], *, for_halves: bool) -> list[Task]:
+        """Return a task for each of these models on each split.
+
+        All the models share a split's seed. It depends on the split's position alone, so a run with
+        fewer repeats or other rivals makes the same fits, and can share a cache.
+        """
         seeds = derive_seeds(self.seed, len(splits) + 1, for_halves=for_halves)[1:]
         # Split by split, so that a model that cannot be fitted fails at the start.
         return [
@@ -148,11 +174,16 @@ class Experiment:
     def run(
         self, *, memory: Any, n_jobs: int | None, verbose: int, stop: StoppingRule | None = None
     ) -> CVRecord:
-        """Fit the main splits, and then the halves of the models that need them."""
+        """Fit the main splits, and then the halves of the models that need them.
+
+        With `stop`, the main splits run one repeat at a time, and it is asked before each further
+        repeat whether that is needless.
+        """
         work, n_models = self.setup.work, len(self.models)
         verbose = check_int("verbose", int(verbose) if isinstance(verbose, bool) else verbose, 0)
         tasks = self._tasks(self.splits, range(n_models), for_halves=False)
         cache, n_fits = open_cache(memory, work, self.random_state), len(tasks)
+        # The progress starts from the most fits that may be needed, and is revised later.
         if self.may_fit_halves:
             n_fits += 2 * self._n_halvings * folds_in_half(self.splits, self.setup) * n_models
         step = len(tasks) // self.splits.n_repeats if stop else len(tasks)
@@ -162,6 +193,7 @@ class Experiment:
                 if stop and fits and stop(gather_scores(fits, n_models)):
                     break
                 fits += runner.run(tasks[start : start + step])
+            # After an early stop, the record holds only the repeats that were run.
             splits = self.splits.first(self.splits.n_repeats * len(fits) // len(tasks))
             record = self._record(splits, fits, may_stop=stop is not None)
             if models := self._models_to_check(record):
@@ -173,12 +205,17 @@ class Experiment:
         return N_HALVINGS["half_sample" if self.ttest_method == "half_sample" else "checked"]
 
     def _models_to_check(self, record: CVRecord) -> list[int]:
-        """Return the models to fit on halves. That follows from the scores, never the question."""
+        """Return the models to fit on halves: the leader, and each rival that is not far behind.
+
+        That follows from the scores, never from the ROPE or the confidence level. The rule is the
+        table under "The check" in docs/methods.md.
+        """
         models = list(range(len(record.names)))
         if not self.may_fit_halves:
             return []
         if self.ttest_method == "half_sample" or record.segments:
             return models
+        # With no ttest_method, this evidence gives the plain corrected test.
         evidence = CVEvidence(record)
         leader = int(evidence.scores(next(iter(record.scores))).argmax())
         n_folds = equivalent_folds(record.design.n_folds, record.test_train_ratio)
@@ -192,7 +229,11 @@ class Experiment:
         return sorted([leader, *rivals]) if rivals else []
 
     def _fit_halves(self, runner: Runner, record: CVRecord, models: list[int]) -> Halves:
-        """Score some models on halves. The others get NaN, as does one that fails on any half."""
+        """Score some models on halves. The others get NaN, as does one that fails on any half.
+
+        Under "auto", such a failure only widens the intervals of that model. Under "half_sample"
+        the user has asked for the halves, so it is raised.
+        """
         (seed,) = derive_seeds(self.seed, 1, for_halves=True)
         splits = draw_halves(self.setup, self.splits, n_halvings=self._n_halvings, seed=seed)
         tasks = self._tasks(splits, models, for_halves=True)
@@ -226,6 +267,7 @@ class Experiment:
         return Halves(splits=splits, scores=scores, segment_scores=segment_scores, errors=errors)
 
     def _record(self, splits: Splits, fits: list[Fit], *, may_stop: bool) -> CVRecord:
+        """Gather the fits on the main splits into a record, which has no halves yet."""
         setup, names, segments = self.setup, self.setup.work.names, self.setup.work.segments
         description = self.design.description
         if any(key.endswith("sample_weight") for params in setup.work.routes.fit for key in params):
@@ -258,6 +300,7 @@ class Experiment:
 
 
 def gather_scores(fits: Sequence[Fit], n_models: int) -> dict[str, Array]:
+    """Return each metric's scores, (n_models, n_splits), from fits that come split by split."""
     if any(fit.scores.keys() != fits[0].scores.keys() for fit in fits):
         raise ValueError("scoring must return the same metrics for every model and split.")
     return {
@@ -277,6 +320,7 @@ def _gather_segment_scores(fits: Sequence[Fit], n_models: int) -> dict[str, Arra
 
 
 def _describe_models(setup: Setup) -> list[ModelNotes]:
+    """Return what the record keeps of each estimator. `gather_run` adds the fits' warnings."""
     estimators = setup.work.estimators
     names = telling_names(setup.work.names, estimators)
     return [
@@ -297,7 +341,7 @@ def _describe_models(setup: Setup) -> list[ModelNotes]:
 def gather_run(
     setup: Setup, models: Sequence[ModelNotes], splits: Splits, fits: Sequence[Fit], seed: int
 ) -> CVRun:
-    """`fits` come split by split."""
+    """Return the predictions, weights and warnings of a run, from fits that come split by split."""
     weights = setup.weights
     by_model = [fits[model :: len(models)] for model in range(len(models))]
     if weights and fits[0].scores.keys() != setup.metrics.keys():
@@ -321,11 +365,17 @@ def gather_run(
 def _gather_predictions(
     setup: Setup, splits: Splits, by_model: list[Sequence[Fit]]
 ) -> Encoded | Array | None:
-    """Return the out-of-fold predictions, unless some are unlike the target."""
+    """Return the out-of-fold predictions, or None if some are unlike the target.
+
+    The shape is (n_models, n_repeats, *y.shape). A row that a repeat did not test holds 0, which
+    `CVRecord.predictions` masks.
+    """
     if setup.y is None or not all(fit.predictions.shape[0] for fit in chain(*by_model)):
         return None
     labels = None
     if isinstance(setup.y, Encoded):
+        # Each fit coded its labels by itself, and may predict one that y lacks. They are all
+        # recoded against one joint list.
         parts = (fit.predictions for fits in by_model for fit in fits)
         predicted = (x for part in parts if isinstance(part, Encoded) for x in part.values)
         labels = join_labels(setup.y.values, predicted)

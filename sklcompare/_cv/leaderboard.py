@@ -1,4 +1,9 @@
-"""The leaderboard of a cross-validation, which builds its pairs from the fold scores."""
+"""The leaderboard of a cross-validation, which builds its pairs from the fold scores.
+
+`compare_estimators`, `compare_scores` and `compare_search` all return a `CVLeaderboard`. Users know
+it as `Leaderboard`, whose docstrings it takes; this subclass supplies the checks, the wording and
+the pairs that are particular to cross-validation.
+"""
 
 from __future__ import annotations
 
@@ -34,6 +39,8 @@ class CVLeaderboard(Leaderboard):
 
     def compare(self, a: LeaderboardRow | str | int, b: LeaderboardRow | str | int) -> Comparison:
         record = select_models(self.record, self._positions(a, b))
+        # A pair that is taken from a larger board may have been picked for its scores, which its
+        # test does not allow for. The finding gives it a diagnostic that says so.
         if len(self.rows) > 2:
             # Where a search chose the candidates by their scores, that is the graver cause.
             picked = record.findings.get("selected_on_same_data", {"by": "leaderboard"})

@@ -1,4 +1,8 @@
-"""The scores split by split, and all the plots of a comparison in one figure."""
+"""The scores split by split, and all the plots of a comparison in one figure.
+
+`Comparison.plot` calls `overview`. The Displays that other kinds of result have too are in
+`_results.plots`.
+"""
 
 from __future__ import annotations
 
@@ -8,6 +12,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
+from .._docstrings import fill_docstring
 from .._fscore.display import FScoreDisplay
 from .._report.display import (
     MARK_A,
@@ -30,19 +35,29 @@ if TYPE_CHECKING:
 
     from .comparison import Comparison
 
+# With more splits than this the markers are drawn smaller, so as not to overlap; a judgement.
+MAX_SPLITS_FOR_LARGE_MARKERS = 40
 
+
+@fill_docstring()
 @dataclass(eq=False)
 class FoldScoresDisplay(Display):
     """Both models' scores on each split, as pairs.
 
+    A line joins the two scores of a split, so that a steady lead shows even where the splits
+    differ more than the models do. Make one with `from_result`.
+
     Attributes
     ----------
-    scores, names, metric
-        The data as drawn, with a negated loss turned back.
+    scores : ndarray of shape (2, n_splits)
+        The scores of A and of B as drawn: those of a ``neg_`` metric are turned back into losses.
+    names : sequence of str
+        The names of A and B, for the legend.
+    metric : str
+        The name of the metric, for the vertical axis.
     lines_ : list of matplotlib Line2D
         The markers of A and of B.
-    ax_ : matplotlib Axes
-    figure_ : matplotlib Figure
+    %(axes_and_figure)s
 
     See Also
     --------
@@ -61,8 +76,27 @@ class FoldScoresDisplay(Display):
     metric: str
 
     @classmethod
+    @fill_docstring()
     def from_result(cls, result: Comparison, *, ax: Axes | None = None, **style: Any) -> Self:
-        """Draw a comparison's main metric, on `ax` or on new axes."""
+        """Draw the fold scores of a comparison's main metric.
+
+        Parameters
+        ----------
+        result : Comparison
+            Two models, compared by cross-validation.
+        %(ax)s
+        %(style)s
+
+        Returns
+        -------
+        FoldScoresDisplay
+            The display, which holds the data, the axes and the artists.
+
+        Raises
+        ------
+        TypeError
+            If `result` is no :class:`Comparison`. One on a held-out set has no folds.
+        """
         is_pair_of_folds = isinstance(result, Pair) and isinstance(result.evidence, CVEvidence)
         require_result(is_pair_of_folds, "a Comparison", result)
         return cls.of(result).plot(ax, **style)
@@ -82,7 +116,8 @@ class FoldScoresDisplay(Display):
 
     def _draw(self, ax: Any, style: dict[str, Any]) -> None:
         splits = np.arange(self.scores.shape[1])
-        size = 6 if len(splits) <= 40 else 3
+        size = 6 if len(splits) <= MAX_SPLITS_FOR_LARGE_MARKERS else 3
+        # B's marker is the smaller and is drawn last, so both show where the scores tie.
         marks = [
             line_style(MARK_A | {"markersize": size + 1}, style),
             line_style(MARK_B | {"markersize": size - 2}, style),
@@ -98,6 +133,7 @@ class FoldScoresDisplay(Display):
 
 
 def overview(result: Comparison) -> Figure:
+    """Draw the plots that any pair has, and then the fold scores and any F-score test."""
     displays: list[Display] = [FoldScoresDisplay.of(result)]
     if result.fscore_test:
         displays.append(FScoreDisplay(result.fscore_test, result.shown().test.names))

@@ -1,4 +1,11 @@
-"""What is known of how a set of fold scores came about."""
+"""What a cross-validation leaves behind: its scores, and what is known of how they came about.
+
+An `Experiment` fills a whole `CVRecord`, while `compare_scores` and `compare_search` fill in what
+they know. `CVEvidence`, the checks and the reports read it. These dataclasses are saved as they
+stand, so their field names and annotations are part of the file format. An ``Annotated`` size such
+as "models" must agree wherever it appears, and `_is_consistent` makes the further checks on a
+loaded file.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -27,37 +34,42 @@ SegmentScores: TypeAlias = Annotated[Array, Numbers("f", "models", "segments", "
 
 @dataclass(frozen=True, kw_only=True)
 class Design:
-    """What is known of how a set of fold scores came about."""
+    """How the data were split, as far as the tests and the reports need to know."""
 
     n_rows: Annotated[int, Size("rows")] | None = None
-    n_folds: Count | None = None
-    description: str = ""
-    n_dropped_repeats: int = 0
+    n_folds: Count | None = None  # per repeat; None unless the splits are known to be folds
+    description: str = ""  # how the splits were drawn, in the words of the report
+    n_dropped_repeats: int = 0  # which copied the splits of earlier ones
     time_ordered: bool = False  # whether every split trains on the past only
-    time_order: tuple[int, ...] = ()  # of such splits, where it is known
+    time_order: tuple[int, ...] = ()  # the positions of such splits in time order, if known
     max_blocks: Count = MAX_BLOCKS  # fewer where their test windows overlap
     n_groups: int | None = None
-    is_search: bool = False
-    halving: bool = False
+    is_search: bool = False  # whether the models are the candidates of a search
+    halving: bool = False  # whether they are those of one round of successive halving
     why_no_half_samples: str = ""  # what the check on half-samples needs and does not have
     n_planned_repeats: int | None = None  # where the run was free to stop sooner
 
 
 @dataclass(frozen=True, kw_only=True)
 class ModelNotes:
-    shown_name: str
+    """What the reports and the diagnostics need of an estimator, which is itself not kept."""
+
+    shown_name: str  # in reports, where two models of one class are named by what differs
     description: str  # in words
     recipe: str  # the estimator's repr
-    was_fitted: bool
-    n_warned: int
+    was_fitted: bool  # before it was given to us
+    n_warned: int  # the fits on the main splits that raised a warning
     first_warning: str
     has_frozen_step: bool
-    tunes_across_groups: bool
+    tunes_across_groups: bool  # whether a cross-validation inside it ignores the groups
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Halves:
-    """Cross-validations inside disjoint halves of the data, two for each halving."""
+    """Cross-validations inside disjoint halves of the data, two for each halving.
+
+    Each half is one repeat of `splits`. The scores serve "The check" in docs/methods.md.
+    """
 
     splits: Splits
     # Shaped as a record's, with NaN for the splits that a model was not fitted on.
@@ -89,7 +101,7 @@ class CVRun:
     seed: int
 
     def fits(self, splits: Splits) -> bool:
-        """Tell whether the arrays have the rows and the repeats of these splits."""
+        """Tell whether the arrays have the rows and the repeats of these splits, as a file must."""
         y, predicted = self.y, self.predictions
         if self.groups and self.groups.shape != (splits.n_rows,):
             return False
@@ -109,27 +121,21 @@ class CVRecord:
     """The splits, scores and out-of-fold predictions of any number of models.
 
     It holds neither ``X`` nor a fitted estimator. In a record built from scores alone,
-    what is unknown is None.
+    what is unknown is None. The properties `y`, `groups`, `sample_weight` and `predictions` give
+    the rows' data. A result of cross-validation holds its record as ``record``.
 
     Attributes
     ----------
     names : tuple of str
         The models, in the order of every first axis below.
     scores : dict of {metric: ndarray of shape (n_models, n_splits)}
-        The fold scores.
+        Each model's score on each split, with scikit-learn's sign, so a ``neg_`` loss is negative.
     test_train_ratio : float
         The mean number of test rows over the mean number of training rows.
-    splits : sequence of (train, test)
-        The row positions of each split.
-    fit_times : ndarray of shape (n_models, n_splits)
-        In seconds.
-    predictions : masked array of shape (n_models, n_repeats, ...)
-        In the labels and row order of `y`, masked where a repeat did not test the row.
-        It is decoded on each access. It is None where some model's predictions are unlike `y`,
-        as several quantiles are.
-    y, groups, sample_weight : ndarray
-        The target, the group ids, and the weights of the main score. A target is kept only if it
-        holds labels or numbers, and one with a single column is kept flat.
+    splits : sequence of (train, test), or None
+        The row positions of each split. It can be passed as ``cv`` to use the same splits again.
+    fit_times : ndarray of shape (n_models, n_splits), or None
+        How long each fit took, in seconds, without its scoring.
 
     Examples
     --------
@@ -150,9 +156,9 @@ class CVRecord:
     fit_times: FoldScores | None = None
     # The rest serves the package's own reports and files, and may change in any release.
     design: Design = field(default_factory=Design, repr=False)
-    # Of the metrics that scikit-learn's names stand for.
+    # The name of scikit-learn's scorer, for each metric that was given by such a name.
     scorer_names: dict[str, str] = field(default_factory=dict, repr=False)
-    # In the data, the splits and the scorers.
+    # What the checks found in the data, the splits and the scorers, which cannot be seen again.
     findings: Findings = field(default_factory=dict, repr=False)
     run: CVRun | None = field(default=None, repr=False)
     halves: Halves | None = field(default=None, repr=False)
@@ -162,18 +168,36 @@ class CVRecord:
 
     @property
     def y(self) -> Array | None:
+        """The target, as an array of shape (n_rows,) or (n_rows, n_outputs).
+
+        One with a single column is kept flat. It is None unless it holds labels or numbers that the
+        models predict, and in a record of scores alone.
+        """
         return _decode(self.run.y) if self.run and self.run.y is not None else None
 
     @property
     def groups(self) -> Array | None:
+        """Each row's group, as an array of shape (n_rows,), or None if no groups are known."""
         return self.run.groups.decode() if self.run and self.run.groups else None
 
     @property
     def sample_weight(self) -> Array | None:
+        """The rows' weights in the first metric, of shape (n_rows,), or None if it has none.
+
+        Weights that reached only the models' ``fit`` are not kept.
+        """
         return self.run.weights.get(next(iter(self.scores))) if self.run else None
 
     @property
     def predictions(self) -> np.ma.MaskedArray[Any, Any] | None:
+        """The out-of-fold predictions, as a masked array of shape (n_models, n_repeats, ...).
+
+        The last axes are those of `y`, with its labels and its order of rows. A row is masked where
+        a repeat did not test it. The array is decoded anew on each access.
+
+        It is None in a record of scores alone, and where some model's predictions are unlike `y`,
+        as several quantiles are.
+        """
         if self.run is None or self.run.predictions is None or self.splits is None:
             return None
         values = _decode(self.run.predictions)
@@ -181,6 +205,7 @@ class CVRecord:
         return np.ma.MaskedArray(values, np.broadcast_to(untested, values.shape).copy())
 
     def _is_consistent(self) -> bool:
+        """Tell whether the parts of a loaded record agree on the splits, metrics and segments."""
         if not self.scores:
             return False
         n_splits, run, splits = count_splits(self), self.run, self.splits
@@ -203,6 +228,7 @@ class CVRecord:
 
 
 def _decode(values: Encoded | Array) -> Array:
+    """Return stored labels or numbers as a new array, which the user is free to change."""
     return values.decode() if isinstance(values, Encoded) else values.copy()
 
 
@@ -215,6 +241,7 @@ def count_splits(record: CVRecord) -> int:
 
 
 def select_models(record: CVRecord, models: Sequence[int]) -> CVRecord:
+    """Return the record of some models alone, given by position, in the order given."""
     models, run = list(models), record.run
 
     def select(scores: dict[str, Array]) -> dict[str, Array]:
@@ -243,7 +270,10 @@ def select_models(record: CVRecord, models: Sequence[int]) -> CVRecord:
 
 
 def class_predictions(record: CVRecord) -> Predictions | None:
-    """Return the first and the last model's predictions, if they are labels or indicators."""
+    """Return the first and the last model's predictions, in the form of the F-score test.
+
+    It is None unless they are single labels, or the 0/1 indicators of a multilabel target.
+    """
     run, splits = record.run, record.splits
     if not (run and splits and isinstance(run.y, Encoded) and isinstance(run.predictions, Encoded)):
         return None
@@ -259,7 +289,10 @@ def class_predictions(record: CVRecord) -> Predictions | None:
 
 
 def design_of(splits: Splits, groups: Encoded | None, times: Array | None = None) -> Design:
-    """Without `times`, the order of the rows stands for theirs."""
+    """Describe a set of splits, and tell whether they form a backtest.
+
+    `times` holds each row's place in time. Without it, the rows are taken to be in time order.
+    """
     design = Design(
         n_rows=splits.n_rows,
         n_folds=splits.n_folds,
@@ -277,7 +310,10 @@ def design_of(splits: Splits, groups: Encoded | None, times: Array | None = None
 def fscore_test(
     record: CVRecord, options: FScoreOptions, *, metric: str, n_jobs: int | None
 ) -> FScoreTestResult | None:
-    """Test two models' out-of-fold labels, if there are any, under the weights of `metric`."""
+    """Test two models' out-of-fold labels, if there are any, under the weights of `metric`.
+
+    See "The F-score permutation test" in docs/methods.md.
+    """
     run, predictions = record.run, class_predictions(record)
     if not (run and predictions):
         return None

@@ -1,4 +1,9 @@
-"""A table of fold scores, read only if its columns are models and its rows are splits."""
+"""Reads the table of fold scores that `compare_scores` is given, wide or long.
+
+A wide table must have a column for each model and a row for each split. Any grid of numbers would
+give a ranking, so one whose labels show another layout is refused, with advice. The names and
+scores that come out go into a `CVRecord`.
+"""
 
 import re
 from collections.abc import Mapping

@@ -1,4 +1,8 @@
-"""The front doors for fold scores that already exist."""
+"""`correlated_ttest` and `compare_scores`: the entry points for fold scores that already exist.
+
+With no estimators to refit, both give the corrected t-test as published: "The correlated t-test" in
+docs/methods.md. `compare_search` shares their checks of what the user says about the splits.
+"""
 
 from __future__ import annotations
 
@@ -16,6 +20,7 @@ from .._decision.diagnostics import diagnose, warn_of_unsafe
 from .._decision.options import bare_losses, check_options
 from .._decision.pair import A_MINUS_B
 from .._decision.ttest import TTestResult, decide, withhold
+from .._docstrings import fill_docstring
 from .._input.scorers import UNNAMED
 from .._input.tables import check_fold_scores, inspect_scores
 from .._input.validation import check_int, check_names, check_real, check_rope
@@ -26,10 +31,13 @@ from .leaderboard import CVLeaderboard
 from .record import CVRecord, Design
 from .score_table import read_long_scores, read_score_table
 
+# More repeats than this suggest that the scores are not those of folds at all, but of single
+# examples, say. The value is a judgement.
 MAX_LIKELY_REPEATS = 200
 PER_EXAMPLE = "For scores on single examples of a held-out set, use compare_per_example."
 
 
+@fill_docstring()
 def correlated_ttest(
     scores_a: ArrayLike,
     scores_b: ArrayLike,
@@ -52,17 +60,13 @@ def correlated_ttest(
     ----------
     scores_a, scores_b : array-like of shape (n_splits,)
         Each model's score on each split, in the same order.
-    n_folds : int, optional
-        The folds **per repeat**: 5, not 25, for five repeats of five folds.
-    test_train_ratio : float, optional
-        Test rows over training rows, for splits that are not folds. Give exactly one of
-        `n_folds` and `test_train_ratio`.
-    rope : float, default=0.0
-        The region of practical equivalence: differences up to this size do not matter.
-    alternative : {"two-sided", "greater", "less"}, default="two-sided"
-        What the p-value tests about A minus B. It changes nothing else.
+    %(n_folds)s
+    %(test_train_ratio)s
+    %(one_rope)s
+    %(alternative)s
     greater_is_better : bool, optional
-        False for a loss. Left out, higher is better, unless the scores look like losses.
+        Pass False for a loss. Left out, higher is better, but scores that look like losses are
+        refused until you say which it is.
     confidence_level : float, default=0.95
         The level of the interval that gives the verdict.
     names : pair of str, default=("A", "B")
@@ -71,6 +75,19 @@ def correlated_ttest(
     Returns
     -------
     TTestResult
+        The verdict on A minus B, with its interval, p-value and posterior probabilities.
+
+    Raises
+    ------
+    ValueError
+        If not exactly one of `n_folds` and `test_train_ratio` is given, or if the scores seem to
+        be undeclared losses, on different scales, or too many to be those of folds.
+
+    Warns
+    -----
+    ComparisonWarning
+        If the models differ by the same amount on every split. With no noise to judge that by,
+        the verdict is "inconclusive".
 
     See Also
     --------
@@ -111,6 +128,7 @@ def correlated_ttest(
     findings = of_repeats(len(a), n_folds)
     table = np.column_stack([a, b])
     headings = [str(getattr(scores, "name", "")) for scores in (scores_a, scores_b)]
+    # A loss may give itself away by the names of two Series, or by the names of the models.
     for labels in (headings, case.names):
         findings |= inspect_scores(labels, table, greater_is_better=greater_is_better)
     # There is no `accept` here, so what the user can mend is refused.
@@ -119,6 +137,7 @@ def correlated_ttest(
         raise ValueError(f"{found.message}{way_out} [{found.code}]")
 
     estimate = corrected(a, b, n_folds=n_folds, test_train_ratio=ratio)
+    # The baseline serves only a relative ROPE, which this function does not take.
     criterion = options.criterion(UNNAMED, main=UNNAMED, baseline=0.0)
     (test,) = decide(estimate, criterion, [check_names(names)])
     case = replace(case, ttests={UNNAMED: {A_MINUS_B: test}})
@@ -127,6 +146,7 @@ def correlated_ttest(
     return withhold(test) if diagnostics else test
 
 
+@fill_docstring()
 def compare_scores(
     scores: Any,
     *,
@@ -143,33 +163,41 @@ def compare_scores(
 ) -> CVLeaderboard:
     """Rank models by their scores on the same cross-validation splits.
 
+    Each model is tested against the leader with the corrected t-test of
+    :func:`correlated_ttest`, allowing for the leader having been picked as the best.
+
     Parameters
     ----------
     scores : dict of {name: array-like}, or data frame
         One entry or column for each model, with a score for each split. Or a long table, with
         a row for each model and split.
     model, split, score : str, optional
-        The columns of a long table. `model` and `split` may be lists, such as
-        ``split=["repeat", "fold"]``.
-    n_folds : int, optional
-        The folds **per repeat**: 5, not 25, for five repeats of five folds.
-    test_train_ratio : float, optional
-        Test rows over training rows, for splits that are not folds. Give exactly one of
-        `n_folds` and `test_train_ratio`.
-    rope : float, default=0.0
-        Trailing the leader by up to this much does not matter.
-    relative_rope : bool, default=False
-        Read `rope` as a fraction of the leader's absolute mean score.
-    greater_is_better : bool, optional
-        False for a loss. Left out, higher is better, unless the scores look like losses.
-    confidence_level : float, default=0.95
-        The confidence that the contenders hold the truly best model.
-    accept : collection of str, default=()
-        The codes of unsafe diagnostics that you have looked into. Any other withholds the answer.
+        The columns of a long table that hold each row's model, split and score. `model` and
+        `split` may be lists of columns, such as ``split=["repeat", "fold"]``.
+    %(n_folds)s
+    %(test_train_ratio)s
+    %(one_rope)s
+    %(relative_rope_of_leader)s
+    %(greater_is_better)s
+    %(confidence_level_of_ranking)s
+    %(accept)s
 
     Returns
     -------
     Leaderboard
+        A row for each model, best first. Its contenders are the models that are not shown to
+        trail the leader by more than the ROPE.
+
+    Raises
+    ------
+    ValueError
+        If not exactly one of `n_folds` and `test_train_ratio` is given, or if the table's labels
+        show its columns to be folds or metrics, and not models.
+
+    Warns
+    -----
+    ComparisonWarning
+        If an unsafe diagnostic withholds the answer.
 
     See Also
     --------
@@ -207,7 +235,10 @@ def compare_scores(
 def check_design(
     n_splits: int, n_folds: int | None, test_train_ratio: float | None
 ) -> tuple[int | None, float]:
-    """Return the folds per repeat, if known, and the test-to-train ratio."""
+    """Check what the user says of the splits, and return `n_folds` and the test-to-train ratio.
+
+    `n_folds` stays None where the ratio was given instead.
+    """
     if n_splits < 2:
         raise ValueError(f"The test needs scores from at least two splits; got {n_splits}.")
     if (n_folds is None) == (test_train_ratio is None):
@@ -231,6 +262,7 @@ def check_design(
 
 
 def of_repeats(n_splits: int, n_folds: int | None) -> Findings:
+    """Find that `n_folds` would make an implausible number of repeats of the scores."""
     if n_folds and n_splits // n_folds > MAX_LIKELY_REPEATS:
         return {"many_repeats": {"n_folds": n_folds, "n_splits": n_splits}}
     return {}

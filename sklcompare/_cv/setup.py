@@ -1,4 +1,9 @@
-"""The user's estimators, data and parameters, checked before anything is fitted."""
+"""The user's estimators, data and parameters, checked before anything is fitted.
+
+`prepare` is the first step of a cross-validation. It returns a `Setup`, from which an `Experiment`
+draws the splits and plans the fits. The functions at the end inspect estimators for what the
+diagnostics report: earlier fitting, frozen steps, and nested splits that ignore the groups.
+"""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -31,6 +36,12 @@ from .target import read_task
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Setup:
+    """The checked inputs of a cross-validation.
+
+    `work` is all that the fits need, and is sent to the workers. The rest stays with the caller,
+    for the splits, the diagnostics and the record.
+    """
+
     work: Workload
     n_rows: int
     y: Encoded | Array | None  # our own copy, where the models predict labels or numbers
@@ -38,19 +49,20 @@ class Setup:
     times: Array | None  # each row's place among the distinct times
     split_params: dict[str, Any]  # for a splitter, with any groups
     metrics: dict[str, Any]  # scorer names or callables, the main metric first
-    probe: Probe | None  # likewise only for labels or numbers
+    probe: Probe | None  # tries scorers on made-up predictions; None where `y` is None
     pos_label: Label | None
-    is_default_metric: bool
+    is_default_metric: bool  # whether accuracy or R² is used because nothing else was named
     weights: dict[str, Array]  # of the metrics that are weighted
-    tunes_across_groups: list[bool]
+    tunes_across_groups: list[bool]  # for each model, whether its nested splits ignore the groups
 
     @property
     def scorer_names(self) -> dict[str, str]:
+        """The name of scikit-learn's scorer, for each metric that was given by such a name."""
         return {metric: name for metric, name in self.metrics.items() if isinstance(name, str)}
 
     @property
     def scorers_to_probe(self) -> dict[str, Any]:
-        """A name of scikit-learn's needs no probing, and tells more than its scorer."""
+        """Each metric's scorer, or its name in scikit-learn, which tells more with no probing."""
         return self.work.scorers | self.scorer_names
 
     @property
@@ -73,13 +85,19 @@ def prepare(
     pos_label: Any = None,
     keys: Sequence[str] = (),
 ) -> Setup:
-    """`keys` address the models in the names of fit parameters, where their names do not."""
+    """Check the user's inputs, and return them in the form that an `Experiment` takes.
+
+    `keys` stand for the models in fit parameters named ``estimator_<key>__*``. By default the
+    models' names do; `ModelComparator` passes "a" and "b".
+    """
     target, chosen = read_task(estimators, y, scoring)
     classification = isinstance(target.values, Encoded)
     metrics = check_metrics(chosen, classification)
     if pos_label is not None and not classification:
         raise ValueError(f"pos_label={pos_label!r} needs classifiers, and these models are none.")
 
+    # Rows are paired by position, so pandas inputs whose indexes are in different orders would be
+    # mismatched silently.
     check_same_order(X=X, y=y, groups=groups, times=times, **segment_inputs(segments), **params)
     if times is not None and groups is not None:
         raise ValueError(
@@ -104,6 +122,7 @@ def prepare(
             y=target.y,
             names=tuple(estimators),
             estimators=models,
+            # The probe gives scorers the positive label, and adapts those that misread the target.
             scorers=probe.prepare(scorers, pos_label) if probe else scorers,
             routes=routes,
             classification=classification,
@@ -132,6 +151,7 @@ def prepare(
 
 
 def _check_features(X: Any, y: Any, estimators: Mapping[str, Any]) -> Any:
+    """Return `X` in a form that can be cut by rows, after checking its length and shape."""
     if count_rows(X) is None and not hasattr(X, "__array__"):
         raise TypeError(
             f"X must be an array, a data frame, a sparse matrix or a list; got {type(X).__name__}."
@@ -148,8 +168,10 @@ def _check_features(X: Any, y: Any, estimators: Mapping[str, Any]) -> Any:
 
 
 def _sliceable(name: str, value: Any, n_rows: int) -> Any:
+    """Return a fit parameter in a form that can be cut by rows, if it has an entry for each."""
     length = count_rows(value)
-    # Others, such as eval_sample_weight, may belong to rows of their own.
+    # sample_weight must match the rows. A name that merely ends so, such as eval_sample_weight,
+    # may belong to other rows.
     must_fit_rows = name.rpartition("__")[2] == "sample_weight" and length is not None
     if must_fit_rows or (name.endswith("sample_weight") and length == n_rows):
         return check_weights(value, n_rows)
@@ -157,6 +179,7 @@ def _sliceable(name: str, value: Any, n_rows: int) -> Any:
 
 
 def has_frozen_step(estimator: Any) -> bool:
+    """Tell whether any part of a model is frozen, and so may have seen the test rows."""
     return any(isinstance(part, FrozenEstimator) for part in parts(estimator))
 
 
@@ -177,7 +200,14 @@ def is_fitted(estimator: BaseEstimator) -> bool:
 
 
 def tunes_across_groups(name: str, estimator: BaseEstimator, fit_params: Mapping[str, Any]) -> bool:
-    """Tell whether a nested cross-validation ignores the groups; refuse one that lacks them."""
+    """Tell whether a cross-validation inside a model ignores the groups.
+
+    Such a model is tuned with rows of one group on both sides of its inner splits. A nested
+    splitter that needs the groups and would not get them is refused, since it would fail in the
+    first fit.
+    """
+    # The `cv` of each part that draws splits. A part with no `cv`, or with a text such as "prefit",
+    # draws none, and neither does a frozen part or a chain with cv=None.
     nested = [
         part.cv
         for part in parts(estimator)
@@ -197,10 +227,14 @@ def tunes_across_groups(name: str, estimator: BaseEstimator, fit_params: Mapping
 
 
 def _keeps_groups_whole(search: Any, fit_params: Mapping[str, Any]) -> bool:
-    """A racing search deals whole groups into its number of folds, once they reach it."""
+    """Tell whether a part is a racing search that gets the groups, and draws its own folds.
+
+    Such a search keeps groups whole even though its `cv` is only a number.
+    """
     is_ours = type(search).__module__.startswith("sklcompare.")
     return is_ours and is_number_of_folds(search.cv) and "groups" in fit_params
 
 
 def wants_groups(cv: Any) -> bool:
+    """Tell whether a splitter uses groups, as ``GroupKFold`` does."""
     return bool(get_routing_for_object(cv).consumes("split", ["groups"]))

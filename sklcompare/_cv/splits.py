@@ -1,4 +1,9 @@
-"""Train/test splits: drawn once, checked, grouped into repeats and stored compactly."""
+"""Train/test splits: drawn once, checked, grouped into repeats and stored compactly.
+
+`draw_splits` turns whatever the user gave as ``cv`` into `Splits`, which every model then shares
+and the record keeps. Experiments, racing searches and `compare_search` all call it. A repeat is a
+run of consecutive splits that test no row twice, such as the folds of one k-fold partition.
+"""
 
 import numbers
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -18,7 +23,15 @@ from .._text import counted
 from .._typing import Array
 from .._warnings import collected_warnings
 
+# All the splits are held in memory, so a splitter that gives more, as LeavePOut soon does, is
+# refused. The value is a judgement.
 MAX_SPLITS = 100_000
+# What cv=None and n_repeats=None stand for. Five folds are scikit-learn's default too, and most of
+# the error rates in docs/trust.md were measured on five repeats of them.
+DEFAULT_N_FOLDS, DEFAULT_N_REPEATS = 5, 5
+# `deal_groups` joins the groups into at most this many bundles, or this many for each fold if that
+# is more. Both are judgements: enough to balance the folds, and few enough to loop over.
+N_BUNDLES, BUNDLES_PER_FOLD = 500, 20
 
 Pairs: TypeAlias = Sequence[tuple[Array, Array]]  # of training and test rows
 
@@ -28,7 +41,10 @@ Packed: TypeAlias = Annotated[Array, Numbers("u", ...)]
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Splits(Sequence[tuple[Array, Array]]):
-    """A sequence of (train, test) row positions."""
+    """A sequence of (train, test) row positions.
+
+    The sides are kept packed, mostly at one bit a row, and are unpacked on each access.
+    """
 
     n_rows: Annotated[int, Size("rows")]
     packed: tuple[tuple[Packed, Packed], ...]
@@ -36,8 +52,8 @@ class Splits(Sequence[tuple[Array, Array]]):
     n_folds: Count | None  # known when every repeat is a partition into as many folds
     test_train_ratio: float
     kept: tuple[int, ...]  # each split's position among those that cv gave
-    n_dropped_repeats: int
-    description: str
+    n_dropped_repeats: int  # those that copied earlier splits, wholly or in part
+    description: str  # how they were drawn, in the words of the report
 
     @overload
     def __getitem__(self, index: int) -> tuple[Array, Array]: ...
@@ -69,10 +85,12 @@ class Splits(Sequence[tuple[Array, Array]]):
             packed=self.packed[:end],
             repeat_of=self.repeat_of[:end],
             kept=self.kept[:end],
+            # Only the copies that came before the last split that is kept would have been met.
             n_dropped_repeats=(self.kept[end - 1] + 1 - end) // self.n_folds,
         )
 
     def tests(self) -> Iterator[Array]:
+        """Yield each split's test rows, without unpacking its training rows."""
         return (unpack(test) for _, test in self.packed)
 
     def tested(self) -> Array:
@@ -84,6 +102,8 @@ class Splits(Sequence[tuple[Array, Array]]):
         return tested
 
     def _is_consistent(self) -> bool:
+        """Tell whether loaded splits fit their rows, and number their repeats in order."""
+
         def fits(side: Array) -> bool:
             if side.dtype == np.uint8:
                 return side.shape == ((self.n_rows + 7) // 8,)
@@ -97,20 +117,25 @@ class Splits(Sequence[tuple[Array, Array]]):
 
 
 def unpack(packed: Array) -> Array:
+    """Return the row positions of one packed side of a split."""
     if packed.dtype == np.uint8:
         return np.flatnonzero(np.unpackbits(packed).view(bool))
     return packed.astype(np.intp)
 
 
 class _Side(NamedTuple):
+    """The training rows or the test rows of one split, while it is being checked."""
+
     mask: Array
     size: int
     packed: Array
 
 
 class _Split(NamedTuple):
-    identity: bytes
-    position: int
+    """A checked split, with its sides packed."""
+
+    identity: bytes  # equal for two splits with the same sets of training and of test rows
+    position: int  # among the splits that cv gave
     n_train: int
     n_test: int
     train: Array
@@ -118,6 +143,7 @@ class _Split(NamedTuple):
 
 
 def _read_side(rows: Any, n_rows: int, where: str) -> _Side:
+    """Check and pack row positions or a boolean mask. `where` names them in an error."""
     rows = np.asarray(rows)
     if rows.dtype == bool and rows.shape == (n_rows,) and rows.any():
         return _Side(rows, int(np.count_nonzero(rows)), np.packbits(rows))
@@ -133,7 +159,11 @@ def _read_side(rows: Any, n_rows: int, where: str) -> _Side:
 
 
 def derive_seeds(seed: int, count: int, *, for_halves: bool = False) -> list[int]:
-    """Return the seed of the splits, then one for the fits on each."""
+    """Return `count` seeds: that of the splits, then one for the fits on each.
+
+    A longer list begins with the shorter one. The halves have a stream of their own, so that they
+    never change the main splits or their fits.
+    """
     sequence = np.random.SeedSequence(seed, spawn_key=(1,) if for_halves else ())
     # Shifted down to leave room for an estimator's several parts within 31 bits.
     seeds: list[int] = (sequence.generate_state(count) >> 2).tolist()
@@ -141,6 +171,7 @@ def derive_seeds(seed: int, count: int, *, for_halves: bool = False) -> list[int
 
 
 def is_number_of_folds(cv: Any) -> bool:
+    """Tell whether `cv` leaves the drawing of the folds to us. None means the default number."""
     return cv is None or isinstance(cv, numbers.Integral)
 
 
@@ -158,8 +189,8 @@ def draw_splits(
 ) -> Splits:
     """Turn any `cv` into splits. `classes` holds the codes to stratify on, if any."""
     if is_number_of_folds(cv):
-        n_folds = check_int("cv", 5 if cv is None else cv, 2, MAX_SPLITS)
-        n_repeats = 5 if n_repeats is None else n_repeats
+        n_folds = check_int("cv", DEFAULT_N_FOLDS if cv is None else cv, 2, MAX_SPLITS)
+        n_repeats = DEFAULT_N_REPEATS if n_repeats is None else n_repeats
         n_repeats = check_int("n_repeats", n_repeats, 1, MAX_SPLITS // n_folds)
         codes = groups.codes if groups else None
         folds = repeated_folds(n_rows, n_folds, n_repeats, classes, codes, seed)
@@ -181,7 +212,11 @@ def split_with(
     seed: int,
     collect: Callable[[Iterable[Any], str], Splits],
 ) -> Splits:
-    """Give `collect` the (train, test) pairs of a splitter or an iterable, and their origin."""
+    """Run a splitter or an iterable of splits, and return what `collect` makes of them.
+
+    `collect` gets the (train, test) pairs, and a phrase that says where they came from. A splitter
+    with no seed is cloned and given `seed`.
+    """
     if hasattr(cv, "split") and not isinstance(cv, str | type):
         if is_from_sklearn(cv) and (count := cv.get_n_splits(X, y, **split_params)) > MAX_SPLITS:
             raise ValueError(f"cv gives {count:,} splits, and the limit is {MAX_SPLITS:,}.")
@@ -207,8 +242,13 @@ def describe(splitter: Any) -> str:
 def collect_splits(
     n_rows: int, groups: Encoded | None, pairs: Iterable[Any], description: str
 ) -> Splits:
-    """Check and pack the splits, and drop any repeat with the folds of an earlier one."""
+    """Check and pack the splits, group them into repeats, and drop any copies.
+
+    A new repeat starts at the first split that tests a row which the current repeat has tested.
+    Copies are dropped because they would count as fresh evidence.
+    """
     repeats: list[list[_Split]] = []
+    # Every row starts as tested, so that the first split opens a repeat.
     tested = np.ones(n_rows, bool)
     complementary = True
     for number, (train_rows, test_rows) in enumerate(pairs):
@@ -235,6 +275,7 @@ def collect_splits(
         )
     splits = (split for repeat in kept for split in repeat)
     _, positions, n_train, n_test, trains, tests = zip(*splits, strict=True)
+    # The splits are folds if each trains on all its other rows, and each repeat tests every row.
     is_partition = complementary and sum(n_test) == len(kept) * n_rows
     return Splits(
         n_rows=n_rows,
@@ -249,7 +290,11 @@ def collect_splits(
 
 
 def _without_copies(repeats: list[list[_Split]], n_rows: int) -> tuple[list[list[_Split]], int]:
-    """Return the repeats less any copies, and how many held one."""
+    """Return the repeats without their copied splits, and the number of repeats that lost any.
+
+    A repeat that tests every row is dropped or kept whole. Any other loses just those splits that
+    came before.
+    """
     kept, n_copies = [], 0
     partitions: set[frozenset[bytes]] = set()
     seen: set[bytes] = set()
@@ -268,6 +313,7 @@ def _without_copies(repeats: list[list[_Split]], n_rows: int) -> tuple[list[list
 
 
 def _check_apart(train: _Side, test: _Side, groups: Encoded | None, number: int) -> None:
+    """Refuse a split that has a row or a group on both sides, or that tests a row twice."""
     if (train.mask & test.mask).any():
         raise ValueError(f"Split {number} tests on rows that it also trains on.")
     if np.count_nonzero(test.mask) < test.size:
@@ -281,6 +327,7 @@ def _check_apart(train: _Side, test: _Side, groups: Encoded | None, number: int)
                 "Give cv a number of folds, or a splitter that keeps groups whole, such as "
                 "GroupKFold."
             )
+            # Training rows that all precede the test rows suggest a backtest of several series.
             if np.flatnonzero(train.mask)[-1] < test.mask.argmax():
                 advice = (
                     "For a backtest, leave groups out and pass each row's date to ModelComparator "
@@ -299,7 +346,11 @@ def repeated_folds(
     groups: Array | None,
     seed: int,
 ) -> Iterator[tuple[Array, Array]]:
-    """Yield (train, test) masks. `classes` and `groups` are codes, where there are any."""
+    """Yield the (train, test) masks of repeated, shuffled folds.
+
+    They are stratified by `classes` and keep `groups` whole. Each of those holds an integer code
+    for each row, or is None.
+    """
     if groups is not None and n_folds > int(groups.max()) + 1:
         raise ValueError(
             f"cv={n_folds} needs at least {n_folds} groups; there are {int(groups.max()) + 1}."
@@ -324,7 +375,10 @@ def repeated_folds(
 
 
 def deal_rows(classes: Array, n_folds: int, rng: np.random.Generator) -> Array:
-    """Shuffle the rows, sort them by class, and deal them out like cards."""
+    """Return each row's fold: shuffle the rows, sort them by class, and deal them out in turn.
+
+    The folds' sizes then differ by at most one row, in all and within each class.
+    """
     shuffled = rng.permutation(len(classes))
     by_class = shuffled.take(np.argsort(classes.take(shuffled), kind="stable"))
     folds = np.empty(len(classes), code_type(n_folds))
@@ -333,27 +387,32 @@ def deal_rows(classes: Array, n_folds: int, rng: np.random.Generator) -> Array:
 
 
 def deal_groups(classes: Array, groups: Array, n_folds: int, rng: np.random.Generator) -> Array:
-    """Give each group, in random order, to the fold that most lacks what it holds.
+    """Return each row's fold, with the groups whole and the classes about balanced.
 
-    StratifiedGroupKFold takes groups by size and shuffles only ties, so that its repeats
-    are often one partition.
+    Each group, in random order, goes to the fold that most lacks what it holds.
+    StratifiedGroupKFold would not do: it takes groups by size and shuffles only ties, so that its
+    repeats are often one partition.
     """
-    # Thousands of groups are dealt in random hands, which bounds the loop below.
-    hand_of_group = rng.permutation(int(groups.max()) + 1) % max(500, 20 * n_folds)
-    hands = hand_of_group[groups]
-    contents = sparse.coo_array((np.ones(len(hands)), (hands, classes))).toarray()
-    # Each hand's share of every class, and of all rows, which counts as much as they do.
+    # Thousands of groups are first joined into random bundles, which bounds the loop below.
+    bundle_of_group = rng.permutation(int(groups.max()) + 1) % max(
+        N_BUNDLES, BUNDLES_PER_FOLD * n_folds
+    )
+    bundles = bundle_of_group[groups]
+    contents = sparse.coo_array((np.ones(len(bundles)), (bundles, classes))).toarray()
+    # Each bundle's share of every class, and its share of all the rows. That last column is scaled
+    # so that a fold's size weighs as much as all the classes together.
     shares = np.column_stack(
         [
             contents / contents.sum(axis=0),
-            contents.sum(axis=1) / len(hands) * contents.shape[1] ** 0.5,
+            contents.sum(axis=1) / len(bundles) * contents.shape[1] ** 0.5,
         ]
     )
     held = np.zeros((n_folds, shares.shape[1]))
-    fold_of_hand = np.empty(len(shares), code_type(n_folds))
-    for hand, share in enumerate(shares):
-        # The squared imbalance grows least where the overlap is least; an empty fold has none.
-        fold_of_hand[hand] = fold = np.argmin(held @ share)
+    fold_of_bundle = np.empty(len(shares), code_type(n_folds))
+    for bundle, share in enumerate(shares):
+        # The sum of the folds' squared shares grows least in the fold whose dot product with the
+        # bundle is least. That of an empty fold is 0, so no fold stays empty.
+        fold_of_bundle[bundle] = fold = np.argmin(held @ share)
         held[fold] += share
-    folds: Array = fold_of_hand[hands]
+    folds: Array = fold_of_bundle[bundles]
     return folds

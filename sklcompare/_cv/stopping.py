@@ -1,7 +1,8 @@
 """The rule of ``adaptive_repeats``: when further repeats would not change a pair's answer.
 
-It is the one place where the question decides which fits are run. The formulas are those of
-"Stopping early" in docs/methods.md.
+`Experiment.run` asks it between repeats, and `checks` asks it again about the question of a
+`retest`. It is the one place where the ROPE and the confidence level decide which fits are run. The
+formulas are those of "Stopping early" in docs/methods.md.
 """
 
 import math
@@ -15,21 +16,27 @@ from .._metrics.estimate import t_quantile
 from .._metrics.half_samples import is_overwhelming
 from .._typing import Array
 
-MARGIN_LEVEL = 0.99  # of the range within which the interval's ends may still move
+# The two-sided level of the range within which the interval's ends may still move. It is the
+# t(0.995, ...) of "Stopping early" in docs/methods.md.
+MARGIN_LEVEL = 0.99
 
 
 @dataclass(frozen=True, kw_only=True)
 class EarlyStop:
-    """Judges a pair's scores so far: each metric's, shaped (2, n_splits), the main one first."""
+    """A rule that tells from a pair's scores so far whether the other repeats can be skipped.
+
+    It is called with each metric's scores, shaped (2, n_splits), the main metric first. They must
+    be those of whole repeats.
+    """
 
     options: Options
     n_folds: int
     n_planned: int  # repeats
     is_widened: bool  # whether to foresee the widened interval, and not the corrected test's
-    may_fit_halves: bool = False
+    may_fit_halves: bool = False  # whether halves follow, unless the difference is overwhelming
 
     def __call__(self, scores: Mapping[str, Array]) -> bool:
-        """Tell whether to stop."""
+        """Tell whether to stop, which takes every metric that the gate reads to be settled."""
         if self.may_fit_halves and self._could_spare_halves(scores):
             return False
         main = next(iter(scores))
@@ -41,11 +48,14 @@ class EarlyStop:
         return True
 
     def _scale(self, deviation: float, n_repeats: int) -> float:
-        """Return the corrected test's scale after so many repeats."""
+        """Return the corrected test's scale after `n_repeats`, given the differences' deviation."""
         return deviation * math.sqrt(1 / (n_repeats * self.n_folds) + 1 / (self.n_folds - 1))
 
     def _could_spare_halves(self, scores: Mapping[str, Array]) -> bool:
-        """Tell whether the other repeats, which cost less than halves, would make them needless."""
+        """Tell whether the other repeats would make the difference overwhelming, as it is not now.
+
+        Then they are worth running, since they cost less than the halves that they make needless.
+        """
         summaries = [summarise(a, b) for a, b in scores.values()]
         n_done = next(iter(scores.values())).shape[1] // self.n_folds
 
@@ -58,7 +68,12 @@ class EarlyStop:
         return needs_halves(n_done) and not needs_halves(self.n_planned)
 
     def _is_settled(self, a: Array, b: Array, rope: float) -> bool:
-        """Tell whether the interval after all the repeats is foreseen well enough."""
+        """Tell whether one metric's answer is unlikely to change in the remaining repeats.
+
+        Both ends of the foreseen interval must be clear of the ROPE's edges by more than they may
+        still move, and must give the present answer. In the manual's symbols, `final_half_width` is
+        w and `drift` is s.
+        """
         n_folds, n_planned, n_done = self.n_folds, self.n_planned, len(a) // self.n_folds
         df, final_df = n_done * n_folds - 1, n_planned * n_folds - 1
         summary = summarise(a, b)
@@ -80,6 +95,7 @@ class EarlyStop:
             final_half_width * math.sqrt((1 / df - 1 / final_df) / 2),
         )
         ends = mean - final_half_width, mean + final_half_width
+        # The distance from the nearer end to the nearer edge, at -rope or at rope.
         clearance = min(abs(abs(end) - rope) for end in ends)
         return (
             drift > 0

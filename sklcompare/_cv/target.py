@@ -1,7 +1,8 @@
 """The target of a cross-validation, and the task that the models and the target make of it.
 
-Models, scorers and splitters get the user's own ``y``, cut by rows alone. The folds, the record
-and the diagnostics work on our own copy of it, as label codes or as floats.
+`prepare` calls `read_task`, and `compare_search` calls `read_target`. Models, scorers and splitters
+get the user's own ``y``, cut by rows alone. The folds, the record and the diagnostics work on our
+own copy of it, as label codes or as floats.
 """
 
 import math
@@ -28,17 +29,25 @@ from .._input.scorers import (
 from .._input.validation import as_array, check_finite, flatten_column
 from .._typing import Array
 
+# A sparse target is made dense, and so is every prediction of it. A larger one is refused, since it
+# could exhaust the memory. The value is a judgement.
 MAX_SPARSE_CELLS = 10**8
 
 
 class Target(NamedTuple):
+    """The target in two forms: as the models get it, and as label codes or floats."""
+
     y: Any  # for the models
     # None where they predict neither labels nor numbers, as for survival times or clusters.
     values: Encoded | Array | None
 
 
 def read_task(estimators: Mapping[str, Any], y: Any, scoring: Any) -> tuple[Target, Any]:
-    """Return the target, and the `scoring` to use: None stands for accuracy or R²."""
+    """Return the target, and the `scoring` to use: None stands for accuracy or R².
+
+    The task comes from the estimators' tags. Where those name none, it is inferred from the scorers
+    or from the target. Models that predict no target, such as clusterers, get `y` unread.
+    """
     task = check_estimators(estimators)
     scorers = _scorers_named(estimators, scoring)
     _check_can_be_scored(estimators, scorers)
@@ -49,6 +58,7 @@ def read_task(estimators: Mapping[str, Any], y: Any, scoring: Any) -> tuple[Targ
         raise ValueError("The comparison requires y to be passed, but the target y is None.")
     may_predict_y = task is None and all(has_method(x, "predict") for x in estimators.values())
 
+    # Accuracy or R² becomes the default only where there is no doubt of the task.
     usual, is_sure = None, False
     if y is None or not (is_supervised or may_predict_y):
         target = Target(indexable(y)[0], None)
@@ -67,6 +77,7 @@ def read_task(estimators: Mapping[str, Any], y: Any, scoring: Any) -> tuple[Targ
 def read_target(y: Any, array: Array | None = None, *, classification: bool) -> Target:
     """Check the target of classifiers or of regressors. `array` holds it, if it has been read."""
     array = _read_array(y) if array is None else array
+    # Such a target, like the (event, time) records of survival models, is passed on unread.
     if array.ndim > 2 or array.dtype.names:
         return Target(indexable(y)[0], None)
     values: Encoded | Array
@@ -86,6 +97,7 @@ def read_target(y: Any, array: Array | None = None, *, classification: bool) -> 
 
 
 def _read_array(y: Any) -> Array:
+    """Return the target as a dense array, flat where it has one column."""
     if sparse.issparse(y) and math.prod(y.shape) > MAX_SPARSE_CELLS:
         raise ValueError(
             f"y is sparse with shape {y.shape}, and the record keeps it and every prediction "
@@ -107,6 +119,7 @@ def _scorers_named(estimators: Mapping[str, Any], scoring: Any) -> list[Scorer]:
 
 
 def _check_can_be_scored(estimators: Mapping[str, Any], scorers: list[Scorer]) -> None:
+    """Refuse a model that offers nothing to score, such as a bare transformer."""
     if not all(map(is_sklearn_scorer, scorers)):
         return  # a plain function may ask anything of a model
     for name, estimator in estimators.items():
@@ -120,7 +133,10 @@ def _check_can_be_scored(estimators: Mapping[str, Any], scorers: list[Scorer]) -
 def _task_of_target(
     estimators: Mapping[str, Any], array: Array, scorers: list[Scorer]
 ) -> tuple[str, bool]:
-    """Return the task of models whose tags name none, and whether there is no doubt of it."""
+    """Return the task of models whose tags name none, and whether there is no doubt of it.
+
+    A scorer that needs labels or numbers decides first, and otherwise the target's values do.
+    """
     for scorer in scorers:
         if kind := target_of(parts_of(scorer)):
             return "classifier" if kind == "labels" else "regressor", True
@@ -143,6 +159,7 @@ def _check_same_score(estimators: Mapping[str, Any], *, scores_features: bool) -
     as a likelihood, is in the units that the steps before the model leave them in.
     """
     steps = {name: steps_of(estimator) for name, estimator in estimators.items()}
+    # Each dict keeps one model for each distinct key, so two entries name two models that differ.
     by_method = {
         getattr(type(x[-1]), "score", None) if x else None: name for name, x in steps.items()
     }

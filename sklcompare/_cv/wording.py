@@ -1,4 +1,11 @@
-"""What the reports on a cross-validation say."""
+"""What the reports on a cross-validation say.
+
+`blocks` and `methods` serve `Comparison`, and `ranking_text` serves the leaderboard. They add what
+is particular to cross-validation to the shared wording in `_results`, and `_report` renders the
+blocks in each format. Nothing here changes a decision.
+
+An interval's kind says how its variance was found: see `_interval_kind`.
+"""
 
 from __future__ import annotations
 
@@ -32,10 +39,15 @@ if TYPE_CHECKING:
     from .comparison import Comparison
 
 
+# These only keep a report readable, and are judgements. With more models than this, none is
+# described.
 MAX_MODELS = 10
+# The most characters shown of an error, of the splits' description and of a model's.
+MAX_ERROR_LENGTH, MAX_DESIGN_LENGTH, MAX_MODEL_TEXT = 160, 400, 600
 
 
 def blocks(result: Comparison) -> list[Block]:
+    """Return a comparison's report, from the answer at the top to the folded method at the end."""
     record = result.record
     shown_tests = {metric: result.shown(metric) for metric in result.ttests}
     remarks = _check_paragraphs(result, result.evidence, _places_of_pair(result))
@@ -61,28 +73,37 @@ def blocks(result: Comparison) -> list[Block]:
 
 
 def _borderline(result: Comparison) -> list[Block]:
+    """Say so if the verdict or the gate would change with three times the variance."""
     if not (metrics := result.decision.borderline):
         return []
     subject = "This"
     if result.metric not in metrics:
         subject = f"The gate on {listed([result.shown(metric).metric for metric in metrics])}"
-    return [Paragraph(ttest.borderline(subject=subject, confirm=_confirm(result.evidence)))]
+    return [Paragraph(ttest.borderline(subject=subject, confirm=_how_to_confirm(result.evidence)))]
 
 
 def _places_of_pair(result: Comparison) -> dict[str, str]:
-    """Return each way to an interval that was taken, and where: nothing if it was everywhere."""
+    """Map each kind of interval in a pair's result to a phrase that says where it was used.
+
+    A phrase, such as " on recall and in 2 segments", starts with a space. It is empty if there is
+    only one kind.
+    """
     places: dict[str, list[str]] = defaultdict(list)
     for metric, test in result.ttests.items():
-        places[_way(test)].append(f"on {result.shown(metric).metric}")
+        places[_interval_kind(test)].append(f"on {result.shown(metric).metric}")
     parts = (item for by_name in result.segments_by_metric.values() for item in by_name.items())
-    segments = [(_way(part.ttest), name) for name, part in parts if part.ttest]
-    for way, count in Counter(way for way, _ in dict.fromkeys(segments)).items():
-        places[way].append(f"in {counted(count, 'segment')}")
-    return {way: f" {listed(where)}" if len(places) > 1 else "" for way, where in places.items()}
+    segments = [(_interval_kind(part.ttest), name) for name, part in parts if part.ttest]
+    for kind, count in Counter(kind for kind, _ in dict.fromkeys(segments)).items():
+        places[kind].append(f"in {counted(count, 'segment')}")
+    return {kind: f" {listed(where)}" if len(places) > 1 else "" for kind, where in places.items()}
 
 
-def _way(test: TTestResult) -> str:
-    """Return a test's method, but tell apart the reasons for which one is widened."""
+def _interval_kind(test: TTestResult) -> str:
+    """Return how a test's variance was found, for the report to explain.
+
+    It is "checked" on halves, "overwhelming" if it was widened because no halves were needed,
+    "widened" if they were lacking, or else the test's own method.
+    """
     if test.method != "widened":
         return "checked" if test.method == "half_sample" else test.method
     if test.scale == 0:
@@ -94,7 +115,10 @@ def _way(test: TTestResult) -> str:
 
 
 def _check_paragraphs(result: Answer, evidence: CVEvidence, places: Mapping[str, str]) -> list[str]:
-    """Say which intervals were checked and at what cost, and why the others were widened."""
+    """Say which intervals were checked and at what cost, and why the others were widened.
+
+    `places` maps each kind of interval to the phrase that says where it was used.
+    """
     if result.decision.withheld:
         return []
     halves, sentences = evidence.record.halves, []
@@ -115,12 +139,13 @@ def _check_paragraphs(result: Answer, evidence: CVEvidence, places: Mapping[str,
     if "widened" in places:
         sentences.append(
             f"The interval{places['widened']} could not be checked on halves of the data, so it "
-            f"was widened; {_way_to_check(evidence)}."
+            f"was widened; {_how_to_check(evidence)}."
         )
     return [" ".join(sentences)] if sentences else []
 
 
-def _way_to_check(evidence: CVEvidence) -> str:
+def _how_to_check(evidence: CVEvidence) -> str:
+    """Return a clause that says what the check on halves lacked, or how to get it."""
     record = evidence.record
     if not record.run:
         return "compare_estimators can check it, by fitting the models again"
@@ -131,7 +156,7 @@ def _way_to_check(evidence: CVEvidence) -> str:
         if name in errors:
             return (
                 f"the check needs {printable(shown_name)} to work on half of the rows, where it "
-                f"failed ({printable(errors[name].rstrip('.'), 160)})"
+                f"failed ({printable(errors[name].rstrip('.'), MAX_ERROR_LENGTH)})"
             )
     if record.segments and _has_all_halves(record):
         return "the check needs a segment to have scores within each half"
@@ -141,12 +166,14 @@ def _way_to_check(evidence: CVEvidence) -> str:
 
 
 def _has_all_halves(record: CVRecord) -> bool:
+    """Tell whether every model has scores on enough halves for the check."""
     if not record.halves or record.halves.n_halvings < MIN_HALVINGS:
         return False
     return bool(np.isfinite(next(iter(record.halves.scores.values()))).all())
 
 
 def _early_stop(result: Comparison) -> list[str]:
+    """Say how many repeats a run with ``adaptive_repeats`` took. Other runs get no sentence."""
     splits, n_planned = result.record.splits, result.record.design.n_planned_repeats
     if not (splits and splits.n_folds and n_planned):
         return []
@@ -161,6 +188,7 @@ def _early_stop(result: Comparison) -> list[str]:
 
 
 def _fscore_table(result: Comparison, test: FScoreTestResult) -> Table:
+    """Return the F-score test's table, folded away if the main metric ignores predicted labels."""
     scorers = result.record.scorer_names
     free_of_thresholds = [
         result.shown(metric).metric
@@ -177,6 +205,7 @@ def _fscore_table(result: Comparison, test: FScoreTestResult) -> Table:
 
 
 def methods(result: Comparison) -> str:
+    """Return a comparison's paragraph for a paper: the design, the tests and the software."""
     record, shown = result.record, result.shown()
     shown_tests = {metric: result.shown(metric) for metric in result.ttests}
     sentences = [
@@ -207,6 +236,7 @@ def methods(result: Comparison) -> str:
 
 
 def _fscore_method(test: FScoreTestResult, *, name_a: str, weighted: bool, grouped: bool) -> str:
+    """Describe the F-score test for a paper: what was swapped, and how p was found."""
     ways = {row.method for row in [*test.per_label.values(), *filter(None, [test.overall])]}
     way = f"from {test.n_resamples:,} random swaps"
     if "exact" in ways:
@@ -228,6 +258,7 @@ def _fscore_method(test: FScoreTestResult, *, name_a: str, weighted: bool, group
 
 
 def title(record: CVRecord, test: TTestResult) -> str:
+    """Return the title of a table of scores, which names the splits and the size of the data."""
     design, data = record.design, ""
     if design.n_rows:
         data = f", on {design.n_rows:,} rows"
@@ -237,21 +268,26 @@ def title(record: CVRecord, test: TTestResult) -> str:
 
 
 def weights_note(record: CVRecord, shown_tests: Mapping[str, ShownTest]) -> list[str]:
+    """Name the metrics that were weighted, if any were, for a note under the table."""
     weights = record.run.weights if record.run else {}
     weighted = [shown.metric for metric, shown in shown_tests.items() if metric in weights]
     return [f"Rows are weighted by sample_weight in {listed(weighted)}."] if weighted else []
 
 
-def _confirm(evidence: CVEvidence) -> str:
+def _how_to_confirm(evidence: CVEvidence) -> str:
     """Say how to confirm a borderline call."""
     if evidence.record.design.time_ordered:
         return "a later period can confirm it"
     if _has_all_halves(evidence.record):
         return "retest(ttest_method='auto') checks it, with no further fit"
-    return _way_to_check(evidence)
+    return _how_to_check(evidence)
 
 
 def evaluation(models: str, record: CVRecord, shown_tests: Mapping[str, ShownTest]) -> str:
+    """Open the paragraph for a paper: the `models` compared, the splits and the metrics.
+
+    The first of `shown_tests` is that of the main metric.
+    """
     design, run, first = record.design, record.run, next(iter(shown_tests.values())).test
     details = [design.description] if design.description else []
     if design.n_groups:
@@ -260,7 +296,7 @@ def evaluation(models: str, record: CVRecord, shown_tests: Mapping[str, ShownTes
         details.append(f"after dropping {counted(design.n_dropped_repeats, 'duplicate repeat')}")
     if design.halving:
         details.append("in one round of successive halving")
-    how = f" ({printable(', '.join(details), 400)})" if details else ""
+    how = f" ({printable(', '.join(details), MAX_DESIGN_LENGTH)})" if details else ""
     rows = f" of {design.n_rows:,} rows" if design.n_rows else ""
     main, *others = (
         f"{shown.metric} (weighted by sample)" if run and key in run.weights else shown.metric
@@ -279,8 +315,11 @@ def evaluation(models: str, record: CVRecord, shown_tests: Mapping[str, ShownTes
     )
 
 
-def test_method(evidence: CVEvidence, test: TTestResult, ways: Collection[str]) -> str:
-    """`ways` holds the way to the interval of each of the result's tests."""
+def test_method(evidence: CVEvidence, test: TTestResult, kinds: Collection[str]) -> str:
+    """Describe the t-test for a paper, saying which parts are published and which are our own.
+
+    `kinds` holds the kinds of interval that occur among the result's tests.
+    """
     if evidence.has_time_blocks:
         return (
             "The splits form a backtest, so neighbouring folds were joined into at "
@@ -296,7 +335,7 @@ def test_method(evidence: CVEvidence, test: TTestResult, ways: Collection[str]) 
         f"{test.test_train_ratio:.3g}, and read as a Bayesian posterior (Corani and Benavoli 2015)."
     )
     sentences, halves = [published], evidence.record.halves
-    if "checked" in ways and halves:
+    if "checked" in kinds and halves:
         sentences.append(
             "That variance was revised by the noise that half-samples showed: "
             f"{halves.n_halvings} times, the data were dealt into two disjoint halves, with a "
@@ -308,7 +347,7 @@ def test_method(evidence: CVEvidence, test: TTestResult, ways: Collection[str]) 
         "overwhelming": "a difference was far beyond its noise",
         "widened": "half-samples were lacking",
     }
-    if cases := [reason for way, reason in reasons.items() if way in ways]:
+    if cases := [reason for kind, reason in reasons.items() if kind in kinds]:
         sentences.append(
             f"Where {' or '.join(cases)}, the corrected variance was tripled; that factor is "
             "sklcompare's own, and empirical."
@@ -317,11 +356,12 @@ def test_method(evidence: CVEvidence, test: TTestResult, ways: Collection[str]) 
 
 
 def provenance(record: CVRecord) -> list[str]:
+    """Return the sentences that let a run be repeated: the models, the seed and the versions."""
     sentences = []
     if run := record.run:
         if len(run.models) <= MAX_MODELS:
             sentences += [
-                f"{printable(model.shown_name)} was {printable(model.description, 600)}."
+                f"{printable(model.shown_name)} was {printable(model.description, MAX_MODEL_TEXT)}."
                 for model in run.models
                 if model.description not in ("", model.shown_name)
             ]
@@ -330,19 +370,22 @@ def provenance(record: CVRecord) -> list[str]:
 
 
 def _recipes(record: CVRecord) -> list[str]:
+    """Return each estimator's repr beside its name, unless there are too many to list."""
     models = record.run.models if record.run and len(record.names) <= MAX_MODELS else ()
     return [f"{printable(model.shown_name)}: {model.recipe}" for model in models]
 
 
 def ranking_text(board: Leaderboard, evidence: CVEvidence) -> SettingText:
+    """Return what a leaderboard's report says of its cross-validation."""
     record, leader = evidence.record, {board.metric: board.shown(board.leader)}
     shown_name = dict(zip(evidence.names, evidence.shown_names, strict=True))
+    # The rivals' names, by the kind of their interval against the leader.
     rivals: dict[str, list[str]] = defaultdict(list)
     for row in board.rows[1:]:
-        rivals[_way(row.ttest)].append(shown_name[row.name])
+        rivals[_interval_kind(row.ttest)].append(shown_name[row.name])
     places = {
-        way: f" between the leader and {'each of ' if names[1:] else ''}{listed(names)}"
-        for way, names in rivals.items()
+        kind: f" between the leader and {'each of ' if names[1:] else ''}{listed(names)}"
+        for kind, names in rivals.items()
     }
     if len(places) == 1:
         places = dict.fromkeys(places, " between the leader and each other model")
@@ -357,6 +400,6 @@ def ranking_text(board: Leaderboard, evidence: CVEvidence) -> SettingText:
         ],
         provenance=provenance(record),
         recipes=_recipes(record),
-        confirm=_confirm(evidence),
+        confirm=_how_to_confirm(evidence),
         remarks=_check_paragraphs(board, evidence, places),
     )

@@ -1,7 +1,11 @@
-"""Finished fits, kept on disk, and checked by a new fit before they are reused.
+"""Finished fits, kept on disk for ``memory``, and checked by a new fit before they are reused.
 
-No key can see a file, an environment variable or a global that a model reads. So the key holds
-what is plain to see, and the check catches the rest.
+The `Runner` asks a `FitCache` for kept fits, and for the `Entry` to which each new one is written.
+Each model has a folder, named by a hash of its parameters, its code, the data and the scorers. In
+it each fit has a file, named by a hash of its split and seed.
+
+No key can see a file, an environment variable or a global that a model reads. So the key holds what
+is plain to see, and the check catches the rest. See "Resuming and reusing" in docs/long_runs.md.
 """
 
 import hashlib
@@ -33,8 +37,14 @@ from ...exceptions import notify
 from .fit import Failure, Fit, Task, Workload
 
 CHECKSUM_SIZE = hashlib.sha256().digest_size
-ROUNDING = 1e-6  # of the largest value; sums differ with the number of threads
+# Two fits agree if they differ by at most this share of the largest value. It is a judgement, and
+# not 0 because sums differ with the number of threads.
+ROUNDING = 1e-6
+# The most characters of an error that a warning quotes.
+MAX_CAUSE_LENGTH = 300
+# The packages whose source is not hashed, since their versions stand for it.
 KNOWN_BY_VERSION = {"sklcompare", "sklearn", "numpy", "scipy", *sys.stdlib_module_names}
+# What pickling raises, and so joblib.hash, on a lambda, a local class or a lock.
 UNHASHABLE = (pickle.PicklingError, TypeError, AttributeError)
 
 FitAgain: TypeAlias = Callable[[Sequence[Task]], Sequence[Fit | Failure]]
@@ -43,14 +53,19 @@ FitAgain: TypeAlias = Callable[[Sequence[Task]], Sequence[Fit | Failure]]
 class Entry(NamedTuple):
     """One fit's file, in its model's folder.
 
-    Fits of one `generation` are known to come from the same code, so one vouches for all.
+    A `generation` is a random name, given by the run that began a model's fits. Later runs add to
+    it only after checking it. So its fits are known to come from the same code, and one vouches for
+    all.
     """
 
     path: Path
     generation: str
 
     def write(self, fit: Fit) -> Fit:
-        """Run in the worker, so that a fit is on disk the moment it ends."""
+        """Write a fit behind its checksum, and return it, with a note if the write failed.
+
+        This runs in the worker, so that a fit is on disk the moment it ends.
+        """
         content = pickle.dumps((self.generation, fit))
         try:
             self.path.parent.mkdir(parents=True, exist_ok=True)
@@ -61,6 +76,7 @@ class Entry(NamedTuple):
 
     @property
     def finished_mark(self) -> Path:
+        """The path of an empty file, which exists once a run of this generation has finished."""
         return self.path.with_name(f"{self.generation}.finished")
 
 
@@ -78,15 +94,16 @@ def _read(path: Path) -> tuple[Entry, Fit] | None:
 
 
 class FitCache:
-    """One run's view of the cache."""
+    """One run's view of the cache: where its fits belong, and which kept ones it has checked."""
 
     def __init__(self, folder: Path, work: Workload, shared_key: str) -> None:
         self.folder, self.work, self.shared_key = folder, work, shared_key
+        # By the model's position and the candidate's label; None if it cannot be hashed.
         self.model_keys: dict[tuple[int, str], str | None] = {}
-        self.generation = uuid.uuid4().hex
+        self.generation = uuid.uuid4().hex  # for the models that have no trusted fits yet
         self.generations: dict[Path, str] = {}  # that each model's new fits join
         self.is_trusted: dict[Path, bool] = {}  # by the generation's finished_mark
-        self.said: set[str] = set()
+        self.said: set[str] = set()  # the warnings given, without their causes
 
     def entry(self, task: Task) -> Entry | None:
         """Return where a new fit belongs, or None if its model cannot be hashed."""
@@ -100,12 +117,15 @@ class FitCache:
             folder / joblib.hash((task.train, task.test, task.seed)),
             self.generations.get(folder, self.generation),
         )
+        # This run's own fits need no check.
         if entry.generation == self.generation:
             self.is_trusted[entry.finished_mark] = True
         return entry
 
     def _model_key(self, task: Task) -> str | None:
+        """Return the name of a model's folder, or warn and return None if it cannot be hashed."""
         work, model = self.work, task.model
+        # A clone has the parameters alone, so whatever the model has learned is left out.
         recipe = clone((work.estimators[model], dict(task.settings)), safe=False)
         try:
             own_key = _key((recipe, work.routes.fit[model]))
@@ -118,6 +138,7 @@ class FitCache:
         """Return the fits that need not be run: those kept, and those made to check them."""
         entries = ((task, self.entry(task)) for task in tasks)
         kept = {task: found for task, entry in entries if entry and (found := _read(entry.path))}
+        # One fit of each generation is run again, and stands for all of them.
         unchecked: dict[Path, Task] = {}
         for task, (entry, _) in kept.items():
             if entry.finished_mark not in self.is_trusted:
@@ -130,7 +151,13 @@ class FitCache:
     def _check(
         self, kept: dict[Task, tuple[Entry, Fit]], fit_again: FitAgain
     ) -> dict[Task, Fit | Failure]:
-        """Decide on each kept fit's generation. Return the new fits of those that must go."""
+        """Fit some kept tasks again, and decide whether to trust the generation of each.
+
+        A generation is trusted if the new fit agrees with the kept one. It is also trusted if the
+        model never repeats itself and its run did not finish, so that the run can resume. Otherwise
+        the model's folder is emptied. Return the new fits of the models that were emptied. The
+        table under "Resuming and reusing" in docs/long_runs.md has these cases.
+        """
         second = dict(zip(kept, fit_again(list(kept)), strict=True))
         differing = [task for task, (_, fit) in kept.items() if not _agree(fit, second[task])]
         # A third fit tells a model that has changed from one that never repeats itself.
@@ -166,6 +193,7 @@ class FitCache:
         return new
 
     def note_writes(self, fits: Sequence[Fit | Failure]) -> None:
+        """Warn if any of these fits could not be written."""
         for fit in fits:
             if isinstance(fit, Fit) and fit.write_error:
                 self._say_once(
@@ -174,17 +202,20 @@ class FitCache:
                 )
 
     def _say_once(self, message: str) -> None:
+        """Warn, unless this run has given the same warning, perhaps with another cause."""
         if (subject := message.partition("The cause")[0]) not in self.said:
             self.said.add(subject)
             notify(message)
 
     def mark_finished(self) -> None:
+        """Record that the run ended without an error, so that a later one is no resumption."""
         for mark in self.is_trusted:
             with suppress(OSError):  # then the fits were not written either
                 mark.touch()
 
 
 def _agree(first: Fit, second: Fit | Failure) -> bool:
+    """Tell whether two fits have the same outputs, predictions and scores, up to rounding."""
     if isinstance(second, Failure) or first.scores.keys() != second.scores.keys():
         return False
     pairs = [(first.outputs, second.outputs), (first.predictions, second.predictions)]
@@ -204,6 +235,10 @@ def _are_close(old: Any, new: Any) -> bool:
 
 
 def open_cache(memory: Any, work: Workload, random_state: Any) -> FitCache | None:
+    """Return the cache for a run, or None if there is no `memory` or it could never be reused.
+
+    In the second case a warning says why.
+    """
     location = memory if isinstance(memory, str | os.PathLike) else check_memory(memory).location
     if location is None:
         return None
@@ -213,6 +248,8 @@ def open_cache(memory: Any, work: Workload, random_state: Any) -> FitCache | Non
             "new splits and seeds. Set random_state to an integer."
         )
         return None
+    # The key that all the models share leaves out the models themselves, so that a new rival keeps
+    # the baseline's fits. The data are hashed apart, and settings of display not at all.
     of_models = {"names": None, "estimators": None}
     shared = vars(work) | of_models | {"X": None, "y": None, "routes": work.routes.score}
     settings = sklearn.get_config() | {"display": None, "print_changed_only": None}
@@ -231,13 +268,15 @@ def _cannot_hash(subject: str, error: Exception) -> str:
     return (
         f"memory cannot reuse the fits of {subject}, because a parameter, a scorer or the data "
         "cannot be hashed. Define lambdas and local functions or classes at the top of a module. "
-        f"The cause: {str(error.args[-1])[:300]}"
+        f"The cause: {str(error.args[-1])[:MAX_CAUSE_LENGTH]}"
     )
 
 
 def _key(value: Any) -> str:
     """Hash a value with the source and the release of its classes and functions."""
     value_key = joblib.hash(value, coerce_mmap=True)
+    # The pickle is made only to visit the code. The callback keeps arrays from being copied into
+    # it.
     finder = _CodeFinder(io.BytesIO(), protocol=5, buffer_callback=lambda array: None)
     finder.found = set()
     finder.dump(value)
@@ -245,7 +284,7 @@ def _key(value: Any) -> str:
 
 
 class _CodeFinder(pickle.Pickler):
-    """Notes the code that a pickle would only name."""
+    """A pickler that notes the source and release of the code that a pickle would only name."""
 
     found: set[str]
 
@@ -257,7 +296,9 @@ class _CodeFinder(pickle.Pickler):
                     self.found |= {*map(metadata.version, _distributions().get(package, ()))}
                     with suppress(OSError, TypeError):  # compiled, or typed at a prompt
                         self.found.add(inspect.getsource(code))
+        # This tells the pickler to treat the value as usual.
         return NotImplemented
 
 
+# Finding the distribution of each package scans the environment, so it is done once.
 _distributions = cache(metadata.packages_distributions)

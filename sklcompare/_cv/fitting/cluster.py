@@ -1,7 +1,8 @@
 """Fits on a Dask cluster, whose workers may come late and may die.
 
-They go straight to the client. joblib would send the data with every fit, cannot go on once
-the data is lost, and fits on the client while the cluster has only one thread.
+The `Runner` comes here when joblib's backend is Dask, and the fits then go straight to the Dask
+client. joblib would send the data with every fit, cannot go on once the data is lost, and fits on
+the client while the cluster has only one thread. See "A cluster" in docs/long_runs.md.
 """
 
 import time
@@ -14,19 +15,24 @@ from joblib import parallel_config
 from ...exceptions import notify
 from .fit import Failure, Fit, Workload
 
-# How often the data is sent again without a single fit ending in between.
+# How often the data is sent without a single fit ending in between, before the run gives up. This
+# and the pause below are judgements.
 MAX_FRUITLESS_SENDS = 3
+# The pause after a failed send, in which the scheduler can notice that a worker is gone.
 SECONDS_TO_NOTICE_A_DEATH = 0.5
 
 Job: TypeAlias = Callable[[Workload], Fit | Failure]
 
 
 class Cluster:
+    """Runs jobs through the client of joblib's Dask backend, sending the workload only once."""
+
     def __init__(self, backend: Any, work: Workload) -> None:
         self.backend, self.work = backend, work
         self.data: Any = None  # the workload's future
 
     def run(self, jobs: Sequence[Job], on_progress: Callable[[int], None]) -> list[Fit | Failure]:
+        """Return each job's fit, in order. `on_progress` is told how many have finished."""
         # A comparison that itself runs on a worker frees that worker's thread meanwhile. joblib
         # takes the thread back only if no error passes through its context.
         waiting = self.backend.retrieval_context()
@@ -37,6 +43,7 @@ class Cluster:
             waiting.__exit__(None, None, None)
 
     def _run(self, jobs: Sequence[Job], on_progress: Callable[[int], None]) -> list[Fit | Failure]:
+        """Submit the unfinished jobs until none is left, sending the data again if it is lost."""
         from distributed import as_completed
 
         client, options = self.backend.client, {"pure": False} | self.backend.submit_kwargs
@@ -62,6 +69,7 @@ class Cluster:
                         "workers keep dying. A fit may need more memory than a worker has."
                     ) from error
             finally:
+                # After an error or an interrupt, no fit is left running on the cluster.
                 client.cancel(list(futures))
         return [fits[position] for position in range(len(jobs))]
 
@@ -72,6 +80,7 @@ class Cluster:
             self.data = None
 
     def _send_data(self) -> None:
+        """Send the workload to every worker, unless it is there already."""
         n_failed = 0
         while self.data is None:
             if not self.backend.client.nthreads():

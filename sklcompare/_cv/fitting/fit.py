@@ -1,4 +1,10 @@
-"""The unit of work: one model, fitted and scored on one split."""
+"""The unit of work: one model, fitted and scored on one split.
+
+The `Runner` calls `fit_and_score`, often in another process, with the shared `Workload` and one
+`Task`. Only a `Fit` comes back: scores, predictions and times, and never the fitted model. A
+model's outputs on the test rows are remembered, so that several metrics and segments need not each
+predict again.
+"""
 
 import time
 from collections.abc import Callable, Mapping
@@ -27,7 +33,10 @@ from ...exceptions import notify
 from ..splits import unpack
 from .routing import Routes
 
+# The test rows whose outputs the cache keeps, to tell later whether the model has changed. The
+# number is a judgement.
 N_OUTPUT_ROWS = 100
+# Stands for predictions or outputs that are not kept.
 NOTHING = np.empty(0)
 
 
@@ -43,18 +52,24 @@ class Workload:
     routes: Routes
     classification: bool
     segments: Segments | None = None
-    # That of one row of the target, where predictions like it are to be kept.
+    # The shape of one row of the target, or None if no predictions are to be kept.
     prediction_shape: tuple[int, ...] | None = None
-    # For a search, which goes on if a side metric fails.
+    # These two serve racing searches. The first is their return_train_score.
     scores_training_rows: bool = False
+    # The metrics that do not decide the race. One that fails scores NaN, and the fit stands.
     optional_metrics: frozenset[str] = frozenset()
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Task:
+    """One fit to be run: a model, by its position in the workload, on one split.
+
+    Tasks are compared and hashed by identity, so that they can be the keys of a dict.
+    """
+
     model: int
     split: int
-    train: Array  # packed
+    train: Array  # both sides are packed, as in Splits
     test: Array
     seed: int
     # A search's candidate: what is set on the model, and a name that no other candidate has.
@@ -63,6 +78,8 @@ class Task:
 
 
 class Fit(NamedTuple):
+    """What is kept of one fit. It is small enough to send between processes and to cache."""
+
     scores: dict[str, float]
     predictions: Encoded | Array  # empty unless they are like the target, and wanted
     seconds: float
@@ -82,6 +99,10 @@ class Failure(NamedTuple):
 
 
 def fit_and_score(work: Workload, task: Task, *, with_outputs: bool = False) -> Fit:
+    """Run one task, and keep its first warning. An error gains a note of the model and split.
+
+    `with_outputs` asks for the outputs that the cache compares.
+    """
     try:
         with collected_warnings() as caught:
             fit = _run(work, task, with_outputs)
@@ -114,14 +135,21 @@ class _OnSplit:
         return part
 
     def data(self, rows: Array) -> tuple[Any, ...]:
+        """Return the positional arguments of ``fit`` or of a scorer: X, and y if there is one."""
         X = self.features(rows)
         return (X,) if self.work.y is None else (X, take(self.work.y, rows))
 
     def remembering(self, rows: Array) -> RememberingEstimator:
+        """Return a stand-in for the model that computes each kind of output on these rows once."""
         return RememberingEstimator(self.estimator, partial(self.features, rows))
 
     def score_on(self, metric: str, rows: Array, output: Callable[[str], Any]) -> dict[str, float]:
-        """`output` gives what a prediction method returns on these rows."""
+        """Return one scorer's scores on some rows, by name, since it may return several.
+
+        `output` takes the name of a prediction method, and gives what that returns on these rows.
+        scikit-learn's scorers are answered from it. Any other callable gets the model itself,
+        unless there are segments.
+        """
         work, scored = self.work, self.estimator
         scorer, (X, *target) = work.scorers[metric], self.data(rows)
         if is_sklearn_scorer(scorer):
@@ -140,6 +168,7 @@ class _OnSplit:
         return read_scores(metric, score_rows(scorer, rows, scored, X, *target, **params))
 
     def score(self, rows: Array, remembering: RememberingEstimator) -> dict[str, float]:
+        """Return every metric's score on the rows that `remembering` was made for."""
         scores: dict[str, float] = {}
         for metric in self.work.scorers:
             try:
@@ -153,12 +182,15 @@ class _OnSplit:
 
 
 def _run(work: Workload, task: Task, with_outputs: bool) -> Fit:
+    """Fit a seeded clone of the model on the training rows, and score it on the test rows."""
     train, test, n_rows = unpack(task.train), unpack(task.test), count_rows(work.X) or 0
     estimator = work.estimators[task.model]
     if task.settings:
+        # A candidate's values may be estimators, which its fits must not share.
         estimator = clone(estimator).set_params(**clone(dict(task.settings), safe=False))
     estimator = seeded_clone(estimator, task.seed)
     split = _OnSplit(work, estimator, train)
+    # A parameter with an entry for each row, such as weights, is cut to the training rows.
     fit_params = {
         name: take(value, train) if count_rows(value) == n_rows else own_copy(value)
         for name, value in work.routes.fit[task.model].items()
@@ -167,6 +199,7 @@ def _run(work: Workload, task: Task, with_outputs: bool) -> Fit:
     start = time.perf_counter()
     estimator.fit(*training, **fit_params)
     fitted = time.perf_counter()
+    # Free the copy of the training rows before the test rows are copied.
     del training
 
     remembering = split.remembering(test)
@@ -181,7 +214,7 @@ def _run(work: Workload, task: Task, with_outputs: bool) -> Fit:
     has_columns = work.prediction_shape == () and predicted.ndim == 2
     return Fit(
         scores=scores,
-        predictions=_kept(work, predicted, len(test)),
+        predictions=_predictions_to_keep(work, predicted, len(test)),
         n_columns=predicted.shape[1] if has_columns else None,
         seconds=fitted - start,
         score_seconds=scored - fitted,
@@ -214,7 +247,11 @@ def _score_segments(
     score_on: Callable[[str, Array, Callable[[str], Any]], dict[str, float]],
     names: list[str],
 ) -> dict[str, Array]:
-    """Score each segment's test rows, from the outputs on all of them."""
+    """Score each segment's test rows, from the outputs on all of them.
+
+    Return shape (n_segments,) for each of the metrics in `names`, with NaN where a segment has no
+    test rows or the metric is undefined on them.
+    """
     if not work.segments:
         return {}
     whole = cache(lambda method: getattr(remembering, method)(None))
@@ -225,6 +262,7 @@ def _score_segments(
         return take(whole(method), places)
 
     scores = {name: np.full(len(work.segments.names), np.nan) for name in names}
+    # `places` are positions among the test rows, and `rows` are positions in the data.
     for segment, places in enumerate(work.segments.members(test)):
         rows = test[places]
         for metric in work.scorers if len(rows) else ():
@@ -247,14 +285,14 @@ def _has_one_label(y: Any) -> bool:
 
 
 def _as_array(values: Any) -> Array:
-    """Read any container, flat where it has one column; as nothing if it is no array."""
+    """Return any container as an array, flat if it has one column, or `NOTHING` if that fails."""
     try:
         return flatten_column(np.asarray(values.toarray() if sparse.issparse(values) else values))
     except (TypeError, ValueError):
         return NOTHING
 
 
-def _kept(work: Workload, predicted: Array, n_rows: int) -> Encoded | Array:
+def _predictions_to_keep(work: Workload, predicted: Array, n_rows: int) -> Encoded | Array:
     """Return predictions as the record holds them, or nothing if they are unlike the target.
 
     Quantiles, say, or the scores of a ranker, are for the user's scorer alone.

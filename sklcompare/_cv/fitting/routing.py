@@ -1,4 +1,9 @@
-"""Which of `groups` and the fit parameters go to each estimator, scorer and splitter."""
+"""Which of `groups` and the fit parameters go to each estimator, scorer and splitter.
+
+`prepare` and the racing searches call `route` once, before any fit, and the `Routes` travel in the
+`Workload`. The values still cover all the rows; each fit cuts them to its own. See "Weights" in
+docs/cross_validation.md.
+"""
 
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
@@ -12,6 +17,8 @@ from ..._text import listed
 
 
 class Routes(NamedTuple):
+    """The keyword arguments of each model's ``fit``, each scorer, and the splitter's ``split``."""
+
     fit: list[dict[str, Any]]  # for each model
     score: dict[str, dict[str, Any]]  # for each metric
     split: dict[str, Any]
@@ -27,6 +34,7 @@ def part_by_model(
         names = [name for name in params if name.startswith(prefix)]
         own.append({name.removeprefix(prefix): params[name] for name in names})
         shared = {name: value for name, value in shared.items() if name not in names}
+    # A prefix that is left over is a misspelt model, unless a model has a step of that name.
     for name in shared:
         step, is_nested, _ = name.partition("__")
         is_for_a_model = is_nested and step.startswith("estimator_")
@@ -47,7 +55,12 @@ def route(
     params: Mapping[str, Any],
     own_params: Sequence[Mapping[str, Any]],
 ) -> Routes:
-    """`own_params` holds what goes to one model's `fit` alone, in place of any shared value."""
+    """Return the arguments that each estimator, scorer and splitter is to get.
+
+    Without metadata routing, `params` go to every model's ``fit`` and nowhere else, as in
+    ``cross_validate``. With it, each of them and `groups` goes to whatever requests it.
+    `own_params` holds what goes to one model's ``fit`` alone, in place of any shared value.
+    """
     if not get_config()["enable_metadata_routing"]:
         fit = [
             _with_weights_in_last_step(estimator, params)
@@ -60,6 +73,7 @@ def route(
     offered = {**params, **({} if groups is None else {"groups": groups})}
 
     def requested(consumer: Any, method: str) -> dict[str, Any]:
+        """Return what a consumer's method requests, and enrol it for the validation below."""
         mapping = MethodMapping().add(caller="fit", callee=method)
         router.add(**{f"{method}{id(consumer)}": consumer}, method_mapping=mapping)
         return _arguments(consumer, method, offered)
@@ -89,7 +103,10 @@ def route(
 
 
 def _with_weights_in_last_step(estimator: Any, params: Mapping[str, Any]) -> dict[str, Any]:
-    """Without routing a Pipeline takes `sample_weight` only under the name of a step."""
+    """Return the parameters with ``sample_weight`` addressed to a pipeline's last step.
+
+    Without routing, a Pipeline takes it only under the name of a step.
+    """
     name = "sample_weight"
     path, step = "", estimator
     while is_search(step) or (isinstance(step, Pipeline) and step.steps):

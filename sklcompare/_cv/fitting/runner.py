@@ -1,4 +1,9 @@
-"""All the fits, spread with joblib: progress, and reuse of those already done."""
+"""Runs batches of fits in parallel, shows their progress, and reuses those already done.
+
+An `Experiment` or a racing search opens one `Runner` for its whole run. Each task is looked up in
+the cache, if there is one, and the rest go to joblib or straight to a Dask cluster. The fits come
+back in the order of the tasks.
+"""
 
 import sys
 import threading
@@ -21,8 +26,9 @@ from .fit import Failure, Fit, Task, Workload, fit_and_score
 class Runner:
     """Fits batch after batch of one workload's tasks, under one progress bar.
 
-    `n_fits` is how many all batches are expected to hold, and `expect` revises it. The bar ends
-    full either way.
+    `n_fits` is how many all batches are expected to hold, and `expect` revises it. Use it as a
+    context manager: leaving it frees the cluster's copy of the data and, if there was no error,
+    marks the cached run as finished and shows the bar as full.
     """
 
     def __init__(
@@ -40,6 +46,7 @@ class Runner:
         self.wants_bar = bool(verbose and find_spec("tqdm"))
         self.wants_lines = bool(verbose) and not self.wants_bar
         backend, _ = get_active_backend()
+        # joblib's Dask backend is known by its client, which spares importing Dask.
         self.cluster = Cluster(backend, work) if hasattr(backend, "client") else None
         self.bar: Any = None
         self.n_done, self.lock = 0, threading.Lock()
@@ -73,15 +80,18 @@ class Runner:
         return self._run(tasks, may_fail=True)
 
     def _run(self, tasks: Sequence[Task], *, may_fail: bool) -> list[Fit | Failure]:
+        """Take what the cache can give, fit the rest, and return all in the order of `tasks`."""
         cache = self.cache
         job = partial(_Job, get_config(), current_filters(), may_fail, cache is not None)
         if self.n_done + len(tasks) > self.n_fits:
             self.expect(len(tasks))
         fits: dict[Task, Fit | Failure] = {}
         if cache:
+            # The fits that check the cache get no entry, so that they overwrite nothing.
             fits = cache.reuse(tasks, lambda some: self._fit([job(task, None) for task in some]))
         pending = [task for task in tasks if task not in fits]
         n_before = self.n_done + len(fits)
+        # The bar starts only now, at the reused fits, so that they do not distort its speed.
         if self.wants_bar and self.bar is None:
             self.bar, self.n_done = _progress_bar(self.n_fits, n_before), n_before
         jobs = [job(task, cache.entry(task) if cache else None) for task in pending]
@@ -95,6 +105,7 @@ class Runner:
     def _fit(
         self, jobs: Sequence["_Job"], on_progress: Callable[[int], None] = lambda count: None
     ) -> list[Fit | Failure]:
+        """Run jobs in parallel. `on_progress` is told how many of them have finished."""
         if not jobs:
             return []
         if self.cluster:
@@ -103,6 +114,7 @@ class Runner:
         return list(parallel([delayed(job)(self.work) for job in jobs]))
 
     def _show(self, n_done: int) -> None:
+        """Move the progress on to `n_done` fits in all, and never back."""
         # joblib reports from another thread, and its last report may come after the results.
         with self.lock:
             if n_done <= self.n_done:
@@ -116,17 +128,19 @@ class Runner:
 
 @dataclass(frozen=True)
 class _Job:
-    """A task, with the caller's configuration of scikit-learn and warning filters.
+    """A task, with all that a worker needs to run it as the caller would, and to cache it.
 
-    scikit-learn's own `delayed` takes those along with catch_warnings, which threads share.
+    That includes the caller's configuration of scikit-learn and warning filters. scikit-learn's own
+    `delayed` carries those too, but applies the filters with catch_warnings, whose state all
+    threads share.
     """
 
     config: dict[str, Any]
     filters: list[Filter]
-    may_fail: bool
+    may_fail: bool  # whether an error is returned as a Failure, and not raised
     with_outputs: bool
     task: Task
-    entry: Entry | None
+    entry: Entry | None  # where the cache keeps the fit
 
     def __call__(self, work: Workload) -> Fit | Failure:
         try:
