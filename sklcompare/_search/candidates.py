@@ -1,4 +1,9 @@
-"""A search's results, read as the candidates that can be compared."""
+"""A search's results, read as the candidates that can be compared.
+
+`compare_search` calls `read_candidates`, which builds on the columns that `results` reads. It
+settles the metric and its direction, and sets aside each candidate that has no full set of scores
+beside the others: those that failed, were pruned, or ran in another round of successive halving.
+"""
 
 import math
 import numbers
@@ -23,24 +28,31 @@ from .results import (
     read_split_scores,
 )
 
+# Times with no more decimals than this are taken to have been rounded for a file. A judgement.
+ROUNDED_DECIMALS = 6
+
 
 class Candidates(NamedTuple):
+    """The candidates to compare. `names`, `params`, `scores` and the lists share one order."""
+
     metric: str
     losses: tuple[str, ...]  # the metrics for which lower is better
     names: tuple[str, ...]
     params: dict[int, dict[str, Any]]  # by position in the results
-    scores: dict[str, Array]
+    scores: dict[str, Array]  # each (n_candidates, n_splits), of the metrics that all of them have
     fit_times: list[float | None]  # mean seconds
-    favoured: list[bool]  # promoted to a later round of halving
-    excluded: dict[int, str]
+    favoured: list[bool]  # promoted to a later round of halving, which breaks a tie
+    excluded: dict[int, str]  # why each of the others was left out, by position in the results
     halving: bool
     adaptive: bool  # proposed in the light of earlier candidates' scores
 
 
 def read_candidates(search: Any, metric: str | None, greater_is_better: bool | None) -> Candidates:
+    """Read a search, or its saved results, and keep the candidates that can be compared."""
     columns = read_results(search)
     scores = read_split_scores(columns)
     is_loss = {key: ranks_lowest_first(columns, key, values) for key, values in scores.items()}
+    # A search with one metric calls it just "score", but its scoring may tell the real name.
     if list(scores) == [UNNAMED]:
         name = single_metric(search)
         scores, is_loss = {name: scores[UNNAMED]}, {name: is_loss[UNNAMED]}
@@ -55,6 +67,8 @@ def read_candidates(search: Any, metric: str | None, greater_is_better: bool | N
     if not sound:
         raise ValueError(f"No candidate has usable scores; the first {failures[0]}.")
     halving = "iter" in columns and "n_resources" in columns
+    # Rounds of halving use different resources, so only one of them can be compared. Any other
+    # search counts as a single round.
     rounds = np.zeros(len(params))
     if halving:
         rounds = as_floats("iter", as_vector("iter", columns["iter"]))
@@ -70,6 +84,7 @@ def read_candidates(search: Any, metric: str | None, greater_is_better: bool | N
     resource = getattr(search, "resource", None)
 
     def identity(index: int) -> str:
+        """Return what tells a candidate across rounds: its parameters, less the resource."""
         return repr([item for item in (params[index] or {}).items() if item[0] != resource])
 
     promoted = set(map(identity, np.flatnonzero(rounds > compared).tolist()))
@@ -99,6 +114,7 @@ def single_metric(search: Any) -> str:
 
 
 def _choose_metric(search: Any, metric: str | None, metrics: list[str]) -> str:
+    """Return the metric to rank by: the given one, the only one, or the one that refit names."""
     if metric is None:
         metric = metrics[0] if len(metrics) == 1 else getattr(search, "refit", None)
         if not isinstance(metric, str):
@@ -110,10 +126,10 @@ def _choose_metric(search: Any, metric: str | None, metrics: list[str]) -> str:
 
 
 def _settle_direction(metric: str, is_ranked_as_loss: bool, greater_is_better: bool | None) -> bool:
-    """Tell whether lower is better."""
+    """Tell whether lower is better, by the user's word or else by the search's own ranks."""
     if greater_is_better is None:
         return is_ranked_as_loss
-    # The other contradiction is how one corrects a search that maximised a loss.
+    # False against the ranks is allowed, since it corrects a search that maximised a loss.
     if check_flag("greater_is_better", greater_is_better) and is_ranked_as_loss:
         raise ValueError(
             f"greater_is_better=True contradicts the search's own ranks, which put the lowest "
@@ -123,7 +139,10 @@ def _settle_direction(metric: str, is_ranked_as_loss: bool, greater_is_better: b
 
 
 def _compared_round(rounds: Array, sound: list[int]) -> float:
-    """Return the last round of halving that has two sound candidates, if any has."""
+    """Return the last round of halving with two usable candidates, or else the last with one.
+
+    `sound` holds the positions of the candidates that did not fail.
+    """
     if len(rounds) == 1 and rounds[0] > 0:
         raise ValueError(
             "search holds only the last round of a halving search, with one candidate. Pass the "
@@ -146,6 +165,11 @@ def _blank_rows(columns: Mapping[str, Any], scores: Array) -> Array:
 def _failures(
     search: Any, columns: Mapping[str, Any], scores: Array, is_loss: bool
 ) -> dict[int, str]:
+    """Return why each failed or pruned candidate cannot be compared, by its position.
+
+    A failed fit leaves the search's ``error_score`` in place of a score. Saved results do not say
+    what that was, so their failures are told from the times and the scores.
+    """
     n_splits = counted(scores.shape[1], "split")
     signs = {"failed or gave no finite score": ~np.isfinite(scores)}
     error_score = getattr(search, "error_score", None)
@@ -155,6 +179,7 @@ def _failures(
         unscored = _never_scored(columns, scores)
         signs["failed before scoring"] = np.broadcast_to(unscored[:, np.newaxis], scores.shape)
         _refuse_ambiguous_zeros(-scores if is_loss else scores, unscored)
+    # In reverse, so that the first sign that a candidate shows is the one reported.
     failures = {
         index: f"{sign} on {flags[index].sum()} of {n_splits}"
         for sign, flags in reversed(signs.items())
@@ -170,17 +195,25 @@ def _trial_states(columns: Mapping[str, Any]) -> list[str]:
 
 
 def _never_scored(columns: Mapping[str, Any], scores: Array) -> Array:
-    """Flag fits that all failed, in saved results, which do not say what a failure scores."""
+    """Flag the candidates whose fits all failed, in saved results.
+
+    Such a candidate spent no time on scoring, and has the same score on every split. Where the
+    times were rounded, a time of 0 proves nothing, and none is flagged.
+    """
     scoring, fitting = (
         numbers_in(columns, f"mean_{x}_time", len(scores)) for x in ("score", "fit")
     )
     times = np.concatenate([scoring, fitting])
-    is_rounded = np.array_equal(times.round(6), times, equal_nan=True)
+    is_rounded = np.array_equal(times.round(ROUNDED_DECIMALS), times, equal_nan=True)
     unscored: Array = (scoring == 0) & (scores == scores[:, :1]).all(axis=1) & (not is_rounded)
     return unscored
 
 
 def _refuse_ambiguous_zeros(scores: Array, unscored: Array) -> None:
+    """Refuse negated losses among which a candidate has 0 on every split.
+
+    It would lead the board, although in saved results it may just as well have failed.
+    """
     lossless = np.flatnonzero((scores == 0).all(axis=1) & ~unscored)
     if len(lossless) and (scores < 0).any() and not (scores > 0).any():
         raise ValueError(

@@ -1,4 +1,9 @@
-"""The front door for a finished search, whose splitter tells the sizes of its splits."""
+"""`compare_search` and `refit_simplest`: the public entry points for a finished search.
+
+`read_candidates` gives the scores. The corrected t-test also needs the ratio of test rows to
+training rows, which a search does not keep, so most of this module recovers that from the search's
+splitter. The two are joined in a `CVRecord`, and ranked as any other fold scores are.
+"""
 
 from __future__ import annotations
 
@@ -15,6 +20,7 @@ from sklearn import model_selection as ms
 from sklearn.base import is_classifier
 
 from .._cv import checks
+from .._cv.docstrings import TEXTS
 from .._cv.evidence import CVEvidence
 from .._cv.leaderboard import CVLeaderboard
 from .._cv.record import CVRecord, Design, design_of
@@ -25,6 +31,7 @@ from .._cv.target import read_target
 from .._decision.catalogue import Findings
 from .._decision.diagnostics import warn_of_unsafe
 from .._decision.options import Rope, check_options
+from .._docstrings import fill_docstring
 from .._input.frames import check_same_order, count_rows
 from .._input.labels import Encoded, encode_groups
 from .._input.scorers import UNNAMED
@@ -35,18 +42,28 @@ from .._results.leaderboard import LeaderboardRow
 from .candidates import Candidates, read_candidates, single_metric
 from .results import values_by_id
 
-# Exact types, since a subclass may leave rows out, as purged folds do.
+# How far a ratio that the user gives may be from the splitter's, as a share of that. It is a
+# judgement, which leaves room for rounding.
+RATIO_TOLERANCE = 0.05
+# The share of the rows that scikit-learn's shuffle splitters test, where no size is given.
+DEFAULT_TEST_SIZE = 0.1
+
+# The splitters whose test-to-train ratio is known without the data: those that make folds, and
+# those that take a share of the rows. They are matched by exact type, since a subclass may leave
+# rows out, as purged folds do.
 PARTITIONS = (
     *(ms.KFold, ms.StratifiedKFold, ms.GroupKFold, ms.StratifiedGroupKFold),
     *(ms.RepeatedKFold, ms.RepeatedStratifiedKFold, ms.LeaveOneOut, ms.LeaveOneGroupOut),
 )
 SHUFFLES = (ms.ShuffleSplit, ms.StratifiedShuffleSplit)
+# The splitters that cannot be run without y.
 STRATIFIED = (
     *(ms.StratifiedKFold, ms.StratifiedGroupKFold),
     *(ms.RepeatedStratifiedKFold, ms.StratifiedShuffleSplit),
 )
 
 
+@fill_docstring(**TEXTS)
 def compare_search(
     search: Any,
     X: Any = None,
@@ -64,35 +81,56 @@ def compare_search(
 ) -> CVLeaderboard:
     """Tell which candidates of a finished search are really in the running. Nothing is fitted.
 
+    Each candidate is tested against the leader with the corrected t-test of
+    :func:`correlated_ttest`, allowing for the leader having been picked as the best. The test
+    needs the ratio of test rows to training rows. That comes from the search's splitter where it
+    can, and otherwise from `n_folds` or `test_train_ratio`; it is never guessed.
+
     Parameters
     ----------
     search : fitted search, dict or data frame
         A grid, randomised, halving or Optuna search, or its ``cv_results_``, also when read
         back from a CSV file.
-    X, y, groups : optional
-        What the search was fitted on. They give the real sizes of the splits, which some
-        splitters need, and allow more diagnostics.
+    X : array-like, data frame, sparse matrix or list, optional
+        The features that the search was fitted on. With them its splitter is run again, which
+        gives the real sizes of the splits and allows more diagnostics.
+    y : array-like of shape (n_rows,) or (n_rows, n_outputs), optional
+        The target that it was fitted on, which a stratified splitter needs to be run again.
+    groups : array-like of shape (n_rows,), optional
+        The groups that it was fitted with, which a splitter of groups needs to be run again.
     metric : str, optional
         Of several metrics, the one to rank by; by default the one that ``refit`` names.
     n_folds : int, optional
-        The folds **per repeat**, where the search's splitter cannot tell.
+        The number of folds **per repeat**: 5, not 25, for five repeats of five folds. Give it for
+        saved results, or where the search's splitter cannot tell.
     test_train_ratio : float, optional
-        Or else test rows over training rows. Either must agree with the splitter.
-    rope : float, default=0.0
-        Trailing the leader by up to this much does not matter.
-    relative_rope : bool, default=False
-        Read `rope` as a fraction of the leader's absolute mean score.
+        The number of test rows over the number of training rows, in place of `n_folds` for splits
+        that are not folds.
+    %(rope_of_ranking)s
+    %(relative_rope_of_leader)s
     greater_is_better : bool, optional
         False if `metric` is a loss. By default it is read from the search's own ranks, and
         is True where they do not tell.
-    confidence_level : float, default=0.95
-        The confidence that the contenders hold the truly best candidate.
-    accept : collection of str, default=()
-        The codes of unsafe diagnostics that you have looked into. Any other withholds the answer.
+    %(confidence_level_of_ranking)s
+    %(accept)s
 
     Returns
     -------
     Leaderboard
+        A row for each candidate, best first, whose ``index`` is its position in the search's
+        results. Candidates that failed, were pruned, or ran in another round of halving than the
+        compared one are listed in ``excluded``.
+
+    Raises
+    ------
+    ValueError
+        If the sizes of the splits are unknown, if `n_folds` or `test_train_ratio` contradicts the
+        splitter, or if `search` is a race, whose dropped candidates lack scores.
+
+    Warns
+    -----
+    ComparisonWarning
+        If an unsafe diagnostic withholds the answer.
 
     See Also
     --------
@@ -146,6 +184,7 @@ def compare_search(
     return board
 
 
+@fill_docstring()
 def refit_simplest(
     by: str | Callable[[LeaderboardRow], Any],
     *,
@@ -156,22 +195,31 @@ def refit_simplest(
 ) -> Callable[[Any], int]:
     """Return a ``refit`` that takes the simplest candidate shown to be about as good as the best.
 
+    The search calls it with its results. It ranks them with :func:`compare_search`, and takes the
+    row that :meth:`Leaderboard.pick` gives. Weak evidence thus leaves you with the leader, and a
+    withheld answer makes the search's ``fit`` raise.
+
     Parameters
     ----------
     by : str or callable
-        What to have the least of, as in `Leaderboard.pick`: a parameter's name, "fit_time", or a
-        function of the row.
+        What to have the least of: a parameter's name, "fit_time", or a function of a
+        :class:`LeaderboardRow`. None and infinity count as the most, and ties go to the better
+        score.
     rope : float
-        Trailing the leader by up to this much does not matter.
+        The region of practical equivalence (ROPE): trailing the leader by up to this much, in
+        the metric's units, does not matter.
     n_folds : int
-        The folds **per repeat** of the search's ``cv``.
-    metric, accept
-        As in `compare_search`. With several metrics, `metric` is needed.
+        The number of folds **per repeat** of the search's ``cv``: 5, not 25, for five repeats of
+        five folds.
+    metric : str, optional
+        The metric to rank by, which is needed if the search scores several.
+    %(accept)s
 
     Returns
     -------
     callable
-        For ``GridSearchCV`` or ``RandomizedSearchCV``. It can be pickled if `by` can.
+        The ``refit`` of a ``GridSearchCV`` or ``RandomizedSearchCV``: a function from
+        ``cv_results_`` to the index of the chosen candidate. It can be pickled if `by` can.
 
     See Also
     --------
@@ -197,6 +245,7 @@ def refit_simplest(
 
 
 def _simplest(cv_results: Any, *, by: str | Callable[[LeaderboardRow], Any], **options: Any) -> int:
+    """Return the index of the chosen candidate. It is no closure, so that it can be pickled."""
     return compare_search(cv_results, **options).pick(by).index
 
 
@@ -212,10 +261,12 @@ def record_search(
 ) -> CVRecord:
     """Join the candidates' scores with what the splitter and the user say of the splits."""
     n_splits = candidates.scores[candidates.metric].shape[1]
-    design, findings, ratio, kept = _survey(search, X=X, y=y, groups=groups, n_splits=n_splits)
+    design, findings, ratio, kept = _read_splitter(
+        search, X=X, y=y, groups=groups, n_splits=n_splits
+    )
     if n_folds is not None or test_train_ratio is not None:
         n_folds, given = check_design(n_splits, n_folds, test_train_ratio)
-        if ratio is not None and abs(given / ratio - 1) > 0.05:
+        if ratio is not None and abs(given / ratio - 1) > RATIO_TOLERANCE:
             argument = f"n_folds={n_folds}" if n_folds else f"test_train_ratio={given:.4g}"
             raise ValueError(
                 f"{argument} contradicts the search's splits, whose test-to-train ratio is "
@@ -234,6 +285,7 @@ def record_search(
         findings |= _probe_scorers(search, candidates.metric, y)
     if has_frozen_step([getattr(search, "estimator", None), values_by_id(candidates.params)]):
         findings["frozen_step"] = {}
+    # These candidates were chosen by their scores on the same data, which no test allows for.
     if candidates.halving or candidates.adaptive:
         findings["selected_on_same_data"] = {"by": "halving" if candidates.halving else "search"}
     scoring = getattr(search, "scoring", None)
@@ -254,10 +306,15 @@ def _classifies(search: Any) -> bool:
     return hasattr(estimator, "__sklearn_tags__") and bool(is_classifier(estimator))
 
 
-def _survey(
+def _read_splitter(
     search: Any, *, X: Any, y: Any, groups: Any, n_splits: int
 ) -> tuple[Design, Findings, float | None, Sequence[int]]:
-    """Return the design, the findings, the test-to-train ratio if known, and the splits to keep."""
+    """Return what a search's splitter tells of its `n_splits` splits.
+
+    That is the design, the findings on the data, the test-to-train ratio if it is known, and the
+    positions of the splits that are no copies of earlier ones. The splitter is run again where it
+    can be. Otherwise only its type and settings are read, and saved results tell nothing.
+    """
     if not hasattr(search, "cv"):
         return Design(), {}, None, range(n_splits)
     cv, target = search.cv, None
@@ -275,6 +332,7 @@ def _survey(
     encoded = None if groups is None else encode_groups(groups, count_rows(X) or len(groups))
 
     if splits := _redraw(cv, X, y, encoded):
+        # With copies dropped there may be fewer splits than the search ran, but never others.
         if splits.kept[-1] >= n_splits or not (splits.n_dropped_repeats or len(splits) == n_splits):
             raise ValueError(
                 f"The search has {n_splits} splits, but its cv gives {len(splits)} on this data. "
@@ -313,6 +371,7 @@ def _probe_scorers(search: Any, metric: str, y: Any) -> Findings:
         scoring = {name: name for name in scoring}
     scorers = scoring if isinstance(scoring, dict) else {metric: scoring or metric}
     classification = _classifies(search)
+    # Without a target that the probe can use, the scorers are tried on a made-up one.
     if y is None or not (classification or np.asarray(y).dtype.kind in "biuf"):
         y = synthetic_target(classification, getattr(search, "classes_", None))
     probe = Probe(y, classification=classification)
@@ -324,6 +383,10 @@ def _probe_scorers(search: Any, metric: str, y: Any) -> Findings:
 
 
 def _redraw(cv: Any, X: Any, y: Any, groups: Encoded | None) -> Splits | None:
+    """Run the search's splitter again, or return None if it lacks the data that it needs.
+
+    A list of splits needs no data, since its positions tell the number of rows.
+    """
     n_rows = count_rows(X)
     if isinstance(cv, list | tuple):
         sides = [np.asarray(side) for split in cv for side in split]
@@ -345,6 +408,7 @@ def _redraw(cv: Any, X: Any, y: Any, groups: Encoded | None) -> Splits | None:
 
 
 def _is_unseeded(cv: Any) -> bool:
+    """Tell whether a splitter draws other splits each time that it is run."""
     is_seeded = isinstance(getattr(cv, "random_state", 0), numbers.Integral)
     return getattr(cv, "shuffle", True) and not is_seeded
 
@@ -354,11 +418,12 @@ def _lacks_input(cv: Any, y: Any, groups: Encoded | None) -> bool:
 
 
 def _shuffle_ratio(cv: Any) -> float | None:
+    """Return a shuffle splitter's test-to-train ratio, if its settings alone tell it."""
     if type(cv) not in SHUFFLES:
         return None
     test, train = cv.test_size, cv.train_size
     if isinstance(test, numbers.Integral) != isinstance(train, numbers.Integral):
         return None  # one is a number of rows, and the other depends on how many there are
     if test is None:
-        test = 0.1 if train is None else 1 - train
+        test = DEFAULT_TEST_SIZE if train is None else 1 - train
     return float(test / (1 - test if train is None else train))

@@ -1,4 +1,9 @@
-"""A race of candidates over splits: the rule that drops them, and what it says of itself."""
+"""A race of candidates over splits: the rule that drops them, and the account of what it did.
+
+The racing searches call `run_race` with a function that fits and scores, so nothing here knows of
+estimators. The rule is "The race" in docs/methods.md, and "Races" in docs/trust.md tells how often
+it finds a full search's winner. `Race` and `RaceDisplay` show the outcome to the user.
+"""
 
 from __future__ import annotations
 
@@ -9,6 +14,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Self, TypeAlias
 import numpy as np
 from scipy.special import stdtrit
 
+from .._docstrings import fill_docstring
 from .._report.display import (
     COLOUR_A,
     COLOUR_B,
@@ -24,15 +30,24 @@ from .._typing import Array
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
+# "Races" in docs/trust.md measures the race that the next two values give.
+# The one-sided level of the test that drops a candidate.
 CONFIDENCE = 0.99
-PRIOR_DF = 2  # the weight of the field's typical variance in each candidate's own
+# The degrees of freedom with which the survivors' median variance enters each one's own.
+PRIOR_DF = 2
+# Tukey's far fence: so many interquartile ranges below the lower quartile.
+FAR_FENCE = 3
+# Scores that are closer than this, relative to their size, differ by rounding alone.
 ROUNDING = 1e-12
 
-# Scores (candidate, split) pairs, with NaN for a failure. It is also told the most fits to come.
+# Takes an array of candidates and one of splits, and returns the score of each such pair, with NaN
+# for a failure. The last argument is the most fits still to come, for the progress bar.
 Evaluate: TypeAlias = Callable[[Array, Array, int], Array]
 
 
 class Drop(NamedTuple):
+    """The candidates that were dropped after one split, and the leader that they trailed."""
+
     leader: int
     candidates: Array
     gaps: Array  # how far each one's mean trailed the leader's
@@ -41,24 +56,31 @@ class Drop(NamedTuple):
 def run_race(
     evaluate: Evaluate, n_candidates: int, n_splits: int, tolerance: float
 ) -> tuple[Array, Array, Array]:
-    """Return the scores (n_candidates, n_splits), and each candidate's splits run and final mean.
+    """Run the candidates split by split, and drop those that are unlikely to win.
 
-    A failed candidate's mean is NaN. A dropped one's is that of its leader, less the gap.
+    Return the scores, (n_candidates, n_splits) with NaN for a split that was not run; the number of
+    splits that each candidate ran; and its final mean. A failed candidate's mean is NaN. A dropped
+    one's is that of its leader, less the gap when it was dropped, since a plain mean over fewer and
+    perhaps easier splits could outrank the winner's.
     """
     scores = np.full((n_candidates, n_splits), np.nan)
     n_run, failed = np.zeros(n_candidates, int), np.zeros(n_candidates, bool)
     survivors, n = np.arange(n_candidates), 0
     drops: list[Drop] = []
     while n < n_splits and len(survivors):
-        # Splits go out together where no decision lies between them.
+        # Splits go out together where no decision lies between them: the first two, since a
+        # variance needs both, and all the rest once one survivor is left.
         n = n_splits if len(survivors) == 1 else min(max(n + 1, 2), n_splits)
+        # The pairs among the first n splits that have not been run yet.
         splits, rows = np.nonzero(np.arange(n)[:, np.newaxis] >= n_run[survivors])
         n_to_come = int((n_splits - n_run[survivors]).sum())
         scores[survivors[rows], splits] = evaluate(survivors[rows], splits, n_to_come)
         n_run[survivors] = np.maximum(n_run[survivors], n)
         failed[survivors] = np.isnan(scores[survivors, :n]).any(axis=1)
         survivors = survivors[~failed[survivors]]
-        if any(failed[drop.leader] for drop in drops):  # race again, on the scores known
+        if any(failed[drop.leader] for drop in drops):
+            # A leader that has failed cannot justify its drops. The race starts again without it,
+            # and reuses the scores that are known.
             survivors, n, drops = np.flatnonzero(~failed), 0, []
         elif n < n_splits and len(survivors) > 1:
             leader, gaps, is_out = find_losers(scores[survivors, :n], n_splits, tolerance)
@@ -71,6 +93,7 @@ def run_race(
         scores[again[rows], splits] = evaluate(again[rows], splits, len(rows))
         n_run[again] = n_splits
     means = scores.mean(axis=1)
+    # The latest drop comes first, since a leader may itself have been dropped later.
     for leader, candidates, gaps in reversed(drops):
         is_partial = n_run[candidates] < n_splits
         means[candidates[is_partial]] = means[leader] - gaps[is_partial]
@@ -88,7 +111,7 @@ def _owed_a_full_run(scores: Array, n_run: Array, failed: Array) -> Array:
         return dropped
     winner = scores[np.nanargmax(scores.mean(axis=1))]
     low, high = np.quantile(winner, [0.25, 0.75])
-    if winner.mean() >= low - 3 * (high - low):
+    if winner.mean() >= low - FAR_FENCE * (high - low):
         return dropped[:0]
     return np.compress(np.nanmean(scores[dropped], axis=1) > winner.mean(), dropped)
 
@@ -96,16 +119,19 @@ def _owed_a_full_run(scores: Array, n_run: Array, failed: Array) -> Array:
 def find_losers(scores: Array, n_splits: int, tolerance: float) -> tuple[int, Array, Array]:
     """Return the leader, each row's gap to it, and whether the row is out of the race.
 
-    `scores` is (n_survivors, n), on the first n of `n_splits`. The test predicts the mean over
-    all the splits, so it has the finite population correction, 1/n - 1/N. Two or three splits
-    say little of a variance, so each is shrunk towards the median, as in a moderated t-test.
+    `scores` is (n_survivors, n), on the first n of `n_splits`. The formula is that of "The race" in
+    docs/methods.md. The test predicts the mean over all the splits, so it has the finite population
+    correction, 1/n - 1/N. Two or three splits say little of a variance, so each is shrunk towards
+    the median, as in a moderated t-test.
     """
     n, means = scores.shape[1], scores.mean(axis=1)
+    # The first of the rows that tie for the best mean, so that rounding never picks the leader.
     leader = int(np.argmax(means >= means.max() - ROUNDING * abs(means.max())))
     gaps = np.maximum(means[leader] - means, 0)
     variances = (scores[leader] - scores).var(axis=1, ddof=1)
     magnitudes = np.maximum(abs(scores).max(axis=1), abs(scores[leader]).max())
     variances[np.sqrt(variances) <= ROUNDING * magnitudes] = 0
+    # With no noise anywhere there is nothing to judge a gap by, so every row stays.
     if not variances.any():
         return leader, gaps, np.zeros(len(scores), bool)
     df = PRIOR_DF + n - 1
@@ -120,15 +146,21 @@ def find_losers(scores: Array, n_splits: int, tolerance: float) -> tuple[int, Ar
 class Race:
     """What a racing search did, kept as its ``race_``. Print it, or call `plot`.
 
+    A race predicts the winner of a full search. It does not show that the candidates that it
+    dropped are worse; :func:`compare_search` on a full search tests that.
+
     Attributes
     ----------
     names : tuple of str
         The candidates, in the order of ``cv_results_``.
     metric : str
+        The name of the metric that decided the race, or "score" if it has none.
     scores : ndarray of shape (n_candidates, n_splits)
-        NaN where a split was not run, or failed.
+        Each candidate's score on each split, with NaN where a split was not run, or failed.
     n_splits_run : ndarray of shape (n_candidates,)
+        The number of splits that each candidate ran, counting any that failed.
     winner : int
+        The winner's position in `names`, which is the search's ``best_index_``.
 
     See Also
     --------
@@ -152,19 +184,32 @@ class Race:
 
     @property
     def failed(self) -> Array:
-        """Flag the candidates that left because a fit failed."""
+        """Whether each candidate left because a fit or its scoring failed, as a boolean array."""
         return np.asarray(np.isfinite(self.scores).sum(axis=1) < self.n_splits_run)
 
     @property
     def dropped(self) -> Array:
-        """Flag the candidates that the race dropped."""
+        """Whether each candidate was dropped as unlikely to win, as a boolean array."""
         return np.asarray(~self.failed & (self.n_splits_run < self.scores.shape[1]))
 
+    @fill_docstring()
     def plot(self, ax: Axes | None = None, **style: Any) -> RaceDisplay:
-        """Draw the candidates' running scores, and where each was dropped."""
+        """Draw the candidates' running scores, and where each was dropped. It needs matplotlib.
+
+        Parameters
+        ----------
+        %(ax)s
+        %(style)s
+
+        Returns
+        -------
+        RaceDisplay
+            The display, which holds the axes and the artists.
+        """
         return RaceDisplay.from_result(self, ax=ax, **style)
 
     def _savings(self) -> str:
+        """Say how many fits the race took, of those that a full search would."""
         n_fits, n_full = int(self.n_splits_run.sum()), self.scores.size
         return f"{n_fits:,} of {counted(n_full, 'fit')}, which saved {1 - n_fits / n_full:.0%}"
 
@@ -172,6 +217,7 @@ class Race:
         (n_candidates, n_splits), best = self.scores.shape, self.scores[self.winner]
         fates = [f"{n_candidates - self.dropped.sum() - self.failed.sum():,} ran every split"]
         if len(stops := self.n_splits_run[self.dropped]):
+            # The lower median, so that at least half had left by then.
             by = counted(int(np.sort(stops)[(len(stops) - 1) // 2]), "split")
             when = f"after {by}" if np.ptp(stops) == 0 else f"(half or more within {by})"
             fates.append(f"{len(stops):,} dropped out {when}")
@@ -188,6 +234,7 @@ class Race:
         return "\n".join(map(wrap, lines))
 
 
+@fill_docstring()
 @dataclass(eq=False)
 class RaceDisplay(Display):
     """Each candidate's running mean score less the winner's, up to where it left the race.
@@ -197,10 +244,11 @@ class RaceDisplay(Display):
     Attributes
     ----------
     race : Race
+        The race that is drawn.
     lines_ : list of matplotlib Line2D
-        The dropped and failed candidates, their last splits, the other survivors, and the winner.
-    ax_ : matplotlib Axes
-    figure_ : matplotlib Figure
+        Four artists: the dropped and failed candidates, the marks at their last splits, the
+        other survivors, and the winner.
+    %(axes_and_figure)s
 
     See Also
     --------
@@ -219,8 +267,27 @@ class RaceDisplay(Display):
     race: Race
 
     @classmethod
+    @fill_docstring()
     def from_result(cls, result: Race, *, ax: Axes | None = None, **style: Any) -> Self:
-        """Draw a search's ``race_``, on `ax` or on new axes."""
+        """Draw the course of a race.
+
+        Parameters
+        ----------
+        result : Race
+            The ``race_`` of a fitted racing search.
+        %(ax)s
+        %(style)s
+
+        Returns
+        -------
+        RaceDisplay
+            The display, which holds the race, the axes and the artists.
+
+        Raises
+        ------
+        TypeError
+            If `result` is no :class:`Race`.
+        """
         require_result(isinstance(result, Race), "a racing search's race_", result)
         return cls(result).plot(ax, **style)
 
@@ -230,6 +297,7 @@ class RaceDisplay(Display):
     def _draw(self, ax: Any, style: dict[str, Any]) -> None:
         race = self.race
         splits = np.arange(1, race.scores.shape[1] + 1)
+        # NaN carries on through the running sum, so a line ends where its candidate left.
         gaps = np.cumsum(race.scores - race.scores[race.winner], axis=1) / splits
         n_scored, has_left = np.isfinite(gaps).sum(axis=1), race.dropped | race.failed
         last = np.where(splits == n_scored[:, np.newaxis], gaps, np.nan)
@@ -246,6 +314,7 @@ class RaceDisplay(Display):
             # One line, broken by NaN after each candidate, draws thousands quickly.
             x, y = (np.insert(z, len(splits), np.nan, axis=-1) for z in (splits * 1.0, rows))
             self.lines_ += ax.plot(np.tile(x, len(rows)), y.ravel(), **line_style(default, style))
+        # The axis is linear up to the power of ten at or below the lower quartile of the gaps.
         if len(sizes := abs(gaps[abs(gaps) > ROUNDING * abs(race.scores[race.winner]).max()])):
             ax.set_yscale("symlog", linthresh=10 ** np.floor(np.log10(np.quantile(sizes, 0.25))))
             ax.yaxis.get_major_locator().set_params(subs=[1, 3])

@@ -1,4 +1,10 @@
-"""Drop-ins for scikit-learn's grid and random searches, which race their candidates."""
+"""Drop-ins for scikit-learn's grid and random searches, which race their candidates.
+
+Their `fit` checks the inputs, draws the splits, and lets `run_race` choose the fits, which
+`_cv.fitting` runs. It then sets the attributes that scikit-learn's searches have. A search has no
+verdict to withhold, so it refuses outright a reversed scorer and splits that would leak. See
+"Racing" in docs/searches.md.
+"""
 
 from __future__ import annotations
 
@@ -31,6 +37,7 @@ from .._cv.fitting.routing import route
 from .._cv.fitting.runner import Runner
 from .._cv.splits import Pairs, derive_seeds, draw_splits, is_number_of_folds
 from .._decision.catalogue import CATALOGUE
+from .._docstrings import fill_docstring
 from .._input.estimators import default_names, forget_fit, seeded_clone
 from .._input.frames import check_same_order, count_rows
 from .._input.labels import Encoded, encode_groups, encode_labels
@@ -41,6 +48,7 @@ from .._text import counted, listed, printable
 from .._typing import Array, Seed
 from ..exceptions import notify
 from .candidates import single_metric
+from .docstrings import TEXTS
 from .race import Race, run_race
 from .results import candidate_names
 
@@ -48,26 +56,46 @@ Fits: TypeAlias = dict[tuple[int, int], Fit | Failure]  # by candidate and split
 
 
 class _Racing(BaseEstimator):  # type: ignore[misc]
-    """Replaces a search's `fit`. Its tags, `score` and delegated methods stay scikit-learn's."""
+    """The `fit` of both racing searches.
+
+    It stands before scikit-learn's search among their bases, so that the tags, `score` and the
+    methods that are delegated to the winner stay scikit-learn's.
+    """
 
     @abstractmethod
     def _candidates(self) -> list[dict[str, Any]]:
         """Return the parameters of each candidate."""
 
     def fit(self, X: Any, y: Any = None, **params: Any) -> Self:
-        """Race the candidates, and fit the winner on all the data.
+        """Race the candidates and, unless `refit` is False, fit the winner on all the data.
 
         Parameters
         ----------
-        X, y
-            As for the estimator.
-        **params
-            ``groups``, which stay whole in the folds, and parameters of the estimator's ``fit``.
-            With metadata routing, each goes to whatever requests it.
+        X : array-like, data frame, sparse matrix or list
+            The features, in any form that the estimator takes. A precomputed kernel must be
+            square.
+        y : array-like of shape (n_rows,) or (n_rows, n_outputs), optional
+            The target, unless the estimator needs none.
+        **params : dict
+            ``groups``, which stay whole in a number of folds or else go to the splitter, and
+            parameters of the estimator's ``fit``. ``sample_weight`` also weights the scorers that
+            take it. With metadata routing on, each goes to whatever requests it.
 
         Returns
         -------
-        self
+        RacingGridSearchCV or RacingRandomSearchCV
+            This search, fitted.
+
+        Raises
+        ------
+        ValueError
+            If every candidate fails, if the scorer rates perfect predictions worst, or if the
+            data hold dates or ids that the splits would leak.
+
+        Warns
+        -----
+        FitFailedWarning
+            If some candidates failed, and so left the race.
         """
         forget_fit(self)
         self._validate_params()
@@ -86,8 +114,9 @@ class _Racing(BaseEstimator):  # type: ignore[misc]
         check_same_order(X=X, y=y, **params)
         groups = params.pop("groups", None)
         work = _workload(self, X, y, groups, params)
+        # Try each distinct set of names once, so that a misspelt one fails before any fit.
         for candidate in {tuple(candidate): candidate for candidate in candidates}.values():
-            clone(self.estimator).set_params(**clone(candidate, safe=False))  # a misspelt name
+            clone(self.estimator).set_params(**clone(candidate, safe=False))
         _refuse_if_reversed(self, work)
         splits = _splits(self, work, groups, derive_seeds(seed, 1)[0])
         names = candidate_names(dict(enumerate(candidates)))
@@ -95,6 +124,7 @@ class _Racing(BaseEstimator):  # type: ignore[misc]
         fits: Fits = {}
 
         def evaluate(rows: Array, columns: Array, n_to_come: int) -> Array:
+            """Fit each candidate in `rows` on its split in `columns`, and return the scores."""
             pairs = list(zip(rows.tolist(), columns.tolist(), strict=True))
             tasks = [
                 Task(
@@ -112,7 +142,10 @@ class _Racing(BaseEstimator):  # type: ignore[misc]
             batch = runner.run(tasks) if self.error_score == "raise" else runner.attempt(tasks)
             fits.update(zip(pairs, batch, strict=True))
             return np.array(
-                [f.scores[_raced(self, f.scores)] if isinstance(f, Fit) else np.nan for f in batch]
+                [
+                    f.scores[_raced_metric(self, f.scores)] if isinstance(f, Fit) else np.nan
+                    for f in batch
+                ]
             )
 
         with Runner(
@@ -127,11 +160,12 @@ class _Racing(BaseEstimator):  # type: ignore[misc]
         _report_trouble(fits, names, has_winner=not np.isnan(means).all())
 
         metrics = list(next(fit for fit in fits.values() if isinstance(fit, Fit)).scores)
-        metric = _raced(self, metrics)
+        metric = _raced_metric(self, metrics)
         self.multimetric_ = _has_several(self.scoring) or metrics != [UNNAMED]
         self.scorer_ = work.scorers if _has_several(self.scoring) else work.scorers[UNNAMED]
         self.n_splits_ = len(splits)
         self.cv_results_ = _results(self, candidates, fits, metrics, n_run, means)
+        # Only a candidate that ran every split can win, even if a dropped one ties with it.
         self.best_index_ = int(np.nanargmax(np.where(n_run == len(splits), means, np.nan)))
         self.best_score_, self.best_params_ = means[self.best_index_], candidates[self.best_index_]
         metric = metric if self.multimetric_ else single_metric(self)
@@ -150,19 +184,30 @@ class _Racing(BaseEstimator):  # type: ignore[misc]
         return self
 
     def get_metadata_routing(self) -> Any:
-        """Return the routing of scikit-learn's search. A number of folds also takes groups."""
+        """Return how metadata is routed to the estimator, the scorers and the splitter.
+
+        It is the routing of scikit-learn's search, except that a number of folds also requests
+        ``groups``, so that they reach a race that is nested in another estimator.
+
+        Returns
+        -------
+        sklearn.utils.metadata_routing.MetadataRouter
+            The routing, for scikit-learn's meta-estimators to follow.
+        """
         router = super().get_metadata_routing()
         if is_number_of_folds(self.cv):
             mapping = MethodMapping().add(caller="fit", callee="split")
+            # GroupKFold is never run. It only stands for a splitter that requests the groups.
             router.add(splitter=ms.GroupKFold(), method_mapping=mapping)
         return router
 
 
 def _has_several(scoring: Any) -> bool:
+    """Tell whether `scoring` is a collection of named metrics, even if it holds only one."""
     return isinstance(scoring, list | tuple | Mapping)
 
 
-def _raced(search: _Racing, metrics: Any) -> str:
+def _raced_metric(search: _Racing, metrics: Any) -> str:
     """Return the metric that decides the race."""
     if len(metrics) == 1 and not (_has_several(search.scoring) and search.refit):
         return str(next(iter(metrics)))
@@ -175,12 +220,13 @@ def _raced(search: _Racing, metrics: Any) -> str:
 
 
 def _workload(search: _Racing, X: Any, y: Any, groups: Any, params: Mapping[str, Any]) -> Workload:
+    """Check the data and the scorers, route the parameters, and return what all the fits share."""
     estimator, scoring = clone(search.estimator), search.scoring
     metrics = {UNNAMED: None} if scoring is None else check_metrics(scoring, classification=False)
     if not _has_several(scoring):
         metrics = {UNNAMED: scoring}
     scorers = {metric: check_scoring(estimator, scorer) for metric, scorer in metrics.items()}
-    side_metrics = scorers.keys() - {_raced(search, scorers)}
+    side_metrics = scorers.keys() - {_raced_metric(search, scorers)}
     X, y, _ = indexable(X, y, groups)
     if get_tags(estimator).input_tags.pairwise and np.shape(X) != (count_rows(X),) * 2:
         raise ValueError("The estimator takes a precomputed kernel, so X must be a square array.")
@@ -189,6 +235,8 @@ def _workload(search: _Racing, X: Any, y: Any, groups: Any, params: Mapping[str,
         for name, value in params.items()
     }
     routes = route([estimator], scorers, scoring is None, search.cv, groups, params, [{}])
+    # Without routing, GridSearchCV gives the groups to its splitter, and the weights to its scorers
+    # too, which `route` does not.
     if not get_config()["enable_metadata_routing"]:
         routes.split["groups"] = groups
         for metric, scorer in scorers.items():
@@ -208,7 +256,8 @@ def _workload(search: _Racing, X: Any, y: Any, groups: Any, params: Mapping[str,
 
 
 def _refuse_if_reversed(search: _Racing, work: Workload) -> None:
-    metric = _raced(search, work.scorers)
+    """Refuse a callable scorer that rates perfect predictions worst: the worst model would win."""
+    metric = _raced_metric(search, work.scorers)
     given = search.scoring[metric] if isinstance(search.scoring, Mapping) else search.scoring
     if not callable(given) or not _has_plain_target(search, work):
         return
@@ -227,22 +276,28 @@ def _has_plain_target(search: _Racing, work: Workload) -> bool:
 
 
 def _is_bare_array(value: Any) -> bool:
+    """Tell whether a value converts to an array but cannot be indexed, and so not cut by rows."""
     return hasattr(value, "__array__") and not hasattr(value, "__getitem__")
 
 
 def _takes_weights(scorer: Any) -> bool:
-    """Follow GridSearchCV, which weighs its scorers from scikit-learn 1.7. No public API tells."""
+    """Tell whether a scorer takes ``sample_weight``.
+
+    This follows GridSearchCV, which weights its scorers from scikit-learn 1.7. No public API tells.
+    """
     if hasattr(scorer, "_accept_sample_weight"):
         return bool(scorer._accept_sample_weight())
     return "sample_weight" in inspect.signature(scorer).parameters
 
 
 def _splits(search: _Racing, work: Workload, groups: Any, seed: int) -> Pairs:
+    """Return the (train, test) rows of each split, in a form that a `Task` takes."""
     n_rows = count_rows(work.X) or 0
     labels, has_y = None, work.y is not None
     if has_y and work.classification and type_of_target(work.y, "y") in ("binary", "multiclass"):
         labels = encode_labels("y", as_vector("y", work.y))
     encoded = None if groups is None else encode_groups(groups, n_rows)
+    # n_repeats beside a splitter comes this way too, for `draw_splits` to refuse.
     if is_number_of_folds(search.cv) or search.n_repeats is not None:
         splits = draw_splits(
             search.cv,
@@ -273,6 +328,7 @@ def _splits(search: _Racing, work: Workload, groups: Any, seed: int) -> Pairs:
 def _refuse_leaks(
     search: _Racing, work: Workload, labels: Encoded | None, splits: Pairs, groups: Encoded | None
 ) -> None:
+    """Refuse splits that ignore dates or ids in the data, and so would reward memorising."""
     target: Encoded | Array | None = labels
     if is_regressor(search) and _has_plain_target(search, work):
         target = as_floats("y", as_array("y", work.y))
@@ -284,6 +340,7 @@ def _refuse_leaks(
 
 
 def _report_trouble(fits: Fits, names: Mapping[int, str], *, has_winner: bool) -> None:
+    """Sum up the fits that failed or warned, in one warning each. Raise if no candidate is left."""
     errors = {row: fit.error for (row, _), fit in fits.items() if isinstance(fit, Failure)}
     first_with = {error: names[row] for row, error in reversed(errors.items())}
     causes = "".join(
@@ -316,12 +373,15 @@ def _results(
     results: dict[str, Any] = {}
 
     def add(heading: str, values: list[float], *, is_score: bool) -> None:
+        """Add the mean and deviation of a value of each fit and, for a score, each split's."""
+        # Shaped (n_candidates, n_splits), and masked where no fit succeeded.
         table = np.ma.MaskedArray(np.zeros(was_run.shape), mask=True)
         table[tuple(np.transpose(list(done)))] = values
         if is_score:
             error_score = np.nan if search.error_score == "raise" else search.error_score
             cells = np.where(was_run, table.filled(error_score), np.nan)
             results.update({f"split{n}_{heading}": cell for n, cell in enumerate(cells.T)})
+            # A failed candidate gets no mean, whatever error_score is.
             table[np.isnan(raced_means)] = np.ma.masked
         results[f"mean_{heading}"] = table.mean(axis=1).filled(np.nan)
         results[f"std_{heading}"] = table.std(axis=1).filled(np.nan)
@@ -333,7 +393,7 @@ def _results(
     results["params"] = candidates
     for metric in metrics:
         add(f"test_{metric}", [fit.scores[metric] for fit in done.values()], is_score=True)
-        if metric == _raced(search, metrics):
+        if metric == _raced_metric(search, metrics):
             results[f"mean_test_{metric}"] = raced_means
         losses = np.nan_to_num(-results[f"mean_test_{metric}"], nan=np.inf)
         results[f"rank_test_{metric}"] = rankdata(losses, method="min").astype(np.int32)
@@ -343,6 +403,7 @@ def _results(
 
 
 def _parameter_column(candidates: list[dict[str, Any]], name: str) -> Array:
+    """Return a ``param_`` column of `cv_results_`, masked where a candidate lacks the parameter."""
     values = {row: candidate[name] for row, candidate in enumerate(candidates) if name in candidate}
     is_numeric = all(isinstance(value, numbers.Real) for value in values.values())
     dtype = np.array(list(values.values())).dtype if is_numeric else object
@@ -352,46 +413,33 @@ def _parameter_column(candidates: list[dict[str, Any]], name: str) -> Array:
     return column
 
 
+@fill_docstring(**TEXTS)
 class RacingGridSearchCV(_Racing, ms.GridSearchCV):  # type: ignore[misc]
     """A grid search that stops fitting the candidates that will not win.
 
     From the second split on, a candidate is dropped once it is unlikely to have the best mean
-    over all the splits. The survivors run every split, and the best of them wins.
+    over all the splits. The survivors run every split, and the best of them wins. Once fitted,
+    it predicts and scores with the winner, as ``GridSearchCV`` does.
+
+    A candidate that collapses on a rare split can win a race, so prefer a full search where a few
+    wild rows can dominate a score.
 
     Parameters
     ----------
-    estimator, param_grid, scoring, n_jobs, pre_dispatch, return_train_score
-        As in :class:`~sklearn.model_selection.GridSearchCV`.
-    refit : bool or str, default=True
-        Whether to fit the winner on all the data. With several metrics, the one to race on.
-    cv : int, splitter or iterable, default=5
-        A number means shuffled, repeated folds, as in `ModelComparator`. Other splits are raced
-        in their given order.
-    n_repeats : int, default=5
-        How often a number of folds is drawn.
-    tolerance : float, default=0.0
-        Also drop the candidates that are unlikely to win by more than this, in the score's units.
-    error_score : float or "raise", default=nan
-        What a failed split shows in ``cv_results_``. Its candidate leaves the race.
-    verbose : int, default=0
-        Show the progress, and print ``race_`` at the end.
-    memory : path or joblib.Memory, optional
-        Keep each fit's scores on disk, to resume or widen a search.
-    random_state : int, optional
-        Decides the splits, and seeds whatever is unseeded in the estimator.
+    %(estimator)s
+    param_grid : dict of {str: list}, or list of such dicts
+        The values to try for each parameter. Every combination within a dict is a candidate.
+    %(racing_parameters)s
+    random_state : int, RandomState or Generator, optional
+        Seeds the splits, and every ``random_state`` that is None inside the estimator.
 
     Attributes
     ----------
-    best_estimator_, best_params_, best_score_, best_index_, n_splits_, scorer_, refit_time_
-        As in ``GridSearchCV``.
-    cv_results_ : dict
-        Also holds ``n_splits_run``, and NaN for the splits not run. A dropped candidate's mean is
-        that of the leader that dropped it, less the gap between them then.
-    race_ : Race
-        Prints and plots what the race did.
+    %(racing_attributes)s
 
     See Also
     --------
+    RacingRandomSearchCV : The same for candidates that are drawn at random.
     compare_search : Tells who else is good enough, from a full search.
 
     Examples
@@ -433,19 +481,40 @@ class RacingGridSearchCV(_Racing, ms.GridSearchCV):  # type: ignore[misc]
         return list(ms.ParameterGrid(self.param_grid))
 
 
+@fill_docstring(**TEXTS)
 class RacingRandomSearchCV(_Racing, ms.RandomizedSearchCV):  # type: ignore[misc]
     """A random search that stops fitting the candidates that will not win.
 
+    All the candidates are drawn first. From the second split on, one is dropped once it is
+    unlikely to have the best mean over all the splits. The survivors run every split, and the
+    best of them wins. Once fitted, it predicts and scores with the winner, as
+    ``RandomizedSearchCV`` does.
+
+    A candidate that collapses on a rare split can win a race, so prefer a full search where a few
+    wild rows can dominate a score.
+
     Parameters
     ----------
-    estimator, param_distributions, n_iter
-        As in :class:`~sklearn.model_selection.RandomizedSearchCV`, which draws the same
-        candidates from the same `random_state`. The other parameters, and the attributes, are
-        those of `RacingGridSearchCV`.
+    %(estimator)s
+    param_distributions : dict, or list of dicts
+        For each parameter, a list of values to draw from, or a distribution with an ``rvs``
+        method, such as those of ``scipy.stats``. Of several dicts, one is drawn for each
+        candidate.
+    n_iter : int, default=10
+        The number of candidates to draw.
+    %(racing_parameters)s
+    random_state : int or RandomState, optional
+        Seeds the candidates, the splits, and every ``random_state`` that is None inside the
+        estimator. ``RandomizedSearchCV`` draws the same candidates from the same value.
+
+    Attributes
+    ----------
+    %(racing_attributes)s
 
     See Also
     --------
     RacingGridSearchCV : The same for a grid.
+    compare_search : Tells who else is good enough, from a full search.
 
     Examples
     --------

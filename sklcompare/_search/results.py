@@ -1,4 +1,9 @@
-"""A search's results as columns, scores and parameters, whether it is at hand or was saved."""
+"""A search's results as columns, scores and parameters, whether it is at hand or was saved.
+
+This is the first step of `compare_search`, and `candidates` takes it from here. The results may be
+a live ``cv_results_``, a table read back from a CSV file, or those of Optuna. The racing searches
+use only `candidate_names`.
+"""
 
 import ast
 import re
@@ -16,9 +21,19 @@ from .._input.validation import as_floats, as_vector, float_or_nan, is_missing
 from .._text import listed, make_distinct, one_line, shortened
 from .._typing import Array
 
+# A heading such as split0_test_score. The groups are the split's number and the metric.
 SPLIT_COLUMN = re.compile(r"split(\d+)_test_(.+)", re.DOTALL)
 
+# The limits below are judgements.
+# The most characters of a parameter's value in a candidate's name.
 MAX_VALUE_LENGTH = 50
+# The rows in which a misplaced header is looked for.
+N_HEADER_ROWS = 20
+# Means that are closer than this, relative to their size, differ by rounding alone.
+ROUNDING = 1e-12
+# Ranks that rise with the means at least so closely put the lowest first. It is short of 1, since
+# a file may join several searches, each with ranks of its own.
+MIN_RANK_CORRELATION = 0.5
 
 
 def read_results(search: Any) -> dict[str, Any]:
@@ -43,6 +58,7 @@ def read_results(search: Any) -> dict[str, Any]:
         )
     if not any(map(SPLIT_COLUMN.fullmatch, columns)):
         _explain_missing_splits(columns)
+    # A row such as "Mean", added in a spreadsheet, would be ranked as a candidate.
     labels = [cell for key in ("Unnamed: 0", "params") for cell in cells_of(columns.get(key, ()))]
     refuse_summary_rows("search", [*row_labels(results), *labels])
     if trials := getattr(search, "trials_", None):  # Optuna's cv_results_ has no parameters
@@ -57,13 +73,14 @@ def _usual_heading(heading: Any) -> str:
 
 
 def _explain_missing_splits(columns: Mapping[str, Any]) -> None:
+    """Raise the error that best explains why no column holds the scores of a split."""
     for heading in columns:
         if re.match(r"split[\W_]*0[\W_]*test", heading, re.IGNORECASE):
             raise ValueError(
                 f"search has the column {heading!r} where cv_results_ has one like "
                 "'split0_test_score'. Give the columns their original names."
             )
-    cells = (cell for column in columns.values() for cell in cells_of(column)[:20])
+    cells = (cell for column in columns.values() for cell in cells_of(column)[:N_HEADER_ROWS])
     if any("split0_test_" in cell for cell in cells if isinstance(cell, str)):
         raise ValueError(
             "search holds headings such as split0_test_score among its cells. If the file has "
@@ -111,10 +128,9 @@ def ranks_lowest_first(columns: Mapping[str, Any], metric: str, scores: Array) -
         means = np.where(np.isfinite(scores), scores, np.nan).mean(axis=1)
     known = np.isfinite(ranks) & np.isfinite(means)
     ranks, means = ranks[known], means[known]
-    if len(set(ranks)) < 2 or np.ptp(means) <= 1e-12 * abs(means).max():
+    if len(set(ranks)) < 2 or np.ptp(means) <= ROUNDING * abs(means).max():
         return False
-    # Short of 1, since a file may join several searches, each with ranks of its own.
-    return bool(np.corrcoef(rankdata(ranks), rankdata(means))[0, 1] > 0.5)
+    return bool(np.corrcoef(rankdata(ranks), rankdata(means))[0, 1] > MIN_RANK_CORRELATION)
 
 
 def read_params(columns: Mapping[str, Any], n_candidates: int) -> list[dict[str, Any] | None]:
@@ -144,6 +160,7 @@ def _entries(column: Any) -> list[Any]:
 
 
 def _is_blank(value: Any) -> bool:
+    """Tell whether a cell of a ``param_`` column is empty, as for a parameter that is not set."""
     return value is np.ma.masked or (not isinstance(value, np.ndarray) and is_missing(value))
 
 
@@ -158,6 +175,10 @@ def _parse(text: Any) -> dict[str, Any] | None:
 
 
 def _literal(node: ast.expr) -> Any:
+    """Return the value that a piece of a repr stands for, or its text if it is no literal.
+
+    NumPy's scalars, such as ``np.float64(0.1)``, and a bare ``inf`` or ``nan`` count as literals.
+    """
     match node:
         case ast.Call(func=ast.Attribute(value=ast.Name(id="np")), args=[scalar], keywords=[]):
             return _literal(scalar)
@@ -172,7 +193,10 @@ def _literal(node: ast.expr) -> Any:
 
 
 def values_by_id(params: Mapping[int, Mapping[str, Any]]) -> dict[int, Any]:
-    """Return each value once: a grid repeats a few objects, and estimators are slow to inspect."""
+    """Return each distinct object among the parameters' values once, keyed by its id.
+
+    A grid repeats a few objects, and estimators are slow to inspect.
+    """
     return {id(value): value for entry in params.values() for value in entry.values()}
 
 
@@ -183,12 +207,17 @@ def candidate_names(params: Mapping[int, Mapping[str, Any] | None]) -> dict[int,
 
 
 def _names_of_known(params: Mapping[int, Mapping[str, Any]]) -> dict[int, str]:
+    """Return a distinct name for each candidate, such as "C=1, kernel=rbf".
+
+    A name holds the parameters that differ between the candidates, or all if none does.
+    """
     texts = {key: _brief(value) for key, value in values_by_id(params).items()}
     seen: dict[str, list[str]] = {}
     for entry in params.values():
         for key, value in entry.items():
             seen.setdefault(key, []).append(texts[id(value)])
     varying = [key for key, used in seen.items() if len(set(used)) > 1 or len(used) < len(params)]
+    # A step's prefix, as in svc__C, is dropped unless two parameters would then share a name.
     last_part = {key: key.rpartition("__")[2] for key in varying or seen}
     counts = Counter(last_part.values())
     short = {key: part if counts[part] == 1 else key for key, part in last_part.items()}
@@ -203,6 +232,7 @@ def _names_of_known(params: Mapping[int, Mapping[str, Any]]) -> dict[int, str]:
 
 
 def _brief(value: Any) -> str:
+    """Return a parameter's value as a short text, with floats to four significant digits."""
     if isinstance(value, float | np.floating):
         return str(float(f"{value:.4g}"))
     text = value if isinstance(value, str) else getattr(value, "__name__", None) or one_line(value)
