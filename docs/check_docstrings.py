@@ -25,7 +25,9 @@ def public_objects():
                 continue
             yield f"{module.__name__}.{name}", value
             for member, inner in inspect.getmembers(value) if inspect.isclass(value) else ():
-                code = getattr(inner, "fget", inner)
+                code = getattr(inner, "fget", None) or getattr(
+                    inner, "func", inner
+                )  # of a property
                 is_ours = inspect.isroutine(code) and "sklcompare" in (
                     getattr(code, "__module__", None) or ""
                 )

@@ -1,4 +1,8 @@
-"""Loading, which alone knows every kind of result and every format version."""
+"""Loading, which alone knows every kind of result and every format version.
+
+A file's header is upgraded one version at a time, as plain JSON, and is then read by the layout
+that the result's class implies; see `_storage/layout.py`.
+"""
 
 from __future__ import annotations
 
@@ -16,6 +20,7 @@ from ._storage.archive import FORMAT, VERSION, LayoutError, Reader, errors_are_d
 from ._storage.codecs import Json
 from ._storage.layout import codec_for
 
+# Each class of result, by what a file's header calls it.
 KINDS = {
     kind._kind: kind
     for kind in (Comparison, CVLeaderboard, HoldoutComparison, HoldoutLeaderboard, Benchmark)
@@ -35,6 +40,13 @@ def load(path: str | PathLike[str]) -> Comparison | Leaderboard | HoldoutCompari
     Returns
     -------
     Comparison, Leaderboard, HoldoutComparison or Benchmark
+        The result, with the answers that it had when it was saved. Only its ``retest`` and
+        ``compare`` apply the rules of a newer release.
+
+    Raises
+    ------
+    ValueError
+        If the file is damaged, was not saved by sklcompare, or is in a newer format.
 
     See Also
     --------

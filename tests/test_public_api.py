@@ -18,7 +18,8 @@ def public_functions():
             members = inspect.getmembers(value) if inspect.isclass(value) else [("", value)]
             for member, function in members:
                 is_ours = "sklcompare" in (getattr(function, "__module__", None) or "")
-                if inspect.isroutine(function) and is_ours and re.match("[^_]|__init__|$", member):
+                is_function = inspect.isfunction(function) or inspect.ismethod(function)
+                if is_function and is_ours and re.match("[^_]|__init__|$", member):
                     yield pytest.param(function, id=f"{name}.{member}")
 
 

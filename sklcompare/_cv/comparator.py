@@ -72,7 +72,7 @@ class ModelComparator(MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc]
         The answer: the verdict, the gate, the tests and the diagnostics. Print it for a report.
     n_features_in_ : int
         The number of features in `X`, where it has columns.
-    feature_names_in_ : ndarray of shape (n_features_in_,)
+    feature_names_in_ : ndarray of shape (n_features,)
         The names of the features, where `X` is a frame whose column names are all strings.
 
     See Also

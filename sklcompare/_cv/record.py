@@ -7,6 +7,8 @@ as "models" must agree wherever it appears, and `_is_consistent` makes the furth
 loaded file.
 """
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Annotated, Any, TypeAlias

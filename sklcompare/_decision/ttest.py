@@ -5,6 +5,8 @@ returns the `TTestResult` on which pairs, rankings and slices are built. See "Th
 in docs/methods.md, and the table of verdicts that opens docs/decision.md.
 """
 
+from __future__ import annotations
+
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field, fields, replace

@@ -65,7 +65,7 @@ class Evidence(ABC):
     def with_tests(self, **options: Any) -> Self:
         """Return the same evidence under other options of the setting's own tests."""
         for name in options:
-            raise TypeError(f"retest() got an unexpected keyword argument {name!r}")
+            raise TypeError(f"retest() takes {name} only for a cross-validation.")
         return self
 
     def least_half_width(self, metric: str, level: float) -> float:

@@ -26,7 +26,7 @@ from sklearn.base import BaseEstimator, clone, is_classifier, is_regressor
 from sklearn.exceptions import FitFailedWarning
 from sklearn.metrics import check_scoring
 from sklearn.utils import get_tags, indexable
-from sklearn.utils.metadata_routing import MethodMapping
+from sklearn.utils.metadata_routing import MetadataRouter, MethodMapping
 from sklearn.utils.multiclass import type_of_target
 from sklearn.utils.validation import has_fit_parameter
 
@@ -183,7 +183,7 @@ class _Racing(BaseEstimator):  # type: ignore[misc]
                 self.feature_names_in_ = best.feature_names_in_
         return self
 
-    def get_metadata_routing(self) -> Any:
+    def get_metadata_routing(self) -> MetadataRouter:
         """Return how metadata is routed to the estimator, the scorers and the splitter.
 
         It is the routing of scikit-learn's search, except that a number of folds also requests

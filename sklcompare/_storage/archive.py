@@ -1,4 +1,8 @@
-"""The container: a NumPy .npz archive of one JSON header and the arrays that it names."""
+"""The container: a NumPy .npz archive of one JSON header and the arrays that it names.
+
+A file may come from anywhere, so `Reader` never unpickles, and allocates no more than the file
+could hold. The codecs put values in and take them out.
+"""
 
 import io
 import json
@@ -67,16 +71,20 @@ class Sizes:
         self.known: dict[str, int] = {}
 
     def check(self, name: str, size: int) -> None:
+        """Refuse a size that differs from an earlier one of this name."""
         if self.known.setdefault(name, size) != size:
             raise LayoutError(f"The number of {name} is both {self.known[name]} and {size}.")
 
 
 class Writer:
+    """Collects the arrays of a result, until `write` puts them in a file with the header."""
+
     def __init__(self) -> None:
         self.arrays: dict[str, Any] = {}
         self.sizes = Sizes()
 
     def add(self, array: Array) -> str:
+        """Keep an array, and return the name by which the header refers to it."""
         name = f"array{len(self.arrays)}"
         self.arrays[name] = array
         return name
@@ -88,7 +96,7 @@ class Writer:
 
 
 class Reader:
-    """Takes the whole file at once, so that no later error can be the disk's."""
+    """Reads a file's entries. It takes all the bytes, so no later error can be the disk's."""
 
     @errors_are_damage()
     def __init__(self, content: bytes) -> None:

@@ -23,11 +23,14 @@ Json: TypeAlias = Any  # what json.loads gives
 
 
 class Codec(Protocol):
+    """Turns one kind of value into JSON and back. It raises `LayoutError` on another kind."""
+
     def write(self, value: Any, writer: Writer) -> Json: ...
     def read(self, data: Json, reader: Reader) -> Any: ...
 
 
 def expect(value: Any, *types: type) -> Any:
+    """Return a value of one of these types, with NumPy's scalars made plain. A bool is no int."""
     if type(value) in types:
         return value
     value = value.item() if isinstance(value, np.number | np.bool_ | np.str_) else value
@@ -111,6 +114,8 @@ class Size:
 
 @dataclass(frozen=True)
 class Maybe:
+    """A value or None, which is saved as null."""
+
     content: Codec
 
     def write(self, value: Any, writer: Writer) -> Json:

@@ -54,6 +54,7 @@ class Valid:
     condition: Callable[[Any], bool]
 
 
+# Numbers with the range that a report or a retest relies on.
 Count: TypeAlias = Annotated[int, Valid(lambda count: count > 0)]
 Finite: TypeAlias = Annotated[float, Valid(math.isfinite)]
 NotNegative: TypeAlias = Annotated[float, Valid(lambda number: 0 <= number < math.inf)]
@@ -89,12 +90,14 @@ def codec_for(annotation: Any) -> Codec:
 
 
 def _annotated(annotation: Any, mark: Length | Valid | Codec) -> Codec:
+    """Return the codec of ``Annotated[annotation, mark]``."""
     if isinstance(mark, Length):
         return Items(codec_for(get_args(annotation)[0]), mark.name)
     return Checked(codec_for(annotation), mark.condition) if isinstance(mark, Valid) else mark
 
 
 def _union(members: tuple[Any, ...]) -> Codec:
+    """Return the codec of an optional value, of plain types, or of two kinds of value."""
     if NoneType in members:
         return Maybe(codec_for(reduce(operator.or_, (x for x in members if x is not NoneType))))
     if all(member in PLAIN_TYPES for member in members):

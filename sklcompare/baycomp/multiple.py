@@ -7,7 +7,7 @@ methods that sum up and plot the draws are inherited from `Test`.
 from __future__ import annotations
 
 import numbers
-from typing import Any
+from typing import TYPE_CHECKING, Any, Literal, overload
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -29,6 +29,9 @@ from ._docstrings import TEXTS
 from ._sampled import Names, Posterior, Test
 
 __all__ = ["HierarchicalTest", "Posterior", "SignTest", "SignedRankTest", "Test", "two_on_multiple"]
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 
 @fill_docstring(**TEXTS)
@@ -299,6 +302,28 @@ class HierarchicalTest(Test):
         return population.region_masses(rope)
 
 
+@overload
+def two_on_multiple(
+    x: ArrayLike,
+    y: ArrayLike,
+    rope: float = 0,
+    *,
+    runs: int = 1,
+    names: Names = None,
+    plot: Literal[False] = False,
+    **kwargs: Any,
+) -> tuple[float, ...]: ...
+@overload
+def two_on_multiple(
+    x: ArrayLike,
+    y: ArrayLike,
+    rope: float = 0,
+    *,
+    runs: int = 1,
+    names: Names = None,
+    plot: Literal[True],
+    **kwargs: Any,
+) -> tuple[tuple[float, ...], Figure]: ...
 @fill_docstring(**TEXTS)
 def two_on_multiple(
     x: ArrayLike,
@@ -309,7 +334,7 @@ def two_on_multiple(
     names: Names = None,
     plot: bool = False,
     **kwargs: Any,
-) -> Any:
+) -> tuple[float, ...] | tuple[tuple[float, ...], Figure]:
     """Compare two models on many data sets, by a Bayesian test that suits the scores.
 
     Parameters

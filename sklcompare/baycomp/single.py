@@ -10,7 +10,7 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal, overload
 
 from numpy.typing import ArrayLike
 
@@ -266,6 +266,26 @@ class CorrelatedTTest:
         return _posterior(x, y, rope=rope, runs=runs, names=names).plot()
 
 
+@overload
+def two_on_single(
+    x: ArrayLike,
+    y: ArrayLike,
+    rope: float = 0,
+    runs: int = 1,
+    *,
+    names: Sequence[str] | None = None,
+    plot: Literal[False] = False,
+) -> tuple[float, ...]: ...
+@overload
+def two_on_single(
+    x: ArrayLike,
+    y: ArrayLike,
+    rope: float = 0,
+    runs: int = 1,
+    *,
+    names: Sequence[str] | None = None,
+    plot: Literal[True],
+) -> tuple[tuple[float, ...], Figure]: ...
 @fill_docstring(**TEXTS)
 def two_on_single(
     x: ArrayLike,
@@ -275,7 +295,7 @@ def two_on_single(
     *,
     names: Sequence[str] | None = None,
     plot: bool = False,
-) -> Any:
+) -> tuple[float, ...] | tuple[tuple[float, ...], Figure]:
     """Compare two models' cross-validation scores on one data set, by the correlated t-test.
 
     Parameters
