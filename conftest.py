@@ -10,6 +10,11 @@ import pytest
 matplotlib.use("agg")
 
 
+def pytest_collection(session):
+    """In pyproject.toml, this filter would import the package before coverage has started."""
+    session.config.addinivalue_line("filterwarnings", "error::sklcompare.ComparisonWarning")
+
+
 @pytest.fixture(autouse=True)
 def close_figures():
     yield
