@@ -6,6 +6,7 @@ own line.
 
 import inspect
 import warnings
+from typing import NoReturn
 
 
 class ComparisonWarning(UserWarning):
@@ -50,3 +51,14 @@ def _warn_at_users_line(message: str, category: type[Warning]) -> None:
     while frame and frame.f_globals.get("__name__", "").startswith("sklcompare."):
         frame, level = frame.f_back, level + 1
     warnings.warn(message, category, stacklevel=level)
+
+
+class NeitherTrueNorFalse:
+    """A base for answers, which refuse `bool` so that ``assert answer`` cannot pass unheard."""
+
+    def __bool__(self) -> NoReturn:
+        raise TypeError(
+            f"A {type(self).__name__} is neither true nor false, and an assert of it would always "
+            "pass. Gate on an attribute such as a_not_worse or pvalue, or call a comparison's "
+            "assert_not_worse(). To tell whether there is one, compare it with None."
+        )

@@ -163,7 +163,7 @@ def findings_for(evidence: CVEvidence, case: Case) -> Findings:
         findings |= of_models(record.run.models) | _of_fits(record) | _of_labels(record)
         findings |= _of_signal(record, case.metric)
         findings |= shared.of_hidden_loss(findings, case, partial(_worse_on_f1, evidence, case))
-    if evidence.fscore_test:
+    if evidence.fscore_test is not None:
         findings |= _of_fscores(evidence.fscore_test, case)
     return findings
 
@@ -349,7 +349,11 @@ def _worse_on_f1(evidence: CVEvidence, case: Case) -> list[int]:
     for model in sorted(set(case.passing) - {best}):
         pair = select_models(record, [best, model])
         test = fscore_test(pair, FScoreOptions(), metric=case.metric, n_jobs=evidence.tests.n_jobs)
-        if test and test.overall and test.overall.pvalue < 1 - case.options.confidence_level:
+        if (
+            test is not None
+            and test.overall
+            and test.overall.pvalue < 1 - case.options.confidence_level
+        ):
             worse.append(model)
     return worse
 

@@ -128,4 +128,6 @@ class Comparison(Pair):
         return wording.blocks(self)
 
     def _labels_frame(self) -> pd.DataFrame:
-        return self.fscore_test.to_frame() if self.fscore_test else super()._labels_frame()
+        return (
+            self.fscore_test.to_frame() if self.fscore_test is not None else super()._labels_frame()
+        )

@@ -135,6 +135,6 @@ class FoldScoresDisplay(Display):
 def overview(result: Comparison) -> Figure:
     """Draw the plots that any pair has, and then the fold scores and any F-score test."""
     displays: list[Display] = [FoldScoresDisplay.of(result)]
-    if result.fscore_test:
+    if result.fscore_test is not None:
         displays.append(FScoreDisplay(result.fscore_test, result.shown().test.names))
     return slices.overview(result, *displays)

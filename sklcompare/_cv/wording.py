@@ -63,7 +63,7 @@ def blocks(result: Comparison) -> list[Block]:
         ),
         *pair.segments(result),
     ]
-    if result.fscore_test:
+    if result.fscore_test is not None:
         found.append(_fscore_table(result, result.fscore_test))
     if record.fit_times is not None:
         means = zip(result.shown().names, np.mean(record.fit_times, axis=1), strict=True)
@@ -92,7 +92,9 @@ def _places_of_pair(result: Comparison) -> dict[str, str]:
     for metric, test in result.ttests.items():
         places[_interval_kind(test)].append(f"on {result.shown(metric).metric}")
     parts = (item for by_name in result.segments_by_metric.values() for item in by_name.items())
-    segments = [(_interval_kind(part.ttest), name) for name, part in parts if part.ttest]
+    segments = [
+        (_interval_kind(part.ttest), name) for name, part in parts if part.ttest is not None
+    ]
     for kind, count in Counter(kind for kind, _ in dict.fromkeys(segments)).items():
         places[kind].append(f"in {counted(count, 'segment')}")
     return {kind: f" {listed(where)}" if len(places) > 1 else "" for kind, where in places.items()}
@@ -223,7 +225,7 @@ def methods(result: Comparison) -> str:
         sentences.append(
             f"The pair was taken from {n_models:,} models, with no adjustment for that."
         )
-    if result.fscore_test and record.run:
+    if result.fscore_test is not None and record.run:
         sentences.append(
             _fscore_method(
                 result.fscore_test,

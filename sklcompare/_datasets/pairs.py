@@ -20,6 +20,7 @@ from .._decision.options import Options
 from .._decision.ttest import OneSidedTests, Verdict
 from .._report import html, text
 from .._typing import Array
+from ..exceptions import NeitherTrueNorFalse
 from . import pair_wording
 from .ranks import Tails, hodges_lehmann, rank_models, signed_rank_tails
 from .table import DatasetScores
@@ -29,7 +30,7 @@ BATCH_SIZE = 2**15
 
 
 @dataclass(frozen=True, repr=False, kw_only=True)
-class SignedRankResult:
+class SignedRankResult(NeitherTrueNorFalse):
     """Wilcoxon's signed-rank test of two models over many data sets, A minus B.
 
     Returned by :meth:`Benchmark.compare` and :meth:`Benchmark.against`. ``print`` it for the answer

@@ -415,9 +415,22 @@ def unpaired_index(case: Case) -> Sentence:
     ), False
 
 
-@_entry("no segment could be scored, so none was checked")
-def unscored_segments(case: Case) -> Sentence:
-    """No segment has a test. It is unsafe if a gate would open with the segments unchecked."""
+@_entry("a segment that could not be scored may hide a worse model")
+def unscored_segments(
+    case: Case, segments: Sequence[str] = (), worse: Sequence[int] = (), stand_in: str = ""
+) -> Sentence:
+    """Segments that the gate cannot read. It is unsafe if a gate would open for all that.
+
+    With `segments`, a test on the `stand_in` metric shows the models in `worse` to be worse there.
+    Without, no segment has a test at all.
+    """
+    if segments:
+        return (
+            f"{listed([case.names[model] for model in worse])} is worse by {stand_in} in "
+            f"{listed(segments)}, where {listed(case.read)} cannot be scored and so the gate sees "
+            "nothing; look at those rows, and score a mean over rows too, such as 'accuracy' or "
+            "'neg_log_loss'."
+        ), any(model in case.passing for model in worse)
     return (
         f"No segment has enough test rows or labels for {listed(case.read)}, so the gate cannot "
         "read them; use larger segments or test sets, or a mean over rows, such as 'accuracy' or "
@@ -522,7 +535,7 @@ def fit_warnings(case: Case, counts: Mapping[int, int], n_fits: int, first: str)
 
 
 @_entry()
-def selected_on_same_data(case: Case, by: str, n_models: int = 0) -> Sentence:
+def selected_on_same_data(case: Case, by: str, n_models: int = 0) -> Sentence | None:
     """Models that were picked by their scores on these rows, `by` a search or a leaderboard."""
     messages = {
         "halving": "Halving kept these candidates for scoring well on the same data, so the best "
@@ -530,9 +543,11 @@ def selected_on_same_data(case: Case, by: str, n_models: int = 0) -> Sentence:
         "search": "The search chose its candidates by earlier scores on the same data, so the "
         "probabilities are too sure; confirm on fresh data.",
         "leaderboard": f"This pair comes from a leaderboard of {n_models:,}, and if it was picked "
-        "for its scores the difference is flattered; go by the board's adjusted p, or confirm on "
-        "fresh data.",
+        "for its scores the difference is flattered; leave adjust=False out, or confirm on fresh "
+        "data.",
     }
+    if by == "leaderboard" and (case.options.n_rivals > 1 or n_models <= 2):
+        return None  # the interval allows for it, or there was no choice
     return messages[by], False
 
 
@@ -655,15 +670,16 @@ def rare_label(
 def different_operating_points(case: Case, label: Label, counts: Sequence[float]) -> Sentence:
     """Two models that predict `label` at very different rates; `counts` has each one's rows."""
     rates = uneven_rates(case.names, label, counts)
-    return f"{rates}; go by the verdict, or match their thresholds.", False
+    return f"{rates}.", False
 
 
 def uneven_rates(names: Sequence[str], label: Label, counts: Sequence[float]) -> str:
     """Return the clause on unequal rates of prediction, which the F-score test's report shares."""
     return (
         f"{printable(names[0])} predicts {quoted(label)} for {counts[0]:,.0f} rows and "
-        f"{printable(names[1])} for {counts[1]:,.0f}, and at such different rates the F-score test "
-        "finds differences too often"
+        f"{printable(names[1])} for {counts[1]:,.0f}, and at such different rates swapping "
+        "finds differences too often, so the F-score test gives the larger of the permutation's "
+        "and the jackknife's p for that label and the average"
     )
 
 

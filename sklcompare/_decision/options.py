@@ -12,13 +12,13 @@ import numpy as np
 
 from .._input.scorers import UNNAMED
 from .._input.validation import check_alternative, check_flag, check_level, check_rope
-from .._storage.layout import Level, NotNegative
+from .._storage.layout import Count, Level, NotNegative
 from .._text import listed
 from .._typing import Alternative, Array
 from .diagnostics import check_accept
 from .ttest import Criterion
 
-Rope: TypeAlias = float | Mapping[str, float]
+Rope: TypeAlias = float | Mapping[str, float | None]
 
 
 class _Unchanged:
@@ -37,16 +37,19 @@ class Options:
     """The user's options that bear on the decision, and never on an estimate.
 
     `chosen` is kept apart from `rope` because a change of the main metric turns a float into a
-    dict, which must not change the metrics that the gate reads.
+    dict, which must not make the gate stricter on the old main metric.
     """
 
     rope: NotNegative | dict[str, NotNegative]  # a float belongs to the main metric
-    chosen: tuple[str, ...] | None  # the keys of a rope dict that the user gave
+    chosen: tuple[str, ...] | None  # the metrics to which the user's rope dict gave a margin
     relative_rope: bool
     confidence_level: Level
     alternative: Alternative
     losses: tuple[str, ...]  # the metrics on which lower is better
     accept: tuple[str, ...]  # the codes that do not withhold the answer
+    reported: tuple[str, ...] = ()  # those to which it gave None, and which no gate reads
+    # Of a pair from a leaderboard: the other rows, any of which might have been picked instead.
+    n_rivals: Count = 1
 
     def ropes(self, main: str) -> dict[str, float]:
         """Return the ROPEs that were given, by metric. `main` is the main metric."""
@@ -59,11 +62,9 @@ class Options:
     def read(self, main: str, metrics: Collection[str]) -> list[str]:
         """Return the metrics on which a model must not be shown worse, the main one first.
 
-        They are all the scored ones, unless the user chose some with a ``rope`` dict.
+        They are all the scored ones, but for those that are only `reported`.
         """
-        if self.chosen is None:
-            return list(dict.fromkeys([main, *metrics]))
-        return self.guarded(main, metrics)
+        return [main, *(x for x in metrics if x != main and x not in self.reported)]
 
     def criterion(self, metric: str, *, main: str, baseline: float | Array) -> Criterion:
         """Return what one metric's tests are judged by. A metric with no ROPE gets 0.
@@ -81,10 +82,16 @@ class Options:
     def updated(self, **changes: Any) -> "Options":
         """Check and apply the arguments of a ``retest``. Those that are `UNCHANGED` stay."""
         given = {name: value for name, value in changes.items() if value is not UNCHANGED}
-        kept = {name: value for name, value in vars(self).items() if name != "chosen"}
-        options = check_options(**kept | given)
-        # A kept `rope` may be a dict that the user never gave, and so chooses no metrics.
-        return options if "rope" in given else replace(options, chosen=self.chosen)
+        names = "rope", "relative_rope", "confidence_level", "accept", "alternative", "losses"
+        options = check_options(**{name: getattr(self, name) for name in names} | given)
+        if "rope" not in given:  # a kept one may be a dict that the user never gave
+            options = replace(options, chosen=self.chosen, reported=self.reported)
+        return replace(options, n_rivals=self.n_rivals)
+
+    def with_main(self, old: str, new: str) -> "Options":
+        """Return the options once another metric is the main one. Each keeps its own ROPE."""
+        reported = tuple(metric for metric in self.reported if metric != new)
+        return self if new == old else replace(self, rope=self.ropes(old), reported=reported)
 
 
 def check_options(
@@ -98,9 +105,13 @@ def check_options(
 ) -> Options:
     """Validate the user's arguments, and return them as `Options`."""
     is_dict = isinstance(rope, Mapping)
+    reported = tuple(key for key, margin in rope.items() if margin is None) if is_dict else ()
+    if is_dict:
+        rope = {key: margin for key, margin in rope.items() if margin is not None}
     return Options(
         rope={key: check_rope(x) for key, x in rope.items()} if is_dict else check_rope(rope),
         chosen=tuple(rope) if is_dict else None,
+        reported=reported,
         relative_rope=check_flag("relative_rope", relative_rope),
         confidence_level=check_level("confidence_level", confidence_level),
         alternative=check_alternative(alternative),
@@ -109,14 +120,20 @@ def check_options(
     )
 
 
-def check_rope_metrics(options: Options, metrics: Collection[str]) -> None:
-    """Raise if a ``rope`` dict names a metric that is not scored."""
-    for metric in options.rope if isinstance(options.rope, dict) else ():
+def check_rope_metrics(options: Options, metrics: Collection[str], main: str | None = None) -> None:
+    """Refuse a ``rope`` dict that does not fit the metrics. `main` is by default the first."""
+    main = main or next(iter(metrics))
+    for metric in [*(options.rope if isinstance(options.rope, dict) else ()), *options.reported]:
         if metric not in metrics:
             raise ValueError(
                 f"rope has an entry for {metric!r}, which is not scored. "
                 f"The metrics are {listed(list(map(repr, metrics)), 20)}."
             )
+    if main in options.reported:
+        raise ValueError(
+            f"rope gives None to {main!r}, which says that it is only reported, but it is the main "
+            "metric. Give it a margin, such as 0, or make another metric the main one."
+        )
 
 
 def bare_losses(greater_is_better: bool | None) -> tuple[str, ...]:

@@ -39,7 +39,7 @@ def judge_pair(
     `find` runs the setting's own checks. Some of them are unsafe only if a gate would open, so the
     tests and the gates come first, and are withheld afterwards if need be.
     """
-    check_rope_metrics(options, evidence.metrics)
+    check_rope_metrics(options, evidence.metrics, metric)
     ttests, segments = {}, {}
     # Reports and frames follow this order, with the main metric first.
     for key in dict.fromkeys([metric, *evidence.metrics]):
@@ -61,7 +61,9 @@ def judge_pair(
         passing=[side for side, gate in enumerate(gates) if gate.is_open],
     )
     findings = find(case) | of_noise(case)
-    if segments and not any(part.ttest for key in read for part in segments[key].values()):
+    if segments and not any(
+        part.ttest is not None for key in read for part in segments[key].values()
+    ):
         findings["unscored_segments"] = {}
     diagnostics = diagnose(case, findings)
     if withheld := withholding(diagnostics, options.accept):

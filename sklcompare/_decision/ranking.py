@@ -47,7 +47,7 @@ def judge_ranking(
 
     A tie goes to the model with the greater number in `favoured`, and then to the earlier one.
     """
-    check_rope_metrics(options, evidence.metrics)
+    check_rope_metrics(options, evidence.metrics, metric)
     scores = evidence.scores(metric)
     models = _best_first(scores, is_loss=metric in options.losses, favoured=favoured)
     # The leader is tested against itself too, so that every row has a test.

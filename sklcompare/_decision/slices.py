@@ -11,6 +11,7 @@ from typing import TypeVar
 import numpy as np
 
 from .._storage.layout import Probability
+from ..exceptions import NeitherTrueNorFalse
 from .adjustments import holm
 from .ttest import TTestResult, Verdict, withhold
 
@@ -18,7 +19,7 @@ Key = TypeVar("Key")
 
 
 @dataclass(frozen=True, repr=False)
-class Slice:
+class Slice(NeitherTrueNorFalse):
     """The comparison within one segment of the rows, or on one label's F1.
 
     Attributes
@@ -75,7 +76,9 @@ def adjusted_slices(
     for count, has_test in zip(n_rows, is_defined, strict=True):
         test, pvalue = next(remaining) if has_test else (None, 1.0)
         verdict: Verdict = "inconclusive"
-        if test and (test.verdict == "equivalent" or pvalue < 1 - test.confidence_level):
+        if test is not None and (
+            test.verdict == "equivalent" or pvalue < 1 - test.confidence_level
+        ):
             verdict = test.verdict
         slices.append(Slice(count, test, pvalue, verdict))
     return slices
@@ -84,6 +87,8 @@ def adjusted_slices(
 def withhold_slices(slices: Mapping[Key, Slice]) -> dict[Key, Slice]:
     """Return the slices with their numbers, and with every verdict inconclusive."""
     return {
-        key: replace(part, ttest=part.ttest and withhold(part.ttest), verdict="inconclusive")
+        key: replace(
+            part, ttest=None if part.ttest is None else withhold(part.ttest), verdict="inconclusive"
+        )
         for key, part in slices.items()
     }

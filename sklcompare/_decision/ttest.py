@@ -22,6 +22,7 @@ from .._metrics.evidence import Contrast, Evidence
 from .._report import html, text
 from .._storage.layout import Count, Finite, Level, NotNegative, Positive, Probability
 from .._typing import Alternative, Array, Seed
+from ..exceptions import NeitherTrueNorFalse
 from . import ttest_wording
 
 Verdict: TypeAlias = Literal["a_better", "b_better", "equivalent", "inconclusive"]
@@ -53,7 +54,7 @@ def one_sided_tests(gain: float, half_width: float, rope: float) -> OneSidedTest
 
 
 @dataclass(frozen=True, repr=False)
-class TTestResult:
+class TTestResult(NeitherTrueNorFalse):
     """The posterior of a difference in scores, A minus B, and what follows from it.
 
     Returned by :func:`correlated_ttest`, and held by every comparison of two models.

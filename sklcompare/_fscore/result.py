@@ -17,6 +17,7 @@ from .._report import html, text
 from .._report.extras import require
 from .._storage.layout import Finite, Probability
 from .._typing import Alternative, Array, Average, Label
+from ..exceptions import NeitherTrueNorFalse
 from . import wording
 from .counts import Counts
 from .permutation import FScoreOptions, occurring, permutation_test
@@ -75,7 +76,7 @@ class FScoreDifference:
 
 
 @dataclass(frozen=True, repr=False)
-class FScoreTestResult:
+class FScoreTestResult(NeitherTrueNorFalse):
     """The permutation tests of two models' F-scores, for each label and on average.
 
     :func:`fscore_permutation_test` returns one, and a :class:`Comparison` of classifiers holds one

@@ -41,4 +41,4 @@ def slice_columns(part: Slice) -> dict[str, Any]:
     """
     own = {"n_rows": part.n_rows, "verdict": part.verdict, "adjusted_pvalue": part.adjusted_pvalue}
     # The first `own` puts its columns in front, and the last makes its values win.
-    return own | (ttest_columns(part.ttest) if part.ttest else {}) | own
+    return own | (ttest_columns(part.ttest) if part.ttest is not None else {}) | own

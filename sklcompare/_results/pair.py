@@ -68,7 +68,7 @@ class Pair(Answer):
     def _is_consistent(self) -> bool:
         evidence, gates = self.evidence, self.decision.gates
         slices = [part for parts in self.segments_by_metric.values() for part in parts.values()]
-        tests = [*self.ttests.values(), *(part.ttest for part in slices if part.ttest)]
+        tests = [*self.ttests.values(), *(part.ttest for part in slices if part.ttest is not None)]
         closing = [metric for gate in gates for metric in gate.worse + gate.unproven]
         closing += [metric for gate in gates for metric, _ in gate.segments]
         return (
@@ -213,7 +213,9 @@ class Pair(Answer):
         :meta private:
         """
         metric = metric or self.metric
-        return self._show(test or self.ttests[metric], metric, self.evidence.shown_names)
+        return self._show(
+            self.ttests[metric] if test is None else test, metric, self.evidence.shown_names
+        )
 
     @property
     def label_slices(self) -> Mapping[Label, Slice]:

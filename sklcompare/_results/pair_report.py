@@ -82,7 +82,7 @@ def _gate_table(result: Pair) -> Table:
     if len(gate.segments) > MAX_ROWS:
         note = f"Left out: {len(gate.segments) - MAX_ROWS:,} more segments that show it worse."
     elif result.segments and not gate.segments:
-        are_scored = all(part.ttest for part in result.segments.values())
+        are_scored = all(part.ttest is not None for part in result.segments.values())
         note = f"No segment{'' if are_scored else ' that could be scored'} shows it worse."
     title = f"{a} {'passes' if result.a_not_worse else 'does not pass'} the gate"
     return Table(title, ["", "must be", "answer", "passes"], rows, note)

@@ -9,9 +9,8 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import replace
 from os import PathLike
-from typing import Any, ClassVar, NoReturn, Self, TypeVar
+from typing import Any, ClassVar, Self, TypeVar
 
 from numpy.typing import ArrayLike
 
@@ -27,11 +26,12 @@ from .._report.blocks import Block, Table, titled
 from .._storage.archive import LayoutError, Writer, replacing
 from .._storage.layout import codec_for
 from .._typing import Alternative, Average, CVMethod
+from ..exceptions import NeitherTrueNorFalse
 
 ResultT = TypeVar("ResultT", bound="Result")
 
 
-class Result(ABC):
+class Result(NeitherTrueNorFalse, ABC):
     """The base of every result that can be printed, exported and saved.
 
     A subclass is a frozen dataclass. Its fields with ``repr=False`` serve the package alone, and
@@ -54,12 +54,6 @@ class Result(ABC):
     @abstractmethod
     def _provenance(self) -> dict[str, Any]:
         """Return the sizes, the seed and the versions."""
-
-    def __bool__(self) -> NoReturn:
-        raise TypeError(
-            f"A {type(self).__name__} is neither true nor false, and an assert of it would always "
-            "pass. Gate on a comparison's a_not_worse, or call its assert_not_worse()."
-        )
 
     def __str__(self) -> str:
         return text.render(self._blocks())
@@ -279,10 +273,7 @@ class Answer(Result):
         """
         metric = self.metric if metric is UNCHANGED else metric
         metric = check_choice("metric", metric, list(self.evidence.metrics))
-        options = self.options
-        if metric != self.metric:  # a float stays with the metric that it was given for
-            options = replace(options, rope=options.ropes(self.metric))
-        options = options.updated(
+        options = self.options.with_main(self.metric, metric).updated(
             rope=rope,
             relative_rope=relative_rope,
             confidence_level=confidence_level,
@@ -323,7 +314,12 @@ class Answer(Result):
     def _fits_evidence(self, ttests: Iterable[TTestResult]) -> bool:
         """Tell whether the question, and these tests of it, are about this evidence."""
         evidence, options = self.evidence, self.options
-        named = [*options.ropes(self.metric), *(options.chosen or ()), *self.decision.borderline]
+        named = [
+            *options.ropes(self.metric),
+            *(options.chosen or ()),
+            *options.reported,
+            *self.decision.borderline,
+        ]
         names = set(evidence.names)
         return {self.metric, *named} <= set(evidence.metrics) and all(
             test.n_splits == evidence.n_splits and set(test.names) <= names for test in ttests

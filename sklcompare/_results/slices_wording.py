@@ -55,7 +55,7 @@ def _select_slices(
     Of more than `MAX_ROWS`, those in which A is shown worse come first, and then those with the
     smallest p-values.
     """
-    rows = [(name, part, part.ttest) for name, part in slices.items() if part.ttest]
+    rows = [(name, part, part.ttest) for name, part in slices.items() if part.ttest is not None]
     if len(rows) > MAX_ROWS:
         rows.sort(key=lambda row: (row[1].verdict != "b_better", row[2].pvalue))
     rows = rows[:MAX_ROWS]
@@ -82,9 +82,9 @@ def segments_sentence(result: Pair) -> str:
         return ""
     parts, shown = result.segments.values(), result.shown()
     n_worse = sum(part.verdict == "b_better" for part in parts)
-    n_safe = sum(part.ttest.a_not_worse for part in parts if part.ttest)
+    n_safe = sum(part.ttest.a_not_worse for part in parts if part.ttest is not None)
     n_unsure = sum(part.ttest is not None for part in parts) - n_worse - n_safe
-    if not any(part.ttest for part in parts):
+    if not any(part.ttest is not None for part in parts):
         return " ".join(_not_scored(result.segments))
     start = f"On {shown.metric}, of" if len(result.ttests) > 1 else "Of"
     sentence = (
@@ -97,7 +97,7 @@ def segments_sentence(result: Pair) -> str:
 
 def _not_scored(slices: Mapping[Key, Slice]) -> list[str]:
     """Return the sentence that names the slices in which the metric is undefined, if any."""
-    names = [printable(slice_name(name), 40) for name, part in slices.items() if not part.ttest]
+    names = [printable(slice_name(name), 40) for name, part in slices.items() if part.ttest is None]
     return [f"Not scored, for want of rows or labels: {listed(names)}."] if names else []
 
 

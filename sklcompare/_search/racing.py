@@ -8,7 +8,6 @@ verdict to withhold, so it refuses outright a reversed scorer and splits that wo
 
 from __future__ import annotations
 
-import inspect
 import math
 import numbers
 import time
@@ -239,9 +238,6 @@ def _workload(search: _Racing, X: Any, y: Any, groups: Any, params: Mapping[str,
     # too, which `route` does not.
     if not get_config()["enable_metadata_routing"]:
         routes.split["groups"] = groups
-        for metric, scorer in scorers.items():
-            if params.get("sample_weight") is not None and _takes_weights(scorer):
-                routes.score[metric]["sample_weight"] = params["sample_weight"]
     return Workload(
         X=X,
         y=y,
@@ -278,16 +274,6 @@ def _has_plain_target(search: _Racing, work: Workload) -> bool:
 def _is_bare_array(value: Any) -> bool:
     """Tell whether a value converts to an array but cannot be indexed, and so not cut by rows."""
     return hasattr(value, "__array__") and not hasattr(value, "__getitem__")
-
-
-def _takes_weights(scorer: Any) -> bool:
-    """Tell whether a scorer takes ``sample_weight``.
-
-    This follows GridSearchCV, which weights its scorers from scikit-learn 1.7. No public API tells.
-    """
-    if hasattr(scorer, "_accept_sample_weight"):
-        return bool(scorer._accept_sample_weight())
-    return "sample_weight" in inspect.signature(scorer).parameters
 
 
 def _splits(search: _Racing, work: Workload, groups: Any, seed: int) -> Pairs:

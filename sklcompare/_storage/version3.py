@@ -1,7 +1,7 @@
 """Format version 3, rewritten as version 4. This is frozen, and knows no class of the package.
 
-Version 4 names each key after its field, keeps a pair's leaderboard among its findings, and gives
-a benchmark the options of every other result.
+Version 4 names each key after its field, keeps a pair's leaderboard among its findings, lists
+the metrics that no gate reads, and gives a benchmark the options of every other result.
 """
 
 from typing import Any, TypeAlias
@@ -14,8 +14,16 @@ def upgrade(header: Json) -> Json:
     kind, result = header["kind"], header["result"]
     if kind == "benchmark":
         result["options"] = _benchmark_options(result)
-    elif kind in ("comparison", "leaderboard"):
-        _upgrade_cross_validation(result["evidence"])
+        return header
+    evidence, options = result["evidence"], result["options"]
+    is_cross_validated = kind in ("comparison", "leaderboard")
+    if is_cross_validated:
+        _upgrade_cross_validation(evidence)
+    if options["chosen"] is not None:  # the gate did not read what a rope dict left out
+        metrics = dict(evidence["record"]["scores"] if is_cross_validated else evidence["metrics"])
+        options["reported"] = [
+            x for x in metrics if x not in (result["metric"], *options["chosen"])
+        ]
     return header
 
 

@@ -5,15 +5,21 @@
 docs/cross_validation.md.
 """
 
+import inspect
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from sklearn import get_config
+from sklearn.dummy import DummyRegressor
+from sklearn.metrics import check_scoring
 from sklearn.pipeline import Pipeline
 from sklearn.utils.metadata_routing import MetadataRouter, MethodMapping, get_routing_for_object
 
-from ..._input.estimators import is_search
+from ..._input.default_scoring import own_score
+from ..._input.estimators import is_search, steps_of
+from ..._input.scorers import Scorer, entry_of, parts_of
 from ..._text import listed
+from ...exceptions import notify
 
 
 class Routes(NamedTuple):
@@ -57,8 +63,9 @@ def route(
 ) -> Routes:
     """Return the arguments that each estimator, scorer and splitter is to get.
 
-    Without metadata routing, `params` go to every model's ``fit`` and nowhere else, as in
-    ``cross_validate``. With it, each of them and `groups` goes to whatever requests it.
+    Without metadata routing, `params` go to every model's ``fit``, and ``sample_weight`` to the
+    scorers too, as in ``GridSearchCV``. With it, each of them and `groups` goes to whatever
+    requests it.
     `own_params` holds what goes to one model's ``fit`` alone, in place of any shared value.
     """
     if not get_config()["enable_metadata_routing"]:
@@ -67,7 +74,14 @@ def route(
             | _with_weights_in_last_step(estimator, own)
             for estimator, own in zip(estimators, own_params, strict=True)
         ]
-        return Routes(fit, {metric: {} for metric in scorers}, {})
+        weights = params.get("sample_weight")
+        score = {
+            metric: {"sample_weight": weights}
+            if weights is not None and _takes_weights(metric, scorer, estimators)
+            else {}
+            for metric, scorer in scorers.items()
+        }
+        return Routes(fit, score, {})
 
     router = MetadataRouter(owner="the comparison")
     offered = {**params, **({} if groups is None else {"groups": groups})}
@@ -84,15 +98,15 @@ def route(
     ]
     if default_scoring:
         # As in cross_validate, the default score follows the estimators' own request.
-        weights = [
+        first, *others = (
             _score_weights(e, offered) if requested(e, "score") else None for e in estimators
-        ]
-        if any(other is not weights[0] for other in weights):
+        )
+        if any(other is not first for other in others):
             raise ValueError(
                 "The models' score methods request different sample weights, so their scores "
                 "cannot be compared. Give them the same set_score_request, or pass scoring."
             )
-        shared = {} if weights[0] is None else {"sample_weight": weights[0]}
+        shared = {} if first is None else {"sample_weight": first}
         score = dict.fromkeys(scorers, shared)
     else:
         score = {metric: requested(scorer, "score") for metric, scorer in scorers.items()}
@@ -100,6 +114,27 @@ def route(
     # Groups need no taker, since the splits always use them.
     router.validate_metadata(method="fit", params=params)
     return Routes(fit, score, split)
+
+
+def _takes_weights(metric: str, scorer: Scorer, estimators: Sequence[Any]) -> bool:
+    """Tell whether a scorer is to get the fit's weights, and warn if it cannot take them."""
+    parts = parts_of(scorer)
+    if parts.function is entry_of:
+        return _takes_weights(metric, scorer.args[0], estimators)  # type: ignore[attr-defined]
+    if parts.keywords.get("sample_weight") is not None:
+        return False  # it has weights of its own
+    signatures = [parts.parameters]
+    if scorer is own_score or isinstance(scorer, type(check_scoring(DummyRegressor()))):
+        # These call each model's own score method.
+        methods = (getattr(type(steps_of(x)[-1]), "score", own_score) for x in estimators)
+        signatures = [inspect.signature(method).parameters for method in methods]
+    if all("sample_weight" in parameters for parameters in signatures):
+        return True
+    notify(
+        f"The scoring {metric!r} does not support sample_weight, so the fits are weighted and its "
+        "scores are not. Give its function a sample_weight parameter."
+    )
+    return False
 
 
 def _with_weights_in_last_step(estimator: Any, params: Mapping[str, Any]) -> dict[str, Any]:
