@@ -280,7 +280,12 @@ def imbalanced_accuracy(case: Case, share: float, worse: Sequence[int] = ()) -> 
     ), bool(passed)
 
 
-@_entry("test rows have copies among the training rows")
+@_entry(
+    "test rows have copies among the training rows",
+    race_refusal="About {share:.0%} of the test rows have an identical row of X in training, so "
+    "shuffled folds would favour candidates that memorise them. Drop the copies, or pass groups "
+    "that keep them together.",
+)
 def duplicate_rows(case: Case, share: float) -> Sentence:
     """This `share` of the test rows also occurs among the training rows."""
     return (
@@ -334,8 +339,8 @@ def few_groups(case: Case, n_groups: int, n_effective: float) -> Sentence | None
 @_entry(
     "shuffled folds let the models read the future",
     race_refusal="The rows are dated by {dates} and nearby dates have similar targets, so "
-    "shuffled folds would favour candidates that read the future. Sort the rows and pass "
-    "cv=TimeSeriesSplit(), or any other splitter if you mean to shuffle.",
+    "shuffled folds would favour candidates that read the future. Pass the dates as times=, or "
+    "any splitter as cv if you mean to shuffle.",
 )
 def shuffled_time(case: Case, dates: str = "") -> Sentence:
     """Dated rows in folds that were shuffled by default. `dates` says where the dates are."""
@@ -350,7 +355,7 @@ def shuffled_time(case: Case, dates: str = "") -> Sentence:
     "the test does not allow for the order in time",
     is_inherited=False,
     race_refusal="The splits follow the order of the rows, but their dates are out of order, "
-    "so they would favour candidates that read the future. Sort the rows by date.",
+    "so they would favour candidates that read the future. Pass the dates as times=.",
 )
 def time_ordered(case: Case, n_blocks: int | None = None, is_sorted: bool = True) -> Sentence:
     """Splits that train on the past only.
