@@ -15,4 +15,6 @@ racing
     The two search estimators. `docstrings` holds the text that they share.
 race
     The rule that drops candidates, and `Race` and its plot, which tell what it did.
+race_checks
+    Refuses, or warns of, what would withhold a comparison's answer.
 """

@@ -39,7 +39,9 @@ class Candidates(NamedTuple):
     losses: tuple[str, ...]  # the metrics for which lower is better
     names: tuple[str, ...]
     params: dict[int, dict[str, Any]]  # by position in the results
-    scores: dict[str, Array]  # each (n_candidates, n_splits), of the metrics that all of them have
+    scores: dict[
+        str, Array
+    ]  # each (n_candidates, n_splits), with a row of NaN for one that lacks it
     fit_times: list[float | None]  # mean seconds
     favoured: list[bool]  # promoted to a later round of halving, which breaks a tie
     excluded: dict[int, str]  # why each of the others was left out, by position in the results
@@ -88,7 +90,12 @@ def read_candidates(search: Any, metric: str | None, greater_is_better: bool | N
         return repr([item for item in (params[index] or {}).items() if item[0] != resource])
 
     promoted = set(map(identity, np.flatnonzero(rounds > compared).tolist()))
-    scores = {key: s[kept] for key, s in scores.items() if np.isfinite(s[kept]).all()}
+    # Another metric is still read for the pairs that have it, so it is kept if there is one.
+    for key, values in list(scores.items()):
+        is_lacking = ~np.isfinite(values) | _flattering_errors(search, values, is_loss[key])
+        scores[key] = np.where(is_lacking.any(axis=1, keepdims=True), np.nan, values)[kept]
+        if np.isfinite(scores[key][:, 0]).sum() < min(2, len(kept)):
+            del scores[key]
     fit_times = numbers_in(columns, "mean_fit_time", len(params))[kept].tolist()
     return Candidates(
         metric=metric,
@@ -167,17 +174,21 @@ def _failures(
 ) -> dict[int, str]:
     """Return why each failed or pruned candidate cannot be compared, by its position.
 
-    A failed fit leaves the search's ``error_score`` in place of a score. Saved results do not say
-    what that was, so their failures are told from the times and the scores.
+    A failed fit leaves the search's ``error_score`` in place of a score, but a true score may equal
+    it, as an F1 of 0 does. So it counts as a failure only where it flatters the candidate, or where
+    that was never scored. Saved results do not say what it was, and can show only the latter.
     """
     n_splits = counted(scores.shape[1], "split")
     signs = {"failed or gave no finite score": ~np.isfinite(scores)}
     error_score = getattr(search, "error_score", None)
+    unscored = _never_scored(columns, scores)
+    everywhere = np.broadcast_to(unscored[:, np.newaxis], scores.shape)
     if isinstance(error_score, numbers.Real):
-        signs[f"gave the error_score of a failed fit ({error_score})"] = scores == error_score
+        signs[f"gave the error_score of a failed fit ({error_score})"] = _flattering_errors(
+            search, scores, is_loss
+        ) | (everywhere & (scores == error_score))
     elif error_score is None:
-        unscored = _never_scored(columns, scores)
-        signs["failed before scoring"] = np.broadcast_to(unscored[:, np.newaxis], scores.shape)
+        signs["failed before scoring"] = everywhere
         _refuse_ambiguous_zeros(-scores if is_loss else scores, unscored)
     # In reverse, so that the first sign that a candidate shows is the one reported.
     failures = {
@@ -189,13 +200,30 @@ def _failures(
     return failures | dict.fromkeys(pruned, "stopped early, by pruning")
 
 
+def _flattering_errors(search: Any, scores: Array, is_loss: bool) -> Array:
+    """Flag the scores that equal the search's ``error_score``, and flatter their candidate.
+
+    They do if they are better than the mean of its other scores, as 0 is for a loss. A candidate
+    with no other score is judged by those of all the rest.
+    """
+    error_score = getattr(search, "error_score", None)
+    if not isinstance(error_score, numbers.Real):
+        return np.zeros(scores.shape, bool)
+    is_equal = scores == error_score
+    # How much better error_score is than each score. Those that equal it add nothing to a sum.
+    gains = np.where(np.isfinite(scores), float(error_score) - scores, 0) * (-1 if is_loss else 1)
+    flatters = np.where(is_equal.all(axis=1), gains.sum() >= 0, gains.sum(axis=1) > 0)
+    flags: Array = is_equal & flatters[:, np.newaxis]
+    return flags
+
+
 def _trial_states(columns: Mapping[str, Any]) -> list[str]:
     """Return what became of each trial, if the search is Optuna's."""
     return list(map(str, cells_of(columns.get("state", ()))))
 
 
 def _never_scored(columns: Mapping[str, Any], scores: Array) -> Array:
-    """Flag the candidates whose fits all failed, in saved results.
+    """Flag the candidates whose fits all failed.
 
     Such a candidate spent no time on scoring, and has the same score on every split. Where the
     times were rounded, a time of 0 proves nothing, and none is flagged.

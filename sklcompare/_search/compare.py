@@ -7,11 +7,13 @@ splitter. The two are joined in a `CVRecord`, and ranked as any other fold score
 
 from __future__ import annotations
 
+import math
 import numbers
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from itertools import count
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -21,13 +23,14 @@ from sklearn.base import is_classifier
 
 from .._cv import checks
 from .._cv.docstrings import TEXTS
-from .._cv.evidence import CVEvidence
+from .._cv.evidence import CVEvidence, CVTests
 from .._cv.leaderboard import CVLeaderboard
 from .._cv.record import CVRecord, Design, design_of
 from .._cv.scores import check_design, of_repeats
 from .._cv.setup import has_frozen_step, wants_groups
 from .._cv.splits import Splits, describe, draw_splits
 from .._cv.target import read_target
+from .._decision import checks as shared
 from .._decision.catalogue import Findings
 from .._decision.diagnostics import warn_of_unsafe
 from .._decision.options import Rope, check_options
@@ -35,12 +38,13 @@ from .._docstrings import fill_docstring
 from .._input.frames import check_same_order, count_rows
 from .._input.labels import Encoded, encode_groups
 from .._input.scorers import UNNAMED
-from .._input.tables import loss_in_names, of_fractions
-from .._input.validation import check_int, check_length
+from .._input.tables import column_names, loss_in_names, of_fractions
+from .._input.validation import check_choice, check_int, check_length
 from .._metrics.probes import Probe, synthetic_target
 from .._results.leaderboard import LeaderboardRow
+from .._text import counted
 from .candidates import Candidates, read_candidates, single_metric
-from .results import values_by_id
+from .results import SPLIT_COLUMN, values_by_id
 
 # How far a ratio that the user gives may be from the splitter's, as a share of that. It is a
 # judgement, which leaves room for rounding.
@@ -77,6 +81,7 @@ def compare_search(
     relative_rope: bool = False,
     greater_is_better: bool | None = None,
     confidence_level: float = 0.95,
+    ttest_method: Literal["auto", "corrected"] = "auto",
     accept: Collection[str] = (),
 ) -> CVLeaderboard:
     """Tell which candidates of a finished search are really in the running. Nothing is fitted.
@@ -112,6 +117,11 @@ def compare_search(
         False if `metric` is a loss. By default it is read from the search's own ranks, and
         is True where they do not tell.
     %(confidence_level_of_ranking)s
+    ttest_method : {"auto", "corrected"}, default="auto"
+        The test of a pair that is taken with :meth:`Leaderboard.compare`. "auto" triples the
+        variance of the corrected t-test, which unstable models mislead; "corrected" is that test
+        as published. The rows get the published test either way, except that "auto" tests a
+        backtest in blocks of time.
     %(accept)s
 
     Returns
@@ -125,7 +135,10 @@ def compare_search(
     ------
     ValueError
         If the sizes of the splits are unknown, if `n_folds` or `test_train_ratio` contradicts the
-        splitter, or if `search` is a race, whose dropped candidates lack scores.
+        splitter, if `X` has other features than the search was fitted on, or if `search` is a
+        race, whose dropped candidates lack scores.
+    TypeError
+        If `X` is no data, but a number or a second search.
 
     Warns
     -----
@@ -149,6 +162,9 @@ def compare_search(
     ['max_depth=3', 'max_depth=2']
     """
     candidates = read_candidates(search, metric, greater_is_better)
+    if X is not None:
+        _check_features(search, X)
+    check_choice("ttest_method", ttest_method, ("auto", "corrected"))
     options = check_options(
         rope=rope,
         relative_rope=relative_rope,
@@ -172,7 +188,8 @@ def compare_search(
     if is_assumed and is_saved and (loss := loss_in_names([metric], candidates.scores[metric])):
         record.findings["looks_like_loss"] = {"word": loss}
     board = CVLeaderboard.from_evidence(
-        CVEvidence(record),
+        # With no method, the rows get the published test and only a pair is widened.
+        CVEvidence(record, CVTests(ttest_method=None if ttest_method == "auto" else "corrected")),
         candidates.metric,
         options,
         candidates=candidates.params,
@@ -249,6 +266,31 @@ def _simplest(cv_results: Any, *, by: str | Callable[[LeaderboardRow], Any], **o
     return compare_search(cv_results, **options).pick(by).index
 
 
+def _check_features(search: Any, X: Any) -> None:
+    """Refuse an `X` that cannot be the search's data, since it was meant as something else."""
+    first = X[0] if isinstance(X, list | tuple) and X else X
+    if hasattr(first, "cv_results_") or any(
+        SPLIT_COLUMN.fullmatch(str(heading)) for heading in column_names(first) or ()
+    ):
+        raise TypeError(
+            "X must be the features that the search was fitted on, but is a second search. To "
+            "compare two searches, pass both to compare_estimators, which runs them in each fold."
+        )
+    if hasattr(type(X), "fit") or (count_rows(X) is None and np.ndim(X) == 0):
+        raise TypeError(
+            f"X must be the features that the search was fitted on; got {type(X).__name__}. "
+            "Options such as rope and metric are passed by keyword."
+        )
+    shape = (len(X),) if isinstance(first, numbers.Number) else getattr(X, "shape", ())
+    # Only a search that was refitted knows its features. Estimators count an image's differently.
+    n_features = getattr(search, "n_features_in_", None)
+    if n_features and len(shape) in (1, 2) and math.prod(shape[1:]) != n_features:
+        raise ValueError(
+            f"X has the shape {tuple(shape)}, but the search was fitted on "
+            f"{counted(n_features, 'feature')}. Pass the X that it was fitted on."
+        )
+
+
 def record_search(
     search: Any,
     candidates: Candidates,
@@ -313,10 +355,12 @@ def _read_splitter(
 
     That is the design, the findings on the data, the test-to-train ratio if it is known, and the
     positions of the splits that are no copies of earlier ones. The splitter is run again where it
-    can be. Otherwise only its type and settings are read, and saved results tell nothing.
+    can be. Otherwise only its type and settings are read, and saved results have none.
     """
+    encoded = None if groups is None else encode_groups(groups, count_rows(X) or len(groups))
     if not hasattr(search, "cv"):
-        return Design(), {}, None, range(n_splits)
+        n_groups, findings = _count_groups(None, encoded, n_splits)
+        return Design(n_groups=n_groups), findings, None, range(n_splits)
     cv, target = search.cv, None
     if X is not None and y is not None:
         check_same_order(X=X, y=y, groups=groups)
@@ -329,7 +373,6 @@ def _read_splitter(
     if cv is None or isinstance(cv, numbers.Integral):
         # Without y the stratification is unknown, and the ratio does not depend on it.
         cv = ms.check_cv(cv, y, classifier=_classifies(search))
-    encoded = None if groups is None else encode_groups(groups, count_rows(X) or len(groups))
 
     if splits := _redraw(cv, X, y, encoded):
         # With copies dropped there may be fewer splits than the search ran, but never others.
@@ -353,15 +396,28 @@ def _read_splitter(
             design, kept = replace(design, n_dropped_repeats=0), range(n_splits)
         return design, findings, splits.test_train_ratio, kept
     n_folds = n_splits // getattr(cv, "n_repeats", 1) if type(cv) in PARTITIONS else None
+    n_groups, findings = _count_groups(cv, encoded, n_splits)
     design = Design(
         n_rows=count_rows(X),
         n_folds=n_folds,
         description=describe(cv) if hasattr(cv, "split") and cv is search.cv else "",
         time_ordered=isinstance(cv, ms.TimeSeriesSplit),
-        n_groups=len(encoded.values) if encoded else None,
+        n_groups=n_groups,
     )
     ratio = 1 / (n_folds - 1) if n_folds else _shuffle_ratio(cv)
-    return design, checks.of_groups(encoded) if encoded else {}, ratio, range(n_splits)
+    return design, findings, ratio, range(n_splits)
+
+
+def _count_groups(cv: Any, groups: Encoded | None, n_splits: int) -> tuple[int | None, Findings]:
+    """Return the number of groups, if they or the splits tell it, and the finding on it."""
+    if groups:
+        return len(groups.values), checks.of_groups(groups)
+    if not isinstance(cv, ms.LeaveOneGroupOut | ms.LeavePGroupsOut):
+        return None, {}
+    # These make a split of every choice of so many groups, whose sizes must be taken as equal.
+    n_left_out = getattr(cv, "n_groups", 1)
+    n_groups = next(n for n in count(n_left_out) if math.comb(n, n_left_out) >= n_splits)
+    return n_groups, shared.of_groups(n_groups, n_groups)
 
 
 def _probe_scorers(search: Any, metric: str, y: Any) -> Findings:

@@ -21,8 +21,9 @@ TEXTS = {
             to race on. It cannot be a function.
         cv : int, splitter or iterable, optional
             The splits; by default 5 folds. A number means **shuffled**, repeated folds,
-            stratified for classifiers, with any groups whole, so rows in time order need a
-            splitter. Other splits are raced in their given order.
+            stratified for classifiers, with any groups whole, so rows in time order need
+            ``times`` in `fit`; it then means forward chaining. Other splits are raced in their
+            given order. A backtest is run in full, and so saves no fits.
         n_repeats : int, optional
             How often the folds are drawn, where `cv` is a number; by default 5.
         tolerance : float, default=0.0
@@ -38,6 +39,9 @@ TEXTS = {
             number is. With "raise", the error ends the search.
         return_train_score : bool, default=False
             Whether `cv_results_` also holds the scores on the training rows.
+        accept : collection of str, default=()
+            The codes of unsafe diagnostics that you have looked into, such as
+            ``["duplicate_rows"]``. `fit` neither refuses nor warns of those.
         memory : path or joblib.Memory, optional
             Where to keep each fit's scores, so that a search can be resumed or widened. It needs
             an integer `random_state`, and a folder that you trust, since it holds pickles.
@@ -47,7 +51,7 @@ TEXTS = {
             The columns that scikit-learn's searches give, with an entry for each candidate, and
             also ``n_splits_run``. A split that was not run has NaN. On the raced metric, a
             dropped candidate's mean is that of the leader that dropped it, less the gap between
-            them then.
+            them then. On any other metric its mean is NaN, and it ties for the last rank.
         best_estimator_ : estimator
             The winner, fitted on all the data. It is absent with ``refit=False``.
         best_params_ : dict

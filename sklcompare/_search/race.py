@@ -9,11 +9,13 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import TYPE_CHECKING, Any, NamedTuple, Self, TypeAlias
 
 import numpy as np
 from scipy.special import stdtrit
 
+from .._cv.splits import Pairs
 from .._docstrings import fill_docstring
 from .._report.display import (
     COLOUR_A,
@@ -29,6 +31,7 @@ from .._typing import Array
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
 
 # "Races" in docs/trust.md measures the race that the next two values give.
 # The one-sided level of the test that drops a candidate.
@@ -53,8 +56,20 @@ class Drop(NamedTuple):
     gaps: Array  # how far each one's mean trailed the leader's
 
 
+def is_backtest(splits: Pairs) -> bool:
+    """Tell whether the splits could all train on the past only, in whatever order the rows are.
+
+    Two folds each train on rows that the other tests. Two windows of a backtest never do, since
+    each would have to lie before the other.
+    """
+    return len(splits) > 1 and not any(
+        np.isin(test, next_train).any() and np.isin(next_test, train).any()
+        for (train, test), (next_train, next_test) in pairwise(splits)
+    )
+
+
 def run_race(
-    evaluate: Evaluate, n_candidates: int, n_splits: int, tolerance: float
+    evaluate: Evaluate, n_candidates: int, n_splits: int, tolerance: float, *, in_full: bool = False
 ) -> tuple[Array, Array, Array]:
     """Run the candidates split by split, and drop those that are unlikely to win.
 
@@ -62,6 +77,9 @@ def run_race(
     splits that each candidate ran; and its final mean. A failed candidate's mean is NaN. A dropped
     one's is that of its leader, less the gap when it was dropped, since a plain mean over fewer and
     perhaps easier splits could outrank the winner's.
+
+    With `in_full` nobody is dropped. That is for a backtest, where some windows do not predict the
+    others: the models learn at different speeds, and the data drift.
     """
     scores = np.full((n_candidates, n_splits), np.nan)
     n_run, failed = np.zeros(n_candidates, int), np.zeros(n_candidates, bool)
@@ -69,8 +87,8 @@ def run_race(
     drops: list[Drop] = []
     while n < n_splits and len(survivors):
         # Splits go out together where no decision lies between them: the first two, since a
-        # variance needs both, and all the rest once one survivor is left.
-        n = n_splits if len(survivors) == 1 else min(max(n + 1, 2), n_splits)
+        # variance needs both, and all the rest once none can be dropped.
+        n = n_splits if in_full or len(survivors) == 1 else min(max(n + 1, 2), n_splits)
         # The pairs among the first n splits that have not been run yet.
         splits, rows = np.nonzero(np.arange(n)[:, np.newaxis] >= n_run[survivors])
         n_to_come = int((n_splits - n_run[survivors]).sum())
@@ -161,6 +179,10 @@ class Race:
         The number of splits that each candidate ran, counting any that failed.
     winner : int
         The winner's position in `names`, which is the search's ``best_index_``.
+    is_shuffled : bool
+        Whether the race shuffled the rows into folds, as it does where ``cv`` is a number.
+    is_backtest : bool
+        Whether the splits were those of a backtest, so that no candidate was dropped.
 
     See Also
     --------
@@ -181,6 +203,8 @@ class Race:
     scores: Array
     n_splits_run: Array
     winner: int
+    is_shuffled: bool = False
+    is_backtest: bool = False
 
     @property
     def failed(self) -> Array:
@@ -192,21 +216,22 @@ class Race:
         """Whether each candidate was dropped as unlikely to win, as a boolean array."""
         return np.asarray(~self.failed & (self.n_splits_run < self.scores.shape[1]))
 
-    @fill_docstring()
-    def plot(self, ax: Axes | None = None, **style: Any) -> RaceDisplay:
-        """Draw the candidates' running scores, and where each was dropped. It needs matplotlib.
+    def plot(self) -> Figure:
+        """Draw the candidates' running scores, and where each was dropped.
 
-        Parameters
-        ----------
-        %(ax)s
-        %(style)s
+        To draw on axes of your own, use :class:`RaceDisplay`.
 
         Returns
         -------
-        RaceDisplay
-            The display, which holds the axes and the artists.
+        matplotlib.figure.Figure
+            A new figure that holds the plot.
+
+        Raises
+        ------
+        ImportError
+            If matplotlib is not installed.
         """
-        return RaceDisplay.from_result(self, ax=ax, **style)
+        return RaceDisplay.from_result(self).figure_
 
     def _savings(self) -> str:
         """Say how many fits the race took, of those that a full search would."""
@@ -231,6 +256,10 @@ class Race:
             f"The race took {self._savings()}.",
             "The winner's score is optimistic, and the others are not shown to be worse.",
         ]
+        if self.is_shuffled:
+            lines.append("The folds were shuffled. Rows in time order need times= in fit.")
+        if self.is_backtest:
+            lines.append("A backtest is run in full, since some windows do not predict the others.")
         return "\n".join(map(wrap, lines))
 
 

@@ -2,8 +2,8 @@
 
 Their `fit` checks the inputs, draws the splits, and lets `run_race` choose the fits, which
 `_cv.fitting` runs. It then sets the attributes that scikit-learn's searches have. A search has no
-verdict to withhold, so it refuses outright a reversed scorer and splits that would leak. See
-"Racing" in docs/searches.md.
+verdict to withhold, so `race_checks` refuses or warns of what is unsafe. See "Racing" in
+docs/searches.md.
 """
 
 from __future__ import annotations
@@ -13,10 +13,11 @@ import numbers
 import time
 from abc import abstractmethod
 from collections import Counter
-from collections.abc import Mapping
-from typing import Any, Self, TypeAlias
+from collections.abc import Collection, Iterable, Mapping
+from typing import Any, ClassVar, Self, TypeAlias
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy import sparse
 from scipy.stats import rankdata
 from sklearn import get_config
@@ -24,18 +25,20 @@ from sklearn import model_selection as ms
 from sklearn.base import BaseEstimator, clone, is_classifier, is_regressor
 from sklearn.exceptions import FitFailedWarning
 from sklearn.metrics import check_scoring
-from sklearn.utils import get_tags, indexable
-from sklearn.utils.metadata_routing import MetadataRouter, MethodMapping
+from sklearn.utils import check_random_state, get_tags, indexable
+from sklearn.utils.metadata_routing import MetadataRouter, MethodMapping, get_routing_for_object
 from sklearn.utils.multiclass import type_of_target
 from sklearn.utils.validation import has_fit_parameter
 
-from .._cv.checks import of_order
+from .._cv.backtests import draw_backtest, read_times
+from .._cv.checks import of_data
 from .._cv.fitting.cache import open_cache
 from .._cv.fitting.fit import Failure, Fit, Task, Workload, own_copy
 from .._cv.fitting.routing import route
 from .._cv.fitting.runner import Runner
-from .._cv.splits import Pairs, derive_seeds, draw_splits, is_number_of_folds
-from .._decision.catalogue import CATALOGUE
+from .._cv.setup import has_frozen_step
+from .._cv.splits import Splits, derive_seeds, draw_splits, is_number_of_folds
+from .._decision.catalogue import Findings
 from .._docstrings import fill_docstring
 from .._input.estimators import default_names, forget_fit, seeded_clone
 from .._input.frames import check_same_order, count_rows
@@ -48,8 +51,9 @@ from .._typing import Array, Seed
 from ..exceptions import notify
 from .candidates import single_metric
 from .docstrings import TEXTS
-from .race import Race, run_race
-from .results import candidate_names
+from .race import Race, is_backtest, run_race
+from .race_checks import refuse_or_warn
+from .results import candidate_names, values_by_id
 
 Fits: TypeAlias = dict[tuple[int, int], Fit | Failure]  # by candidate and split
 
@@ -61,11 +65,14 @@ class _Racing(BaseEstimator):  # type: ignore[misc]
     methods that are delegated to the winner stay scikit-learn's.
     """
 
+    # With metadata routing on, a race that is nested in another estimator asks for the times.
+    __metadata_request__fit: ClassVar = {"times": True}
+
     @abstractmethod
     def _candidates(self) -> list[dict[str, Any]]:
         """Return the parameters of each candidate."""
 
-    def fit(self, X: Any, y: Any = None, **params: Any) -> Self:
+    def fit(self, X: Any, y: Any = None, *, times: ArrayLike | None = None, **params: Any) -> Self:
         """Race the candidates and, unless `refit` is False, fit the winner on all the data.
 
         Parameters
@@ -75,6 +82,11 @@ class _Racing(BaseEstimator):  # type: ignore[misc]
             square.
         y : array-like of shape (n_rows,) or (n_rows, n_outputs), optional
             The target, unless the estimator needs none.
+        times : array-like of shape (n_rows,), optional
+            Each row's date or number in time, in any order, for a backtest. `cv` then splits the
+            distinct sorted times instead of the rows, and must train on the past only. It cannot
+            be combined with ``groups`` or `n_repeats`. An estimator whose ``fit`` takes ``times``
+            gets them too.
         **params : dict
             ``groups``, which stay whole in a number of folds or else go to the splitter, and
             parameters of the estimator's ``fit``. ``sample_weight`` also weights the scorers that
@@ -88,11 +100,13 @@ class _Racing(BaseEstimator):  # type: ignore[misc]
         Raises
         ------
         ValueError
-            If every candidate fails, if the scorer rates perfect predictions worst, or if the
-            data hold dates or ids that the splits would leak.
+            If every candidate fails. Also, unless `accept` has the code, if the scorer rates
+            perfect predictions worst, or if the splits would leak dates, ids or copied rows.
 
         Warns
         -----
+        ComparisonWarning
+            Of any other unsafe diagnostic whose code is not in `accept`.
         FitFailedWarning
             If some candidates failed, and so left the race.
         """
@@ -105,20 +119,23 @@ class _Racing(BaseEstimator):  # type: ignore[misc]
             )
         if not 0 <= check_real("tolerance", self.tolerance) < math.inf:
             raise ValueError(f"tolerance must be zero or more, and finite; got {self.tolerance}.")
-        candidates, seed = self._candidates(), draw_seed(self.random_state)
+        # As in scikit-learn's searches, None stands for NumPy's global generator.
+        source = check_random_state(None) if self.random_state is None else self.random_state
+        candidates, seed = self._candidates(), draw_seed(source)
         if not candidates:
             raise ValueError("There are no candidates to race.")
-        if "times" in params and not has_fit_parameter(self.estimator, "times"):
-            raise TypeError("A race takes no times. Sort the rows, and pass cv=TimeSeriesSplit().")
-        check_same_order(X=X, y=y, **params)
+        check_same_order(X=X, y=y, times=times, **params)
         groups = params.pop("groups", None)
-        work = _workload(self, X, y, groups, params)
+        work = _workload(self, X, y, groups, times, params)
         # Try each distinct set of names once, so that a misspelt one fails before any fit.
         for candidate in {tuple(candidate): candidate for candidate in candidates}.values():
             clone(self.estimator).set_params(**clone(candidate, safe=False))
-        _refuse_if_reversed(self, work)
-        splits = _splits(self, work, groups, derive_seeds(seed, 1)[0])
+        splits, findings = _splits(self, work, groups, times, derive_seeds(seed, 1)[0])
         names = candidate_names(dict(enumerate(candidates)))
+        is_shuffled, in_full = is_number_of_folds(self.cv) and times is None, is_backtest(splits)
+        metric = _raced_metric(self, work.scorers)
+        findings |= _of_candidates(self, work, metric, candidates)
+        refuse_or_warn(findings, names, metric, accept=self.accept, is_shuffled=is_shuffled)
         seeds = derive_seeds(seed, len(splits) + 1)[1:]
         fits: Fits = {}
 
@@ -131,8 +148,8 @@ class _Racing(BaseEstimator):  # type: ignore[misc]
                     settings=candidates[row],
                     label=names[row],
                     split=split,
-                    train=splits[split][0],
-                    test=splits[split][1],
+                    train=splits.packed[split][0],
+                    test=splits.packed[split][1],
                     seed=seeds[split],
                 )
                 for row, split in pairs
@@ -155,7 +172,9 @@ class _Racing(BaseEstimator):  # type: ignore[misc]
             n_fits=0,
             pre_dispatch=self.pre_dispatch,
         ) as runner:
-            scores, n_run, means = run_race(evaluate, len(candidates), len(splits), self.tolerance)
+            scores, n_run, means = run_race(
+                evaluate, len(candidates), len(splits), self.tolerance, in_full=in_full
+            )
         _report_trouble(fits, names, has_winner=not np.isnan(means).all())
 
         metrics = list(next(fit for fit in fits.values() if isinstance(fit, Fit)).scores)
@@ -168,7 +187,9 @@ class _Racing(BaseEstimator):  # type: ignore[misc]
         self.best_index_ = int(np.nanargmax(np.where(n_run == len(splits), means, np.nan)))
         self.best_score_, self.best_params_ = means[self.best_index_], candidates[self.best_index_]
         metric = metric if self.multimetric_ else single_metric(self)
-        self.race_ = Race(tuple(names.values()), metric, scores, n_run, self.best_index_)
+        self.race_ = Race(
+            tuple(names.values()), metric, scores, n_run, self.best_index_, is_shuffled, in_full
+        )
         if self.verbose:
             print(self.race_)
         if self.refit:
@@ -185,15 +206,16 @@ class _Racing(BaseEstimator):  # type: ignore[misc]
     def get_metadata_routing(self) -> MetadataRouter:
         """Return how metadata is routed to the estimator, the scorers and the splitter.
 
-        It is the routing of scikit-learn's search, except that a number of folds also requests
-        ``groups``, so that they reach a race that is nested in another estimator.
+        It is the routing of scikit-learn's search, except that a race also requests ``times`` and,
+        with a number of folds, ``groups``, so that they reach one that is nested in another
+        estimator.
 
         Returns
         -------
         sklearn.utils.metadata_routing.MetadataRouter
             The routing, for scikit-learn's meta-estimators to follow.
         """
-        router = super().get_metadata_routing()
+        router = super().get_metadata_routing().add_self_request(self)
         if is_number_of_folds(self.cv):
             mapping = MethodMapping().add(caller="fit", callee="split")
             # GroupKFold is never run. It only stands for a splitter that requests the groups.
@@ -218,7 +240,16 @@ def _raced_metric(search: _Racing, metrics: Any) -> str:
     return str(search.refit)
 
 
-def _workload(search: _Racing, X: Any, y: Any, groups: Any, params: Mapping[str, Any]) -> Workload:
+def _takes_times(estimator: Any) -> bool:
+    """Tell whether an estimator's ``fit`` is to get the times."""
+    if get_config()["enable_metadata_routing"]:
+        return bool(get_routing_for_object(estimator).consumes("fit", ["times"]))
+    return bool(has_fit_parameter(estimator, "times"))
+
+
+def _workload(
+    search: _Racing, X: Any, y: Any, groups: Any, times: Any, params: Mapping[str, Any]
+) -> Workload:
     """Check the data and the scorers, route the parameters, and return what all the fits share."""
     estimator, scoring = clone(search.estimator), search.scoring
     metrics = {UNNAMED: None} if scoring is None else check_metrics(scoring, classification=False)
@@ -229,13 +260,14 @@ def _workload(search: _Racing, X: Any, y: Any, groups: Any, params: Mapping[str,
     X, y, _ = indexable(X, y, groups)
     if get_tags(estimator).input_tags.pairwise and np.shape(X) != (count_rows(X),) * 2:
         raise ValueError("The estimator takes a precomputed kernel, so X must be a square array.")
+    if times is not None and _takes_times(estimator):
+        params = {**params, "times": times}
     params = {
         name: indexable(value)[0] if sparse.issparse(value) or _is_bare_array(value) else value
         for name, value in params.items()
     }
     routes = route([estimator], scorers, scoring is None, search.cv, groups, params, [{}])
-    # Without routing, GridSearchCV gives the groups to its splitter, and the weights to its scorers
-    # too, which `route` does not.
+    # Without routing, GridSearchCV gives the groups to its splitter, which `route` does not.
     if not get_config()["enable_metadata_routing"]:
         routes.split["groups"] = groups
     return Workload(
@@ -251,17 +283,28 @@ def _workload(search: _Racing, X: Any, y: Any, groups: Any, params: Mapping[str,
     )
 
 
-def _refuse_if_reversed(search: _Racing, work: Workload) -> None:
-    """Refuse a callable scorer that rates perfect predictions worst: the worst model would win."""
-    metric = _raced_metric(search, work.scorers)
+def _of_candidates(
+    search: _Racing, work: Workload, metric: str, candidates: list[dict[str, Any]]
+) -> Findings:
+    """Find that the raced `metric` points the wrong way, or that a candidate has a frozen step."""
+    findings: Findings = {}
+    if _is_reversed(search, work, metric):
+        findings["reversed_scorer"] = {"metrics": [metric]}
+    if has_frozen_step([search.estimator, values_by_id(dict(enumerate(candidates)))]):
+        findings["frozen_step"] = {}
+    return findings
+
+
+def _is_reversed(search: _Racing, work: Workload, metric: str) -> bool:
+    """Tell whether the raced metric's scorer rates perfect predictions worst."""
     given = search.scoring[metric] if isinstance(search.scoring, Mapping) else search.scoring
     if not callable(given) or not _has_plain_target(search, work):
-        return
+        return False
     probe = Probe(work.y, classification=work.classification, X=work.X, params=work.routes.score)
     reversed_metrics = probe.reversed_metrics({metric: given})
     # One function may return several metrics, of which refit then names the one to race on.
-    if search.refit in reversed_metrics or (reversed_metrics and search.refit in (True, False)):
-        raise ValueError(CATALOGUE["reversed_scorer"].race_refusal)
+    is_unnamed = search.refit in (True, False)
+    return bool(reversed_metrics) if is_unnamed else search.refit in reversed_metrics
 
 
 def _has_plain_target(search: _Racing, work: Workload) -> bool:
@@ -276,15 +319,28 @@ def _is_bare_array(value: Any) -> bool:
     return hasattr(value, "__array__") and not hasattr(value, "__getitem__")
 
 
-def _splits(search: _Racing, work: Workload, groups: Any, seed: int) -> Pairs:
-    """Return the (train, test) rows of each split, in a form that a `Task` takes."""
+def _splits(
+    search: _Racing, work: Workload, groups: Any, times: Any, seed: int
+) -> tuple[Splits, Findings]:
+    """Return the splits, and the findings on the data that they split."""
     n_rows = count_rows(work.X) or 0
+    target: Encoded | Array | None = None
     labels, has_y = None, work.y is not None
     if has_y and work.classification and type_of_target(work.y, "y") in ("binary", "multiclass"):
-        labels = encode_labels("y", as_vector("y", work.y))
+        target = labels = encode_labels("y", as_vector("y", work.y))
+    elif is_regressor(search) and _has_plain_target(search, work):
+        target = as_floats("y", as_array("y", work.y))
     encoded = None if groups is None else encode_groups(groups, n_rows)
+    if times is not None:
+        if groups is not None:
+            raise ValueError(
+                "times and groups cannot be combined: a backtest trains on the past of every "
+                "series. Leave groups out."
+            )
+        times = read_times(times, n_rows)
+        splits = draw_backtest(search.cv, times, n_repeats=search.n_repeats, seed=seed)
     # n_repeats beside a splitter comes this way too, for `draw_splits` to refuse.
-    if is_number_of_folds(search.cv) or search.n_repeats is not None:
+    elif is_number_of_folds(search.cv) or search.n_repeats is not None:
         splits = draw_splits(
             search.cv,
             n_repeats=search.n_repeats,
@@ -296,33 +352,42 @@ def _splits(search: _Racing, work: Workload, groups: Any, seed: int) -> Pairs:
             split_params={},
             seed=seed,
         )
-        pairs: Pairs = splits
-        packed: Pairs = splits.packed
     else:
-        # As they are given: unlike a test, a search can use one split, or the same one twice.
-        splitter, rows = seeded_clone(ms.check_cv(search.cv), seed), np.arange(n_rows)
-        given = splitter.split(work.X, work.y, **work.routes.split)
-        pairs = packed = [
-            (rows[np.asarray(train)], rows[np.asarray(test)]) for train, test in given
-        ]
-        if not pairs:
-            raise ValueError("cv gives no splits. A generator works only once.")
-    _refuse_leaks(search, work, labels, pairs, encoded)
-    return packed
+        splitter = seeded_clone(ms.check_cv(search.cv), seed)
+        splits = _as_given(splitter.split(work.X, work.y, **work.routes.split), n_rows)
+    return splits, of_data(
+        work.X,
+        work.y,
+        target,
+        splits=splits,
+        groups=encoded,
+        is_default_accuracy=False,  # which is unsafe only where a gate would open
+        is_shuffled_by_default=is_number_of_folds(search.cv),
+        has_times=times is not None,
+    )
 
 
-def _refuse_leaks(
-    search: _Racing, work: Workload, labels: Encoded | None, splits: Pairs, groups: Encoded | None
-) -> None:
-    """Refuse splits that ignore dates or ids in the data, and so would reward memorising."""
-    target: Encoded | Array | None = labels
-    if is_regressor(search) and _has_plain_target(search, work):
-        target = as_floats("y", as_array("y", work.y))
-    is_drawn = is_number_of_folds(search.cv)
-    findings = of_order(work.X, work.y, target, splits, groups, is_shuffled=is_drawn)
-    for code, values in findings.items():
-        if is_drawn or code == "time_ordered":  # any other splitter was the user's own choice
-            raise ValueError(CATALOGUE[code].race_refusal.format(**values))
+def _as_given(pairs: Iterable[Any], n_rows: int) -> Splits:
+    """Keep a splitter's splits as they are, each as a repeat of its own.
+
+    Unlike a test, a search can use one split, or the same one twice.
+    """
+    rows = np.arange(n_rows, dtype=np.uint32)
+    packed = tuple((rows[np.asarray(train)], rows[np.asarray(test)]) for train, test in pairs)
+    if not packed:
+        raise ValueError("cv gives no splits. A generator works only once.")
+    n_train, n_test = (sum(map(len, sides)) for sides in zip(*packed, strict=True))
+    positions = tuple(range(len(packed)))
+    return Splits(
+        n_rows=n_rows,
+        packed=packed,
+        repeat_of=positions,
+        n_folds=None,
+        test_train_ratio=n_test / max(n_train, 1),
+        kept=positions,
+        n_dropped_repeats=0,
+        description="given by the user",
+    )
 
 
 def _report_trouble(fits: Fits, names: Mapping[int, str], *, has_winner: bool) -> None:
@@ -381,6 +446,10 @@ def _results(
         add(f"test_{metric}", [fit.scores[metric] for fit in done.values()], is_score=True)
         if metric == _raced_metric(search, metrics):
             results[f"mean_test_{metric}"] = raced_means
+        else:
+            # A dropped candidate's mean is over other splits than the survivors'.
+            for summary in ("mean", "std"):
+                results[f"{summary}_test_{metric}"][n_run < search.n_splits_] = np.nan
         losses = np.nan_to_num(-results[f"mean_test_{metric}"], nan=np.inf)
         results[f"rank_test_{metric}"] = rankdata(losses, method="min").astype(np.int32)
         if search.return_train_score:
@@ -408,7 +477,7 @@ class RacingGridSearchCV(_Racing, ms.GridSearchCV):  # type: ignore[misc]
     it predicts and scores with the winner, as ``GridSearchCV`` does.
 
     A candidate that collapses on a rare split can win a race, so prefer a full search where a few
-    wild rows can dominate a score.
+    wild rows can dominate a score. The windows of a backtest are all run, by every candidate.
 
     Parameters
     ----------
@@ -417,7 +486,8 @@ class RacingGridSearchCV(_Racing, ms.GridSearchCV):  # type: ignore[misc]
         The values to try for each parameter. Every combination within a dict is a candidate.
     %(racing_parameters)s
     random_state : int, RandomState or Generator, optional
-        Seeds the splits, and every ``random_state`` that is None inside the estimator.
+        Seeds the splits, and every ``random_state`` that is None inside the estimator. By
+        default the seed is drawn from NumPy's global generator.
 
     Attributes
     ----------
@@ -453,6 +523,7 @@ class RacingGridSearchCV(_Racing, ms.GridSearchCV):  # type: ignore[misc]
         pre_dispatch: int | str = "2*n_jobs",
         error_score: float | str = np.nan,
         return_train_score: bool = False,
+        accept: Collection[str] = (),
         memory: Any = None,
         random_state: Seed = None,
     ) -> None:
@@ -461,7 +532,7 @@ class RacingGridSearchCV(_Racing, ms.GridSearchCV):  # type: ignore[misc]
         self.cv, self.n_repeats, self.random_state = cv, n_repeats, random_state
         self.n_jobs, self.pre_dispatch, self.memory = n_jobs, pre_dispatch, memory
         self.verbose, self.error_score = verbose, error_score
-        self.return_train_score = return_train_score
+        self.return_train_score, self.accept = return_train_score, accept
 
     def _candidates(self) -> list[dict[str, Any]]:
         return list(ms.ParameterGrid(self.param_grid))
@@ -477,7 +548,7 @@ class RacingRandomSearchCV(_Racing, ms.RandomizedSearchCV):  # type: ignore[misc
     ``RandomizedSearchCV`` does.
 
     A candidate that collapses on a rare split can win a race, so prefer a full search where a few
-    wild rows can dominate a score.
+    wild rows can dominate a score. The windows of a backtest are all run, by every candidate.
 
     Parameters
     ----------
@@ -489,9 +560,10 @@ class RacingRandomSearchCV(_Racing, ms.RandomizedSearchCV):  # type: ignore[misc
     n_iter : int, default=10
         The number of candidates to draw.
     %(racing_parameters)s
-    random_state : int or RandomState, optional
+    random_state : int, RandomState or Generator, optional
         Seeds the candidates, the splits, and every ``random_state`` that is None inside the
-        estimator. ``RandomizedSearchCV`` draws the same candidates from the same value.
+        estimator. ``RandomizedSearchCV`` draws the same candidates from the same integer or
+        RandomState. By default NumPy's global generator is used.
 
     Attributes
     ----------
@@ -513,6 +585,11 @@ class RacingRandomSearchCV(_Racing, ms.RandomizedSearchCV):  # type: ignore[misc
     Winner: gamma=...
     """
 
+    # scikit-learn's own check of random_state refuses a Generator.
+    _parameter_constraints: ClassVar = ms.RandomizedSearchCV._parameter_constraints | {
+        "random_state": ["random_state", np.random.Generator]
+    }
+
     def __init__(
         self,
         estimator: BaseEstimator,
@@ -529,6 +606,7 @@ class RacingRandomSearchCV(_Racing, ms.RandomizedSearchCV):  # type: ignore[misc
         pre_dispatch: int | str = "2*n_jobs",
         error_score: float | str = np.nan,
         return_train_score: bool = False,
+        accept: Collection[str] = (),
         memory: Any = None,
         random_state: Seed = None,
     ) -> None:
@@ -537,8 +615,10 @@ class RacingRandomSearchCV(_Racing, ms.RandomizedSearchCV):  # type: ignore[misc
         self.cv, self.n_repeats, self.random_state = cv, n_repeats, random_state
         self.n_jobs, self.pre_dispatch, self.memory = n_jobs, pre_dispatch, memory
         self.verbose, self.error_score, self.n_iter = verbose, error_score, n_iter
-        self.return_train_score = return_train_score
+        self.return_train_score, self.accept = return_train_score, accept
 
     def _candidates(self) -> list[dict[str, Any]]:
-        options = {"n_iter": self.n_iter, "random_state": self.random_state}
-        return list(ms.ParameterSampler(self.param_distributions, **options))
+        seed = self.random_state
+        if isinstance(seed, np.random.Generator):  # which ParameterSampler does not take
+            seed = draw_seed(seed)
+        return list(ms.ParameterSampler(self.param_distributions, self.n_iter, random_state=seed))

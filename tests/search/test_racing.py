@@ -22,7 +22,7 @@ from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 from sklearn.utils.estimator_checks import check_estimator
 
-from sklcompare import RacingGridSearchCV, RacingRandomSearchCV, compare_search
+from sklcompare import RaceDisplay, RacingGridSearchCV, RacingRandomSearchCV, compare_search
 from tests.helpers import BAYES, GROUPS, TARGET, TREE, Logged, NeverFitted, X, calls, compare, y
 
 CV = ms.RepeatedKFold(n_splits=3, n_repeats=2, random_state=0)
@@ -75,7 +75,6 @@ CASES = {
     "no target": (KernelDensity(), {"bandwidth": [0.1, 1, 10]}, {"y": None}),
     "a kernel": (SVC(kernel="precomputed"), {"C": [1e-4, 1]}, {"X": X @ X.T}),
     "steps": (Pipeline([("model", BAYES)]), STEPS, {}),
-    "weights": (Ridge(), ALPHAS, {"y": TARGET, "params": {"sample_weight": WEIGHTS}}),
     "groups": (NEIGHBOURS, GRID, {"cv": ms.GroupKFold(), "params": {"groups": GROUPS}}),
     "time": (Ridge(), ALPHAS, {"y": TARGET, "cv": ms.TimeSeriesSplit()}),
     "one split": (NEIGHBOURS, GRID, {"cv": ms.PredefinedSplit(np.where(GROUPS % 4, -1, 0))}),
@@ -97,6 +96,15 @@ def test_it_saves_fits_and_the_dropped_rank_last():
     assert (results["mean_fit_time"] > 0).all()
     assert (results["mean_score_time"] > 0).all()
     assert raced(tolerance=0.2).cv_results_["n_splits_run"].sum() < results["n_splits_run"].sum()
+
+
+def test_weights_reach_the_fits_and_the_scores():
+    params = {"sample_weight": WEIGHTS}
+    # Routing spells out what a search does by itself only from scikit-learn 1.7.
+    with config_context(enable_metadata_routing=True):
+        model = Ridge().set_fit_request(sample_weight=True).set_score_request(sample_weight=True)
+        expected = ms.cross_val_score(model, X, TARGET, cv=CV, params=params)
+    np.testing.assert_allclose(raced(Ridge(), {}, X, TARGET, params).race_.scores[0], expected)
 
 
 def test_routed_weights_reach_only_who_asks():
@@ -189,7 +197,7 @@ def test_bad_input_is_refused_before_any_fit(options, message):
 
 def test_rows_that_follow_time_are_not_shuffled_unasked():
     dated = pd.DataFrame(X, index=pd.date_range("2020", periods=len(X)))
-    with pytest.raises(ValueError, match="TimeSeriesSplit"):
+    with pytest.raises(ValueError, match="times="):
         raced(Ridge(), ALPHAS, dated, np.cumsum(TARGET), cv=2)
     assert raced(Ridge(), ALPHAS, dated, np.cumsum(TARGET)).n_splits_ == 6
     assert raced(Ridge(), ALPHAS, dated, TARGET, cv=2).n_splits_ == 10
@@ -235,7 +243,7 @@ def test_it_says_and_shows_what_it_did(capsys):
     assert f"{sum(n_run == 6)} ran every split, {sum(n_run < 6)} dropped out" in printed
     assert f"{n_run.sum()} of 30 fits, which saved {1 - n_run.sum() / 30:.0%}" in printed
 
-    x, gap = race.plot(Figure().add_subplot()).lines_[1].get_data()
+    x, gap = RaceDisplay.from_result(race, ax=Figure().add_subplot()).lines_[1].get_data()
     assert x[np.isfinite(gap)].tolist() == n_run[n_run < 6].tolist()
     last = race.scores[[-1, race.winner], : n_run[-1]].mean(axis=1)
     assert gap[np.isfinite(gap)][-1] == pytest.approx(last[0] - last[1])

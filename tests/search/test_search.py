@@ -8,16 +8,23 @@ import pytest
 from pytest import approx
 from sklearn import model_selection as ms
 from sklearn.cluster import KMeans
-from sklearn.datasets import load_iris, make_moons
+from sklearn.datasets import load_iris, make_classification, make_moons
 from sklearn.experimental import enable_halving_search_cv  # noqa: F401
 from sklearn.frozen import FrozenEstimator
-from sklearn.metrics import adjusted_rand_score, f1_score, make_scorer, zero_one_loss
+from sklearn.metrics import (
+    adjusted_rand_score,
+    f1_score,
+    make_scorer,
+    mean_squared_error,
+    zero_one_loss,
+)
 from sklearn.neighbors import KNeighborsRegressor
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
 from sklcompare import ComparisonWarning, compare_search, load, refit_simplest
+from sklcompare._search.candidates import read_candidates
 from tests.helpers import BAYES, GROUPS, TREE, X, codes, quietly, y
 
 pytestmark = pytest.mark.filterwarnings(
@@ -39,8 +46,13 @@ def test_scikit_learns_published_example():
     grid = [{"kernel": ["linear"]}, {"kernel": ["poly"], "degree": [2, 3]}, {"kernel": ["rbf"]}]
     cv = ms.RepeatedStratifiedKFold(n_splits=10, n_repeats=10, random_state=0)
     search = ms.GridSearchCV(SVC(random_state=0), grid, scoring="roc_auc", cv=cv)
-    board = compare_search(search.fit(*make_moons(100, noise=0.352, random_state=1)), rope=0.01)
-    test = board.compare("kernel=rbf", "kernel=linear").retest(alternative="greater").ttest
+    search.fit(*make_moons(100, noise=0.352, random_state=1))
+    board = compare_search(search, rope=0.01, ttest_method="corrected")
+    test = (
+        board.compare("kernel=rbf", "kernel=linear", adjust=False)
+        .retest(alternative="greater")
+        .ttest
+    )
     assert (board.leader.index, board.metric) == (search.best_index_, "roc_auc")
     assert (test.statistic, test.pvalue) == approx((0.750, 0.227), abs=5e-4)
     assert test.interval() == approx((-0.016445, 0.036445), abs=5e-7)
@@ -296,3 +308,109 @@ FRAME = pd.DataFrame(SEARCH.cv_results_)
 def test_bad_input(search, options, cause):
     with pytest.raises((ValueError, TypeError), match=cause):
         compare_search(search, **options)
+
+
+@pytest.mark.parametrize(
+    "second",
+    [SEARCH, [SEARCH], SEARCH.cv_results_, FRAME, 0.01, np.float64(0.01), "f1", y, X[:, 1:], [0.1]],
+    ids=lambda second: type(second).__name__,
+)
+def test_what_cannot_be_the_searchs_data_is_refused(second):
+    with pytest.raises((TypeError, ValueError), match=r"^X "):
+        compare_search(SEARCH, second)
+
+
+@pytest.mark.parametrize("second", [FRAME, 0.01], ids=["results", "number"])
+def test_saved_results_refuse_it_too(second):
+    with pytest.raises(TypeError, match=r"^X "):
+        compare_search(FRAME, second, n_folds=5)
+
+
+@pytest.mark.parametrize("given", [X.tolist(), pd.DataFrame(X).rename(columns={0: "fit"})])
+def test_the_searchs_data_may_come_in_another_container(given):
+    assert compare_search(SEARCH, given, y).leader.index == SEARCH.best_index_
+
+
+def test_a_true_zero_is_no_failure():
+    data = make_classification(300, weights=[0.93], class_sep=0.7, random_state=0)
+    search = searched([1, 3, 8], data, scoring="f1", cv=10, error_score=0)
+    assert any(
+        search.cv_results_[f"split{n}_test_score"][search.best_index_] == 0 for n in range(10)
+    )
+    board = compare_search(search)
+    assert (board.leader.index, board.excluded) == (search.best_index_, {})
+
+
+def test_leave_one_out_with_an_error_score_of_zero():
+    search = searched([-1, 1, 3], (X[:30], y[:30]), cv=ms.LeaveOneOut(), error_score=0)
+    board = compare_search(search)
+    assert (board.leader.index, list(board.excluded)) == (search.best_index_, [0])
+
+
+@pytest.mark.filterwarnings("ignore:Scoring failed")
+@pytest.mark.parametrize("is_negated", [True, False])
+def test_a_failure_on_one_split_that_flatters_is_excluded(is_negated):
+    rows = np.arange(len(y))
+    cv = [(rows[:size], rows[size : size + 20]) for size in (10, 40, 60)]
+    scoring = make_scorer(mean_squared_error, greater_is_better=not is_negated)
+    options = {"scoring": scoring, "error_score": 0, "cv": cv}
+    search = ms.GridSearchCV(KNeighborsRegressor(), {"n_neighbors": [5, 20]}, **options).fit(X, y)
+    board = compare_search(search, greater_is_better=is_negated)
+    assert board.excluded == {1: "gave the error_score of a failed fit (0) on 1 of 3 splits"}
+
+
+@pytest.mark.filterwarnings("ignore:Scoring failed")
+@pytest.mark.parametrize("error_score", [np.nan, 0])
+@pytest.mark.parametrize("n_with_it", [1, 2])
+def test_a_metric_that_some_candidates_lack_is_kept_for_the_others(error_score, n_with_it):
+    def loss(model, X, y):
+        if model.max_depth == 1:
+            raise ValueError
+        return model.score(X, y) - 1.5
+
+    options = {"scoring": {"f1": "f1", "loss": loss}, "refit": "f1", "error_score": error_score}
+    search = searched(range(1, n_with_it + 2), **options)
+    scores = read_candidates(search, None, None).scores
+    assert list(scores) == ["f1", "loss"][:n_with_it]
+    if n_with_it == 2:
+        expected = [np.nan, *search.cv_results_["mean_test_loss"][1:]]
+        np.testing.assert_allclose(scores["loss"].mean(axis=1), expected)
+
+
+def test_a_metric_that_is_missing_on_one_split_is_missing_on_all():
+    table = pd.DataFrame(searched(scoring=["accuracy", "f1"], refit=False).cv_results_)
+    table.loc[2, "split3_test_f1"] = np.nan
+    scores = read_candidates(table, "accuracy", None).scores["f1"]
+    assert np.isnan(scores).sum(axis=1).tolist() == [0, 0, 5]
+
+
+@pytest.mark.parametrize(
+    ("cv", "n_groups", "options"),
+    [
+        (ms.LeaveOneGroupOut(), 3, {}),
+        (ms.LeaveOneGroupOut(), 4, {"X": X, "y": y}),
+        (ms.LeavePGroupsOut(2), 5, {"test_train_ratio": 2 / 3}),
+    ],
+)
+def test_the_splits_tell_that_there_are_few_groups(cv, n_groups, options):
+    search = searched(cv=cv, groups=np.arange(len(y)) % n_groups)
+    with pytest.warns(ComparisonWarning, match=f"only {n_groups} groups"):
+        assert compare_search(search, **options).withheld == ("few_groups",)
+
+
+def test_saved_results_read_the_groups_that_they_are_given():
+    groups = np.arange(len(y)) % 3
+    results = searched(cv=ms.LeaveOneGroupOut(), groups=groups).cv_results_
+    with pytest.warns(ComparisonWarning, match="only 3 groups"):
+        compare_search(results, groups=groups, n_folds=3)
+
+
+def test_a_pair_is_widened_and_the_rows_keep_the_published_test():
+    auto, published = (compare_search(SEARCH, ttest_method=x) for x in ("auto", "corrected"))
+    assert [x.adjusted_pvalue for x in auto.rows] == [x.adjusted_pvalue for x in published.rows]
+    widened, plain = (board.compare(0, 2).ttest for board in (auto, published))
+    gaps = [np.subtract(*SEARCH.cv_results_[f"split{n}_test_score"][[0, 2]]) for n in range(10)]
+    assert plain.scale**2 == approx(np.var(gaps, ddof=1) * (1 / 10 + 1 / 4))
+    assert widened.scale**2 == approx(3 * plain.scale**2)
+    with pytest.raises(ValueError, match="ttest_method must be one of"):
+        compare_search(SEARCH, ttest_method="half_sample")
