@@ -12,16 +12,15 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
 import numpy as np
-from sklearn.metrics import f1_score
 
 from .._decision import checks as shared
 from .._decision.catalogue import Case, Findings
 from .._decision.pair import A_MINUS_B
-from .._fscore.permutation import FScoreOptions
 from .._fscore.result import FScoreTestResult
 from .._fscore.wording import score_name
 from .._input.dependence import (
@@ -34,25 +33,20 @@ from .._input.dependence import (
 )
 from .._input.frames import count_rows
 from .._input.labels import Encoded
+from .._metrics.counts import LabelTotals
 from .._metrics.evidence import Contrast
+from .._metrics.held_out import Order, jackknife
+from .._metrics.labels import f1
 from .._metrics.table import METRICS, constant_score
+from .._metrics.units import Rows, Undefined, Units
 from .._typing import Array
 from .backtests import trains_on_past
-from .duplicates import leaked_share
+from .duplicates import of_leaks
 from .evidence import CVEvidence
-from .record import (
-    CVRecord,
-    ModelNotes,
-    class_predictions,
-    count_splits,
-    fscore_test,
-    select_models,
-)
+from .record import CVRecord, ModelNotes, class_predictions, count_splits
 from .splits import Pairs, Splits
 from .stopping import EarlyStop
 
-# The share of the test rows that must have a twin in training. A judgement: fewer change little.
-MIN_LEAKED_SHARE = 0.1
 # A model's scores are wild if their range is over this many times that of a steady model, and over
 # this share of the size of that model's best score. Both are judgements.
 MAX_SPREAD_RATIO, MAX_SPREAD_SHARE = 20, 0.5
@@ -89,8 +83,9 @@ def of_data(
         findings |= shared.of_balance(target.codes)
     if groups:
         findings |= of_groups(groups)
-    elif X is not None and (share := leaked_share(X, splits, MIN_LEAKED_SHARE)):
-        findings["duplicate_rows"] = {"share": share}
+    if X is not None:
+        values = target.codes if isinstance(target, Encoded) else target
+        findings |= shared.of_copies(partial(of_leaks, X, values, splits))
     if has_times or X is None:
         return findings
     return findings | of_order(X, y, target, splits, groups, is_shuffled=is_shuffled_by_default)
@@ -162,7 +157,7 @@ def findings_for(evidence: CVEvidence, case: Case) -> Findings:
     if record.run:
         findings |= of_models(record.run.models) | _of_fits(record) | _of_labels(record)
         findings |= _of_signal(record, case.metric)
-        findings |= shared.of_hidden_loss(findings, case, partial(_worse_on_f1, evidence, case))
+        findings |= shared.of_hidden_loss(findings, case, partial(_f1_gaps, record, case))
     if evidence.fscore_test is not None:
         findings |= _of_fscores(evidence.fscore_test, case)
     return findings
@@ -332,30 +327,47 @@ def _predictions_show_signal(record: CVRecord) -> bool:
     )
 
 
-def _worse_on_f1(evidence: CVEvidence, case: Case) -> list[int]:
-    """Return the passing models that the permutation test shows to trail the best on macro F1.
+def _f1_gaps(record: CVRecord, case: Case) -> dict[int, shared.F1Gap]:
+    """Estimate how far each passing model trails the best on macro F1, from out-of-fold labels.
 
-    On unequal classes, accuracy may pass a model that neglects the rare ones. Macro F1 shows that.
+    Each repeat is taken as a held-out set. Repeats test the same rows again, so their scales are
+    averaged and do not shrink.
     """
-    record, run = evidence.record, evidence.record.run
-    if not (run and record.splits):
-        return []
-    if not (isinstance(run.y, Encoded) and isinstance(run.predictions, Encoded)):
-        return []
-    tested = record.splits.tested()
-    truth = np.broadcast_to(run.y.codes, tested.shape)[tested]
-    scores = [f1_score(truth, codes[tested], average="macro") for codes in run.predictions.codes]
-    best, worse = int(np.argmax(scores)), []
+    run, splits = record.run, record.splits
+    if not (run and splits and isinstance(run.y, Encoded) and isinstance(run.predictions, Encoded)):
+        return {}
+    truth, predicted, weights = run.y.codes, run.predictions.codes, run.weights.get(case.metric)
+    units = Units(len(truth), run.groups.codes if run.groups else None, weights)
+    tested = splits.tested() if weights is None else splits.tested() & (weights > 0)
+    repeats = [
+        (repeat, np.flatnonzero(flags)) for repeat, flags in enumerate(tested) if flags.any()
+    ]
+    macro_f1 = METRICS["f1_macro"].closed_form
+    assert macro_f1
+    pooled = np.broadcast_to(truth, tested.shape)[tested]
+    scores = [_macro_f1(pooled, labels[tested]) for labels in predicted]
+    best, gaps = int(np.argmax(scores)), {}
     for model in sorted(set(case.passing) - {best}):
-        pair = select_models(record, [best, model])
-        test = fscore_test(pair, FScoreOptions(), metric=case.metric, n_jobs=evidence.tests.n_jobs)
-        if (
-            test is not None
-            and test.overall
-            and test.overall.pvalue < 1 - case.options.confidence_level
-        ):
-            worse.append(model)
-    return worse
+        estimates = []
+        for repeat, rows in repeats:
+            with suppress(Undefined):  # as on a single group
+                pair = Rows(truth, [predicted[best, repeat]], [predicted[model, repeat]]).take(rows)
+                estimates.append(jackknife(macro_f1, pair, units.take(rows), Order(False)))
+        if estimates:
+            means = np.mean([(x.difference, x.scale, x.df) for x in estimates], axis=0).tolist()
+            has_one_label = not np.ptp(predicted[model][tested])
+            gaps[model] = shared.F1Gap._make([*means, has_one_label])
+    return gaps
+
+
+def _macro_f1(truth: Array, predicted: Array) -> float:
+    """Return the mean F1 of the true labels. Both arrays hold label codes."""
+    support = np.bincount(truth)
+    counts = np.bincount(predicted, minlength=len(support))[: len(support)]
+    totals = LabelTotals(
+        hits=np.bincount(truth, truth == predicted), predicted=counts, true=support
+    )
+    return float(f1(totals)[support > 0].mean())
 
 
 def _of_fscores(test: FScoreTestResult, case: Case) -> Findings:

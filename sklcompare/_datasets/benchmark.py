@@ -378,6 +378,7 @@ def rank_over_datasets(
     order = np.lexsort([np.array(table.names), losses, mean_ranks])
 
     is_out_of_one = is_at_most_one(table.metric) and np.nanmax(table.scores) <= 1
+    is_out_of_one |= not (abs(table.scores) > 1).any()
     case = Case(
         names=table.labels,
         metric=table.metric,
@@ -440,9 +441,12 @@ def _findings_of(table: DatasetScores, pairs: PairwiseTests, order: Array) -> Fi
     sizes = np.nan_to_num(abs(table.scores)).max(axis=1)
     small, large = np.where(sizes > 0, sizes, np.inf).argmin(), sizes.argmax()
     if sizes[large] > MAX_SCALE_RATIO * sizes[small] and not pairs.relative:
+        # Gains of at most 1, such as F1, share one scale even where a data set scores near 0.
+        are_shares = pairs.greater_is_better and 0 < np.nanmax(table.scores) <= 1
         findings["mixed_scales"] = {
             "datasets": [table.datasets[large], table.datasets[small]],
             "sizes": [sizes[large], sizes[small]],
             "has_one_sign": np.nanmin(table.scores) > 0 or np.nanmax(table.scores) < 0,
+            "rope_decides": not are_shares and pairs.rope_lets_pass(order),
         }
     return findings

@@ -192,6 +192,21 @@ class PairwiseTests:
         ahead = rivals[self.tails(a, rivals, -self.edge).below < alpha / 2]
         return [b for b in ahead.tolist() if self.adjusted_pvalues[a, b] < alpha]
 
+    def rope_lets_pass(self, order: Array) -> bool:
+        """Tell whether some model is shown not to trail another only thanks to the ROPE.
+
+        `order` holds the models, best first. All pairs would take too long on a large table, so
+        each model meets the leader and the one just ahead of it, where it is likeliest to pass.
+        """
+        if not self.edge:
+            return False
+        ahead = np.concatenate([order[:-1], np.full(len(order) - 2, order[0])])
+        behind = np.concatenate([order[1:], order[2:]])
+        a, b = np.concatenate([ahead, behind]), np.concatenate([behind, ahead])
+        alpha = (1 - self.confidence_level) / 2
+        with_rope, without = (self.tails(a, b, margin).above < alpha for margin in (-self.edge, 0))
+        return bool((with_rope & ~without).any())
+
     def against(self, a: int, rivals: Array, *, over_all_pairs: bool) -> list[SignedRankResult]:
         """Compare A with each rival, adjusting for all pairs or else for these alone."""
         edge = self.edge

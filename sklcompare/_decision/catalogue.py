@@ -19,6 +19,8 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Annotated, Any, TypeAlias, TypeVar
 
+import numpy as np
+
 from .._metrics.evidence import Contrast, Evidence
 from .._storage.layout import Valid
 from .._text import counted, listed, number, percent, printable, quoted
@@ -33,6 +35,8 @@ Sentence: TypeAlias = tuple[str, bool]  # the message, and whether it is unsafe
 # These thresholds are judgements, which "Diagnostics" in docs/decision.md states for users.
 # A confidence level up to this was probably meant as a significance level.
 MAX_LIKELY_ALPHA = 0.2
+# From this ROPE on, nearly any model passes, if the ROPE is relative or the scores lie within ±1.
+MIN_WIDE_ROPE = 0.5
 # Where one label holds a larger share of the rows, accuracy says little about the others.
 MAX_MAJORITY = 0.8
 # With fewer groups of equal size than the first there is a note, and than the second no answer.
@@ -53,7 +57,7 @@ class Case:
     metric: str
     metrics: Collection[str]  # all that are scored
     options: Options
-    out_of_one: Collection[str] = ()  # the metrics that are scored out of 1
+    out_of_one: Collection[str] = ()  # the metrics that are scored out of 1, or lie within ±1
     # By metric, the tests on all the rows. Those of a ranking have the leader as A.
     ttests: Mapping[str, Mapping[Contrast, TTestResult]] = field(default_factory=dict)
     segment_verdicts: Mapping[str, Sequence[str]] = field(default_factory=dict)  # by metric
@@ -62,12 +66,15 @@ class Case:
     @classmethod
     def of(cls, evidence: Evidence, metric: str, options: Options, **answer: Any) -> Case:
         """Describe a question about some evidence. `answer` holds the last three fields."""
+        ropes = options.ropes(metric)
+        # Only `wide_rope` asks for the scale, which may take scoring every model to learn.
+        in_doubt = [x for x in evidence.metrics if ropes.get(x, 0) >= MIN_WIDE_ROPE]
         return cls(
             names=evidence.shown_names,
             metric=metric,
             metrics=evidence.metrics,
             options=options,
-            out_of_one=list(filter(evidence.is_out_of_one, evidence.metrics)),
+            out_of_one=[x for x in in_doubt if _is_within_one(evidence, x, options)],
             **answer,
         )
 
@@ -80,6 +87,16 @@ class Case:
     def read(self) -> list[str]:
         """The metrics that the gate reads, on which a model must not be shown worse."""
         return self.options.read(self.metric, self.metrics)
+
+
+def _is_within_one(evidence: Evidence, metric: str, options: Options) -> bool:
+    """Tell whether a metric is scored out of 1, or the two best models' scores lie within ±1.
+
+    The others are left out, since one candidate that diverges says nothing of the scale.
+    """
+    scores = evidence.scores(metric)
+    best_two = np.sort(scores if metric in options.losses else -scores)[:2]
+    return evidence.is_out_of_one(metric) or bool((abs(best_two) <= 1).all())
 
 
 Wording = TypeVar("Wording", bound=Callable[..., Sentence | None])
@@ -150,15 +167,17 @@ def unsafe_codes() -> list[str]:
     is_always_checked=True,
 )
 def wide_rope(case: Case, are_fractions: bool = False) -> Sentence | None:
-    """A ROPE of 100% or more, which was probably meant in per cent.
+    """A ROPE that is so large beside the scores that it was probably meant in per cent.
 
-    `are_fractions` says that the scores, which came with no metric, all lie from 0 to 1.
+    `are_fractions` says that the scores, which came with no metric, lie within ±1.
     """
+    is_relative = case.options.relative_rope
     for metric, rope in case.options.ropes(case.metric).items():
-        if rope >= 1 and (case.options.relative_rope or are_fractions or metric in case.out_of_one):
+        if rope >= MIN_WIDE_ROPE and (is_relative or are_fractions or metric in case.out_of_one):
+            scale = "the score" if is_relative else "a score of 1"
             return (
-                f"A rope of {rope:g} means {rope:.0%}, so nearly any model counts as good enough. "
-                f"For {rope:g}%, pass {rope / 100:g}."
+                f"A rope of {rope:g} means {rope:.0%} of {scale}, so nearly any model counts as "
+                f"good enough. For {rope:g}%, pass {rope / 100:g}."
             ), True
     return None
 
@@ -265,33 +284,64 @@ def similar_spellings(case: Case, argument: str, spellings: Sequence[str]) -> Se
 def imbalanced_accuracy(case: Case, share: float, worse: Sequence[int] = ()) -> Sentence | None:
     """Accuracy as the default metric, where one label holds this `share` of the rows.
 
-    `worse` holds the models that the test of macro F1 shows to be worse than another. The finding
-    is unsafe if one of them would pass.
+    `worse` holds the models that macro F1 shows to be worse than another, as `of_hidden_loss` in
+    `checks.py` defines it. The finding is unsafe if one of them would pass, whatever the share.
     """
+    advice = "set scoring, say to 'f1_macro' or 'balanced_accuracy'"
+    if passed := [case.names[model] for model in worse if model in case.passing]:
+        return (
+            f"Accuracy would pass {listed(passed)}, which macro F1 shows to be worse, and the "
+            f"commonest label holds {percent(share)} of the rows; {advice}."
+        ), True
     if share <= MAX_MAJORITY:
         return None
-    passed = [case.names[model] for model in worse if model in case.passing]
-    hidden = "can hide large differences on the others"
-    if passed:
-        hidden = f"would pass {listed(passed)}, which macro F1 shows to be worse"
     return (
-        f"One label holds {percent(share)} of the rows, so accuracy {hidden}; set scoring, say to "
-        "'f1_macro' or 'balanced_accuracy'."
-    ), bool(passed)
+        f"One label holds {percent(share)} of the rows, so accuracy can hide large differences on "
+        f"the others; {advice}."
+    ), False
 
 
 @_entry(
-    "test rows have copies among the training rows",
+    "test rows have copies, which are no new evidence",
     race_refusal="About {share:.0%} of the test rows have an identical row of X in training, so "
     "shuffled folds would favour candidates that memorise them. Drop the copies, or pass groups "
     "that keep them together.",
 )
-def duplicate_rows(case: Case, share: float) -> Sentence:
-    """This `share` of the test rows also occurs among the training rows."""
+def duplicate_rows(
+    case: Case, share: float, sign: str = "", has_row_numbers: bool = False
+) -> Sentence:
+    """This `share` of the test rows are copies.
+
+    On a held-out set they copy other test rows, and `sign` says what shows that: "index", "block"
+    or "X". Without it they copy training rows. `has_row_numbers` says that a column of X tells the
+    copies apart, and seems to do nothing else.
+    """
+    aside = ", but for a column that numbers the rows" if has_row_numbers else ""
+    if not sign:
+        return (
+            f"About {share:.0%} of the test rows have an identical row of X in training{aside}, "
+            "which rewards memorising; drop the copies, or pass groups that keep them together."
+        ), True
+    signs = {
+        "index": "the same index label and values",
+        "block": "one block of values repeated",
+        "X": f"the same X and y{aside}",
+    }
     return (
-        f"About {share:.0%} of the test rows have an identical row of X in training, which rewards "
-        "memorising; drop the copies, or pass groups that keep them together."
+        f"About {share:.0%} of the rows seem to be copies of others ({signs[sign]}), so they are "
+        "not separate evidence; drop them, and oversample only after the split, or else pass "
+        "groups that keep each row with its copies, and for the repeats of a cross-validation use "
+        "ModelComparator."
     ), True
+
+
+@_entry()
+def unchecked_copies(case: Case, reason: str) -> Sentence:
+    """An X whose rows could not be compared, so that `duplicate_rows` may have been missed."""
+    return (
+        f"X could not be searched for copied rows ({printable(reason.rstrip('.'), 160)}); make "
+        "sure that it holds none, since they would make the answer too sure."
+    ), False
 
 
 @_entry(
@@ -573,12 +623,16 @@ def worse_than_chance(
     `label_metrics` are the metrics that use the labels. `from_estimators` says that the models
     named their own classes, so that no column of scores was picked by hand.
 
-    One such model may just be bad, so this is unsafe only if all of them are flagged, or if a
-    column that was picked by hand is.
+    It is unsafe if all the models are flagged, if a column that was picked by hand is, or if
+    another model would pass, which it may owe to the mix-up.
     """
     has_wrong_column = any(by_scores) and not from_estimators
+
+    def decides(flagged: Sequence[bool]) -> bool:
+        return all(flagged) or (any(flagged) and not all(flagged[x] for x in case.passing))
+
     is_unsafe = any(
-        all(by_labels) if metric in label_metrics else all(by_scores) or has_wrong_column
+        decides(by_labels) if metric in label_metrics else decides(by_scores) or has_wrong_column
         for metric in case.read
     )
     flags = zip(case.names, by_scores, by_labels, strict=True)
@@ -641,8 +695,14 @@ def strays_lower_the_average(labels: Sequence[Label], *, argument: str) -> str:
     )
 
 
-@_entry()
-def identical_predictions(case: Case) -> Sentence:
+@_entry("one array was given for both models")
+def identical_predictions(case: Case, is_one_array: bool = False) -> Sentence:
+    """Outputs that are equal on every row. `is_one_array` says that they are the same memory."""
+    if is_one_array:
+        return (
+            f"{listed(case.names)} were given the very same array or column, so a model is "
+            "compared with itself; pass each model's own, and copy any buffer that is reused."
+        ), True
     return (
         "The models never disagree on any prediction; check that they differ as you intended."
     ), False
@@ -803,18 +863,23 @@ def too_few_datasets(case: Case, n_datasets: int) -> Sentence | None:
     ), False
 
 
-@_entry()
+@_entry("no one margin fits data sets on such different scales")
 def mixed_scales(
-    case: Case, datasets: Sequence[Any], sizes: Sequence[float], has_one_sign: bool
+    case: Case,
+    datasets: Sequence[Any],
+    sizes: Sequence[float],
+    has_one_sign: bool,
+    rope_decides: bool = False,
 ) -> Sentence:
     """Data sets whose scores differ greatly in size.
 
     `datasets` and `sizes` are those with the largest scores and with the smallest. Ratios make
-    sense only if all the scores have one sign.
+    sense only if all the scores have one sign. The finding is unsafe if `rope_decides`, which says
+    that some model passes only thanks to the ROPE.
     """
     advice = "relative=True compares ratios" if has_one_sign else "bring them to one scale"
     return (
         f"Scores reach {sizes[0]:.3g} on {printable(datasets[0])} but only {sizes[1]:.3g} on "
         f"{printable(datasets[1])}, so the data sets on a large scale count for more and no one "
         f"ROPE fits all; {advice}."
-    ), False
+    ), rope_decides

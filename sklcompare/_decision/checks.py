@@ -6,19 +6,30 @@ left to its entry in `catalogue.py`.
 """
 
 import math
-from collections.abc import Callable, Collection, Mapping, Sequence
-from typing import Any
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from .._input.labels import similar_spellings
+from .._metrics.estimate import t_quantile
 from .._metrics.table import loss_name
 from .._typing import Array
-from .catalogue import MAX_MAJORITY, Case, Findings
+from .adjustments import level_among
+from .catalogue import Case, Findings
 from .ttest import is_constant
 
 # The standard errors by which a model must beat chance to show a signal: the customary two.
 MIN_SIGNAL = 2
+
+
+class F1Gap(NamedTuple):
+    """How far a model trails the best one on macro F1, as a Student's t."""
+
+    difference: float
+    scale: float
+    df: float
+    has_one_label: bool  # whether the model finds no label but one, as a constant answer does
 
 
 def of_spellings(values: Mapping[str, Sequence[Any]]) -> Findings:
@@ -34,6 +45,15 @@ def of_groups(n_groups: int | None, n_effective: float) -> Findings:
     return {"few_groups": {"n_groups": n_groups, "n_effective": n_effective}} if n_groups else {}
 
 
+def of_copies(search: Callable[[], Findings]) -> Findings:
+    """Run a setting's search of X for copied rows, or find that it cannot be run."""
+    try:
+        return search()
+    except Exception as error:  # noqa: BLE001
+        # X is whatever the models take, such as a tensor on a GPU. That must not stop the run.
+        return {"unchecked_copies": {"reason": f"{type(error).__name__}: {error}"}}
+
+
 def of_balance(classes: Array, weights: Array | None = None) -> Findings:
     """Record the commonest label's share of the rows. `classes` holds the rows' label codes.
 
@@ -44,16 +64,24 @@ def of_balance(classes: Array, weights: Array | None = None) -> Findings:
 
 
 def of_hidden_loss(
-    findings: Findings, case: Case, worse_on_f1: Callable[[], Collection[int]]
+    findings: Findings, case: Case, f1_gaps: Callable[[], Mapping[int, F1Gap]]
 ) -> Findings:
-    """Complete a finding of unequal labels with the models that a default accuracy would pass.
+    """Complete the finding of a default accuracy with the models that macro F1 shows to be worse.
 
-    `worse_on_f1` runs the setting's own test of macro F1, and returns the models that it shows to
-    trail the best one. It may be slow, so it is called only where it could withhold the answer.
+    They are those shown to trail the best by more than the ROPE, or at all if they find one label
+    only. `f1_gaps` returns the setting's own estimates, by model. It may be slow, so it is called
+    only where it could withhold the answer.
     """
     if not (found := findings.get("imbalanced_accuracy")):
         return {}
-    worse = worse_on_f1() if found["share"] > MAX_MAJORITY and case.passing else ()
+    level = level_among(len(case.names) - 1, case.options.confidence_level)
+    rope = next(iter(case.ttests[case.metric].values())).rope
+    worse = [
+        model
+        for model, gap in (f1_gaps() if case.passing else {}).items()
+        if gap.difference - t_quantile(gap.df, level) * gap.scale
+        > (0 if gap.has_one_label else rope)
+    ]
     return {"imbalanced_accuracy": {"share": found["share"], "worse": worse}}
 
 

@@ -11,6 +11,7 @@ The modules, in the order in which data flows through them:
 - `scoring`: draws any bootstrap, and reduces all that to plain arrays.
 - `scored`: holds those arrays, and estimates any difference from them through `_metrics`.
 - `evidence`: the estimates of one pair, which need the rows no more.
-- `checks`: finds reasons for doubt, which `_decision` turns into diagnostics.
+- `checks`: finds reasons for doubt, which `_decision` turns into diagnostics. `duplicates` finds
+  the rows that are copies.
 - `comparison` and `leaderboard`: the results. `wording` writes their reports.
 """

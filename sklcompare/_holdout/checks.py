@@ -11,21 +11,25 @@ or `of_ranking` completes those with what depends on the estimates and the optio
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections import Counter
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from functools import partial
 from itertools import chain, compress
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
+from scipy import sparse
 from scipy.optimize import linear_sum_assignment
 from scipy.special import chdtri
 from scipy.stats import rankdata
 
 from .._decision import checks as shared
-from .._decision.adjustments import level_among
-from .._decision.catalogue import MAX_MAJORITY, Case, Findings
+from .._decision.catalogue import Case, Findings
 from .._decision.diagnostics import diagnose
+from .._input.copies import hash_rows
+from .._input.frames import place_in_memory
 from .._input.labels import Encoded
-from .._metrics.estimate import t_quantile
+from .._input.validation import to_numpy
 from .._metrics.held_out import HoldoutEstimate
 from .._metrics.jackknife import MAX_BLOCKS
 from .._metrics.table import constant_score, known_of
@@ -55,6 +59,9 @@ MAX_LABELS = 200
 MIN_DESIGN_EFFECT, DESIGN_EFFECT_ALPHA = 1.44, 0.05
 # The bootstrap has no δ, so it is trusted only if the models differ on this many units.
 MIN_DISAGREEMENTS = 20
+# One array that is given for both models is taken for a slip if it has this many distinct values.
+# With fewer it may stand for two models that agree, as the truth does for two perfect ones.
+MIN_DISTINCT = 20
 # The codes that say that labels were mixed up.
 MIX_UPS = ("worse_than_chance", "stray_labels")
 # A few rows dominate if under 5 units in effect carry the variance, though there are 50 or more.
@@ -80,18 +87,13 @@ class Signs(NamedTuple):
     n_stray_rows: int = 0
     seems_recoded: bool = False  # whether the strays take the place of true labels
     seems_unshuffled: bool = False  # whether a split of rows sorted by label would explain them
+    source: int | None = None  # the first run that was given the very same array, if several were
 
 
 def of_pair(evidence: HoldoutEvidence, case: Case) -> Findings:
     """Return all the findings for one question about two systems."""
     findings, metrics = evidence.findings.copy(), evidence.metrics
-    # A pair holds no rows, so it keeps its estimate on macro F1 for any later question.
-    gaps = {}
-    if "f1" in (balance := findings.get("imbalanced_accuracy", {})):
-        difference, scale, df = balance["f1"]
-        # The key is the model that trails.
-        gaps[int(difference > 0)] = abs(difference), scale, df
-    findings |= shared.of_hidden_loss(findings, case, lambda: _shown_to_trail(gaps, case))
+    findings |= shared.of_hidden_loss(findings, case, partial(_f1_gap_of_pair, evidence))
     # The estimates that decide: each guarded metric's, and those of its segments with a winner.
     places = {f"for {printable(metric)}": metrics[metric].whole for metric in case.guarded}
     for metric in case.guarded if evidence.segments else ():
@@ -106,9 +108,7 @@ def of_pair(evidence: HoldoutEvidence, case: Case) -> Findings:
 def of_ranking(scored: ScoredRows, case: Case) -> Findings:
     """Return all the findings for a leaderboard, whose estimates are those against its leader."""
     findings = scored.findings_of(range(len(case.names)))
-    findings |= shared.of_hidden_loss(
-        findings, case, lambda: _shown_to_trail(scored.gaps_to_best_f1(case.passing), case)
-    )
+    findings |= shared.of_hidden_loss(findings, case, partial(_f1_gaps, scored, case.passing))
     leader, *rivals = (contrast.b for contrast in case.ttests[case.metric])
     estimates = [scored.whole(case.metric, leader, rival) for rival in rivals]
     places = {
@@ -118,12 +118,32 @@ def of_ranking(scored: ScoredRows, case: Case) -> Findings:
     return _of_estimates(scored, case, findings, {case.metric: estimates}, places)
 
 
-def _shown_to_trail(gaps: Mapping[int, tuple[float, float, float]], case: Case) -> list[int]:
-    """Return the models whose gap, given with its scale and degrees of freedom, is clear."""
-    level = level_among(len(case.names) - 1, case.options.confidence_level)
-    return [
-        model for model, (gap, scale, df) in gaps.items() if gap > t_quantile(df, level) * scale
-    ]
+def _f1_gap_of_pair(evidence: HoldoutEvidence) -> dict[int, shared.F1Gap]:
+    """Return the gap of the model that trails on macro F1.
+
+    A pair holds no rows, so it keeps that estimate in the finding, for any later question.
+    """
+    estimate, by_label = (
+        evidence.findings["imbalanced_accuracy"].get("f1"),
+        evidence.label_estimates,
+    )
+    if not (estimate and by_label):
+        return {}
+    difference, scale, df = estimate
+    model, scores = (1, by_label.score_b) if difference > 0 else (0, by_label.score_a)
+    return {model: shared.F1Gap(abs(difference), scale, df, bool(np.sum(scores > 0) <= 1))}
+
+
+def _f1_gaps(scored: ScoredRows, models: Collection[int]) -> dict[int, shared.F1Gap]:
+    """Return how far these models of a leaderboard trail the best one on macro F1."""
+    if not (predicted := scored.predicted):
+        return {}
+    bounds, gaps = np.cumsum([0, *scored.origin.n_runs]), {}
+    for model, gap in scored.gaps_to_best_f1(models).items():
+        runs = predicted.outputs[bounds[model] : bounds[model + 1]]
+        found = np.concatenate([labels[labels == predicted.truth] for labels in runs])
+        gaps[model] = shared.F1Gap(*gap, has_one_label=bool((found == found[:1]).all()))
+    return gaps
 
 
 def _of_estimates(
@@ -244,9 +264,8 @@ def of_truth(held_out: HeldOutSet) -> Findings:
         findings["no_better_than_constant"] = {"scores": scores}
     if not held_out.predicts_labels:
         return findings
-    if held_out.metrics[0].is_default:
-        balance = shared.of_balance(truth.labels.codes, weights)
-        findings |= balance if MAX_MAJORITY < balance["imbalanced_accuracy"]["share"] < 1 else {}
+    if held_out.metrics[0].is_default and len(truth.labels.values) > 1:
+        findings |= shared.of_balance(truth.labels.codes, weights)
     if any(known_of(metric.scorer_name).is_macro for metric in held_out.metrics):
         findings |= _of_rare_labels(truth.labels)
     return findings
@@ -263,9 +282,15 @@ def _of_rare_labels(labels: Encoded) -> Findings:
 
 
 def of_signs(systems: Sequence[Sequence[Signs]], metrics: Mapping[str, MetricRows]) -> Findings:
-    """Find stray or mixed-up labels among some systems. `systems` holds each one's runs' signs."""
+    """Find stray or mixed-up labels among some systems, or that they are all one array.
+
+    `systems` holds the signs of each one's runs.
+    """
     findings: Findings = {}
     runs = list(chain(*systems))
+    first, *others = ([run.source for run in system] for system in systems)
+    if None not in first and all(sources == first for sources in others):
+        findings["identical_predictions"] = {"is_one_array": True}
     of_labels = [name for name, metric in metrics.items() if metric.uses_predict]
     seem_recoded = any(run.seems_recoded for run in runs)
     if strays := tuple(dict.fromkeys(label for run in runs for label in run.strays)):
@@ -307,6 +332,26 @@ def signs_of(held_out: HeldOutSet) -> tuple[Signs, ...]:
             signs = signs._replace(has_signal=_has_signal(held_out, run, columns))
         found.append(signs)
     return tuple(found)
+
+
+def with_sources(signs: tuple[Signs, ...], given: Sequence[Sequence[Any]]) -> tuple[Signs, ...]:
+    """Mark the runs that were given the very same arrays. `given` holds those of each run.
+
+    `signs` may be empty, and stays so unless there is something to mark.
+    """
+    places = [tuple(map(place_in_memory, arrays)) for arrays in given]
+    counts = Counter(places)
+    for run, place in enumerate(places):
+        if counts[place] > 1 and any(map(_is_varied, given[run])):
+            signs = signs or (Signs(),) * len(given)
+            marked = signs[run]._replace(source=places.index(place))
+            signs = (*signs[:run], marked, *signs[run + 1 :])
+    return signs
+
+
+def _is_varied(output: Any) -> bool:
+    values = output.data if sparse.issparse(output) else to_numpy(output)
+    return len(np.unique(hash_rows([values.ravel()]))) >= MIN_DISTINCT
 
 
 def _takes_labels(held_out: HeldOutSet) -> bool:

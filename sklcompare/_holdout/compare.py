@@ -26,7 +26,7 @@ from .evidence import Origin
 from .inputs import metrics_of_fitted, read_fitted, read_given
 from .layout import RowOptions
 from .leaderboard import HoldoutLeaderboard, rank_all
-from .runs import each_run, runs_of
+from .runs import each_run, refuse_shared_models, runs_of
 from .scored import ScoredRows
 from .scoring import score_outputs
 
@@ -457,6 +457,7 @@ def _score_fitted(
     """
     runs = each_run(systems)
     metrics = metrics_of_fitted(runs, y, scoring)
+    refuse_shared_models(runs)
     check_rope_metrics(options, [metric.name for metric in metrics])
     firsts = [runs_of(system)[0] for system in systems.values()]
     origin = origin_of(names or tuple(default_names(firsts)), systems.values())

@@ -134,7 +134,8 @@ def compare_per_example(
     refuse_matrices(runs)
     scores, layout = read_examples(runs, RowOptions(groups, sample_weight, segments, time_ordered))
     findings = _inspect(runs, scores, origin, greater_is_better)
-    return compare_two(score_examples(scores, layout, origin, findings), options)
+    scored = score_examples(scores, layout, origin, findings, given=list(runs.values()))
+    return compare_two(scored, options)
 
 
 @fill_docstring(**TEXTS)
@@ -249,7 +250,8 @@ def rank_per_example(
     if fill is not None and any(origin.n_missing):
         _refuse_flattering_fill(fill, kept, is_loss=bool(options.losses))
     findings |= _inspect(runs, kept, origin, greater_is_better, score)
-    return rank_all(score_examples(kept, layout, origin, findings, dates, ids), options)
+    scored = score_examples(kept, layout, origin, findings, dates, ids, list(runs.values()))
+    return rank_all(scored, options)
 
 
 def _read_wide_table(

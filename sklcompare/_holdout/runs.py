@@ -8,6 +8,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
+from sklearn.pipeline import Pipeline
 
 from .._input.frames import count_rows
 from .._input.tables import column_names, read_columns
@@ -93,6 +94,19 @@ def each_run(systems: Mapping[str, Any]) -> dict[str, Any]:
             )
         found[argument] = system
     return found
+
+
+def refuse_shared_models(runs: Mapping[str, Any]) -> None:
+    """Refuse one fitted object under two arguments, or two pipelines of the very same steps."""
+    seen: dict[tuple[int, ...], str] = {}
+    for argument, model in runs.items():
+        parts = [step for _, step in model.steps] if isinstance(model, Pipeline) else [model]
+        if (first := seen.setdefault(tuple(map(id, parts)), argument)) != argument:
+            raise ValueError(
+                f"{first} and {argument} are one and the same model: fit returns the model itself, "
+                "so a second fit overwrites the first. Fit a clone for each, as in "
+                "sklearn.base.clone(model).fit(X, y)."
+            )
 
 
 def refuse_matrices(scores: Mapping[str, Any]) -> None:

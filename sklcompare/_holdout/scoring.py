@@ -17,12 +17,13 @@ from .._decision.catalogue import Findings
 from .._input.dependence import Dates, date_ranks, find_dates, find_ids
 from .._input.frames import count_rows, take
 from .._input.scorers import UNNAMED, HeldOutMetric
+from .._input.validation import to_numpy
 from .._metrics.bootstrap import Bootstrap, Resampled, Resampling, as_numbers
 from .._metrics.held_out import Order, copies_lie_together
 from .._metrics.table import known_of
 from .._metrics.units import Rows, Undefined, Units, consecutive
 from .._typing import Array
-from . import checks
+from . import checks, duplicates
 from .evidence import Origin, Sample
 from .held_out_set import HeldOutSet
 from .layout import Layout
@@ -40,11 +41,12 @@ def score_examples(
     findings: Findings,
     dates: Array | None = None,
     ids: Mapping[str, Array] | None = None,
+    given: Sequence[Any] = (),
 ) -> ScoredRows:
     """Return the evidence of per-example scores, whose one metric is their mean.
 
     `scores` holds those of each run, on the kept rows. `dates` and `ids` are the codes of any that
-    no index shows, such as a long table's keys.
+    no index shows, such as a long table's keys. `given` holds each run's scores as the user did.
     """
     # There is no truth, so a constant takes its place.
     metric = MetricRows(truth=np.zeros(layout.n_rows, bool), outputs=tuple(scores))
@@ -52,7 +54,8 @@ def score_examples(
         **_laid_out(layout, dates, ids),
         origin=origin,
         metrics={UNNAMED: metric},
-        findings=checks.of_layout(layout) | findings,
+        findings=checks.of_layout(layout) | duplicates.of_examples(scores, layout) | findings,
+        signs=checks.with_sources((), [[scores] for scores in given]),
         is_per_example=True,
     )
 
@@ -66,7 +69,8 @@ def score_outputs(held_out: HeldOutSet, origin: Origin, resampling: Resampling) 
     laid_out = _laid_out(layout)
     # Every input is checked before any bootstrap, which may be slow, is drawn.
     plans = {x.name: _plan(held_out, x, resampling, laid_out) for x in held_out.metrics}
-    signs = checks.signs_of(held_out)
+    given = [() if x.is_fitted else list(x.by_method.values()) for x in held_out.models]
+    signs = checks.with_sources(checks.signs_of(held_out), given)
     metrics = {name: or_refuse(name, plan) for name, plan in plans.items()}
 
     # Predicted labels are kept whatever the metrics are, for the tests of each label's F1. Without
@@ -83,12 +87,14 @@ def score_outputs(held_out: HeldOutSet, origin: Origin, resampling: Resampling) 
     if has_no_order and _is_built_from_counts(layout, main.truth):
         # Copies that lie together would look like dependence in time.
         laid_out["order"] = order._replace(time_ordered=False)
+    findings = checks.of_layout(layout) | checks.of_truth(held_out)
+    findings |= duplicates.of_outputs(held_out, main.truth, main.outputs)
     is_resampled = any(found.resampled for found in metrics.values())
     return ScoredRows(
         **laid_out,
         origin=origin,
         metrics=metrics,
-        findings=checks.of_layout(layout) | checks.of_truth(held_out),
+        findings=findings,
         signs=signs,
         labels=truth.labels.values if predicted else (),
         predicted=predicted,
@@ -202,8 +208,8 @@ def _is_built_from_counts(layout: Layout, truth: Array) -> bool:
     rows = layout.keep(np.arange(n_given))
     probed = np.random.default_rng(0).integers(len(rows) - 1, size=N_PROBED)
     with suppress(TypeError, ValueError):  # a model may take rows that cannot be compared
-        first, second = (np.asarray(take(X, rows[probed + step])) for step in (0, 1))
+        first, second = (to_numpy(take(X, rows[probed + step])) for step in (0, 1))
         if any(map(np.array_equal, first, second)):
-            table = np.asarray(take(X, rows)).reshape(len(rows), -1)
+            table = to_numpy(take(X, rows)).reshape(len(rows), -1)
             return copies_lie_together(np.column_stack([table, truth]))
     return False

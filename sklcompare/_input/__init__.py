@@ -8,6 +8,7 @@ statistics are done. They return plain, checked values, or raise an error that n
 - `labels`: class labels and group ids, as integer codes.
 - `segments`: which rows form each segment.
 - `dependence`: dates and repeated ids, which show that rows are not independent.
+- `copies`: rows of X that are identical, and whether they match by chance.
 - `tables` and `long_tables`: scores in wide tables and in long ones.
 - `estimators`: the parts, seeds and names of estimators and splitters.
 - `scorers` and `default_scoring`: the `scoring` argument, and what stands in for None.

@@ -5,7 +5,7 @@ their rows through `take`. Rows are always paired by position, and `check_same_o
 whose indexes contradict that. pandas is optional, and is never imported here.
 """
 
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
 from types import ModuleType
 from typing import Any
 
@@ -54,6 +54,21 @@ def take_params(params: Mapping[str, Any], rows: Array, n_rows: int) -> dict[str
         name: take(value, rows) if count_rows(value) == n_rows else value
         for name, value in params.items()
     }
+
+
+def place_in_memory(data: Any) -> Hashable:
+    """Return what two containers share only if they are one, or views of the same values.
+
+    A frame gives a new object each time that it is asked for a column, but the same memory.
+    """
+    dtype = getattr(data, "dtype", None)
+    is_numeric = isinstance(dtype, np.dtype) or getattr(dtype, "is_numeric", bool)()
+    if is_numeric and hasattr(data, "__array__"):
+        array = np.asarray(data)
+        # A conversion that copies has an address of no meaning, which the next one may reuse.
+        if np.may_share_memory(array, np.asarray(data)):
+            return array.ctypes.data, array.shape, array.strides, array.dtype.str
+    return id(data)
 
 
 def labelled_like(given: Any, values: Array) -> Any:

@@ -203,7 +203,8 @@ def inspect_scores(
 
     `heading` is that of a long table's scores, which then says what they are.
     """
-    findings = of_fractions(scores)
+    # The models' means give the scale, since one example's loss may be of any size.
+    findings = of_fractions(np.nansum(scores / len(scores), axis=0))
     if greater_is_better is None:
         greater_is_better = True
         if loss := find_loss(names if heading is None else [heading], scores):
@@ -214,8 +215,8 @@ def inspect_scores(
 
 
 def of_fractions(scores: Array) -> dict[str, dict[str, Any]]:
-    are_fractions = not ((scores < 0) | (scores > 1)).any()
-    return {"wide_rope": {"are_fractions": True}} if are_fractions else {}
+    """Note that bare scores lie within ±1, so that a large ROPE was probably meant in per cent."""
+    return {} if (abs(scores) > 1).any() else {"wide_rope": {"are_fractions": True}}
 
 
 def loss_in_names(names: Iterable[Any], scores: Array) -> str | None:

@@ -167,7 +167,7 @@ def as_array(name: str, values: Any) -> Array:
     if isinstance(values, np.ma.MaskedArray):
         refuse_flagged(name, np.ma.getmaskarray(values), "missing (masked)")
     try:
-        array = _to_numpy(values)
+        array = to_numpy(values)
     except ValueError as error:
         raise ValueError(f"{name} has rows of different lengths.") from error
     if array.ndim == 0 or isinstance(values, Mapping):
@@ -179,11 +179,11 @@ def as_array(name: str, values: Any) -> Array:
     return array
 
 
-def _to_numpy(values: Any) -> Array:
+def to_numpy(values: Any) -> Array:
     """Convert to an array, of Python objects wherever numpy's own types would change an entry."""
     if type(values).__module__.startswith("pyarrow"):
         if hasattr(values, "columns") and any(column.null_count for column in values.columns):
-            return np.column_stack([_to_numpy(column).astype(object) for column in values.columns])
+            return np.column_stack([to_numpy(column).astype(object) for column in values.columns])
         if getattr(values, "null_count", 0):  # in a categorical, they would join a real category
             return np.array(values.to_pylist(), dtype=object)
     # numpy makes text of numbers among text, and pads every text to the longest.
@@ -203,7 +203,7 @@ def _holds_text(values: Any) -> bool:
     """Tell whether a list or tuple holds any string, or a polars column is one of strings."""
     if isinstance(values, list | tuple):
         return any(issubclass(kind, str) for kind in set(map(type, values)))
-    return str(getattr(values, "dtype", "")) == "String"  # of polars
+    return str(getattr(values, "dtype", "")).startswith(("String", "Categorical", "Enum"))
 
 
 def flatten_column(array: Array) -> Array:

@@ -179,7 +179,7 @@ def message(result, code):
 
 
 def test_the_tests_disagree_only_at_the_results_level():
-    result = compare(rope=0.9)
+    result = compare(rope=0.4)
     pvalue = result.fscore_test.overall.pvalue
     assert "tests_disagree" in codes(result.retest(confidence_level=1 - 1.1 * pvalue))
     assert "tests_disagree" not in codes(result.retest(confidence_level=1 - 0.9 * pvalue))

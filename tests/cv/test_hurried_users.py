@@ -74,19 +74,17 @@ def test_a_backtest_of_shuffled_rows():
     shuffled, cv = WALK.sample(frac=1, random_state=0), TimeSeriesSplit()
     assert compare(NEAR, LINE, shuffled, shuffled["level"], cv=cv).withheld == ("time_ordered",)
     for table in (shuffled, shuffled.set_index("date")):
-        with pytest.raises(ValueError, match="Sort the rows by date"):
+        with pytest.raises(ValueError, match="Pass the dates as times="):
             race(table, cv=cv)
     unrelated = WALK.assign(date=shuffled["date"].to_numpy())
     assert "time_ordered" not in compare(NEAR, LINE, unrelated, WALK["level"], cv=cv).withheld
     assert race(WALK, cv=cv).n_splits_ == 5
 
 
-def test_a_race_on_repeated_ids_and_with_times():
+def test_a_race_on_repeated_ids():
     visits = WALK.drop(columns="date").set_index(pd.Index(GROUPS // 2, name="patient"))
     with pytest.raises(ValueError, match="'patient' are alike"):
         race(visits)
-    with pytest.raises(TypeError, match="takes no times"):
-        RacingGridSearchCV(TREE, {"max_depth": [1, 2]}).fit(X, y, times=np.arange(len(y)))
 
 
 def test_a_race_needs_refit_to_name_a_listed_metric():
@@ -135,7 +133,7 @@ def test_a_cap_of_minus_one_is_no_cap():
 
 def test_a_gate_does_not_open_if_no_segment_was_scored():
     params = {"times": np.arange(120) // 4, "segments": np.arange(120) % 4}
-    options = {"params": params, "cv": TimeSeriesSplit(10, test_size=1), "rope": 0.9}
+    options = {"params": params, "cv": TimeSeriesSplit(10, test_size=1), "rope": 0.4}
     models = Ridge(), Ridge(1e4)
     assert compare(*models, X, TARGET, **options).withheld == ("unscored_segments",)
     assert compare(*models, X, TARGET, scoring="neg_mean_absolute_error", **options).a_not_worse

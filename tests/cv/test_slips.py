@@ -92,7 +92,7 @@ def test_a_loss_scored_as_a_gain(loss, how, data):
 
 def test_a_gain_scored_as_a_loss_is_unsafe_only_where_it_decides():
     backwards = make_scorer(metrics.f1_score, greater_is_better=False)
-    result = compare(scoring={"accuracy": "accuracy", "f": backwards}, rope={"accuracy": 0})
+    result = compare(scoring={"accuracy": "accuracy", "f": backwards}, rope={"f": None})
     assert codes(result) == ["reversed_scorer"]
     for change in ({"metric": "f"}, {"rope": {"f": 0.1}}, {"rope": 0}):
         with unsafe("reversed_scorer"):
@@ -259,9 +259,9 @@ def test_stray_labels_in_a_comparison():
     assert codes(compare(Abstains(), fscore_labels=[0, 1])) == []
 
 
-def test_uneven_rates_point_to_compare_predictions():
+def test_uneven_rates_say_which_pvalue_was_used():
     truth = np.arange(200) < 40
-    assert "compare_predictions" in words(
+    assert "jackknife" in words(
         skc.fscore_permutation_test(truth, np.arange(200) < 20, np.arange(200) < 80)
     )
     assert "Note" not in words(skc.fscore_permutation_test(truth, truth, np.arange(200) < 80))

@@ -30,7 +30,7 @@ DOORS = OF_KNOWN_METRICS | OF_BARE_SCORES
 def test_a_rope_in_per_cent(door):
     with pytest.warns(skc.ComparisonWarning, match=r"For 1%, pass 0.01. \[wide_rope\]$"):
         DOORS[door](rope=1)
-    DOORS[door](rope=0.5)
+    DOORS[door](rope=0.49)
 
 
 @pytest.mark.parametrize("door", sorted(DOORS.keys() - {"ttest"}))
@@ -54,7 +54,7 @@ def test_a_significance_level_as_the_confidence(door):
 def test_a_wide_rope_is_right_for_a_loss_and_for_per_cents():
     in_percent = {f"split{n}_test_accuracy": [80 + n, 79 + 2 * n] for n in range(3)}
     results = [
-        compare(Ridge(), Ridge(9), X, TARGET, scoring="neg_mean_absolute_error", rope=5),
+        compare(Ridge(), Ridge(9), X, 9 * TARGET, scoring="neg_mean_absolute_error", rope=5),
         skc.compare_search(in_percent | {"params": [{}, {}]}, n_folds=3, rope=5).leader,
         skc.compare_per_example(*(100 * guesses for guesses in GUESSES), rope=5),
     ]

@@ -58,7 +58,7 @@ def of_patients(**options):
 def of_questions(**options):
     index = pd.Index(np.arange(200) // 2, name="doc_id")
     new, old = (pd.Series(np.repeat(x, [28, 14, 158]), index) for x in ([1, 0, 1], [0, 1, 1]))
-    return skc.compare_per_example(new, old, **options)
+    return skc.compare_per_example(new + np.arange(200) / 1e4, old, **options)
 
 
 STEPS = pd.DataFrame({"step": np.arange(300)})
@@ -73,19 +73,23 @@ UNSAFE = {
     "already_fitted": lambda **more: cross_validated(GOOD, BAD, **more),
     "duplicate_rows": lambda **more: cross_validated(X=np.r_[X, X], y=np.r_[y, y], **more),
     "shuffled_time": lambda **more: dated(STEPS.set_axis(DAYS), **more),
-    "wide_rope": lambda **more: fitted(BAD, GOOD, rope=1, **more),
+    "wide_rope": lambda **more: fitted(BAD, GOOD, scoring="accuracy", rope=1, **more),
     "low_confidence": lambda **more: fitted(confidence_level=0.05, **more),
     "similar_spellings": lambda **more: fitted(segments=["de", "DE", "en"] * 100, **more),
     "few_groups": lambda **more: fitted(
-        groups=np.minimum(np.arange(300) // 4, 24) * 1, rope=0.9, **more
+        groups=np.minimum(np.arange(300) // 4, 24), scoring="accuracy", rope=0.4, **more
     ),
     "few_groups in folds": lambda **more: cross_validated(
-        groups=np.minimum(np.arange(300) // 7, 24), rope=0.9, **more
+        groups=np.minimum(np.arange(300) // 7, 24), scoring="accuracy", rope=0.4, **more
     ),
     "repeated_ids": of_questions,
     "repeated_ids in folds": of_patients,
-    "no_better_than_constant": lambda **more: cross_validated(y=SHUFFLED, rope=0.3, **more),
-    "no_better_than_constant held out": lambda **more: fitted(y=SHUFFLED, rope=0.3, **more),
+    "no_better_than_constant": lambda **more: cross_validated(
+        y=SHUFFLED, scoring="accuracy", rope=0.3, **more
+    ),
+    "no_better_than_constant held out": lambda **more: fitted(
+        y=SHUFFLED, scoring="accuracy", rope=0.3, **more
+    ),
     "constant_difference": lambda **more: cross_validated(
         scoring={"accuracy": "accuracy", "size": lambda model, X, y: -len(type(model).__name__)},
         rope={"size": 9},
@@ -154,7 +158,7 @@ def test_a_withheld_board_rules_nothing_out_and_picks_nothing():
         (True, False),
     ]
     assert {row.ttest.verdict for row in board.rows[1:]} == {"inconclusive"}
-    with pytest.raises(ValueError, match="copies among the training rows"):
+    with pytest.raises(ValueError, match="test rows have copies"):
         board.pick("fit_time")
     accepted = board.retest(accept=["duplicate_rows"])
     assert [(row.contender, row.good_enough) for row in accepted.rows] == [
@@ -219,11 +223,11 @@ def two_metrics(new, scoring, **options):
     return skc.compare_predictions(TRUTH, old | {"predict": new}, old, scoring=scoring, **options)
 
 
-def test_the_gate_reads_every_metric_unless_a_dict_chooses():
+def test_the_gate_reads_every_metric_unless_it_is_only_reported():
     result = two_metrics(SCORES > 1.7, ["roc_auc", "recall"], rope=0.02)
     assert (result.verdict, result.a_not_worse) == ("equivalent", False)
-    assert "pass rope as a dict" in words(result)
-    assert result.retest(rope={"roc_auc": 0.02}).a_not_worse
+    assert not result.retest(rope={"roc_auc": 0.02}).a_not_worse
+    assert result.retest(rope={"roc_auc": 0.02, "recall": None}).a_not_worse
 
 
 @pytest.mark.parametrize("order", [1, -1])
@@ -336,7 +340,7 @@ def test_a_segment_closes_the_gate_on_a_metric_that_is_only_read():
     options = {"scoring": ["neg_log_loss", "recall"], "segments": np.arange(400) < 40}
     result = skc.compare_predictions(truth, *chances, rope=0.1, **options)
     assert (result.ttests["recall"].verdict, result.a_not_worse) == ("a_better", False)
-    assert result.retest(rope={"neg_log_loss": 0.1}).a_not_worse
+    assert result.retest(rope={"neg_log_loss": 0.1, "recall": None}).a_not_worse
 
 
 def test_a_withheld_board_rules_nobody_out_of_a_segment():

@@ -50,7 +50,7 @@ def test_ids_that_repeat(index, level):
     results = [compare_per_example(a, b), rank_per_example({"A": a, "B": b, "C": b * 0.5})]
     results += on_both_doors(pd.Series(y, index), *(np.where(x, y, 1 - y) for x in wins))
     for result in results:
-        assert result.withheld == ("repeated_ids",)
+        assert result.withheld == ("duplicate_rows", "repeated_ids")
         assert repr(level) in message(result, "repeated_ids")
     grouped = compare_per_example(a, b, groups=index.get_level_values(level))
     assert (grouped.withheld, grouped.verdict) == ((), "inconclusive")
@@ -61,9 +61,7 @@ def test_ids_whose_rows_are_not_alike_and_an_index_that_repeats_after_concat():
     assert not compare_per_example(
         pd.Series(a, pd.Index(np.arange(200) // 2, name="id")), b
     ).withheld
-    assert not compare_per_example(
-        pd.concat([pd.Series(a[:100])] * 2), np.tile(b[:100], 2)
-    ).withheld
+    assert not compare_per_example(pd.concat([pd.Series(a[:100]), pd.Series(a[100:])]), b).withheld
 
 
 @pytest.mark.parametrize("scoring", ["accuracy", "roc_auc", "r2"])

@@ -257,7 +257,6 @@ def test_unsafe_diagnostics(rows, options, code):
     [
         ((np.arange(60) < 5, A, B), {"scoring": "accuracy"}, ["no_better_than_constant"]),
         ((Y, A, B), {"groups": np.arange(60) % 20, "sample_weight": [0.1] * 60}, []),
-        ((Y, A, 1 - Y), {}, ["worse_than_chance"]),
         ((Y3, P3, np.full((60, 3), [0.1, 0.7, 0.2])), LOG_LOSS, []),
         ((P, Q, Y), {"scoring": "r2"}, []),
         ((Y, {"decision_function": A}, Q), AUC, []),
@@ -369,12 +368,13 @@ def test_what_compare_fitted_refuses(binary):
         compare_fitted(a, b, X, 1 * (y == "yes"), scoring="roc_auc")
 
 
-def test_one_fitted_model_may_just_be_bad_but_two_are_a_slip(binary):
+def test_fitted_models_that_are_worse_than_chance_are_a_slip(binary):
     a, b, X, y = binary
     swapped = np.where(y == "yes", "no", "yes")
     inverted = GaussianNB().fit(X, swapped)
-    result = compare_fitted(a, inverted, X, y, scoring="roc_auc", names=("good", "inverted"))
-    assert (result.verdict, codes(result)) == ("a_better", ["worse_than_chance"])
+    with pytest.warns(ComparisonWarning, match="worse_than_chance"):
+        result = compare_fitted(a, inverted, X, y, scoring="roc_auc", names=("good", "inverted"))
+    assert result.retest(accept=["worse_than_chance"]).verdict == "a_better"
     assert result.diagnostics[0].message.startswith("The predictions of inverted would")
     with pytest.warns(ComparisonWarning, match="worse_than_chance"):
         compare_fitted(a, b, X, swapped, scoring="roc_auc")

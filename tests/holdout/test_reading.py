@@ -303,7 +303,7 @@ FAR = [f"A sentence {n}" for n in range(60)]
 @pytest.mark.parametrize("fitted", [False, True])
 def test_free_text_is_not_labels(copies, fitted):
     y, a, b = (texts * copies for texts in (REFERENCES, CLOSE, FAR))
-    options = {"scoring": make_scorer(overlap), **FEW}
+    options = {"scoring": make_scorer(overlap), "accept": ["duplicate_rows"], **FEW}
     if fitted:
         result = compare_fitted(untagged(lambda _: a), untagged(lambda _: b), y, y, **options)
     else:
