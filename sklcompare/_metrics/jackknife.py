@@ -7,11 +7,12 @@ forms share are here too.
 """
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
+from functools import reduce
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
-from scipy.special import stdtrit
+from scipy.special import chdtri, stdtrit
 
 from .._typing import Array
 from .corrected import deviation
@@ -25,6 +26,9 @@ NOTHING_LEFT = 1e-12
 # there are enough. These are judgements; docs/trust.md has the error rates that they give.
 MIN_BLOCKS, MAX_BLOCKS = 3, 10
 UNITS_PER_BLOCK = 5
+# With runs, each variance is also tried at the size that it would have if its estimate had fallen
+# at this quantile. It was chosen by simulation; docs/trust.md has the error rates that it gives.
+UNLUCKY_QUANTILE = 0.25
 
 
 class Pool(NamedTuple):
@@ -125,13 +129,29 @@ def with_runs(
 
     `deviations` and `n_runs` have an entry for each system. See "Runs" in docs/methods.md.
     """
+    errors, dfs = [scale], [df]
     for spread, count in zip(deviations, n_runs, strict=True):
         if count > 1:
-            error = spread / math.sqrt(count)
-            scale = np.hypot(scale, error)
-            share = ratio(error, scale) ** 2
-            df = ratio(1.0, ratio((1 - share) ** 2, df) + share**2 / (count - 1))
-    return np.asarray(scale), np.asarray(df)
+            errors.append(spread / math.sqrt(count))
+            dfs.append(count - 1)
+    if len(errors) == 1:
+        return np.asarray(scale), np.asarray(df)
+    scale = reduce(np.hypot, errors)
+    shares = [ratio(error, scale) ** 2 for error in errors]
+    # Two runs that agree by luck give a small variance, and so lose their say in the degrees of
+    # freedom just when it is needed. Each variance is therefore also taken at an upper bound.
+    bounds = [
+        share * ratio(f, chdtri(f, 1 - UNLUCKY_QUANTILE))
+        for share, f in zip(shares, dfs, strict=True)
+    ]
+    least = np.minimum(_satterthwaite(shares, dfs), _satterthwaite(bounds, dfs))
+    return np.asarray(scale), np.where(scale > 0, least, df)
+
+
+def _satterthwaite(variances: Sequence[Array], dfs: Sequence[Floats]) -> Array:
+    """Return the degrees of freedom of a sum of variances, from those of each."""
+    parts = (ratio(variance**2, df) for variance, df in zip(variances, dfs, strict=True))
+    return ratio(sum(variances) ** 2, sum(parts))
 
 
 def autocorrelation_of(values: Array) -> float:

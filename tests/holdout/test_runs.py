@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from pytest import approx
+from scipy import stats
 from sklearn.datasets import load_wine
 from sklearn.metrics import make_scorer
 from sklearn.tree import ExtraTreeClassifier
@@ -29,8 +30,11 @@ OLD = [[0.6, 0.65, 0.3, 0.7], [0.5, 0.35, 0.4, 0.6]]
 
 def welch(scale, df, *systems):
     parts = [(scale**2, df)] + [(np.var(x, ddof=1) / len(x), len(x) - 1) for x in systems if x[1:]]
-    variance = sum(part for part, _ in parts)
-    return variance**0.5, variance**2 / sum(part**2 / df for part, df in parts)
+    variances, dfs = np.transpose(parts)
+    bounds = variances * dfs / stats.chi2.ppf(0.25, dfs)
+    return variances.sum() ** 0.5, min(
+        v.sum() ** 2 / (v**2 / dfs).sum() for v in (variances, bounds)
+    )
 
 
 def noisy_labels(n_rows, *skills):
@@ -43,7 +47,7 @@ def noisy_labels(n_rows, *skills):
 def test_the_known_answer(container, tmp_path):
     result = compare_per_example(Runs(container(NEW)), Runs(container(OLD)))
     test = result.ttest
-    assert (test.mean_difference, test.scale, test.df) == approx((0.2375, 0.094373, 5.30465), 1e-5)
+    assert (test.mean_difference, test.scale, test.df) == approx((0.2375, 0.094373, 2.771171), 1e-5)
     result.save(tmp_path / "runs.npz")
     report = " ".join(str(load(tmp_path / "runs.npz")).split())
     assert "A has 3 runs (standard deviation 0.1) and B has 2 runs" in report
@@ -92,6 +96,34 @@ def test_labels_segments_and_the_bootstrap_agree_with_the_closed_form():
     assert reference.summary(backwards.ttest) == approx(reference.summary(result.ttest))
     board = rank_predictions(y, {"A": Runs(a), "B": Runs(b), "C": runs[3]}, segments=segments)
     assert board.compare("A", "B").segments == result.segments
+
+
+def test_two_noisy_runs_against_ten_are_seldom_called_different():
+    # Satterthwaite's degrees of freedom alone give 55 false alarms here.
+    rng, false_alarms = np.random.default_rng(0), 0
+    for _ in range(500):
+        a = rng.normal(size=(2, 1)) + rng.normal(size=(2, 30)) / 10 + 1.5 * rng.normal(size=30)
+        b = rng.normal(size=(10, 1)) / 10 + rng.normal(size=(10, 30)) / 10
+        false_alarms += compare_per_example(Runs(a), Runs(b)).ttest.pvalue < 0.05
+    assert false_alarms <= 0.075 * 500
+
+
+def test_each_label_allows_for_few_runs():
+    y, *runs = noisy_labels(60, 0.9, 0.5, 0.6, 0.7, 0.65)
+    a, b = runs[:2], runs[2:]
+    result = compare_predictions(y, Runs(a), Runs(b))
+    for label, part in result.per_label.items():
+        truth, *outputs = (1 * (x == label) for x in (y, *runs))
+        score, ones = reference.metric_of("f1", truth), np.ones(60)
+        u = [reference.influences(score, truth, x, 0 * x) for x in outputs]
+        u = np.mean(u[:2], axis=0) - np.mean(u[2:], axis=0)
+        # Six copies of the rows give A's two runs and B's three the same weight.
+        pooled = np.concatenate(outputs[:2] * 3), np.concatenate(outputs[2:] * 2)
+        delta = reference.delta_of_labels(score, np.tile(truth, 6), *pooled, np.tile(ones, 6), 6)
+        scale, df = reference.scale_and_df(u, delta)
+        scores = [score(truth, x) for x in outputs]
+        expected = welch(scale, min(df, truth.sum() - 1), scores[:2], scores[2:])
+        assert (part.ttest.scale, part.ttest.df) == approx(expected)
 
 
 def test_a_single_run_adds_nothing():
