@@ -9,5 +9,6 @@ See "The F-score permutation test" in docs/methods.md. The modules, in the order
 - `counts`: true and false positives, and the F-scores that they give.
 - `exact`: p-values in closed form.
 - `swaps` and `resampling`: the other p-values, by enumeration or by sampling.
+- `equal_scores`: the jackknife's p-values, for labels that the models predict at uneven rates.
 - `wording` and `display`: the result as a table and as a plot.
 """

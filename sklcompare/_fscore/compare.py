@@ -42,7 +42,8 @@ def fscore_permutation_test(
 
     If the models are interchangeable, swapping their predictions on any row changes nothing. The
     p-value is the share of such swaps whose difference in F-score is at least as extreme as the
-    observed one (Yeh 2000).
+    observed one (Yeh 2000). Where the models predict a label at very different rates, the
+    jackknife's p-value is given if it is larger; see the Notes.
 
     Parameters
     ----------
@@ -71,7 +72,7 @@ def fscore_permutation_test(
         then have a first axis of repeats. Each repeat is tested alone, and the p-value is twice the
         mean of theirs.
     method : {"auto", "exact", "sample"}, default="auto"
-        How the p-values are found. "auto" is exact wherever that is cheap, and samples elsewhere.
+        How the swaps are counted. "auto" is exact wherever that is cheap, and samples elsewhere.
         "exact" raises where there are too many swaps to count.
     n_resamples : int, default=9999
         The number of random swaps, where they are sampled.
@@ -100,8 +101,11 @@ def fscore_permutation_test(
 
     Notes
     -----
-    "Interchangeable" is more than "equal in score". Models that score the same but
-    predict a label at very different rates are called different too often.
+    "Interchangeable" is more than "equal in score", and swapping alone would too often tell apart
+    models that reach one score by opposite precision and recall. So where one model predicts a
+    label over twice as often as the other, and on at least 30 rows, that label's p-value and the
+    average's are the larger of the permutation's and the jackknife's, which tests only that the
+    scores are equal. Each test's ``permutation_pvalue`` is always that of the swaps.
 
     References
     ----------

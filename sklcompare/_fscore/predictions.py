@@ -40,13 +40,18 @@ class Predictions:
     def multilabel(self) -> bool:
         return bool(self.truth.ndim == 2)
 
-    def rows(self, repeat: int) -> LabelRows | IndicatorRows:
-        """Return the rows that one repeat tested, ready to be counted."""
+    def of_repeat(self, repeat: int) -> tuple[Any, Any, Any]:
+        """Return the truth and the predictions of A and B, on the rows that one repeat tested."""
         tested = self.tested[repeat]
         truth, a, b = (
             x if tested is None else x[tested] for x in (self.truth, self.a[repeat], self.b[repeat])
         )
-        return (IndicatorRows if self.multilabel else LabelRows)(truth, a, b, len(self.labels))
+        return truth, a, b
+
+    def rows(self, repeat: int) -> LabelRows | IndicatorRows:
+        """Return the rows that one repeat tested, ready to be counted."""
+        kind = IndicatorRows if self.multilabel else LabelRows
+        return kind(*self.of_repeat(repeat), len(self.labels))
 
 
 def check_label_count(n_labels: int) -> None:

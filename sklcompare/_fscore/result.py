@@ -6,6 +6,7 @@ goes to the user, or into a `Comparison` and its file.
 
 from __future__ import annotations
 
+import math
 from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING, Literal
 
@@ -20,7 +21,8 @@ from .._typing import Alternative, Array, Average, Label
 from ..exceptions import NeitherTrueNorFalse
 from . import wording
 from .counts import Counts
-from .permutation import FScoreOptions, occurring, permutation_test
+from .equal_scores import jackknife_pvalues
+from .permutation import FScoreOptions, Outcome, occurring, permutation_test
 from .predictions import Predictions
 
 if TYPE_CHECKING:
@@ -28,8 +30,8 @@ if TYPE_CHECKING:
 
 
 # A label is uneven if one model predicts it over so many times as often as the other, and on at
-# least so many rows. The models are then not interchangeable, even if their scores are equal: see
-# "The F-score test" in docs/trust.md. Both numbers are judgements.
+# least so many rows. The models are then not interchangeable, even if their scores are equal, so
+# the jackknife is asked too: see "The F-score test" in docs/trust.md. Both numbers are judgements.
 UNEVEN_RATIO = 2
 MIN_PREDICTED_ROWS = 30
 
@@ -47,12 +49,16 @@ class FScoreDifference:
     difference : float
         A's score minus B's.
     pvalue : float
-        The share of swaps with a difference at least as extreme. For out-of-fold predictions, it is
-        twice the mean of the repeats' shares, and at most 1.
+        The p-value of equal scores. It is `permutation_pvalue`, except for a label in the test's
+        ``uneven_labels`` and then for the average. There it is the larger of the permutation's and
+        the jackknife's, in each repeat.
     adjusted_pvalue : float
         The p-value after Holm's adjustment across the labels. For an average, it equals `pvalue`.
     method : {"exact", "sample"}
-        Whether the p-value counts every swap or a random sample of them.
+        Whether the permutation test counts every swap or a random sample of them.
+    permutation_pvalue : float
+        The share of swaps with a difference at least as extreme (Yeh 2000). For out-of-fold
+        predictions, both p-values are twice the mean of the repeats', and at most 1.
 
     Examples
     --------
@@ -67,11 +73,20 @@ class FScoreDifference:
     pvalue: Probability
     adjusted_pvalue: Probability
     method: Literal["exact", "sample"]
+    permutation_pvalue: Probability = math.nan
+
+    def __post_init__(self) -> None:
+        # A file that lacks the field holds the permutation's p-value as `pvalue`.
+        if math.isnan(self.permutation_pvalue):
+            vars(self).update(permutation_pvalue=self.pvalue)
 
     def __repr__(self) -> str:
+        pvalues = f"pvalue={self.pvalue:.3g}"
+        if self.pvalue != self.permutation_pvalue:
+            pvalues += f", permutation_pvalue={self.permutation_pvalue:.3g}"
         return (
             f"FScoreDifference(score_a={self.score_a:.4g}, score_b={self.score_b:.4g}, "
-            f"pvalue={self.pvalue:.3g}, method={self.method!r})"
+            f"{pvalues}, method={self.method!r})"
         )
 
 
@@ -109,8 +124,11 @@ class FScoreTestResult(NeitherTrueNorFalse):
         is empty if `labels` was given, and for multilabel data.
     uneven_labels : dict of {label: (float, float)}
         The labels that one model predicts over twice as often as the other, and on at least 30
-        rows, with the counts of A and of B. There a small p-value need not mean that the scores
-        differ.
+        rows, with the counts of A and of B. Swapping finds differences too often there, so their
+        p-values, and the average's, are the larger of the permutation's and the jackknife's.
+    jackknifed : bool
+        Whether any p-value was held to the jackknife's in that way. It is False if no label is
+        uneven, or if too few rows or groups hold the labels for a jackknife.
 
     Examples
     --------
@@ -133,6 +151,7 @@ class FScoreTestResult(NeitherTrueNorFalse):
     support: dict[Label, float]
     stray_labels: tuple[Label, ...]
     uneven_labels: dict[Label, tuple[float, float]]
+    jackknifed: bool = False
 
     def to_frame(self) -> pd.DataFrame:
         """Return the labels' tests as a table. This needs pandas.
@@ -195,6 +214,10 @@ def compare_fscores(
     if groups is not None and int(groups.max()) + 1 == len(groups):
         groups = None  # every row is a group of its own
 
+    uneven = _uneven(counts, wanted)
+    # The jackknife's p-values have a row for each repeat, and stay NaN where there are none.
+    is_uneven = np.append(np.isin(codes, list(uneven)), [True] if options.average else [])
+    of_jackknife = np.full((len(repeats), len(is_uneven)), np.nan)
     outcomes = []
     for repeat, tested in enumerate(predictions.tested):
         group, weight = (x if x is None or tested is None else x[tested] for x in (groups, weights))
@@ -210,16 +233,12 @@ def compare_fscores(
                 n_jobs=n_jobs,
             )
         )
-    # Each has a row for each repeat.
-    scores_a, scores_b, by_repeat, exact = np.array(outcomes).swapaxes(0, 1)
-    pvalues = merge_repeats(by_repeat) if out_of_fold else by_repeat[0]
-    of_labels, of_average = np.split(pvalues, [len(codes)])
-    adjusted = np.concatenate([holm(of_labels), of_average])
-    columns = scores_a.mean(axis=0), scores_b.mean(axis=0), pvalues, adjusted, exact.all(axis=0)
-    rows = [
-        FScoreDifference(a, b, a - b, p, adjusted_p, "exact" if is_exact else "sample")
-        for a, b, p, adjusted_p, is_exact in np.transpose(columns).tolist()
-    ]
+        if uneven:
+            found = jackknife_pvalues(
+                predictions, repeat, labels=codes, groups=group, weights=weight, options=options
+            )
+            of_jackknife[repeat] = np.where(is_uneven, found, np.nan)
+    rows = _merge(outcomes, of_jackknife, n_labels=len(codes), out_of_fold=out_of_fold)
     per_label = {
         predictions.labels[code]: rows[position]
         for code, position in zip(wanted, np.searchsorted(codes, wanted), strict=True)
@@ -238,10 +257,30 @@ def compare_fscores(
         n_resamples=options.n_resamples,
         support=dict(zip(per_label, support[wanted].tolist(), strict=True)),
         stray_labels=() if options.labels else _stray_labels(predictions, wanted),
-        uneven_labels={
-            predictions.labels[code]: pair for code, pair in _uneven(counts, wanted).items()
-        },
+        uneven_labels={predictions.labels[code]: pair for code, pair in uneven.items()},
+        jackknifed=not np.isnan(of_jackknife).all(),
     )
+
+
+def _merge(
+    outcomes: list[Outcome], of_jackknife: Array, *, n_labels: int, out_of_fold: bool
+) -> list[FScoreDifference]:
+    """Merge the repeats into a test for each label, and then one for any average."""
+    # Each has a row for each repeat.
+    scores_a, scores_b, of_swaps, exact = np.array(outcomes).swapaxes(0, 1)
+    pvalues, permutation_pvalues = (
+        merge_repeats(by_repeat) if out_of_fold else by_repeat[0]
+        for by_repeat in (np.fmax(of_swaps, of_jackknife), of_swaps)
+    )
+    of_labels, of_average = np.split(pvalues, [n_labels])
+    adjusted = np.concatenate([holm(of_labels), of_average])
+    columns = scores_a.mean(axis=0), scores_b.mean(axis=0), pvalues, adjusted, permutation_pvalues
+    return [
+        FScoreDifference(a, b, a - b, p, adjusted_p, "exact" if is_exact else "sample", swapped_p)
+        for a, b, p, adjusted_p, swapped_p, is_exact in np.transpose(
+            [*columns, exact.all(axis=0)]
+        ).tolist()
+    ]
 
 
 def _stray_labels(predictions: Predictions, codes: list[int]) -> tuple[Label, ...]:

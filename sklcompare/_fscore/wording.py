@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 
 from .._decision.catalogue import strays_lower_the_average, uneven_rates
 from .._report.blocks import Block, Headline, Remarks, Table
-from .._text import counted, number, printable, pvalue, short_names
+from .._text import counted, number, printable, pvalue, quoted, short_names
 from .._typing import Label
 
 if TYPE_CHECKING:
@@ -33,18 +33,42 @@ def blocks(test: FScoreTestResult) -> list[Block]:
         "greater": f"{a} has a higher {score} than {b}",
         "less": f"{a} has a lower {score} than {b}",
     }[test.alternative]
-    null = f"Null hypothesis: the predictions of {a} and {b} are interchangeable."
+    null = f"Null hypothesis: {a} and {b} have the same {score}."
     notes = []
     if test.stray_labels:
         notes.append(strays_lower_the_average(test.stray_labels, argument="labels"))
     if test.uneven_labels:
-        rates = uneven_rates(test.names, *next(iter(test.uneven_labels.items())))
-        notes.append(f"{rates}; on a held-out set, compare_predictions has no such fault.")
+        notes.append(_uneven_note(test))
     return [
         Headline(null, f"Alternative: {alternative}."),
         table(test, names=test.names),
         Remarks("Note", notes),
     ]
+
+
+def _uneven_note(test: FScoreTestResult) -> str:
+    """Say that swapping fails at uneven rates, and which p-value is given in its place."""
+    label, counts = next(iter(test.uneven_labels.items()))
+    if not test.jackknifed:
+        return (
+            f"The models predict {quoted(label)} for {counts[0]:,.0f} and {counts[1]:,.0f} rows. "
+            "At such different rates swapping finds differences too often, and these p-values "
+            "come from swapping alone."
+        )
+    used = "jackknife's" if _is_raised(test.per_label[label]) else "permutation's"
+    return f"{uneven_rates(test.names, label, counts)}. For {quoted(label)}, that is the {used}."
+
+
+def jackknife_method(test: FScoreTestResult) -> str:
+    """Return the sentence for a paper on the labels with uneven rates, or "" if there is none."""
+    if not test.jackknifed:
+        return ""
+    average = ", and for the average," if test.average else ","
+    return (
+        f"For {counted(len(test.uneven_labels), 'label')} that the models predicted at very "
+        f"different rates{average} we took the larger of the permutation's p-value and that of a "
+        "jackknife t-test of equal scores (Efron and Stein 1981)."
+    )
 
 
 def score_name(beta: float) -> str:
@@ -77,6 +101,9 @@ def table(test: FScoreTestResult, *, names: Sequence[str], notes: Sequence[str] 
         f"Permutation test ({test.alternative}). Adjusted p allows for testing "
         f"{counted(len(test.per_label), 'label')}."
     ]
+    if any(map(_is_raised, [*shown_rows.values(), *filter(None, [test.overall])])):
+        where = " in at least one repeat" if test.n_repeats > 1 else ""
+        legend.append(f"Rows marked jackknife take the jackknife's p, which was larger{where}.")
     if left_out := len(test.per_label) - len(shown_rows):
         legend.append(f"Left out: {counted(left_out, 'label')} with larger p-values.")
     return Table(
@@ -87,12 +114,18 @@ def table(test: FScoreTestResult, *, names: Sequence[str], notes: Sequence[str] 
     )
 
 
+def _is_raised(row: FScoreDifference) -> bool:
+    """Tell whether the jackknife made this p-value larger than the permutation's."""
+    return row.pvalue > row.permutation_pvalue
+
+
 def _cells(row: FScoreDifference) -> list[str]:
+    swaps = "exact" if row.method == "exact" else "sampled"
     return [
         f"{row.score_a:.3f}",
         f"{row.score_b:.3f}",
         number(row.difference, 0.01, signed=True),
         pvalue(row.pvalue),
         pvalue(row.adjusted_pvalue),
-        "exact" if row.method == "exact" else "sampled",
+        "jackknife" if _is_raised(row) else swaps,
     ]

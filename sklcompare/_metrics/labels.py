@@ -2,12 +2,12 @@
 
 Each metric is a function of a few sums over the labels, so deleting a unit changes only the terms
 of the labels that it touches. `counts` supplies the counts, and `table` assigns the metrics to
-scikit-learn's names. `label_estimates` gives a held-out comparison its `per_label`. See "The
-jackknife" in docs/methods.md.
+scikit-learn's names. `label_estimates` gives a held-out comparison its `per_label`, and the
+F-score test shares its closed forms. See "The jackknife" in docs/methods.md.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Annotated, Literal, NamedTuple, TypeAlias
 
@@ -15,7 +15,7 @@ import numpy as np
 
 from .._storage.codecs import Numbers
 from .._typing import Array
-from .counts import LabelTotals, Tally, Touches
+from .counts import CodeTally, LabelTotals, Tally, Touches
 from .jackknife import (
     Deletions,
     Influence,
@@ -30,7 +30,9 @@ from .jackknife import (
 )
 from .units import Rows, Undefined, Units
 
-LabelAverage: TypeAlias = Literal["binary", "macro", "weighted"]
+LabelAverage: TypeAlias = Literal["binary", "macro", "micro", "weighted"]
+# A metric of one label against the rest, elementwise on the counts.
+OfLabel: TypeAlias = Callable[[LabelTotals], Array]
 
 POSITIVE = 1  # the code of the positive label, for a binary metric
 
@@ -64,18 +66,21 @@ class LabelMetric(ABC):
 
     def scored_labels(self, tally: Tally) -> Array:
         """Flag the labels that an average runs over, or raise where it is undefined."""
-        if np.count_nonzero(tally.count_holders() >= 2) < 2:
+        if np.count_nonzero(tally.holders >= 2) < 2:
             unit = "rows" if tally.units.codes is None else "groups or blocks of time"
             raise Undefined(f"it takes two true labels that each occur in two {unit}")
         return tally.true > 0
 
     def __call__(self, rows: Rows, units: Units) -> Deletions:
-        tally = Tally(rows, units)
-        is_scored = self.scored_labels(tally)
+        tally = CodeTally(rows, units)
+        return self.deletions(tally, self.scored_labels(tally))
+
+    def deletions(self, tally: Tally, is_scored: Array) -> Deletions:
+        """Return the scores over the flagged labels, and the effect of deleting each unit."""
         runs = [_Sums(self, totals, is_scored) for totals in tally.totals]
         changes = np.zeros(tally.units.count)
         for touches in tally.touches():
-            for sums, removed, share in zip(runs, touches.removed, rows.shares, strict=True):
+            for sums, removed, share in zip(runs, touches.removed, tally.rows.shares, strict=True):
                 changes[touches.batch] += share * sums.change(touches, removed)
         delta = _Sums(self, tally.average(), is_scored).one_disagreement(tally)
         return Deletions(np.array([sums.score for sums in runs]), changes, delta, tally.pool)
@@ -94,26 +99,28 @@ class Accuracy(LabelMetric):
 
 @dataclass(frozen=True)
 class Averaged(LabelMetric):
-    """One label's precision, recall or F1, or their macro or weighted average over the labels.
+    """One label's precision, recall or F-score, or an average of it over the labels.
 
-    Only true labels are averaged over, so one model's stray predictions never change another's
-    score.
+    As a closed form it averages over the true labels only, so one model's stray predictions never
+    change another's score.
     """
 
-    of_label: Callable[[LabelTotals], Array]
+    of_label: OfLabel
     average: LabelAverage
 
     def terms(self, counts: LabelTotals, is_scored: Array) -> Sequence[Array]:
-        importance = counts.true if self.average == "weighted" else is_scored
+        if self.average == "micro":
+            return [is_scored * count for count in counts]
+        importance = is_scored * counts.true if self.average == "weighted" else is_scored
         return importance * self.of_label(counts), importance
 
     def score(self, *sums: Array) -> Array:
-        return ratio(*sums)
+        return self.of_label(LabelTotals(*sums)) if self.average == "micro" else ratio(*sums)
 
     def scored_labels(self, tally: Tally) -> Array:
         if self.average != "binary":
             return super().scored_labels(tally)
-        holders = tally.count_holders()
+        holders = tally.holders
         require_two_units("the positive label", holders[POSITIVE], tally.units)
         if np.count_nonzero(holders) < 2 and self.of_label is not recall:
             raise Undefined("every row holds the positive label")
@@ -146,28 +153,41 @@ class _Sums:
     def change(self, touches: Touches, removed: LabelTotals) -> Array:
         """Return what deleting each unit of a batch adds to the score."""
         gains = self._gains(touches.label, self.counts.at(touches.label).less(removed))
-        return self._score_with([np.bincount(touches.unit, gain) for gain in gains]) - self.score
+        n_units = touches.batch.stop - touches.batch.start  # some may touch no label
+        # A unit may hold the whole of a sum, and what rounding leaves of that must count as 0.
+        left = (
+            left_of(total, -np.bincount(touches.unit, gain, n_units))
+            for total, gain in zip(self.totals, gains, strict=True)
+        )
+        return self.metric.score(*left) - self.score
 
     def one_disagreement(self, tally: Tally) -> float:
         """Return δ: the most that it matters whether one more row is predicted rightly.
 
         For each true label, one row is added and predicted either rightly or as the commonest other
-        label. δ is the largest gap between the two scores.
+        label that is scored. Of multilabel data, one label of the row is either right or wrong. δ
+        is the largest gap between the two scores.
         """
-        labels = np.flatnonzero(self.counts.true)
-        own = self.counts.at(labels)
-        spare = tally.n_labels - 1
-        commonest, second = np.append(labels[np.lexsort(own)[::-1]], spare)[:2]
-        rivals = np.full(len(labels), commonest)
-        rivals[labels == commonest] = second
-        rival = self.counts.at(rivals)
-        weight = np.sqrt(tally.squared_weight[labels] / tally.n_rows[labels])
+        every = np.arange(tally.n_labels)
+        found, missed, false_alarm = (self._gains(every, x) for x in tally.with_one_more_row())
+        if isinstance(tally, CodeTally):
+            missed = list(map(np.add, missed, self._gains_of_rivals(tally)))
+            return float(abs(self._score_with(found) - self._score_with(missed)).max())
+        gaps = (
+            self._score_with(found) - self._score_with(missed),
+            self.score - self._score_with(false_alarm),
+        )
+        return float(np.abs(gaps).max())
 
-        found = self._gains(labels, LabelTotals(*(count + weight for count in own)))
-        missed = self._gains(labels, own._replace(true=own.true + weight))
-        mistaken = self._gains(rivals, rival._replace(predicted=rival.predicted + weight))
-        wrong = list(map(np.add, missed, mistaken))
-        return float(abs(self._score_with(found) - self._score_with(wrong)).max())
+    def _gains_of_rivals(self, tally: Tally) -> list[Array]:
+        """Return what each sum gains from the false alarm that a miss of each label brings."""
+        labels = np.flatnonzero(self.counts.true * self.is_scored)
+        spare = tally.n_labels - 1
+        by_count = labels[np.lexsort(self.counts.at(labels))[::-1]]
+        commonest, second = np.append(by_count, [spare, spare])[:2]
+        rivals = np.where(np.arange(tally.n_labels) == commonest, second, commonest)
+        rival, (weight, _) = self.counts.at(rivals), tally.row_weights
+        return self._gains(rivals, rival._replace(predicted=rival.predicted + weight))
 
     def _gains(self, labels: Array, altered: LabelTotals) -> list[Array]:
         """Return what each sum gains, for each entry of `labels`, if its counts were `altered`."""
@@ -182,7 +202,7 @@ ForEachLabel: TypeAlias = Annotated[Array, Numbers("f", "labels", writable=False
 
 
 class LabelEstimates(NamedTuple):
-    """Both systems' F1 and the Student's t of the difference, with an entry for each label.
+    """Both systems' F-scores and the Student's t of the difference, with an entry for each label.
 
     The other arrays mean nothing where `is_defined` is false, as for a label in fewer than two
     units.
@@ -214,43 +234,56 @@ def label_estimates(rows: Rows, units: Units, time_ordered: bool) -> LabelEstima
 
     With `time_ordered`, each label's own autocorrelation sets its number of blocks.
     """
-    changes = _Changes(rows, units, may_pool=not time_ordered)
+    tally = CodeTally(rows, units, may_pool=not time_ordered)
+    if not time_ordered:
+        return estimates_of_labels(tally, f1)
+    batches = list(_changes_of_labels(tally, f1))
+    changes = _Changes(tally, f1, batches)
     estimates = changes.estimates()
-    if time_ordered:
-        n_blocks = count_blocks(units.count, changes.autocorrelations())
-        # Free its arrays before more are made. Labels with as many blocks then share one pass.
-        del changes
-        for count in np.unique(n_blocks[estimates.is_defined]).tolist():
-            in_blocks = _Changes(rows, units.in_blocks(count)).estimates()
-            for column, blocked in zip(estimates, in_blocks, strict=True):
-                np.copyto(column, blocked, where=n_blocks == count)
+    n_blocks = count_blocks(units.count, changes.autocorrelations(batches))
+    # Free their arrays before more are made. Labels with as many blocks then share one pass.
+    del batches
+    for count in np.unique(n_blocks[estimates.is_defined]).tolist():
+        in_blocks = estimates_of_labels(CodeTally(rows, units.in_blocks(count)), f1)
+        for column, blocked in zip(estimates, in_blocks, strict=True):
+            np.copyto(column, blocked, where=n_blocks == count)
     return estimates
 
 
-class _Changes:
-    """What deleting a unit adds to a label's difference in F1, for the labels that it touches.
+def estimates_of_labels(tally: Tally, of_label: OfLabel) -> LabelEstimates:
+    """Estimate the difference in each label's score, taking the units as independent."""
+    return _Changes(tally, of_label, _changes_of_labels(tally, of_label)).estimates()
 
-    `batches` holds arrays of (unit, label, change). Every pair that is not listed has a change of
-    0, which still counts in the moments and the autocorrelations.
+
+# Arrays of (unit, label, change): what deleting the unit adds to the difference on that label.
+Batch: TypeAlias = tuple[Array, Array, Array]
+
+
+def _changes_of_labels(tally: Tally, of_label: OfLabel) -> Iterator[Batch]:
+    """Yield the changes that each unit makes to the labels that it touches, a batch at a time."""
+    runs = list(zip(tally.totals, map(of_label, tally.totals), tally.rows.shares, strict=True))
+    for batch, unit, label, removed in tally.touches():
+        change = np.zeros(len(label))
+        for (totals, scores, share), own in zip(runs, removed, strict=True):
+            change += share * (of_label(totals.at(label).less(own)) - scores.take(label))
+        yield batch.start + unit, label, change
+
+
+class _Changes:
+    """The moments of each label's changes, and the estimates that follow from them.
+
+    A pair of a unit and a label that no batch lists has a change of 0, which still counts in the
+    moments and the autocorrelations.
     """
 
-    def __init__(self, rows: Rows, units: Units, *, may_pool: bool = True) -> None:
-        self.tally = tally = Tally(rows, units, may_pool=may_pool)
-        self.n_units = units.count
-        self.scores = np.array([f1(totals) for totals in tally.totals])  # (n_runs, n_labels)
-        self.batches = []
-        for batch, unit, label, removed in tally.touches():
-            runs = zip(tally.totals, removed, self.scores, rows.shares, strict=True)
-            change = np.zeros(len(label))
-            for totals, own, scores, share in runs:
-                change += share * (f1(totals.at(label).less(own)) - scores.take(label))
-            self.batches.append((batch.start + unit, label, change))
-        self.mean, self.second, self.fourth = self._moments()
+    def __init__(self, tally: Tally, of_label: OfLabel, batches: Iterable[Batch]) -> None:
+        self.tally, self.of_label, self.n_units = tally, of_label, tally.n_units
+        self.mean, self.second, self.fourth = self._moments(batches)
 
-    def _moments(self) -> tuple[Array, Array, Array]:
+    def _moments(self, batches: Iterable[Batch]) -> tuple[Array, Array, Array]:
         """Return each label's mean change, and its sums of centred squares and fourth powers."""
         pool, sums = self.tally.pool, np.zeros((4, self.tally.n_labels))
-        for unit, label, change in self.batches:
+        for unit, label, change in batches:
             power = pool.copies.take(unit) if pool else 1.0
             for total in sums:
                 power = power * change
@@ -262,18 +295,19 @@ class _Changes:
         return mean, np.maximum(second - mean * first, 0), fourth
 
     def estimates(self) -> LabelEstimates:
-        n_units, holders = self.n_units, self.tally.count_holders()
+        n_units, holders = self.n_units, self.tally.holders
         influence = Influence(
             standard_error=np.sqrt(self.second * (n_units - 1) / n_units),
             effective_n=np.clip(ratio(self.second**2, self.fourth), 1, n_units),
         )
-        a, b = np.split(self.scores, [len(self.tally.rows.a)])
+        scores = np.array([self.of_label(totals) for totals in self.tally.totals])
+        a, b = np.split(scores, [len(self.tally.rows.a)])
         # The degrees of freedom stay under the number of units that hold the label.
         scale, df = scale_and_df(influence, self._one_disagreement(), holders)
         scale, df = with_runs(scale, df, map(deviation_of, (a, b)), (len(a), len(b)))
         return LabelEstimates(
             n_rows=self.tally.n_rows.astype(np.int64),
-            is_defined=(holders >= 2) & (np.count_nonzero(holders) >= 2),
+            is_defined=(holders >= 2) & (self.tally.n_other_rows > 0),
             score_a=a.mean(axis=0),
             score_b=b.mean(axis=0),
             scale=scale,
@@ -281,24 +315,17 @@ class _Changes:
         )
 
     def _one_disagreement(self) -> Array:
-        """Return each label's δ: the larger effect on F1 of one more miss or false alarm."""
-        hits, predicted, true = counts = self.tally.average()
-        squares, n_rows = self.tally.squared_weight, self.tally.n_rows
-        # The root-mean-square weight of the label's own rows, and of all the others.
-        own = np.sqrt(ratio(squares, n_rows))
-        other = np.sqrt(ratio(squares.sum() - squares, n_rows.sum() - n_rows))
-        found = f1(LabelTotals(hits + own, predicted + own, true + own))
-        missed = f1(LabelTotals(hits, predicted, true + own))
-        false_alarm = f1(LabelTotals(hits, predicted + other, true))
-        delta: Array = np.maximum(found - missed, f1(counts) - false_alarm)
+        """Return each label's δ: the larger effect on its score of one more miss or false alarm."""
+        found, missed, false_alarm = map(self.of_label, self.tally.with_one_more_row())
+        delta: Array = np.maximum(found - missed, self.of_label(self.tally.average()) - false_alarm)
         return delta
 
-    def autocorrelations(self) -> Array:
+    def autocorrelations(self, batches: Sequence[Batch]) -> Array:
         """Return the lag-1 autocorrelation of each label's changes, or 0 if it is negative."""
         n_units, n_labels = self.n_units, self.tally.n_labels
-        places = np.concatenate([label * n_units + unit for unit, label, _ in self.batches])
+        places = np.concatenate([label * n_units + unit for unit, label, _ in batches])
         order = np.argsort(places)
-        change = np.concatenate([change for _, _, change in self.batches])[order]
+        change = np.concatenate([change for _, _, change in batches])[order]
         label, unit = np.divmod(places[order], n_units)
         is_next = (np.diff(unit) == 1) & (np.diff(label) == 0)
         products = np.bincount(label[1:], change[1:] * change[:-1] * is_next, n_labels)

@@ -151,15 +151,15 @@ class Units:
         _, exponent = np.frexp(self.weights.max())
         return replace(self, weights=np.ldexp(self.weights, -exponent))
 
-    def batches(self) -> Iterator[tuple[slice, Array | slice]]:
-        """Yield batches of about `BATCH_ROWS` rows: a slice of whole units, and their rows."""
+    def batches(self, size: int = BATCH_ROWS) -> Iterator[tuple[slice, Array | slice]]:
+        """Yield batches of about `size` rows: a slice of whole units, and their rows."""
         if self.codes is None:
-            for start in range(0, self.n_rows, BATCH_ROWS):
-                run = slice(start, min(start + BATCH_ROWS, self.n_rows))
+            for start in range(0, self.n_rows, size):
+                run = slice(start, min(start + size, self.n_rows))
                 yield run, run
             return
         order, bounds = self.members
-        starts = np.searchsorted(bounds, np.arange(0, self.n_rows, BATCH_ROWS))
+        starts = np.searchsorted(bounds, np.arange(0, self.n_rows, size))
         for first, stop in pairwise(np.union1d(starts, self.count).tolist()):
             yield slice(first, stop), order[bounds[first] : bounds[stop]]
 

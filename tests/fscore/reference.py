@@ -1,10 +1,20 @@
-"""The permutation test done slowly and plainly. Every fast path is held to it."""
+"""The permutation test and the jackknife done slowly and plainly, to hold the fast paths to."""
 
 import math
 from fractions import Fraction
 from itertools import product
 
 import numpy as np
+from scipy import stats
+
+from tests.holdout.reference import rms, scale_and_df
+
+# The truth and both models' predictions, with the counts that are quoted from Yeh (2000).
+YEH = np.repeat(
+    [[1, 1, 1, 1, 0, 0, 0], [1, 1, 0, 0, 1, 1, 0], [1, 0, 1, 0, 1, 0, 1]],
+    [19, 28, 6, 50, 5, 43, 9],
+    axis=1,
+)
 
 
 def as_sets(values):
@@ -78,3 +88,49 @@ def sampled_pvalues(truth, a, b, n_resamples, groups=None, sample_weight=None):
 
     outcomes = abs(f1(a, b) - f1(b, a))
     return (outcomes >= outcomes[0] - 1e-12).mean(axis=0)
+
+
+def jackknife_pvalues(
+    truth, a, b, *, labels, beta, average, alternative, groups=None, sample_weight=None
+):
+    """Really delete each unit, and really add the row of δ. Weights are whole numbers."""
+    is_multilabel, n_rows = np.ndim(truth) == 2, len(truth)
+    truth, a, b = map(as_sets, (truth, a, b))
+    groups = np.arange(n_rows) if groups is None else groups
+    weights = np.ones(n_rows, int) if sample_weight is None else sample_weight
+    units = np.unique(groups[weights > 0])
+
+    def difference(weights):
+        both = (scores(truth, x, weights.tolist(), labels, beta, average) for x in (a, b))
+        return np.subtract(*both).astype(float)
+
+    def holding(label):
+        return np.array([label in row for row in truth])
+
+    def gap(true, right, wrong, like):
+        """Add a row to a model that is half A and half B, which gets it right or else wrong."""
+        amounts = [Fraction(w, 2) for w in weights.tolist() * 2]
+        amounts.append(Fraction(rms(weights[like & (weights > 0)])))
+        both = (
+            scores([*truth, *truth, true], [*a, *b, guess], amounts, labels, beta, average)
+            for guess in (right, wrong)
+        )
+        return abs(np.subtract(*both).astype(float))
+
+    gaps = [gap({x}, {x}, set(), holding(x)) for x in labels]
+    gaps += [gap(set(), set(), {x}, ~holding(x)) for x in labels]
+    deltas = np.max(gaps, axis=0)
+    if not is_multilabel:
+        by_size = sorted(labels, key=lambda x: -weights[holding(x)].sum())
+        deltas[-1] = max(
+            gap({x}, {x}, {next(rival for rival in by_size if rival != x)}, holding(x))[-1]
+            for x in set().union(*truth)
+        )
+    without = np.array([difference(weights * (groups != unit)) for unit in units])
+    u = (without.mean(axis=0) - without) * np.sqrt(1 - 1 / len(units))
+    scale, df = np.transpose(list(map(scale_and_df, u.T, deltas)))
+    holders = [len(set(groups[holding(x) & (weights > 0)])) for x in labels]
+    t = stats.t(np.minimum(df, np.array([*holders, len(units)]) - 1), scale=scale)
+    found = difference(weights)
+    sides = {"greater": t.sf(found), "less": t.cdf(found), "two-sided": 2 * t.sf(abs(found))}
+    return sides[alternative]

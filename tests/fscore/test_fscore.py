@@ -10,6 +10,7 @@ from sklearn.metrics import precision_recall_fscore_support
 
 from sklcompare import ComparisonWarning
 from sklcompare import fscore_permutation_test as run
+from tests.fscore.reference import YEH
 from tests.helpers import noisy_copies
 
 TRUTH = np.random.default_rng(0).integers(3, size=90)
@@ -52,10 +53,8 @@ def test_both_models_average_over_the_same_labels():
     [(1, "greater", 0.0147756858), (math.inf, "greater", 0.0000975628), (0, "less", 0.0199942896)],
 )
 def test_yehs_counts(beta, alternative, p):
-    kinds = [[1, 1, 1, 1, 0, 0, 0], [1, 1, 0, 0, 1, 1, 0], [1, 0, 1, 0, 1, 0, 1]]
-    data = np.repeat(kinds, [19, 28, 6, 50, 5, 43, 9], axis=1)
-    row = run(*data, beta=beta, alternative=alternative).per_label[1]
-    assert (row.pvalue, row.method) == (approx(p, abs=1e-10), "exact")
+    row = run(*YEH, beta=beta, alternative=alternative).per_label[1]
+    assert (row.permutation_pvalue, row.method) == (approx(p, abs=1e-10), "exact")
 
 
 @pytest.mark.parametrize("average", ["macro", "micro", "weighted"])
@@ -118,7 +117,7 @@ def test_a_rows_labels_swap_together():
 
 def test_text_and_frame():
     result = run(TRUTH, A, B, names=("new", "old"), alternative="greater", beta=0)
-    assert "new and old are interchangeable" in str(result)
+    assert "new and old have the same precision" in str(result)
     assert "new has a higher precision than old" in str(result)
     assert result.to_frame()["pvalue"].to_dict() == result.pvalues
     assert len(repr(result)) < 200
