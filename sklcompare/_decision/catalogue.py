@@ -225,6 +225,17 @@ def reversed_scorer(case: Case, metrics: Sequence[str], flipped: str = "") -> Se
     ), bool(read)
 
 
+@_entry()
+def unchecked_direction(case: Case, metrics: Sequence[str]) -> Sentence | None:
+    """Scorers that fail on made-up predictions, so that `reversed_scorer` may have been missed."""
+    if not (read := [repr(printable(metric)) for metric in metrics if metric in case.read]):
+        return None
+    return (
+        f"The scorer of {listed(read)} could not be tried on made-up predictions, so higher was "
+        "taken to be better without a check; if it is a loss, negate it."
+    ), False
+
+
 @_entry("the scores look like losses, on which the worst model would win")
 def looks_like_loss(case: Case, word: str = "") -> Sentence:
     """Scores with no stated direction that seem to be losses.

@@ -246,7 +246,11 @@ def of_truth(held_out: HeldOutSet) -> Findings:
     Some are provisional: the estimates later decide whether a constant's score, unequal labels or
     rare labels are worth a diagnostic.
     """
-    findings: Findings = {"reversed_scorer": {"metrics": held_out.reversed_metrics()}}
+    own = held_out.own_scorers()
+    findings: Findings = {
+        "reversed_scorer": {"metrics": tuple(x.name for x in own if x.is_reversed)},
+        "unchecked_direction": {"metrics": tuple(x.name for x in own if x.is_unchecked)},
+    }
     truth, weights = held_out.truth, held_out.truth.layout.weights
     if not held_out.is_plain:
         return findings

@@ -351,7 +351,7 @@ class HeldOutSet:
         layout = self.truth.layout
         scorer = metric.scorer if layout.weights is None else weighted_scorer(metric)
         X = indexable(layout.inputs["X"])[0] if metric.takes_model else None
-        y, is_reversed = truth, False
+        y, is_reversed, is_unchecked = truth, False, False
         if not parts_of(scorer).is_from_sklearn:
             y = self._as_given(truth)
         if not truth.dtype.names:  # a probe makes up labels or numbers
@@ -365,10 +365,12 @@ class HeldOutSet:
             scorer = probe.prepare({metric.name: scorer}, self.truth.pos_label)[metric.name]
             if metric.scorer_name is None:
                 is_reversed = bool(probe.reversed_metrics({metric.name: scorer}))
+                is_unchecked = bool(probe.unchecked_metrics({metric.name: scorer}))
         return OutputScorer(
             name=metric.name,
             scorer=scorer,
             is_reversed=is_reversed,
+            is_unchecked=is_unchecked,
             truth=truth,
             y=y,
             classes=classes,
@@ -392,10 +394,10 @@ class HeldOutSet:
             return None
         return next((array.shape[1] for array in self._unchecked if array.ndim == 2), None)
 
-    def reversed_metrics(self) -> tuple[str, ...]:
-        """Return those of the user's own metrics that reward error."""
+    def own_scorers(self) -> list[OutputScorer]:
+        """Return the scorers of the user's own metrics, with what probes found of them."""
         own = [metric for metric in self.metrics if metric.scorer_name is None]
-        return tuple(metric.name for metric in own if self.for_scorer(metric)[1][0].is_reversed)
+        return [self.for_scorer(metric)[1][0] for metric in own]
 
 
 def _check_matrix(name: str, matrix: Any, as_sparse: bool) -> Any:

@@ -64,6 +64,7 @@ class OutputScorer:
     name: str
     scorer: Scorer
     is_reversed: bool  # whether a probe found that it rewards error
+    is_unchecked: bool  # whether the probe could not tell
     truth: Any  # of all the rows given
     y: Any  # the same, as the scorer gets it
     classes: Array | None  # None for numbers and free text

@@ -123,6 +123,14 @@ class Probe:
             if self._is_reversed(metric, single)
         )
 
+    def unchecked_metrics(self, scorers: Mapping[str, Any]) -> tuple[str, ...]:
+        """Return the metrics whose direction is unknown, since they fail on made-up predictions."""
+        return tuple(
+            metric
+            for metric, scorer in scorers.items()
+            if callable(scorer) and math.isnan(self._score(metric, scorer, self._sample.truth))
+        )
+
     def check_single_rows(self, scorers: Mapping[str, Any]) -> tuple[str, ...]:
         """Refuse metrics that mean nothing on folds of one row; return any that are in doubt."""
         known = {key: self._adds_over_rows(key, scorer) for key, scorer in scorers.items()}

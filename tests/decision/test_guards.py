@@ -148,6 +148,21 @@ def test_a_mix_up_in_a_metric_that_is_only_reported_is_a_note():
     assert (result.verdict, codes(result)) == ("a_better", ["worse_than_chance"])
 
 
+def test_a_scorer_whose_direction_cannot_be_tried_says_so():
+    def mean_margin(model, X, y):
+        return np.mean((2 * y - 1) * (X @ model.coef_[0]))
+
+    models = [LogisticRegression(C=C).fit(X[:40], y[:40]) for C in (1, 0.01)]
+    scoring = {
+        "accuracy": lambda model, X, y: np.mean(model.predict(X) == y),
+        "margin": mean_margin,
+    }
+    result = skc.compare_fitted(*models, X[40:], y[40:], scoring=scoring, **FEW)
+    (found,) = [x for x in result.diagnostics if x.code == "unchecked_direction"]
+    assert found.message.startswith("The scorer of 'margin' could not be tried")
+    assert not found.unsafe
+
+
 def test_one_fitted_object_as_both_models_is_refused():
     model, scaler = KNeighborsClassifier(), StandardScaler()
     old, new = model.fit(X, y), model.fit(X[:30], y[:30])
