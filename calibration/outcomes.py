@@ -2,7 +2,8 @@
 
 from sklcompare._decision.catalogue import unsafe_codes
 
-EVERY_CODE = tuple(unsafe_codes())
+# Accepting this one would vouch that models with equal outputs are the same, which changes a test.
+EVERY_CODE = tuple(code for code in unsafe_codes() if code != "identical_predictions")
 
 
 def has_winner(result):

@@ -16,10 +16,11 @@ PLACEHOLDER = re.compile(r"^( *)%\((\w+)\)s$", re.MULTILINE)
 SHARED = {
     # The question
     "rope": """
-        rope : float or dict of {metric: float}, default=0.0
+        rope : float or dict of {metric: float or None}, default=0.0
             The region of practical equivalence (ROPE): the largest difference that does not
             matter, in the metric's units, such as 0.01 of accuracy. A float belongs to the main
-            metric. A dict gives each metric its own, and chooses the metrics that the gate reads.
+            metric. A dict gives each metric its own. The gate reads every scored metric, unless the
+            dict gives it None.
         """,
     "one_rope": """
         rope : float, default=0.0

@@ -17,6 +17,8 @@ from itertools import takewhile
 LINE_WIDTH = 88  # of a paragraph in a terminal
 MAX_NAME = 32  # of a name in figures and column headings
 MAX_TEXT = 120  # of a user's text in a sentence
+
+MAX_EXACT_LEVEL = 7  # characters; a longer level was worked out, and not typed
 MAX_QUOTED = 60  # of a value that a message quotes
 # Two non-characters, and the controls of direction, which would reverse the numbers beside them.
 UNPRINTABLE = "\ufffe\uffff\u202a\u202b\u202c\u202d\u202e\u2066\u2067\u2068\u2069"
@@ -151,8 +153,11 @@ def percent(probability: float, *, certain: bool = False) -> str:
 
 
 def level(fraction: float) -> str:
-    """Format a level or a share in per cent, without rounding it: 0.975 is "97.5%"."""
-    return f"{100 * fraction:.10g}%"
+    """Format a level or a share in per cent: 0.975 is "97.5%", and 1 - 0.05/30 is "99.83%"."""
+    text = f"{100 * fraction:.10g}"
+    if len(text) > MAX_EXACT_LEVEL and 0.5 < fraction < 1:  # keep two digits of what it leaves
+        text = f"{100 - float(f'{100 - 100 * fraction:.2g}'):.10g}"
+    return f"{text}%"
 
 
 def pvalue(value: float) -> str:

@@ -12,6 +12,8 @@ from typing import NoReturn
 class ComparisonWarning(UserWarning):
     """A comparison ran, but its answer may mislead, and so is withheld.
 
+    A race cannot withhold its winner. It refuses the gravest causes, and only warns of the rest.
+
     Its text ends in the diagnostic's ``[code]``. No answer depends on whether it is filtered.
 
     See Also

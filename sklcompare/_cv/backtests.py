@@ -40,6 +40,15 @@ def read_times(times: Any, n_rows: int) -> Array:
     return np.unique_inverse(values).inverse_indices
 
 
+def refuse_times_with_groups(groups: Any) -> None:
+    """Refuse groups beside times, since a backtest cannot keep a group on one side."""
+    if groups is not None:
+        raise ValueError(
+            "times and groups cannot be combined: a backtest trains on the past of every series. "
+            "Leave groups out; a comparison takes the series of a panel as segments, to test each."
+        )
+
+
 def draw_backtest(cv: Any, times: Array, *, n_repeats: int | None, seed: int) -> Splits:
     """Split the distinct times, and return the splits of their rows.
 

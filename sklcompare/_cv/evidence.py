@@ -10,7 +10,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from itertools import groupby
+from itertools import groupby, product
 from operator import attrgetter
 from typing import Any, NamedTuple, Self, get_args
 
@@ -20,13 +20,16 @@ from .._fscore.permutation import FScoreOptions, check_fscore_options
 from .._fscore.predictions import check_label_count
 from .._fscore.result import FScoreTestResult
 from .._input.labels import Encoded, check_labels_occur
+from .._input.scorers import UNNAMED
 from .._input.validation import check_choice
 from .._metrics.corrected import corrected, deviation
 from .._metrics.estimate import Estimate, join_estimates
 from .._metrics.evidence import Contrast, Evidence
 from .._metrics.half_samples import N_HALVINGS, check_on_halves, widen
+from .._metrics.substitutes import AUC, ERROR_RATE
 from .._metrics.time_blocks import from_time_blocks
 from .._typing import Alternative, Array, CVMethod
+from .fitting.substitutes import key_of
 from .record import CVRecord, Halves, count_splits, fscore_test, shown_names
 from .splits import Splits
 
@@ -58,8 +61,9 @@ class _Batch(NamedTuple):
 
         `source` is the record for the main splits, or its halves for the splits inside those.
         """
-        scores = source.scores[metric]
-        if self.segment is not None:
+        if self.segment is None:
+            scores = source.scores[metric]
+        else:
             scores = source.segment_scores[metric][:, self.segment]
         return scores[self.model], scores[self.rivals]
 
@@ -143,6 +147,15 @@ class CVEvidence(Evidence):
             n_units=np.minimum(self.n_groups or n_rows, n_rows),
             always=method == "half_sample",
         )
+
+    def substitute(self, metric: str, segment: int) -> tuple[str, Estimate] | None:
+        by_key = self.record.segment_scores
+        # One function may have returned this metric in a dict with others.
+        for name, title in product((metric, UNNAMED), (AUC, ERROR_RATE)):
+            scores = by_key.get(key := key_of(name, title))
+            if scores is not None and np.isfinite(scores[:, segment].sum(axis=0)).sum() >= 2:
+                return title, self.estimate(key, [Contrast(0, 1, segment)])
+        return None
 
     def _from_folds(self, metric: str, batch: _Batch) -> Estimate:
         """Estimate a batch from the main splits alone, by the corrected test or in blocks of time.

@@ -125,14 +125,18 @@ class Experiment:
         )
 
     def _of_direction(self, n_columns: int | None = None) -> Findings:
-        """Find the scorers that rate perfect predictions worst.
+        """Find the scorers that rate perfect predictions worst, and those that cannot be tried.
 
         They are tried on predictions with `n_columns` columns, or by default with one.
         """
         if not self.setup.probe:
             return {}
         probe = replace(self.setup.probe, n_columns=n_columns) if n_columns else self.setup.probe
-        return {"reversed_scorer": {"metrics": probe.reversed_metrics(self.setup.scorers_to_probe)}}
+        scorers = self.setup.scorers_to_probe
+        return {
+            "reversed_scorer": {"metrics": probe.reversed_metrics(scorers)},
+            "unchecked_direction": {"metrics": probe.unchecked_metrics(scorers)},
+        }
 
     def warn_before_fitting(self, options: Options) -> tuple[str, ...]:
         """Warn of what is already known to withhold the answer, and return its codes."""

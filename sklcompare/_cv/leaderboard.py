@@ -7,18 +7,24 @@ the pairs that are particular to cross-validation.
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, ClassVar
+from typing import TYPE_CHECKING, ClassVar, Self
+
+import numpy as np
 
 from .._decision.options import Options
+from .._input.scorers import UNNAMED
+from .._metrics.evidence import Evidence
 from .._report.blocks import Block
 from .._results import leaderboard_report
 from .._results.leaderboard import Leaderboard, LeaderboardRow
 from .._results.plots.leaderboard import LeaderboardDisplay
 from . import checks, wording
 from .comparison import Comparison
+from .constants import seems_constant, smallest_fold
 from .evidence import CVEvidence
-from .record import CVRecord, select_models
+from .record import CVRecord, select_models, with_whole_metrics
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -37,17 +43,39 @@ class CVLeaderboard(Leaderboard):
         super().__post_init__()
         vars(self).update(record=self.evidence.record)
 
-    def compare(self, a: LeaderboardRow | str | int, b: LeaderboardRow | str | int) -> Comparison:
-        record = select_models(self.record, self._positions(a, b))
-        # A pair that is taken from a larger board may have been picked for its scores, which its
-        # test does not allow for. The finding gives it a diagnostic that says so.
+    def compare(
+        self, a: LeaderboardRow | str | int, b: LeaderboardRow | str | int, *, adjust: bool = True
+    ) -> Comparison:
+        record = with_whole_metrics(select_models(self.record, self._positions(a, b)))
+        options, tests = self._options_of_pair(adjust), self.evidence.tests
+        options = replace(
+            options, reported=tuple(x for x in options.reported if x in record.scores)
+        )
         if len(self.rows) > 2:
             # Where a search chose the candidates by their scores, that is the graver cause.
             picked = record.findings.get("selected_on_same_data", {"by": "leaderboard"})
             found = {"selected_on_same_data": picked | {"n_models": len(self.rows)}}
             record = replace(record, findings=record.findings | found)
-        evidence = CVEvidence(record, self.evidence.tests)
-        return self._warn_of_new(Comparison.from_evidence(evidence, self.metric, self.options))
+        # A search's rows keep the published test, but a verdict on two of them cannot rest on it.
+        evidence = CVEvidence(record, replace(tests, ttest_method=tests.ttest_method or "auto"))
+        return self._warn_of_new(Comparison.from_evidence(evidence, self.metric, options))
+
+    def _ask(self, evidence: Evidence, metric: str, options: Options) -> Self:
+        if not np.isfinite(evidence.scores(metric)).all():
+            raise ValueError(
+                f"Some candidates have no finite score on {metric!r}. To rank the others by it, "
+                f"call compare_search with metric={metric!r}."
+            )
+        return super()._ask(evidence, metric, options)
+
+    def _first_constant(self, rows: Sequence[LeaderboardRow]) -> LeaderboardRow | None:
+        record = self.record
+        scores = record.scores[self.metric]
+        if record.scorer_names.get(self.metric, self.metric) not in ("accuracy", UNNAMED):
+            return None
+        n_rows = min(map(len, record.splits.tests())) if record.splits else smallest_fold(scores)
+        by_name = dict(zip(record.names, scores, strict=True))
+        return next((x for x in rows if n_rows and seems_constant(by_name[x.name], n_rows)), None)
 
     def methods(self) -> str:
         return leaderboard_report.methods(self, wording.ranking_text(self, self.evidence))

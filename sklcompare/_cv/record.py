@@ -218,8 +218,8 @@ class CVRecord:
             (run is None) == (splits is None)
             and n_splits % (self.design.n_folds or 1) == 0
             and sorted(self.design.time_order) in ([], list(range(n_splits)))
-            and by_segment
-            == dict.fromkeys(self.scores if self.segments else (), len(self.segments))
+            and set(by_segment.values()) <= {len(self.segments)}
+            and (not self.segments or by_segment.keys() >= self.scores.keys())
             and (not self.halves or self.halves.scores.keys() == self.scores.keys())
             and (not self.halves or self.halves.segment_scores.keys() == by_segment.keys())
         )
@@ -334,3 +334,9 @@ def fscore_test(
 def size_of_board(record: CVRecord) -> int:
     """Return the number of models among which a pair was picked, or 0 if it was not."""
     return int(record.findings.get("selected_on_same_data", {}).get("n_models", 0))
+
+
+def with_whole_metrics(record: CVRecord) -> CVRecord:
+    """Return a record without the metrics that some model lacks, as a search's candidate may."""
+    whole = {metric: x for metric, x in record.scores.items() if np.isfinite(x).all()}
+    return replace(record, scores=whole)

@@ -9,7 +9,7 @@ from __future__ import annotations
 import math
 from collections.abc import Collection, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -23,10 +23,11 @@ from .._decision.ttest import TTestResult, decide, withhold
 from .._docstrings import fill_docstring
 from .._input.scorers import UNNAMED
 from .._input.tables import check_fold_scores, inspect_scores
-from .._input.validation import check_int, check_names, check_real, check_rope
+from .._input.validation import check_choice, check_int, check_names, check_real, check_rope
 from .._metrics.corrected import corrected
-from .._typing import Alternative
-from .evidence import CVEvidence
+from .._typing import Alternative, Array
+from ..exceptions import notify
+from .evidence import CVEvidence, CVTests
 from .leaderboard import CVLeaderboard
 from .record import CVRecord, Design
 from .score_table import read_long_scores, read_score_table
@@ -136,6 +137,10 @@ def correlated_ttest(
         way_out = "" if found.code != "other_scale" else " If they are right, use compare_scores."
         raise ValueError(f"{found.message}{way_out} [{found.code}]")
 
+    kept, n_dropped = distinct_splits(table.T, n_folds)
+    a, b = a[kept], b[kept]
+    for found in diagnose(case, {"repeated_folds": {"n_dropped": n_dropped}} if n_dropped else {}):
+        notify(found.message)
     estimate = corrected(a, b, n_folds=n_folds, test_train_ratio=ratio)
     # The baseline serves only a relative ROPE, which this function does not take.
     criterion = options.criterion(UNNAMED, main=UNNAMED, baseline=0.0)
@@ -159,12 +164,14 @@ def compare_scores(
     relative_rope: bool = False,
     greater_is_better: bool | None = None,
     confidence_level: float = 0.95,
+    ttest_method: Literal["auto", "corrected"] = "auto",
     accept: Collection[str] = (),
 ) -> CVLeaderboard:
     """Rank models by their scores on the same cross-validation splits.
 
-    Each model is tested against the leader with the corrected t-test of
-    :func:`correlated_ttest`, allowing for the leader having been picked as the best.
+    Each model is tested against the leader, allowing for the leader having been picked as the
+    best. Scores alone cannot show whether a model is unstable, so by default the variance of the
+    corrected t-test is tripled. :func:`compare_estimators` measures it instead.
 
     Parameters
     ----------
@@ -180,6 +187,9 @@ def compare_scores(
     %(relative_rope_of_leader)s
     %(greater_is_better)s
     %(confidence_level_of_ranking)s
+    ttest_method : {"auto", "corrected"}, default="auto"
+        "auto" widens the intervals to allow for unstable models. "corrected" is the published
+        test of :func:`correlated_ttest`, which such models mislead.
     %(accept)s
 
     Returns
@@ -225,9 +235,13 @@ def compare_scores(
     n_folds, ratio = check_design(table.shape[1], n_folds, test_train_ratio)
     findings = inspect_scores(names, table.T, greater_is_better=greater_is_better, heading=score)
     findings |= of_repeats(table.shape[1], n_folds)
-    design = Design(n_folds=n_folds)
-    record = CVRecord(names, {UNNAMED: table}, ratio, design=design, findings=findings)
-    board = CVLeaderboard.from_evidence(CVEvidence(record), UNNAMED, options)
+    kept, n_dropped = distinct_splits(table, n_folds)
+    design = Design(n_folds=n_folds, n_dropped_repeats=n_dropped)
+    record = CVRecord(
+        names, {UNNAMED: table.take(kept, axis=1)}, ratio, design=design, findings=findings
+    )
+    tests = CVTests(ttest_method=check_choice("ttest_method", ttest_method, ("auto", "corrected")))
+    board = CVLeaderboard.from_evidence(CVEvidence(record, tests), UNNAMED, options)
     warn_of_unsafe(board.diagnostics, known=options.accept)
     return board
 
@@ -259,6 +273,26 @@ def check_design(
             "It counts the folds per repeat; for other splits, give test_train_ratio."
         )
     return n_folds, 1 / (n_folds - 1)
+
+
+def distinct_splits(scores: Array, n_folds: int | None) -> tuple[Array, int]:
+    """Return the splits to keep of (n_models, n_splits) scores, and how many copies of them go.
+
+    A loop over one fixed splitter repeats every split's scores equally often, and in step. Scores
+    that merely tie do not, and are kept.
+    """
+    n_splits, step = scores.shape[1], n_folds or 1
+    _, codes, counts = np.unique(scores, axis=1, return_inverse=True, return_counts=True)
+    codes = codes.ravel()
+    for n_copies in range(math.gcd(n_splits // step, *counts.tolist()), 1, -1):
+        if len(counts) == 1 or n_splits % (step * n_copies):
+            continue
+        # Either the whole list comes again and again, or each split does before the next.
+        if (codes.reshape(n_copies, -1) == codes[: n_splits // n_copies]).all():
+            return np.arange(n_splits // n_copies), n_copies - 1
+        if (np.ptp(codes.reshape(-1, n_copies), axis=1) == 0).all() and len(counts) > 2:
+            return np.arange(0, n_splits, n_copies), n_copies - 1
+    return np.arange(n_splits), 0
 
 
 def of_repeats(n_splits: int, n_folds: int | None) -> Findings:

@@ -27,9 +27,10 @@ from .._input.segments import read_segments, segment_inputs
 from .._input.validation import check_length, check_weights
 from .._metrics.probes import Probe
 from .._typing import Array, Label
-from .backtests import read_times
+from .backtests import read_times, refuse_times_with_groups
 from .fitting.fit import Workload
 from .fitting.routing import part_by_model, route
+from .fitting.substitutes import find_segment_labels
 from .splits import is_number_of_folds
 from .target import read_task
 
@@ -99,11 +100,8 @@ def prepare(
     # Rows are paired by position, so pandas inputs whose indexes are in different orders would be
     # mismatched silently.
     check_same_order(X=X, y=y, groups=groups, times=times, **segment_inputs(segments), **params)
-    if times is not None and groups is not None:
-        raise ValueError(
-            "times and groups cannot be combined: a backtest trains on the past of every series. "
-            "Leave groups out; pass the series of a panel as segments, for a test of each."
-        )
+    if times is not None:
+        refuse_times_with_groups(groups)
     X = _check_features(X, target.y, estimators)
     n_rows = count_rows(X) or 0
     encoded = None if groups is None else encode_groups(groups, n_rows)
@@ -116,6 +114,7 @@ def prepare(
     probe = None
     if target.values is not None:
         probe = Probe(target.y, classification=classification, X=X, params=routes.score)
+    in_segments = None if segments is None else read_segments(segments, n_rows)
     return Setup(
         work=Workload(
             X=X,
@@ -126,7 +125,8 @@ def prepare(
             scorers=probe.prepare(scorers, pos_label) if probe else scorers,
             routes=routes,
             classification=classification,
-            segments=None if segments is None else read_segments(segments, n_rows),
+            segments=in_segments,
+            segment_labels=find_segment_labels(target.values, in_segments),
             prediction_shape=None if target.values is None else target.values.shape[1:],
         ),
         n_rows=n_rows,

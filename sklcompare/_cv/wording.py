@@ -221,7 +221,7 @@ def methods(result: Comparison) -> str:
             f"The test was repeated within each of {counted(len(result.segments), 'segment')}, on "
             "the splits where its metric was defined, with Holm's adjustment (Holm 1979)."
         )
-    if n_models := size_of_board(record):
+    if (n_models := size_of_board(record)) and result.options.n_rivals == 1:
         sentences.append(
             f"The pair was taken from {n_models:,} models, with no adjustment for that."
         )

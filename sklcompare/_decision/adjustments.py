@@ -43,4 +43,4 @@ def find_contenders(
 
 def level_among(n_rivals: int, confidence_level: float) -> float:
     """Return the level that each of so many intervals needs for all to hold, after Bonferroni."""
-    return 1 - (1 - confidence_level) / max(n_rivals, 1)
+    return confidence_level if n_rivals <= 1 else 1 - (1 - confidence_level) / n_rivals

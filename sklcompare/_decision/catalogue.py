@@ -483,16 +483,16 @@ def unpaired_index(case: Case) -> Sentence:
 
 @_entry("a segment that could not be scored may hide a worse model")
 def unscored_segments(
-    case: Case, segments: Sequence[str] = (), worse: Sequence[int] = (), stand_in: str = ""
+    case: Case, segments: Sequence[str] = (), worse: Sequence[int] = (), substitute: str = ""
 ) -> Sentence:
     """Segments that the gate cannot read. It is unsafe if a gate would open for all that.
 
-    With `segments`, a test on the `stand_in` metric shows the models in `worse` to be worse there.
+    With `segments`, a test on the `substitute` metric shows the models in `worse` to be worse there.
     Without, no segment has a test at all.
     """
     if segments:
         return (
-            f"{listed([case.names[model] for model in worse])} is worse by {stand_in} in "
+            f"{listed([case.names[model] for model in worse])} is worse by {substitute} in "
             f"{listed(segments)}, where {listed(case.read)} cannot be scored and so the gate sees "
             "nothing; look at those rows, and score a mean over rows too, such as 'accuracy' or "
             "'neg_log_loss'."
@@ -609,8 +609,8 @@ def selected_on_same_data(case: Case, by: str, n_models: int = 0) -> Sentence | 
         "search": "The search chose its candidates by earlier scores on the same data, so the "
         "probabilities are too sure; confirm on fresh data.",
         "leaderboard": f"This pair comes from a leaderboard of {n_models:,}, and if it was picked "
-        "for its scores the difference is flattered; leave adjust=False out, or confirm on fresh "
-        "data.",
+        "for its scores the difference is flattered; the board's compare allows for that by "
+        "default.",
     }
     if by == "leaderboard" and (case.options.n_rivals > 1 or n_models <= 2):
         return None  # the interval allows for it, or there was no choice

@@ -4,11 +4,11 @@
 whatever the rules of the release that reads it.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from .._input.segments import Segment
 from .catalogue import unsafe_codes
-from .ttest import Verdict
+from .ttest import TTestResult, Verdict
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -36,6 +36,10 @@ class Decision:
     gates: tuple[Gate, ...] = ()  # those of A and B, whatever is withheld; a ranking has none
     # The metrics on which a call would change with the variance of unstable models.
     borderline: tuple[str, ...] = ()
+    # Of a ranking. By name, the rows that the main metric finds good enough and another does not.
+    barred: dict[str, Gate] = field(default_factory=dict)
+    # By each other metric, the test of the row that beats the leader on it by the most.
+    leader_beaten: dict[str, TTestResult] = field(default_factory=dict)
 
     def passes(self, side: int) -> bool:
         """Tell whether A (side 0) or B (side 1) has an open gate, with nothing withheld."""

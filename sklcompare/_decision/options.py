@@ -15,6 +15,7 @@ from .._input.validation import check_alternative, check_flag, check_level, chec
 from .._storage.layout import Count, Level, NotNegative
 from .._text import listed
 from .._typing import Alternative, Array
+from .adjustments import level_among
 from .diagnostics import check_accept
 from .ttest import Criterion
 
@@ -65,6 +66,11 @@ class Options:
         They are all the scored ones, but for those that are only `reported`.
         """
         return [main, *(x for x in metrics if x != main and x not in self.reported)]
+
+    @property
+    def adjusted_level(self) -> float:
+        """The level of a pair's intervals, which allows for its having been picked from a board."""
+        return level_among(self.n_rivals, self.confidence_level)
 
     def criterion(self, metric: str, *, main: str, baseline: float | Array) -> Criterion:
         """Return what one metric's tests are judged by. A metric with no ROPE gets 0.

@@ -4,20 +4,23 @@ Each setting's comparison calls `judge_pair`, and `_results/pair.py` holds the a
 The rules are those of "The gate", "Segments" and "Withheld answers" in docs/decision.md.
 """
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from .._input.segments import Segment
+from .._metrics.estimate import Estimate
 from .._metrics.evidence import Contrast, Evidence
+from .._text import listed, quoted
 from .catalogue import Case, Findings
 from .checks import of_noise
 from .decision import Decision, Gate
 from .diagnostics import Diagnostic, diagnose, withholding
 from .options import Options, check_rope_metrics
 from .slices import Slice, adjusted_slices, withhold_slices
-from .ttest import TTestResult, Verdict, ttests_of, withhold
+from .ttest import TTestResult, Verdict, decide, ttests_of, withhold
 
 A_MINUS_B = Contrast(0, 1)
 
@@ -40,31 +43,40 @@ def judge_pair(
     tests and the gates come first, and are withheld afterwards if need be.
     """
     check_rope_metrics(options, evidence.metrics, metric)
-    ttests, segments = {}, {}
     # Reports and frames follow this order, with the main metric first.
-    for key in dict.fromkeys([metric, *evidence.metrics]):
-        criterion = options.criterion(key, main=metric, baseline=evidence.scores(key)[1])
-        (ttests[key],) = ttests_of(evidence, key, [A_MINUS_B], criterion)
-        if evidence.segments:
-            segments[key] = _test_segments(evidence, key, main=metric, options=options)
+    metrics = list(dict.fromkeys([metric, *evidence.metrics]))
+    estimates = {key: evidence.estimate(key, [A_MINUS_B]) for key in metrics}
+    by_segment = {
+        key: _test_segments(evidence, key, main=metric, options=options)
+        for key in (metrics if evidence.segments else ())
+    }
+    segments = {key: tests.slices for key, tests in by_segment.items()}
+    guarded, read = options.guarded(metric, metrics), options.read(metric, metrics)
 
-    guarded, read = options.guarded(metric, ttests), options.read(metric, ttests)
-    gates = _find_gates(ttests, segments, guarded=guarded, read=read)
-    case = Case.of(
-        evidence,
-        metric,
-        options,
-        ttests={key: {A_MINUS_B: test} for key, test in ttests.items()},
-        segment_verdicts={
-            key: [x.verdict for x in parts.values()] for key, parts in segments.items()
-        },
-        passing=[side for side, gate in enumerate(gates) if gate.is_open],
-    )
-    findings = find(case) | of_noise(case)
-    if segments and not any(
-        part.ttest is not None for key in read for part in segments[key].values()
-    ):
-        findings["unscored_segments"] = {}
+    def test_all() -> tuple[dict[str, TTestResult], tuple[Gate, Gate], Case]:
+        ttests = {key: _test(evidence, key, estimates[key], metric, options) for key in metrics}
+        gates = _find_gates(ttests, segments, metric, options)
+        case = Case.of(
+            evidence,
+            metric,
+            options,
+            ttests={key: {A_MINUS_B: test} for key, test in ttests.items()},
+            segment_verdicts={
+                key: [x.verdict for x in parts.values()] for key, parts in segments.items()
+            },
+            passing=[side for side, gate in enumerate(gates) if gate.is_open],
+        )
+        return ttests, gates, case
+
+    ttests, gates, case = test_all()
+    findings = find(case)
+    if "identical_predictions" in findings and "identical_predictions" in options.accept:
+        # The user vouches that the models are the same, so no unseen row can part them.
+        for key, estimate in estimates.items():
+            estimates[key] = replace(estimate, scale=estimate.scale * (estimate.difference != 0))
+        ttests, gates, case = test_all()
+        findings = find(case)
+    findings |= of_noise(case) | _of_unscored([by_segment[x] for x in read if by_segment], case)
     diagnostics = diagnose(case, findings)
     if withheld := withholding(diagnostics, options.accept):
         ttests = {key: withhold(test) for key, test in ttests.items()}
@@ -78,31 +90,91 @@ def judge_pair(
     return PairAnswer(ttests, segments, diagnostics, decision)
 
 
+def _test(
+    evidence: Evidence, metric: str, estimate: Estimate, main: str, options: Options
+) -> TTestResult:
+    """Test one metric on all the rows, at the level that allows for any picking of the pair."""
+    criterion = options.criterion(metric, main=main, baseline=evidence.scores(metric)[1])
+    criterion = replace(criterion, confidence_level=options.adjusted_level)
+    return decide(estimate, criterion, [(evidence.names[0], evidence.names[1])])[0]
+
+
+class _SegmentTests(NamedTuple):
+    """One metric's tests within the segments."""
+
+    slices: dict[Segment, Slice]
+    # Of the segments that it cannot score: the substitute metric's name, and the test on that.
+    substitutes: dict[Segment, tuple[str, Slice]]
+
+
 def _test_segments(
     evidence: Evidence, metric: str, *, main: str, options: Options
-) -> dict[Segment, Slice]:
+) -> _SegmentTests:
     """Test a pair in each segment. A relative ROPE is a share of the segment's own baseline."""
     scores = evidence.scores(metric, by_segment=True)
     is_defined = np.isfinite(scores[:, 0] + scores[:, 1])
     contrasts = [Contrast(0, 1, segment) for segment in np.flatnonzero(is_defined).tolist()]
     criterion = options.criterion(metric, main=main, baseline=scores[is_defined, 1])
     tests = ttests_of(evidence, metric, contrasts, criterion)
-    slices = adjusted_slices(tests, is_defined.tolist(), list(evidence.segments.values()))
-    return dict(zip(evidence.segments, slices, strict=True))
+
+    names, titles = list(evidence.segments), {}
+    for segment in np.flatnonzero(~is_defined).tolist():
+        if substitute := evidence.substitute(metric, segment):
+            titles[names[segment]], estimate = substitute
+            criterion = options.criterion(metric, main=main, baseline=estimate.mean_b)
+            tests += decide(estimate, replace(criterion, greater_is_better=True), [("A", "B")])
+    # The substitutes' tests join Holm's family, after the segments' own.
+    slices = adjusted_slices(
+        tests,
+        [*is_defined.tolist(), *[True] * len(titles)],
+        [*evidence.segments.values(), *map(evidence.segments.__getitem__, titles)],
+    )
+    substitutes = zip(titles.items(), slices[len(names) :], strict=True)
+    return _SegmentTests(
+        dict(zip(names, slices, strict=False)),
+        {name: (title, part) for (name, title), part in substitutes},
+    )
+
+
+def _of_unscored(by_metric: Sequence[_SegmentTests], case: Case) -> Findings:
+    """Find the segments that the gate cannot read, given the tests of the metrics that it reads."""
+    own_tests = (part.ttest for tests in by_metric for part in tests.slices.values())
+    if by_metric and all(test is None for test in own_tests):
+        return {"unscored_segments": {}}
+    # A model that would pass comes first, since only its loss withholds the answer.
+    for model in sorted([0, 1], key=lambda model: model not in case.passing):
+        lost = {
+            quoted(name): title
+            for tests in by_metric
+            for name, (title, part) in tests.substitutes.items()
+            if part.verdict == ("b_better", "a_better")[model]
+        }
+        if lost:
+            title = listed(list(dict.fromkeys(lost.values())))
+            return {
+                "unscored_segments": {"segments": list(lost), "worse": [model], "substitute": title}
+            }
+    return {}
 
 
 def _find_gates(
     ttests: Mapping[str, TTestResult],
     segments: Mapping[str, Mapping[Segment, Slice]],
-    *,
-    guarded: Collection[str],
-    read: Collection[str],
+    main: str,
+    options: Options,
 ) -> tuple[Gate, Gate]:
-    """Return the gates of A and of B. `guarded` and `read` are the metrics that `Options` names."""
+    """Return the gates of A and of B."""
+    guarded, read = options.guarded(main, ttests), options.read(main, ttests)
+    verdicts = {metric: ttests[metric].verdict for metric in read}
+    # A wider interval must open no gate, so what closes one by being worse keeps the plain level.
+    for metric in set(read) - set(guarded) if options.n_rivals > 1 else ():
+        plain = ttests[metric].at_level(options.confidence_level)
+        if plain.a_better or plain.b_better:
+            verdicts[metric] = "a_better" if plain.a_better else "b_better"
 
     def gate(against: Verdict, not_worse: Mapping[str, bool]) -> Gate:
         """Return one model's gate. `against` is the verdict that shows this model worse."""
-        worse = tuple(metric for metric in read if ttests[metric].verdict == against)
+        worse = tuple(metric for metric in read if verdicts[metric] == against)
         return Gate(
             worse=worse,
             unproven=tuple(x for x in guarded if not not_worse[x] and x not in worse),

@@ -6,6 +6,7 @@ user. A rival is any model but the leader.
 """
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from itertools import compress
 from typing import NamedTuple
 
@@ -17,7 +18,7 @@ from .._typing import Array
 from .adjustments import find_contenders, level_among
 from .catalogue import Case, Findings
 from .checks import of_noise
-from .decision import Decision
+from .decision import Decision, Gate
 from .diagnostics import Diagnostic, diagnose, withholding
 from .options import Options, check_rope_metrics
 from .ttest import TTestResult, Verdict, is_constant, ttests_of, withhold
@@ -57,7 +58,9 @@ def judge_ranking(
     is_borderline = _is_closest_borderline(ttests[1:], pvalues, contenders)
 
     # The models that could be chosen, which some diagnostics need in order to be unsafe.
-    passing = [model for model, test in zip(models, ttests, strict=True) if test.b_not_worse]
+    barred, leader_beaten = _read_other_metrics(evidence, metric, options, contrasts, ttests)
+    good_enough = [test.b_not_worse and test.names[1] not in barred for test in ttests]
+    passing = list(compress(models, good_enough))
     if passing == models[:1] and not all(test.a_not_worse for test in ttests):
         passing = []  # the leader is good enough only against itself
     by_contrast = dict(zip(contrasts, ttests, strict=True))
@@ -67,7 +70,14 @@ def judge_ranking(
         # With no answer, nobody is ruled out, and no rival is good enough.
         ttests, contenders = [ttests[0], *map(withhold, ttests[1:])], [True] * len(contenders)
 
-    good_enough = [test.b_not_worse for test in ttests[1:]]
+    good_enough = [is_good and not withheld for is_good in good_enough[1:]]
+    decision = decide_ranking(
+        list(compress(good_enough, contenders)),
+        withheld=withheld,
+        borderline=(metric,) if is_borderline else (),
+    )
+    if not withheld:
+        decision = replace(decision, barred=barred, leader_beaten=leader_beaten)
     return Ranking(
         models=models,
         ttests=ttests,
@@ -76,11 +86,7 @@ def judge_ranking(
         good_enough=[True, *good_enough],
         segments=_segment_contenders(evidence, metric, options, is_withheld=bool(withheld)),
         diagnostics=diagnostics,
-        decision=decide_ranking(
-            list(compress(good_enough, contenders)),
-            withheld=withheld,
-            borderline=(metric,) if is_borderline else (),
-        ),
+        decision=decision,
     )
 
 
@@ -119,6 +125,47 @@ def _test_against_leader(
         return ttests
     # There is no noise to judge such a difference by, so that row stays in the running.
     return [withhold(test) if is_constant(test) else test for test in ttests]
+
+
+def _read_other_metrics(
+    evidence: Evidence,
+    main: str,
+    options: Options,
+    contrasts: Sequence[Contrast],
+    main_tests: Sequence[TTestResult],
+) -> tuple[dict[str, Gate], dict[str, TTestResult]]:
+    """Hold the rows to the other metrics as a pair's gate would, against the leader.
+
+    Return `Decision`'s `barred` and `leader_beaten`. The first of the `contrasts` is the leader's.
+    """
+    leader, guarded = contrasts[0].a, options.guarded(main, evidence.metrics)
+    candidates = [test.names[1] for test in main_tests[1:] if test.b_not_worse]
+    worse: dict[str, list[str]] = {name: [] for name in candidates}
+    unproven: dict[str, list[str]] = {name: [] for name in candidates}
+    leader_beaten = {}
+    for metric in options.read(main, evidence.metrics)[1:]:
+        scores = evidence.scores(metric)  # NaN for a search's candidate that lacks the metric
+        has_both = np.isfinite(scores + scores[leader])
+        criterion = options.criterion(metric, main=main, baseline=scores[leader])
+        tests = ttests_of(evidence, metric, [x for x in contrasts[1:] if has_both[x.b]], criterion)
+        by_name = {test.names[1]: test for test in tests}
+        for name in candidates:
+            test = by_name.get(name)
+            if test is not None and test.verdict == "a_better":
+                worse[name].append(metric)
+            elif metric in guarded and (test is None or not test.b_not_worse):
+                unproven[name].append(metric)
+        # Any of the rivals might have come out ahead by chance.
+        level = level_among(len(tests), options.confidence_level)
+        ahead = [x for x in tests if x.verdict == "b_better" and x.at_level(level).b_better]
+        if ahead:
+            leader_beaten[metric] = min(ahead, key=lambda test: test.gain)
+    barred = {
+        name: Gate(worse=tuple(worse[name]), unproven=tuple(unproven[name]), segments=())
+        for name in candidates
+        if worse[name] or unproven[name]
+    }
+    return barred, leader_beaten
 
 
 def _adjust(

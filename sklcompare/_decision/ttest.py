@@ -183,6 +183,13 @@ class TTestResult(NeitherTrueNorFalse):
         half_width = t_quantile(self.df, level or self.confidence_level) * self.scale * factor
         return one_sided_tests(self.gain, half_width, self.rope)
 
+    def at_level(self, level: float) -> OneSidedTests:
+        """Return what the interval at another level would show.
+
+        :meta private:
+        """
+        return one_sided_tests(self.gain, t_quantile(self.df, level) * self.scale, self.rope)
+
     def interval(self, level: float | None = None) -> tuple[float, float]:
         """Return a central interval of the posterior of A minus B.
 

@@ -145,8 +145,11 @@ def blocks(test: TTestResult) -> list[Block]:
     """Return the report of a bare test."""
     shown = show_test(test)
     title = f"Mean scores over {design(test)}" if test.n_splits else "Scores on a held-out set"
+    headline = advice(shown)
+    if test.borderline and answer(test) != "undecided":  # unstable models give such calls by chance
+        headline = Advice("Borderline", headline.finding)
     found: list[Block] = [
-        Headline(str(advice(shown)), explanation(shown)),
+        Headline(str(headline), explanation(shown)),
         table([shown], title=title),
     ]
     if answer(test) == "undecided" and repeats_could_settle(test):

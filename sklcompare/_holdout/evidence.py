@@ -38,6 +38,8 @@ class MetricEvidence:
     whole: HoldoutEstimate
     # None where the metric is undefined.
     segments: Annotated[tuple[HoldoutEstimate | None, ...], Length("segments")]
+    # By the position of such a segment: the name of a substitute metric, and the estimate on it.
+    substitutes: dict[int, tuple[str, HoldoutEstimate]] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -136,6 +138,11 @@ class HoldoutEvidence(OnHeldOutRows):
         found = self.metrics[metric]
         parts = [found.whole if x.segment is None else found.segments[x.segment] for x in contrasts]
         return self._stacked(metric, [part for part in parts if part])
+
+    def substitute(self, metric: str, segment: int) -> tuple[str, Estimate] | None:
+        if not (found := self.metrics[metric].substitutes.get(segment)):
+            return None
+        return found[0], self._stacked(metric, [found[1]])
 
     def deviations(self, metric: str) -> Array | None:
         has_runs = min(self.origin.n_runs) > 1

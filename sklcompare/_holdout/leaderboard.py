@@ -35,11 +35,12 @@ class HoldoutLeaderboard(Leaderboard):
     _find = staticmethod(checks.of_ranking)
 
     def compare(
-        self, a: LeaderboardRow | str | int, b: LeaderboardRow | str | int
+        self, a: LeaderboardRow | str | int, b: LeaderboardRow | str | int, *, adjust: bool = True
     ) -> HoldoutComparison:
         pair = self.evidence.pair(*self._positions(a, b))
         pair.findings["selected_on_same_data"] = {"by": "leaderboard", "n_models": len(self.rows)}
-        return self._warn_of_new(HoldoutComparison.from_evidence(pair, self.metric, self.options))
+        options = self._options_of_pair(adjust)
+        return self._warn_of_new(HoldoutComparison.from_evidence(pair, self.metric, options))
 
     def methods(self) -> str:
         return leaderboard_report.methods(self, wording.ranking_text(self, self.evidence))

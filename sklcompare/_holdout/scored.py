@@ -17,7 +17,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import accumulate, pairwise
-from typing import Annotated, TypeVar
+from typing import Annotated, TypeVar, cast
 
 import numpy as np
 
@@ -39,6 +39,8 @@ from .._metrics.held_out import (
 from .._metrics.jackknife import ClosedForm, check_units, deviation_of, mean_of
 from .._metrics.labels import LabelEstimates, label_estimates
 from .._metrics.means import mean_score, neg_log_loss
+from .._metrics.ranking import roc_auc
+from .._metrics.substitutes import AUC, ERROR_RATE, commonest_label
 from .._metrics.table import known_of
 from .._metrics.units import Memo, Rows, Undefined, Units
 from .._storage.codecs import Numbers
@@ -278,18 +280,7 @@ class ScoredRows(OnHeldOutRows):
 
         That is every metric, on all the rows and in each segment, and each label's F1.
         """
-        metrics = {
-            name: MetricEvidence(
-                method=found.method,
-                scorer_name=found.scorer_name,
-                uses_predict=found.uses_predict,
-                whole=self.whole(name, a, b),
-                segments=tuple(
-                    self._in_segment(name, Contrast(a, b, x)) for x in range(len(self.members))
-                ),
-            )
-            for name, found in self.metrics.items()
-        }
+        metrics = {name: self._of_metric(name, a, b) for name in self.metrics}
         findings = self.findings_of([a, b])
         # Whether accuracy hides a loss depends on the question, which `retest` may change. So the
         # estimate on macro F1 is made now, while the rows are at hand.
@@ -305,6 +296,46 @@ class ScoredRows(OnHeldOutRows):
             labels=tuple(sorted(self.labels)),
             label_estimates=self._of_labels(a, b, widenings),
         )
+
+    def _of_metric(self, metric: str, a: int, b: int) -> MetricEvidence:
+        """Return a pair's estimates of one metric, on all the rows and in each segment."""
+        found, whole = self.metrics[metric], self.whole(metric, a, b)
+        segments = [self._in_segment(metric, Contrast(a, b, x)) for x in range(len(self.members))]
+        substitutes = {}
+        for segment in (place for place, estimate in enumerate(segments) if estimate is None):
+            with suppress(Undefined):
+                substitutes[segment] = self._substitute(found, a, b, self.members[segment])
+        return MetricEvidence(
+            method=found.method,
+            scorer_name=found.scorer_name,
+            uses_predict=found.uses_predict,
+            whole=whole,
+            segments=tuple(segments),
+            substitutes=substitutes,
+        )
+
+    def _substitute(
+        self, found: MetricRows, a: int, b: int, members: Array
+    ) -> tuple[str, HoldoutEstimate]:
+        """Estimate a pair on the rows of a segment's commonest label; see `substitutes.py`."""
+        if found.resampled and self.predicted:  # the bootstrap keeps no outputs as they were
+            found = self.predicted
+        if found.resampled or found.truth.dtype.kind == "f" or self.is_per_example:
+            raise Undefined("there are no labels")
+        if (label := commonest_label(found.truth[members])) is None:
+            raise Undefined("no label has enough rows")
+        is_label, rows = found.truth == label, self._rows(found, a, b)
+        kept = members[is_label[members]]
+        if found is self.predicted or found.uses_predict:
+            title, closed_form = ERROR_RATE, cast(ClosedForm, mean_score)
+            rows = rows.map(lambda predicted: 1.0 * (predicted == label))
+        else:
+            title, closed_form = AUC, roc_auc
+            kept = np.union1d(kept, np.flatnonzero(~is_label))
+            # One column of scores belongs to the label 1.
+            rows = rows.map(lambda x: x[:, label] if x.ndim > 1 else x if label else -x, is_label)
+        units, order = self.units.take(kept), self.order.take(kept)
+        return title, jackknife(closed_form, rows.take(kept), units, order)
 
     def _of_labels(self, a: int, b: int, widenings: set[Widening | None]) -> LabelEstimates | None:
         """Estimate each true label's difference in F1, in sorted order; None without labels.

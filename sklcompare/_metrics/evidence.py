@@ -62,6 +62,14 @@ class Evidence(ABC):
         """Tell whether a contrast in a segment is estimated well enough to drop a contender."""
         return True
 
+    def substitute(self, metric: str, segment: int) -> tuple[str, Estimate] | None:
+        """Estimate a pair in a segment that the metric cannot score, on a substitute metric.
+
+        Return that metric's name with the estimate, or None where there is none. See
+        `substitutes.py`.
+        """
+        return None
+
     def with_tests(self, **options: Any) -> Self:
         """Return the same evidence under other options of the setting's own tests."""
         for name in options:
@@ -75,7 +83,7 @@ class Evidence(ABC):
     def is_out_of_one(self, metric: str) -> bool:
         """Tell whether a metric's scores are at most 1. Those of a saved table may be per cents."""
         is_bounded = is_at_most_one(self.scorer_names.get(metric, metric))
-        return is_bounded and bool(self.scores(metric).max() <= 1)
+        return is_bounded and bool(np.nanmax(self.scores(metric)) <= 1)
 
     def with_least_scale(self, metric: str, estimate: Estimate, n_rows: int | Array) -> Estimate:
         """Give a constant difference the noise of one more row each way, where that is known.

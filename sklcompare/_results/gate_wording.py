@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from .._decision import ttest_wording as ttest
 from .._decision.decision import Gate
-from .._text import listed, printable
+from .._text import listed, percent, printable
 from .slices_wording import slice_name
 from .wording import withheld_sentence
 
@@ -29,9 +29,8 @@ def gate_sentence(result: Pair) -> str:
         f"The difference in {x.metric} is {ttest.interval(x)}, with a margin of {x.rope}."
         for x in map(result.shown, metrics)
     ]
-    return " ".join(
-        [start, f"{objection(result, gate)}.", *intervals, *how_to_choose_metrics(result)]
-    )
+    advice = [*unseen_differences(result), *how_to_give_margins(result)]
+    return " ".join([start, f"{objection(result, gate)}.", *intervals, *advice])
 
 
 def objection(result: Pair, gate: Gate) -> str:
@@ -60,15 +59,28 @@ def _lost_segments(result: Pair, gate: Gate) -> list[str]:
     return places
 
 
-def how_to_choose_metrics(result: Pair) -> list[str]:
-    """Explain the ``rope`` dict, if a metric that the user never chose has closed A's gate."""
+def how_to_give_margins(result: Pair) -> list[str]:
+    """Explain the ``rope`` dict, if a metric with no margin has closed A's gate."""
     gate = result.decision.gates[0]
-    closing = {*gate.worse, *(metric for metric, _ in gate.segments)} - {result.metric}
-    if not closing or result.options.chosen is not None:
+    closing = dict.fromkeys([*gate.worse, *(metric for metric, _ in gate.segments)])
+    guarded = result.options.guarded(result.metric, result.ttests)
+    if not (unguarded := [metric for metric in closing if metric not in guarded]):
         return []
     return [
-        "The gate reads every metric that is scored. To choose them, pass rope as a dict that "
-        "gives each its margin."
+        f"The gate reads every metric that is scored. If a small loss on "
+        f"{metric_titles(result, unguarded)} would not matter, give it a margin in a rope dict."
+    ]
+
+
+def unseen_differences(result: Pair) -> list[str]:
+    """Say how often models whose outputs were all equal may still differ, by the rule of three."""
+    codes, n_rows = {found.code for found in result.diagnostics}, result.evidence.n_rows
+    if "identical_predictions" not in codes - set(result.options.accept) or not n_rows:
+        return []
+    n_units, unit = (n, "groups") if (n := result.evidence.n_groups) else (n_rows, "rows")
+    return [
+        f"Their predictions are equal on all {n_rows:,} rows, but may still differ on up to "
+        f"{percent(min(3 / n_units, 1))} of such {unit}."
     ]
 
 

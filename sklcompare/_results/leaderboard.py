@@ -11,7 +11,7 @@ import math
 import numbers
 from abc import abstractmethod
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import chain
 from typing import TYPE_CHECKING, Annotated, Any, Self
@@ -26,11 +26,12 @@ from .._decision.ranking import judge_ranking
 from .._decision.ttest import TTestResult
 from .._decision.ttest_wording import ShownTest
 from .._input.segments import Segment
-from .._input.validation import is_missing
+from .._input.validation import check_flag, is_missing
 from .._metrics.evidence import Evidence
 from .._report import data
 from .._storage.layout import Finite, Length, Probability
-from .._text import listed, one_line, quoted
+from .._text import listed, one_line, printable, quoted
+from ..exceptions import notify
 from .columns import ttest_columns, ttest_metrics
 from .pair import Pair
 from .result import Answer
@@ -46,6 +47,12 @@ LEFT_OUT_OF_FRAME = [
     *("ttest", "names", "mean_a", "mean_b", "verdict", "a_not_worse", "b_not_worse"),
     *("prob_a_better", "prob_equivalent", "prob_b_better"),
 ]
+
+# scikit-learn's parameters that take an integer as a count, and a float as a share.
+COUNTS_OR_SHARES = {
+    *("max_features", "max_samples", "min_samples", "min_samples_leaf", "min_samples_split"),
+    *("max_df", "min_df", "min_frequency", "n_components", "n_features_to_select"),
+}
 
 
 @dataclass(frozen=True, repr=False)
@@ -70,7 +77,8 @@ class LeaderboardRow:
     contender : bool
         Whether it may still be the best, which it may unless that test shows it to trail.
     good_enough : bool
-        Whether it is shown not to trail the leader by more than the ROPE; true of the leader.
+        Whether it is shown not to trail the leader by more than the ROPE, on the main metric and
+        any other that has a margin, and no other scored metric shows it worse. The leader is.
     fit_time : float or None
         Its mean seconds for a fit, where that is known.
 
@@ -116,6 +124,17 @@ def _is_same(first: Any, second: Any) -> bool:
     if isinstance(first, numbers.Number) and isinstance(second, numbers.Number):
         return bool(first == second or (first != first and second != second))
     return one_line(first) == one_line(second)
+
+
+def _refuse_counts_with_shares(name: str, values: Sequence[Any]) -> None:
+    """Refuse values such as 2 and 1.0 of ``max_features``, whose order depends on the data."""
+    shares = [x for x in values if not isinstance(x, numbers.Integral) and x <= 1]
+    counts = [x for x in values if isinstance(x, numbers.Integral) or x > 1]
+    if shares and counts:
+        raise ValueError(
+            f"{name} holds both counts, such as {counts[0]}, and shares, such as {shares[0]}, so "
+            "their order is unknown. Pass a function of the row that turns both into counts."
+        )
 
 
 @dataclass(frozen=True, repr=False, kw_only=True)
@@ -184,11 +203,15 @@ class Leaderboard(Answer):
 
     def _is_consistent(self) -> bool:
         evidence = self.evidence
+        barring = [x for gate in self.decision.barred.values() for x in gate.worse + gate.unproven]
         return (
             super()._is_consistent()
             and self._fits_evidence(row.ttest for row in self.rows)
             and sorted(row.name for row in self.rows) == sorted(set(evidence.names))
             and len({row.index for row in self.rows}) == len(self.rows)
+            and self._fits_evidence(self.decision.leader_beaten.values())
+            and {*self.decision.leader_beaten, *barring} <= set(evidence.metrics)
+            and set(self.decision.barred) <= set(evidence.names)
             and self.rows[0].contender
             and set(self.segments) <= set(evidence.segments)
             and set(chain(*self.segments.values())) <= set(evidence.names)
@@ -247,11 +270,13 @@ class Leaderboard(Answer):
         """Run the setting's own checks, on evidence of its own class."""
 
     @abstractmethod
-    def compare(self, a: LeaderboardRow | str | int, b: LeaderboardRow | str | int) -> Pair:
+    def compare(
+        self, a: LeaderboardRow | str | int, b: LeaderboardRow | str | int, *, adjust: bool = True
+    ) -> Pair:
         """Compare two of the models under the board's options, without fitting anything.
 
-        The comparison has a verdict and a gate. Unlike the ranking, it makes no allowance for the
-        pair having been picked from many. A relative ROPE is a share of `b`'s score.
+        The comparison has a verdict and a gate. It allows for the pair having been picked for its
+        scores, as the best of many challengers is. A relative ROPE is a share of `b`'s score.
 
         Parameters
         ----------
@@ -259,6 +284,11 @@ class Leaderboard(Answer):
             The candidate: one of `rows`, or its ``name`` or its ``index`` in the input.
         b : LeaderboardRow, str or int
             The baseline: another of `rows`, or its ``name`` or ``index``.
+        adjust : bool, default=True
+            Whether to allow for that picking. On a board of ``m`` rows, the intervals are then at
+            the level ``1 - (1 - confidence_level) / (m - 1)``. The p-values stay the pair's own,
+            and whatever is shown worse at `confidence_level` still closes the gate. Pass False
+            only for a pair that you chose before seeing the scores.
 
         Returns
         -------
@@ -282,11 +312,16 @@ class Leaderboard(Answer):
             raise ValueError(f"compare needs two different rows; got {a!r} and {b!r}.")
         return first, second
 
+    def _options_of_pair(self, adjust: bool) -> Options:
+        """Return the board's options, with the allowance for a pair that was picked from it."""
+        n_rivals = len(self.rows) - 1 if check_flag("adjust", adjust) else 1
+        return replace(self.options, n_rivals=n_rivals)
+
     def pick(self, by: str | Callable[[LeaderboardRow], Any]) -> LeaderboardRow:
         """Return the simplest or cheapest of the models that are good enough.
 
-        Only the rows that are shown not to trail the leader by more than the ROPE take part, so
-        weak evidence leaves you with the leader.
+        Only the rows that are `good_enough` take part, so weak evidence leaves you with the leader.
+        So does a ROPE that even a model of one constant answer passes, with a warning.
 
         Parameters
         ----------
@@ -305,7 +340,7 @@ class Leaderboard(Answer):
         ------
         ValueError
             If the board's answer is withheld, or if `by` names neither a numeric parameter nor
-            known fit times.
+            known fit times, or a parameter such as ``max_features`` that mixes counts and shares.
         """
         if self.withheld:
             raise ValueError(f"No row can be picked. {withheld_sentence(self)}")
@@ -316,7 +351,20 @@ class Leaderboard(Answer):
             return (True,) if is_missing(value) or value == math.inf else (False, value)
 
         # The rows run from the best score down, and min keeps the first of a tie.
-        return min((row for row in self.rows if row.good_enough), key=order)
+        good_enough = [row for row in self.rows if row.good_enough]
+        picked = min(good_enough, key=order)
+        if picked is not self.leader and (constant := self._first_constant(good_enough[1:])):
+            notify(
+                f"{printable(constant.name)} seems to give one answer for every row, and is still "
+                "good enough, so the ROPE covers all that the models have learned. The leader was "
+                "picked. Use a smaller ROPE, or a metric such as 'balanced_accuracy'."
+            )
+            return self.leader
+        return picked
+
+    def _first_constant(self, rows: Sequence[LeaderboardRow]) -> LeaderboardRow | None:
+        """Return the first of these rows that the scores show to give one answer, if any."""
+        return None
 
     def _cost_named(self, name: str) -> Callable[[LeaderboardRow], Any]:
         """Return the function that reads a row's fit time, or its parameter of that name."""
@@ -345,6 +393,8 @@ class Leaderboard(Answer):
                     f"{name} holds {quoted(value)}, which is no number. Pass a function of the row "
                     "that tells how complex it is."
                 )
+        if keys[0].rpartition("__")[2] in COUNTS_OR_SHARES:
+            _refuse_counts_with_shares(name, [x for x in map(cost, self.rows) if x is not None])
         return cost
 
     def _ask(self, evidence: Evidence, metric: str, options: Options) -> Self:
@@ -433,9 +483,16 @@ class Leaderboard(Answer):
 
         :meta private:
         """
+        return self.shown_on(self.metric, row.ttest)
+
+    def shown_on(self, metric: str, test: TTestResult) -> ShownTest:
+        """Return a test of two rows on any of the metrics, as reports show it.
+
+        :meta private:
+        """
         evidence = self.evidence
-        names = [evidence.shown_names[evidence.names.index(name)] for name in row.ttest.names]
-        return self._show(row.ttest, self.metric, names)
+        names = [evidence.shown_names[evidence.names.index(name)] for name in test.names]
+        return self._show(test, metric, names)
 
     def _metrics(self) -> dict[str, Any]:
         numbers: dict[str, Any] = {

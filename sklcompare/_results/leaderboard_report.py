@@ -15,6 +15,7 @@ from .._decision import ttest_wording as ttest
 from .._decision.ttest_wording import Advice
 from .._report.blocks import Block, Folded, Paragraph, Table
 from .._text import (
+    MAX_NAME,
     counted,
     duration,
     level,
@@ -61,6 +62,7 @@ def blocks(board: Leaderboard, setting: SettingText) -> list[Block]:
     top = standings(board)
     return [
         *headline(board, *_answer(board, top)),
+        *_other_metrics(board),
         *map(Paragraph, setting.remarks),
         *_leaders_parameters(board),
         LeaderboardDisplay(top, n_models=len(board.rows)).picture(
@@ -68,7 +70,6 @@ def blocks(board: Leaderboard, setting: SettingText) -> list[Block]:
         ),
         _ranking(board, top, setting),
         *_borderline(board, setting),
-        *_other_metrics(board),
         *_segments(board),
         *_excluded(board),
         *notes(board),
@@ -87,7 +88,7 @@ def _answer(board: Leaderboard, top: Sequence[Standing]) -> tuple[str, str]:
         others = f"{top[1].name} is" if n_others == 1 else f"all {n_others:,} other models are"
         finding = f"{leader} is the leader{shown.on}, and {others} worse{shown.by}"
         advice = Advice(f"Choose {leader}", f"{finding} ({confidence})", leader)
-        return str(advice), " ".join(direction)
+        return _with_other_leaders(board, advice), " ".join(direction)
 
     # Some rival is still a contender. All the rows are counted, not only those that are shown.
     counts = Counter(standing_of(board, row) for row in board.rows[1:])
@@ -98,27 +99,47 @@ def _answer(board: Leaderboard, top: Sequence[Standing]) -> tuple[str, str]:
     details = [f"With {confidence}, the best model is among {len(board.contenders):,} contenders."]
     if counts["good enough"]:
         details.append(f"Good enough means shown not to trail{shown.by}.")
-    if undecided := [row for row in board.contenders if not row.good_enough]:
+    if undecided := [row for row in board.contenders[1:] if not row.ttest.b_not_worse]:
         worst = board.shown(max(undecided, key=lambda row: row.ttest.gain + row.ttest.half_width))
         details.append(f"An undecided model may trail by up to {worst.number(worst.lead[1])}.")
-    action = (
-        f"Prefer {leader} for now" if undecided else f"Choose {leader}, or one that is good enough"
-    )
     finding = f"{leader} is the leader{shown.on}; {others}"
-    advice = Advice(action, finding, leader if undecided else "")
+    advice = Advice(f"Choose {leader}", finding, leader)
+    if counts["undecided"]:
+        advice = Advice(f"Prefer {leader} for now", finding, leader)
+    elif counts["good enough"]:
+        advice = Advice(f"Choose {leader}, or one that is good enough", finding)
     causes = rare_labels(board) if undecided and not shown.test.n_splits else []
-    return " ".join([str(advice), *causes]), " ".join([*details, *direction])
+    return " ".join([_with_other_leaders(board, advice), *causes]), " ".join([*details, *direction])
+
+
+def _with_other_leaders(board: Leaderboard, advice: Advice) -> str:
+    """Return the headline, which recommends nothing if a row beats the leader on another metric."""
+    beaten = [board.shown_on(*item) for item in board.decision.leader_beaten.items()]
+    if not beaten:
+        return str(advice)
+    wins = [
+        f"{x.names[1]} is better on {x.metric} ({x.number(x.test.mean_b)} against "
+        f"{x.number(x.test.mean_a)})"
+        for x in beaten
+    ]
+    return f"The metrics disagree: {advice.finding}. But {', and '.join(wins)}."
 
 
 def _other_metrics(board: Leaderboard) -> list[Block]:
-    """Point out that the ranking ignores the other metrics of a ``rope`` dict."""
-    others = [key for key in board.options.chosen or () if key != board.metric]
-    if not others:
+    """Name the rows that another metric keeps from being good enough."""
+    if not board.decision.barred:
         return []
-    text = (
-        f"This ranking is{board.shown(board.leader).on or ' on one metric'} alone. To hold a "
-        f"model to the ROPE of {listed(others)} too, use compare(a, b)."
-    )
+    names = dict(zip(board.evidence.names, board.evidence.shown_names, strict=True))
+    titles = {
+        metric: board.shown_on(metric, board.leader.ttest).metric
+        for metric in board.evidence.metrics
+    }
+    barred = [
+        f"{printable(names[name], MAX_NAME)} {'is' if gate.worse else 'may be'} worse on "
+        f"{listed([titles[metric] for metric in gate.worse or gate.unproven])}"
+        for name, gate in board.decision.barred.items()
+    ]
+    text = f"Good enough{board.shown(board.leader).on}, but not on all metrics: {listed(barred)}."
     return [Paragraph(text)]
 
 

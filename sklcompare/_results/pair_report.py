@@ -9,24 +9,31 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from .._decision import ttest_wording as ttest
-from .._decision.ttest_wording import Advice
+from .._decision.ttest_wording import Advice, ShownTest
+from .._input.scorers import UNNAMED
+from .._metrics.table import known_of
 from .._report.blocks import Block, Paragraph, Table
-from .._text import level, printable
-from .gate_wording import how_to_choose_metrics, metric_titles, objection
+from .._text import level, number, printable
+from .gate_wording import how_to_give_margins, metric_titles, objection, unseen_differences
 from .pair import Pair
 from .plots.posterior import PosteriorDisplay
 from .plots.slices import MetricsDisplay, SliceDisplay
 from .slices_wording import MAX_ROWS, segments_sentence, segments_table, shown_segments, slice_name
 from .wording import headline, rare_labels
 
+# A sample of n lacks a kind of case 2.5% of the time if its share is this over n: -log(0.025).
+UNSEEN_CASES = 3.7
+ROOTS_OF_MEANS = ("neg_root_mean_squared_error", "neg_root_mean_squared_log_error")
+
 
 def opening(result: Pair) -> list[Block]:
     """Return the start of a report: the answer, the gate, any next steps and the metrics' plot."""
-    text = " ".join([str(_advice(result)), *_caveats(result)])
+    text = " ".join([str(_advice(result)), *_caveats(result), *unseen_differences(result)])
     found = headline(result, text, ttest.explanation(result.shown(), result.evidence.n_rows))
     if result.withheld:
         return found
     found += [_gate_table(result), Paragraph(" ".join(_next_steps(result)))]
+    found += map(Paragraph, [*allowance(result), *_rare_huge_losses(result)])
     if len(result.ttests) > 1:
         display = MetricsDisplay(list(map(result.shown, result.ttests)))
         found.append(
@@ -74,7 +81,12 @@ def _gate_table(result: Pair) -> Table:
         if metric in guarded:
             needed = f"at most {shown.rope} worse" if shown.test.rope else "at least as good"
         passes = "no" if metric in gate.worse + gate.unproven else "yes"
-        rows.append([shown.metric, needed, ttest.answer(shown.test), passes])
+        answer = "worse" if metric in gate.worse else ttest.answer(shown.test)
+        rows.append([shown.metric, needed, answer, passes])
+    rows += [
+        [result.shown(metric).metric, "only reported", ttest.answer(result.ttests[metric]), "-"]
+        for metric in result.options.reported
+    ]
     for metric, segment in gate.segments[:MAX_ROWS]:
         place = f"{result.shown(metric).metric} in {printable(slice_name(segment), 40)}"
         rows.append([place, "not shown worse", "worse", "no"])
@@ -90,7 +102,7 @@ def _gate_table(result: Pair) -> Table:
 
 def _next_steps(result: Pair) -> list[str]:
     """Return the sentences that say what could open the gate or settle an undecided answer."""
-    steps = how_to_choose_metrics(result)
+    steps = how_to_give_margins(result)
     if ttest.answer(result.ttest) == "undecided":
         if ttest.repeats_could_settle(result.ttest):
             steps.append("More repeats might settle it.")
@@ -99,6 +111,58 @@ def _next_steps(result: Pair) -> list[str]:
         if not result.ttest.rope:
             steps.append("If a small loss would not matter, state it as rope.")
     return steps
+
+
+def allowance(result: Pair) -> list[str]:
+    """Say why the intervals of a pair from a leaderboard are at a higher level than was asked."""
+    options = result.options
+    if options.n_rivals == 1:
+        return []
+    plain = level(options.confidence_level)
+    return [
+        f"This pair was picked from {options.n_rivals + 1:,} models. To allow for that, its "
+        f"intervals are at {level(options.adjusted_level)} instead of {plain} (Bonferroni), and "
+        f"whatever is shown worse at {plain} still closes the gate."
+    ]
+
+
+def _rare_huge_losses(result: Pair) -> list[str]:
+    """Say what it would take of cases that the sample lacks to reverse a gate that is open.
+
+    The formula is that of "Rare huge losses" in docs/methods.md.
+    """
+    n_units = result.evidence.n_groups or result.evidence.n_rows
+    if not (result.a_not_worse and n_units and n_units > UNSEEN_CASES):
+        return []
+    sentences = []
+    for metric in result.options.guarded(result.metric, result.ttests):
+        shown, scorer = result.shown(metric), result.evidence.scorer_names.get(metric, metric)
+        slack, units = shown.lead[0] + shown.test.rope, ""
+        if scorer in ROOTS_OF_MEANS:  # the rows' own losses are the squares
+            baseline = abs(shown.test.mean_b)
+            slack = (baseline + shown.test.rope) ** 2 - max(baseline - shown.lead[0], 0) ** 2
+            units = " in squared error"
+        elif scorer == "r2":
+            units = " times the target's variance in squared error"
+        elif not _is_unbounded_mean(scorer, shown):
+            continue
+        if slack > 0:
+            cost = slack * n_units / UNSEEN_CASES
+            sentences.append(
+                f"{'Groups' if result.evidence.n_groups else 'Cases'} rarer than 1 in "
+                f"{n_units / UNSEEN_CASES:,.0f} may be absent from these rows. They would reverse "
+                f"the gate{shown.on} if each cost {shown.names[0]} over "
+                f"{number(cost, cost)}{units} more than {shown.names[1]}."
+            )
+    return sentences[:1]
+
+
+def _is_unbounded_mean(scorer: str, shown: ShownTest) -> bool:
+    """Tell a loss that is a mean over rows, any one of which may cost without limit."""
+    if scorer == UNNAMED:
+        return not shown.test.greater_is_better
+    known = known_of(scorer)
+    return bool(known.loss and known.row_mean and not known.max_difference)
 
 
 def metrics_table(result: Pair, *, title: str, notes: Sequence[str] = ()) -> Table:
@@ -143,7 +207,7 @@ def decision_method(result: Pair) -> list[str]:
     sentences += [f"The ROPE of {x.metric} was {x.rope}." for x in others if x.test.rope]
     if result.options.relative_rope:
         sentences.append(f"ROPEs were set relative to the score of {b}.")
-    return sentences
+    return [*sentences, *allowance(result)]
 
 
 def sides(alternative: str, name_a: str) -> str:

@@ -225,7 +225,7 @@ class Answer(Result):
             The region of practical equivalence (ROPE): the largest difference that does not matter,
             in the metric's units. It replaces the whole of the old one. A float belongs to the main
             metric, which is `metric` if that is given. A dict gives each metric its own, and
-            chooses the metrics that the gate reads.
+            says which metrics are only reported.
         relative_rope : bool, optional
             Whether `rope` is a fraction of B's absolute score or, on a leaderboard, of the
             leader's, so that 0.05 means 5% of it.

@@ -10,6 +10,7 @@ from typing import Any
 from .._decision.catalogue import CATALOGUE, Case, Findings
 from .._decision.diagnostics import diagnose, warn_of_unsafe, withholding
 from .._decision.options import check_options
+from ..exceptions import notify
 
 # These are refused only in folds that the race shuffled. A splitter was the user's own choice.
 OF_OWN_FOLDS = ("duplicate_rows", "repeated_ids")
@@ -33,3 +34,6 @@ def refuse_or_warn(
                 f"accept=[{code!r}]."
             )
     warn_of_unsafe(diagnostics, known=options.accept)
+    for found in diagnostics:  # a race has no report in which to note a check that could not run
+        if found.code == "unchecked_copies" and found.code not in options.accept:
+            notify(found.message)

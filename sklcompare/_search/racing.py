@@ -30,7 +30,7 @@ from sklearn.utils.metadata_routing import MetadataRouter, MethodMapping, get_ro
 from sklearn.utils.multiclass import type_of_target
 from sklearn.utils.validation import has_fit_parameter
 
-from .._cv.backtests import draw_backtest, read_times
+from .._cv.backtests import draw_backtest, read_times, refuse_times_with_groups
 from .._cv.checks import of_data
 from .._cv.fitting.cache import open_cache
 from .._cv.fitting.fit import Failure, Fit, Task, Workload, own_copy
@@ -332,11 +332,7 @@ def _splits(
         target = as_floats("y", as_array("y", work.y))
     encoded = None if groups is None else encode_groups(groups, n_rows)
     if times is not None:
-        if groups is not None:
-            raise ValueError(
-                "times and groups cannot be combined: a backtest trains on the past of every "
-                "series. Leave groups out."
-            )
+        refuse_times_with_groups(groups)
         times = read_times(times, n_rows)
         splits = draw_backtest(search.cv, times, n_repeats=search.n_repeats, seed=seed)
     # n_repeats beside a splitter comes this way too, for `draw_splits` to refuse.

@@ -32,6 +32,7 @@ from ..._warnings import collected_warnings
 from ...exceptions import notify
 from ..splits import unpack
 from .routing import Routes
+from .substitutes import SegmentLabels, substitute_scores
 
 # The test rows whose outputs the cache keeps, to tell later whether the model has changed. The
 # number is a judgement.
@@ -52,6 +53,7 @@ class Workload:
     routes: Routes
     classification: bool
     segments: Segments | None = None
+    segment_labels: SegmentLabels | None = None
     # The shape of one row of the target, or None if no predictions are to be kept.
     prediction_shape: tuple[int, ...] | None = None
     # These two serve racing searches. The first is their return_train_score.
@@ -263,7 +265,8 @@ def _score_segments(
 
     scores = {name: np.full(len(work.segments.names), np.nan) for name in names}
     # `places` are positions among the test rows, and `rows` are positions in the data.
-    for segment, places in enumerate(work.segments.members(test)):
+    members = work.segments.members(test)
+    for segment, places in enumerate(members):
         rows = test[places]
         for metric in work.scorers if len(rows) else ():
             # The rows may be too few for the metric, or lack a label.
@@ -272,11 +275,13 @@ def _score_segments(
                 collected_warnings(filters=[]) as caught,
             ):
                 found = score_on(metric, rows, partial(output, places))
-                # Without the positive label, recall and the like warn and give 0 as a stand-in.
+                # Without the positive label, recall and the like warn and give 0 instead.
                 if caught and work.classification and _has_one_label(take(work.y, rows)):
                     continue
                 for name, value in found.items():
                     scores[name][segment] = value
+    if labels := work.segment_labels:
+        scores |= substitute_scores(labels, work.scorers, test, members, remembering, whole)
     return scores
 
 

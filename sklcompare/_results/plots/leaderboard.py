@@ -48,6 +48,7 @@ MARKS: dict[str, dict[str, Any]] = {
     "good enough": MARK_A,
     "undecided": {"color": NEUTRAL, "marker": "o", "linestyle": "", "fillstyle": "none"},
     "worse": {"color": COLOUR_B, "marker": "X", "linestyle": ""},
+    "worse on another metric": {"color": COLOUR_B, "marker": "x", "linestyle": ""},
 }
 WORDS = list(MARKS)
 MAX_TICK_LINES = 5  # of one row's label
@@ -70,6 +71,8 @@ def standing_of(board: Leaderboard, row: LeaderboardRow) -> str:
     """Return the word for where a row stands, as in "Many models" in docs/decision.md."""
     if row is board.leader:
         return "leader"
+    if (gate := board.decision.barred.get(row.name)) and gate.worse:
+        return "worse on another metric"
     return "good enough" if row.good_enough else "undecided" if row.contender else "worse"
 
 
