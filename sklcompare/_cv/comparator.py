@@ -170,9 +170,9 @@ class ModelComparator(MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc]
             Each row's segment, such as its region. Every metric is also tested within each, from
             the same predictions, and a segment that shows a model worse closes its gate.
         **params : dict
-            Passed to both estimators' ``fit``, or by request with metadata routing on. A
-            pipeline gets ``sample_weight`` in its last step. ``estimator_a__name`` and
-            ``estimator_b__name`` give ``name`` to one model alone.
+            Passed to both estimators' ``fit``, or by request with metadata routing on. With it
+            off, ``sample_weight`` weighs the scores too, and goes to a pipeline's last step.
+            ``estimator_a__name`` and ``estimator_b__name`` give ``name`` to one model's fit alone.
 
         Returns
         -------
@@ -280,9 +280,9 @@ def compare_estimators(
         Each row's segment, such as its region. Each segment gets its own leader and contenders,
         from the same predictions.
     params : dict, optional
-        Passed to every model's ``fit``, or by request with metadata routing on. A pipeline gets
-        ``sample_weight`` in its last step. ``estimator_<model>__name`` gives ``name`` to the
-        model of that name alone.
+        Passed to every model's ``fit``, or by request with metadata routing on. With it off,
+        ``sample_weight`` weighs the scores too, and goes to a pipeline's last step.
+        ``estimator_<model>__name`` gives ``name`` to the fit of the model of that name alone.
     %(scoring)s
     %(pos_label)s
     %(cv)s

@@ -487,7 +487,7 @@ def unscored_segments(
 ) -> Sentence:
     """Segments that the gate cannot read. It is unsafe if a gate would open for all that.
 
-    With `segments`, a test on the `substitute` metric shows the models in `worse` to be worse there.
+    With `segments`, a test on the `substitute` metric shows those in `worse` to be worse there.
     Without, no segment has a test at all.
     """
     if segments:

@@ -49,9 +49,9 @@ class HoldoutComparison(Pair):
         on one side, inside it, or across an edge. Gate a release on `a_not_worse` instead.
     a_not_worse, b_not_worse : bool
         The gate of each model. It is open if the model is shown not to trail by more than the
-        ROPE on the main metric and on the keys of a `rope` dict, if no metric that the gate reads
-        shows it worse, on all the rows or in a segment, and if nothing is withheld. The gate reads
-        every metric, unless `rope` is a dict.
+        ROPE on the main metric and on any other that has a margin, if no scored metric shows it
+        worse, on all the rows or in a segment, and if nothing is withheld. Only None in a `rope`
+        dict exempts a metric.
     withheld : tuple of str
         The codes of the unsafe diagnostics that were not accepted. If there are any, every
         verdict is "inconclusive" and every gate closed.

@@ -221,11 +221,11 @@ class Answer(Result):
         metric : str, optional
             Another of the scored metrics, to become the main one. Unless `rope` is given too, each
             metric keeps its own ROPE, which is 0 where it had none.
-        rope : float or dict of {metric: float}, optional
+        rope : float or dict of {metric: float or None}, optional
             The region of practical equivalence (ROPE): the largest difference that does not matter,
             in the metric's units. It replaces the whole of the old one. A float belongs to the main
-            metric, which is `metric` if that is given. A dict gives each metric its own, and
-            says which metrics are only reported.
+            metric, which is `metric` if that is given. A dict gives each metric its own, or None
+            to one that the gate is not to read.
         relative_rope : bool, optional
             Whether `rope` is a fraction of B's absolute score or, on a leaderboard, of the
             leader's, so that 0.05 means 5% of it.
