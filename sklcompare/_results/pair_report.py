@@ -137,13 +137,13 @@ def _rare_huge_losses(result: Pair) -> list[str]:
     sentences = []
     for metric in result.options.guarded(result.metric, result.ttests):
         shown, scorer = result.shown(metric), result.evidence.scorer_names.get(metric, metric)
-        slack, units = shown.lead[0] + shown.test.rope, ""
+        slack, loss, units = shown.lead[0] + shown.test.rope, "loss", ""
         if scorer in ROOTS_OF_MEANS:  # the rows' own losses are the squares
             baseline = abs(shown.test.mean_b)
             slack = (baseline + shown.test.rope) ** 2 - max(baseline - shown.lead[0], 0) ** 2
-            units = " in squared error"
+            loss = "squared error"
         elif scorer == "r2":
-            units = " times the target's variance in squared error"
+            loss, units = "squared error", " times the target's variance"
         elif not _is_unbounded_mean(scorer, shown):
             continue
         if slack > 0:
@@ -151,8 +151,8 @@ def _rare_huge_losses(result: Pair) -> list[str]:
             sentences.append(
                 f"{'Groups' if result.evidence.n_groups else 'Cases'} rarer than 1 in "
                 f"{n_units / UNSEEN_CASES:,.0f} may be absent from these rows. They would reverse "
-                f"the gate{shown.on} if each cost {shown.names[0]} over "
-                f"{number(cost, cost)}{units} more than {shown.names[1]}."
+                f"the gate{shown.on} if, on each of them, the {loss} of {shown.names[0]} exceeded "
+                f"that of {shown.names[1]} by over {number(cost, cost)}{units}."
             )
     return sentences[:1]
 

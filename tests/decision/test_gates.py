@@ -296,7 +296,7 @@ def test_an_open_gate_on_an_unbounded_loss_says_what_would_reverse_it(scoring):
         baseline = mean_squared_error(truth, b) ** 0.5
         slack = (baseline + 0.1) ** 2 - (baseline - result.ttest.low) ** 2
     assert "Cases rarer than 1 in 100 may be absent" in words(result)
-    assert f"if each cost A over {slack * 100:.0f} " in words(result)
+    assert f"of A exceeded that of B by over {slack * 100:.0f}." in words(result)
     assert "rarer" not in words(skc.compare_predictions(truth, b, a, scoring=scoring))
 
 
