@@ -146,7 +146,7 @@ def segments():
         return Counting.calls.copy()
 
     without, with_four = count_calls(None), count_calls(np.arange(len(y)) % 4)
-    assert all(part.ttest for part in comparator.result_.segments.values())
+    assert all(part.ttest is not None for part in comparator.result_.segments.values())
     for kind in ("fits", "predictions"):
         yield Row(
             f'More {kind} for 4 segments, `"corrected"`',

@@ -211,8 +211,8 @@ def test_few_disagreements_are_unsafe_on_a_guarded_metric():
 def test_stray_labels_are_unsafe_where_the_scorer_picks_its_labels():
     y = np.arange(90) % 3
     a, b = np.r_[7, y[1:]], np.r_[y[:50], y[49:-1]]
-    options = {"scoring": ["f1_macro", "jaccard_macro"], "rope": {}, "time_ordered": False}
-    result = compare_predictions(y, a, b, **options, **FEW)
+    options = {"scoring": ["f1_macro", "jaccard_macro"], "time_ordered": False}
+    result = compare_predictions(y, a, b, rope={"jaccard_macro": None}, **options, **FEW)
     assert [(found.code, found.unsafe) for found in result.diagnostics] == [("stray_labels", False)]
     with pytest.warns(ComparisonWarning, match=r"hold 7 \(1 row of A\).*\[stray_labels\]$"):
         result.retest(metric="jaccard_macro")

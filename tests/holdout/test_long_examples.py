@@ -179,4 +179,5 @@ def test_a_third_model_does_not_set_a_pairs_margin():
     )
     board = rank_per_example({"best": 3 * base, "new": 0.9 * base, "old": base}, **options)
     alone = compare_per_example(0.9 * base, base, names=("new", "old"), **options)
-    assert (board.compare("new", "old").ttest, alone.a_not_worse) == (alone.ttest, False)
+    pair = board.compare("new", "old", adjust=False)
+    assert (pair.ttest, alone.a_not_worse) == (alone.ttest, False)

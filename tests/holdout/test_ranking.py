@@ -57,7 +57,7 @@ def reloaded(board, tmp_path):
 
 def check_pair(board, alone, tmp_path):
     for source in (board, reloaded(board, tmp_path)):
-        picked = source.compare(*alone.names)
+        picked = source.compare(*alone.names, adjust=False)
         own = tuple(x for x in picked.diagnostics if x.code != "selected_on_same_data")
         assert len(own) == len(picked.diagnostics) - 1
         assert replace(picked, diagnostics=own, options=alone.options) == alone
@@ -105,7 +105,7 @@ def test_fitted_models_with_a_plain_function(tmp_path):
     assert "max_depth=5" in str(board)
     names = [row.name for row in sorted(board.rows, key=lambda row: row.index)]
     alone = compare_fitted(trees[2], trees[0], X[1::2], y[1::2], names=names[::-2], **options)
-    assert reloaded(board, tmp_path).compare(2, 0).ttest == alone.ttest
+    assert reloaded(board, tmp_path).compare(2, 0, adjust=False).ttest == alone.ttest
 
 
 def test_contenders_are_those_that_the_leader_does_not_clearly_beat():

@@ -129,7 +129,8 @@ def test_a_loss_is_shown_as_the_loss(losses):
 def test_the_report_names_what_closed_the_gate_and_counts_the_segments(labels):
     assert (labels.verdict, labels.a_not_worse) == ("a_better", False)
     assert "than old on f1_macro in the segment 'north'" in str(labels).partition("\n")[0]
-    n_safe = sum(part.ttest.a_not_worse for part in labels.segments.values() if part.ttest)
+    tests = [part.ttest for part in labels.segments.values()]
+    n_safe = sum(test.a_not_worse for test in tests if test is not None)
     assert n_safe in (1, 2)
     assert f"of 5 segments, new is shown worse in 1 and shown not worse in {n_safe};" in words(
         labels
@@ -150,7 +151,8 @@ def test_of_many_segments_those_that_close_the_gate_come_first(many):
 
 def test_long_names_give_way_to_letters_in_the_tables_of_slices():
     names = "a model with a long name", "another"
-    result = compare_predictions([0, 1] * 20, [0, 1] * 20, [1, 0] * 20, names=names)
+    rows = [0, 1] * 20, [0, 1] * 20, [1, 0] * 20
+    result = compare_predictions(*rows, names=names, accept=["worse_than_chance"])
     check_row(tables(result)[1]["0"], result.per_label[0], "AB")
     assert "A is a model with a long name, and B is another." in words(result)
 

@@ -149,17 +149,18 @@ def test_slices_follow_the_alternative_and_the_level(alternative, tail):
         assert (test.low, test.high) == approx(student.interval(0.8, *posterior))
 
 
-def test_the_gate_guards_the_keys_of_a_rope_dict_and_retest_moves_the_segments():
+def test_only_none_in_a_rope_dict_exempts_a_metric_and_retest_moves_the_segments():
     rng = np.random.default_rng(0)
     y = rng.random(2000) < 0.3
     good = 1 / (1 + np.exp(1.3 - y - rng.normal(size=2000)))
     rows = y, np.sqrt(good), good  # the same ranking, badly calibrated
     options = {"scoring": ["roc_auc", "neg_log_loss"], "segments": np.arange(2000) % 2}
-    unguarded = compare_predictions(*rows, rope={"roc_auc": 0.01}, **options)
+    unguarded = compare_predictions(*rows, rope={"roc_auc": 0.01, "neg_log_loss": None}, **options)
     guarded = compare_predictions(*rows, rope={"roc_auc": 0.01, "neg_log_loss": 0.01}, **options)
     assert unguarded.verdict == guarded.verdict == "equivalent"
     assert (unguarded.a_not_worse, guarded.a_not_worse, guarded.b_not_worse) == (True, False, True)
     assert unguarded.retest(confidence_level=0.9).a_not_worse
+    assert not unguarded.retest(rope={"roc_auc": 0.01}).a_not_worse
     assert unguarded.retest(rope={"roc_auc": 0.01, "neg_log_loss": 0.01}) == guarded
 
     moved = unguarded.retest(metric="neg_log_loss", rope=0.02, alternative="less")
@@ -190,7 +191,7 @@ def test_what_is_defined_in_a_segment_of_one_label(metric, defined):
     a, b = ({"predict": labels, "predict_proba": 0.2 + 0.6 * labels} for labels in predicted)
     options = {"n_resamples": 2, "random_state": 0, "accept": ["unscored_segments"]}
     result = compare_predictions(y, a, b, scoring=metric, segments=y, **options)
-    assert {name for name, part in result.segments.items() if part.ttest} == defined
+    assert {name for name, part in result.segments.items() if part.ttest is not None} == defined
 
 
 @pytest.mark.parametrize(

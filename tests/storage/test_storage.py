@@ -335,6 +335,17 @@ def test_format_2_keeps_its_open_gates_and_a_retest_takes_the_new_rules():
     )
 
 
+def test_a_metric_that_an_old_rope_dict_left_out_stays_out_of_the_gate():
+    result = load(RELEASED / "v2_holdout.npz")
+    rope = {"f1_macro": 0.02, "neg_log_loss": 0.05}  # as it was given
+    assert result.ttests["jaccard_macro"].verdict == "a_better"
+    assert result.options == result.retest(rope=rope | {"jaccard_macro": None}).options
+    assert result.retest().decision == result.decision
+    # Each is B's gate. The same dict, given today, has it read every scored metric.
+    kept, renewed = (x.decision.gates[1] for x in (result.retest(), result.retest(rope=rope)))
+    assert (kept.worse, renewed.worse) == (tuple(rope), (*rope, "jaccard_macro"))
+
+
 def test_format_3_keeps_what_it_withheld_and_answers_new_questions():
     withheld = load(RELEASED / "v3_withheld.npz")
     assert (withheld.withheld, withheld.a_not_worse) == (("reversed_scorer",), False)
