@@ -88,23 +88,27 @@ def test_a_stopped_run_is_a_shorter_one(n_jobs, tmp_path, capsys):
 
 
 def test_one_repeat_that_settles_it_is_not_too_few():
-    result = compare(rope=0.9, cv=RepeatedKFold(n_splits=4, n_repeats=3), adaptive_repeats=True)
-    assert (len(result.record.splits), result.verdict, codes(result)) == (4, "equivalent", [])
-    assert "few_splits" in codes(compare(rope=0.9, n_repeats=1, adaptive_repeats=True))
+    options = {"rope": 0.9, "accept": ["wide_rope"], "adaptive_repeats": True}
+    result = compare(cv=RepeatedKFold(n_splits=4, n_repeats=3), **options)
+    assert (len(result.record.splits), result.verdict) == (4, "equivalent")
+    assert codes(result) == ["wide_rope"]
+    assert "few_splits" in codes(compare(n_repeats=1, **options))
 
 
 def test_every_guarded_metric_must_be_settled():
     scoring = ["accuracy", "roc_auc"]
     on_the_edge = compare(scoring=scoring, n_repeats=5).ttests["roc_auc"].high
-    free = compare(scoring=scoring, rope={"accuracy": 0.9}, **ADAPTIVE)
-    held = compare(scoring=scoring, rope={"accuracy": 0.9, "roc_auc": on_the_edge}, **ADAPTIVE)
+    options = {"scoring": scoring, "accept": ["wide_rope"]} | ADAPTIVE
+    free = compare(rope={"accuracy": 0.9, "roc_auc": None}, **options)
+    held = compare(rope={"accuracy": 0.9, "roc_auc": on_the_edge}, **options)
     assert (len(free.record.splits), len(held.record.splits)) == (5, 25)
     assert "took all 5 repeats" in words(held)
 
 
 def test_a_relative_rope_is_a_share_of_the_baseline_so_far():
     options = {"scoring": lambda model, X, y: 100 * model.score(X, y), "rope": 0.9} | ADAPTIVE
-    assert len(compare(relative_rope=True, ttest_method="corrected", **options).record.splits) == 5
+    result = compare(relative_rope=True, ttest_method="corrected", accept=["wide_rope"], **options)
+    assert len(result.record.splits) == 5
     assert len(compare(**options).record.splits) > 5
 
 

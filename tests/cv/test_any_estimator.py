@@ -348,7 +348,7 @@ def passthrough_search(*candidates, scoring="accuracy"):
 )
 def test_models_whose_tags_name_no_task(a, b, target, metric):
     result = compared_as_cross_val_score(a, b, X, target)
-    assert (result.metric, bool(result.fscore_test)) == (metric, metric == "accuracy")
+    assert (result.metric, result.fscore_test is not None) == (metric, metric == "accuracy")
 
 
 def test_the_metric_tells_the_task_of_untagged_models():
@@ -493,6 +493,16 @@ def fold_scores(model, result, **params):
     return ms.cross_val_score(model, X, y, cv=list(result.record.splits), params=params)
 
 
+def weighted_fold_scores(model, result, name, fit_weights=WEIGHTS):
+    """Return the accuracies, by WEIGHTS, of a model whose fit takes its own weights as `name`."""
+    scores = []
+    for train, test in result.record.splits:
+        fitted = clone(model).fit(X[train], y[train], **{name: fit_weights[train]})
+        predicted = fitted.predict(X[test])
+        scores.append(metrics.accuracy_score(y[test], predicted, sample_weight=WEIGHTS[test]))
+    return scores
+
+
 @pytest.mark.parametrize(
     ("model", "name"),
     [
@@ -504,8 +514,8 @@ def fold_scores(model, result, **params):
 def test_a_pipeline_takes_weights_in_its_last_step(model, name):
     result = compare(model, BAYES, params={"sample_weight": WEIGHTS})
     expected = [
-        fold_scores(model, result, **{name: WEIGHTS}),
-        fold_scores(BAYES, result, sample_weight=WEIGHTS),
+        weighted_fold_scores(model, result, name),
+        weighted_fold_scores(BAYES, result, "sample_weight"),
     ]
     np.testing.assert_array_equal(result.record.scores["accuracy"], expected)
 
@@ -545,10 +555,12 @@ def test_a_parameter_for_an_unknown_model_lists_the_prefixes():
 def test_a_parameter_for_one_model_of_a_board_replaces_the_shared_one():
     params = {"sample_weight": WEIGHTS, "estimator_scaled__sample_weight": 1 / WEIGHTS}
     models = {"scaled": SCALED, "bayes": BAYES}
-    board = compare_estimators(models, X, y, params=params, random_state=0, **QUICK)
+    # Under such lopsided weights, each model gives nearly one answer.
+    options = {"accept": ["no_better_than_constant"], "random_state": 0} | QUICK
+    board = compare_estimators(models, X, y, params=params, **options)
     expected = [
-        fold_scores(SCALED, board, logisticregression__sample_weight=1 / WEIGHTS),
-        fold_scores(BAYES, board, sample_weight=WEIGHTS),
+        weighted_fold_scores(SCALED, board, "logisticregression__sample_weight", 1 / WEIGHTS),
+        weighted_fold_scores(BAYES, board, "sample_weight"),
     ]
     np.testing.assert_array_equal(board.record.scores["accuracy"], expected)
 

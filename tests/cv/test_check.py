@@ -102,7 +102,7 @@ def test_an_undecided_difference_that_was_spared_its_halves_says_how_to_check_it
 
 def test_an_overwhelming_metric_is_widened_even_where_halves_exist():
     metrics = [{"a": (main, WILD), "b": (ZEROS, ZEROS)} for main in (MAIN + 0.1, MAIN)]
-    result, fitted = planted(*metrics, rope={"m0": 0.5})
+    result, fitted = planted(*metrics, rope={"m0": 0.4})
     assert fitted == {"a": 36, "b": 36}
     assert [test.scale for test in result.ttests.values()] == approx([0.02, 0.083956], abs=1e-6)
     assert "The interval on m1 was checked on halves of the data, which took 72" in words(result)
@@ -139,7 +139,7 @@ def test_a_leaderboard_spares_the_rows_that_trail_overwhelmingly():
     assert "between the leader and each of calm and wild was checked" in words(board)
     assert "between the leader and far is so steady over the splits" in words(board)
     assert "the check needs broken to work on half of the rows" in words(board)
-    assert board.compare("leader", "wild").ttest == board.rows[2].ttest
+    assert board.compare("leader", "wild", adjust=False).ttest == board.rows[2].ttest
     assert board.compare("calm", "wild").ttest.method == "checked"
     assert board.compare("wild", "broken").ttest.method == "widened"
 
@@ -318,6 +318,6 @@ def test_a_real_leaderboard_agrees_with_the_pair(tmp_path):
     board = compare_estimators(models, X, y, random_state=0, **FOLDS)
     first, second = (row.name for row in board.rows[:2])
     assert board.rows[1].ttest.method == "checked"
-    assert board.compare(first, second).ttest == board.rows[1].ttest
+    assert board.compare(first, second, adjust=False).ttest == board.rows[1].ttest
     board.save(tmp_path / "board")
     assert load(tmp_path / "board").retest().rows == board.rows

@@ -37,9 +37,9 @@ def test_retest_equals_a_fresh_run_and_fits_nothing(options, tmp_path):
 def test_each_metric_keeps_its_own_rope():
     result = compare(scoring=METRICS, rope=0.01)
     assert ropes(result) == ropes(result.retest(metric="f1_macro")) == [0.01, 0, 0]
-    moved = result.retest(metric="f1_macro", rope=0.5)
-    assert (moved.metric, moved.ttest.rope, moved.verdict) == ("f1_macro", 0.5, "equivalent")
-    assert ropes(result.retest(rope={"neg_log_loss": 0.5})) == [0, 0, 0.5]
+    moved = result.retest(metric="f1_macro", rope=0.4)
+    assert (moved.metric, moved.ttest.rope, moved.verdict) == ("f1_macro", 0.4, "equivalent")
+    assert ropes(result.retest(rope={"neg_log_loss": 0.4})) == [0, 0, 0.4]
 
 
 def test_a_relative_rope_is_a_share_of_bs_absolute_mean():

@@ -148,7 +148,7 @@ def test_a_leaderboard():
     pair = models[leader.name], models[last.name]
     centre, scale, df = slow_posterior(board.record, pair, X3, y3, n_units=150)
     assert last.adjusted_pvalue == approx(min(1, 4 * stats.t.cdf(0, df, centre, scale)))
-    assert board.compare(leader, last).ttest == last.ttest
+    assert board.compare(leader, last, adjust=False).ttest == last.ttest
     plain = compare_estimators(
         models, X3, y3, random_state=0, **HALVES | {"ttest_method": "corrected"}
     )

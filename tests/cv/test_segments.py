@@ -68,7 +68,8 @@ def test_splits_without_a_score_are_left_out():
             segments[[*free[y[free] == 1][:3], *free[y[free] == 0][:1]]] = name
     segments[np.flatnonzero((segments == "rest") & (y == 0))[::2]] = "negatives"
     result = by_segment(segments=segments, scoring="recall", cv=5, n_repeats=1)
-    assert [name for name, x in result.segments.items() if not x.ttest] == ["negatives", "three"]
+    unscored = [name for name, x in result.segments.items() if x.ttest is None]
+    assert unscored == ["negatives", "three"]
     cv = [(train, test[segments[test] == "four"]) for train, test in splits[:4]]
     expected = cross_validate(BAYES, X, y, cv=cv, scoring="recall")["test_score"]
     test = result.segments["four"].ttest
@@ -85,7 +86,7 @@ def test_a_losing_segment_closes_the_gate_in_every_form(tmp_path):
     is_flagged = np.arange(120) % 6 == 0
     data = np.column_stack([y + 0.1 * X[:, 0], is_flagged])
     columns = pd.DataFrame({"region": REGIONS, "flag": is_flagged})
-    options = {"rope": 0.5, "cv": 3, "n_repeats": 2}
+    options = {"rope": 0.45, "cv": 3, "n_repeats": 2}
     assert compare(WrongOnFlagged(), BAYES, data, **options).a_not_worse
     result = compare(WrongOnFlagged(), BAYES, data, params={"segments": columns}, **options)
     assert not result.a_not_worse

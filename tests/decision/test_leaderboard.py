@@ -13,14 +13,16 @@ RNG = np.random.default_rng(0)
 SCORES = {name: RNG.normal(mean, 0.01, 25) for name, mean in MEANS.items()}
 
 
+@pytest.mark.parametrize(("method", "factor"), [("corrected", 1), ("auto", 3)])
 @pytest.mark.parametrize("rope", [0, 0.01])
-def test_adjusted_pvalues_follow_the_formula(rope):
-    board = compare_scores(SCORES, n_folds=5, rope=rope)
+def test_adjusted_pvalues_follow_the_formula(rope, method, factor):
+    board = compare_scores(SCORES, n_folds=5, rope=rope, ttest_method=method)
     assert [row.name for row in board.rows] == sorted(SCORES, key=lambda n: -SCORES[n].mean())
     assert board.leader.adjusted_pvalue == 1
     for row in board.rows[1:]:
         d = SCORES[board.leader.name] - SCORES[row.name]
-        not_behind = stats.t.cdf(rope, 24, d.mean(), d.std(ddof=1) * np.sqrt(1 / 25 + 1 / 4))
+        scale = d.std(ddof=1) * np.sqrt(factor * (1 / 25 + 1 / 4))
+        not_behind = stats.t.cdf(rope, 24, d.mean(), scale)
         assert row.adjusted_pvalue == pytest.approx(min(1, 6 * not_behind), rel=1e-6, abs=0)
         assert row.contender == (row.adjusted_pvalue >= 0.05) == (row in board.contenders)
         assert list(SCORES)[row.index] == row.name
@@ -33,9 +35,8 @@ def test_the_contenders_hold_an_equally_good_model_and_drop_a_worse_one():
         noise = np.sqrt(0.2) * rng.normal(size=(21, 1)) + np.sqrt(0.8) * rng.normal(size=(21, 25))
         scores = 0.8 + 0.02 * noise + rng.normal(0, 0.03, 25)
         scores[20] -= 0.08
-        contenders = {
-            r.index for r in compare_scores(dict(enumerate(scores)), n_folds=5).contenders
-        }
+        board = compare_scores(dict(enumerate(scores)), n_folds=5, ttest_method="corrected")
+        contenders = {row.index for row in board.contenders}
         kept, dropped = kept + (0 in contenders), dropped + (20 not in contenders)
     assert kept >= 0.95 * 500
     assert dropped >= 0.95 * 500
@@ -77,7 +78,7 @@ def test_a_pair_from_the_board_is_a_full_comparison_with_no_further_fit(tmp_path
     models = {"knn": KNeighborsClassifier(), "tree": TREE, "bayes": Logged(tmp_path)}
     options = {"n_repeats": 2, "rope": 0.01, "random_state": 0, "ttest_method": "corrected"}
     board = compare_estimators(models, X, y, **options)
-    pair = board.compare("bayes", 1)
+    pair = board.compare("bayes", 1, adjust=False)
     assert len(calls(tmp_path)) == 10
     expected = compare(names=("bayes", "tree"), **options)
     assert (pair.ttests, pair.fscore_test) == (expected.ttests, expected.fscore_test)
@@ -114,7 +115,8 @@ def test_the_level_decides_who_is_a_contender():
         board = compare_scores(SCORES, n_folds=5, confidence_level=1 - alpha)
         assert board.rows[2].contender == kept
         assert board.rows[2].ttest.confidence_level == 1 - alpha
-        assert board.compare("a", "b").ttest.confidence_level == 1 - alpha
+        assert board.compare("a", "b", adjust=False).ttest.confidence_level == 1 - alpha
+        assert board.compare("a", "b").ttest.confidence_level == pytest.approx(1 - alpha / 3)
 
 
 def test_retest_keeps_every_option_that_it_is_not_given():

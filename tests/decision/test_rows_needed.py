@@ -58,7 +58,7 @@ def test_where_lower_is_better_a_negative_difference_favours_a():
 
 
 def test_no_answer_is_under_the_present_rows():
-    assert RESULT.rows_needed(0.9) == RESULT.retest(rope=0.9).rows_needed(0) == 120
+    assert RESULT.rows_needed(0.9) == RESULT.retest(rope=0.49).rows_needed(0) == 120
 
 
 def test_the_report_gives_what_these_rows_would_find():

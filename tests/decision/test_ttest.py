@@ -42,7 +42,7 @@ def test_random_splits_are_not_folds():
 
 
 def test_the_text_follows_the_rope():
-    test = correlated_ttest([0.6, 0.9, 0.7], [0.61, 0.95, 0.65], n_folds=3, rope=0.9)
+    test = correlated_ttest([0.6, 0.9, 0.7], [0.61, 0.95, 0.65], n_folds=3, rope=0.4)
     assert test.verdict == "equivalent"
     assert "equivalent" in str(test).splitlines()[0]
 

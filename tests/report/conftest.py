@@ -15,7 +15,7 @@ def results():
     with quietly():
         return {
             "inconclusive": compare(scoring=["accuracy", "f1"], rope=0.01),
-            "equivalent": compare(rope=0.5),
+            "equivalent": compare(rope=0.4),
             "identical": compare(BAYES, BAYES),
             "regression": compare(
                 Ridge(), KNeighborsRegressor(), X, TARGET, scoring="neg_mean_squared_error"

@@ -22,7 +22,8 @@ from sklearn.preprocessing import StandardScaler
 import sklcompare as skc
 from tests.helpers import BAYES, TREE, X, all_tables, as_printed, codes, compare, tables, words, y
 
-NOISE = np.tile([-1, -0.5, 0, 0.5, 1], 5)
+# Each repeat has another order, since copies of one would be dropped.
+NOISE = np.concatenate([np.roll([-1, -0.5, 0, 0.5, 1], repeat) for repeat in range(5)])
 NOISE = 0.01 * NOISE / NOISE.std(ddof=1) / np.sqrt(1 / 25 + 1 / 4)  # a posterior scale of 0.01
 
 
@@ -39,7 +40,8 @@ def searched(scores, params, **options):
 
 def pair(rope, **differences):
     scores = {key: [0.5 + lead + NOISE, np.full(25, 0.5)] for key, lead in differences.items()}
-    return searched(scores, [{"m": "new"}, {"m": "old"}], rope=rope).compare(0, 1)
+    params = [{"m": "new"}, {"m": "old"}]
+    return searched(scores, params, rope=rope, ttest_method="corrected").compare(0, 1)
 
 
 BOTH = {"auc": 0.05, "gain": 0.05}
@@ -56,7 +58,8 @@ BOTH = {"auc": 0.05, "gain": 0.05}
         (BOTH, 0.2, -0.2, (False, False), "Hold m=new back: it is worse than m=old on gain, altho"),
         ({"gain": 0}, -0.2, 0.2, (False, False), "Hold m=new back: it is worse than m=old on auc"),
         ({"auc": 0.05, "gain": 0}, 0, 0, (False, False), "Undecided: m=new may be worse than"),
-        ({"auc": 0.05}, 0.2, -0.2, (True, False), "Choose m=new"),
+        ({"auc": 0.05, "gain": None}, 0.2, -0.2, (True, False), "Choose m=new"),
+        ({"auc": 0.05}, 0.2, -0.2, (False, False), "Hold m=new back: it is worse than m=old on g"),
         (0.05, 0.2, -0.2, (False, False), "Hold m=new back: it is worse than m=old on gain"),
     ],
 )
@@ -75,8 +78,8 @@ def test_a_retests_own_dict_guards_nothing_more():
     result = pair(0.05, auc=-0.04, gain=0.2).retest(metric="gain")
     assert result.a_not_worse
     assert not result.retest(rope={"auc": 0.05}).a_not_worse
-    assert result.retest(rope={"auc": 0.05}).retest(rope={}).a_not_worse
-    assert "Mind that it is worse on auc." in words(result.retest(rope={}))
+    assert result.retest(rope={"auc": 0.05}).retest(rope={"auc": None}).a_not_worse
+    assert "Mind that it is worse on auc." in words(result.retest(rope={"auc": None}))
 
 
 @given(st.integers(-99, 99), st.sampled_from([0, 0.02, 0.05]), st.sampled_from([0.8, 0.95]))
@@ -103,7 +106,7 @@ def test_every_format_of_a_borderline_call_tells_how_to_confirm_it():
 
 def board_of(gaps, **options):
     scores = {str(gap): 0.9 - gap + (gap > 0) * NOISE for gap in [0, *gaps]}
-    return skc.compare_scores(scores, n_folds=5, **options)
+    return skc.compare_scores(scores, n_folds=5, ttest_method="corrected", **options)
 
 
 def test_a_borderline_gate_is_judged_at_the_results_level():
@@ -259,15 +262,6 @@ def test_a_model_that_blew_up_is_named_and_costs_no_other_row_its_digits():
     assert not codes(skc.compare_scores(scores | {"wild": -50 + 30 * NOISE}, n_folds=5))
 
 
-def test_a_leaderboard_says_that_it_reads_one_metric_of_a_rope_dict():
-    scores = {key: [0.5 + NOISE, np.full(25, 0.5)] for key in BOTH}
-    params = [{"m": "new"}, {"m": "old"}]
-    assert "on auc alone. To hold a model to the ROPE of gain" in words(
-        searched(scores, params, rope=BOTH)
-    )
-    assert "alone" not in words(searched(scores, params, rope=0.05))
-
-
 def test_weighted_scores_say_so():
     weights = {"sample_weight": np.arange(len(y)) % 3 + 1}
     with config_context(enable_metadata_routing=True):
@@ -277,14 +271,16 @@ def test_weighted_scores_say_so():
         board = skc.compare_estimators(models, X, y, scoring=scoring, params=weights)
     assert words(result).count("weighted by sample_weight") == 2
     assert "weighted by sample_weight in hits" in words(board)
-    assert "weighted" not in words(compare(params=weights))
+    assert words(compare(params=weights)).count("weighted by sample_weight") == 2
+    for_fits = {f"estimator_{side}__sample_weight": weights["sample_weight"] for side in "ab"}
+    assert "weighted" not in words(compare(params=for_fits))
 
 
 @pytest.mark.parametrize(("share", "is_borderline"), [(0.99, True), (1.01, False)])
 def test_a_borderline_lead_follows_a_losss_direction(share, is_borderline):
     gap = share * 0.01 * np.sqrt(3) * stats.t.isf(0.05 / 2, 24)
     losses = {"low": np.full(25, 0.1), "high": 0.1 + gap + NOISE}
-    board = skc.compare_scores(losses, n_folds=5, greater_is_better=False)
+    board = skc.compare_scores(losses, n_folds=5, greater_is_better=False, ttest_method="corrected")
     assert ("The lead is a borderline call" in words(board)) == is_borderline
 
 

@@ -107,9 +107,8 @@ def test_fit_times_belong_to_their_models():
 @pytest.mark.parametrize("greater_is_better", [True, False])
 def test_the_table_of_a_board(greater_is_better):
     scores = {name: values if greater_is_better else 1 - values for name, values in SCORES.items()}
-    board = skc.compare_scores(
-        scores, n_folds=5, rope=0.002, confidence_level=0.9, greater_is_better=greater_is_better
-    )
+    options = {"rope": 0.002, "confidence_level": 0.9, "greater_is_better": greater_is_better}
+    board = skc.compare_scores(scores, n_folds=5, ttest_method="corrected", **options)
     (table,) = tables(board)
     assert list(table) == [row.name for row in board.rows]
     assert [row["standing"] for row in table.values()] == ["leader", "undecided", "worse", "worse"]

@@ -7,7 +7,8 @@ from hypothesis import strategies as st
 
 from sklcompare import correlated_ttest
 
-NOISE = np.tile([-1, -0.5, 0, 0.5, 1], 5)
+# Each repeat has another order, since copies of one would be dropped.
+NOISE = np.concatenate([np.roll([-1, -0.5, 0, 0.5, 1], repeat) for repeat in range(5)])
 NOISE = NOISE / NOISE.std(ddof=1) / np.sqrt(1 / 25 + 1 / 4)
 
 
@@ -28,7 +29,7 @@ def text(difference, scale, **options):
         (0.001, {}, "Undecided: A may be better or worse than B."),
         (0.03, {"rope": 0.02}, "A is good enough: it is ahead of B, if perhaps by less than 0.02"),
         (-0.03, {"rope": 0.02}, "Undecided: A is behind B, if perhaps by less than 0.02"),
-        (0.0136, {"rope": 0.01}, "A is good enough: it is at most 0.007 worse than B, and may"),
+        (0.0136, {"rope": 0.03}, "A is good enough: it is at most 0.007 worse than B, and may"),
         (-0.0136, {"rope": 0.01}, "Undecided: A is at most 0.007 better than B, and may be worse"),
         (0.0136, {"rope": 0.01, "greater_is_better": False}, "Undecided: A is at most 0.007 bet"),
     ],
@@ -38,6 +39,10 @@ def test_the_first_sentence_follows_the_numbers(difference, options, opening):
     assert printed.startswith(opening)
     assert re.search("answer (.*?) Differences", printed)[1] in opening.lower()
     assert f"A {'lower' if 'greater_is_better' in options else 'higher'} score counts as" in printed
+
+
+def test_a_borderline_call_is_not_called_good_enough():
+    assert text(0.0136, 0.01, rope=0.01).startswith("Borderline: A is at most 0.007 worse than B")
 
 
 def test_an_inconclusive_verdict_says_what_is_known():
@@ -53,7 +58,7 @@ def test_a_high_probability_without_a_verdict_is_explained():
     assert "More repeats might settle it" in text(0.0195, 0.01)
 
 
-@given(st.floats(-1, 1), st.floats(1e-6, 0.1), st.sampled_from([0, 0.01, 0.9]))
+@given(st.floats(-1, 1), st.floats(1e-6, 0.1), st.sampled_from([0, 0.01, 0.49]))
 def test_nothing_is_rounded_to_certainty(difference, scale, rope):
     printed = text(difference, scale, rope=rope)
     assert not re.search(r"(?<![\d.])(100|0)(\.0)?%|p-value 0\.000|no difference", printed)

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from sklearn import config_context, get_config
+from sklearn.base import clone
 from sklearn.exceptions import UnsetMetadataPassedError
 from sklearn.metrics import accuracy_score, f1_score, make_scorer
 from sklearn.model_selection import GridSearchCV, GroupKFold, cross_validate
@@ -35,8 +36,18 @@ def assert_fscore_weights(result, weights):
     assert result.fscore_test.overall.score_a == pytest.approx(np.mean(scores))
 
 
-def test_without_routing_weights_go_to_fit_alone():
+def test_without_routing_weights_go_to_the_fits_and_the_scores():
     result = compare(params=PARAMS)
+    with config_context(enable_metadata_routing=True):
+        models = [clone(model).set_fit_request(sample_weight=True) for model in (BAYES, TREE)]
+        scoring = make_scorer(accuracy_score).set_score_request(sample_weight=True)
+        assert_scores_as_cross_validate(result, models, scoring, PARAMS)
+    assert_fscore_weights(result, WEIGHTS)
+    np.testing.assert_array_equal(result.record.sample_weight, WEIGHTS)
+
+
+def test_without_routing_each_models_own_weights_go_to_fit_alone():
+    result = compare(params={f"estimator_{side}__sample_weight": WEIGHTS for side in "ab"})
     assert_scores_as_cross_validate(result, (BAYES, TREE), None, PARAMS)
     assert_fscore_weights(result, None)
     assert result.record.sample_weight is None
