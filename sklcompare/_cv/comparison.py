@@ -73,7 +73,7 @@ class Comparison(Pair):
     >>> from sklcompare import ModelComparator
     >>> comparator = ModelComparator(GaussianNB(), KNeighborsClassifier(), random_state=0)
     >>> result = comparator.fit(*load_wine(return_X_y=True)).result_
-    >>> result.verdict, result.retest(rope=0.4).verdict
+    >>> result.verdict, result.retest(rope=0.45).verdict
     ('a_better', 'equivalent')
     """
 

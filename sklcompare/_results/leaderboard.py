@@ -287,8 +287,9 @@ class Leaderboard(Answer):
         adjust : bool, default=True
             Whether to allow for that picking. On a board of ``m`` rows, the intervals are then at
             the level ``1 - (1 - confidence_level) / (m - 1)``. The p-values stay the pair's own,
-            and whatever is shown worse at `confidence_level` still closes the gate. Pass False
-            only for a pair that you chose before seeing the scores.
+            and whatever is shown worse at `confidence_level` still closes the gate. Segments and
+            labels keep `confidence_level`. Pass False only for a pair that you chose before seeing
+            the scores.
 
         Returns
         -------

@@ -119,10 +119,11 @@ def allowance(result: Pair) -> list[str]:
     if options.n_rivals == 1:
         return []
     plain = level(options.confidence_level)
+    segments = f" The segments keep their {plain} intervals." if result.evidence.segments else ""
     return [
         f"This pair was picked from {options.n_rivals + 1:,} models. To allow for that, its "
         f"intervals are at {level(options.adjusted_level)} instead of {plain} (Bonferroni), and "
-        f"whatever is shown worse at {plain} still closes the gate."
+        f"whatever is shown worse at {plain} still closes the gate.{segments}"
     ]
 
 

@@ -148,6 +148,14 @@ def test_the_best_of_many_challengers_seldom_passes_by_luck():
     assert adjusted <= stats.binom.ppf(0.99, 80, 0.025) < plain
 
 
+def test_a_picked_pair_says_that_its_segments_keep_the_plain_level():
+    predictions = {seed: right_on(TRUTH, 0.8, seed) for seed in range(3)}
+    board = skc.rank_predictions(TRUTH, predictions, segments=np.arange(len(TRUTH)) < 200)
+    pair = board.compare(*board.rows[:2])
+    assert {part.ttest.confidence_level for part in pair.segments.values()} == {0.95}
+    assert "The segments keep their 95% intervals." in words(pair)
+
+
 @pytest.mark.parametrize(
     "board",
     [
