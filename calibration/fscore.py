@@ -20,7 +20,12 @@ from .tables import table, tally
 from .worlds import NOISE, OnBlock, classes, grouped, predictions_at, real
 
 LEVEL = 0.05
-COLUMNS = {"false_alarm": "False alarms", "stacked": "With repeats stacked", "power": "Power"}
+COLUMNS = {
+    "false_alarm": "False alarms",
+    "swaps": "By swapping alone",
+    "stacked": "With repeats stacked",
+    "power": "Power",
+}
 CENTROID, TREE, LOGISTIC = NearestCentroid(), DecisionTreeClassifier(), LogisticRegression()
 
 
@@ -57,6 +62,13 @@ SCENARIOS = {
         {"cv": ShuffleSplit(25, test_size=0.2)},
     ),
 }
+# The rows, of which a tenth is positive, and A's precision and recall, which are B's in reverse.
+MIRRORED = {
+    "held-out": (2000, 0.9, 0.2),
+    "held-out-1000": (1000, 0.9, 0.2),
+    "held-out-1000-extreme": (1000, 0.95, 0.11),
+    "held-out-200-extreme": (200, 0.95, 0.11),
+}
 
 
 def compare(name, number, noise):
@@ -87,24 +99,26 @@ def with_b_worse(name, number):
     return {"power": overall.pvalue < LEVEL and overall.difference > 0}
 
 
-def run_held_out(n_data_sets=4000, n_rows=2000):
+def run_held_out(n_rows, high, low, n_data_sets=4000):
     """Test equal F1 scores that come from opposite precision and recall, with no folds."""
     rng, flags = np.random.default_rng(0), []
     for _ in range(n_data_sets):
         y = rng.random(n_rows) < 0.1
-        pair = predictions_at(rng, y, 0.9, 0.2), predictions_at(rng, y, 0.2, 0.9)
-        flags.append({"false_alarm": fscore_permutation_test(y, *pair).pvalues[True] < LEVEL})
-    return {"title": "Held out, precision and recall 0.9/0.2 against 0.2/0.9", **tally(flags)}
+        pair = predictions_at(rng, y, high, low), predictions_at(rng, y, low, high)
+        row = fscore_permutation_test(y, *pair).per_label[True]
+        flags.append({"false_alarm": row.pvalue < LEVEL, "swaps": row.permutation_pvalue < LEVEL})
+    title = f"Held out, {n_rows:,} rows, precision and recall {high}/{low} against {low}/{high}"
+    return {"title": title, **tally(flags)}
 
 
 def run(name, n_equal=1000, n_unequal=400):
-    if name == "held-out":
-        return run_held_out()
+    if name in MIRRORED:
+        return run_held_out(*MIRRORED[name])
     flags = [among_equals(name, number) for number in range(n_equal)]
     flags += [with_b_worse(name, number) for number in range(n_unequal)]
     return {"title": SCENARIOS[name][0], **tally(flags)}
 
 
 def main(rerun=()):
-    results = kept_results([*SCENARIOS, "held-out"], run, rerun=rerun, prefix="fscore-")
+    results = kept_results([*SCENARIOS, *MIRRORED], run, rerun=rerun, prefix="fscore-")
     write_tables({"fscore": table(results, COLUMNS)})
