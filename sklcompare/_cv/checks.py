@@ -382,7 +382,7 @@ def _of_fscores(test: FScoreTestResult, case: Case) -> Findings:
     if test.uneven_labels:
         label, counts = next(iter(test.uneven_labels.items()))
         findings["different_operating_points"] = {"label": label, "counts": counts}
-    if test.overall and test.overall.pvalue < 1 - case.options.confidence_level:
+    if test.overall is not None and test.overall.pvalue < 1 - case.options.confidence_level:
         ahead, opposite = (0, "b_better") if test.overall.difference > 0 else (1, "a_better")
         if case.ttests[case.metric][A_MINUS_B].verdict in ("equivalent", opposite):
             score = f"{test.average} {score_name(test.beta)}"

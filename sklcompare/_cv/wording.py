@@ -239,7 +239,7 @@ def methods(result: Comparison) -> str:
 
 def _fscore_method(test: FScoreTestResult, *, name_a: str, weighted: bool, grouped: bool) -> str:
     """Describe the F-score test for a paper: what was swapped, and how p was found."""
-    ways = {row.method for row in [*test.per_label.values(), *filter(None, [test.overall])]}
+    ways = {row.method for row in [*test.per_label.values(), test.overall] if row is not None}
     way = f"from {test.n_resamples:,} random swaps"
     if "exact" in ways:
         way = f"exact where cheap and otherwise {way}" if "sample" in ways else "exact"
@@ -250,13 +250,15 @@ def _fscore_method(test: FScoreTestResult, *, name_a: str, weighted: bool, group
     swaps = "that swaps rows (Yeh 2000)"
     if grouped:
         swaps = "that swaps whole groups, where that of Yeh (2000) swaps rows"
-    return (
+    sentences = [
         f"The {score} of {counted(len(test.per_label), 'label')}{average} was compared on the "
         f"out-of-fold predictions with a paired permutation test {swaps}; p-values are "
-        f"{pair.sides(test.alternative, name_a)}, and {way}. Each repeat was tested alone, and "
-        "we report twice the mean p-value (Rüschendorf 1982; Vovk and Wang 2020), adjusted "
-        "across labels by Holm's method (Holm 1979)."
-    )
+        f"{pair.sides(test.alternative, name_a)}, and {way}.",
+        wording.jackknife_method(test),
+        "Each repeat was tested alone, and we report twice the mean p-value (Rüschendorf 1982; "
+        "Vovk and Wang 2020), adjusted across labels by Holm's method (Holm 1979).",
+    ]
+    return " ".join(filter(None, sentences))
 
 
 def title(record: CVRecord, test: TTestResult) -> str:

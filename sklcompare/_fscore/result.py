@@ -37,7 +37,7 @@ MIN_PREDICTED_ROWS = 30
 
 
 @dataclass(frozen=True, repr=False)
-class FScoreDifference:
+class FScoreDifference(NeitherTrueNorFalse):
     """Two models' F-scores, on one label or averaged, and the test of their difference.
 
     An :class:`FScoreTestResult` holds one for each label, and one for any average.

@@ -95,13 +95,13 @@ def table(test: FScoreTestResult, *, names: Sequence[str], notes: Sequence[str] 
             short_names(list(shown_rows), MAX_LABEL_LENGTH), shown_rows.items(), strict=True
         )
     ]
-    if test.overall:
+    if test.overall is not None:
         rows.append([f"{test.average} average", "-", *_cells(test.overall)])
     legend = [
         f"Permutation test ({test.alternative}). Adjusted p allows for testing "
         f"{counted(len(test.per_label), 'label')}."
     ]
-    if any(map(_is_raised, [*shown_rows.values(), *filter(None, [test.overall])])):
+    if any(_is_raised(row) for row in [*shown_rows.values(), test.overall] if row is not None):
         where = " in at least one repeat" if test.n_repeats > 1 else ""
         legend.append(f"Rows marked jackknife take the jackknife's p, which was larger{where}.")
     if left_out := len(test.per_label) - len(shown_rows):

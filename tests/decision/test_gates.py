@@ -198,6 +198,7 @@ def test_the_allowance_opens_no_gate():
         skc.compare_per_example([1, 0, 1, 1], [0, 0, 1, 0], segments=[*"aabb"]).segments["a"],
         skc.compare_datasets({n: {"a": n + 1, "b": n} for n in range(3)}).compare("a", "b"),
         skc.fscore_permutation_test([1, 1, 0], [1, 1, 0], [0, 0, 0]),
+        skc.fscore_permutation_test([1, 1, 0], [1, 1, 0], [0, 0, 0]).overall,
     ],
     ids=lambda answer: type(answer).__name__,
 )

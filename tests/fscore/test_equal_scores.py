@@ -161,6 +161,7 @@ def test_a_cross_validation_is_tested_alike(tmp_path):
     test = result.fscore_test
     assert rows_of(test) == rows_of(run(y, *result.record.predictions, beta=0.5, out_of_fold=True))
     assert test.pvalues[1] > test.per_label[1].permutation_pvalue
+    assert "a jackknife t-test of equal scores" in result.methods()
     result.save(tmp_path / "result.npz")
     assert load(tmp_path / "result.npz").fscore_test == test
 
