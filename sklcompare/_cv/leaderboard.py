@@ -43,11 +43,17 @@ class CVLeaderboard(Leaderboard):
         super().__post_init__()
         vars(self).update(record=self.evidence.record)
 
+    @staticmethod
+    def _pair_of(evidence: CVEvidence, a: int, b: int, /) -> CVEvidence:
+        record, tests = with_whole_metrics(select_models(evidence.record, (a, b))), evidence.tests
+        # A search's rows keep the published test, but a verdict on two of them cannot rest on it.
+        return CVEvidence(record, replace(tests, ttest_method=tests.ttest_method or "auto"))
+
     def compare(
         self, a: LeaderboardRow | str | int, b: LeaderboardRow | str | int, *, adjust: bool = True
     ) -> Comparison:
-        record = with_whole_metrics(select_models(self.record, self._positions(a, b)))
-        options, tests = self._options_of_pair(adjust), self.evidence.tests
+        evidence = self._pair_of(self.evidence, *self._positions(a, b))
+        record, options = evidence.record, self._options_of_pair(adjust)
         options = replace(
             options, reported=tuple(x for x in options.reported if x in record.scores)
         )
@@ -55,9 +61,7 @@ class CVLeaderboard(Leaderboard):
             # Where a search chose the candidates by their scores, that is the graver cause.
             picked = record.findings.get("selected_on_same_data", {"by": "leaderboard"})
             found = {"selected_on_same_data": picked | {"n_models": len(self.rows)}}
-            record = replace(record, findings=record.findings | found)
-        # A search's rows keep the published test, but a verdict on two of them cannot rest on it.
-        evidence = CVEvidence(record, replace(tests, ttest_method=tests.ttest_method or "auto"))
+            evidence = replace(evidence, record=replace(record, findings=record.findings | found))
         return self._warn_of_new(Comparison.from_evidence(evidence, self.metric, options))
 
     def _ask(self, evidence: Evidence, metric: str, options: Options) -> Self:

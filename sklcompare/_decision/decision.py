@@ -36,7 +36,7 @@ class Decision:
     gates: tuple[Gate, ...] = ()  # those of A and B, whatever is withheld; a ranking has none
     # The metrics on which a call would change with the variance of unstable models.
     borderline: tuple[str, ...] = ()
-    # Of a ranking. By name, the rows that the main metric finds good enough and another does not.
+    # Of a ranking. By name, the rows that another metric or a segment keeps from being good enough.
     barred: dict[str, Gate] = field(default_factory=dict)
     # By each other metric, the test of the row that beats the leader on it by the most.
     leader_beaten: dict[str, TTestResult] = field(default_factory=dict)

@@ -8,19 +8,23 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-import numpy as np
-
 from .._input.segments import Segment
 from .._metrics.estimate import Estimate
 from .._metrics.evidence import Contrast, Evidence
-from .._text import listed, quoted
 from .catalogue import Case, Findings
 from .checks import of_noise
 from .decision import Decision, Gate
 from .diagnostics import Diagnostic, diagnose, withholding
 from .options import Options, check_rope_metrics
-from .slices import Slice, adjusted_slices, withhold_slices
-from .ttest import TTestResult, Verdict, decide, ttests_of, withhold
+from .slices import (
+    SegmentTests,
+    Slice,
+    judge_segments,
+    lost_by_substitute,
+    of_lost_segments,
+    withhold_slices,
+)
+from .ttest import TTestResult, Verdict, decide, withhold
 
 A_MINUS_B = Contrast(0, 1)
 
@@ -47,7 +51,7 @@ def judge_pair(
     metrics = list(dict.fromkeys([metric, *evidence.metrics]))
     estimates = {key: evidence.estimate(key, [A_MINUS_B]) for key in metrics}
     by_segment = {
-        key: _test_segments(evidence, key, main=metric, options=options)
+        key: judge_segments(evidence, key, main=metric, options=options)
         for key in (metrics if evidence.segments else ())
     }
     segments = {key: tests.slices for key, tests in by_segment.items()}
@@ -99,61 +103,15 @@ def _test(
     return decide(estimate, criterion, [(evidence.names[0], evidence.names[1])])[0]
 
 
-class _SegmentTests(NamedTuple):
-    """One metric's tests within the segments."""
-
-    slices: dict[Segment, Slice]
-    # Of the segments that it cannot score: the substitute metric's name, and the test on that.
-    substitutes: dict[Segment, tuple[str, Slice]]
-
-
-def _test_segments(
-    evidence: Evidence, metric: str, *, main: str, options: Options
-) -> _SegmentTests:
-    """Test a pair in each segment. A relative ROPE is a share of the segment's own baseline."""
-    scores = evidence.scores(metric, by_segment=True)
-    is_defined = np.isfinite(scores[:, 0] + scores[:, 1])
-    contrasts = [Contrast(0, 1, segment) for segment in np.flatnonzero(is_defined).tolist()]
-    criterion = options.criterion(metric, main=main, baseline=scores[is_defined, 1])
-    tests = ttests_of(evidence, metric, contrasts, criterion)
-
-    names, titles = list(evidence.segments), {}
-    for segment in np.flatnonzero(~is_defined).tolist():
-        if substitute := evidence.substitute(metric, segment):
-            titles[names[segment]], estimate = substitute
-            criterion = options.criterion(metric, main=main, baseline=estimate.mean_b)
-            tests += decide(estimate, replace(criterion, greater_is_better=True), [("A", "B")])
-    # The substitutes' tests join Holm's family, after the segments' own.
-    slices = adjusted_slices(
-        tests,
-        [*is_defined.tolist(), *[True] * len(titles)],
-        [*evidence.segments.values(), *map(evidence.segments.__getitem__, titles)],
-    )
-    substitutes = zip(titles.items(), slices[len(names) :], strict=True)
-    return _SegmentTests(
-        dict(zip(names, slices, strict=False)),
-        {name: (title, part) for (name, title), part in substitutes},
-    )
-
-
-def _of_unscored(by_metric: Sequence[_SegmentTests], case: Case) -> Findings:
+def _of_unscored(by_metric: Sequence[SegmentTests], case: Case) -> Findings:
     """Find the segments that the gate cannot read, given the tests of the metrics that it reads."""
     own_tests = (part.ttest for tests in by_metric for part in tests.slices.values())
     if by_metric and all(test is None for test in own_tests):
         return {"unscored_segments": {}}
     # A model that would pass comes first, since only its loss withholds the answer.
     for model in sorted([0, 1], key=lambda model: model not in case.passing):
-        lost = {
-            quoted(name): title
-            for tests in by_metric
-            for name, (title, part) in tests.substitutes.items()
-            if part.verdict == ("b_better", "a_better")[model]
-        }
-        if lost:
-            title = listed(list(dict.fromkeys(lost.values())))
-            return {
-                "unscored_segments": {"segments": list(lost), "worse": [model], "substitute": title}
-            }
+        if lost := lost_by_substitute(by_metric, against=("b_better", "a_better")[model]):
+            return of_lost_segments(lost, model)
     return {}
 
 

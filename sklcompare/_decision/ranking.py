@@ -21,6 +21,7 @@ from .checks import of_noise
 from .decision import Decision, Gate
 from .diagnostics import Diagnostic, diagnose, withholding
 from .options import Options, check_rope_metrics
+from .slices import SegmentTests, judge_segments, lost_by_substitute, of_lost_segments
 from .ttest import TTestResult, Verdict, is_constant, ttests_of, withhold
 
 
@@ -42,11 +43,13 @@ def judge_ranking(
     metric: str,
     options: Options,
     find: Callable[[Case], Findings],
+    pair_of: Callable[[int, int], Evidence],
     favoured: Sequence[int] | None = None,
 ) -> Ranking:
     """Test each model against the best. `find` runs the setting's own checks.
 
-    A tie goes to the model with the greater number in `favoured`, and then to the earlier one.
+    `pair_of` returns the evidence of just two models. A tie goes to the model with the greater
+    number in `favoured`, and then to the earlier one.
     """
     check_rope_metrics(options, evidence.metrics, metric)
     scores = evidence.scores(metric)
@@ -58,14 +61,18 @@ def judge_ranking(
     is_borderline = _is_closest_borderline(ttests[1:], pvalues, contenders)
 
     # The models that could be chosen, which some diagnostics need in order to be unsafe.
-    barred, leader_beaten = _read_other_metrics(evidence, metric, options, contrasts, ttests)
+    candidates = list(compress(models[1:], (test.b_not_worse for test in ttests[1:])))
+    gates, leader_beaten = _read_other_metrics(evidence, metric, options, contrasts, candidates)
+    lost, of_segments = _read_segments(evidence, metric, options, pair_of, models, candidates)
+    gates = {model: replace(gate, segments=lost.get(model, ())) for model, gate in gates.items()}
+    barred = {evidence.names[model]: gate for model, gate in gates.items() if not gate.is_open}
     good_enough = [test.b_not_worse and test.names[1] not in barred for test in ttests]
     passing = list(compress(models, good_enough))
     if passing == models[:1] and not all(test.a_not_worse for test in ttests):
         passing = []  # the leader is good enough only against itself
     by_contrast = dict(zip(contrasts, ttests, strict=True))
     case = Case.of(evidence, metric, options, ttests={metric: by_contrast}, passing=passing)
-    diagnostics = diagnose(case, find(case) | of_noise(case, costs_one_row=True))
+    diagnostics = diagnose(case, find(case) | of_segments | of_noise(case, costs_one_row=True))
     if withheld := withholding(diagnostics, options.accept):
         # With no answer, nobody is ruled out, and no rival is good enough.
         ttests, contenders = [ttests[0], *map(withhold, ttests[1:])], [True] * len(contenders)
@@ -132,16 +139,16 @@ def _read_other_metrics(
     main: str,
     options: Options,
     contrasts: Sequence[Contrast],
-    main_tests: Sequence[TTestResult],
-) -> tuple[dict[str, Gate], dict[str, TTestResult]]:
-    """Hold the rows to the other metrics as a pair's gate would, against the leader.
+    candidates: Sequence[int],
+) -> tuple[dict[int, Gate], dict[str, TTestResult]]:
+    """Hold the `candidates` to the other metrics as a pair's gate would, against the leader.
 
-    Return `Decision`'s `barred` and `leader_beaten`. The first of the `contrasts` is the leader's.
+    Return their gates, and `Decision`'s `leader_beaten`. The first of the `contrasts` is the
+    leader's.
     """
     leader, guarded = contrasts[0].a, options.guarded(main, evidence.metrics)
-    candidates = [test.names[1] for test in main_tests[1:] if test.b_not_worse]
-    worse: dict[str, list[str]] = {name: [] for name in candidates}
-    unproven: dict[str, list[str]] = {name: [] for name in candidates}
+    worse: dict[int, list[str]] = {model: [] for model in candidates}
+    unproven: dict[int, list[str]] = {model: [] for model in candidates}
     leader_beaten = {}
     for metric in options.read(main, evidence.metrics)[1:]:
         scores = evidence.scores(metric)  # NaN for a search's candidate that lacks the metric
@@ -149,23 +156,63 @@ def _read_other_metrics(
         criterion = options.criterion(metric, main=main, baseline=scores[leader])
         tests = ttests_of(evidence, metric, [x for x in contrasts[1:] if has_both[x.b]], criterion)
         by_name = {test.names[1]: test for test in tests}
-        for name in candidates:
-            test = by_name.get(name)
+        for model in candidates:
+            test = by_name.get(evidence.names[model])
             if test is not None and test.verdict == "a_better":
-                worse[name].append(metric)
+                worse[model].append(metric)
             elif metric in guarded and (test is None or not test.b_not_worse):
-                unproven[name].append(metric)
+                unproven[model].append(metric)
         # Any of the rivals might have come out ahead by chance.
         level = level_among(len(tests), options.confidence_level)
         ahead = [x for x in tests if x.verdict == "b_better" and x.at_level(level).b_better]
         if ahead:
             leader_beaten[metric] = min(ahead, key=lambda test: test.gain)
-    barred = {
-        name: Gate(worse=tuple(worse[name]), unproven=tuple(unproven[name]), segments=())
-        for name in candidates
-        if worse[name] or unproven[name]
+    gates = {
+        model: Gate(worse=tuple(worse[model]), unproven=tuple(unproven[model]), segments=())
+        for model in candidates
     }
-    return barred, leader_beaten
+    return gates, leader_beaten
+
+
+def _read_segments(
+    evidence: Evidence,
+    main: str,
+    options: Options,
+    pair_of: Callable[[int, int], Evidence],
+    models: Sequence[int],
+    candidates: Sequence[int],
+) -> tuple[dict[int, tuple[tuple[str, Segment], ...]], Findings]:
+    """Test the rivals against the leader in each segment, as a pair's gate would.
+
+    Return each metric and segment that shows one of the `candidates` worse. Return too the finding
+    that the leader is worse in segments that cannot be scored, which no table of the board shows.
+    """
+    if not evidence.segments:
+        return {}, {}
+    leader, *rivals = models
+    read = options.read(main, evidence.metrics)
+    has_unscored = any(np.isnan(evidence.scores(x, by_segment=True)).any() for x in read)
+    # Any of the rivals might have come out ahead of the leader by chance.
+    strict = replace(options, confidence_level=level_among(len(rivals), options.confidence_level))
+    lost = {}
+    leader_lost: dict[Segment, str] = {}
+    for rival in rivals if has_unscored else candidates:
+        pair = pair_of(rival, leader)
+        if rival in candidates:
+            tests = {x: judge_segments(pair, x, main=main, options=options) for x in read}
+            lost[rival] = tuple((x, name) for x in read for name in _lost_by_a(tests[x], options))
+        if has_unscored:
+            by_metric = (judge_segments(pair, x, main=main, options=strict) for x in read)
+            leader_lost |= lost_by_substitute(by_metric, against="a_better")
+    return lost, of_lost_segments(leader_lost, leader) if leader_lost else {}
+
+
+def _lost_by_a(tests: SegmentTests, options: Options) -> list[Segment]:
+    """Return the segments that show A worse, on the metric itself or on its substitute."""
+    lost = [name for name, part in tests.slices.items() if part.verdict == "b_better"]
+    if "unscored_segments" not in options.accept:
+        lost += lost_by_substitute([tests], against="b_better")
+    return lost
 
 
 def _adjust(

@@ -1,19 +1,24 @@
 """The tests of segments and of labels, adjusted for their number.
 
-`pair.py` makes the slices of segments, and a held-out comparison those of labels. See "Segments" in
-docs/decision.md.
+`pair.py` and `ranking.py` read the tests of segments, and a held-out comparison makes those of
+labels. See "Segments" in docs/decision.md.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
+from .._input.segments import Segment
+from .._metrics.evidence import Contrast, Evidence
 from .._storage.layout import Probability
+from .._text import listed, quoted
 from ..exceptions import NeitherTrueNorFalse
 from .adjustments import holm
-from .ttest import TTestResult, Verdict, withhold
+from .catalogue import Findings
+from .options import Options
+from .ttest import TTestResult, Verdict, decide, ttests_of, withhold
 
 Key = TypeVar("Key")
 
@@ -82,6 +87,57 @@ def adjusted_slices(
             verdict = test.verdict
         slices.append(Slice(count, test, pvalue, verdict))
     return slices
+
+
+class SegmentTests(NamedTuple):
+    """One metric's tests within the segments."""
+
+    slices: dict[Segment, Slice]
+    # Of the segments that it cannot score: the substitute metric's name, and the test on that.
+    substitutes: dict[Segment, tuple[str, Slice]]
+
+
+def judge_segments(evidence: Evidence, metric: str, *, main: str, options: Options) -> SegmentTests:
+    """Test a pair in each segment. A relative ROPE is a share of the segment's own baseline."""
+    scores = evidence.scores(metric, by_segment=True)
+    is_defined = np.isfinite(scores[:, 0] + scores[:, 1])
+    contrasts = [Contrast(0, 1, segment) for segment in np.flatnonzero(is_defined).tolist()]
+    criterion = options.criterion(metric, main=main, baseline=scores[is_defined, 1])
+    tests = ttests_of(evidence, metric, contrasts, criterion)
+
+    names, titles = list(evidence.segments), {}
+    for segment in np.flatnonzero(~is_defined).tolist():
+        if substitute := evidence.substitute(metric, segment):
+            titles[names[segment]], estimate = substitute
+            criterion = options.criterion(metric, main=main, baseline=estimate.mean_b)
+            tests += decide(estimate, replace(criterion, greater_is_better=True), [("A", "B")])
+    # The substitutes' tests join Holm's family, after the segments' own.
+    slices = adjusted_slices(
+        tests,
+        [*is_defined.tolist(), *[True] * len(titles)],
+        [*evidence.segments.values(), *map(evidence.segments.__getitem__, titles)],
+    )
+    substitutes = zip(titles.items(), slices[len(names) :], strict=True)
+    return SegmentTests(
+        dict(zip(names, slices, strict=False)),
+        {name: (title, part) for (name, title), part in substitutes},
+    )
+
+
+def lost_by_substitute(by_metric: Iterable[SegmentTests], against: Verdict) -> dict[Segment, str]:
+    """Return the unscored segments whose verdict is `against` a model, with their substitutes."""
+    return {
+        name: title
+        for tests in by_metric
+        for name, (title, part) in tests.substitutes.items()
+        if part.verdict == against
+    }
+
+
+def of_lost_segments(lost: Mapping[Segment, str], model: int) -> Findings:
+    """Return the finding that substitute metrics show a model worse in the `lost` segments."""
+    names, title = list(map(quoted, lost)), listed(list(dict.fromkeys(lost.values())))
+    return {"unscored_segments": {"segments": names, "worse": [model], "substitute": title}}
 
 
 def withhold_slices(slices: Mapping[Key, Slice]) -> dict[Key, Slice]:

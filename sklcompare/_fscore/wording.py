@@ -56,7 +56,8 @@ def _uneven_note(test: FScoreTestResult) -> str:
             "come from swapping alone."
         )
     used = "jackknife's" if _is_raised(test.per_label[label]) else "permutation's"
-    return f"{uneven_rates(test.names, label, counts)}. For {quoted(label)}, that is the {used}."
+    rates = uneven_rates(test.names, label, counts)
+    return f"{rates}. For the label {quoted(label)}, that is the {used}."
 
 
 def jackknife_method(test: FScoreTestResult) -> str:

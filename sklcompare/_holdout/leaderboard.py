@@ -33,6 +33,7 @@ class HoldoutLeaderboard(Leaderboard):
     evidence: ScoredRows = field(compare=False, repr=False)
     _kind: ClassVar[str] = "holdout leaderboard"
     _find = staticmethod(checks.of_ranking)
+    _pair_of = staticmethod(ScoredRows.pair)
 
     def compare(
         self, a: LeaderboardRow | str | int, b: LeaderboardRow | str | int, *, adjust: bool = True

@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING
 
 from .._decision import ttest_wording as ttest
 from .._decision.decision import Gate
-from .._text import listed, percent, printable
-from .slices_wording import slice_name
+from .._text import listed, percent
+from .slices_wording import in_segments
 from .wording import withheld_sentence
 
 if TYPE_CHECKING:
@@ -51,11 +51,8 @@ def _lost_segments(result: Pair, gate: Gate) -> list[str]:
     places = []
     for metric in dict.fromkeys(metric for metric, _ in gate.segments if metric not in gate.worse):
         lost = [name for key, name in gate.segments if key == metric]
-        names = [
-            "of missing values" if x is None else repr(printable(slice_name(x), 60)) for x in lost
-        ]
         on = f"on {result.shown(metric).metric} " if len(result.ttests) > 1 else ""
-        places.append(f"{on}in the {'segment' if len(lost) == 1 else 'segments'} {listed(names)}")
+        places.append(f"{on}{in_segments(lost)}")
     return places
 
 

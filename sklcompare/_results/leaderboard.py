@@ -78,7 +78,8 @@ class LeaderboardRow:
         Whether it may still be the best, which it may unless that test shows it to trail.
     good_enough : bool
         Whether it is shown not to trail the leader by more than the ROPE, on the main metric and
-        any other that has a margin, and no other scored metric shows it worse. The leader is.
+        any other that has a margin, and no other scored metric and no segment shows it worse. The
+        leader is.
     fit_time : float or None
         Its mean seconds for a fit, where that is known.
 
@@ -203,7 +204,8 @@ class Leaderboard(Answer):
 
     def _is_consistent(self) -> bool:
         evidence = self.evidence
-        barring = [x for gate in self.decision.barred.values() for x in gate.worse + gate.unproven]
+        gates = self.decision.barred.values()
+        barring = [x for gate in gates for x in gate.worse + gate.unproven]
         return (
             super()._is_consistent()
             and self._fits_evidence(row.ttest for row in self.rows)
@@ -214,6 +216,7 @@ class Leaderboard(Answer):
             and set(self.decision.barred) <= set(evidence.names)
             and self.rows[0].contender
             and set(self.segments) <= set(evidence.segments)
+            and all(name in evidence.segments for gate in gates for _, name in gate.segments)
             and set(chain(*self.segments.values())) <= set(evidence.names)
         )
 
@@ -236,7 +239,8 @@ class Leaderboard(Answer):
 
         :meta private:
         """
-        ranking = judge_ranking(evidence, metric, options, partial(cls._find, evidence), favoured)
+        find, pair_of = partial(cls._find, evidence), partial(cls._pair_of, evidence)
+        ranking = judge_ranking(evidence, metric, options, find, pair_of, favoured)
         entries = list((candidates or {index: {} for index in range(len(evidence.names))}).items())
         # A place counts down the ranking, and a model is a position in the evidence.
         rows = tuple(
@@ -268,6 +272,11 @@ class Leaderboard(Answer):
     @abstractmethod
     def _find(evidence: Any, case: Case, /) -> Findings:
         """Run the setting's own checks, on evidence of its own class."""
+
+    @staticmethod
+    @abstractmethod
+    def _pair_of(evidence: Any, a: int, b: int, /) -> Evidence:
+        """Return the evidence of just two of the models, by their positions."""
 
     @abstractmethod
     def compare(

@@ -12,6 +12,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from .._decision import ttest_wording as ttest
+from .._decision.decision import Gate
 from .._decision.ttest_wording import Advice
 from .._report.blocks import Block, Folded, Paragraph, Table
 from .._text import (
@@ -36,7 +37,7 @@ from .plots.leaderboard import (
     standing_of,
     standings,
 )
-from .slices_wording import slice_name
+from .slices_wording import in_segments, slice_name
 from .wording import headline, notes, rare_labels
 
 # All three are judgements of what is easy to read.
@@ -62,7 +63,7 @@ def blocks(board: Leaderboard, setting: SettingText) -> list[Block]:
     top = standings(board)
     return [
         *headline(board, *_answer(board, top)),
-        *_other_metrics(board),
+        *_barred(board),
         *map(Paragraph, setting.remarks),
         *_leaders_parameters(board),
         LeaderboardDisplay(top, n_models=len(board.rows)).picture(
@@ -125,21 +126,24 @@ def _with_other_leaders(board: Leaderboard, advice: Advice) -> str:
     return f"The metrics disagree: {advice.finding}. But {', and '.join(wins)}."
 
 
-def _other_metrics(board: Leaderboard) -> list[Block]:
-    """Name the rows that another metric keeps from being good enough."""
-    if not board.decision.barred:
+def _barred(board: Leaderboard) -> list[Block]:
+    """Name the rows that another metric or a segment keeps from being good enough."""
+    gates = board.decision.barred
+    if not gates:
         return []
     names = dict(zip(board.evidence.names, board.evidence.shown_names, strict=True))
-    titles = {
-        metric: board.shown_on(metric, board.leader.ttest).metric
-        for metric in board.evidence.metrics
-    }
-    barred = [
-        f"{printable(names[name], MAX_NAME)} {'is' if gate.worse else 'may be'} worse on "
-        f"{listed([titles[metric] for metric in gate.worse or gate.unproven])}"
-        for name, gate in board.decision.barred.items()
-    ]
-    text = f"Good enough{board.shown(board.leader).on}, but not on all metrics: {listed(barred)}."
+
+    def objection(gate: Gate) -> str:
+        if gate.segments and not gate.worse:
+            lost = list(dict.fromkeys(name for _, name in gate.segments))
+            return f"is worse {in_segments(lost)}"
+        metrics = gate.worse or gate.unproven
+        titles = [board.shown_on(metric, board.leader.ttest).metric for metric in metrics]
+        return f"{'is' if gate.worse else 'may be'} worse on {listed(titles)}"
+
+    barred = [f"{printable(names[x], MAX_NAME)} {objection(gate)}" for x, gate in gates.items()]
+    where = "everywhere" if any(gate.segments for gate in gates.values()) else "on all metrics"
+    text = f"Good enough{board.shown(board.leader).on}, but not {where}: {listed(barred)}."
     return [Paragraph(text)]
 
 

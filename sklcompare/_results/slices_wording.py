@@ -18,6 +18,7 @@ from .._text import counted, level, listed, printable, pvalue, short_names
 
 if TYPE_CHECKING:
     from .._decision.slices import Key, Slice
+    from .._input.segments import Segment
     from .pair import Pair
 
 
@@ -163,3 +164,11 @@ def _table(
         ],
         note=" ".join([*legend, *ttest.direction([first]), *notes]),
     )
+
+
+def in_segments(segments: Sequence[Segment]) -> str:
+    """Return the phrase that names some segments, such as "in the segment 'north'"."""
+    names = [
+        "of missing values" if x is None else repr(printable(slice_name(x), 60)) for x in segments
+    ]
+    return f"in the {'segment' if len(names) == 1 else 'segments'} {listed(names)}"

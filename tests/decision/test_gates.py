@@ -233,6 +233,49 @@ def test_a_model_that_is_broken_on_a_segment_of_one_label_does_not_pass(scoring,
     assert skc.compare_predictions(LABELS, CHANCES**3, CHANCES, **options).a_not_worse
 
 
+@pytest.mark.parametrize("is_scored", [True, False])
+def test_a_row_that_is_broken_in_a_segment_is_not_picked(is_scored, tmp_path):
+    segment = (np.arange(4000) % 67 == 0) & (is_scored | (LABELS == 0))
+    sound = right_on(LABELS, 0.9, 0)
+    predictions = {"sound": sound, "broken": np.where(segment, 1 - LABELS, sound)}
+    options = {"scoring": "f1", "rope": 0.05}
+    board = skc.rank_predictions(LABELS, predictions, segments=segment, **options)
+    assert board.pick(lambda row: row.name).name == "sound"
+    assert "broken is worse in a segment" in words(board)
+    assert "but not everywhere: broken is worse in the segment 'True'." in words(board)
+    board.save(tmp_path / "board")
+    assert words(skc.load(tmp_path / "board")) == words(board)
+    assert board.retest(accept=["unscored_segments"]).rows[1].good_enough != is_scored
+    assert skc.rank_predictions(LABELS, predictions, **options).rows[1].good_enough
+
+
+def test_a_leader_that_is_broken_on_a_segment_of_one_label_is_not_chosen():
+    segment = (LABELS == 0) & (np.arange(4000) < 60)
+    predictions = {f"old {seed}": right_on(LABELS, 0.8, seed) for seed in range(2)}
+    predictions["new"] = np.where(segment, 1, right_on(LABELS, 0.95, 2))
+    with pytest.warns(skc.ComparisonWarning, match="new is worse by error rate in True"):
+        board = skc.rank_predictions(LABELS, predictions, scoring="f1", segments=segment)
+    assert (board.leader.name, board.withheld) == ("new", ("unscored_segments",))
+    predictions["new"] = right_on(LABELS, 0.95, 2)
+    assert not skc.rank_predictions(LABELS, predictions, scoring="f1", segments=segment).withheld
+
+
+class WrongFarOut(LogisticRegression):
+    def predict(self, X):
+        return np.where(X[:, 0] < -1.5, 1, super().predict(X))
+
+
+@pytest.mark.parametrize("scoring", ["accuracy", "recall"])
+def test_a_cross_validated_board_reads_its_segments_too(scoring):
+    labels = 1 * (X[:, 0] + R(2).normal(0, 0.3, len(X)) > 0)
+    models = {"sound": PLAIN, "broken": WrongFarOut()}
+    options = {"scoring": scoring, "rope": 0.15, "n_repeats": 1, "random_state": 0}
+    board = skc.compare_estimators(models, X, labels, segments=X[:, 0] < -1.5, **options)
+    assert [row.name for row in board.rows if row.good_enough] == ["sound"]
+    assert board.rows[1].ttest.b_not_worse
+    assert "broken is worse in the segment 'True'" in words(board)
+
+
 @pytest.mark.parametrize("scoring", ["f1", "f1_macro", "jaccard_macro"])
 def test_a_metric_of_labels_falls_back_on_the_error_rate(scoring):
     segment, sound = (LABELS == 0) & (np.arange(4000) < 60), right_on(LABELS, 0.9, 0)

@@ -199,10 +199,10 @@ def test_even_rates_are_left_to_the_permutation():
 def test_the_report_says_which_p_is_given():
     result = run(*YEH, alternative="greater")
     assert "0.018 0.035 jackknife" in words(result)
-    assert "For 1, that is the jackknife's." in words(result)
+    assert "For the label 1, that is the jackknife's." in words(result)
     assert "For 1 label that" in jackknife_method(result)
     # The other tail is the permutation's, in which ties count.
-    assert "For 1, that is the permutation's." in words(run(*YEH, alternative="less"))
+    assert "For the label 1, that is the permutation's." in words(run(*YEH, alternative="less"))
 
 
 def test_an_older_file_keeps_its_pvalues_and_says_that_they_are_the_swaps():

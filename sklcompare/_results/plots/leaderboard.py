@@ -49,6 +49,7 @@ MARKS: dict[str, dict[str, Any]] = {
     "undecided": {"color": NEUTRAL, "marker": "o", "linestyle": "", "fillstyle": "none"},
     "worse": {"color": COLOUR_B, "marker": "X", "linestyle": ""},
     "worse on another metric": {"color": COLOUR_B, "marker": "x", "linestyle": ""},
+    "worse in a segment": {"color": COLOUR_B, "marker": "+", "linestyle": ""},
 }
 WORDS = list(MARKS)
 MAX_TICK_LINES = 5  # of one row's label
@@ -73,6 +74,8 @@ def standing_of(board: Leaderboard, row: LeaderboardRow) -> str:
         return "leader"
     if (gate := board.decision.barred.get(row.name)) and gate.worse:
         return "worse on another metric"
+    if gate and gate.segments:
+        return "worse in a segment"
     return "good enough" if row.good_enough else "undecided" if row.contender else "worse"
 
 
