@@ -24,6 +24,7 @@ from .._input.validation import check_int, draw_seed
 from .._metrics.evidence import Contrast
 from .._metrics.half_samples import N_HALVINGS, equivalent_folds, is_overwhelming
 from .._metrics.table import is_at_most_one
+from .._text import counted
 from .._typing import Array, CVMethod, Seed
 from .._warnings import collected_warnings
 from . import checks
@@ -84,6 +85,7 @@ class Experiment:
             if self.design.time_ordered:
                 needed = "rows that can be shuffled, and these splits train on the past only"
             raise ValueError(f"ttest_method='half_sample' needs {needed}.")
+        _refuse_weightless_splits(setup, self.splits)
         self.models = _describe_models(setup)
         self.findings = self._look_before_fitting(cv)
 
@@ -321,6 +323,16 @@ def _gather_segment_scores(fits: Sequence[Fit], n_models: int) -> dict[str, Arra
         .copy()
         for metric, first in fits[0].segment_scores.items()
     }
+
+
+def _refuse_weightless_splits(setup: Setup, splits: Splits) -> None:
+    """Refuse splits whose test rows all have the weight 0, since they have no weighted score."""
+    for weights in setup.weights.values():
+        if not weights.all() and (count := sum(not weights[test].any() for test in splits.tests())):
+            raise ValueError(
+                f"sample_weight is 0 on every test row of {counted(count, 'split')}, which "
+                "therefore cannot be scored. Drop the rows that have no weight, or use fewer folds."
+            )
 
 
 def _describe_models(setup: Setup) -> list[ModelNotes]:

@@ -29,19 +29,19 @@ def headline(result: Result, text: str, detail: str) -> list[Block]:
     ]
 
 
-def withheld_sentence(result: Result) -> str:
-    """Say why the answer is withheld and how to accept it, for the message of an error."""
+def withheld_sentence(result: Result, call: str = "retest") -> str:
+    """Say why the answer is withheld and how to accept it in `call`, for an error's message."""
     codes = result.decision.withheld
     messages = [found.message for found in result.diagnostics if found.code in codes]
     return " ".join(
-        [f"The answer is withheld: {causes_of(codes)}.", *messages, _how_to_accept(result)]
+        [f"The answer is withheld: {causes_of(codes)}.", *messages, _how_to_accept(result, call)]
     )
 
 
-def _how_to_accept(result: Result) -> str:
+def _how_to_accept(result: Result, call: str = "retest") -> str:
     # A new `accept` replaces the old one, so the codes that were accepted before are listed too.
     codes = sorted({found.code for found in result.diagnostics if found.unsafe})
-    return f"If all is as you meant it, retest(accept={codes}) gives the answer."
+    return f"If all is as you meant it, {call}(accept={codes}) gives the answer."
 
 
 def rare_labels(result: Result) -> list[str]:

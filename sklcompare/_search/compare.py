@@ -42,6 +42,7 @@ from .._input.tables import column_names, loss_in_names, of_fractions
 from .._input.validation import check_choice, check_int, check_length
 from .._metrics.probes import Probe, synthetic_target
 from .._results.leaderboard import LeaderboardRow
+from .._results.wording import withheld_sentence
 from .._text import counted
 from .candidates import Candidates, read_candidates, single_metric
 from .results import SPLIT_COLUMN, values_by_id
@@ -263,7 +264,10 @@ def refit_simplest(
 
 def _simplest(cv_results: Any, *, by: str | Callable[[LeaderboardRow], Any], **options: Any) -> int:
     """Return the index of the chosen candidate. It is no closure, so that it can be pickled."""
-    return compare_search(cv_results, **options).pick(by).index
+    board = compare_search(cv_results, **options)
+    if board.withheld:  # the user never holds this board, so cannot retest it
+        raise ValueError(f"No row can be picked. {withheld_sentence(board, 'refit_simplest')}")
+    return board.pick(by).index
 
 
 def _check_features(search: Any, X: Any) -> None:

@@ -5,10 +5,11 @@ import pytest
 from pytest import approx
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import accuracy_score, f1_score, make_scorer
+from sklearn.model_selection import KFold
 from sklearn.multioutput import MultiOutputClassifier
 from sklearn.pipeline import Pipeline
 
-from sklcompare import compare_estimators
+from sklcompare import ModelComparator, compare_estimators
 from tests.helpers import compare, words
 
 X = np.random.default_rng(0).normal(size=(300, 1))
@@ -67,3 +68,9 @@ def test_an_own_score_method_that_takes_no_weights_warns():
         compare(
             model, model, X, target, params={"sample_weight": WEIGHTS}, ttest_method="corrected"
         )
+
+
+def test_a_split_with_no_weight_is_refused_by_its_cause():
+    comparator = ModelComparator(UNDOING, PLAIN, cv=KFold(5))
+    with pytest.raises(ValueError, match="sample_weight is 0 on every test row of 2 splits"):
+        comparator.fit(X, y, sample_weight=WEIGHTS * (np.arange(300) >= 120))

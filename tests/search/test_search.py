@@ -224,7 +224,7 @@ def test_what_counts_as_simplest(by, depths, index):
 
 def test_nothing_is_picked_from_a_withheld_board():
     results = close_results(params=[{"depth": x} for x in range(4)])
-    with quietly(), pytest.raises(ValueError, match="No row can be picked"):
+    with quietly(), pytest.raises(ValueError, match=r"No row.* refit_simplest\(accept="):
         refit_simplest("depth", rope=1, n_folds=5, metric="accuracy")(
             {key.replace("score", "accuracy"): column for key, column in results.items()}
         )
