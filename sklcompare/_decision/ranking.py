@@ -62,10 +62,19 @@ def judge_ranking(
 
     # The models that could be chosen, which some diagnostics need in order to be unsafe.
     candidates = list(compress(models[1:], (test.b_not_worse for test in ttests[1:])))
-    gates, leader_beaten = _read_other_metrics(evidence, metric, options, contrasts, candidates)
+    worse, unproven, leader_beaten = _read_other_metrics(
+        evidence, metric, options, contrasts, candidates
+    )
     lost, of_segments = _read_segments(evidence, metric, options, pair_of, models, candidates)
-    gates = {model: replace(gate, segments=lost.get(model, ())) for model, gate in gates.items()}
-    barred = {evidence.names[model]: gate for model, gate in gates.items() if not gate.is_open}
+    barred = {
+        evidence.names[model]: Gate(
+            worse=tuple(worse.get(model, ())),
+            unproven=tuple(unproven.get(model, ())),
+            segments=lost.get(model, ()),
+        )
+        for model in candidates
+        if model in worse or model in unproven or lost.get(model)
+    }
     good_enough = [test.b_not_worse and test.names[1] not in barred for test in ttests]
     passing = list(compress(models, good_enough))
     if passing == models[:1] and not all(test.a_not_worse for test in ttests):
@@ -140,15 +149,15 @@ def _read_other_metrics(
     options: Options,
     contrasts: Sequence[Contrast],
     candidates: Sequence[int],
-) -> tuple[dict[int, Gate], dict[str, TTestResult]]:
+) -> tuple[dict[int, list[str]], dict[int, list[str]], dict[str, TTestResult]]:
     """Hold the `candidates` to the other metrics as a pair's gate would, against the leader.
 
-    Return their gates, and `Decision`'s `leader_beaten`. The first of the `contrasts` is the
-    leader's.
+    Return a `Gate`'s `worse` and `unproven` metrics for the models that have any, and then
+    `Decision`'s `leader_beaten`. The first of the `contrasts` is the leader's.
     """
     leader, guarded = contrasts[0].a, options.guarded(main, evidence.metrics)
-    worse: dict[int, list[str]] = {model: [] for model in candidates}
-    unproven: dict[int, list[str]] = {model: [] for model in candidates}
+    worse: dict[int, list[str]] = {}
+    unproven: dict[int, list[str]] = {}
     leader_beaten = {}
     for metric in options.read(main, evidence.metrics)[1:]:
         scores = evidence.scores(metric)  # NaN for a search's candidate that lacks the metric
@@ -159,19 +168,15 @@ def _read_other_metrics(
         for model in candidates:
             test = by_name.get(evidence.names[model])
             if test is not None and test.verdict == "a_better":
-                worse[model].append(metric)
+                worse.setdefault(model, []).append(metric)
             elif metric in guarded and (test is None or not test.b_not_worse):
-                unproven[model].append(metric)
+                unproven.setdefault(model, []).append(metric)
         # Any of the rivals might have come out ahead by chance.
         level = level_among(len(tests), options.confidence_level)
         ahead = [x for x in tests if x.verdict == "b_better" and x.at_level(level).b_better]
         if ahead:
             leader_beaten[metric] = min(ahead, key=lambda test: test.gain)
-    gates = {
-        model: Gate(worse=tuple(worse[model]), unproven=tuple(unproven[model]), segments=())
-        for model in candidates
-    }
-    return gates, leader_beaten
+    return worse, unproven, leader_beaten
 
 
 def _read_segments(
