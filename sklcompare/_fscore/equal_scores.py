@@ -11,8 +11,13 @@ import numpy as np
 
 from .._decision.ttest import Criterion, decide
 from .._metrics.counts import CodeTally, IndicatorTally, LabelTotals, Tally
-from .._metrics.estimate import Estimate
-from .._metrics.jackknife import check_units, difference_of, influence_of, left_of, scale_and_df
+from .._metrics.jackknife import (
+    as_estimate,
+    check_units,
+    influence_of,
+    left_of,
+    scale_and_df,
+)
 from .._metrics.labels import Averaged, estimates_of_labels
 from .._metrics.units import Rows, Undefined, Units, consecutive
 from .._typing import Array
@@ -54,11 +59,9 @@ def jackknife_pvalues(
             ]
         tests, is_defined = np.vstack([tests, overall]), np.append(is_defined, is_defined.any())
 
-    a, b, scale, df = tests[is_defined].T
-    estimate = Estimate(
-        mean_a=a, mean_b=b, difference=difference_of(a, b), scale=scale, df=df, method="jackknife"
-    )
-    decided = decide(estimate, Criterion(alternative=options.alternative), [("A", "B")] * len(a))
+    estimate = as_estimate(*tests[is_defined].T)
+    names = [("A", "B")] * np.count_nonzero(is_defined)
+    decided = decide(estimate, Criterion(alternative=options.alternative), names)
     pvalues[is_defined] = [test.pvalue for test in decided]
     return pvalues
 

@@ -17,8 +17,7 @@ from .._decision.options import Options
 from .._decision.pair import judge_pair
 from .._decision.slices import Slice, adjusted_slices, withhold_slices
 from .._decision.ttest import Criterion, decide
-from .._metrics.estimate import Estimate
-from .._metrics.jackknife import difference_of
+from .._metrics.jackknife import as_estimate
 from .._report.blocks import Block
 from .._results.pair import Pair
 from .._results.plots.slices import overview
@@ -156,14 +155,7 @@ def _test_labels(evidence: HoldoutEvidence, options: Options) -> dict[Label, Sli
     if not (estimates := evidence.label_estimates):
         return {}
     defined = estimates.take(estimates.is_defined)
-    estimate = Estimate(
-        mean_a=defined.score_a,
-        mean_b=defined.score_b,
-        difference=difference_of(defined.score_a, defined.score_b),
-        scale=defined.scale,
-        df=defined.df,
-        method="jackknife",
-    )
+    estimate = as_estimate(defined.score_a, defined.score_b, defined.scale, defined.df)
     criterion = Criterion(
         confidence_level=options.confidence_level, alternative=options.alternative
     )

@@ -16,6 +16,7 @@ from scipy.special import chdtri, stdtrit
 
 from .._typing import Array
 from .corrected import deviation
+from .estimate import Estimate
 from .units import Rows, Undefined, Units
 
 # A difference or a spread under this share of the scores is taken for rounding.
@@ -104,6 +105,18 @@ def scale_and_df(influence: Influence, delta: Floats, n_units: Floats) -> tuple[
     # This is 2V² / (Σu⁴ + 2δ⁴), written in shares of V so that no fourth power overflows.
     df = 2 / (share**2 / influence.effective_n + (1 - share) ** 2 / 2)
     return scale, np.where(scale > 0, np.minimum(df, n_units - 1), n_units - 1)
+
+
+def as_estimate(score_a: Array, score_b: Array, scale: Array, df: Array) -> Estimate:
+    """Return pairs of scores, with the jackknife's scales and df, in the form that is tested."""
+    return Estimate(
+        mean_a=score_a,
+        mean_b=score_b,
+        difference=difference_of(score_a, score_b),
+        scale=scale,
+        df=df,
+        method="jackknife",
+    )
 
 
 def half_width_at_95(scale: Floats, df: Floats) -> Array:
