@@ -135,7 +135,6 @@ def _rare_huge_losses(result: Pair) -> list[str]:
     n_units = result.evidence.n_groups or result.evidence.n_rows
     if not (result.a_not_worse and n_units and n_units > UNSEEN_CASES):
         return []
-    sentences = []
     for metric in result.options.guarded(result.metric, result.ttests):
         shown, scorer = result.shown(metric), result.evidence.scorer_names.get(metric, metric)
         slack, loss, units = shown.lead[0] + shown.test.rope, "loss", ""
@@ -149,13 +148,13 @@ def _rare_huge_losses(result: Pair) -> list[str]:
             continue
         if slack > 0:
             cost = slack * n_units / UNSEEN_CASES
-            sentences.append(
+            return [
                 f"{'Groups' if result.evidence.n_groups else 'Cases'} rarer than 1 in "
                 f"{n_units / UNSEEN_CASES:,.0f} may be absent from these rows. They would reverse "
                 f"the gate{shown.on} if, on each of them, the {loss} of {shown.names[0]} exceeded "
                 f"that of {shown.names[1]} by over {number(cost, cost)}{units}."
-            )
-    return sentences[:1]
+            ]
+    return []
 
 
 def _is_unbounded_mean(scorer: str, shown: ShownTest) -> bool:

@@ -60,8 +60,9 @@ def substitute_scores(
     """
     truth, found = labels.y.codes[test], {}
     for metric, scorer in scorers.items():
-        methods = [x for x in parts_of(scorer).methods or ("predict",) if hasattr(estimator, x)]
-        takes_scores = "predict" not in (parts_of(scorer).methods or ("predict",))
+        wanted = parts_of(scorer).methods or ("predict",)
+        methods = [method for method in wanted if hasattr(estimator, method)]
+        takes_scores = "predict" not in wanted
         scores = np.full(len(members), np.nan)
         for label in set(labels.by_segment.values()) if methods else ():
             value, is_label = labels.y.values[label], truth == label
