@@ -278,7 +278,7 @@ def compare_estimators(
     %(data)s
     segments : array-like of shape (n_rows,), or a frame or dict of them, optional
         Each row's segment, such as its region. Each segment gets its own leader and contenders,
-        from the same predictions.
+        from the same predictions. A row that one shows worse than the leader is not good enough.
     params : dict, optional
         Passed to every model's ``fit``, or by request with metadata routing on. With it off,
         ``sample_weight`` weighs the scores too, and goes to a pipeline's last step.

@@ -34,10 +34,10 @@ TEXTS = {
             How often the folds are drawn, where `cv` is a number; by default 5.
         """,
     "rope_of_ranking": """
-        rope : float or dict of {metric: float}, default=0.0
+        rope : float or dict of {metric: float or None}, default=0.0
             The region of practical equivalence (ROPE): trailing the leader by up to this much,
             in the metric's units, does not matter. A float belongs to the main metric, and a
-            dict gives each metric its own.
+            dict gives each metric its own, or None to one that is only reported.
         """,
     "running": """
         memory : path or joblib.Memory, optional

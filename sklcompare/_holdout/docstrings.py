@@ -57,7 +57,8 @@ TEXTS = {
     "segments_of_ranking": """
         segments : array-like of shape (n_rows,), or a frame or dict of such columns, optional
             Each row's segment, such as its country; there may be up to 1,000. The leaderboard's
-            ``segments`` then holds the contenders within each.
+            ``segments`` then holds the contenders within each, and a row that a segment shows
+            worse than the leader is not good enough.
         """,
     "time_ordered": """
         time_ordered : bool, optional
