@@ -6,12 +6,13 @@ that joins them into blocks is in `_metrics.time_blocks`: "Backtests" in docs/me
 """
 
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from sklearn.model_selection import TimeSeriesSplit
 
-from .._input.dependence import date_ranks
+from .._input.dates import PARSE_DATES, Timeline, read_dates
+from .._input.frames import count_rows
 from .._input.validation import as_vector, check_int, check_length, flag_missing
 from .._metrics.time_blocks import MAX_BLOCKS
 from .._text import quoted
@@ -19,25 +20,40 @@ from .._typing import Array
 from .splits import DEFAULT_N_FOLDS, Pairs, Splits, collect_splits, is_number_of_folds, split_with
 
 
-def read_times(times: Any, n_rows: int) -> Array:
-    """Return each row's place among the distinct sorted times."""
-    values = as_vector("times", times)
+class Windows(NamedTuple):
+    """The sizes of a backtest's test windows, for the report. Each pair is the least and most."""
+
+    n_times: tuple[int, int]  # the distinct times in one window, or its rows if there are no times
+    has_times: bool
+    seconds: tuple[float, float] | None = None  # that one window spans, if the times are dates
+    total_seconds: float | None = None  # from the start of the first to the end of the last
+
+
+def read_times(times: Any, n_rows: int) -> Timeline:
+    """Return each row's place among the distinct sorted times, which are dates or numbers."""
+    # pandas keeps its own dates, since an array would hold an object for each one with a zone.
+    is_pandas = hasattr(times, "factorize") and count_rows(times)
+    values = times if is_pandas else as_vector("times", times)
     check_length("times", len(values), "y", n_rows)
-    if (ranks := date_ranks(values)) is not None:
-        return ranks
+    found = read_dates(values) or _read_numbers(as_vector("times", values))
+    if not found.ranks.any():
+        raise ValueError("times holds one value only, so no row is later than another.")
+    return found
+
+
+def _read_numbers(values: Array) -> Timeline:
+    """Order times that are not all dates, or say what is wrong with them."""
     if (is_absent := flag_missing(values)).any():
         raise ValueError(f"times is missing on row {is_absent.argmax()}. Drop the undated rows.")
     if values.dtype.kind == "O":  # which may hold numbers
         values = np.array(values.tolist())
-    if (values == values[0]).all():
-        raise ValueError("times holds one value only, so no row is later than another.")
     if values.dtype.kind not in "iufm":
         first = quoted(str(values[0]))
         raise ValueError(
-            f"times must hold dates or numbers; the order of values such as {first} "
-            "would be a guess. Parse them first, as with pandas.to_datetime(..., format=...)."
+            f"times must hold only dates or only numbers; the order of values such as {first} "
+            f"would be a guess. {PARSE_DATES}"
         )
-    return np.unique_inverse(values).inverse_indices
+    return Timeline(np.unique_inverse(values).inverse_indices)
 
 
 def refuse_times_with_groups(groups: Any) -> None:
@@ -49,17 +65,17 @@ def refuse_times_with_groups(groups: Any) -> None:
         )
 
 
-def draw_backtest(cv: Any, times: Array, *, n_repeats: int | None, seed: int) -> Splits:
+def draw_backtest(cv: Any, timeline: Timeline, *, n_repeats: int | None, seed: int) -> Splits:
     """Split the distinct times, and return the splits of their rows.
 
-    `times` holds each row's place among the distinct times, from `read_times`. All the rows of one
-    time thus stay on one side, and a splitter's sizes and gaps count times.
+    All the rows of one time thus stay on one side, and a splitter's sizes and gaps count times.
     """
     if n_repeats is not None:
         raise ValueError(
             "n_repeats cannot be combined with times: the past can be cut in one order only. For "
             "more test periods, raise cv."
         )
+    times = timeline.ranks
     n_times = int(times.max()) + 1
     if is_number_of_folds(cv):
         n_folds = check_int("cv", DEFAULT_N_FOLDS if cv is None else cv, 2)
@@ -104,15 +120,35 @@ def trains_on_past(splits: Pairs, times: Array) -> bool:
     return all(times[train].max() <= times[test].min() for train, test in splits)
 
 
-def order_windows(splits: Splits, times: Array) -> tuple[tuple[int, ...], int]:
+def order_windows(windows: list[Array], n_repeats: int) -> tuple[tuple[int, ...], int]:
     """Return the splits' positions in the order of their test windows, and the most blocks.
 
-    Overlapping windows test the same rows, so they may be joined into fewer blocks: the second line
-    of the formula under "Backtests" in docs/methods.md.
+    `windows` holds the ranks of the times that each split tests. Overlapping windows test the same
+    rows, so they may be joined into fewer blocks: the second line of the formula under "Backtests"
+    in docs/methods.md.
     """
-    windows = [np.unique(times[test]) for test in splits.tests()]
     order = tuple(sorted(range(len(windows)), key=lambda split: windows[split].mean()))
-    if splits.n_repeats == 1:  # no row is tested twice
+    if n_repeats == 1:  # no row is tested twice
         return order, MAX_BLOCKS
     n_tested, window = len(np.unique(np.concatenate(windows))), np.mean(list(map(len, windows)))
     return order, min(MAX_BLOCKS, max(2, int(n_tested // (2 * window))))
+
+
+def measure_windows(windows: list[Array], timeline: Timeline | None) -> Windows:
+    """Return the sizes of the test windows, each of which holds its times' ranks in rising order.
+
+    A window's last time is taken to last for the usual step between two times, so that 28 hourly
+    times span 28 hours.
+    """
+    sizes = list(map(len, windows))
+    found = Windows((min(sizes), max(sizes)), has_times=timeline is not None)
+    if timeline is None or timeline.instants is None:
+        return found
+    # Months and years have no fixed length, so they become days first.
+    instants = timeline.instants + np.timedelta64(0, "D")
+    seconds = (instants - instants[0]) / np.timedelta64(1, "s")
+    starts = seconds[[window[0] for window in windows]]
+    ends = seconds[[window[-1] for window in windows]] + np.median(np.diff(seconds))
+    spans = (ends - starts).tolist()
+    total = float(ends.max() - starts.min())
+    return found._replace(seconds=(min(spans), max(spans)), total_seconds=total)

@@ -14,8 +14,9 @@ TEXTS = {
             Each row's group, such as its patient. A group stays on one side of every split.
         times : array-like of shape (n_rows,), optional
             Each row's date or number in time, in any order, for a backtest. `cv` then splits the
-            distinct sorted times instead of the rows, and must train on the past only. It cannot
-            be combined with `groups` or `n_repeats`.
+            distinct sorted times instead of the rows, so with hourly times its sizes count hours,
+            and it must train on the past only. Text must be written like "2024-01-31 10:00". It
+            cannot be combined with `groups` or `n_repeats`.
         """,
     "scoring": """
         scoring : str, callable, list or dict, optional

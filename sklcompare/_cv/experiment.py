@@ -17,7 +17,8 @@ from .._decision.catalogue import Case, Findings
 from .._decision.checks import of_spellings
 from .._decision.diagnostics import diagnose, warn_of_unsafe, withholding
 from .._decision.options import Options
-from .._input.dependence import date_ranks, find_dates
+from .._input.dates import Timeline, read_dates
+from .._input.dependence import find_dates
 from .._input.estimators import in_words, recipe, telling_names
 from .._input.labels import Encoded, code_type, join_labels
 from .._input.validation import check_int, draw_seed
@@ -89,7 +90,7 @@ class Experiment:
         self.models = _describe_models(setup)
         self.findings = self._look_before_fitting(cv)
 
-    def _find_times(self, cv: Any) -> Array | None:
+    def _find_times(self, cv: Any) -> Timeline | None:
         """Return each row's place in time, by which the splits may form a backtest, or None.
 
         These are the given `times`. Without them, dates in the data or in the groups serve, if the
@@ -99,8 +100,9 @@ class Experiment:
         if setup.times is not None or is_number_of_folds(cv):
             return setup.times
         dates = find_dates(work.X, work.y, features=work.X)
-        ranks = dates.ranks if dates else date_ranks(setup.split_params.get("groups", ()))
-        return ranks if ranks is not None and trains_on_past(self.splits, ranks) else None
+        groups = setup.split_params.get("groups", ())
+        found = Timeline(dates.ranks, dates.instants) if dates else read_dates(groups)
+        return found if found and trains_on_past(self.splits, found.ranks) else None
 
     def _look_before_fitting(self, cv: Any) -> Findings:
         """Return the findings that the scorers, the segments, the data and the splits give."""

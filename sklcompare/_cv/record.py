@@ -19,6 +19,7 @@ from .._decision.catalogue import Findings
 from .._fscore.permutation import FScoreOptions
 from .._fscore.predictions import Predictions
 from .._fscore.result import FScoreTestResult, compare_fscores
+from .._input.dates import Timeline
 from .._input.labels import Encoded
 from .._input.segments import Segment
 from .._metrics.time_blocks import MAX_BLOCKS
@@ -26,7 +27,7 @@ from .._storage.codecs import Numbers, Size
 from .._storage.layout import Count, Length, Positive
 from .._typing import Array, Label
 from .._version import versions as current_versions
-from .backtests import order_windows, trains_on_past
+from .backtests import Windows, measure_windows, order_windows, trains_on_past
 from .splits import Splits
 
 FoldScores: TypeAlias = Annotated[Array, Numbers("f", "models", "splits")]
@@ -50,6 +51,7 @@ class Design:
     halving: bool = False  # whether they are those of one round of successive halving
     why_no_half_samples: str = ""  # what the check on half-samples needs and does not have
     n_planned_repeats: int | None = None  # where the run was free to stop sooner
+    windows: Windows | None = None  # of a backtest, if its splits are known
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -287,13 +289,13 @@ def class_predictions(record: CVRecord) -> Predictions | None:
         return None  # several multiclass outputs have no F-score
     one = labels.index(1)
     a, b = (list(repeats == one) for repeats in (predicted[0], predicted[-1]))
-    return Predictions(range(truth.shape[1]), truth == one, a, b, tested)
+    return Predictions(run.y.columns or range(truth.shape[1]), truth == one, a, b, tested)
 
 
-def design_of(splits: Splits, groups: Encoded | None, times: Array | None = None) -> Design:
+def design_of(splits: Splits, groups: Encoded | None, timeline: Timeline | None = None) -> Design:
     """Describe a set of splits, and tell whether they form a backtest.
 
-    `times` holds each row's place in time. Without it, the rows are taken to be in time order.
+    Without a `timeline`, the rows are taken to be in time order.
     """
     design = Design(
         n_rows=splits.n_rows,
@@ -302,11 +304,18 @@ def design_of(splits: Splits, groups: Encoded | None, times: Array | None = None
         n_dropped_repeats=splits.n_dropped_repeats,
         n_groups=len(groups.values) if groups else None,
     )
-    times = np.arange(splits.n_rows) if times is None else times
+    times = np.arange(splits.n_rows) if timeline is None else timeline.ranks
     if not trains_on_past(splits, times):
         return design
-    time_order, max_blocks = order_windows(splits, times)
-    return replace(design, time_ordered=True, time_order=time_order, max_blocks=max_blocks)
+    windows = [np.unique(times[test]) for test in splits.tests()]
+    time_order, max_blocks = order_windows(windows, splits.n_repeats)
+    return replace(
+        design,
+        time_ordered=True,
+        time_order=time_order,
+        max_blocks=max_blocks,
+        windows=measure_windows(windows, timeline),
+    )
 
 
 def fscore_test(

@@ -6,7 +6,7 @@ diagnostics report: earlier fitting, frozen steps, and nested splits that ignore
 """
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -19,11 +19,12 @@ from sklearn.utils import get_tags, indexable
 from sklearn.utils.metadata_routing import get_routing_for_object
 from sklearn.utils.validation import check_is_fitted
 
+from .._input.dates import Timeline
 from .._input.estimators import final_step, is_search, parts
-from .._input.frames import check_same_order, count_rows
-from .._input.labels import Encoded, encode_groups
+from .._input.frames import check_same_order, count_rows, refuse_lazy
+from .._input.labels import Encoded, column_labels, encode_groups
 from .._input.scorers import check_metrics, make_scorers
-from .._input.segments import read_segments, segment_inputs
+from .._input.segments import read_segments, segment_inputs, select_segments
 from .._input.validation import check_length, check_weights
 from .._metrics.probes import Probe
 from .._typing import Array, Label
@@ -47,7 +48,7 @@ class Setup:
     n_rows: int
     y: Encoded | Array | None  # our own copy, where the models predict labels or numbers
     groups: Encoded | None
-    times: Array | None  # each row's place among the distinct times
+    times: Timeline | None
     split_params: dict[str, Any]  # for a splitter, with any groups
     metrics: dict[str, Any]  # scorer names or callables, the main metric first
     probe: Probe | None  # tries scorers on made-up predictions; None where `y` is None
@@ -91,12 +92,16 @@ def prepare(
     `keys` stand for the models in fit parameters named ``estimator_<key>__*``. By default the
     models' names do; `ModelComparator` passes "a" and "b".
     """
+    refuse_lazy(X=X, y=y)
     target, chosen = read_task(estimators, y, scoring)
+    if isinstance(target.values, Encoded):
+        target = target._replace(values=replace(target.values, columns=column_labels(y)))
     classification = isinstance(target.values, Encoded)
     metrics = check_metrics(chosen, classification)
     if pos_label is not None and not classification:
         raise ValueError(f"pos_label={pos_label!r} needs classifiers, and these models are none.")
 
+    segments = select_segments(segments, X, count_rows(X) or 0)
     # Rows are paired by position, so pandas inputs whose indexes are in different orders would be
     # mismatched silently.
     check_same_order(X=X, y=y, groups=groups, times=times, **segment_inputs(segments), **params)

@@ -45,6 +45,9 @@ MAX_MODELS = 10
 # The most characters shown of an error, of the splits' description and of a model's.
 MAX_ERROR_LENGTH, MAX_DESIGN_LENGTH, MAX_MODEL_TEXT = 160, 400, 600
 
+# The units of a window's span, in seconds. It takes the largest of which it has at least two.
+SPAN_UNITS = {"day": 86_400, "hour": 3600, "minute": 60, "second": 1}
+
 
 def blocks(result: Comparison) -> list[Block]:
     """Return a comparison's report, from the answer at the top to the folded method at the end."""
@@ -59,7 +62,7 @@ def blocks(result: Comparison) -> list[Block]:
         pair.metrics_table(
             result,
             title=title(record, result.ttest),
-            notes=weights_note(record, shown_tests),
+            notes=[*windows_note(record), *weights_note(record, shown_tests)],
         ),
         *pair.segments(result),
     ]
@@ -271,6 +274,31 @@ def title(record: CVRecord, test: TTestResult) -> str:
     return f"Mean ± standard deviation over {ttest.design(test)}{data}"
 
 
+def windows_note(record: CVRecord) -> list[str]:
+    """Say how long a backtest's test windows are, since a splitter's sizes have no unit."""
+    windows = record.design.windows
+    if windows is None or not record.design.time_ordered:
+        return []
+    unit = "distinct time" if windows.has_times else "row"
+    size = f"Each test window holds {_from_to(*windows.n_times, unit)}"
+    if windows.seconds is None or windows.total_seconds is None:
+        return [f"{size}."]
+    total = _span(windows.total_seconds, windows.total_seconds)
+    return [f"{size} and spans {_span(*windows.seconds)}; together they span {total}."]
+
+
+def _span(least: float, most: float) -> str:
+    """Word a range of seconds in the unit that suits it, such as "28 hours" or "38 to 40 days"."""
+    unit = next((unit for unit, size in SPAN_UNITS.items() if most >= 2 * size), "second")
+    return _from_to(least / SPAN_UNITS[unit], most / SPAN_UNITS[unit], unit)
+
+
+def _from_to(least: float, most: float, unit: str) -> str:
+    """Word a range of some unit, with one number if both ends round to it."""
+    low, high = (f"{x:,.0f}" if x >= 10 else f"{x:.2g}" for x in (least, most))
+    return f"{high if low == high else f'{low} to {high}'} {unit}{'' if high == '1' else 's'}"
+
+
 def weights_note(record: CVRecord, shown_tests: Mapping[str, ShownTest]) -> list[str]:
     """Name the metrics that were weighted, if any were, for a note under the table."""
     weights = record.run.weights if record.run else {}
@@ -313,10 +341,8 @@ def evaluation(models: str, record: CVRecord, shown_tests: Mapping[str, ShownTes
         metrics = f"The main metric was {main}, and we also scored {listed(others, 20)}."
     if run and run.pos_label is not None:
         metrics += f" The positive label was {quoted(run.pos_label)}."
-    return (
-        f"We compared {models} by cross-validation{rows}, on the same {ttest.design(first)}{how}. "
-        f"{metrics}"
-    )
+    opening = f"We compared {models} by cross-validation{rows}, on the same {ttest.design(first)}"
+    return " ".join([f"{opening}{how}.", *windows_note(record), metrics])
 
 
 def test_method(evidence: CVEvidence, test: TTestResult, kinds: Collection[str]) -> str:
@@ -397,7 +423,7 @@ def ranking_text(board: Leaderboard, evidence: CVEvidence) -> SettingText:
         places.setdefault("checked", " in each segment")
     return SettingText(
         title=title(record, board.leader.ttest),
-        notes=weights_note(record, leader),
+        notes=[*windows_note(record), *weights_note(record, leader)],
         method=[
             evaluation(counted(len(board.rows), "model"), record, leader),
             test_method(evidence, board.leader.ttest, places),

@@ -55,7 +55,7 @@ def fscore_permutation_test(
         The weight of recall: 0 tests precision, 1 tests F1, and ``inf`` tests recall.
     labels : array-like, optional
         The labels to test and to average over; by default all, sorted. With indicators, these are
-        column numbers.
+        the columns' names if `y_true` is a data frame, and else their numbers.
     average : {"macro", "micro", "weighted"} or None, default="macro"
         How the result's `overall` averages the labels: equally, by pooling their counts, or by
         their true rows. None tests no average.

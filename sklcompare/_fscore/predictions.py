@@ -12,7 +12,7 @@ import numpy as np
 from scipy import sparse
 
 from .._input.frames import check_same_order, has_index
-from .._input.labels import encode_labels, join_labels, warn_of_near_misses
+from .._input.labels import column_labels, encode_labels, join_labels, warn_of_near_misses
 from .._input.tables import check_same_columns
 from .._input.validation import as_array, check_finite, flatten_column
 from .._typing import Array, Label
@@ -93,7 +93,7 @@ def read_predictions(
     labels: Sequence[Label]
     if truth.ndim == 2:
         check_same_columns(parts.values())
-        labels = range(truth.shape[1])
+        labels = column_labels(y_true) or range(truth.shape[1])
         truth, *repeats = (_indicators(*item) for item in [("y_true", truth), *named])
     else:
         true = encode_labels("y_true", truth)

@@ -100,7 +100,8 @@ class FScoreTestResult(NeitherTrueNorFalse):
     Attributes
     ----------
     per_label : dict of {label: FScoreDifference}
-        Each label's test, in the order of `labels`, or else sorted.
+        Each label's test, in the order of `labels`, or else sorted. Multilabel data keep the order
+        of their columns, whose labels are a data frame's names for them, or else their numbers.
     overall : FScoreDifference or None
         The test of the average; None with ``average=None``.
     pvalues, adjusted_pvalues : dict of {label: float}
@@ -208,7 +209,8 @@ def compare_fscores(
     present = np.any([occurring(c) for c in counts], axis=0) | predictions.multilabel
     code_of = {predictions.labels[code]: code for code in np.flatnonzero(present).tolist()}
     check_labels_occur("labels", options.labels or (), code_of)
-    wanted = [code_of[label] for label in options.labels or sorted(code_of)]
+    in_order = list(code_of) if predictions.multilabel else sorted(code_of)
+    wanted = [code_of[label] for label in options.labels or in_order]
     # The test runs in the order of the codes, so that the order of `labels` changes no p-value.
     codes = np.sort(wanted)
     if groups is not None and int(groups.max()) + 1 == len(groups):

@@ -52,13 +52,15 @@ TEXTS = {
         segments : array-like of shape (n_rows,), or a frame or dict of such columns, optional
             Each row's segment, such as its country; there may be up to 1,000. Every metric is
             also tested within each segment, and a segment that shows a model worse on a metric
-            that the gate reads closes that model's gate.
+            that the gate reads closes that model's gate. Where there is a data frame `X`, the name
+            of a column, or a list of names, stands for those columns.
         """,
     "segments_of_ranking": """
         segments : array-like of shape (n_rows,), or a frame or dict of such columns, optional
             Each row's segment, such as its country; there may be up to 1,000. The leaderboard's
             ``segments`` then holds the contenders within each, and a row that a segment shows
-            worse than the leader is not good enough.
+            worse than the leader is not good enough. Where there is a data frame `X`, the name of a
+            column, or a list of names, stands for those columns.
         """,
     "time_ordered": """
         time_ordered : bool, optional

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from .._input.default_scoring import default_scoring
-from .._input.frames import check_same_order, count_rows
+from .._input.frames import check_same_order, count_rows, refuse_lazy
 from .._input.labels import FEW_LABELS, check_label_list, has_fractions
 from .._input.scorers import HeldOutMetric, read_metrics, usual_metric
 from .._input.tables import check_same_columns
@@ -48,6 +48,7 @@ def read_given(
     classes: Any,
 ) -> HeldOutSet:
     """Read any number of models' predictions, keyed by what messages should call them."""
+    refuse_lazy(y_true=y_true, **predictions)
     array = read_array("y_true", y_true)
     is_continuous = scoring is None and has_fractions(array)
     metrics = read_metrics(scoring, classification=not is_continuous)
@@ -120,6 +121,7 @@ def _are_near_misses(truth: Array, predicted: Array) -> bool:
 
 def metrics_of_fitted(estimators: Mapping[str, Any], y: Any, scoring: Any) -> list[HeldOutMetric]:
     """Refuse what are not fitted models of one kind, and return the metrics to score them by."""
+    refuse_lazy(y=y)
     by_kind = {kind_of_fitted(name, model): name for name, model in estimators.items()}
     classification = "labels" in by_kind
     if scoring is None:

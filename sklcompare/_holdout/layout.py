@@ -10,9 +10,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from .._input.dependence import refuse_unsorted_text
 from .._input.frames import check_same_order
 from .._input.labels import Encoded, encode, encode_groups
-from .._input.segments import Segments, read_segments, segment_inputs
+from .._input.segments import Segments, read_segments, segment_inputs, select_segments
 from .._input.validation import check_flag, check_length, check_weights
 from .._typing import Array
 
@@ -51,10 +52,11 @@ def read_layout(n_rows: int, inputs: Mapping[str, Any], options: RowOptions) -> 
     """Check the row options against the data, and find the rows to keep.
 
     `inputs` holds the other arguments that have rows, by name. The first has `n_rows` rows, and
-    messages about lengths refer to it.
+    messages about lengths refer to it. `segments` may name columns of the one called "X".
     """
     groups, sample_weight, segments, time_ordered = options
     reference = next(iter(inputs))
+    segments = select_segments(segments, inputs.get("X"), n_rows)
     per_row = {"groups": groups, "sample_weight": sample_weight, **segment_inputs(segments)}
     for name, values in per_row.items():
         if isinstance(values, str):
@@ -69,6 +71,8 @@ def read_layout(n_rows: int, inputs: Mapping[str, Any], options: RowOptions) -> 
     weights = None if sample_weight is None else check_weights(sample_weight, n_rows)
     kept = None if weights is None or weights.all() else np.flatnonzero(weights)
     grouped = None if groups is None else _keep_encoded(encode_groups(groups, n_rows), kept)
+    if time_ordered is not None and (time_ordered := check_flag("time_ordered", time_ordered)):
+        refuse_unsorted_text(*inputs.values(), groups=grouped.values if grouped else ())
     return Layout(
         n_rows=n_rows if kept is None else len(kept),
         kept=kept,
@@ -76,7 +80,7 @@ def read_layout(n_rows: int, inputs: Mapping[str, Any], options: RowOptions) -> 
         group_ids=grouped.values if grouped else (),
         weights=weights if weights is None or kept is None else weights[kept],
         segments=None if segments is None else read_segments(segments, n_rows, kept),
-        time_ordered=None if time_ordered is None else check_flag("time_ordered", time_ordered),
+        time_ordered=time_ordered,
         inputs=inputs,
     )
 

@@ -6,9 +6,7 @@ ask whether the target really depends on them.
 """
 
 import math
-import re
-from collections.abc import Iterator
-from datetime import date
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,12 +15,11 @@ from scipy.special import fdtrc
 
 from .._text import quoted
 from .._typing import Array
+from .dates import PARSE_DATES, guess_ranks, looks_like_date, read_dates
 from .frames import index_levels
-from .labels import Encoded, encode
+from .labels import Encoded
 from .tables import column_names
-from .validation import flag_missing, is_missing
-
-ISO_DATE = re.compile(r"\d{4}-\d\d(-\d\d([ T]\d\d:.*)?)?")
+from .validation import flag_missing, to_numpy
 
 # A target follows time or ids only if the correlation is both large and far beyond chance. All the
 # thresholds here are judgements.
@@ -45,6 +42,7 @@ class Dates(NamedTuple):
 
     source: str  # for messages, such as "the column 'day'"
     ranks: Array  # (n_rows,): each row's place among the distinct dates
+    instants: Array | None = None  # those dates in rising order, unless they were only guessed
 
     @property
     def are_sorted(self) -> bool:
@@ -61,74 +59,108 @@ class Dates(NamedTuple):
         )
 
 
-def is_date(value: Any) -> bool:
-    """Tell whether a value is a date, a pandas period, or text such as "2024-01-31"."""
-    if isinstance(value, str):
-        return ISO_DATE.fullmatch(value) is not None
-    return isinstance(value, date | np.datetime64) or hasattr(value, "to_timestamp")  # a period
-
-
 def date_ranks(values: Any) -> Array | None:
-    """Return each entry's rank among the distinct dates.
+    """Return each entry's rank among the distinct dates, read or guessed.
 
     The result is None unless every entry is a date, and at least two of them differ.
     """
-    if not len(values) or not is_date(np.asarray(values[:1])[0]):
-        return None
-    if hasattr(values, "factorize"):  # pandas does this without an object for each date
-        codes, distinct = values.factorize()
-        distinct = np.asarray(distinct)
-    else:
-        try:
-            encoded = encode("dates", np.asarray(values))
-        except (TypeError, ValueError):  # some are missing, or of another kind
-            return None
-        codes, distinct = encoded.codes, np.array(encoded.values)
-    if codes.min() < 0 or len(distinct) < 2:
-        return None
-    if distinct.dtype.kind != "M" and not all(map(is_date, distinct)):
-        return None
-    ranks: Array = np.argsort(np.argsort(distinct, kind="stable"))[codes]
-    return ranks
+    ranks = found.ranks if (found := read_dates(values)) else guess_ranks(values)
+    return ranks if ranks is not None and ranks.any() else None
 
 
 def find_dates(*inputs: Any, features: Any = None) -> Dates | None:
     """Return the dates that order the rows, or None if there seem to be none.
 
     Any level of the inputs' indexes may hold them. A column of `features` counts only if it is in
-    order, as one series or as several: any other may hold any date, such as that of a birth.
+    order, as one series or as several: any other may hold any date, such as that of a birth. Text
+    such as "31/01/2024" counts if there are no other dates, in the order of `guess_ranks`.
     """
+    guessed = None
+    for dates in _candidate_dates(inputs, features):
+        if dates.instants is not None:
+            return dates
+        guessed = guessed or dates
+    return guessed
+
+
+def _candidate_dates(inputs: Sequence[Any], features: Any) -> Iterator[Dates]:
+    """Yield the dates of the indexes, then sorted columns, then those sorted series by series."""
     for name, level in (item for data in inputs for item in index_levels(data)):
-        if (ranks := _ranks_across_gaps(level)) is not None:
-            return Dates("the index" if name is None else f"the index {quoted(name)}", ranks)
+        if dates := _dates_in(_index_called(name), level):
+            yield dates
     columns = list(date_columns(features))
-    in_order = [dates for dates in columns if dates.are_sorted]
-    return next(iter(in_order or [dates for dates in columns if dates.are_in_series]), None)
+    yield from (dates for dates in columns if dates.are_sorted)
+    yield from (dates for dates in columns if dates.are_in_series)
 
 
 def date_columns(features: Any) -> Iterator[Dates]:
     """Yield each column of dates in a frame; none if two of its columns share a name."""
     names = column_names(features) or []
     for name in names if len(set(names)) == len(names) else ():
-        if (ranks := _ranks_across_gaps(features[name])) is not None:
-            yield Dates(f"the column {quoted(name)}", ranks)
+        if dates := _dates_in(f"the column {quoted(name)}", features[name]):
+            yield dates
 
 
-def _ranks_across_gaps(values: Any) -> Array | None:
-    """Return `date_ranks`, after giving each row without a date the date before it.
+def _index_called(name: Any) -> str:
+    return "the index" if name is None else f"the index {quoted(name)}"
 
-    A few missing dates must not hide the others.
+
+def _dates_in(source: str, values: Any) -> Dates | None:
+    """Return a column's dates, read or guessed, if at least two differ.
+
+    A few missing dates must not hide the others, so a row without one takes the date before it.
     """
-    if (ranks := date_ranks(values)) is not None or not any(
-        map(is_date, np.asarray(values[:N_FIRST_ENTRIES]))
-    ):
-        return ranks
-    array = np.asarray(values)
+    if not any(map(looks_like_date, to_numpy(values[:N_FIRST_ENTRIES]))):
+        return None
+    if found := read_dates(values):
+        return Dates(source, *found) if found.ranks.any() else None
+    if (ranks := guess_ranks(values)) is not None:
+        return Dates(source, ranks) if ranks.any() else None
+    array = to_numpy(values)
     is_known = ~flag_missing(array)
     if is_known.all() or is_known.mean() < MIN_KNOWN_SHARE:
         return None
     latest = np.maximum.accumulate(np.where(is_known, np.arange(len(array)), is_known.argmax()))
-    return date_ranks(array[latest])
+    return _dates_in(source, array[latest])
+
+
+def refuse_unsorted_text(*inputs: Any, groups: Sequence[Any] = ()) -> None:
+    """Refuse rows that are said to be in time order, if text such as "31/01/2024" belies that.
+
+    Sorting on such text, as a pivot does, leaves the rows so. `groups` holds any groups' ids in
+    order of appearance; they then take the place of the rows and their indexes.
+    """
+    levels = {_index_called(name): x for data in inputs for name, x in index_levels(data)}
+    columns = {"groups": groups} if groups else levels
+    for source, values in columns.items():
+        if (ranks := guess_ranks(values)) is None or not ranks.any():
+            continue
+        # Beside real dates, the text is of something else, such as a birth.
+        if not Dates(source, ranks).are_sorted and not any(map(read_dates, columns.values())):
+            raise ValueError(
+                f"time_ordered=True needs the order of time, but {source} holds text such as "
+                f"{quoted(values[0])} that is not in that order. {PARSE_DATES} Then sort by them."
+            )
+
+
+def refuse_text_keys(keys: Mapping[Any, Sequence[Any]], groups: Sequence[Any]) -> None:
+    """Refuse to take the order of time from a long table whose examples are named by text.
+
+    Such a table has often been sorted on that text, which puts "q10" before "q2" and 1 February
+    before 2 January. `keys` holds the columns that name the examples, and `groups` any group of
+    each. Beside dates, or groups that are numbers, other text may name a series.
+    """
+    columns = {f"the column {quoted(heading)}": values for heading, values in keys.items()}
+    has_time = any(map(read_dates, [*columns.values(), groups]))
+    has_time |= len(groups) > 0 and not isinstance(groups[0], str)
+    for source, values in (columns | {"groups": groups}).items():
+        is_unordered = source in columns and not has_time and isinstance(values[0], str)
+        if is_unordered or guess_ranks(values) is not None:
+            raise ValueError(
+                f"time_ordered=True needs the order of time, but {source} holds text such as "
+                f"{quoted(values[0])}, whose order would be a guess. {PARSE_DATES} If it holds no "
+                "dates, number the examples in the order of time, or give groups a column of dates."
+            )
 
 
 def find_ids(*inputs: Any) -> Iterator[tuple[str, Array]]:
@@ -139,10 +171,10 @@ def find_ids(*inputs: Any) -> Iterator[tuple[str, Array]]:
     """
     levels = {name: x for data in inputs for name, x in index_levels(data) if name is not None}
     for name, level in levels.items():
-        if level.is_unique or is_date(next((x for x in level if not is_missing(x)), None)):
+        if level.is_unique:
             continue
         codes, distinct = level.factorize(use_na_sentinel=False)
-        if len(distinct) > 1:
+        if len(distinct) > 1 and not read_dates(distinct.dropna()):
             yield str(name), codes
 
 

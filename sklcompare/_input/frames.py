@@ -6,6 +6,7 @@ whose indexes contradict that. pandas is optional, and is never imported here.
 """
 
 from collections.abc import Hashable, Mapping
+from contextlib import suppress
 from types import ModuleType
 from typing import Any
 
@@ -18,6 +19,16 @@ from .._typing import Array
 def has_index(data: Any) -> bool:
     """Tell a pandas frame or Series, the only containers whose rows have labels."""
     return hasattr(data, "iloc")
+
+
+def refuse_lazy(**inputs: Any) -> None:
+    """Refuse a polars LazyFrame, which is a query and has no rows until it is run.
+
+    Running it here would not do: two queries need not return their rows in the same order.
+    """
+    for name, value in inputs.items():
+        if type(value).__name__ == "LazyFrame":
+            raise TypeError(f"{name} is a LazyFrame, which holds no rows yet. Call its .collect().")
 
 
 def count_rows(data: Any) -> int | None:
@@ -101,6 +112,7 @@ def check_same_order(**inputs: Any) -> None:
 
     Inputs of different lengths are left to the caller, who knows which must have the same.
     """
+    refuse_lazy(**inputs)
     # Most inputs share one index, so only those that differ are compared, each with every other.
     distinct: dict[str, Any] = {}
     for name, value in inputs.items():
@@ -116,6 +128,7 @@ def _check_pairing(names: str, first: Any, second: Any) -> None:
     """Refuse two indexes of one length if an id that both hold stands at different positions."""
     if first.nlevels != second.nlevels:
         return
+    first, second = _read_like(first, second), _read_like(second, first)
     are_shared = first.isin(second), second.isin(first)
     # Row numbers may overlap real ids by chance. They count only if the other is a shuffle of them.
     if (_is_default(first) or _is_default(second)) and not np.all(are_shared):
@@ -135,6 +148,27 @@ def _check_pairing(names: str, first: Any, second: Any) -> None:
         "Pair them with a.align(b, join='inner', axis=0), or pass .to_numpy() to pair them by "
         "position."
     )
+
+
+def _read_like(index: Any, other: Any) -> Any:
+    """Return an index with its text read as numbers or dates, at each level where `other` has such.
+
+    A file or a JSON object turns the id 7 into "7", and it is still the same id. Text that spells
+    no such values stays as it is.
+    """
+    if index.nlevels > 1:
+        levels = ([x.get_level_values(n) for x in (index, other)] for n in range(index.nlevels))
+        return type(index).from_arrays([_read_like(*pair) for pair in levels])
+    own, wanted = (getattr(x, "categories", x) for x in (index, other))
+    if own.dtype.kind != "O" or not any(isinstance(id_, str) for id_ in own.dropna()[:1]):
+        return index
+    if (dtype := wanted.infer_objects().dtype).kind not in "iufM":
+        return index
+    # Whole numbers beside a missing one become floats, and are then written as "7.0".
+    for attempt in (dtype,) if dtype.kind == "M" else (dtype, float):
+        with suppress(TypeError, ValueError, OverflowError):
+            return index.astype(object).astype(attempt)
+    return index
 
 
 def _is_default(index: Any) -> bool:

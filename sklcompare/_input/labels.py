@@ -19,6 +19,7 @@ from .._storage.codecs import Numbers
 from .._text import listed
 from .._typing import Array, Label
 from ..exceptions import warn
+from .tables import column_names
 from .validation import as_vector, check_length, is_missing, refuse_flagged
 
 Time = np.datetime64 | np.timedelta64
@@ -43,8 +44,11 @@ class Encoded:
 
     values: tuple[Any, ...]
     codes: Annotated[Array, Numbers("u", ...)]
+    columns: tuple[Label, ...] = ()  # the names of a target's columns, if it came in a frame
 
     def _is_consistent(self) -> bool:
+        if self.columns and self.codes.shape[1:] != (len(set(self.columns)),):
+            return False
         return bool(self.codes.max() < len(self.values) == len(set(self.values)))
 
     @property
@@ -177,6 +181,17 @@ def encode_labels(name: str, array: Array) -> Encoded:
         if not isinstance(value, Label):
             raise TypeError(f"{name} must hold ints, strings or bools; found {value!r}.")
     return encoded
+
+
+def column_labels(target: Any) -> tuple[Label, ...]:
+    """Return the labels that the columns of a multilabel frame stand for: their names.
+
+    There are none for an array, for a single column, or where two columns share a name. Names
+    become text unless they are all integers.
+    """
+    names = [_plain(name) for name in column_names(target) or ()]
+    labels = tuple(names if all(isinstance(name, int) for name in names) else map(str, names))
+    return labels if len(set(labels)) == len(labels) > 1 else ()
 
 
 def has_fractions(array: Any) -> bool:

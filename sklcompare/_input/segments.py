@@ -2,7 +2,8 @@
 
 Cross-validation and held-out sets read their `segments` argument with `read_segments`, and then
 score each segment on the rows that `Segments.members` gives. A segment is named by its value or, if
-the columns came in a frame or a dict, by the pair (column, value).
+the columns came in a frame or a dict, by the pair (column, value). Where there is an
+``X``, `select_segments` first replaces names by its columns.
 """
 
 from dataclasses import dataclass
@@ -11,10 +12,12 @@ from typing import Annotated, Any, TypeAlias
 import numpy as np
 
 from .._storage.codecs import USERS_VALUE
+from .._text import listed, quoted
 from .._typing import Array
+from .frames import count_rows, refuse_lazy
 from .labels import Encoded, code_type, encode
 from .tables import column_names
-from .validation import as_vector, check_length, flag_missing
+from .validation import as_vector, check_length, flag_missing, to_numpy
 
 SegmentValue: TypeAlias = bool | int | float | str | None
 Segment: TypeAlias = Annotated[SegmentValue | tuple[Any, Any], USERS_VALUE]  # or (column, value)
@@ -22,6 +25,7 @@ Segment: TypeAlias = Annotated[SegmentValue | tuple[Any, Any], USERS_VALUE]  # o
 # These catch ids, measurements and column names that were passed as segments. All are judgements.
 MAX_SEGMENTS = 1000
 FEW_SEGMENTS = 50  # a column with more segments must have two rows in each, on average
+FEW_ROWS = 10  # and if it holds numbers, at least so many in half of them
 FEW_NAMES = 10  # fewer strings than this, and than the rows, are taken for names of columns
 
 
@@ -61,6 +65,35 @@ class Segments:
         return members
 
 
+def select_segments(segments: Any, X: Any, n_rows: int) -> Any:
+    """Return the columns of `X` that `segments` names, or else `segments` as it is.
+
+    One name stands for ``X[name]``, and a list of names for a frame of those columns. Anything with
+    an entry for each row holds values, not names. `X` is None where there are only predictions.
+    """
+    refuse_lazy(X=X, segments=segments)
+    is_one = isinstance(segments, str | int)
+    is_short = 0 < (count_rows(segments) or 0) < n_rows and column_names(segments) is None
+    if not (is_one or is_short):
+        return segments
+    names, headings = to_numpy([segments] if is_one else segments).tolist(), column_names(X) or []
+    unknown = [name for name in names if name not in headings]
+    # A name is listed once, unlike the values 0 and 1, which may also number the columns.
+    if not unknown and len(set(names)) == len(names):
+        return X[segments] if is_one else {name: X[name] for name in names}
+    if not is_one and not (0 < len(unknown) < FEW_NAMES and isinstance(unknown[0], str)):
+        return segments  # values of the wrong length, which `read_segments` refuses
+    if not headings:
+        raise ValueError(
+            f"segments takes a value for each row, such as X[{segments if is_one else names!r}]. "
+            "A name needs an X that is a data frame."
+        )
+    raise ValueError(
+        f"segments names {quoted(unknown[0])}, which is no column of X. Its columns are "
+        f"{listed(list(map(quoted, headings)), 20)}."
+    )
+
+
 def segment_inputs(segments: Any) -> dict[str, Any]:
     """Return each column by what messages call it, as `check_same_order` takes them."""
     if (headings := column_names(segments)) is None:
@@ -77,8 +110,6 @@ def read_segments(segments: Any, n_rows: int, kept: Array | None = None) -> Segm
     headings, columns = column_names(segments), []
     for number, (name, given) in enumerate(segment_inputs(segments).items()):
         values = as_vector(name, given)
-        if len(values) < min(n_rows, FEW_NAMES) and isinstance(values[0], str):
-            raise ValueError(f"{name} takes a value for each row, such as X[{values.tolist()}].")
         check_length(name, len(values), "the labels", n_rows)
         column = _read_column(name, values if kept is None else values[kept])
         if headings is not None:
@@ -109,7 +140,17 @@ def _read_column(name: str, values: Array) -> Encoded:
         raise ValueError(
             f"{name} holds {n_segments:,} different values in {len(values):,} rows, but there "
             f"may be at most {MAX_SEGMENTS:,} segments, of several rows. Cut a measurement into "
-            "ranges; if these are ids that tie rows together, pass them as groups."
+            "ranges, as with pandas.qcut(values, 5); if these are ids that tie rows together, pass "
+            "them as groups."
+        )
+    # Categories such as countries may have a long tail of rare ones, so only numbers are held to
+    # this. A rounded measurement repeats each value a few times, and so passes the limit above.
+    is_numeric = isinstance(found.values[0], int | float)
+    if is_numeric and n_segments > FEW_SEGMENTS and np.median(np.bincount(found.codes)) < FEW_ROWS:
+        raise ValueError(
+            f"{name} holds {len(found.values):,} different numbers, most of them on fewer than "
+            f"{FEW_ROWS} rows, which is too few to test. Cut a measurement into ranges, as with "
+            "pandas.qcut(values, 5); if the numbers are codes of categories, pass them as text."
         )
 
     # `encode` numbers the values by first appearance, so they are numbered again in sorted order.

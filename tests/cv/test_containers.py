@@ -110,7 +110,9 @@ INDICATORS = [x.reshape(-1, 3) for x in (y, *noisy_copies(y, 2, [0.1, 0.3]))]
 def test_multilabel_predictions_in_frames(frame):
     held = [frame(dict(zip("abc", x.T, strict=True))) for x in INDICATORS]
     expected = fscore_permutation_test(*INDICATORS, random_state=0)
-    assert fscore_permutation_test(*held, random_state=0) == expected
+    found = fscore_permutation_test(*held, random_state=0)
+    assert found.per_label == dict(zip("abc", expected.per_label.values(), strict=True))
+    assert found.overall == expected.overall
     reordered = frame(dict(zip("bac", INDICATORS[2].T, strict=True)))
     with pytest.raises(ValueError, match="same columns in different orders"):
         fscore_permutation_test(*held[:2], reordered)
