@@ -35,6 +35,7 @@ from .._metrics.bootstrap import OutputScorer
 from .._metrics.probes import Probe
 from .._metrics.table import Takes
 from .._typing import Array, Label
+from .log_probabilities import as_probabilities, read_log_columns
 from .outputs import Outputs, read_array
 from .truth import (
     Columns,
@@ -242,7 +243,8 @@ class HeldOutSet:
         columns = []
         for model in self.models:
             method = model.method_for(metric)
-            read = partial(read_class_columns, model, method, self.truth)
+            reader = read_log_columns if method == "predict_log_proba" else read_class_columns
+            read = partial(reader, model, method, self.truth)
             columns.append(self._once((model.argument, method), read))
         return columns
 
@@ -261,7 +263,11 @@ class HeldOutSet:
         stay_sparse = set(methods) == {"predict"} and any(map(sparse.issparse, named.values()))
         matrices = []
         for (name, given), method in zip(named.items(), methods, strict=True):
-            matrix = _check_matrix(name, given, stay_sparse)
+            if method == "predict_log_proba":  # which may be minus infinity
+                as_probabilities(name, given)
+                matrix = given
+            else:
+                matrix = _check_matrix(name, given, stay_sparse)
             if method == "predict_proba":
                 check_probabilities(name, matrix)
             matrices.append(self.truth.layout.keep(matrix))

@@ -16,14 +16,16 @@ from sklearn.model_selection import FixedThresholdClassifier
 from sklearn.utils import get_tags
 from sklearn.utils.validation import check_is_fitted
 
+from .._input.feature_names import copy_in_order, fitted_order
+from .._input.isolation import copy_of
 from .._input.labels import check_label_list
-from .._input.scorers import HeldOutMetric, TargetKind
+from .._input.scorers import PREDICTION_METHODS, HeldOutMetric, TargetKind
 from .._input.validation import as_array, flatten_column
 from .._metrics.stand_ins import predict_in_order
 from .._text import listed
 from .._typing import Label
 
-METHODS = ("predict", "predict_proba", "decision_function")
+METHODS = PREDICTION_METHODS  # the keys that a dict of predictions may have
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -34,7 +36,9 @@ class Outputs:
     by_method: dict[str, Any]
     classes: tuple[Label, ...] | None
     assumed: frozenset[str] = frozenset()  # methods that only the metrics say an output is of
+    read_from: str | None = None  # the method that messages name, where its output was converted
     estimator: Any = None
+    column_order: list[int] | None = None  # of X for the estimator, if it was fitted on another
     returned: dict[str, Any] = field(default_factory=dict)  # by the estimator's methods
 
     @property
@@ -47,10 +51,15 @@ class Outputs:
         return self.is_fitted and self.classes is not None
 
     def call(self, method: str, X: Any) -> Any:
-        """Return the estimator's output on the held-out rows, which it is asked for once."""
+        """Return the estimator's output on the held-out rows, which it is asked for once.
+
+        It gets a copy of X, which lasts no longer than the call.
+        """
         if method not in self.returned:
             predict, name = getattr(self.estimator, method), f"{self.argument}.{method}(X)"
-            self.returned[method] = predict_in_order(predict, X, name)
+            output = predict_in_order(predict, copy_in_order(X, self.column_order), name)
+            # The output may be a view of that copy, or a buffer that the next call reuses.
+            self.returned[method] = copy_of(output)
         return self.returned[method]
 
     def method_for(self, metric: HeldOutMetric) -> str:
@@ -59,6 +68,7 @@ class Outputs:
 
     def name(self, method: str) -> str:
         """Return what messages call an output, such as ``pred_a`` or ``estimator_a.predict(X)``."""
+        method = self.read_from or method
         if self.is_fitted:
             return f"{self.argument}.{'predict' if method in self.assumed else method}(X)"
         return self.argument if self.assumed else f"{self.argument}[{method!r}]"
@@ -192,7 +202,13 @@ def fitted_outputs(
     is_multioutput: bool,
 ) -> Outputs:
     """Ask an estimator for its outputs, calling each method once. `methods` has one a metric."""
-    model = Outputs(argument=argument, by_method={}, classes=None, estimator=estimator)
+    model = Outputs(
+        argument=argument,
+        by_method={},
+        classes=None,
+        estimator=estimator,
+        column_order=fitted_order(argument, estimator, X),
+    )
     by_method, assumed = {}, set()
     for metric, method in zip(metrics, methods, strict=True):
         output = model.call(method, X)
@@ -203,8 +219,9 @@ def fitted_outputs(
         by_method[method] = output
     classes = None
     if is_multioutput:
-        if isinstance(by_label := by_method.get("predict_proba"), list):
-            by_method["predict_proba"] = np.column_stack(list(map(_chance_of_one, by_label)))
+        for method in ("predict_proba", "predict_log_proba"):
+            if isinstance(by_label := by_method.get(method), list):
+                by_method[method] = np.column_stack(list(map(_chance_of_one, by_label)))
     elif set(by_method) != {"predict"}:
         classes = check_label_list(f"{argument}.classes_", _classes_of(estimator))
     return replace(model, by_method=by_method, classes=classes, assumed=frozenset(assumed))

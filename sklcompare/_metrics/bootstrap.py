@@ -20,8 +20,11 @@ from joblib import Parallel, delayed
 from scipy import sparse
 from sklearn import config_context, get_config
 
+from .._input.feature_names import copy_in_order
 from .._input.frames import count_rows, take
+from .._input.isolation import copy_of_rows
 from .._input.scorers import Scorer, parts_of
+from .._input.tables import column_names
 from .._input.validation import check_int, check_n_jobs, draw_seed
 from .._storage.codecs import Numbers
 from .._text import listed
@@ -47,7 +50,13 @@ class FittedModel(Protocol):
     """An estimator that is asked only once for each method's output on the held-out rows."""
 
     @property
+    def argument(self) -> str: ...
+
+    @property
     def estimator(self) -> Any: ...
+
+    @property
+    def column_order(self) -> list[int] | None: ...
 
     def call(self, method: str, X: Any) -> Any: ...
 
@@ -84,7 +93,7 @@ class OutputScorer:
         if self.estimator is None:
             model = StandIn({self.method: output}, self.classes)
             return self._call(model, None, positions, weights)
-        X = take(self.X, positions)
+        X = copy_of_rows(self.X, positions)
 
         def replay(method: str, asked: Any) -> Any:
             is_known = asked is X and method in self.replayed
@@ -96,7 +105,7 @@ class OutputScorer:
         self, model: FittedModel, predicted: Any, positions: Array, weights: Array | None
     ) -> Self:
         """Run a plain function once, and keep the outputs that it asks for on X left unchanged."""
-        X, replayed, changed = take(self.X, positions), {}, set()
+        X, replayed, changed = copy_of_rows(self.X, positions), {}, set()
         fingerprint = joblib.hash(X)
 
         def record(method: str, asked: Any) -> Any:
@@ -111,9 +120,29 @@ class OutputScorer:
             replayed[method] = output
             return take(output, positions)
 
-        self._call(ReplayingEstimator(model.estimator, record), X, positions, weights)
+        score = self._call(ReplayingEstimator(model.estimator, record), X, positions, weights)
+        if model.column_order:
+            self._check_column_order(model, score, positions, weights)
         replayed = {method: x for method, x in replayed.items() if method not in changed}
         return replace(self, estimator=model.estimator, replayed=replayed, predicted=predicted)
+
+    def _check_column_order(
+        self, model: FittedModel, score: float, positions: Array, weights: Array | None
+    ) -> None:
+        """Refuse a plain function whose `score` changes once X is in the model's own order.
+
+        Only the outputs that are replayed were made in that order. A function may also reach the
+        model by other ways, such as ``score``, and no one order then suits every model.
+        """
+        X = copy_in_order(take(self.X, positions), model.column_order)
+        names = list(map(repr, column_names(X) or ()))
+        in_order = self._call(model.estimator, X, positions, weights)
+        if not np.isclose(score, in_order, REORDERING_TOLERANCE, atol=1e-12, equal_nan=True):
+            raise ValueError(
+                f"{model.argument} was fitted on the columns of X in another order, "
+                f"{listed(names, 5)}, and that changes what the scorer of {self.name!r} returns. "
+                "Reorder X, or begin the model with a step that picks its columns by name."
+            )
 
     def finest_output(self) -> Any:
         """Return the most detailed output that a plain function uses, to count disagreements by.

@@ -25,6 +25,7 @@ from .._input.frames import (
     take,
     take_params,
 )
+from .._input.isolation import copy_of_rows
 from .._input.labels import check_pos_label, encode
 from .._input.scorers import (
     LIKELIHOOD_RATIOS,
@@ -433,7 +434,8 @@ class Probe:
         try:
             with collected_warnings(filters=[]):
                 model = StandIn(self._outputs(predicted[order], rows[order]), self._sample.classes)
-                X = None if self.X is None or is_sklearn_scorer(scorer) else take(self.X, rows)
+                takes_features = self.X is not None and not is_sklearn_scorer(scorer)
+                X = copy_of_rows(self.X, rows) if takes_features else None
                 y = take(self.y, rows) if y is None else y.copy()
                 return score_rows(scorer, rows, model, X, y, **params)
         except Exception:  # noqa: BLE001 (a scorer may need anything; a probe must not stop a run)

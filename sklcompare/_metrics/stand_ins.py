@@ -20,6 +20,7 @@ from sklearn.metrics import accuracy_score, r2_score
 from sklearn.utils import ClassifierTags, RegressorTags, Tags, TargetTags, get_tags
 
 from .._input.frames import check_same_order, has_index, take
+from .._input.isolation import copy_of
 from .._input.scorers import PREDICTION_METHODS, UNNAMED, Scorer, handling_of, with_keywords
 from .._input.validation import flatten_column
 from .._typing import Array
@@ -144,8 +145,8 @@ class ReplayingEstimator(_Proxy):
 
     def _predict(self, method: str, X: Any) -> Any:
         output = self._recall(method, X)
-        if output is None:
-            return predict_in_order(getattr(self._estimator, method), X, f"{method}(X)")
+        if output is None:  # the scorer may use X again, so the model gets a copy
+            return predict_in_order(getattr(self._estimator, method), copy_of(X), f"{method}(X)")
         return output
 
 
