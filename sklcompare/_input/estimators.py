@@ -7,7 +7,7 @@ second half of the module describes estimators for reports, and serves fitted mo
 import inspect
 import numbers
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import chain
 from typing import Any
 
@@ -129,11 +129,12 @@ def parts(value: Any) -> Iterator[Any]:
         yield from parts(child)
 
 
-def seeded_clone(estimator: Any, seed: int) -> Any:
+def seeded_clone(estimator: Any, seed: int, as_seed: Callable[[int], int] = int) -> Any:
     """Clone an estimator or splitter, and seed every part of it that has no seed.
 
     The k-th unseeded part of a class gets seed + k: the same forest is seeded alike in two
-    different pipelines, and two forests in one ensemble differently.
+    different pipelines, and two forests in one ensemble differently. `as_seed` turns each such
+    number into what the part is given.
     """
     copy = clone(estimator, safe=False)
     seen: Counter[type] = Counter()
@@ -143,7 +144,7 @@ def seeded_clone(estimator: Any, seed: int) -> Any:
         is_estimator = hasattr(part, "get_params")
         options = part.get_params(deep=False) if is_estimator else vars(part)
         if options.get("random_state", 0) is None:
-            own_seed = seed + seen[type(part)]
+            own_seed = as_seed(seed + seen[type(part)])
             seen[type(part)] += 1
             if is_estimator:
                 part.set_params(random_state=own_seed)
@@ -214,10 +215,10 @@ def _by_differences(estimator: Any, twins: Sequence[Any]) -> str:
     for twin in twins:
         shared &= Counter(_class_names(twin))
     own_steps = list(Counter(_class_names(estimator)) - shared)
-    others = list(map(_all_settings, twins))
+    others = list(map(all_settings, twins))
     differing = [
         (key[0].__name__, f"{key[1]}={text}")
-        for key, text in _all_settings(estimator).items()
+        for key, text in all_settings(estimator).items()
         if text != UNSET and any(other.get(key, text) != text for other in others)
     ][:MAX_DIFFERENCES]
     # A setting stands by its own step, but by the last one if that holds the step.
@@ -235,7 +236,7 @@ def _class_names(value: Any) -> list[str]:
     return [type(part).__name__ for part in parts(value) if not isinstance(part, Pipeline)]
 
 
-def _all_settings(estimator: Any) -> dict[tuple[type, str, int], str]:
+def all_settings(estimator: Any) -> dict[tuple[type, str, int], str]:
     """Return the text of every part's plain settings.
 
     A key is the part's class, the setting's name, and the part's number among those of its class.

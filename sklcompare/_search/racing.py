@@ -10,7 +10,6 @@ from __future__ import annotations
 
 import math
 import numbers
-import time
 from abc import abstractmethod
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
@@ -36,12 +35,14 @@ from .._cv.fitting.cache import open_cache
 from .._cv.fitting.fit import Failure, Fit, Task, Workload, own_copy
 from .._cv.fitting.routing import route
 from .._cv.fitting.runner import Runner
+from .._cv.fitting.seeding import fit_seeded
 from .._cv.setup import has_frozen_step
 from .._cv.splits import Splits, derive_seeds, draw_splits, is_number_of_folds
 from .._decision.catalogue import Findings
 from .._docstrings import fill_docstring
 from .._input.estimators import default_names, forget_fit, seeded_clone
 from .._input.frames import check_same_order, count_rows
+from .._input.isolation import copy_of
 from .._input.labels import Encoded, encode_groups, encode_labels
 from .._input.scorers import UNNAMED, check_metrics
 from .._input.validation import as_array, as_floats, as_vector, check_real, draw_seed
@@ -194,11 +195,11 @@ class _Racing(BaseEstimator):  # type: ignore[misc]
             print(self.race_)
         if self.refit:
             best = clone(self.estimator).set_params(**clone(self.best_params_, safe=False))
-            best, start = seeded_clone(best, seeds[0]), time.perf_counter()
-            best.fit(
-                *((work.X,) if y is None else (work.X, work.y)), **own_copy(work.routes.fit[0])
+            data = (work.X,) if y is None else (work.X, work.y)
+            best, self.refit_time_ = fit_seeded(
+                best, seeds[0], lambda: (copy_of(data), own_copy(work.routes.fit[0]))
             )
-            self.best_estimator_, self.refit_time_ = best, time.perf_counter() - start
+            self.best_estimator_ = best
             if hasattr(best, "feature_names_in_"):
                 self.feature_names_in_ = best.feature_names_in_
         return self

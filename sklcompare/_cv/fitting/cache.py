@@ -15,12 +15,9 @@ import numbers
 import os
 import pickle
 import shutil
-import sys
 import uuid
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from functools import cache
-from importlib import metadata
 from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
 
@@ -34,6 +31,7 @@ from ..._input.labels import Encoded
 from ..._text import listed, printable
 from ..._version import versions
 from ...exceptions import notify
+from .code import describe_code
 from .fit import Failure, Fit, Task, Workload
 
 CHECKSUM_SIZE = hashlib.sha256().digest_size
@@ -42,8 +40,6 @@ CHECKSUM_SIZE = hashlib.sha256().digest_size
 ROUNDING = 1e-6
 # The most characters of an error that a warning quotes.
 MAX_CAUSE_LENGTH = 300
-# The packages whose source is not hashed, since their versions stand for it.
-KNOWN_BY_VERSION = {"sklcompare", "sklearn", "numpy", "scipy", *sys.stdlib_module_names}
 # What pickling raises, and so joblib.hash, on a lambda, a local class or a lock.
 UNHASHABLE = (pickle.PicklingError, TypeError, AttributeError)
 
@@ -273,7 +269,7 @@ def _cannot_hash(subject: str, error: Exception) -> str:
 
 
 def _key(value: Any) -> str:
-    """Hash a value with the source and the release of its classes and functions."""
+    """Hash a value with the code and the release of its classes and functions."""
     value_key = joblib.hash(value, coerce_mmap=True)
     # The pickle is made only to visit the code. The callback keeps arrays from being copied into
     # it.
@@ -284,21 +280,12 @@ def _key(value: Any) -> str:
 
 
 class _CodeFinder(pickle.Pickler):
-    """A pickler that notes the source and release of the code that a pickle would only name."""
+    """A pickler that notes what the classes and functions are, which a pickle would only name."""
 
     found: set[str]
 
     def reducer_override(self, value: Any) -> Any:
         if inspect.isclass(value) or inspect.isroutine(value):
-            for code in getattr(value, "__mro__", [value]):
-                package = str(getattr(code, "__module__", None)).partition(".")[0]
-                if package not in KNOWN_BY_VERSION:
-                    self.found |= {*map(metadata.version, _distributions().get(package, ()))}
-                    with suppress(OSError, TypeError):  # compiled, or typed at a prompt
-                        self.found.add(inspect.getsource(code))
+            self.found.update(describe_code(value))
         # This tells the pickler to treat the value as usual.
         return NotImplemented
-
-
-# Finding the distribution of each package scans the environment, so it is done once.
-_distributions = cache(metadata.packages_distributions)

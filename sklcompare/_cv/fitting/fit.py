@@ -20,8 +20,8 @@ from scipy import sparse
 from sklearn.base import clone
 from sklearn.utils import get_tags
 
-from ..._input.estimators import seeded_clone
 from ..._input.frames import count_rows, has_index, take, take_params
+from ..._input.isolation import copy_of_rows
 from ..._input.labels import Encoded, encode_labels
 from ..._input.scorers import is_sklearn_scorer
 from ..._input.segments import Segments
@@ -32,6 +32,7 @@ from ..._warnings import collected_warnings
 from ...exceptions import notify
 from ..splits import unpack
 from .routing import Routes
+from .seeding import fit_seeded
 from .substitutes import SegmentLabels, substitute_scores
 
 # The test rows whose outputs the cache keeps, to tell later whether the model has changed. The
@@ -131,7 +132,7 @@ class _OnSplit:
         self.is_pairwise = get_tags(estimator).input_tags.pairwise
 
     def features(self, rows: Array) -> Any:
-        part = take(self.work.X, rows)
+        part = copy_of_rows(self.work.X, rows)
         if self.is_pairwise:  # a kernel's columns are the training rows
             return part.iloc[:, self.train] if has_index(part) else part[:, self.train]
         return part
@@ -139,7 +140,16 @@ class _OnSplit:
     def data(self, rows: Array) -> tuple[Any, ...]:
         """Return the positional arguments of ``fit`` or of a scorer: X, and y if there is one."""
         X = self.features(rows)
-        return (X,) if self.work.y is None else (X, take(self.work.y, rows))
+        return (X,) if self.work.y is None else (X, copy_of_rows(self.work.y, rows))
+
+    def fit_arguments(self, model: int) -> tuple[tuple[Any, ...], dict[str, Any]]:
+        """Return the positional and the keyword arguments of one model's ``fit``."""
+        n_rows = count_rows(self.work.X) or 0
+        # A parameter with an entry for each row, such as weights, is cut to the training rows.
+        return self.data(self.train), {
+            name: take(value, self.train) if count_rows(value) == n_rows else own_copy(value)
+            for name, value in self.work.routes.fit[model].items()
+        }
 
     def remembering(self, rows: Array) -> RememberingEstimator:
         """Return a stand-in for the model that computes each kind of output on these rows once."""
@@ -185,24 +195,14 @@ class _OnSplit:
 
 def _run(work: Workload, task: Task, with_outputs: bool) -> Fit:
     """Fit a seeded clone of the model on the training rows, and score it on the test rows."""
-    train, test, n_rows = unpack(task.train), unpack(task.test), count_rows(work.X) or 0
+    train, test = unpack(task.train), unpack(task.test)
     estimator = work.estimators[task.model]
     if task.settings:
         # A candidate's values may be estimators, which its fits must not share.
         estimator = clone(estimator).set_params(**clone(dict(task.settings), safe=False))
-    estimator = seeded_clone(estimator, task.seed)
     split = _OnSplit(work, estimator, train)
-    # A parameter with an entry for each row, such as weights, is cut to the training rows.
-    fit_params = {
-        name: take(value, train) if count_rows(value) == n_rows else own_copy(value)
-        for name, value in work.routes.fit[task.model].items()
-    }
-    training = split.data(train)
-    start = time.perf_counter()
-    estimator.fit(*training, **fit_params)
-    fitted = time.perf_counter()
-    # Free the copy of the training rows before the test rows are copied.
-    del training
+    estimator, seconds = fit_seeded(estimator, task.seed, partial(split.fit_arguments, task.model))
+    split.estimator, fitted = estimator, time.perf_counter()
 
     remembering = split.remembering(test)
     scores = split.score(test, remembering)
@@ -218,7 +218,7 @@ def _run(work: Workload, task: Task, with_outputs: bool) -> Fit:
         scores=scores,
         predictions=_predictions_to_keep(work, predicted, len(test)),
         n_columns=predicted.shape[1] if has_columns else None,
-        seconds=fitted - start,
+        seconds=seconds,
         score_seconds=scored - fitted,
         train_scores=train_scores,
         outputs=_outputs(estimator, split.features(test[:N_OUTPUT_ROWS]))

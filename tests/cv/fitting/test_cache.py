@@ -17,7 +17,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 
 from sklcompare import compare_estimators
-from sklcompare._cv.fitting import cache
+from sklcompare._cv.fitting import cache, code
 from tests import helpers
 from tests.helpers import BAYES, TREE, Logged, X, calls, wait_for, y
 
@@ -275,9 +275,9 @@ def test_an_edit_that_leaves_the_outputs_alone_refits(fits_with_helper):
 
 
 def test_a_new_release_of_a_package_without_a_version_refits(fits_with_helper, monkeypatch):
-    monkeypatch.setattr(cache, "_distributions", lambda: {"editable": ["editable-dist"]})
+    monkeypatch.setattr(code, "_distributions", lambda: {"editable": ["editable-dist"]})
     for release, n_fits in (("1", 5), ("1", CHECK), ("2", 5)):
-        monkeypatch.setattr(cache.metadata, "version", {"editable-dist": release}.get)
+        monkeypatch.setattr(code.metadata, "version", {"editable-dist": release}.get)
         assert fits_with_helper("X") == n_fits
 
 
