@@ -51,8 +51,9 @@ SHARED = {
         """,
     "greater_is_better": """
         greater_is_better : bool, optional
-            Pass False for a loss. Left out, higher is better, but scores that look like losses
-            get no verdict until you say which it is.
+            Pass False for a loss. Left out, higher is better for scores with no name, and for those
+            named as a scikit-learn scorer or a common gain, such as "accuracy" or "correct". Scores
+            with any other name, or that look like losses, get no verdict until you say which it is.
         """,
     "accept": """
         accept : collection of str, default=()

@@ -16,21 +16,22 @@ from numpy.typing import ArrayLike
 
 from .._decision.catalogue import Case, Findings
 from .._decision.checks import of_noise
-from .._decision.diagnostics import diagnose, warn_of_unsafe
+from .._decision.diagnostics import announce, diagnose, warn_of_unsafe, withholding
 from .._decision.options import bare_losses, check_options
 from .._decision.pair import A_MINUS_B
 from .._decision.ttest import TTestResult, decide, withhold
 from .._docstrings import fill_docstring
+from .._input.long_tables import as_list
+from .._input.reading import Reading
 from .._input.scorers import UNNAMED
-from .._input.tables import check_fold_scores, inspect_scores
+from .._input.tables import read_fold_scores
 from .._input.validation import check_choice, check_int, check_names, check_real, check_rope
 from .._metrics.corrected import corrected
 from .._typing import Alternative, Array
-from ..exceptions import notify
 from .evidence import CVEvidence, CVTests
 from .leaderboard import CVLeaderboard
 from .record import CVRecord, Design
-from .score_table import read_long_scores, read_score_table
+from .score_table import check_folds_per_repeat, read_long_scores, read_score_table
 
 # More repeats than this suggest that the scores are not those of folds at all, but of single
 # examples, say. The value is a judgement.
@@ -50,6 +51,7 @@ def correlated_ttest(
     greater_is_better: bool | None = None,
     confidence_level: float = 0.95,
     names: Sequence[str] = ("A", "B"),
+    accept: Collection[str] = (),
 ) -> TTestResult:
     """Compare two models' scores on the same cross-validation splits.
 
@@ -65,13 +67,12 @@ def correlated_ttest(
     %(test_train_ratio)s
     %(one_rope)s
     %(alternative)s
-    greater_is_better : bool, optional
-        Pass False for a loss. Left out, higher is better, but scores that look like losses are
-        refused until you say which it is.
+    %(greater_is_better)s
     confidence_level : float, default=0.95
         The level of the interval that gives the verdict.
     names : pair of str, default=("A", "B")
         What the printout calls the models.
+    %(accept)s
 
     Returns
     -------
@@ -81,14 +82,15 @@ def correlated_ttest(
     Raises
     ------
     ValueError
-        If not exactly one of `n_folds` and `test_train_ratio` is given, or if the scores seem to
-        be undeclared losses, on different scales, or too many to be those of folds.
+        If not exactly one of `n_folds` and `test_train_ratio` is given, or if a score is missing.
 
     Warns
     -----
     ComparisonWarning
-        If the models differ by the same amount on every split. With no noise to judge that by,
-        the verdict is "inconclusive".
+        If an unsafe diagnostic withholds the answer, as when the scores may be undeclared losses,
+        or differ by the same amount on every split. The verdict is then "inconclusive".
+    UserWarning
+        If rows were left out, since they sum up the others or repeat them.
 
     See Also
     --------
@@ -115,40 +117,34 @@ def correlated_ttest(
     >>> result.verdict, round(result.prob_a_better, 3)
     ('inconclusive', 0.934)
     """
-    a, b = check_fold_scores({"scores_a": scores_a, "scores_b": scores_b})
+    reading = Reading()
+    (a, b), labels = read_fold_scores({"scores_a": scores_a, "scores_b": scores_b}, reading)
     n_folds, ratio = check_design(len(a), n_folds, test_train_ratio)
+    check_folds_per_repeat(n_folds, labels, getattr(labels, "names", ()))
     options = check_options(
         rope=check_rope(rope),
         relative_rope=False,
         confidence_level=confidence_level,
         alternative=alternative,
-        accept=(),
+        accept=accept,
         losses=bare_losses(greater_is_better),
     )
     case = Case(names=check_names(names), metric=UNNAMED, metrics=[UNNAMED], options=options)
-    findings = of_repeats(len(a), n_folds)
-    table = np.column_stack([a, b])
-    headings = [str(getattr(scores, "name", "")) for scores in (scores_a, scores_b)]
-    # A loss may give itself away by the names of two Series, or by the names of the models.
-    for labels in (headings, case.names):
-        findings |= inspect_scores(labels, table, greater_is_better=greater_is_better)
-    # There is no `accept` here, so what the user can mend is refused.
-    for found in diagnose(case, findings):
-        way_out = "" if found.code != "other_scale" else " If they are right, use compare_scores."
-        raise ValueError(f"{found.message}{way_out} [{found.code}]")
-
-    kept, n_dropped = distinct_splits(table.T, n_folds)
+    table = np.array([a, b])
+    findings = reading.findings(case.names, table.T, greater_is_better)
+    findings |= of_repeats(len(a), n_folds)
+    kept, n_dropped = distinct_splits(table, n_folds)
     a, b = a[kept], b[kept]
-    for found in diagnose(case, {"repeated_folds": {"n_dropped": n_dropped}} if n_dropped else {}):
-        notify(found.message)
+    if n_dropped:
+        findings["repeated_folds"] = {"n_dropped": n_dropped}
     estimate = corrected(a, b, n_folds=n_folds, test_train_ratio=ratio)
     # The baseline serves only a relative ROPE, which this function does not take.
     criterion = options.criterion(UNNAMED, main=UNNAMED, baseline=0.0)
     (test,) = decide(estimate, criterion, [check_names(names)])
     case = replace(case, ttests={UNNAMED: {A_MINUS_B: test}})
-    diagnostics = diagnose(case, of_noise(case))
-    warn_of_unsafe(diagnostics, known=())
-    return withhold(test) if diagnostics else test
+    diagnostics = diagnose(case, findings | of_noise(case))
+    announce(diagnostics, options.accept)
+    return withhold(test) if withholding(diagnostics, options.accept) else test
 
 
 @fill_docstring()
@@ -177,7 +173,8 @@ def compare_scores(
     ----------
     scores : dict of {name: array-like}, or data frame
         One entry or column for each model, with a score for each split. Or a long table, with
-        a row for each model and split.
+        a row for each model and split. A row such as "Mean" is left out if its values show that it
+        sums up the others.
     model, split, score : str, optional
         The columns of a long table that hold each row's model, split and score. `model` and
         `split` may be lists of columns, such as ``split=["repeat", "fold"]``.
@@ -201,8 +198,8 @@ def compare_scores(
     Raises
     ------
     ValueError
-        If not exactly one of `n_folds` and `test_train_ratio` is given, or if the table's labels
-        show its columns to be folds or metrics, and not models.
+        If not exactly one of `n_folds` and `test_train_ratio` is given, if the splits' labels
+        contradict `n_folds`, or if a score is missing or is no number.
 
     Warns
     -----
@@ -228,12 +225,17 @@ def compare_scores(
         accept=accept,
         losses=bare_losses(greater_is_better),
     )
+    reading = Reading()
     if model is None and split is None and score is None:
-        names, table = read_score_table(scores)
+        names, table, labels = read_score_table(scores, reading)
     else:
-        names, table = read_long_scores(scores, model=model, split=split, score=score)
+        names, table, labels = read_long_scores(
+            scores, reading, model=model, split=split, score=score
+        )
     n_folds, ratio = check_design(table.shape[1], n_folds, test_train_ratio)
-    findings = inspect_scores(names, table.T, greater_is_better=greater_is_better, heading=score)
+    check_folds_per_repeat(n_folds, labels, getattr(labels, "names", as_list(split)))
+    reading.check_models(names, table.T)
+    findings = reading.findings(names, table.T, greater_is_better)
     findings |= of_repeats(table.shape[1], n_folds)
     kept, n_dropped = distinct_splits(table, n_folds)
     design = Design(n_folds=n_folds, n_dropped_repeats=n_dropped)
@@ -270,7 +272,8 @@ def check_design(
     if n_splits % n_folds:
         raise ValueError(
             f"n_folds={n_folds} does not divide the {n_splits} scores into whole repeats. "
-            "It counts the folds per repeat; for other splits, give test_train_ratio."
+            "It counts the folds per repeat; for other splits, give test_train_ratio. In a table "
+            "with a column for each model, every row is a split."
         )
     return n_folds, 1 / (n_folds - 1)
 

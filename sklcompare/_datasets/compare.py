@@ -17,8 +17,9 @@ from .._decision.catalogue import CATALOGUE, Findings
 from .._decision.diagnostics import Diagnostic, inherited, warn_of_unsafe
 from .._decision.options import check_options
 from .._docstrings import fill_docstring
-from .._input.frames import row_labels
-from .._input.tables import column_names, inspect_scores
+from .._input.frames import has_index, row_labels
+from .._input.reading import Reading
+from .._input.tables import column_names
 from .._input.validation import check_choice, check_flag, check_rope
 from .._results.leaderboard import Leaderboard
 from .._results.pair import Pair
@@ -26,12 +27,11 @@ from .._text import listed, quoted
 from .benchmark import Benchmark, rank_over_datasets
 from .frames import from_frame
 from .table import (
-    MAX_MODELS,
     DatasetScores,
     check_one_sign,
     from_long_table,
     from_rows,
-    looks_transposed,
+    of_orientation,
     resolve_missing,
 )
 
@@ -62,12 +62,13 @@ def compare_datasets(
         else its index, names the data sets. Or a long table, with a row for each score. Or a dict
         from each data set to ``{model: score}``, a :class:`Leaderboard`, a :class:`Comparison` or a
         :class:`HoldoutComparison`. The limits are 500 models, 100,000 data sets and 10 million
-        scores.
+        scores. A row such as "Average" is left out if its values show that it sums up the others.
     model, dataset : str or list of str, optional
         The columns of a long table that name the model and the data set.
     score : str, optional
         The column of a long table that holds the scores. Several rows for one model and data set,
-        such as folds, are averaged, and count as missing if any of them is.
+        such as folds, are averaged, and count as missing if any of them is. If models have
+        different numbers of them, the answer is withheld.
     rope : float, default=0.0
         The region of practical equivalence (ROPE): the largest typical difference that does not
         matter, in the units of the scores. Results in `scores` do not bring their own.
@@ -77,7 +78,8 @@ def compare_datasets(
         or all negative.
     greater_is_better : bool, optional
         Pass False for a loss. Left out, it is that of the results given. Of bare scores, higher is
-        then better, but those that look like losses get no verdict until you say which it is.
+        then better if they have no name, or that of a scikit-learn scorer or a common gain. Those
+        with any other name, or that look like losses, get no verdict until you say which it is.
     confidence_level : float, default=0.95
         The level of the verdicts, the intervals and the set of contenders.
     missing : {"raise", "worst", "drop"}, default="raise"
@@ -95,7 +97,7 @@ def compare_datasets(
     ------
     ValueError
         If there are fewer than two models or two data sets, if the results differ in their metric,
-        or if the table seems to hold folds, summaries or ids.
+        if a data set has several rows in a wide table, or if a column holds no numbers.
 
     See Also
     --------
@@ -135,35 +137,41 @@ def compare_datasets(
     allow_absent = missing != "raise"
     is_long = not (model is None and dataset is None and score is None)
     results: dict[Any, Leaderboard | Pair] = {}
+    reading = Reading()
+    titles: list[Any] = []  # the headings over a frame's names of data sets
+    findings: Findings = {}
     if is_long:
-        table = from_long_table(
-            scores, allow_absent=allow_absent, model=model, dataset=dataset, score=score
+        table, findings = from_long_table(
+            scores, reading, allow_absent=allow_absent, model=model, dataset=dataset, score=score
         )
     elif isinstance(scores, Mapping):
         results = {key: x for key, x in scores.items() if isinstance(x, Leaderboard | Pair)}
         _check_one_metric(results)
         rows = {key: _scores_of(key, entry) for key, entry in scores.items()}
         table = from_rows(rows, allow_absent=allow_absent)
+        # A row of a frame is named for its data set, which says nothing of the metric.
+        reading.own_names = [x.name for key, x in scores.items() if has_index(x) and x.name != key]
     elif column_names(scores) is not None:
-        table = from_frame(scores)
+        table, titles = from_frame(scores, reading)
     else:
         raise TypeError(
             "scores must be a data frame with a row for each data set, or a dict with an entry "
             f"for each; got {type(scores).__name__}."
         )
 
-    findings: Findings = {}
-    # Results say what their scores are. Bare scores are inspected for signs of a misreading.
     if results:
         first = next(iter(results.values()))
         table = _described_by(first, table, entries=scores.values())
         greater_is_better = _direction_of(first, requested=greater_is_better)
-    else:
-        findings = inspect_scores(
-            table.names, table.scores, greater_is_better=greater_is_better, heading=score
-        )
-        if not is_long and looks_transposed(table, is_dict=isinstance(scores, Mapping)):
-            findings["looks_transposed"] = {"rows": list(table.datasets[:MAX_MODELS])}
+    if not is_long:
+        table = table.select(reading.rows_to_keep(table.datasets, table.scores))
+    reading.check_independent((), table.datasets)
+    # Results say what their scores are. Bare scores are inspected for signs of a misreading.
+    findings |= reading.of_names()
+    if not results:
+        reading.check_models(table.names, table.scores, sizes=True)
+        findings |= reading.findings(table.names, table.scores, greater_is_better)
+        findings |= {} if is_long else of_orientation(table, isinstance(scores, Mapping), titles)
     from_results = _inherit(results, n_datasets=len(table.datasets))
 
     table = resolve_missing(table, missing)

@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
+from .._decision.diagnostics import averaged
 from .._decision.ttest_wording import Advice
 from .._input.scorers import UNNAMED
 from .._report.blocks import Block, Folded, Paragraph, Table
@@ -85,6 +86,7 @@ def blocks(result: Benchmark, *, in_full: bool = False) -> list[Block]:
     rivals = _rivals(result)
     return [
         *headline(result, *_answer(result, labels[0], rivals)),
+        *map(Paragraph, averaged(result.findings)),
         *_diagram(result, order),
         _ranking(result, labels[0], rivals[: MAX_MODELS - 1]),
         _against_leader(result, labels[0], rivals[: MAX_MODELS - 1]),

@@ -236,12 +236,29 @@ def unchecked_direction(case: Case, metrics: Sequence[str]) -> Sentence | None:
     ), False
 
 
-@_entry("the scores look like losses, on which the worst model would win")
-def looks_like_loss(case: Case, word: str = "") -> Sentence:
-    """Scores with no stated direction that seem to be losses.
+@_entry("it is not known whether higher or lower scores are better")
+def looks_like_loss(
+    case: Case, word: str = "", name: str = "", metrics: Sequence[str] = ()
+) -> Sentence | None:
+    """Scores with no stated direction that may be losses.
 
-    `word` is the name of a loss that all their names hold. Without it, the scores look like ranks.
+    `name` is what they are called, if that is no known gain. `metrics` are such names in a search's
+    saved results, which matter only if the gate reads them. `word` is a loss that all the models'
+    names hold. With none of these, the scores look like ranks.
     """
+    if name or case.metric in metrics:
+        return (
+            f"Whether higher or lower is better is not known for {quoted(name or case.metric)}; "
+            "pass greater_is_better=True or False."
+        ), True
+    if metrics:
+        if not (read := [quoted(metric) for metric in metrics if metric in case.read]):
+            return None
+        return (
+            f"Whether higher or lower is better is not known for {listed(read)}, which the gate "
+            "reads too; accept this if it is higher, and else negate those columns, or give the "
+            "metric None in a rope dict."
+        ), True
     sign = f"Every name holds {word!r}" if word else "Every row is a ranking from 1 up"
     return (
         f"{sign}, so lower is likely better, but higher was assumed; pass greater_is_better=False, "
@@ -249,13 +266,61 @@ def looks_like_loss(case: Case, word: str = "") -> Sentence:
     ), True
 
 
+# What each kind of suspect was read as, and what it may be instead. The keys are saved.
+SUSPICIONS = {
+    "summary": "rows that are named like summaries were counted as scores",
+    "last_row": "the table ends in the mean or the sum of its other rows, too exactly for chance",
+    "dependent": "rows that are named like folds, seeds or samples were counted as independent",
+    "models": "the rows are headed as if they were the models",
+    "folds": "columns that are named like folds were ranked as models",
+    "metrics": "names of metrics or times were ranked as models",
+    "ids": "whole numbers that seem to be ids, folds or seeds were ranked as a model",
+    "derived": "what seems to be a summary or a deviation of other scores was ranked as a model",
+    "truth": "a name like that of the truth suggests predictions, which rank_predictions scores",
+    "target": "a column that is named like y_true, but differs from it, was ranked as a model",
+    "mixed": "a column seems to tell several metrics apart, whose scores were taken for one",
+    "runs": "rows were averaged over what may be training runs, whose noise only run= allows for",
+}
+
+
+@_entry("a name suggests that the table was misread")
+def suspect_name(
+    case: Case | None,
+    suspects: Mapping[str, Sequence[str]],
+    left_out: Sequence[str] = (),
+    truths: Sequence[str] = (),
+) -> Sentence:
+    """Labels that suggest another reading of a table than the one that it got.
+
+    `suspects` holds them by their keys in `SUSPICIONS`. Those whose values bore them out were left
+    out: the summary rows in `left_out`, and the columns in `truths`. With no suspect, this is only
+    a note. The stand-in for baycomp words it too, with no case.
+    """
+    clauses = [
+        f"{SUSPICIONS[kind]} ({listed(list(map(quoted, labels)), 3)})"
+        for kind, labels in suspects.items()
+    ]
+    if suspects:
+        clauses.append("mend the table or the arguments, unless that is as you meant it")
+    for labels, cause in [(left_out, "summing up the other rows"), (truths, "being y_true")]:
+        if labels:
+            verb = "were" if labels[1:] else "was"
+            clauses.append(f"{listed(list(map(quoted, labels)))} {verb} left out, for {cause}")
+    return _sentence(clauses), bool(suspects)
+
+
+def _sentence(clauses: Sequence[str]) -> str:
+    text = "; ".join(clauses)
+    return f"{text[0].upper()}{text[1:]}."
+
+
 @_entry("not every column seems to hold the same metric")
 def other_scale(case: Case, columns: Sequence[str]) -> Sentence:
     """Columns of a table of scores that seem to be in other units than the rest."""
     return (
         f"The scores of {listed([quoted(name) for name in columns])} seem to be on another scale "
-        "than the others, as per cents are beside fractions, or a time beside accuracies; rescale "
-        "or drop them."
+        "than the others, in all or in part, as per cents are beside fractions; rescale or drop "
+        "them."
     ), True
 
 
@@ -371,13 +436,40 @@ def repeated_ids(case: Case, level: str, n_ids: int) -> Sentence:
 
 
 @_entry("rows that were averaged as samples are not alike")
-def unlike_samples(case: Case, column: str) -> Sentence:
-    """A long table's repeated rows, which were averaged though `column` tells them apart."""
-    return (
-        f"The rows of one model and example were averaged over {quoted(column)}, on which the "
-        f"models' gaps depend; if those are training runs pass run={quoted(column)}, and if they "
-        "are different examples add the column to example."
-    ), True
+def unlike_samples(
+    case: Case,
+    column: str = "",
+    counts: Sequence[int] = (1, 1),
+    lacking: str = "",
+    example: Sequence[Any] = (),
+    unit: str = "example",
+) -> Sentence | None:
+    """A long table's repeated rows, which were averaged.
+
+    `counts` holds the fewest and the most rows of one model and `unit`. `lacking` is the model with
+    the fewest, if models differ within a unit. `example` holds columns that would tell all the rows
+    apart. `column` is one on which the models' gaps depend.
+    """
+    clauses, span = [], f"from {counts[0]:,} to {counts[1]:,}"
+    if lacking:
+        clauses.append(
+            f"the models have different numbers of rows for one {unit}, {span}, and "
+            f"{quoted(lacking)} has the fewest; unless that was planned, rows were lost, and if "
+            "they were failures its means are flattered, so put them back with their scores"
+        )
+    elif counts[0] < counts[1] and unit == "example":
+        remedy = f"pass example={list(example)!r}" if example else "add its column to example"
+        clauses.append(
+            f"the examples have {span} rows each, which were averaged as samples; if their ids "
+            f"start again in each task, {remedy}"
+        )
+    if column:
+        clauses.append(
+            f"the rows of one model and example were averaged over {quoted(column)}, on which the "
+            f"models' gaps depend; if those are training runs pass run={quoted(column)}, and if "
+            "they are different examples add the column to example"
+        )
+    return (_sentence(clauses), True) if clauses else None
 
 
 @_entry("there are too few groups to tell a difference from chance", is_inherited=False)

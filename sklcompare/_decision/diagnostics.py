@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from .._text import counted, listed, quoted
-from ..exceptions import warn
+from ..exceptions import notify, warn
 from .catalogue import CATALOGUE, Case, Findings, unsafe_codes
 
 
@@ -99,6 +99,14 @@ def warn_of_unsafe(diagnostics: Iterable[Diagnostic], known: Collection[str]) ->
             warn(f"{diagnostic.message} [{diagnostic.code}]")
 
 
+def announce(diagnostics: Iterable[Diagnostic], accept: Collection[str]) -> None:
+    """Warn of the notes as well, for a result that keeps no diagnostics."""
+    for diagnostic in diagnostics:
+        if not diagnostic.unsafe:
+            notify(diagnostic.message)
+        warn_of_unsafe([diagnostic], known=accept)
+
+
 def inherited(code: str, datasets: Sequence[Any], n_datasets: int) -> Diagnostic:
     """Return a benchmark's diagnostic for a code that withheld the results of some `datasets`.
 
@@ -110,6 +118,15 @@ def inherited(code: str, datasets: Sequence[Any], n_datasets: int) -> Diagnostic
         f"results with the warning {code}; read it before you rely on the ranking.",
         unsafe=2 * len(datasets) >= n_datasets,  # then it is the typical data set's
     )
+
+
+def averaged(findings: Findings) -> list[str]:
+    """Say how many rows of a long table each score is the mean of, if any has several."""
+    found = findings.get("unlike_samples", {})
+    if "counts" not in found:
+        return []
+    counts = " to ".join(f"{count:,}" for count in dict.fromkeys(found["counts"]))
+    return [f"A model's score on each {found.get('unit', 'example')} is the mean of {counts} rows."]
 
 
 def causes_of(codes: Iterable[str]) -> str:

@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from scipy.special import ndtri
 
 from .._input.scorers import UNNAMED
+from .._input.words import GAINS, is_among
 from .._metrics.table import known_of, loss_name
 from .._report.blocks import Block, Headline, Paragraph, Table
 from .._text import MAX_TEXT, counted, level, number, percent, printable, pvalue, short_names
@@ -246,9 +247,11 @@ def _what_is_missing(shown: ShownTest, n_rows: int | None) -> list[str]:
 
 
 def assumed_direction(shown: ShownTest) -> list[str]:
-    """Say which way was taken as better, for scores that came with no metric to tell it."""
-    side = "higher" if shown.test.greater_is_better else "lower"
-    return [f"A {side} score counts as better."] if shown.metric == UNNAMED else []
+    """Say which way was taken as better, unless the metric's name tells it."""
+    is_higher = shown.test.greater_is_better
+    if shown.sign < 0 or (is_higher and is_among(shown.metric, GAINS)):
+        return []
+    return [f"A {'higher' if is_higher else 'lower'} {shown.metric} counts as better."]
 
 
 def repeats_could_settle(test: TTestResult) -> bool:

@@ -6,18 +6,20 @@ Each checks its options, has `inputs` read the data, and has `scoring` reduce it
 
 from __future__ import annotations
 
-import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from .._decision.options import Options, Rope, check_options, check_rope_metrics
 from .._docstrings import fill_docstring
 from .._input.estimators import default_names, in_words, recipe, telling_names
-from .._input.tables import as_words, read_columns
-from .._input.validation import check_model_names, check_names
+from .._input.reading import Reading
+from .._input.tables import own_name, read_columns
+from .._input.validation import check_model_names, check_names, to_numpy
+from .._input.words import is_truth
 from .._metrics.bootstrap import Resampling, check_resampling
 from .._typing import Alternative, Label, Seed
 from .comparison import HoldoutComparison, compare_two
@@ -29,11 +31,6 @@ from .leaderboard import HoldoutLeaderboard, rank_all
 from .runs import each_run, refuse_shared_models, runs_of
 from .scored import ScoredRows
 from .scoring import score_outputs
-
-# Headings that mark a column of predictions as the truth, which would otherwise win the ranking.
-TRUTH_HEADING = re.compile(
-    r"y|(y )?(true|test|actuals?)( labels?)?|(ground )?truth|gold|labels?|targets?|observed"
-)
 
 
 @fill_docstring(**TEXTS)
@@ -269,7 +266,8 @@ def rank_predictions(
         The predictions of two or more models for the rows of `y_true`; a frame has a column for
         each model. Give what the metric takes: labels, numbers, scores or probabilities. For
         metrics that take different things, give each model a dict with the keys "predict",
-        "predict_proba" or "decision_function".
+        "predict_proba" or "decision_function". A column that is named like the truth, such as
+        "label", is left out if it equals `y_true`.
     %(scoring_of_predictions)s
     %(pos_label_of_predictions)s
     %(classes)s
@@ -311,16 +309,12 @@ def rank_predictions(
     )
     resampling = check_resampling(n_resamples, n_jobs, random_state)
     per_row = RowOptions(groups, sample_weight, segments, time_ordered)
-    names, systems = read_systems("predictions", predictions)
-    for name in names:
-        if name == getattr(y_true, "name", None) or TRUTH_HEADING.fullmatch(as_words(name)):
-            raise ValueError(
-                f"predictions holds {name!r}, which is y_true by its name. Drop that column or, if "
-                "it is a model, rename it."
-            )
+    reading = Reading()
+    names, systems = read_systems("predictions", _without_truth(predictions, y_true, reading))
     scored = _score_given(
         systems, names, y_true, per_row, scoring, pos_label, classes, options, resampling
     )
+    scored.findings |= reading.of_names()
     return rank_all(scored, options)
 
 
@@ -419,6 +413,19 @@ def read_systems(argument: str, table: Any) -> tuple[tuple[str, ...], dict[str, 
     columns = read_columns(argument, table)
     names = check_model_names(argument, columns)
     return names, {f"{argument}[{key!r}]": system for key, system in columns.items()}
+
+
+def _without_truth(predictions: Any, y_true: Any, reading: Reading) -> dict[Any, Any]:
+    """Return the columns but for any that is y_true, by its name and by its values."""
+    columns = read_columns("predictions", predictions)
+    for name in [key for key in columns if is_truth(key) or str(key) == own_name(y_true)]:
+        column, truth = (to_numpy(values).squeeze() for values in (columns[name], y_true))
+        if column.shape == truth.shape and np.array_equal(column, truth):
+            reading.truths.append(str(name))
+            del columns[name]
+        else:
+            reading.suspect("target", [name])
+    return columns
 
 
 def _score_given(

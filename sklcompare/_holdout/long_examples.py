@@ -3,22 +3,24 @@
 `rank_per_example` calls `read_long_examples` when the user names the table's columns. It has
 `_input.long_tables` widen the table, and returns each run's scores with the examples' groups,
 weights, segments, dates and ids. Repeated rows of one system and example are samples, which are
-averaged; it refuses or flags those that look like training runs instead.
+averaged; it flags those that are uneven, or look like training runs instead.
 """
 
 import numbers
-import re
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.special import fdtrc
 
 from .._decision.catalogue import Findings
-from .._input.dependence import date_ranks
+from .._input import words
+from .._input.dependence import date_ranks, refuse_text_keys
 from .._input.labels import encode
 from .._input.long_tables import LongTable, as_list, read_long_table
-from .._input.tables import as_words, is_split_heading
+from .._input.reading import Reading
+from .._input.validation import as_floats, as_vector
 from .._typing import Array
 from .evidence import Origin
 from .layout import RowOptions
@@ -27,8 +29,6 @@ FILL_ADVICE = (
     "If a missing answer is a failure, give rank_per_example its score: missing=0 for a grade, or "
     "a large value for a loss."
 )
-RUN_WORD = re.compile(r"\b(seeds?|runs?|random state)\b")
-SAMPLE_HEADINGS = ("sample", "attempt", "epoch", "trial")
 MIN_IDS = 20  # fewer values of a column that names examples are topics, which are not drawn
 UNLIKE_PVALUE = 0.01
 
@@ -43,18 +43,24 @@ class LongExamples(NamedTuple):
 
 
 def read_long_examples(
-    table: Any, headings: Mapping[str, Any], per_row: RowOptions, fill: float | None
+    table: Any,
+    headings: Mapping[str, Any],
+    per_row: RowOptions,
+    fill: float | None,
+    reading: Reading,
 ) -> LongExamples:
     """`headings` holds the user's `model`, `example`, `score` and `run`."""
-    long = read_long_table(table, "example", fill=fill, **headings)
+    long = read_long_table(table, "example", reading, fill=fill, **headings)
     if fill is None:
         long.refuse_missing(FILL_ADVICE)
     key_headings = as_list(headings["example"])
-    _refuse_other_units(key_headings)
-    findings = _of_samples(long, has_runs=headings["run"] is not None)
+    _check_names(long, headings, reading)
+    findings = _of_samples(long, key_headings)
 
     keys = list(zip(*long.units, strict=True)) if len(key_headings) > 1 else [long.units]
     groups = () if per_row.groups is None else long.per_unit("groups", per_row.groups)
+    if per_row.time_ordered:
+        refuse_text_keys(dict(zip(key_headings, keys, strict=True)), groups)
     key_dates = list(map(date_ranks, keys))
     dates = next((ranks for ranks in [*key_dates, date_ranks(groups)] if ranks is not None), None)
     order = _order(long, dates, per_row.time_ordered)
@@ -91,7 +97,8 @@ def _order(long: LongTable, dates: Array | None, time_ordered: bool | None) -> A
     """Order the examples by time. Ids that are no dates or numbers leave it to the table's rows."""
     by_key, is_number = np.arange(len(long.units)), isinstance(long.units[0], numbers.Real)
     if dates is not None:
-        return np.argsort(dates, kind="stable") if time_ordered else by_key
+        is_text = isinstance(long.units[0], str)  # which need not sort as its dates do
+        return np.argsort(dates, kind="stable") if time_ordered or is_text else by_key
     if not time_ordered and (is_number or time_ordered is not None):
         return by_key
     listed = long.listed_order()
@@ -103,33 +110,41 @@ def _order(long: LongTable, dates: Array | None, time_ordered: bool | None) -> A
     return by_key if listed is None else listed
 
 
-def _refuse_other_units(key_headings: list[Any]) -> None:
-    """Refuse folds or samples that would count as examples."""
-    for heading in key_headings:
-        is_unit = is_split_heading(heading)
-        if len(key_headings) > 1:  # beside an id, "split" names a part of a data set
-            is_unit = (is_unit and heading != "split") or heading in SAMPLE_HEADINGS
-        if is_unit:
-            raise ValueError(
-                f"The values of {heading!r} seem not to be independent examples. Folds go to "
-                "compare_scores, and seeds to run=; samples are averaged if example leaves them "
-                "out. If they are examples after all, rename the column."
-            )
+def _check_names(long: LongTable, headings: Mapping[str, Any], reading: Reading) -> None:
+    """Look for folds or samples that count as examples, runs that are averaged, and predictions."""
+    keys = as_list(headings["example"])
+    if len(keys) > 1:  # beside an id, "split" names a part of a data set, and "sample" no example
+        keys = [heading for heading in keys if heading != "split"]
+        reading.suspect("dependent", (heading for heading in keys if heading in words.SAMPLES))
+    reading.check_independent(keys, long.units)
+    if headings["run"] is None:
+        averaged = (heading for heading, _, _ in long.repeat_labels)
+        reading.suspect("runs", (x for x in averaged if words.mentions(x, words.RUNS)))
+    if not any(words.is_among(name, words.GAINS) for name in reading.score_names):
+        truths = filter(words.is_truth, long.columns)
+        reading.suspect("truth", (heading for heading in truths if _is_predicted(long, heading)))
 
 
-def _of_samples(long: LongTable, *, has_runs: bool) -> Findings:
-    """Look at what the rows of one model and example are averaged over."""
-    findings: Findings = {}
+def _is_predicted(long: LongTable, heading: Any) -> bool:
+    """Tell whether the scores lie nearer to a column than its own mean does, as predictions do."""
+    with suppress(TypeError, ValueError):  # it holds no numbers, and nothing names it
+        truth = as_floats("", as_vector("", long.columns[heading]))[long.rows]
+        truth, scores = np.ma.masked_invalid([truth, long.row_scores])
+        # Scores of 0 and 1 may agree with such labels by chance.
+        has_levels = not np.isin(truth.compressed(), (0, 1)).all()
+        return has_levels and bool(abs(truth - scores).mean() < abs(truth - truth.mean()).mean())
+    return False
+
+
+def _of_samples(long: LongTable, key_headings: list[Any]) -> Findings:
+    """Look at the rows of one model and example: how many there are, and what tells them apart."""
+    values = long.count_samples()
     for heading, _, codes in long.repeat_labels:
-        if RUN_WORD.search(as_words(heading)) and not has_runs:
-            raise ValueError(
-                f"The rows of one model and example would be averaged over {heading!r}. If those "
-                f"are training runs, that hides their noise: pass run={heading!r}. If they are "
-                "samples from one model, drop the column."
-            )
-        if not findings and _interaction_pvalue(long, codes) < UNLIKE_PVALUE:
-            findings["unlike_samples"] = {"column": str(heading)}
-    return findings
+        if not words.mentions(heading, words.SPLITS | words.SAMPLES) or heading == "split":
+            values.setdefault("example", [str(key) for key in (heading, *key_headings)])
+        if "column" not in values and _interaction_pvalue(long, codes) < UNLIKE_PVALUE:
+            values["column"] = str(heading)
+    return {"unlike_samples": values} if values else {}
 
 
 def _interaction_pvalue(long: LongTable, codes: Array) -> float:

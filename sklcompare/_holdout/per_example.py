@@ -1,8 +1,7 @@
 """The public functions for a score on each example, in a wide table or a long one.
 
-There is no truth and no scorer here: the one metric is the mean of the scores. Most of this module
-refuses tables whose rows are not independent examples, such as folds. What passes goes to
-`score_examples`, and from there the same way as predictions do.
+There is no truth and no scorer here: the one metric is the mean of the scores. What is read goes
+to `score_examples`, and from there the same way as predictions do.
 """
 
 from __future__ import annotations
@@ -18,26 +17,18 @@ from numpy.typing import ArrayLike
 from .._decision.catalogue import Findings
 from .._decision.options import Rope, bare_losses, check_options
 from .._docstrings import fill_docstring
-from .._input.frames import has_index, index_levels, labelled_like, row_labels
+from .._input import words
+from .._input.frames import has_index, take_params
+from .._input.reading import MAX_LABELS, Reading
 from .._input.tables import (
-    SPLIT_HEADING,
-    are_folds,
+    check_orientation,
     column_names,
-    inspect_scores,
-    is_split_heading,
-    loss_in_names,
-    refuse_long_table,
-    refuse_mixed_metrics,
-    refuse_total_row,
+    index_of,
+    layouts,
+    own_name,
+    read_scores,
 )
-from .._input.validation import (
-    as_floats,
-    as_vector,
-    check_finite,
-    check_length,
-    check_names,
-    check_real,
-)
+from .._input.validation import check_finite, check_names, check_real
 from .._text import listed
 from .._typing import Alternative, Array
 from .compare import origin_of, read_systems
@@ -50,10 +41,8 @@ from .long_examples import FILL_ADVICE, read_long_examples
 from .runs import Runs, each_run, refuse_matrices
 from .scoring import score_examples
 
-# Both limits are judgements. Longer scores are not searched for the labels of folds, which would
-# be slow for a million examples.
-MAX_FOLDS = 1000
-# A Series called "test_score", as by cross_validate, is taken for folds up to this length.
+# A Series called "test_score", as by cross_validate, may hold folds up to this length. The value is
+# a judgement.
 MAX_TEST_SCORES = 100
 
 
@@ -105,8 +94,7 @@ def compare_per_example(
     Raises
     ------
     ValueError
-        If a score is missing or infinite, if the lengths differ, or if the scores are labelled as
-        those of folds.
+        If a score is missing or infinite, or if the lengths differ.
 
     See Also
     --------
@@ -130,10 +118,12 @@ def compare_per_example(
         losses=bare_losses(greater_is_better),
     )
     systems = {"scores_a": scores_a, "scores_b": scores_b}
-    origin, runs = origin_of(check_names(names), systems.values()), each_run(systems)
-    refuse_matrices(runs)
-    scores, layout = read_examples(runs, RowOptions(groups, sample_weight, segments, time_ordered))
-    findings = _inspect(runs, scores, origin, greater_is_better)
+    origin = origin_of(check_names(names), systems.values())
+    reading, per_row = Reading(), RowOptions(groups, sample_weight, segments, time_ordered)
+    arrays, runs, per_row = _read_runs(each_run(systems), per_row, reading)
+    scores, layout = _lay_out(arrays, runs, per_row)
+    findings = reading.findings(origin.names, _means(scores, origin), greater_is_better)
+    findings |= _of_indexes(runs)
     scored = score_examples(scores, layout, origin, findings, given=list(runs.values()))
     return compare_two(scored, options)
 
@@ -167,13 +157,15 @@ def rank_per_example(
     ----------
     scores : dict of {name: array-like or Runs}, or data frame
         A wide table, with a column for each system and a row for each example. Or a long table,
-        with a row for each score, whose columns `model`, `example` and `score` name.
+        with a row for each score, whose columns `model`, `example` and `score` name. An example
+        such as "Total" is left out if its scores show that it sums up the others.
     model : column name or list of column names, optional
         The column of a long table that names the system.
     example : column name or list of column names, optional
         The column of a long table that names the example. Scores are paired by it, and several
-        for one system and example are averaged. Examples that are not named by dates or numbers
-        are taken in the table's order, if that is the same for every system.
+        for one system and example are averaged; if their number varies, the answer is withheld.
+        Examples that are not named by dates or numbers are taken in the table's order, if that is
+        the same for every system.
     score : column name, optional
         The column of a long table that holds the scores.
     run : column name, optional
@@ -209,7 +201,7 @@ def rank_per_example(
     ------
     ValueError
         If a score is missing and `missing` gives none, if `missing` is the best of all the
-        scores, or if the examples seem to be folds or seeds.
+        scores, or if a column of a wide table holds no numbers.
 
     See Also
     --------
@@ -237,27 +229,32 @@ def rank_per_example(
     fill = None if isinstance(missing, str) and missing == "raise" else missing
     if fill is not None and not math.isfinite(fill := check_real("missing", fill)):
         raise ValueError(f"missing must be 'raise' or a finite score; got {missing}.")
+    reading = Reading()
     if model is example is score is run is None:
-        origin, runs = _read_wide_table(scores, per_row, fill)
-        findings: Findings = {}
+        origin, arrays, runs, per_row = _read_wide_table(scores, per_row, fill, reading)
+        findings = _of_indexes(runs)
         dates, ids = None, None
     else:
         headings = {"model": model, "example": example, "score": score, "run": run}
         origin, runs, per_row, findings, dates, ids = read_long_examples(
-            scores, headings, per_row, fill
+            scores, headings, per_row, fill, reading
         )
-    kept, layout = read_examples(runs, per_row)
+        arrays = list(runs.values())
+    kept, layout = _lay_out(arrays, runs, per_row)
     if fill is not None and any(origin.n_missing):
         _refuse_flattering_fill(fill, kept, is_loss=bool(options.losses))
-    findings |= _inspect(runs, kept, origin, greater_is_better, score)
+    means = _means(kept, origin)
+    reading.check_models(origin.names, means)
+    reading.suspect("truth", filter(words.is_truth, origin.names))
+    findings |= reading.findings(origin.names, means, greater_is_better)
     scored = score_examples(kept, layout, origin, findings, dates, ids, list(runs.values()))
     return rank_all(scored, options)
 
 
 def _read_wide_table(
-    table: Any, per_row: RowOptions, fill: float | None
-) -> tuple[Origin, dict[str, Any]]:
-    """Read a column for each system, and return each run's scores with `fill` for any missing."""
+    table: Any, per_row: RowOptions, fill: float | None, reading: Reading
+) -> tuple[Origin, list[Array], Mapping[str, Any], RowOptions]:
+    """Read a column for each system as `_read_runs` does, with `fill` for any missing score."""
     names, systems = read_systems("scores", table)
     for argument, given in per_row._asdict().items():
         for heading in column_names(given) or [getattr(given, "name", given)]:
@@ -266,26 +263,43 @@ def _read_wide_table(
                     f"scores holds {heading!r}, which would be ranked as a model. Drop that "
                     f"column, and give {argument} its values."
                 )
-    refuse_mixed_metrics("scores", names)
-    runs = each_run(systems)
+    check_orientation(table, reading)
+    advice = layouts("rank_per_example", "example", names)
+    arrays, runs, per_row = _read_runs(each_run(systems), per_row, reading, advice)
+    n_missing = [int(np.isnan(array).sum()) for array in arrays]
+    if any(n_missing):
+        if fill is None:
+            lacking = [f"{key} lacks {n:,}" for key, n in zip(runs, n_missing, strict=True) if n]
+            raise ValueError(f"Every model needs every score, but {listed(lacking)}. {FILL_ADVICE}")
+        arrays = [np.where(np.isnan(array), fill, array) for array in arrays]
+    return origin_of(names, systems.values()).with_missing(n_missing), arrays, runs, per_row
+
+
+def _read_runs(
+    runs: Mapping[str, Any], per_row: RowOptions, reading: Reading, advice: str = ""
+) -> tuple[list[Array], Mapping[str, Any], RowOptions]:
+    """Return each run's scores as floats and as given, and the row options, less any summary row.
+
+    `advice` ends the message about a run that holds no numbers.
+    """
     refuse_matrices(runs)
-    if len(runs) == len(systems):
-        refuse_long_table("scores", table, function="rank_per_example", unit="example")
-    if folds := list(filter(is_split_heading, names)):
-        raise ValueError(
-            f"scores has a column {folds[0]!r}, so its rows seem to be folds or seeds, which are "
-            "no independent examples. Use compare_scores for folds, and Runs for seeds."
-        )
-    n_missing = []
-    for argument, given in runs.items():
-        values = as_floats(argument, as_vector(argument, given))
-        n_missing.append(int(np.isnan(values).sum()))
-        if n_missing[-1] and fill is not None:
-            runs[argument] = labelled_like(given, np.where(np.isnan(values), fill, values))
-    if any(n_missing) and fill is None:
-        lacking = [f"{key} lacks {n:,}" for key, n in zip(runs, n_missing, strict=True) if n]
-        raise ValueError(f"Every model needs every score, but {listed(lacking)}. {FILL_ADVICE}")
-    return origin_of(names, systems.values()).with_missing(n_missing), runs
+    arrays = read_scores(runs, advice)
+    n_rows, reading.own_names = len(arrays[0]), list(map(own_name, runs.values()))
+    labels = index_of(runs.values(), n_rows)
+    if not isinstance(labels, range) and n_rows <= MAX_LABELS and labels.is_unique:
+        # Beside an id, "split" names a part of a data set.
+        are_splits = all(words.is_heading_of(name, words.SPLITS) for name in labels.names)
+        reading.check_independent(labels.names if are_splits else (), labels)
+        if "test_score" in reading.own_names and n_rows <= MAX_TEST_SCORES:
+            reading.suspect("dependent", ["test_score"])
+    kept = reading.rows_to_keep(labels, np.array(arrays).T)
+    if kept.all():
+        return arrays, runs, per_row
+    rows, options = np.flatnonzero(kept), per_row._asdict()
+    if isinstance(per_row.segments, Mapping):
+        options["segments"] = take_params(per_row.segments, rows, n_rows)
+    per_row = RowOptions(**take_params(options, rows, n_rows))
+    return [array[rows] for array in arrays], take_params(runs, rows, n_rows), per_row
 
 
 def _refuse_flattering_fill(fill: float, scores: Sequence[Array], *, is_loss: bool) -> None:
@@ -298,60 +312,24 @@ def _refuse_flattering_fill(fill: float, scores: Sequence[Array], *, is_loss: bo
         )
 
 
-def _inspect(
-    runs: Mapping[str, Any],
-    scores: Sequence[Array],
-    origin: Origin,
-    greater_is_better: bool | None,
-    heading: Any = None,
-) -> Findings:
-    """Return what the scores' names, sizes and indexes give reason to doubt.
+def _lay_out(
+    arrays: Sequence[Array], runs: Mapping[str, Any], per_row: RowOptions
+) -> tuple[list[Array], Layout]:
+    """Check each run's scores and the row options, and return the scores of the rows to keep."""
+    for name, array in zip(runs, arrays, strict=True):
+        check_finite(name, array, if_missing=FILL_ADVICE)
+    layout = read_layout(len(arrays[0]), runs, per_row)
+    return [layout.keep(array) for array in arrays], layout
 
-    `runs` holds each run's scores as they were given, and `scores` as they were read. `heading` is
-    the name of a long table's column of scores.
-    """
+
+def _means(scores: Sequence[Array], origin: Origin) -> Array:
+    """Average each system's runs, into shape (n_rows, n_systems)."""
     each = iter(scores)
-    means = np.array([sum(islice(each, n)) / n for n in origin.n_runs]).T
-    findings = inspect_scores(
-        origin.names, means, greater_is_better=greater_is_better, heading=heading
-    )
-    own_names = [getattr(run, "name", None) or "" for run in runs.values()]
-    if greater_is_better is None and (loss := loss_in_names(own_names, means)):
-        findings["looks_like_loss"] = {"word": loss}
+    return np.array([sum(islice(each, n)) / n for n in origin.n_runs]).T
+
+
+def _of_indexes(runs: Mapping[str, Any]) -> Findings:
+    """Find Series that share no index value, and so were paired by position."""
     first, *others = [x.index.to_flat_index() for x in runs.values() if has_index(x)] or [None]
-    if any(not (index.equals(first) or index.isin(first).any()) for index in others):
-        findings["unpaired_index"] = {}
-    return findings
-
-
-def read_examples(scores: Mapping[str, Any], per_row: RowOptions) -> tuple[list[Array], Layout]:
-    """Read any number of systems' scores, and return those of the rows that are kept."""
-    for name, values in scores.items():
-        _refuse_folds(name, values)
-    arrays = {
-        name: check_finite(name, as_vector(name, values), if_missing=FILL_ADVICE)
-        for name, values in scores.items()
-    }
-    first = next(iter(arrays))
-    for name, array in arrays.items():
-        check_length(name, len(array), first, len(arrays[first]))
-    layout = read_layout(len(arrays[first]), scores, per_row)
-    return [layout.keep(array) for array in arrays.values()], layout
-
-
-def _refuse_folds(name: str, values: Any) -> None:
-    """Refuse a Series whose name or index shows it to hold folds, or a row of totals."""
-    if not has_index(values):
-        return
-    labels = row_labels(values) if len(values) <= MAX_FOLDS else []
-    is_named_split = all(SPLIT_HEADING.fullmatch(str(level)) for level, _ in index_levels(values))
-    is_cross_validated = (
-        getattr(values, "name", None) == "test_score" and len(values) <= MAX_TEST_SCORES
-    )
-    if (is_named_split or is_cross_validated or are_folds(labels)) and values.index.is_unique:
-        raise ValueError(
-            f"{name} is labelled as the scores of folds. Folds share training rows, so this test "
-            "would be far too sure of them; use correlated_ttest, with n_folds. If they are "
-            "independent after all, pass .to_numpy()."
-        )
-    refuse_total_row(name, values)
+    is_unpaired = any(not (index.equals(first) or index.isin(first).any()) for index in others)
+    return {"unpaired_index": {}} if is_unpaired else {}

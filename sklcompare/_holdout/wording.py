@@ -10,6 +10,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
+from .._decision.diagnostics import averaged
 from .._input.scorers import UNNAMED
 from .._metrics.jackknife import deviation_of
 from .._report.blocks import Block, Folded, Paragraph
@@ -39,7 +40,7 @@ def blocks(result: HoldoutComparison) -> list[Block]:
     free_of_thresholds = [key for key, x in evidence.metrics.items() if not x.uses_predict]
     return [
         *pair.opening(result),
-        *map(Paragraph, [*_runs(result), *_missing(evidence)]),
+        *map(Paragraph, [*_runs(result), *_missing(evidence), *averaged(evidence.findings)]),
         pair.posterior(result),
         pair.metrics_table(result, title=_title(evidence), notes=_legend(evidence)),
         *pair.segments(result),
@@ -77,7 +78,7 @@ def ranking_text(board: Leaderboard, scored: ScoredRows) -> SettingText:
     """Return the parts of a leaderboard's report that are particular to a held-out set."""
     leader, *rivals = (scored.names.index(row.name) for row in board.rows)
     estimates = [scored.whole(board.metric, leader, rival) for rival in rivals]
-    remarks = _missing(scored)
+    remarks = [*_missing(scored), *averaged(scored.findings)]
     if max(scored.origin.n_runs) > 1:
         spreads = [float(deviation_of(runs)) for runs in scored.run_scores(board.metric)]
         sentence = _run_counts(scored, spreads, [leader, *rivals])

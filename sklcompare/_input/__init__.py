@@ -10,6 +10,7 @@ statistics are done. They return plain, checked values, or raise an error that n
 - `dependence`: dates and repeated ids, which show that rows are not independent.
 - `copies`: rows of X that are identical, and whether they match by chance.
 - `tables` and `long_tables`: scores in wide tables and in long ones.
+- `reading`, `summaries` and `words`: what such a table's labels and values put in doubt.
 - `estimators`: the parts, seeds and names of estimators and splitters.
 - `scorers` and `default_scoring`: the `scoring` argument, and what stands in for None.
 """

@@ -5,19 +5,21 @@ each *unit*: a split, an example or a data set. Rows that share a cell are avera
 those three settings call it, and each decides what a missing cell means.
 """
 
-import re
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import compress
 from typing import Any
 
 import numpy as np
 
 from .._text import counted, listed, quoted
 from .._typing import Array
+from . import words
 from .frames import index_levels
-from .tables import TIME_HEADING, as_words, is_metric, is_total, list_columns, read_score_columns
+from .reading import N_LAST, Reading
+from .tables import list_columns, read_columns
 from .validation import (
     as_floats,
     as_vector,
@@ -28,10 +30,6 @@ from .validation import (
 )
 
 MAX_SPARSE_CELLS = 10**7  # beyond this, a tenth of the wide table must be filled
-# The heading of a column that tells which metric a row holds.
-METRICS_HEADING = re.compile(r"\W*(metric|measure|scorer|scoring)s?([\W_]*name)?", re.IGNORECASE)
-
-TRAINING = re.compile(r"train(ing)?\b")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -47,6 +45,7 @@ class LongTable:
     deviations: Array | None  # (n_runs, n_units) over a cell's rows; None if no cell has several
     unit: str  # the argument that names the units
     columns: Mapping[Any, Any]
+    rows: Array | slice  # those of `columns` that were read, which are all but summaries
     row_cells: Array  # (n_rows,): positions in the flattened `scores`
     row_scores: Array  # (n_rows,)
 
@@ -67,6 +66,7 @@ class LongTable:
     def per_unit(self, argument: str, heading: Any) -> list[Any]:
         """Read a column that describes the units, with None where no row of one has a value."""
         values, codes = _sorted_codes(heading, _column(self.columns, argument, heading))
+        codes = codes[self.rows]
         unit_codes, row_units = np.full(len(self.units), -1), self.row_cells % len(self.units)
         np.maximum.at(unit_codes, row_units, codes)
         if (conflicts := (codes >= 0) & (codes != unit_codes[row_units])).any():
@@ -95,24 +95,44 @@ class LongTable:
         """The heading, values and codes of each column that tells a cell's rows apart."""
         most, found = int(self.counts.max()), []
         for heading, column in self.columns.items() if most > 1 else ():
-            with suppress(TypeError, NotImplementedError):  # it holds lists, say
-                values, codes = _factorize(column)
-                is_few = most <= len(values) <= most * len(self.run_models) + 1
-                if is_few and len(np.unique(self.row_cells * len(values) + codes)) == len(codes):
-                    found.append((heading, values, codes))
+            with suppress(ValueError):  # it holds lists, say, and nothing names it
+                values, codes = _factorize(heading, column)
+                used, codes = np.unique(codes[self.rows], return_inverse=True)
+                is_few = most <= len(used) <= most * len(self.run_models) + 1
+                if is_few and len(np.unique(self.row_cells * len(used) + codes)) == len(codes):
+                    found.append((heading, [values[code] for code in used], codes))
         return found
+
+    def count_samples(self) -> dict[str, Any]:
+        """Return the values of the finding `unlike_samples`, on the rows that were averaged.
+
+        They name the model with the fewest rows, if models have different numbers for one unit.
+        """
+        values: dict[str, Any] = {}
+        if self.deviations is not None:
+            values["counts"] = [int(self.counts[self.counts > 0].min()), int(self.counts.max())]
+            shortfalls = np.where(self.counts > 0, self.counts.max(axis=0) - self.counts, 0)
+            if shortfalls.any():
+                values["lacking"] = self.names[self.run_models[shortfalls.sum(axis=1).argmax()]]
+        return values
 
 
 def read_long_table(
-    table: Any, unit: str, *, run: Any = None, fill: float | None = None, **headings: Any
+    table: Any,
+    unit: str,
+    reading: Reading,
+    *,
+    run: Any = None,
+    fill: float | None = None,
+    **headings: Any,
 ) -> LongTable:
-    """Widen a table so that the order of its rows changes nothing.
+    """Widen a table so that the order of its rows changes no score.
 
     `headings` are the user's `model`, `score` and the argument called `unit`. All but `score`
     may be lists of columns. `fill` stands in for each missing score, and for a cell with no row.
     """
     levels = {heading: level for heading, level in index_levels(table) if heading is not None}
-    columns = levels | read_score_columns("scores", table)
+    columns = levels | read_columns("scores", table)
     _check_headings(columns, headings if run is None else headings | {"run": run})
     values = _read_scores(headings["score"], _column(columns, "score", headings["score"]))
     models, row_models = _read_keys(columns, "model", headings["model"], len(values))
@@ -131,37 +151,38 @@ def read_long_table(
     )
     if shape[0] * shape[1] > max(MAX_SPARSE_CELLS, 10 * len(values)):
         raise ValueError(unpaired)
-    cells = row_runs * len(units) + row_units
-    counts = np.bincount(cells, minlength=shape[0] * shape[1])
+    cells, counts, means, deviations = _average(row_runs, row_units, values, shape)
     if np.count_nonzero(counts) == len(units) and len(models) > 1:
         raise ValueError(unpaired)
+    if not counts.all():
+        _refuse_respellings(headings["model"], [models[model] for model in run_models], counts > 0)
+        _refuse_respellings(headings[unit], units, counts.T > 0)
 
-    is_absent = counts == 0
-    if is_absent.any():
-        is_present = ~is_absent.reshape(shape)
-        _refuse_respellings(headings["model"], [models[model] for model in run_models], is_present)
-        _refuse_respellings(headings[unit], units, is_present.T)
-    is_absent[cells[np.isnan(values)]] = True
-    if fill is not None:
-        values = np.where(np.isnan(values), fill, values)
-    means, deviations = _average(cells, values, counts)
-    means[counts == 0] = np.nan if fill is None else fill
-    scores = means.reshape(shape)
-    _refuse_totals(units, scores)
+    kept = reading.rows_to_keep(units, means.T, last=row_units[-N_LAST:].tolist())
+    rows = slice(None) if kept.all() else kept[row_units]
+    is_absent = np.isnan(means[:, kept])
+    if not kept.all() or (fill is not None and is_absent.any()):
+        units, row_units = list(compress(units, kept)), (kept.cumsum() - 1)[row_units[rows]]
+        values = values[rows] if fill is None else np.where(np.isnan(values), fill, values)[rows]
+        cells, counts, means, deviations = _average(
+            row_runs[rows], row_units, values, is_absent.shape
+        )
+        means[counts == 0] = np.nan if fill is None else fill
     long = LongTable(
         names=check_model_names(f"The column {headings['model']!r}", names),
         units=tuple(units),
         run_models=run_models,
-        scores=scores.astype(values.dtype, copy=False),  # its type tells how it was rounded
-        counts=counts.reshape(shape),
-        is_missing=is_absent.reshape(shape),
-        deviations=None if deviations is None else deviations.reshape(shape),
+        scores=means.astype(values.dtype, copy=False),  # its type tells how it was rounded
+        counts=counts,
+        is_missing=is_absent,
+        deviations=deviations,
         unit=unit,
         columns=columns,
+        rows=rows,
         row_cells=cells,
         row_scores=values,
     )
-    _refuse_several_metrics(long)
+    _look_for_metrics(long, headings, reading)
     return long
 
 
@@ -216,8 +237,12 @@ def _read_keys(
 
 def _sorted_codes(heading: Any, column: Any) -> tuple[list[Any], Array]:
     """Return a column's sorted distinct values, and each row's among them, or -1 if missing."""
-    values, codes = _factorize(column)
+    values, codes = _factorize(heading, column)
     known = [place for place, value in enumerate(values) if not is_missing(value)]
+    totals = []
+    if len({type(values[place]) for place in known}) > 1:  # "Total" may stand under numbers
+        totals = [place for place in known if words.statistics_named(values[place])]
+        known = [place for place in known if place not in totals]
     try:
         known.sort(key=values.__getitem__)
     except TypeError as error:
@@ -226,12 +251,25 @@ def _sorted_codes(heading: Any, column: Any) -> tuple[list[Any], Array]:
             f"The column {heading!r} mixes kinds of values, such as "
             f"{listed(list(kinds.values()))}. Convert them to one type."
         ) from error
+    known += sorted(totals, key=lambda place: str(values[place]))
     positions = np.full(len(values), -1)
     positions[known] = np.arange(len(known))
     return [values[place] for place in known], positions[codes]
 
 
-def _factorize(column: Any) -> tuple[list[Any], Array]:
+def _factorize(heading: Any, column: Any) -> tuple[list[Any], Array]:
+    """Return a column's distinct values, and each row's position among them."""
+    message = f"The column {heading!r} must hold one name or number in each row."
+    try:
+        values, codes = _distinct(column)
+    except Exception as error:  # each library has its own
+        raise ValueError(message) from error
+    if not all(issubclass(kind, Hashable) for kind in set(map(type, values))):
+        raise ValueError(message)
+    return values, codes
+
+
+def _distinct(column: Any) -> tuple[list[Any], Array]:
     """Let a column's own library do it, which makes no Python object for each row."""
     if hasattr(column, "factorize"):  # pandas
         codes, distinct = column.factorize(use_na_sentinel=False)
@@ -250,35 +288,47 @@ def _factorize(column: Any) -> tuple[list[Any], Array]:
     return list(positions), np.fromiter(map(positions.__getitem__, cells), np.intp, len(cells))
 
 
-def _average(cells: Array, values: Array, counts: Array) -> tuple[Array, Array | None]:
-    """Return each cell's mean and, if any has several rows, its standard deviation."""
-    if counts.max() == 1:
-        return np.bincount(cells, values, len(counts)), None
+def _average(
+    row_runs: Array, row_units: Array, values: Array, shape: tuple[int, ...]
+) -> tuple[Array, Array, Array, Array | None]:
+    """Return each row's cell, and each cell's count, mean and standard deviation.
+
+    The last is None unless some cell has several rows.
+    """
+    cells = row_runs * shape[1] + row_units
+    counts = np.bincount(cells, minlength=shape[0] * shape[1])
     # Adding from the smallest up rounds alike in any order of the rows.
-    order = values.argsort()
-    cells, values = cells[order], values[order]
-    means = np.bincount(cells, values, len(counts)) / np.maximum(counts, 1)
-    squares = np.bincount(cells, (values - means[cells]) ** 2, len(counts))
-    return means, np.sqrt(squares / np.where(counts > 1, counts - 1, np.nan))
+    order = values.argsort() if counts.max() > 1 else slice(None)
+    means = np.bincount(cells[order], values[order], len(counts)) / np.where(counts, counts, np.nan)
+    deviations = None
+    if counts.max() > 1:
+        squares = np.bincount(cells[order], np.square(values - means[cells])[order], len(counts))
+        deviations = np.sqrt(squares / np.where(counts > 1, counts - 1, np.nan)).reshape(shape)
+    return cells, counts.reshape(shape), means.reshape(shape), deviations
 
 
-def _refuse_several_metrics(long: LongTable) -> None:
-    """Refuse to average over metrics, or over the scores on training rows and on test rows."""
-    for heading, column in long.columns.items() if long.counts.max() > 1 else ():
-        if METRICS_HEADING.fullmatch(str(heading)):
-            _refuse_average(heading, _factorize(column)[0])
+def _look_for_metrics(long: LongTable, headings: Mapping[str, Any], reading: Reading) -> None:
+    """Note what the scores are called, and any column that shows one unit to have several."""
+    score = headings["score"]
+    reading.score_names = [score] if isinstance(score, str) else []
+    for heading, column in long.columns.items():
+        is_headed = words.is_heading_of(heading, words.METRICS)
+        if heading in (score, *as_list(headings["model"])) or not (
+            is_headed or heading == "variable"
+        ):
+            continue
+        with suppress(ValueError):  # it holds lists, say
+            values, codes = _factorize(heading, column)
+            names = sorted(value for value in values if isinstance(value, str))
+            # What melt calls "variable" may hold anything, but a single value names the scores.
+            reading.score_names += names if is_headed or len(names) == 1 else []
+            if is_headed and len(names) > 1:
+                pairs = codes[long.rows] * len(long.units) + long.row_cells % len(long.units)
+                if len(np.unique(pairs)) > len(long.units):
+                    reading.suspect("mixed", [heading])
     for heading, values, _ in long.repeat_labels:
-        words = list(map(as_words, values))
-        if any(is_metric(x) or TIME_HEADING.fullmatch(x) or TRAINING.match(x) for x in words):
-            _refuse_average(heading, values)
-
-
-def _refuse_average(heading: Any, values: list[Any]) -> None:
-    if len(texts := sorted(quoted(value) for value in values if isinstance(value, str))) > 1:
-        raise ValueError(
-            f"The column {heading!r} holds {listed(texts, 3)}, whose scores would be averaged "
-            "together. Keep the rows of one of them."
-        )
+        if any(isinstance(value, str) and words.is_metric(value) for value in values):
+            reading.suspect("mixed", [heading])
 
 
 def _refuse_respellings(heading: Any, keys: list[Any], is_present: Array) -> None:
@@ -290,17 +340,4 @@ def _refuse_respellings(heading: Any, keys: list[Any], is_present: Array) -> Non
             raise ValueError(
                 f"The column {heading!r} holds both {quoted(keys[twin])} and {quoted(key)}, which "
                 "differ only in letter case or spaces. Spell them alike."
-            )
-
-
-def _refuse_totals(units: list[Any], scores: Array) -> None:
-    """An example may be called "all" or "mean", so its scores must bear the name out."""
-    for place in [place for place, unit in enumerate(units) if is_total(unit) and len(units) > 2]:
-        others = np.ma.masked_invalid(np.delete(scores, place, axis=1))
-        gaps = abs(scores[:, place] - others.mean(axis=1))
-        is_sum = np.isclose(scores[:, place], others.sum(axis=1).filled(np.nan), rtol=0.01)
-        if np.mean((gaps < 0.1 * others.std(axis=1)).filled(False) | is_sum) > 0.5:
-            raise ValueError(
-                f"scores has rows that sum up the others, labelled {units[place]!r}, which would "
-                "be tested as if they were scores. Drop them."
             )

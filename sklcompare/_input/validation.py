@@ -16,6 +16,7 @@ import numpy as np
 
 from .._text import counted
 from .._typing import Alternative, Array, Seed
+from .frames import refuse_lazy
 
 LARGEST_SCORE = 1e300  # leaves room for sums and intervals within the range of a float
 
@@ -164,6 +165,7 @@ def as_array(name: str, values: Any) -> Array:
     Lists, numpy arrays, and the columns and tables of pandas, polars and Arrow are all taken. NaN
     and None pass through, for the caller to judge. The result may share the input's memory.
     """
+    refuse_lazy(**{name: values})
     if isinstance(values, np.ma.MaskedArray):
         refuse_flagged(name, np.ma.getmaskarray(values), "missing (masked)")
     try:
@@ -226,6 +228,8 @@ def as_floats(name: str, array: Array) -> Array:
     """
     if array.dtype.kind == "f":
         return array
+    if array.dtype.kind == "M":  # as objects, the finest dates would become integers
+        raise ValueError(f"{name} must hold real numbers; found dates.")
     if array.dtype.kind not in "biu":
         array = array.astype(object)
         array[flag_missing(array.ravel()).reshape(array.shape)] = np.nan

@@ -13,7 +13,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from sklearn.base import ClassifierMixin, RegressorMixin
 
+from .._decision.catalogue import Findings
 from .._input.estimators import final_step
+from .._input.frames import row_labels
+from .._input.reading import Reading, is_gain
 from .._input.scorers import UNNAMED
 from .._input.tables import cells_of
 from .._input.validation import as_floats, as_vector, check_choice, check_flag, is_missing
@@ -47,12 +50,17 @@ class Candidates(NamedTuple):
     excluded: dict[int, str]  # why each of the others was left out, by position in the results
     halving: bool
     adaptive: bool  # proposed in the light of earlier candidates' scores
+    findings: Findings  # on the labels of saved results
 
 
 def read_candidates(search: Any, metric: str | None, greater_is_better: bool | None) -> Candidates:
     """Read a search, or its saved results, and keep the candidates that can be compared."""
     columns = read_results(search)
     scores = read_split_scores(columns)
+    is_saved, reading = not hasattr(search, "cv"), Reading()
+    is_summary = _summary_rows(search, columns, scores, reading) if is_saved else False
+    for values in scores.values():
+        values[is_summary] = np.nan
     is_loss = {key: ranks_lowest_first(columns, key, values) for key, values in scores.items()}
     # A search with one metric calls it just "score", but its scoring may tell the real name.
     if list(scores) == [UNNAMED]:
@@ -63,7 +71,7 @@ def read_candidates(search: Any, metric: str | None, greater_is_better: bool | N
     is_loss[metric] = _settle_direction(metric, is_loss[metric], greater_is_better)
     params = read_params(columns, len(scores[metric]))
 
-    blank = _blank_rows(columns, scores[metric])
+    blank = _blank_rows(columns, scores[metric]) | is_summary
     failures = _failures(search, columns, scores[metric], is_loss[metric])
     sound = [index for index in range(len(params)) if index not in failures]
     if not sound:
@@ -97,6 +105,16 @@ def read_candidates(search: Any, metric: str | None, greater_is_better: bool | N
         if np.isfinite(scores[key][:, 0]).sum() < min(2, len(kept)):
             del scores[key]
     fit_times = numbers_in(columns, "mean_fit_time", len(params))[kept].tolist()
+    findings = reading.of_names()
+    # Saved results have no scorer to probe, only each metric's name. Scores that are never positive
+    # are a loss that the scorer has negated.
+    if unknown := [
+        key
+        for key, values in scores.items()
+        if is_saved and not is_loss[key] and (key != metric or greater_is_better is None)
+        if (values > 0).any() and not is_gain(key, values)
+    ]:
+        findings["looks_like_loss"] = {"metrics": unknown}
     return Candidates(
         metric=metric,
         losses=tuple(key for key in scores if is_loss[key]),
@@ -108,6 +126,7 @@ def read_candidates(search: Any, metric: str | None, greater_is_better: bool | N
         excluded={index: excluded[index] for index in sorted(excluded) if not blank[index]},
         halving=halving,
         adaptive=hasattr(search, "trials_") or "COMPLETE" in _trial_states(columns),
+        findings=findings,
     )
 
 
@@ -157,6 +176,19 @@ def _compared_round(rounds: Array, sound: list[int]) -> float:
         )
     numbered, sizes = np.unique(rounds[sound], return_counts=True)
     return float(numbered[sizes >= min(2, sizes.max())].max())
+
+
+def _summary_rows(
+    table: Any, columns: Mapping[str, Any], scores: Mapping[str, Array], reading: Reading
+) -> Array:
+    """Flag the rows such as "Mean" that were added to saved results in a spreadsheet."""
+    stacked = np.hstack(list(scores.values()))
+    parts = [row_labels(table), *(cells_of(columns.get(x, ())) for x in ("Unnamed: 0", "params"))]
+    labels: list[Any] = list(range(len(stacked)))
+    for row, cell in (pair for cells in parts for pair in enumerate(cells[: len(labels)])):
+        if isinstance(cell, str) and not cell.startswith("{"):  # as parameters do
+            labels[row] = cell
+    return ~reading.rows_to_keep(labels, stacked)
 
 
 def _blank_rows(columns: Mapping[str, Any], scores: Array) -> Array:

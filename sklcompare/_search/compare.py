@@ -37,9 +37,11 @@ from .._decision.options import Rope, check_options
 from .._docstrings import fill_docstring
 from .._input.frames import check_same_order, count_rows
 from .._input.labels import Encoded, encode_groups
+from .._input.reading import of_fractions
 from .._input.scorers import UNNAMED
-from .._input.tables import column_names, loss_in_names, of_fractions
+from .._input.tables import column_names
 from .._input.validation import check_choice, check_int, check_length
+from .._input.words import shared_loss
 from .._metrics.probes import Probe, synthetic_target
 from .._results.leaderboard import LeaderboardRow
 from .._results.wording import withheld_sentence
@@ -115,8 +117,9 @@ def compare_search(
     %(rope_of_ranking)s
     %(relative_rope_of_leader)s
     greater_is_better : bool, optional
-        False if `metric` is a loss. By default it is read from the search's own ranks, and
-        is True where they do not tell.
+        False if `metric` is a loss. By default it is read from the search's own ranks, and is True
+        where they do not put the lowest first. Saved results then get no verdict on a metric with
+        positive scores, unless it is named as a scikit-learn scorer or a common gain.
     %(confidence_level_of_ranking)s
     ttest_method : {"auto", "corrected"}, default="auto"
         The test of a pair that is taken with :meth:`Leaderboard.compare`. "auto" triples the
@@ -182,12 +185,6 @@ def compare_search(
         n_folds=n_folds,
         test_train_ratio=test_train_ratio,
     )
-    # Saved results have no scorer to probe, only a metric's name.
-    metric = candidates.metric
-    is_assumed = greater_is_better is None and metric not in options.losses
-    is_saved = not hasattr(search, "cv")
-    if is_assumed and is_saved and (loss := loss_in_names([metric], candidates.scores[metric])):
-        record.findings["looks_like_loss"] = {"word": loss}
     board = CVLeaderboard.from_evidence(
         # With no method, the rows get the published test and only a pair is widened.
         CVEvidence(record, CVTests(ttest_method=None if ttest_method == "auto" else "corrected")),
@@ -258,7 +255,9 @@ def refit_simplest(
     if not (isinstance(by, str) or callable(by)):
         raise TypeError(f"by must be a parameter's name or a function of the row; got {by!r}.")
     check_int("n_folds", n_folds, 2)
-    check_options(rope=rope, relative_rope=False, confidence_level=0.95, accept=accept)
+    options = check_options(rope=rope, relative_rope=False, confidence_level=0.95, accept=accept)
+    # A search maximises its scorers, which only the name of a loss puts in doubt.
+    accept = options.accept if shared_loss([metric]) else (*options.accept, "looks_like_loss")
     return partial(_simplest, by=by, rope=rope, n_folds=n_folds, metric=metric, accept=accept)
 
 
@@ -342,7 +341,7 @@ def record_search(
         ratio,
         design=replace(design, is_search=True, halving=candidates.halving),
         scorer_names={key: name for key, name in named.items() if isinstance(name, str)},
-        findings=findings,
+        findings=findings | candidates.findings,
     )
 
 

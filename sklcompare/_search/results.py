@@ -15,8 +15,7 @@ from typing import Any
 import numpy as np
 from scipy.stats import rankdata
 
-from .._input.frames import row_labels
-from .._input.tables import cells_of, column_names, read_columns, refuse_summary_rows
+from .._input.tables import cells_of, column_names, read_columns
 from .._input.validation import as_floats, as_vector, float_or_nan, is_missing
 from .._text import listed, make_distinct, one_line, shortened
 from .._typing import Array
@@ -58,9 +57,6 @@ def read_results(search: Any) -> dict[str, Any]:
         )
     if not any(map(SPLIT_COLUMN.fullmatch, columns)):
         _explain_missing_splits(columns)
-    # A row such as "Mean", added in a spreadsheet, would be ranked as a candidate.
-    labels = [cell for key in ("Unnamed: 0", "params") for cell in cells_of(columns.get(key, ()))]
-    refuse_summary_rows("search", [*row_labels(results), *labels])
     if trials := getattr(search, "trials_", None):  # Optuna's cv_results_ has no parameters
         columns["params"] = [trial.params for trial in trials]
         columns["state"] = [getattr(getattr(trial, "state", None), "name", "") for trial in trials]

@@ -9,8 +9,11 @@ from typing import Any
 
 import numpy as np
 
-from .._input.frames import check_same_order, row_labels
-from .._input.tables import refuse_summary_rows
+from .._decision.catalogue import suspect_name
+from .._decision.diagnostics import Diagnostic, announce
+from .._input.frames import check_same_order
+from .._input.reading import Reading
+from .._input.tables import index_of, read_fold_scores
 from .._input.validation import (
     LARGEST_SCORE,
     as_array,
@@ -57,7 +60,6 @@ def check_datasets(x: Any, y: Any, *, ndim: int) -> tuple[Array, Array]:
     """Read two models' scores, whose first axis runs over the data sets."""
     arrays = []
     for name, values in [("x", x), ("y", y)]:
-        refuse_summary_rows(name, row_labels(values))
         array = as_array(name, values)
         if array.ndim != ndim:
             layout = "one score" if ndim == 1 else "a row of fold scores"
@@ -74,7 +76,24 @@ def check_datasets(x: Any, y: Any, *, ndim: int) -> tuple[Array, Array]:
             f"x and y must have one shape; got {arrays[0].shape} and {arrays[1].shape}."
         )
     check_same_order(x=x, y=y)
-    return arrays[0], arrays[1]
+    reading = Reading()
+    kept = reading.rows_to_keep(index_of([x, y], len(arrays[0])), np.column_stack(arrays))
+    warn_of_names(reading)
+    return arrays[0][kept], arrays[1][kept]
+
+
+def check_folds(x: Any, y: Any) -> tuple[Array, Array]:
+    """Read two models' scores on the same splits."""
+    reading = Reading()
+    (scores_x, scores_y), _ = read_fold_scores({"x": x, "y": y}, reading)
+    warn_of_names(reading)
+    return scores_x, scores_y
+
+
+def warn_of_names(reading: Reading) -> None:
+    """Warn of rows that were left out or are in doubt, since baycomp has no answer to withhold."""
+    for code, values in reading.of_names().items():
+        announce([Diagnostic(code, *suspect_name(None, **values))], accept=())
 
 
 def legacy_generator(random_state: Seed) -> np.random.RandomState:

@@ -16,13 +16,12 @@ from numpy.typing import ArrayLike
 
 from .._decision.ttest import Criterion, TTestResult, decide
 from .._docstrings import fill_docstring
-from .._input.tables import check_fold_scores
 from .._input.validation import check_rope
 from .._metrics.corrected import corrected
 from .._metrics.estimate import Estimate
 from .._results.plots.posterior import PosteriorDisplay
 from .._typing import Array
-from ._arguments import check_count, check_positive, folds_per_run, name_pair
+from ._arguments import check_count, check_folds, check_positive, folds_per_run, name_pair
 from ._docstrings import TEXTS
 
 if TYPE_CHECKING:
@@ -330,7 +329,7 @@ def two_on_single(
 
 def _posterior(x: ArrayLike, y: ArrayLike, *, runs: int, rope: float = 0, **rest: Any) -> Posterior:
     """Check the scores and test them. `rest` holds further keywords of `Posterior`."""
-    scores_x, scores_y = check_fold_scores({"x": x, "y": y})
+    scores_x, scores_y = check_folds(x, y)
     n_folds, rope = folds_per_run(len(scores_x), runs), check_rope(rope)
     ratio = 1 / (n_folds - 1)
     estimate = corrected(scores_y, scores_x, n_folds=n_folds, test_train_ratio=ratio)

@@ -181,7 +181,6 @@ GRID = np.arange(24.0).reshape(4, 6) ** 2
         (X, Y, {"prior": 0}, "prior"),
         (X, Y, {"nsamples": 0}, "nsamples"),
         (pd.Series(X), pd.Series(Y)[::-1], {}, "different orders"),
-        (pd.Series(X).rename({22: "Mean"}), Y, {}, "sum up"),
         (GRID[:, :2], GRID[:, 2:4], {}, "three scores"),
         (GRID, 2 * GRID, {"runs": 6}, "two folds"),
         (GRID, 2 * GRID, {"lower_beta": 1}, "lower_beta must not exceed"),

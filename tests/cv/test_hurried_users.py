@@ -105,8 +105,8 @@ def test_a_rope_in_per_cent_on_bare_fractions():
     assert compare_per_example(worse, better, rope=1).withheld == ("wide_rope",)
     assert compare_per_example(100 * worse, 100 * better, rope=1).verdict == "b_better"
     assert compare_scores({"a": worse, "b": better}, n_folds=5, rope=1).withheld == ("wide_rope",)
-    with pytest.raises(ValueError, match="wide_rope"):
-        correlated_ttest(worse, better, n_folds=5, rope=1)
+    assert not correlated_ttest(worse, better, n_folds=5, rope=1).a_not_worse
+    assert correlated_ttest(worse, better, n_folds=5, rope=1, accept=["wide_rope"]).a_not_worse
     refit = refit_simplest("max_depth", rope=1, n_folds=5)
     with pytest.raises(ValueError, match=r"For 1%, pass 0\.01"):
         GridSearchCV(TREE, {"max_depth": [1, 3]}, refit=refit).fit(X, y)

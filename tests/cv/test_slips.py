@@ -221,7 +221,7 @@ def test_per_example_scores_are_not_folds():
     a, b = np.random.default_rng(0).normal(size=(2, 1005))
     with pytest.raises(ValueError, match="compare_per_example"):
         skc.correlated_ttest(a, b)
-    with pytest.raises(ValueError, match=r"201 repeats.* compare_per_example"):
+    with pytest.warns(ComparisonWarning, match=r"201 repeats.* compare_per_example"):
         skc.correlated_ttest(a, b, n_folds=5)
     with unsafe("many_repeats"):
         skc.compare_scores({"a": a, "b": b}, n_folds=5)

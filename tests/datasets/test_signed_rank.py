@@ -280,7 +280,7 @@ def test_missing_scores_rank_last(greater):
         "B": sign * np.array([nan, 3, nan, 4, 4, 4, 4, 6]),
         "C": sign * np.full(8, 0.5),
     }
-    result = benchmark_of(scores, missing="worst", greater_is_better=greater)
+    result = benchmark_of(scores, missing="worst", greater_is_better=greater, accept="other_scale")
     rows = {row.name: row for row in result.rows}
     assert [8 * rows[name].mean_rank for name in "ABC"] == [12.5, 15.5, 20]
     assert [rows[name].mean_score for name in "ABC"] == [None, None, sign * 0.5]

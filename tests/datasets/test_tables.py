@@ -1,6 +1,7 @@
 """Tables as people hold them give the clean result, or a message that names the cause."""
 
 import io
+import re
 
 import numpy as np
 import pandas as pd
@@ -9,6 +10,7 @@ import pyarrow as pa
 import pytest
 
 from sklcompare import ComparisonWarning, compare_datasets
+from tests.helpers import quietly
 
 
 def reread(text, **options):
@@ -67,42 +69,21 @@ REFUSED = {
     "one with a space": (lambda t: with_row(t, "task b ", t.iloc[1]), "'task b' 2 times"),
     "every one repeated": (lambda t: pd.concat([t, t]).reset_index(), "'task a' 2 times"),
     "a repeated model": (lambda t: t[["best", "poor", "best"]], "'best' twice"),
-    "rows of folds": (lambda t: t.set_axis([f"Fold {n}" for n in range(12)]), "compare_scores"),
-    "an index of folds": (lambda t: t.set_axis(range(12)).rename_axis("fold"), "compare_scores"),
-    "columns of folds": (lambda t: t.set_axis(["split0", "split1", "split2"], axis=1), "folds"),
-    "folds of each data set": (with_folds, "'fold'.*groupby"),
-    "those, indexed": (lambda t: with_folds(t).set_index(["dataset", "fold"]), "'fold'.*groupby"),
-    "a mean": (lambda t: with_row(t, "Average", t.mean()).reset_index(), "sum up.*'Average'"),
-    "a mean rank": (lambda t: with_row(t, "Avg. rank", t.mean()), "sum up.*'Avg. rank'"),
-    "wins": (lambda t: with_row(t, "# wins", t.count()), "sum up.*'# wins'"),
+    "folds of each data set": (with_folds, "'task a' 3 times.*long table"),
     "an unnamed mean": (lambda t: with_row(t, None, t.mean()).reset_index(), "Row 12.*no data"),
-    "a column of means": (lambda t: t.assign(Mean=t.mean(axis=1).round(3)), "'Mean'.*summary"),
-    "a column of maxima": (lambda t: t.assign(max=t.max(axis=1)), "'max'.*summary"),
-    "deviations": (lambda t: t.assign(best_std=t.best / 40), "'best_std'.*deviations"),
-    "task ids": (lambda t: t.assign(task=range(31, 43)), "'task'.*whole numbers"),
-    "ids among per cents": (lambda t: (100 * t).assign(task=range(60, 72)), "'task'.*whole"),
-    "sizes": (lambda t: t.assign(classes=[2.0, 2, 3] * 4), "'classes'.*whole numbers"),
-    "a saved index": (lambda t: reread((100 * t).reset_index().to_csv()), "'Unnamed: 0'.*index"),
-    "metrics": (lambda t: t.set_axis(["accuracy", "F1", "roc_auc"], axis=1), "are metrics"),
-    "a model's metrics": (
-        lambda t: t.assign(d=0.5).set_axis(["a AUC", "a F1", "b AUC", "b F1"], axis=1),
-        r"several metrics \(auc and f1\)",
-    ),
-    "numbered folds": (lambda t: numbered(t).rename_axis("folds:").reset_index(), "are folds"),
-    "those, as the index": (lambda t: numbered(t).rename_axis("Folds"), "are folds"),
-    "those, from a pivot": (lambda t: numbered(t).rename_axis(columns="seed"), "are folds"),
-    "standard errors": (lambda t: t.assign(**{"best (SE)": t.best / 40}), "deviations"),
-    "models as rows": (lambda t: t.T.rename_axis("Method").reset_index(), r"'Method'.*\.T"),
-    "mean ± sd": (lambda t: t.map("{} ± 0.02".format), "'0.86 ± 0.02'.*no deviation"),
-    "mean (sd)": (lambda t: t.map("{}(0.02)".format).reset_index(), "no deviation"),
+    "mean ± sd": (lambda t: t.map("{} ± 0.02".format), "'0.86 ± 0.02'"),
+    "mean (sd)": (lambda t: t.map("{}(0.02)".format).reset_index(), r"'0.86\(0.02\)'"),
     "that, in a dict": (lambda t: t.map("{} ± 0.02".format).to_dict("index"), "'0.86 ± 0.02'"),
-    "per cent signs": (lambda t: t.map("{:.0%}".format), "'86%'.*per cent sign"),
-    "numbers as text": (lambda t: t.astype(str), "the text '0.86'"),
-    "a failure's mark": (lambda t: reread(t.to_csv().replace("0.99", "OOM")), "'OOM'.*na_values"),
+    "per cent signs": (lambda t: t.map("{:.0%}".format), "'86%'"),
+    "numbers as text": (lambda t: t.astype(str), "text, such as '0.86'"),
+    "a failure's mark": (lambda t: reread(t.to_csv().replace("0.99", "OOM")), "'best'.*'OOM'"),
     "semicolons": (lambda t: reread(t.to_csv(sep=";", decimal=",")), "sep=';'"),
     "decimal commas": (lambda t: reread(t.to_csv(decimal=",")), "decimal=','"),
     "a title": (lambda t: reread("Results,,,\n" + t.to_csv()), "skiprows"),
-    "two text columns": (lambda t: t.reset_index().assign(kind=["a", "b"] * 6), "'kind'.*drop"),
+    "two text columns": (
+        lambda t: t.reset_index().assign(kind=["a", "b"] * 6),
+        "'kind'.*found 'a'",
+    ),
     "fold scores in a dict": (
         lambda t: {k: {"a": [1, 2], "b": [2, 3]} for k in "xy"},
         "one number",
@@ -122,6 +103,46 @@ def test_refusals_name_the_cause(table, slip):
         compare_datasets(spoil(table))
 
 
+SUSPECT = {
+    "rows of folds": (lambda t: t.set_axis([f"Fold {n}" for n in range(12)]), "as independent"),
+    "an index of folds": (lambda t: t.set_axis(range(12)).rename_axis("fold"), "as independent"),
+    "columns of folds": (lambda t: t.set_axis(["split0", "split1", "split2"], axis=1), "folds"),
+    "those, indexed": (
+        lambda t: with_folds(t).set_index(["dataset", "fold"]),
+        "as independent.*'fold'",
+    ),
+    "wins": (lambda t: with_row(t, "# wins", t.count()), "summaries.*'# wins'"),
+    "a column of means": (lambda t: t.assign(Mean=t.mean(axis=1).round(3)), "summary.*'Mean'"),
+    "a column of maxima": (lambda t: t.assign(max=t.max(axis=1)), "summary.*'max'"),
+    "deviations": (lambda t: t.assign(best_std=t.best / 40), "deviation.*'best_std'"),
+    "task ids": (lambda t: t.assign(task=range(31, 43)), "ids.*'task'"),
+    "ids among per cents": (lambda t: (100 * t).assign(task=range(60, 72)), "ids.*'task'"),
+    "sizes": (lambda t: t.assign(classes=[2.0, 2, 3] * 4), "ids.*'classes'"),
+    "a saved index": (lambda t: reread((100 * t).reset_index().to_csv()), "ids.*'Unnamed: 0'"),
+    "metrics": (lambda t: t.set_axis(["accuracy", "F1", "roc_auc"], axis=1), "metrics"),
+    "a model's metrics": (
+        lambda t: t.assign(d=0.5).set_axis(["a AUC", "a F1", "b AUC", "b F1"], axis=1),
+        "metrics",
+    ),
+    "numbered folds": (lambda t: numbered(t).rename_axis("folds:").reset_index(), "like folds"),
+    "those, as the index": (lambda t: numbered(t).rename_axis("Folds"), "like folds"),
+    "those, from a pivot": (lambda t: numbered(t).rename_axis(columns="seed"), "like folds"),
+    "standard errors": (lambda t: t.assign(**{"best (SE)": t.best / 40}), "deviation"),
+    "models as rows": (lambda t: t.T.rename_axis("Method").reset_index(), "the models.*'Method'"),
+    "a time": (lambda t: t.assign(time=t.poor - 0.1), "times.*'time'"),
+}
+
+
+@pytest.mark.parametrize("slip", SUSPECT)
+def test_what_names_put_in_doubt_is_withheld_until_accepted(table, slip):
+    spoil, cause = SUSPECT[slip]
+    with quietly():
+        result = compare_datasets(spoil(table))
+    assert "suspect_name" in result.withheld
+    assert re.search(cause, result.diagnostics[0].message)
+    assert result.retest(accept=result.withheld).withheld == ()
+
+
 @pytest.mark.parametrize(
     "lengthen",
     [
@@ -136,7 +157,8 @@ def test_refusals_name_the_cause(table, slip):
 )
 def test_a_long_table_is_read_by_name_only(table, lengthen):
     scores = lengthen(table)
-    with pytest.raises(ValueError, match=r"\(table, model=..., dataset=..., score=...\).*'model'"):
+    layouts = r"'model'.*\(table, model=..., dataset=..., score=...\)"
+    with pytest.raises(ValueError, match=layouts if scores.shape[1] > 1 else "two models; got 1"):
         compare_datasets(scores)
     result = compare_datasets(scores, model="model", dataset="dataset", score=scores.columns[-1])
     ranks = [
@@ -165,8 +187,8 @@ def test_a_failed_fold_makes_its_data_set_missing(table):
 
 def test_folds_are_no_data_sets_by_name_either(table):
     scores = long(table).rename(columns={"dataset": "fold"})
-    with pytest.raises(ValueError, match="compare_scores"):
-        compare_datasets(scores, **NAMES | {"dataset": "fold"})
+    with pytest.warns(ComparisonWarning, match="as independent"):
+        assert compare_datasets(scores, **NAMES | {"dataset": "fold"}).withheld == ("suspect_name",)
 
 
 def test_series_of_float32_tie_as_their_frame_does():
@@ -182,7 +204,6 @@ def anonymous(table):
 WITHHELD = {
     "one in per cent": (lambda t: t.assign(poor=100 * t.poor), "other_scale", "'poor'"),
     "one in fractions": (lambda t: (100 * t).assign(good=t.good), "other_scale", "'good'"),
-    "a time": (lambda t: t.assign(time=30 * t.poor - 17), "other_scale", "'time'"),
     "to_dict": (lambda t: t.to_dict(), "looks_transposed", "task a, task b"),
     "that, by the scores": (lambda t: anonymous(t).to_dict(), "looks_transposed", "A, B, C"),
     "that, unnamed": (lambda t: t.reset_index(drop=True).to_dict(), "looks_transposed", "0, 1"),
@@ -200,7 +221,7 @@ WITHHELD = {
 @pytest.mark.parametrize("form", WITHHELD)
 def test_what_only_the_user_can_know_withholds_the_answer(table, form):
     spoil, code, named = WITHHELD[form]
-    table = table.rename(columns={"best": "good"})  # a row "best" is refused as a tally
+    table = table.rename(columns={"best": "good"})  # a row "best" may be a summary
     with pytest.warns(ComparisonWarning, match=named):
         assert compare_datasets(spoil(table)).withheld == (code,)
     assert compare_datasets(spoil(table), accept=[code]).withheld == ()
@@ -217,7 +238,11 @@ def test_a_direction_answers_for_losses(table):
 
 def test_many_models_on_few_data_sets_are_not_transposed(table, demsar):
     sizes = {f"llama {n}B": 0.1 * n + table.best[:3].to_numpy() / 50 for n in range(1, 9)}
-    assert compare_datasets(pd.DataFrame(sizes, ["ARC", "MMLU", "GSM8K"])).withheld == ()
+    index = pd.Index(["ARC", "MMLU", "GSM8K"], name="benchmark")
+    assert compare_datasets(pd.DataFrame(sizes, index)).withheld == ()
+    # With no heading, these values are just those of eight data sets on their side.
+    with pytest.warns(ComparisonWarning, match="looks_transposed"):
+        compare_datasets(pd.DataFrame(sizes, list(index)))
     for start in range(12):
         assert compare_datasets(demsar[start : start + 3]).withheld == ()
 

@@ -69,9 +69,9 @@ def test_a_rope_is_wide_from_a_half_on_scores_within_one(case):
     assert result.retest(rope=0.49).withheld == ()
 
 
-def test_a_bare_test_refuses_a_wide_rope():
-    with pytest.raises(ValueError, match=r"For 0.5%, pass 0.005. \[wide_rope\]"):
-        skc.correlated_ttest(*FOLDS.values(), n_folds=4, rope=0.5)
+def test_a_bare_test_withholds_its_answer_for_a_wide_rope():
+    with pytest.warns(skc.ComparisonWarning, match=r"For 0.5%, pass 0.005. \[wide_rope\]"):
+        assert not skc.correlated_ttest(*FOLDS.values(), n_folds=4, rope=0.5).a_not_worse
 
 
 def test_a_rope_is_unsafe_on_mixed_scales_where_it_lets_a_model_pass():
@@ -194,7 +194,7 @@ def test_one_array_as_both_models_is_unsafe(get, tmp_path):
     board.save(tmp_path / "board")
     results = [
         *both_doors(Y, get(), get(), scoring="roc_auc", rope=0.01),
-        skc.compare_per_example(get(), get(), rope=0.01),
+        skc.compare_per_example(get(), get(), rope=0.01, greater_is_better=True),
         skc.load(tmp_path / "board").compare("A", "B"),
     ]
     assert {result.withheld for result in results} == {("identical_predictions",)}

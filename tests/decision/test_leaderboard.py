@@ -6,7 +6,7 @@ from scipy import stats
 from sklearn.neighbors import KNeighborsClassifier
 
 from sklcompare import compare_estimators, compare_scores
-from tests.helpers import BAYES, TREE, Logged, X, calls, codes, compare, y
+from tests.helpers import BAYES, TREE, Logged, X, calls, codes, compare, quietly, y
 
 MEANS = {"c": 0.7, "a": 0.8, "d": 0.785, "b": 0.798}
 RNG = np.random.default_rng(0)
@@ -92,15 +92,20 @@ def test_a_pair_from_the_board_is_a_full_comparison_with_no_further_fit(tmp_path
         ({1: SCORES["a"], "1": SCORES["b"]}, "twice"),
         (SCORES | {"e": [0.5] * 20}, "same length"),
         (SCORES | {"e": [np.nan] * 25}, r"scores\['e'\] has 25 missing"),
-        (pd.DataFrame(SCORES).reset_index(names="Unnamed: 0"), "seems to number the splits"),
-        (pd.DataFrame(SCORES).assign(trial=range(25)), "seems to number the splits"),
-        (pd.DataFrame(SCORES).assign(fold_id=np.arange(25) % 5), "seems to number the splits"),
         (np.ones((2, 25)), "dict or a data frame"),
     ],
 )
 def test_bad_scores(scores, cause):
     with pytest.raises((ValueError, TypeError), match=cause):
         compare_scores(scores, n_folds=5)
+
+
+@pytest.mark.parametrize(
+    "column", [{"Unnamed: 0": range(25)}, {"trial": range(25)}, {"fold_id": np.arange(25) % 5}]
+)
+def test_a_column_that_numbers_the_splits_does_not_win(column):
+    with quietly():
+        assert "suspect_name" in compare_scores(pd.DataFrame(SCORES | column), n_folds=5).withheld
 
 
 @pytest.mark.parametrize(("other", "cause"), [("z", "No row"), (1, "different"), (0.5, "name or")])

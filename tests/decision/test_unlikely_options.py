@@ -39,12 +39,7 @@ def test_a_relative_rope_in_per_cent(door):
         DOORS[door](rope=2, **{"relative" if door == "datasets" else "relative_rope": True})
 
 
-def test_a_bare_test_refuses_a_significance_level():
-    with pytest.raises(ValueError, match=r"pass 0.95. \[low_confidence\]$"):
-        DOORS["ttest"](confidence_level=0.05)
-
-
-@pytest.mark.parametrize("door", sorted(DOORS.keys() - {"ttest"}))
+@pytest.mark.parametrize("door", DOORS)
 def test_a_significance_level_as_the_confidence(door):
     with pytest.warns(skc.ComparisonWarning, match=r"pass 0.95. \[low_confidence\]$"):
         DOORS[door](confidence_level=0.05)

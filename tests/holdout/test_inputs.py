@@ -204,19 +204,19 @@ def test_bad_input_is_refused_with_its_cause(rows, options, cause):
 @pytest.mark.parametrize(
     ("index", "cause"),
     [
-        (["Fold 1", "Fold 2", "Fold 3"], "correlated_ttest"),
-        (pd.RangeIndex(3, name="fold"), "correlated_ttest"),
-        (["q1", "q2", "Mean"], "sum up the others"),
+        (["Fold 1", "Fold 2", "Fold 3"], "named like folds"),
+        (pd.RangeIndex(3, name="fold"), "named like folds"),
+        (["q1", "q2", "Mean"], "named like summaries"),
     ],
 )
-def test_scores_that_are_not_of_examples_are_refused(index, cause):
-    with pytest.raises(ValueError, match=cause):
+def test_scores_that_are_not_of_examples_are_withheld(index, cause):
+    with pytest.warns(ComparisonWarning, match=f"{cause}.*suspect_name"):
         compare_per_example(pd.Series([0.8, 0.9, 0.7], index), [0.7, 0.7, 0.8])
 
 
-def test_the_scores_of_cross_validate_are_refused():
+def test_the_scores_of_cross_validate_are_withheld():
     scores = pd.DataFrame(cross_validate(GaussianNB(), P3, Y3))["test_score"]
-    with pytest.raises(ValueError, match="correlated_ttest"):
+    with pytest.warns(ComparisonWarning, match="like folds.*'test_score'"):
         compare_per_example(scores, scores**2)
 
 
@@ -225,7 +225,7 @@ def test_ids_that_have_slipped_are_refused_and_other_indexes_pass():
     with pytest.raises(ValueError, match="same ids at different positions"):
         compare_per_example(a.dropna(), b.dropna())
     assert compare_per_example(a.dropna(), pd.Series([0, 1, 1, 0])).n_rows == 4
-    assert compare_per_example(pd.Series([1, 0, 1], ["max", "sum", "min"]), [0, 1, 1]).n_rows == 3
+    assert compare_per_example(pd.Series([1, 0, 1], ["abs", "len", "count"]), [0, 1, 1]).n_rows == 3
 
 
 @pytest.mark.parametrize(

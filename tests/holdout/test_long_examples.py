@@ -16,7 +16,9 @@ from sklcompare import (
 )
 from sklcompare._holdout.long_examples import _interaction_pvalue
 from sklcompare._input.long_tables import read_long_table
+from sklcompare._input.reading import Reading
 from tests.helpers import codes, quietly
+from tests.input.tables import suspicion
 
 NAMED = {"model": "system", "example": "question", "score": "grade"}
 RNG = np.random.default_rng(0)
@@ -36,25 +38,43 @@ def long(scores, questions=range(300), **columns):
     return table.melt(["question", *columns], var_name="system", value_name="grade")
 
 
-@pytest.mark.parametrize("time_ordered", [None, True])
 @pytest.mark.parametrize("ids", [DAYS.strftime("%d/%m/%Y"), [f"q{n}" for n in range(300)]])
-def test_ids_with_no_order_leave_it_to_the_rows(ids, time_ordered):
-    expected = rank_per_example(DRIFTING, time_ordered=time_ordered)
+def test_ids_with_no_order_leave_it_to_the_rows(ids):
+    expected = rank_per_example(DRIFTING)
     table = long(DRIFTING, ids, turn=range(300))
     for rows in (table, table.sort_values(["turn", "system"])):
-        assert rank_per_example(rows, **NAMED, time_ordered=time_ordered).rows == expected.rows
+        assert rank_per_example(rows, **NAMED).rows == expected.rows
     assert expected.rows[1].ttest.df < 10
+
+
+@pytest.mark.parametrize("form", ["%d/%m/%Y", "%b %d, %Y", "day %j"])
+def test_a_table_sorted_on_text_gives_no_order_of_time(form):
+    table = long(DRIFTING, DAYS.strftime(form), store=1).sort_values("question")
+    for example in ("question", ["store", "question"]):
+        with pytest.raises(ValueError, match=r"'question' holds text .* real dates"):
+            rank_per_example(table, **NAMED | {"example": example}, time_ordered=True)
+
+
+def test_text_may_name_a_series_beside_the_time():
+    day, store = np.divmod(np.arange(300), 3)
+    expected = rank_per_example(DRIFTING, groups=day, time_ordered=True)
+    for days in (day, DAYS[day], DAYS[day].strftime("%Y/%m/%d")):
+        table = long(DRIFTING, np.array(["x", "y", "z"])[store], day=days)
+        named = NAMED | {"example": ["question", "day"], "groups": "day"}
+        assert rank_per_example(table, **named, time_ordered=True).rows == expected.rows
 
 
 def test_a_shuffled_table_takes_its_order_from_dates_or_numbers_or_is_refused():
     def rank(questions, **options):
-        table = long(DRIFTING, questions, day=DAYS).sample(frac=1, random_state=0)
+        table = long(DRIFTING, questions, day=DAYS, turn=range(300)).sample(frac=1, random_state=0)
         return rank_per_example(table, **NAMED, time_ordered=True, **options).rows
 
     texts, expected = [f"q{n}" for n in range(300)], rank_per_example(DRIFTING, time_ordered=True)
     assert rank(DAYS) == rank(range(300)) == rank(texts, groups="day") == expected.rows
-    with pytest.raises(ValueError, match="Sort the table by time"):
+    with pytest.raises(ValueError, match="whose order would be a guess"):
         rank(texts)
+    with pytest.raises(ValueError, match="Sort the table by time"):
+        rank(texts, groups="turn")
 
 
 def test_a_key_whose_rows_are_alike_needs_groups_but_a_topic_does_not():
@@ -91,8 +111,9 @@ def test_runs_under_any_heading_are_not_averaged_but_samples_and_judges_are():
     assert codes(rank_per_example(repeated("rep", [(0.3, 0)] * 3), **NAMED)) == []
     assert codes(rank_per_example(repeated("judge", [(0, 0), (1, 1), (2, 2)]), **NAMED)) == []
     for heading in ("seed_value", "runNumber"):
-        with pytest.raises(ValueError, match=f"pass run={heading!r}"):
-            rank_per_example(repeated(heading, [(0, 0)] * 3), **NAMED)
+        seeded = repeated(heading, [(0, 0)] * 3)
+        assert f"run= allows for ({heading!r})" in suspicion(rank_per_example(seeded, **NAMED))
+        assert rank_per_example(seeded, **NAMED, run=heading).withheld == ()
 
 
 def test_the_test_of_samples_is_that_of_two_nested_regressions():
@@ -107,23 +128,31 @@ def test_the_test_of_samples_is_that_of_two_nested_regressions():
     cells = ["system", "question"]
     (small, df_small), (full, df_full) = fit(cells, ["rep"]), fit(cells, ["system", "rep"])
     ratio = (small - full) / (df_small - df_full) / (full / df_full)
-    found = _interaction_pvalue(read_long_table(table, "example", **NAMED), table["rep"].to_numpy())
+    found = _interaction_pvalue(
+        read_long_table(table, "example", Reading(), **NAMED), table["rep"].to_numpy()
+    )
     assert found == pytest.approx(stats.f.sf(ratio, df_small - df_full, df_full))
 
 
 @pytest.mark.parametrize("values", [["acc", "latency"], ["train", "test"]])
 def test_metrics_and_training_scores_are_never_averaged(values):
     table = repeated("variable", [(0, 0)] * 2, values)
-    with pytest.raises(ValueError, match="would be averaged together"):
-        rank_per_example(table, **NAMED)
-    with pytest.raises(ValueError, match="would be averaged together"):
-        compare_datasets(table, model="system", dataset="question", score="grade")
+    assert "several metrics" in suspicion(rank_per_example(table, **NAMED))
+    benchmark = compare_datasets(table, model="system", dataset="question", score="grade")
+    assert "several metrics" in suspicion(benchmark)
+
+
+def test_a_column_of_metrics_is_known_by_its_heading_too():
+    table = repeated("metric", [(0, 0)] * 2, ["em", "chrF"])
+    assert "('metric')" in suspicion(rank_per_example(table, **NAMED, greater_is_better=True))
+    as_models = table.query("system == 'a'")
+    assert codes(rank_per_example(as_models, **NAMED | {"model": "metric"})) == []
 
 
 def test_folds_are_no_data_sets():
     table = repeated("fold", [(0, 0)] * 3)
-    with pytest.raises(ValueError, match="seems to name splits"):
-        compare_datasets(table, model="system", dataset=["question", "fold"], score="grade")
+    benchmark = compare_datasets(table, model="system", dataset=["question", "fold"], score="grade")
+    assert "as independent ('fold')" in suspicion(benchmark)
 
 
 def test_a_baseline_with_no_seed_is_one_run():
@@ -147,8 +176,8 @@ def test_a_row_of_totals_and_a_record_batch():
     batch = pa.RecordBatch.from_pydict(table.to_dict("list"))
     assert rank_per_example(batch, **NAMED).rows == rank_per_example(table, **NAMED).rows
     totals = table.groupby("system", as_index=False)["grade"].sum().assign(question="Total")
-    with pytest.raises(ValueError, match="sum up the others"):
-        rank_per_example(pd.concat([table, totals]), **NAMED)
+    board = rank_per_example(pd.concat([table, totals]), **NAMED)
+    assert board.rows == rank_per_example(table, **NAMED).rows
 
 
 def test_both_doors_see_per_cents_and_losses():
@@ -166,10 +195,9 @@ def test_columns_that_are_no_models_do_not_win():
         with pytest.raises(ValueError, match="'level', which would be ranked as a model"):
             rank_per_example(table, segments=segments)
     mixed = {f"{name}_{metric}": x for name, x in RIGHT.items() for metric in ("Accuracy", "Sens")}
-    with pytest.raises(ValueError, match="several metrics"):
-        rank_per_example(mixed)
-    with pytest.raises(ValueError, match="'actual', which is y_true"):
-        rank_predictions(RIGHT["a"], RIGHT | {"actual": RIGHT["a"]})
+    assert "metrics or times" in suspicion(rank_per_example(mixed))
+    board = rank_predictions(RIGHT["a"], RIGHT | {"actual": RIGHT["a"]})
+    assert board.rows == rank_predictions(RIGHT["a"], RIGHT).rows
 
 
 def test_a_third_model_does_not_set_a_pairs_margin():

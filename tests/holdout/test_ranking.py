@@ -27,6 +27,8 @@ from sklcompare import (
     rank_per_example,
     rank_predictions,
 )
+from tests.helpers import quietly
+from tests.input.tables import suspicion
 
 N = 240
 RNG = np.random.default_rng(0)
@@ -249,8 +251,8 @@ def test_tables_that_would_be_misread(grades):
         rank_predictions(Y, {"only": Y})
     with pytest.raises(ValueError, match="missing must be"):
         rank_per_example(CHANCES, missing=np.nan)
-    with pytest.warns(ComparisonWarning, match="'id'.*other_scale"):
-        rank_per_example(CHANCES | {"id": np.arange(N)})
+    with quietly():
+        assert "('id')" in suspicion(rank_per_example(CHANCES | {"id": np.arange(N)}))
     with pytest.warns(ComparisonWarning, match="looks_like_loss"):
         rank_per_example(grades.rename(columns={"grade": "loss"}), **NAMED | {"score": "loss"})
     losses = {f"{name}_rmse": x for name, x in CHANCES.items()}
@@ -261,18 +263,13 @@ def test_tables_that_would_be_misread(grades):
 
 def test_folds_samples_and_seeds_are_no_examples(grades):
     seeded = pd.concat([grades.assign(seed=seed) for seed in (1, 2)])
-    with pytest.raises(ValueError, match="pass run='seed'"):
-        rank_per_example(seeded, **NAMED)
-    for column, example in [("sample", ["question", "sample"]), ("fold", "fold")]:
-        with pytest.raises(ValueError, match=f"{column!r} seem not to be independent examples"):
-            rank_per_example(
-                seeded.rename(columns={"seed": column}), **NAMED | {"example": example}
-            )
-    with pytest.raises(ValueError, match="compare_scores for folds"):
-        rank_per_example(CHANCES | {"fold": np.arange(N) % 5})
-    table = pd.DataFrame(LABELS | {"label": Y})
-    with pytest.raises(ValueError, match="'label', which is y_true"):
-        rank_predictions(table["label"], table)
+    with quietly():
+        assert "run= allows for ('seed')" in suspicion(rank_per_example(seeded, **NAMED))
+        for column, example in [("sample", ["question", "sample"]), ("fold", "fold")]:
+            table = seeded.rename(columns={"seed": column})
+            board = rank_per_example(table, **NAMED | {"example": example})
+            assert f"as independent ({column!r})" in suspicion(board)
+        assert "('fold')" in suspicion(rank_per_example(CHANCES | {"fold": np.arange(N) % 5}))
 
 
 def test_dates_among_the_columns_that_name_an_example():

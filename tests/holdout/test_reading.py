@@ -22,8 +22,7 @@ from sklearn.naive_bayes import GaussianNB
 from sklcompare import ComparisonWarning, compare_fitted, compare_per_example, compare_predictions
 from sklcompare._holdout import truth as truth_module
 from sklcompare._holdout.inputs import read_given
-from sklcompare._holdout.layout import RowOptions
-from sklcompare._holdout.per_example import read_examples
+from sklcompare._holdout.layout import RowOptions, read_layout
 
 quiet = pytest.mark.filterwarnings("ignore::sklcompare.ComparisonWarning")
 FEW = {"n_resamples": 4, "random_state": 0}
@@ -360,7 +359,8 @@ def test_each_of_many_models_is_read_once_and_any_two_are_as_if_alone(monkeypatc
 def test_the_layout_describes_the_rows_that_are_kept():
     scores = pd.Series([1.0, 2, 3, 4], pd.Index(list("wxyz"), name="question"))
     options = RowOptions(["p", "q", "r", "q"], [0, 1, 1, 1], {"plan": [9, 5, 5, 5]}, None)
-    arrays, layout = read_examples({"a": scores, "b": scores + 1, "c": scores + 2}, options)
+    layout = read_layout(4, {"a": scores}, options)
+    arrays = [layout.keep(scores.to_numpy() + n) for n in range(3)]
     assert [array.tolist() for array in arrays] == [[2, 3, 4], [3, 4, 5], [4, 5, 6]]
     assert (layout.group_ids, layout.groups.tolist()) == (("q", "r"), [0, 1, 0])
     assert (layout.segments.names, layout.time_ordered) == ((("plan", 5),), None)

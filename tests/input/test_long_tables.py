@@ -7,6 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from sklcompare._input.long_tables import read_long_table
+from sklcompare._input.reading import Reading
 
 RNG = np.random.default_rng(0)
 GRADES = pd.MultiIndex.from_product(
@@ -19,7 +20,7 @@ GRADES["topic"] = np.where(GRADES["question"] < "q3", "law", "maths")
 
 def read(table, **options):
     names = {"model": "system", "example": "question", "score": "grade"}
-    return read_long_table(table, "example", **names | options)
+    return read_long_table(table, "example", Reading(), **names | options)
 
 
 def in_chunks(frame):
@@ -112,9 +113,6 @@ def respelled(heading, spelling):
     return GRADES.assign(**{heading: GRADES[heading].mask(GRADES.index < 3, spelling)})
 
 
-TOTALS = GRADES.groupby("system", as_index=False)["grade"].mean().round(4).assign(question="all")
-
-
 @pytest.mark.parametrize(
     ("table", "options", "cause"),
     [
@@ -128,10 +126,8 @@ TOTALS = GRADES.groupby("system", as_index=False)["grade"].mean().round(4).assig
         (GRADES.assign(grade=np.inf), {}, "infinite"),
         (GRADES.assign(question=GRADES.index), {}, "cannot be paired"),
         (GRADES.replace({"q1": 1}), {}, "mixes kinds of values"),
-        (GRADES.assign(metric=["f1", "em", "time"] * 24), {}, "'em', 'f1' and 'time'"),
         (respelled("system", "Old"), {"fill": 0}, "both 'Old' and 'old'"),
         (respelled("question", "q0 "), {"fill": 0}, "both 'q0' and 'q0 '"),
-        (pd.concat([GRADES, TOTALS]), {}, "sum up the others, labelled 'all'"),
     ],
 )
 def test_refusals_name_the_cause(table, options, cause):
@@ -150,3 +146,29 @@ def test_an_example_may_be_the_word_all():
 def test_a_column_that_varies_within_a_unit_is_refused():
     with pytest.raises(ValueError, match=r"groups='sample' .* 'q0' has 0, 1 and 2"):
         read(GRADES).per_unit("groups", "sample")
+
+
+def nested(hold):
+    """Columns of lists and of dicts, in each kind of table."""
+    lists, dicts = [[n, 0.5] for n in range(len(GRADES))], [{"n": n} for n in range(len(GRADES))]
+    columns = GRADES.to_dict("list") | {"metrics": lists, "details": dicts}
+    if hold == "polars array":
+        return pl.DataFrame(columns, strict=False).cast({"metrics": pl.Array(pl.Float64, 2)})
+    return hold(columns | {"metrics": [[float(n), half] for n, half in lists]})
+
+
+HOLDERS = [dict, pd.DataFrame, pl.DataFrame, pa.table, "polars array"]
+
+
+@pytest.mark.parametrize("hold", HOLDERS)
+def test_columns_that_nothing_names_may_hold_anything(hold):
+    table = read(nested(hold))
+    np.testing.assert_allclose(table.scores, GRADES.pivot_table("grade", "system", "question"))
+    assert [heading for heading, _, _ in table.repeat_labels] == ["sample"]
+
+
+@pytest.mark.parametrize("hold", HOLDERS)
+@pytest.mark.parametrize("column", ["metrics", "details"])
+def test_a_key_of_lists_or_dicts_is_named(hold, column):
+    with pytest.raises(ValueError, match=f"{column!r} must hold one name or number"):
+        read(nested(hold), example=column)

@@ -8,21 +8,11 @@ import pyarrow as pa
 import pytest
 
 from sklcompare import correlated_ttest
-from sklcompare._input.tables import (
-    are_folds,
-    check_fold_scores,
-    find_loss,
-    find_other_scale,
-    read_columns,
-    refuse_long_table,
-    refuse_total_row,
-)
-from sklcompare._input.validation import check_weights
-
-RNG = np.random.default_rng(0)
-WIDE = pd.DataFrame(RNG.normal(0.8, 0.03, (10, 3)).round(4), columns=["knn", "svm", "tree"])
-LONG = WIDE.rename_axis("fold").reset_index().melt("fold", var_name="model", value_name="auc")
-SUMMED_UP = pd.concat([WIDE, pd.DataFrame({"Mean": WIDE.mean(), "Std": WIDE.std()}).T.round(4)])
+from sklcompare._input.reading import Reading
+from sklcompare._input.tables import read_columns
+from sklcompare._input.validation import check_numbers, check_weights
+from sklcompare._input.words import folds_among
+from tests.input.tables import WIDE
 
 
 @pytest.mark.parametrize("hold", [dict, pd.DataFrame, pl.DataFrame, pa.table])
@@ -57,45 +47,7 @@ def test_the_separator_is_named(separator):
     ],
 )
 def test_labels_that_are_folds(labels, expected):
-    assert are_folds(labels) is expected
-
-
-@pytest.mark.parametrize(
-    "table",
-    [
-        LONG,
-        LONG.set_index("model"),
-        LONG.set_index("model").rename_axis(None),
-        LONG.set_index(["model", "fold"]),
-        LONG.drop(columns="fold"),
-        LONG.assign(model=LONG["model"].factorize()[0]),
-        pl.from_pandas(LONG),
-        pa.table(LONG),
-        LONG.assign(seconds=1.5, family=LONG["model"].str[0])[["seconds", "family", *LONG]],
-        LONG.assign(repeat=LONG["fold"] // 5, fold=LONG["fold"] % 5)[["repeat", *LONG]],
-    ],
-)
-def test_a_long_table_is_refused_with_the_arguments_that_read_it(table):
-    with pytest.raises(ValueError, match=r"\(table, model=..., split=..., score=...\).*'auc'"):
-        refuse_long_table("scores", table)
-
-
-@pytest.mark.parametrize(
-    "index", [range(10), [0, 1, 2, 3, 4] * 2, [f"Fold {n % 5}" for n in range(10)], [*"abcde"] * 2]
-)
-def test_a_wide_table_is_not_long(index):
-    assert refuse_long_table("scores", WIDE.set_axis(list(index))) is None
-
-
-@pytest.mark.parametrize("design", [{"n_folds": 10}, {"n_folds": 12}, {"test_train_ratio": 0.1}])
-def test_summary_rows_are_named(design):
-    with pytest.raises(ValueError, match=r"scores_a has rows .* 'Mean' and 'Std'"):
-        correlated_ttest(SUMMED_UP["knn"], SUMMED_UP["svm"], **design)
-
-
-def test_summary_rows_without_their_labels_are_recognised():
-    with pytest.raises(ValueError, match="last two values of knn are the mean"):
-        check_fold_scores(SUMMED_UP.to_dict("list"))
+    assert bool(folds_among(labels)) is expected
 
 
 def test_rows_labelled_as_folds_are_scores():
@@ -108,13 +60,13 @@ def test_the_rows_of_the_data_may_have_any_name():
     assert check_weights(pd.Series([1, 2], ["Ada", "Max"]), 2).tolist() == [1, 2]
 
 
-@pytest.mark.parametrize("n_queries", [5, 5000])
-def test_a_last_row_of_totals_is_refused(n_queries):
-    scores = pd.Series(0.5, [*map(str, range(n_queries)), "all"])
-    with pytest.raises(ValueError, match="sum up the others, labelled 'all'"):
-        refuse_total_row("scores_a", scores)
-    assert refuse_total_row("scores_a", scores[:-1]) is None
-    assert refuse_total_row("scores_a", scores.rename({"all": "max"})) is None
+def test_dates_are_no_numbers():
+    with pytest.raises(ValueError, match="found dates"):
+        check_numbers("ds", np.array(["2024-01-31"], "datetime64[ns]"))
+
+
+def found(code, names, scores, greater_is_better=None):
+    return Reading().findings(list(names), np.asarray(scores, float), greater_is_better).get(code)
 
 
 @pytest.mark.parametrize(
@@ -136,8 +88,9 @@ def test_a_last_row_of_totals_is_refused(n_queries):
     ],
 )
 def test_names_that_hold_one_loss(names, loss):
-    assert find_loss(names, WIDE.to_numpy()) == loss
-    assert find_loss(names, -WIDE.to_numpy()) is None
+    scores = WIDE.to_numpy()[:, : len(names)]
+    assert found("looks_like_loss", names, scores) == (loss and {"word": loss})
+    assert found("looks_like_loss", names, -scores) is None
 
 
 @pytest.mark.parametrize(
@@ -151,7 +104,7 @@ def test_names_that_hold_one_loss(names, loss):
     ],
 )
 def test_rows_that_are_rankings(rows, loss):
-    assert find_loss("abc", np.array(rows, dtype=float)) == loss
+    assert found("looks_like_loss", "abc", rows) == (loss and {})
 
 
 @pytest.mark.parametrize(
@@ -162,8 +115,6 @@ def test_rows_that_are_rankings(rows, loss):
         ((WIDE * 100).assign(svm=WIDE["svm"]), True, ["svm"]),
         (WIDE[["knn", "svm"]] * [1, 100], True, ["svm"]),
         (WIDE.assign(dummy=0.01, a=50.0, b=80.0), True, ["a", "b"]),
-        (WIDE.assign(time=0.3), True, ["time"]),
-        (WIDE.assign(**{"Fit time (s)": 0.9}), False, ["Fit time (s)"]),
         (WIDE.assign(cost=np.geomspace(1.5, 300, 10)), True, ["cost"]),
         ((WIDE * 100).assign(size=np.geomspace(1e3, 1e6, 10)), True, ["size"]),
         (-WIDE.assign(cost=-5.5), True, ["cost"]),
@@ -175,9 +126,14 @@ def test_rows_that_are_rankings(rows, loss):
         (WIDE.assign(diverged=-70.0), True, []),
         (-WIDE.assign(diverged=70.0), True, []),
         (WIDE.assign(sharpe=1.4), True, []),
-        (WIDE[["knn", "svm"]] * [1, 1000], True, []),
+        (WIDE[["knn", "svm"]] * [1, 1000], True, ["svm"]),
+        (WIDE[["knn", "svm"]] * [1, 1000], False, []),
+        (WIDE[["knn", "svm"]] * [0.4, 4], False, []),
+        (WIDE[["knn", "svm"]] * [1, 4], True, []),
+        (WIDE[["knn", "svm"]] * [0, 100], True, []),
     ],
 )
 def test_columns_on_another_scale(table, greater_is_better, odd):
-    found = find_other_scale(list(table), table.to_numpy(), greater_is_better=greater_is_better)
-    assert found == odd
+    assert found("other_scale", table, table, greater_is_better) == (
+        {"columns": odd} if odd else None
+    )

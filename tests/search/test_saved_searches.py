@@ -118,12 +118,11 @@ LONG = pd.DataFrame({"model": np.repeat([*"abc"], 5), "fold": [*range(5)] * 3, "
         (results().to_csv(decimal=","), "decimal=','"),
         ("Search of May,,,,,,,,\n" + CSV, "skiprows"),
         (CSV.upper(), "'SPLIT0_TEST_RMSE' where"),
-        (CSV + "Mean,0.5,0.5,0.5,0.5,0.5,,,\n", "labelled 'Mean'"),
         (CSV + "{'k': 4},0.5,ERROR,0.5,0.5,0.5,,,\n", "split1_test_rmse .* found 'ERROR'"),
         (LONG.to_csv(), "give compare_scores its model=, split= and score="),
         ("trial,lr,loss\n0,0.1,0.5\n1,0.1,0.4\n2,0.3,0.6\n", "each trial, run the best few"),
     ],
-    ids=["tabs", "semicolons", "decimals", "title", "renamed", "summary", "text", "long", "trials"],
+    ids=["tabs", "semicolons", "decimals", "title", "renamed", "text", "long", "trials"],
 )
 def test_the_cause_is_named(text, cause):
     with pytest.raises(ValueError, match=cause):
