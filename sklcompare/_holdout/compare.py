@@ -18,7 +18,7 @@ from .._docstrings import fill_docstring
 from .._input.estimators import default_names, in_words, recipe, telling_names
 from .._input.reading import Reading
 from .._input.tables import own_name, read_columns
-from .._input.validation import check_model_names, check_names, to_numpy
+from .._input.validation import check_model_names, check_names, flag_missing, to_numpy
 from .._input.words import is_truth
 from .._metrics.bootstrap import Resampling, check_resampling
 from .._typing import Alternative, Label, Seed
@@ -420,7 +420,9 @@ def _without_truth(predictions: Any, y_true: Any, reading: Reading) -> dict[Any,
     columns = read_columns("predictions", predictions)
     for name in [key for key in columns if is_truth(key) or str(key) == own_name(y_true)]:
         column, truth = (to_numpy(values).squeeze() for values in (columns[name], y_true))
-        if column.shape == truth.shape and np.array_equal(column, truth):
+        # pandas' NA cannot be compared, and is refused when the rows are read.
+        is_whole = not any(flag_missing(values.ravel()).any() for values in (column, truth))
+        if is_whole and np.array_equal(column, truth):
             reading.truths.append(str(name))
             del columns[name]
         else:

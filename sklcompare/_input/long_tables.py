@@ -5,6 +5,7 @@ each *unit*: a split, an example or a data set. Rows that share a cell are avera
 those three settings call it, and each decides what a missing cell means.
 """
 
+import unicodedata
 from collections.abc import Hashable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
@@ -335,9 +336,10 @@ def _refuse_respellings(heading: Any, keys: list[Any], is_present: Array) -> Non
     """Refuse "Iris" and "iris " if each has rows only where the other has none."""
     first_places: dict[str, int] = {}
     for place, key in enumerate(keys):
-        twin = first_places.setdefault(" ".join(str(key).casefold().split()), place)
+        spelling = " ".join(unicodedata.normalize("NFKC", str(key)).casefold().split())
+        twin = first_places.setdefault(spelling, place)
         if keys[twin] != key and not (is_present[twin] & is_present[place]).any():
             raise ValueError(
                 f"The column {heading!r} holds both {quoted(keys[twin])} and {quoted(key)}, which "
-                "differ only in letter case or spaces. Spell them alike."
+                "differ only in letter case, spaces or Unicode form. Spell them alike."
             )

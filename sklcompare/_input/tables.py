@@ -116,7 +116,9 @@ def index_of(inputs: Iterable[Any], n_rows: int) -> Any:
 def own_name(column: Any) -> Any:
     """Return the name of a Series or the heading of a table of one column, if there is one."""
     headings = column_names(column)
-    return headings[0] if headings else getattr(column, "name", None)
+    if headings is None:
+        return getattr(column, "name", None)
+    return headings[0] if len(headings) == 1 else None
 
 
 def check_orientation(table: Any, reading: Reading) -> None:

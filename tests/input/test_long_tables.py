@@ -127,6 +127,7 @@ def respelled(heading, spelling):
         (GRADES.assign(question=GRADES.index), {}, "cannot be paired"),
         (GRADES.replace({"q1": 1}), {}, "mixes kinds of values"),
         (respelled("system", "Old"), {"fill": 0}, "both 'Old' and 'old'"),
+        (respelled("system", "\uff4fld"), {"fill": 0}, "both 'old' and .* Unicode form"),
         (respelled("question", "q0 "), {"fill": 0}, "both 'q0' and 'q0 '"),
     ],
 )

@@ -262,6 +262,15 @@ def test_a_column_of_predictions_is_the_truth_by_its_name_and_its_values():
     assert rank_predictions(table["sales"], model, accept=["suspect_name"]).leader.name == "y"
 
 
+def test_only_a_truth_of_one_column_lends_its_name_and_gaps_are_named():
+    right = (scores() > 0.7).astype(int)
+    models = {"a": right.to_numpy(), "b": right.to_numpy()[::-1]}
+    assert "suspect_name" not in codes(rank_predictions(right, models, scoring="f1_macro"))
+    texts = right.astype("string")
+    with pytest.raises(ValueError, match=r"'label'.* missing"):
+        rank_predictions(texts["a"], texts.assign(label=texts["a"].shift()))
+
+
 # Direction
 
 UNKNOWN = [
