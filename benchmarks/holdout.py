@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit, softmax
 from scipy.stats import bootstrap
-from sklearn.metrics import f1_score, roc_auc_score
+from sklearn.metrics import accuracy_score, f1_score, roc_auc_score
 
 from sklcompare import compare_per_example, compare_predictions, rank_per_example, rank_predictions
 
@@ -46,12 +46,32 @@ def held_out():
         yield cost(work, *best_times(ours, theirs, rounds=5), "`f1_score`", target)
 
     data = scored(10**6)
-    ours = partial(compare_predictions, *data, scoring="roc_auc")
     theirs = partial(roc_auc_score, *data[:2])
-    np.testing.assert_allclose(ours().ttest.mean_a, theirs())
-    times = best_times(ours, theirs, rounds=5)
-    yield cost("ROC AUC, 1,000,000 rows", *times, "`roc_auc_score` of one model", 1.2)
+
+    def with_own_scores():
+        return compare_predictions(*data, scoring="roc_auc").model_scores
+
+    np.testing.assert_allclose(with_own_scores()["A"]["roc_auc"].value, theirs())
+    times = best_times(with_own_scores, theirs, rounds=5)
+    yield cost(
+        "ROC AUC with own scores, 1,000,000 rows", *times, "`roc_auc_score` of one model", 0.5
+    )
     yield against_scipy(scored(10**5))
+    yield one_model_by_segment(*labelled(10**5, 2)[:2])
+
+
+def one_model_by_segment(truth, predicted):
+    segments = np.random.default_rng(3).integers(10, size=len(truth))
+
+    def ours():
+        return rank_predictions(truth, {"A": predicted}, segments=segments).to_frame("segments")
+
+    first = segments == 0
+    np.testing.assert_allclose(ours().score[0], accuracy_score(truth[first], predicted[first]))
+    times = best_times(ours, partial(accuracy_score, truth, predicted))
+    return cost(
+        "One model's accuracy in ten segments, 100,000 rows", *times, "`accuracy_score`", 10
+    )
 
 
 def against_scipy(data):

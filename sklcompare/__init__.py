@@ -40,10 +40,12 @@ from ._holdout.comparison import HoldoutComparison
 from ._holdout.per_example import compare_per_example, rank_per_example
 from ._holdout.runs import Runs
 from ._load import load
-from ._results.leaderboard import Leaderboard, LeaderboardRow
+from ._metrics.own_score import Score
+from ._results.leaderboard import Leaderboard
 from ._results.plots.leaderboard import LeaderboardDisplay
 from ._results.plots.posterior import PosteriorDisplay, RopeDisplay
 from ._results.plots.slices import MetricsDisplay, SliceDisplay
+from ._results.rows import LeaderboardRow
 from ._search.compare import compare_search, refit_simplest
 from ._search.race import Race, RaceDisplay
 from ._search.racing import RacingGridSearchCV, RacingRandomSearchCV
@@ -75,6 +77,7 @@ __all__ = [
     "RacingRandomSearchCV",
     "RopeDisplay",
     "Runs",
+    "Score",
     "SignedRankResult",
     "Slice",
     "SliceDisplay",

@@ -55,6 +55,12 @@ SHARED = {
             named as a scikit-learn scorer or a common gain, such as "accuracy" or "correct". Scores
             with any other name, or that look like losses, get no verdict until you say which it is.
         """,
+    "baseline": """
+        baseline : str, int or LeaderboardRow, optional
+            The model to compare each other one with, such as the one in production or the full
+            model of an ablation: its name, or its position in the input. The report then leads
+            with those ``comparisons``. It changes neither the scores nor the ranking.
+        """,
     "accept": """
         accept : collection of str, default=()
             The codes of unsafe diagnostics that you have looked into, such as

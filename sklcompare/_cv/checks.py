@@ -244,7 +244,11 @@ def _of_fits(record: CVRecord) -> Findings:
         }
     predicted = record.run.predictions
     values = predicted.codes if isinstance(predicted, Encoded) else predicted
-    if values is not None and all(np.array_equal(values[0], other) for other in values[1:]):
+    if (
+        values is not None
+        and len(models) > 1
+        and all(np.array_equal(values[0], other) for other in values[1:])
+    ):
         findings["identical_predictions"] = {}
     return findings
 

@@ -21,6 +21,7 @@ from .._fscore.permutation import check_fscore_options
 from .._input.estimators import default_names, forget_fit
 from .._input.scorers import UNNAMED, is_sklearn_scorer
 from .._input.validation import check_flag, check_model_names, check_n_jobs, check_names
+from .._results.rows import RowKey, name_of_row
 from .._typing import Alternative, Average, CVMethod, Label, Seed
 from .comparison import Comparison
 from .docstrings import TEXTS
@@ -250,6 +251,7 @@ def compare_estimators(
     pos_label: Label | None = None,
     cv: Any = 5,
     n_repeats: int | None = None,
+    baseline: RowKey | None = None,
     rope: Rope = 0.0,
     relative_rope: bool = False,
     confidence_level: float = 0.95,
@@ -273,8 +275,8 @@ def compare_estimators(
     Parameters
     ----------
     estimators : dict of {name: estimator}, or list of estimators
-        At least two, all of one task. They are cloned, and never fitted themselves. Those in a
-        list are named after their classes.
+        The models, all of one task. They are cloned, and never fitted themselves. Those in a list
+        are named after their classes. A single one gets just its scores, with their intervals.
     %(data)s
     segments : array-like of shape (n_rows,), or a frame or dict of them, optional
         Each row's segment, such as its region. Each segment gets its own leader and contenders,
@@ -286,6 +288,7 @@ def compare_estimators(
     %(scoring)s
     %(pos_label)s
     %(cv)s
+    %(baseline)s
     %(rope_of_ranking)s
     %(relative_rope_of_leader)s
     %(confidence_level_of_ranking)s
@@ -335,8 +338,11 @@ def compare_estimators(
         raise TypeError(f"estimators must be a dict or a list; got {type(estimators).__name__}.")
     if not isinstance(params, Mapping | None):
         raise TypeError(f"params must be a dict of fit parameters; got {type(params).__name__}.")
+    checked = check_model_names("estimators", names)
+    if baseline is not None:  # a slip here must not cost the fits
+        baseline = name_of_row("baseline", baseline, dict(enumerate(checked)))
     evidence, options, warned = _cross_validate(
-        dict(zip(check_model_names("estimators", names), estimators, strict=True)),
+        dict(zip(checked, estimators, strict=True)),
         X,
         y,
         params=params or {},
@@ -361,7 +367,7 @@ def compare_estimators(
         ttest_method=ttest_method,
         accept=accept,
     )
-    board = rank_fits(evidence, options)
+    board = rank_fits(evidence, options, baseline)
     warn_of_unsafe(board.diagnostics, known=options.accept + warned)
     return board
 

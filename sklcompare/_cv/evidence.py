@@ -26,10 +26,13 @@ from .._metrics.corrected import corrected, deviation
 from .._metrics.estimate import Estimate, join_estimates
 from .._metrics.evidence import Contrast, Evidence
 from .._metrics.half_samples import N_HALVINGS, check_on_halves, widen
+from .._metrics.own_score import ScoreEstimate
 from .._metrics.substitutes import AUC, ERROR_RATE
 from .._metrics.time_blocks import from_time_blocks
+from .._metrics.winner import by_leaving_folds_out
 from .._typing import Alternative, Array, CVMethod
 from .fitting.substitutes import key_of
+from .own_scores import estimate_own_scores
 from .record import CVRecord, Halves, count_splits, fscore_test, shown_names
 from .splits import Splits
 
@@ -102,6 +105,28 @@ class CVEvidence(Evidence):
 
     def deviations(self, metric: str) -> Array:
         return deviation(self.record.scores[metric])
+
+    def estimate_alone(self, metric: str, segment: int | None = None) -> ScoreEstimate:
+        if segment is None:
+            return estimate_own_scores(self.record, metric, self.scores(metric))
+        means = self.scores(metric, by_segment=True)[segment]
+        if np.isnan(means).any():
+            return ScoreEstimate.without_noise(means)
+        return estimate_own_scores(self.record, metric, means, segment)
+
+    def score_of_best(self, metric: str, *, greater_is_better: bool) -> float:
+        scores, sign = self.record.scores[metric].astype(float), 1 if greater_is_better else -1
+        by_repeat = scores.reshape(len(scores), -1, self.record.design.n_folds or 1)
+        return sign * by_leaving_folds_out(sign * by_repeat)
+
+    @property
+    def why_no_score_of_best(self) -> str:
+        design = self.record.design
+        if self.record.findings.get("selected_on_same_data", {}).get("by") in ("halving", "search"):
+            return "the search chose its candidates by their scores"
+        if design.time_ordered:
+            return "a backtest has no folds to leave out"
+        return "" if design.n_folds else "these splits are not folds that could be left out"
 
     @property
     def has_time_blocks(self) -> bool:

@@ -219,7 +219,7 @@ class Experiment:
         table under "The check" in docs/methods.md.
         """
         models = list(range(len(record.names)))
-        if not self.may_fit_halves:
+        if not self.may_fit_halves or len(models) == 1:
             return []
         if self.ttest_method == "half_sample" or record.segments:
             return models

@@ -18,8 +18,9 @@ from .._input.scorers import UNNAMED
 from .._metrics.evidence import Evidence
 from .._report.blocks import Block
 from .._results import leaderboard_report
-from .._results.leaderboard import Leaderboard, LeaderboardRow
+from .._results.leaderboard import Leaderboard
 from .._results.plots.leaderboard import LeaderboardDisplay
+from .._results.rows import LeaderboardRow, RowKey
 from . import checks, wording
 from .comparison import Comparison
 from .constants import seems_constant, smallest_fold
@@ -49,11 +50,9 @@ class CVLeaderboard(Leaderboard):
         # A search's rows keep the published test, but a verdict on two of them cannot rest on it.
         return CVEvidence(record, replace(tests, ttest_method=tests.ttest_method or "auto"))
 
-    def compare(
-        self, a: LeaderboardRow | str | int, b: LeaderboardRow | str | int, *, adjust: bool = True
-    ) -> Comparison:
-        evidence = self._pair_of(self.evidence, *self._positions(a, b))
-        record, options = evidence.record, self._options_of_pair(adjust)
+    def _compare(self, a: int, b: int, options: Options) -> Comparison:
+        evidence = self._pair_of(self.evidence, a, b)
+        record = evidence.record
         options = replace(
             options, reported=tuple(x for x in options.reported if x in record.scores)
         )
@@ -62,7 +61,7 @@ class CVLeaderboard(Leaderboard):
             picked = record.findings.get("selected_on_same_data", {"by": "leaderboard"})
             found = {"selected_on_same_data": picked | {"n_models": len(self.rows)}}
             evidence = replace(evidence, record=replace(record, findings=record.findings | found))
-        return self._warn_of_new(Comparison.from_evidence(evidence, self.metric, options))
+        return Comparison.from_evidence(evidence, self.metric, options)
 
     def _ask(self, evidence: Evidence, metric: str, options: Options) -> Self:
         if not np.isfinite(evidence.scores(metric)).all():
@@ -91,9 +90,13 @@ class CVLeaderboard(Leaderboard):
         return leaderboard_report.blocks(self, wording.ranking_text(self, self.evidence))
 
 
-def rank_fits(evidence: CVEvidence, options: Options) -> CVLeaderboard:
+def rank_fits(
+    evidence: CVEvidence, options: Options, baseline: RowKey | None = None
+) -> CVLeaderboard:
     """Rank the models of our own cross-validation by its first metric, with their fit times."""
     seconds = evidence.record.fit_times
     fit_times = None if seconds is None else seconds.mean(axis=1).tolist()
     metric = next(iter(evidence.metrics))
-    return CVLeaderboard.from_evidence(evidence, metric, options, fit_times=fit_times)
+    return CVLeaderboard.from_evidence(
+        evidence, metric, options, fit_times=fit_times, baseline=baseline
+    )

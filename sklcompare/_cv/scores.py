@@ -27,6 +27,7 @@ from .._input.scorers import UNNAMED
 from .._input.tables import read_fold_scores
 from .._input.validation import check_choice, check_int, check_names, check_real, check_rope
 from .._metrics.corrected import corrected
+from .._results.rows import RowKey
 from .._typing import Alternative, Array
 from .evidence import CVEvidence, CVTests
 from .leaderboard import CVLeaderboard
@@ -156,6 +157,7 @@ def compare_scores(
     score: Any = None,
     n_folds: int | None = None,
     test_train_ratio: float | None = None,
+    baseline: RowKey | None = None,
     rope: float = 0.0,
     relative_rope: bool = False,
     greater_is_better: bool | None = None,
@@ -180,6 +182,7 @@ def compare_scores(
         `split` may be lists of columns, such as ``split=["repeat", "fold"]``.
     %(n_folds)s
     %(test_train_ratio)s
+    %(baseline)s
     %(one_rope)s
     %(relative_rope_of_leader)s
     %(greater_is_better)s
@@ -243,7 +246,9 @@ def compare_scores(
         names, {UNNAMED: table.take(kept, axis=1)}, ratio, design=design, findings=findings
     )
     tests = CVTests(ttest_method=check_choice("ttest_method", ttest_method, ("auto", "corrected")))
-    board = CVLeaderboard.from_evidence(CVEvidence(record, tests), UNNAMED, options)
+    board = CVLeaderboard.from_evidence(
+        CVEvidence(record, tests), UNNAMED, options, baseline=baseline
+    )
     warn_of_unsafe(board.diagnostics, known=options.accept)
     return board
 

@@ -341,7 +341,8 @@ def evaluation(models: str, record: CVRecord, shown_tests: Mapping[str, ShownTes
         metrics = f"The main metric was {main}, and we also scored {listed(others, 20)}."
     if run and run.pos_label is not None:
         metrics += f" The positive label was {quoted(run.pos_label)}."
-    opening = f"We compared {models} by cross-validation{rows}, on the same {ttest.design(first)}"
+    verb, same = ("evaluated", "") if len(record.names) == 1 else ("compared", "the same ")
+    opening = f"We {verb} {models} by cross-validation{rows}, on {same}{ttest.design(first)}"
     return " ".join([f"{opening}{how}.", *windows_note(record), metrics])
 
 
@@ -421,13 +422,13 @@ def ranking_text(board: Leaderboard, evidence: CVEvidence) -> SettingText:
         places = dict.fromkeys(places, " between the leader and each other model")
     if board.segments and record.halves and evidence.tests.ttest_method != "corrected":
         places.setdefault("checked", " in each segment")
+    method = [evaluation(counted(len(board.rows), "model"), record, leader)]
+    if len(board.rows) > 1:
+        method.append(test_method(evidence, board.leader.ttest, places))
     return SettingText(
         title=title(record, board.leader.ttest),
         notes=[*windows_note(record), *weights_note(record, leader)],
-        method=[
-            evaluation(counted(len(board.rows), "model"), record, leader),
-            test_method(evidence, board.leader.ttest, places),
-        ],
+        method=method,
         provenance=provenance(record),
         recipes=_recipes(record),
         confirm=_how_to_confirm(evidence),

@@ -108,6 +108,8 @@ def from_columns(
             )
     floats = read_scores({f"scores[{quoted(key)}]": x for key, x in columns.items()}, advice)
     names = check_model_names("scores", columns)
+    if len(names) < 2:
+        raise ValueError("scores must hold at least two models; got 1.")
     table = DatasetScores(
         datasets=tuple(datasets),
         names=names,

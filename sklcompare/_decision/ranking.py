@@ -77,7 +77,7 @@ def judge_ranking(
     }
     good_enough = [test.b_not_worse and test.names[1] not in barred for test in ttests]
     passing = list(compress(models, good_enough))
-    if passing == models[:1] and not all(test.a_not_worse for test in ttests):
+    if passing == models[:1] and not (ttests[1:] and all(test.a_not_worse for test in ttests)):
         passing = []  # the leader is good enough only against itself
     by_contrast = dict(zip(contrasts, ttests, strict=True))
     case = Case.of(evidence, metric, options, ttests={metric: by_contrast}, passing=passing)

@@ -99,9 +99,8 @@ def show_test(
     """
     if names is not None:
         test = replace(test, names=(names[0], names[1]))
-    loss, limit = loss_name(metric, scorer), _largest_difference(scorer or metric, test)
-    # Scores that are positive, or declared a loss, are shown as they are, whatever their name.
-    if not (loss and test.greater_is_better and max(test.mean_a, test.mean_b) <= 0):
+    limit, highest = _largest_difference(scorer or metric, test), max(test.mean_a, test.mean_b)
+    if not (loss := shown_loss(metric, scorer, highest, greater_is_better=test.greater_is_better)):
         return ShownTest(
             test=test, metric=printable(metric), sign=1, rope_share=rope_share, limit=limit
         )
@@ -117,6 +116,12 @@ def show_test(
     return ShownTest(
         test=as_loss, metric=printable(loss), sign=-1, rope_share=rope_share, limit=limit
     )
+
+
+def shown_loss(metric: str, scorer: str | None, highest: float, *, greater_is_better: bool) -> str:
+    """Return the name of the loss that reports show in place of a metric, or else nothing."""
+    # Scores that are positive, or declared a loss, are shown as they are, whatever their name.
+    return loss_name(metric, scorer) if greater_is_better and highest <= 0 else ""
 
 
 def _largest_difference(scorer: str, test: TTestResult) -> float:
@@ -307,7 +312,7 @@ def table(
         header=["", *(shown.metric for shown in shown_tests)],
         rows=list(zip(captions, *columns, strict=True)),
         note=" ".join([*legend, *notes]),
-        is_main=True,
+        part="scores",
     )
 
 

@@ -30,7 +30,7 @@ from .._input.copies import hash_rows
 from .._input.frames import place_in_memory
 from .._input.labels import Encoded
 from .._input.validation import to_numpy
-from .._metrics.held_out import HoldoutEstimate
+from .._metrics.held_out import MIN_DESIGN_EFFECT, HoldoutEstimate
 from .._metrics.jackknife import MAX_BLOCKS
 from .._metrics.table import constant_score, known_of
 from .._text import printable
@@ -54,9 +54,8 @@ MIN_HITS = 0.1
 MIN_STANDARD_ERRORS = 3
 # With more labels no better order is looked for, since the search takes their cube.
 MAX_LABELS = 200
-# Repeated ids matter if grouping by them raises the variance by this factor, which widens an
-# interval by a fifth, and by more than chance would at this significance level.
-MIN_DESIGN_EFFECT, DESIGN_EFFECT_ALPHA = 1.44, 0.05
+# Repeated ids matter only if they raise the variance by more than chance would at this level.
+DESIGN_EFFECT_ALPHA = 0.05
 # The bootstrap has no δ, so it is trusted only if the models differ on this many units.
 MIN_DISAGREEMENTS = 20
 # One array that is given for both models is taken for a slip if it has this many distinct values.
@@ -115,6 +114,7 @@ def of_ranking(scored: ScoredRows, case: Case) -> Findings:
         f"({printable(case.names[leader], 40)} and {printable(case.names[rival], 40)})": estimate
         for rival, estimate in zip(rivals, estimates, strict=True)
     }
+    estimates = estimates or [scored.alone(case.metric, leader)]
     return _of_estimates(scored, case, findings, {case.metric: estimates}, places)
 
 
@@ -204,7 +204,7 @@ def _of_time(sample: Sample, estimates: Sequence[HoldoutEstimate]) -> Findings:
     n_blocks = min(estimate.n_blocks or MAX_BLOCKS for estimate in estimates)
     if n_blocks < MAX_BLOCKS:
         findings["few_blocks"] = {"n_blocks": n_blocks}
-    if widened := [estimate.autocorrelation for estimate in estimates if estimate.widened_by]:
+    if widened := [x.autocorrelation for x in estimates if x.widened_by in ("dates", "blocks")]:
         findings["serial_dependence"] = {"autocorrelation": max(widened)}
     if sample.time_ordered and sample.dates == "unsorted":
         findings["serial_dependence"] = {"is_sorted": False}

@@ -21,6 +21,7 @@ from .._input.tables import own_name, read_columns
 from .._input.validation import check_model_names, check_names, flag_missing, to_numpy
 from .._input.words import is_truth
 from .._metrics.bootstrap import Resampling, check_resampling
+from .._results.rows import RowKey
 from .._typing import Alternative, Label, Seed
 from .comparison import HoldoutComparison, compare_two
 from .docstrings import TEXTS
@@ -241,6 +242,7 @@ def rank_predictions(
     scoring: Any = None,
     pos_label: Label | None = None,
     classes: ArrayLike | None = None,
+    baseline: RowKey | None = None,
     rope: Rope = 0.0,
     relative_rope: bool = False,
     confidence_level: float = 0.95,
@@ -263,7 +265,7 @@ def rank_predictions(
     ----------
     %(y_true)s
     predictions : dict of {name: array-like, dict or Runs}, or data frame
-        The predictions of two or more models for the rows of `y_true`; a frame has a column for
+        The predictions of one or more models for the rows of `y_true`; a frame has a column for
         each model. Give what the metric takes: labels, numbers, scores or probabilities. For
         metrics that take different things, give each model a dict with the keys "predict",
         "predict_proba" or "decision_function". A column that is named like the truth, such as
@@ -271,6 +273,7 @@ def rank_predictions(
     %(scoring_of_predictions)s
     %(pos_label_of_predictions)s
     %(classes)s
+    %(baseline)s
     %(rope)s
     %(relative_rope_of_leader)s
     %(confidence_level_of_ranking)s
@@ -315,7 +318,7 @@ def rank_predictions(
         systems, names, y_true, per_row, scoring, pos_label, classes, options, resampling
     )
     scored.findings |= reading.of_names()
-    return rank_all(scored, options)
+    return rank_all(scored, options, baseline)
 
 
 @fill_docstring(**TEXTS)
@@ -326,6 +329,7 @@ def rank_fitted(
     *,
     scoring: Any = None,
     pos_label: Label | None = None,
+    baseline: RowKey | None = None,
     rope: Rope = 0.0,
     relative_rope: bool = False,
     confidence_level: float = 0.95,
@@ -347,11 +351,12 @@ def rank_fitted(
     Parameters
     ----------
     estimators : dict of {name: fitted estimator or Runs}, or list
-        Two or more classifiers or regressors of one task. Those of a list are named after their
+        One or more classifiers or regressors of one task. Those of a list are named after their
         classes.
     %(X_and_y)s
     %(scoring_of_fitted)s
     %(pos_label)s
+    %(baseline)s
     %(rope)s
     %(relative_rope_of_leader)s
     %(confidence_level_of_ranking)s
@@ -400,7 +405,7 @@ def rank_fitted(
     keys, systems = read_systems("estimators", by_key)
     names = keys if by_key is estimators else None
     scored = _score_fitted(systems, names, X, y, per_row, scoring, pos_label, options, resampling)
-    return rank_all(scored, options)
+    return rank_all(scored, options, baseline)
 
 
 def origin_of(names: tuple[str, ...], systems: Iterable[Any]) -> Origin:

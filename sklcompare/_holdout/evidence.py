@@ -7,6 +7,7 @@ dataclasses are the layout of a saved file.
 
 from __future__ import annotations
 
+from abc import abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Annotated, Any, Literal, TypeAlias
@@ -21,11 +22,38 @@ from .._metrics.evidence import Contrast, Evidence
 from .._metrics.held_out import HoldoutEstimate
 from .._metrics.jackknife import with_runs
 from .._metrics.labels import LabelEstimates
-from .._storage.layout import Count, Finite, Length
+from .._metrics.own_score import ScoreEstimate, ScoreRange
+from .._storage.layout import Count, Finite, Length, NotNegative
 from .._typing import Array, Label
 from .._version import versions as current_versions
 
 HoldoutMethod: TypeAlias = Literal["jackknife", "bootstrap"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class OwnEstimate:
+    """One model's estimate alone, with what else the rule for its interval needs."""
+
+    estimate: HoldoutEstimate
+    score_range: ScoreRange
+    one_row: NotNegative  # the share of the evidence that one more row would hold
+    extremes: tuple[Finite, Finite]  # of its scores on single examples, or on resamples
+
+    def as_score(self, scorer: str | None) -> ScoreEstimate:
+        found = self.estimate
+        # Even where no row shows it, one more could be a confident mistake.
+        least_step = self.one_row if scorer == "neg_log_loss" else 0.0
+        return ScoreEstimate(
+            value=found.score_a,
+            error=found.scale,
+            df=found.df,
+            step=found.delta or self.one_row,
+            loss_step=max(found.largest_influence, least_step),
+            least=self.extremes[0],
+            greatest=self.extremes[1],
+            score_range=self.score_range,
+            widened_by=found.widened_by or "",
+        )
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,6 +68,7 @@ class MetricEvidence:
     segments: Annotated[tuple[HoldoutEstimate | None, ...], Length("segments")]
     # By the position of such a segment: the name of a substitute metric, and the estimate on it.
     substitutes: dict[int, tuple[str, HoldoutEstimate]] = field(default_factory=dict)
+    own: tuple[OwnEstimate, OwnEstimate] | None = None  # of A and of B; None in older files
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -103,6 +132,18 @@ class OnHeldOutRows(Evidence):
         self.n_rows, self.n_groups = self.sample.n_rows, self.sample.n_groups
         self.n_splits, self.versions = None, self.origin.versions
 
+    @abstractmethod
+    def own_estimates(self, metric: str, segment: int | None = None) -> Sequence[OwnEstimate]:
+        """Return each model's estimate alone, or none where that is undefined or not kept."""
+
+    def estimate_alone(self, metric: str, segment: int | None = None) -> ScoreEstimate:
+        scorer = self.scorer_names.get(metric)
+        if found := self.own_estimates(metric, segment):
+            return ScoreEstimate.join([own.as_score(scorer) for own in found])
+        if segment is None:
+            return ScoreEstimate.without_noise(self.scores(metric))
+        return ScoreEstimate.without_noise(self.scores(metric, by_segment=True)[segment])
+
     def _stacked(self, metric: str, parts: Sequence[HoldoutEstimate]) -> Estimate:
         """Return the estimates of several contrasts as one."""
         estimate = Estimate(
@@ -138,6 +179,9 @@ class HoldoutEvidence(OnHeldOutRows):
         found = self.metrics[metric]
         parts = [found.whole if x.segment is None else found.segments[x.segment] for x in contrasts]
         return self._stacked(metric, [part for part in parts if part])
+
+    def own_estimates(self, metric: str, segment: int | None = None) -> Sequence[OwnEstimate]:
+        return self.metrics[metric].own or () if segment is None else ()
 
     def substitute(self, metric: str, segment: int) -> tuple[str, Estimate] | None:
         if not (found := self.metrics[metric].substitutes.get(segment)):

@@ -16,8 +16,9 @@ from .._decision.diagnostics import warn_of_unsafe
 from .._decision.options import Options
 from .._report.blocks import Block
 from .._results import leaderboard_report
-from .._results.leaderboard import Leaderboard, LeaderboardRow
+from .._results.leaderboard import Leaderboard
 from .._results.plots.leaderboard import LeaderboardDisplay
+from .._results.rows import RowKey
 from . import checks, wording
 from .comparison import HoldoutComparison
 from .scored import ScoredRows
@@ -35,13 +36,10 @@ class HoldoutLeaderboard(Leaderboard):
     _find = staticmethod(checks.of_ranking)
     _pair_of = staticmethod(ScoredRows.pair)
 
-    def compare(
-        self, a: LeaderboardRow | str | int, b: LeaderboardRow | str | int, *, adjust: bool = True
-    ) -> HoldoutComparison:
-        pair = self.evidence.pair(*self._positions(a, b))
+    def _compare(self, a: int, b: int, options: Options) -> HoldoutComparison:
+        pair = self.evidence.pair(a, b)
         pair.findings["selected_on_same_data"] = {"by": "leaderboard", "n_models": len(self.rows)}
-        options = self._options_of_pair(adjust)
-        return self._warn_of_new(HoldoutComparison.from_evidence(pair, self.metric, options))
+        return HoldoutComparison.from_evidence(pair, self.metric, options)
 
     def methods(self) -> str:
         return leaderboard_report.methods(self, wording.ranking_text(self, self.evidence))
@@ -53,7 +51,7 @@ class HoldoutLeaderboard(Leaderboard):
         return leaderboard_report.blocks(self, wording.ranking_text(self, self.evidence))
 
 
-def rank_all(scored: ScoredRows, options: Options) -> HoldoutLeaderboard:
+def rank_all(scored: ScoredRows, options: Options, baseline: RowKey | None) -> HoldoutLeaderboard:
     """Rank the systems on the first metric, and warn if the answer is withheld."""
     board = HoldoutLeaderboard.from_evidence(
         # The board outlives this call, and the user may overwrite the arrays that it would share.
@@ -62,6 +60,7 @@ def rank_all(scored: ScoredRows, options: Options) -> HoldoutLeaderboard:
         options,
         # Ties go to the first name, so that the order of the models changes no contender.
         favoured=(-np.argsort(np.argsort(scored.names))).tolist(),
+        baseline=baseline,
     )
     warn_of_unsafe(board.diagnostics, known=options.accept)
     return board

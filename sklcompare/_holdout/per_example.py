@@ -29,6 +29,7 @@ from .._input.tables import (
     read_scores,
 )
 from .._input.validation import check_finite, check_names, check_real
+from .._results.rows import RowKey
 from .._text import listed
 from .._typing import Alternative, Array
 from .compare import origin_of, read_systems
@@ -138,6 +139,7 @@ def rank_per_example(
     run: Any = None,
     missing: float | Literal["raise"] = "raise",
     greater_is_better: bool | None = None,
+    baseline: RowKey | None = None,
     rope: Rope = 0.0,
     relative_rope: bool = False,
     confidence_level: float = 0.95,
@@ -175,6 +177,7 @@ def rank_per_example(
         The score of a system on an example for which it has none, such as 0 for a failure to
         answer. By default a missing score is an error, since dropping it would flatter the system.
     %(greater_is_better)s
+    %(baseline)s
     %(one_rope)s
     %(relative_rope_of_leader)s
     %(confidence_level_of_ranking)s
@@ -248,7 +251,7 @@ def rank_per_example(
     reading.suspect("truth", filter(words.is_truth, origin.names))
     findings |= reading.findings(origin.names, means, greater_is_better)
     scored = score_examples(kept, layout, origin, findings, dates, ids, list(runs.values()))
-    return rank_all(scored, options)
+    return rank_all(scored, options, baseline)
 
 
 def _read_wide_table(

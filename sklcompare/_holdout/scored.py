@@ -28,6 +28,7 @@ from .._metrics.estimate import Estimate
 from .._metrics.evidence import Contrast
 from .._metrics.held_out import (
     HoldoutEstimate,
+    Noise,
     Order,
     Widening,
     bootstrap,
@@ -36,19 +37,27 @@ from .._metrics.held_out import (
     jackknife,
     periods_of,
 )
-from .._metrics.jackknife import ClosedForm, check_units, deviation_of, mean_of
+from .._metrics.jackknife import (
+    ClosedForm,
+    check_units,
+    deviation_of,
+    mean_of,
+    ratio,
+    share_of_one_row,
+)
 from .._metrics.labels import LabelEstimates, label_estimates
-from .._metrics.means import mean_score, neg_log_loss
+from .._metrics.means import mean_score, neg_log_loss, neg_root_by_squares
 from .._metrics.ranking import roc_auc
 from .._metrics.substitutes import AUC, ERROR_RATE, commonest_label
-from .._metrics.table import known_of
+from .._metrics.table import known_of, range_of
 from .._metrics.units import Memo, Rows, Undefined, Units
+from .._metrics.winner import by_adding_noise, condensed
 from .._storage.codecs import Numbers
 from .._storage.layout import Length
 from .._typing import Array, Label
 from . import checks
 from .checks import Signs
-from .evidence import HoldoutEvidence, HoldoutMethod, MetricEvidence, OnHeldOutRows
+from .evidence import HoldoutEvidence, HoldoutMethod, MetricEvidence, OnHeldOutRows, OwnEstimate
 
 T = TypeVar("T")
 
@@ -90,6 +99,12 @@ class MetricRows:
             return partial(neg_log_loss, among=self.outputs)
         return known_of(self.scorer_name).closed_form or mean_score
 
+    @property
+    def closed_form_alone(self) -> ClosedForm:
+        """The jackknife of one model's own score."""
+        is_root = self.scorer_name == "neg_root_mean_squared_error"
+        return neg_root_by_squares if is_root else self.closed_form
+
     def _is_consistent(self) -> bool:
         if self.resampled:
             return len(self.misfits) == len(self.outputs)
@@ -119,6 +134,7 @@ class ScoredRows(OnHeldOutRows):
         self._runs = [slice(*ends) for ends in bounds]
         self._estimates: dict[tuple[str, int, int], HoldoutEstimate] = {}
         self._in_segments: dict[tuple[str, Contrast], HoldoutEstimate | None] = {}
+        self._alone: dict[tuple[str, int, int | None], HoldoutEstimate] = {}
         self._scores: dict[tuple[str, int | None], list[Array]] = {}
 
     def _is_consistent(self) -> bool:
@@ -130,8 +146,10 @@ class ScoredRows(OnHeldOutRows):
             and all(rows.max() < self.units.n_rows for rows in self.members)
         )
 
-    def _rows(self, found: MetricRows, a: int, b: int) -> Rows:
-        """Return the truth, with the runs of the systems `a` and `b`."""
+    def _rows(self, found: MetricRows, a: int, b: int | None) -> Rows:
+        """Return the truth, with the runs of the systems `a` and `b`, or of `a` alone."""
+        if b is None:
+            return Rows(found.truth, found.outputs[self._runs[a]])
         of_a, of_b = found.outputs[self._runs[a]], found.outputs[self._runs[b]]
         if self.is_per_example and len(of_a) == len(of_b) == 1:
             of_a, of_b = ((scores,) for scores in _alike_if_rounded(of_a[0], of_b[0]))
@@ -148,7 +166,7 @@ class ScoredRows(OnHeldOutRows):
         self,
         found: MetricRows,
         a: int,
-        b: int,
+        b: int | None,
         segment: int | None = None,
         *,
         unit_deviation: float = 0.0,
@@ -156,15 +174,16 @@ class ScoredRows(OnHeldOutRows):
     ) -> HoldoutEstimate:
         """Estimate `a` minus `b` by the metric's own method, uncached; it may raise `Undefined`.
 
-        `unit_deviation` is the standard deviation of one unit in the whole set, for a segment's δ.
-        `memo` keeps the work on `a` for its other rivals.
+        With None for `b` it estimates `a` alone. `unit_deviation` is the standard deviation of one
+        unit in the whole set, for a segment's δ. `memo` keeps the work on `a` for later contrasts.
         """
         members, units, order = self._part(segment)
         rows = self._rows(found, a, b).take(members)._replace(memo=memo)
         if not found.resampled:
-            return jackknife(found.closed_form, rows, units, order, unit_deviation)
+            closed_form = found.closed_form_alone if b is None else found.closed_form
+            return jackknife(closed_form, rows, units, order, unit_deviation)
         scores, draws, effective_n = found.resampled_in(segment)
-        runs = np.r_[self._runs[a], self._runs[b]]
+        runs = self._runs[a] if b is None else np.r_[self._runs[a], self._runs[b]]
         resampled = Resampled(scores[runs], draws[runs], effective_n)
         misfits = self._rows(replace(found, outputs=found.misfits), a, b).take(members)
         unit_deviation *= found.truth.dtype.kind == "f"  # only a regression has rare huge losses
@@ -176,6 +195,74 @@ class ScoredRows(OnHeldOutRows):
             estimate = partial(self._estimate, self.metrics[metric], a, b, memo=memo)
             self._estimates[metric, a, b] = or_refuse(metric, estimate)
         return self._estimates[metric, a, b]
+
+    def alone(
+        self, metric: str, model: int, segment: int | None = None, memo: Memo | None = None
+    ) -> HoldoutEstimate:
+        """Estimate one model's own score, once. It raises `Undefined` only in a segment."""
+        if (key := (metric, model, segment)) not in self._alone:
+            work = partial(self._estimate, self.metrics[metric], model, None, segment, memo=memo)
+            self._alone[key] = or_refuse(metric, work) if segment is None else work()
+        return self._alone[key]
+
+    def _own(
+        self, metric: str, model: int, segment: int | None = None, memo: Memo | None = None
+    ) -> OwnEstimate:
+        """Return `alone`, with what else the rule for its interval needs."""
+        found, runs = self.metrics[metric], self._runs[model]
+        estimate = self.alone(metric, model, segment, memo)
+        members = slice(None) if segment is None else self.members[segment]
+        values, size = [np.array(estimate.score_a)], 1 / self._share_of_one_row(members)
+        if found.resampled:
+            _, draws, size = found.resampled_in(segment)
+            values.append(draws[runs][np.isfinite(draws[runs])])
+        elif self.is_per_example:
+            # A segment's scores may span less of the range than the whole set's.
+            values += found.outputs[runs]
+        n_columns = found.outputs[0].shape[1] if found.outputs[0].ndim > 1 else None
+        return OwnEstimate(
+            estimate=estimate,
+            score_range=range_of(found.scorer_name, n_columns),
+            one_row=1 / (size + 1),
+            extremes=(float(min(map(np.min, values))), float(max(map(np.max, values)))),
+        )
+
+    def _share_of_one_row(self, members: Array | slice) -> float:
+        """Return the share of these rows' weight that a typical one of them holds."""
+        is_member = np.zeros(self.units.n_rows, bool)
+        is_member[members] = True
+        return share_of_one_row(is_member, self.units)
+
+    def own_estimates(self, metric: str, segment: int | None = None) -> Sequence[OwnEstimate]:
+        with suppress(Undefined):
+            return [self._own(metric, model, segment) for model in range(len(self.names))]
+        return ()
+
+    def score_of_best(self, metric: str, *, greater_is_better: bool) -> float:
+        found, units, sign = (
+            self.metrics[metric],
+            self.units.rescaled(),
+            1 if greater_is_better else -1,
+        )
+        scores = sign * self.scores(metric)
+        # In the order of the names, so that the order of the models changes no draw.
+        models = np.argsort(self.names).tolist()
+        if found.resampled:
+            draws = np.array(
+                [found.resampled_in(None).draws[self._runs[x]].mean(0) for x in models]
+            )
+            changes = list(draws[:, np.isfinite(draws).all(axis=0)])
+            influences = condensed(changes, len(changes[0]))
+        else:
+            each = (found.closed_form_alone(self._rows(found, x, None), units) for x in models)
+            influences = condensed((deletions.of_units for deletions in each), units.count)
+        # One factor brings all the influences to the size of the noise that was measured, which
+        # allows for any order of the rows too.
+        own = [self.alone(metric, model) for model in models]
+        sizes = np.hypot.reduce(influences, axis=1)
+        influences *= ratio(sum(x.rows_scale for x in own), sizes.sum())
+        of_runs = [x.deviations[0] for x in own] / np.sqrt(np.take(self.origin.n_runs, models))
+        return sign * by_adding_noise(scores[models], influences, of_runs)
 
     def _in_segment(self, metric: str, contrast: Contrast) -> HoldoutEstimate | None:
         """Estimate a contrast in its segment, once; None where the metric is undefined."""
@@ -252,7 +339,7 @@ class ScoredRows(OnHeldOutRows):
             # A ranking also contrasts its leader with itself, which shows no noise.
             if a == b:
                 scores = self.run_scores(metric, segment)[a]
-                return estimate_of(scores, scores, 0.0, self.units.count - 1)
+                return estimate_of(scores, scores, Noise(0.0, self.units.count - 1.0))
             if segment is not None:
                 return self._in_segment(metric, contrast)
             memo = None if self.is_per_example else memos.setdefault(a, {})
@@ -267,7 +354,7 @@ class ScoredRows(OnHeldOutRows):
         """
         findings = self.findings.copy()
         pairs = (self._rows(x, *pair) for x in self.metrics.values() for pair in pairwise(systems))
-        if not any(disagreements(rows).any() for rows in pairs):
+        if len(systems) > 1 and not any(disagreements(rows).any() for rows in pairs):
             findings["identical_predictions"] = {}
         signs = [self.signs[self._runs[system]] for system in systems]
         if constant := findings.get("no_better_than_constant"):
@@ -299,7 +386,11 @@ class ScoredRows(OnHeldOutRows):
 
     def _of_metric(self, metric: str, a: int, b: int) -> MetricEvidence:
         """Return a pair's estimates of one metric, on all the rows and in each segment."""
-        found, whole = self.metrics[metric], self.whole(metric, a, b)
+        # What is worked out for each model alone serves their difference too. Per-example scores
+        # are cheap, and depend on the rival where one is the other rounded.
+        memo: Memo | None = None if self.is_per_example else {}
+        own = self._own(metric, a, memo=memo), self._own(metric, b, memo=memo)
+        found, whole = self.metrics[metric], self.whole(metric, a, b, memo)
         segments = [self._in_segment(metric, Contrast(a, b, x)) for x in range(len(self.members))]
         substitutes = {}
         for segment in (place for place, estimate in enumerate(segments) if estimate is None):
@@ -312,6 +403,7 @@ class ScoredRows(OnHeldOutRows):
             whole=whole,
             segments=tuple(segments),
             substitutes=substitutes,
+            own=own,
         )
 
     def _substitute(

@@ -18,6 +18,7 @@ from .._results import pair_report as pair
 from .._results import slices_wording as slices
 from .._results.leaderboard import Leaderboard
 from .._results.leaderboard_report import SettingText
+from .._results.scores_wording import shown_metrics
 from .._results.wording import notes, software
 from .._text import MAX_TEXT, counted, listed, quoted, short_names
 
@@ -78,18 +79,25 @@ def ranking_text(board: Leaderboard, scored: ScoredRows) -> SettingText:
     """Return the parts of a leaderboard's report that are particular to a held-out set."""
     leader, *rivals = (scored.names.index(row.name) for row in board.rows)
     estimates = [scored.whole(board.metric, leader, rival) for rival in rivals]
+    titles = {metric.key: metric.title for metric in shown_metrics(board)}
     remarks = [*_missing(scored), *averaged(scored.findings)]
     if max(scored.origin.n_runs) > 1:
         spreads = [float(deviation_of(runs)) for runs in scored.run_scores(board.metric)]
         sentence = _run_counts(scored, spreads, [leader, *rivals])
-        if max(scored.origin.n_runs[model] for model in (leader, rivals[0])) > 1:
+        if rivals and max(scored.origin.n_runs[model] for model in (leader, rivals[0])) > 1:
             sentence += f" Between the first two, {_shares(estimates[0])}"
         remarks.insert(0, sentence)
-    title = board.shown(board.leader).metric
+    if rivals:
+        method = _how_scored(
+            scored, f"{len(board.rows):,} models", {titles[board.metric]: estimates}
+        )
+    else:
+        alone = {title: [scored.alone(metric, leader)] for metric, title in titles.items()}
+        method = _how_scored(scored, _names(scored)[0], alone)
     return SettingText(
         title=_title(scored),
         notes=_legend(scored),
-        method=_how_scored(scored, counted(len(board.rows), "model"), {title: estimates}),
+        method=method,
         provenance=[software(scored.origin.versions)],
         recipes=_recipes(scored),
         remarks=remarks,
@@ -128,7 +136,9 @@ def _legend(evidence: OnHeldOutRows) -> list[str]:
         legend.append(f"The true labels are {listed(counts, MAX_LABELS)}.")
     if (positive := evidence.pos_label) is not None:
         legend.append(f"The positive label is {quoted(positive)}.")
-    if max(n_runs) == 1:
+    if n_runs == (1,):
+        legend.append("This holds for this model; training it again may give another result.")
+    elif max(n_runs) == 1:
         models = "these two models" if len(n_runs) == 2 else "these models"
         legend.append(f"This holds for {models}; training them again may give another result.")
     elif single := [name for name, n in zip(_names(evidence), n_runs, strict=True) if n == 1]:
@@ -182,13 +192,16 @@ def _how_scored(
     `who` names the systems. `estimates` holds those against each rival, by the metric's title.
     """
     origin, rows = evidence.origin, _rows(evidence)
-    sentences = [f"We compared the mean scores of {who} on the same {rows}."]
+    is_alone = len(origin.names) == 1
+    verb, rows = ("evaluated", rows) if is_alone else ("compared", f"the same {rows}")
+    sentences = [f"We {verb} the mean scores of {who} on {rows}."]
     if not evidence.is_per_example:
         metrics = listed(list(estimates), 20)
-        sentences = [f"We compared the predictions of {who} by {metrics} on the same {rows}."]
+        sentences = [f"We {verb} the predictions of {who} by {metrics} on {rows}."]
     if max(origin.n_runs) == 1:
         sentences.append(
-            "The models were held fixed, so the intervals leave out the variation from training."
+            f"The {'model was' if is_alone else 'models were'} held fixed, so the intervals leave "
+            "out the variation from training."
         )
     for name, words, n in zip(_names(evidence), origin.descriptions, origin.n_runs, strict=False):
         if words != name:
@@ -208,6 +221,7 @@ def _variance(
 ) -> list[str]:
     """Say which metrics took the jackknife or the bootstrap, and what their units were."""
     sample, sentences = evidence.sample, []
+    resampled = [title for title, found in estimates.items() if found[0].is_resampled]
     unit = "group" if sample.n_groups else "row"
     if sample.time_ordered:
         sentences.append(
@@ -215,21 +229,22 @@ def _variance(
             f"{_time_blocks(estimates)}."
         )
         unit = "block"
-    # Only the bootstrap counts disagreements, and only a jackknife with no δ has an `effective_n`.
-    resampled = [title for title, found in estimates.items() if found[0].n_disagreeing is not None]
+    is_alone = len(evidence.names) == 1
+    subject = "The variance of" if is_alone else "The variance of the difference in"
     if metrics := [title for title in estimates if title not in resampled]:
-        stepped = [title for title in metrics if estimates[title][0].effective_n is None]
+        # Only a jackknife with no δ has an `effective_n`.
+        stepped = [x for x in metrics if estimates[x][0].effective_n is None and not is_alone]
         where = "" if stepped == metrics else f" for {listed(stepped, 20)}"
         widened = f", widened{where} by one more disagreement each way" if stepped else ""
         sentences.append(
-            f"The variance of the difference in {listed(metrics, 20)} was estimated by the "
+            f"{subject} {listed(metrics, 20)} was estimated by the "
             f"jackknife, deleting one {unit} at a time (Efron and Stein 1981){widened}, with "
             "degrees of freedom after Satterthwaite (1946)."
         )
     if resampled:
         sentences.append(
-            f"The variance of the difference in {listed(resampled, 20)} was estimated by a "
-            f"paired bootstrap of {unit}s (Efron 1979), from {evidence.n_resamples:,} resamples "
+            f"{subject} {listed(resampled, 20)} was estimated by a {'paired ' * (not is_alone)}"
+            f"bootstrap of {unit}s (Efron 1979), from {evidence.n_resamples:,} resamples "
             f"with the seed {evidence.seed}."
         )
     widenings = {x.widened_by for found in estimates.values() for x in found}

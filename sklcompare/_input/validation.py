@@ -96,10 +96,10 @@ def check_names(names: Any) -> tuple[str, str]:
 
 
 def check_model_names(argument: str, names: Iterable[Any]) -> tuple[str, ...]:
-    """Return the names of two or more models, as strings that all differ."""
+    """Return the names of one or more models, as strings that all differ."""
     texts = tuple(map(str, names))
-    if len(texts) < 2:
-        raise ValueError(f"{argument} must hold at least two models; got {len(texts)}.")
+    if not texts:
+        raise ValueError(f"{argument} must hold at least one model.")
     if len(set(texts)) < len(texts):
         twice = Counter(texts).most_common(1)[0][0]
         raise ValueError(f"{argument} holds the name {twice!r} twice; make the names differ.")

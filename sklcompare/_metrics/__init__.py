@@ -6,6 +6,8 @@ resulting estimates to `_decision`. Nothing here knows the ROPE or gives a verdi
 For every setting:
 
 - `estimate`: the Student's t of a difference.
+- `own_score`: the interval of one model's score.
+- `winner`: what the model that was picked for its score can be expected to score.
 - `evidence`: what a setting must offer for its models to be compared.
 - `table`: what is known of each of scikit-learn's metrics, including its closed form.
 - `stand_ins`: calling a scorer on outputs that were computed once.

@@ -1,8 +1,9 @@
 """What a setting must offer, for its models to be compared, ranked and tested again.
 
 The primitive is a contrast: one model minus another, on all the rows or in a segment. A pair, its
-segments and a ranking are all lists of contrasts. `Evidence` estimates them, and does nothing but
-statistics: `_decision` judges the estimates, and `_results` words and saves the answer.
+segments and a ranking are all lists of contrasts. `Evidence` estimates them, and each model alone.
+It does nothing but statistics: `_decision` judges the estimates, and `_results` words and saves the
+answer.
 """
 
 import math
@@ -16,6 +17,7 @@ import numpy as np
 from .._input.segments import Segment
 from .._typing import Array
 from .estimate import Estimate
+from .own_score import ScoreEstimate
 from .table import is_at_most_one
 
 
@@ -53,6 +55,22 @@ class Evidence(ABC):
     @abstractmethod
     def estimate(self, metric: str, contrasts: Sequence[Contrast]) -> Estimate:
         """Return an entry for each contrast. The metric must be defined in their segments."""
+
+    @abstractmethod
+    def estimate_alone(self, metric: str, segment: int | None = None) -> ScoreEstimate:
+        """Return an entry for each model, with NaN where the metric is undefined."""
+
+    def score_of_best(self, metric: str, *, greater_is_better: bool) -> float:
+        """Estimate what the best-looking model would score on other rows; see `winner.py`.
+
+        It is asked only of a leaderboard's evidence, and only if `why_no_score_of_best` is empty.
+        """
+        raise NotImplementedError
+
+    @property
+    def why_no_score_of_best(self) -> str:
+        """The cause, as a clause for a report, if the luck of the best cannot be measured."""
+        return ""
 
     @abstractmethod
     def deviations(self, metric: str) -> Array | None:

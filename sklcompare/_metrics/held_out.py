@@ -3,7 +3,7 @@
 `_holdout.scored` calls `jackknife` for a metric with a closed form, and `bootstrap` for any other.
 Each measures the noise of the units, widens it if neighbouring rows turn out to be dependent, and
 adds the noise of the training runs. The formulas are those of "The jackknife", "The bootstrap",
-"Rows in order" and "Runs" in docs/methods.md.
+"Rows in order" and "Runs" in docs/methods.md. Given rows with no B, each estimates A alone.
 """
 
 from __future__ import annotations
@@ -38,10 +38,11 @@ from .jackknife import (
     with_runs,
 )
 from .means import of_means
+from .ranking import average_precision
 from .units import RowCodes, Rows, Undefined, Units, consecutive
 
-# What widened an interval: rows that share a date, or blocks of correlated neighbours.
-Widening: TypeAlias = Literal["dates", "blocks"]
+# What widened an interval: rows that share a date or an id, or blocks of correlated neighbours.
+Widening: TypeAlias = Literal["dates", "blocks", "ids"]
 
 # A small segment may lack the rare rows that carry a loss. So its δ is the effect of one unit that
 # lies this many standard deviations out, as the whole set measures them. The number is a judgement;
@@ -56,6 +57,9 @@ BLOCKS_PER_SEGMENT = 3
 # Values lie on a straight line if their steps vary by at most this share of the largest step.
 # It is a judgement, which leaves room for rounding.
 STRAIGHT_TOLERANCE = 1e-3
+# Repeated ids matter if grouping by them raises the variance by this factor, which widens an
+# interval by a fifth. Fewer ids than this are too few to serve as units. Both are judgements.
+MIN_DESIGN_EFFECT, MIN_IDS = 1.44, 20
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -64,6 +68,8 @@ class HoldoutEstimate:
 
     A score is the mean over a system's runs. The fields from `n_blocks` on are for `_holdout`,
     whose diagnostics read them, and whose reports describe the method by them.
+
+    Of A alone, B's score is 0, and the scale leaves out δ, which `own_score` adds in its own way.
     """
 
     score_a: Finite
@@ -79,6 +85,22 @@ class HoldoutEstimate:
     design_effects: tuple[float, ...] = ()  # the factor on the variance if each id were a group
     effective_n: float | None = None  # for a metric with no δ, the units that carry its variance
     n_disagreeing: int | None = None  # for the bootstrap, the units on which the models differ
+    # Of A alone: the metric's δ, and the greatest influence of one unit.
+    delta: NotNegative = 0.0
+    largest_influence: NotNegative = 0.0
+
+    @property
+    def is_resampled(self) -> bool:
+        """Whether it comes from the bootstrap, which alone counts disagreements."""
+        return self.n_disagreeing is not None
+
+
+class Noise(NamedTuple):
+    """The fields of a `HoldoutEstimate` that depend on what the units are."""
+
+    scale: float
+    df: float
+    largest_influence: float = 0.0
 
 
 class Order(NamedTuple):
@@ -97,7 +119,11 @@ class Order(NamedTuple):
 
 @np.errstate(over="ignore", invalid="ignore")  # influence_of refuses what overflowed
 def jackknife(
-    closed_form: ClosedForm, rows: Rows, units: Units, order: Order, unit_deviation: float = 0.0
+    closed_form: ClosedForm,
+    rows: Rows,
+    units: Units,
+    order: Order,
+    unit_deviation: float = 0.0,
 ) -> HoldoutEstimate:
     """Estimate A minus B by the jackknife, from a metric's closed form.
 
@@ -127,13 +153,23 @@ def jackknife(
     influence = influence_of(deletions, units.count)
     delta = deletions.delta or _segment_delta(unit_deviation, units)
 
-    def student(influence: Influence, n_units: int) -> tuple[Array, Array]:
+    # Average precision rests on a few top rows, however many there are.
+    are_alike = units.weights is None and closed_form is not average_precision
+
+    def student(influence: Influence, n_units: int) -> Noise:
         """Return the scale and degrees of freedom for `n_units` units, with this metric's δ."""
-        return scale_and_df(influence, delta, n_units)
+        scale, df = map(float, scale_and_df(influence, delta, n_units))
+        if rows.b:
+            return Noise(scale, df)
+        df = n_units - 1 if are_alike and n_units == units.n_rows else df
+        return Noise(float(influence.standard_error), df, float(influence.largest))
 
     a, b = np.split(deletions.scores, [len(rows.a)])
-    found = estimate_of(a, b, *student(influence, units.count))
-    found = replace(found, effective_n=None if deletions.delta else float(influence.effective_n))
+    found = replace(
+        estimate_of(a, b, student(influence, units.count)),
+        effective_n=None if deletions.delta else float(influence.effective_n),
+        delta=0.0 if rows.b else float(delta),
+    )
     if order.time_ordered:
         # A declared order always gives blocks, and whole blocks are then deleted.
         changes = deletions.of_units
@@ -191,21 +227,25 @@ def bootstrap(
     # `scale_and_df` counts two degrees of freedom for each effective unit.
     noise = scale_and_df(Influence(scale, df / 2), delta, df + 1) if delta else (scale, df)
     found = replace(
-        estimate_of(scores[: len(rows.a)], scores[len(rows.a) :], *noise),
+        estimate_of(scores[: len(rows.a)], scores[len(rows.a) :], Noise(*map(float, noise))),
         n_blocks=min(MAX_BLOCKS, units.count) if order.time_ordered else None,
-        n_disagreeing=units.count_holding(disagreements(rows)),
+        n_disagreeing=units.count_holding(disagreements(rows)) if rows.b else units.count,
     )
 
     # The scorer's own influences are unknown. So the scale grows by the factor by which clustering
     # raises the standard error of the mean misfit.
     units = units.rescaled()
     deletions = of_means(misfits, units)
-    if plain_error := influence_of(deletions, units.count).standard_error:
+    plain = influence_of(deletions, units.count)
+    if plain.standard_error:
 
-        def student(influence: Influence, n_units: int) -> tuple[Array, Array]:
-            error = scale * influence.standard_error / plain_error
-            return scale_and_df(Influence(error, influence.effective_n), delta, n_units)
+        def student(influence: Influence, n_units: int) -> Noise:
+            error = scale * influence.standard_error / plain.standard_error
+            found = scale_and_df(Influence(error, influence.effective_n), delta, n_units)
+            largest = 0.0 if rows.b else scale * influence.largest / plain.standard_error
+            return Noise(*map(float, (*found, largest)))
 
+        found = replace(found, largest_influence=student(plain, units.count).largest_influence)
         clusters = _Clusters(partial(of_means, misfits), deletions, units, student)
         found = clusters.allow_for(order._replace(ids=()) if found.n_blocks else order, found, rows)
     return _with_runs(found, rows)
@@ -223,18 +263,18 @@ def _segment_delta(unit_deviation: float, units: Units) -> float:
     return SEGMENT_DEVIATIONS * unit_deviation / units.count
 
 
-def estimate_of(a: Array, b: Array, scale: float | Array, df: float | Array) -> HoldoutEstimate:
-    """Return an estimate with this scale and df, to which the runs' noise is not yet added.
+def estimate_of(a: Array, b: Array, noise: Noise) -> HoldoutEstimate:
+    """Return an estimate with this noise, to which that of the runs is not yet added.
 
-    `a` and `b` hold the scores of each system's runs.
+    `a` and `b` hold the scores of each system's runs. `b` is empty for A alone.
     """
+    b = b if len(b) else np.zeros(1)
     return HoldoutEstimate(
         score_a=mean_of(a),
         score_b=mean_of(b),
         difference=float(difference_of(mean_of(a), mean_of(b))),
-        scale=float(scale),
-        df=float(df),
         deviations=(float(deviation_of(a)), float(deviation_of(b))),
+        **noise._asdict(),
     )
 
 
@@ -244,9 +284,9 @@ def _with_runs(found: HoldoutEstimate, rows: Rows) -> HoldoutEstimate:
     return replace(found, scale=float(scale), df=float(df), rows_scale=found.scale)
 
 
-def _with_noise(found: HoldoutEstimate, noise: tuple[Array, Array], **how: Any) -> HoldoutEstimate:
-    """Replace the scale and df by `noise`. `how` sets the fields that say where it came from."""
-    return replace(found, scale=float(noise[0]), df=float(noise[1]), **how)
+def _with_noise(found: HoldoutEstimate, noise: Noise, **how: Any) -> HoldoutEstimate:
+    """Replace an estimate's noise. `how` sets the fields that say where it came from."""
+    return replace(found, **noise._asdict(), **how)
 
 
 @dataclass(frozen=True)
@@ -260,24 +300,29 @@ class _Clusters:
     delete: Callable[[Units], Deletions]  # the closed form on these rows, for any other units
     deletions: Deletions  # of `units`
     units: Units
-    student: Callable[[Influence, int], tuple[Array, Array]]  # the scale and df of so many units
+    student: Callable[[Influence, int], Noise]  # of so many units
 
     def allow_for(self, order: Order, found: HoldoutEstimate, rows: Rows) -> HoldoutEstimate:
         """Record the ids' design effects and, if no order was declared, take the widest interval.
 
-        Ids never widen an interval. They lead to a diagnostic, which asks the user for `groups`.
+        Ids never widen the interval of a difference. They lead to a diagnostic, which asks the user
+        for `groups`. They may sway each model's own score and yet cancel in the difference, which
+        then needs no such warning, so they do widen the interval of A alone.
         """
-        ratios = [self._noise(self.deletions.of_units, x)[0] / found.scale for x in order.ids]
-        found = replace(found, design_effects=tuple(float(ratio) ** 2 for ratio in ratios))
-        if order.time_ordered is None:
-            for wider in self._in_order(order, found, rows):
-                if half_width_at_95(wider.scale, wider.df) > half_width_at_95(
-                    found.scale, found.df
-                ):
-                    found = wider
-        return found
+        by_ids = [self._noise(self.deletions.of_units, ids) for ids in order.ids]
+        effects = tuple(
+            (noise.scale / found.scale) ** 2 if found.scale else 1.0 for noise in by_ids
+        )
+        found = replace(found, design_effects=effects)
+        others = list(self._in_order(order, found, rows)) if order.time_ordered is None else []
+        others += [
+            _with_noise(found, noise, widened_by="ids")
+            for ids, noise, effect in zip(order.ids, by_ids, effects, strict=True)
+            if not rows.b and effect > MIN_DESIGN_EFFECT and ids.max() + 1 >= MIN_IDS
+        ]
+        return max([found, *others], key=lambda x: float(half_width_at_95(x.scale, x.df)))
 
-    def _noise(self, changes: Array, clusters: Array) -> tuple[Array, Array]:
+    def _noise(self, changes: Array, clusters: Array) -> Noise:
         """Return the scale and df with clusters for units. `clusters` has a code for each unit."""
         sums = np.bincount(clusters, changes)
         # Deleting a cluster leaves fewer rows than deleting a unit, and so moves a score further.
@@ -353,7 +398,8 @@ def _less_means(deletions: Deletions, units: Units, strata: Array | None) -> Arr
         return np.asarray(changes - changes.mean())
     strata = strata.astype(np.intp)
     means = np.bincount(strata, units.spread(changes)) / np.bincount(strata, units.weights)
-    return np.asarray(changes - units.sum(means.take(strata)))
+    expected = units.sum(means.take(strata))
+    return np.asarray(np.subtract(changes, expected, out=expected))
 
 
 def _is_artificial_order(rows: Rows, changes: Array) -> bool:

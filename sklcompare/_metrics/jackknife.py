@@ -70,6 +70,7 @@ class Influence(NamedTuple):
 
     standard_error: Floats  # √Σu² (Efron and Stein 1981)
     effective_n: Floats  # (Σu²)² / Σu⁴, the units that carry it (Satterthwaite 1946)
+    largest: float = 0.0  # the greatest |u|
 
 
 def influence_of(deletions: Deletions, n_units: int) -> Influence:
@@ -91,7 +92,7 @@ def influence_of(deletions: Deletions, n_units: int) -> Influence:
     spread = largest * np.sqrt(second * (n_units - 1) / n_units)
     if spread <= ROUNDING * size:
         return Influence(0.0, n_units)
-    return Influence(spread, second**2 / fourth)
+    return Influence(spread, second**2 / fourth, spread / np.sqrt(second))
 
 
 def scale_and_df(influence: Influence, delta: Floats, n_units: Floats) -> tuple[Array, Array]:

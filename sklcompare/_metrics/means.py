@@ -83,6 +83,16 @@ def neg_root_mean_squared_error(rows: Rows, units: Units) -> Deletions:
     return Deletions(*rows.difference(score_and_changes))
 
 
+def neg_root_by_squares(rows: Rows, units: Units) -> Deletions:
+    """Return minus one model's RMSE, with the deletions of its MSE in the units of the root.
+
+    The ends of RMSE's interval are then the roots of the ends of MSE's.
+    """
+    squares = Loss(squared_error)(rows._replace(memo=None), units)
+    roots = np.sqrt(-squares.scores)
+    return Deletions(-roots, ratio(squares.changes, 2 * roots.mean()))
+
+
 def r2(rows: Rows, units: Units) -> Deletions:
     """Return the deletions of R². A deletion changes both the error and the target's variance."""
     truth = rows.truth.astype(float, copy=False)
@@ -104,7 +114,8 @@ def r2(rows: Rows, units: Units) -> Deletions:
 def mean_score(rows: Rows, units: Units) -> Deletions:
     """Return the deletions of a mean score. The outputs are the scores of single examples."""
     one_row = share_of_one_row(np.ones(units.n_rows, bool), units)
-    step = _step(rows) if rows.b else 0.0
+    # One model alone has a step only if its scores are shares.
+    step = _step(rows) if rows.b else all(x.min() >= 0 and x.max() <= 1 for x in rows.a)
     return of_means(rows, units)._replace(delta=step * one_row / (1 + one_row))
 
 

@@ -120,13 +120,14 @@ def _pairs_below(signed: Array, is_tied: Array) -> Array:
 
     Rows that tie with it count half.
     """
-    pairs: Array = np.minimum(signed, 0, dtype=float)
+    # Rows without weights are counted in integers, which add up several times as fast.
+    pairs: Array = np.minimum(signed, 0).astype(np.int32 if signed.dtype.kind == "i" else float)
     if is_tied.any():
         starts, lengths = runs_of_ties(is_tied)
         of_runs = np.add.reduceat(pairs, starts)
         pairs = np.repeat(np.cumsum(of_runs) - of_runs / 2, lengths)
     else:
-        np.cumsum(pairs, out=pairs)
+        np.cumsum(pairs, dtype=pairs.dtype, out=pairs)
     pairs *= signed
     np.negative(pairs, out=pairs)
     return np.maximum(pairs, 0, out=pairs)  # which drops the negative rows

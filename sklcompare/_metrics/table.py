@@ -16,6 +16,7 @@ from .._typing import Array
 from . import labels, means, ranking
 from .counts import LabelTotals
 from .jackknife import ClosedForm
+from .own_score import ScoreRange
 
 # The form in which a closed form takes the truth and each model's output.
 Takes: TypeAlias = Literal["labels", "binary_labels", "binary_scores", "probabilities", "numbers"]
@@ -28,6 +29,7 @@ class Metric:
     # Its jackknife without deleting any row, and what that takes. Others take the bootstrap.
     closed_form: ClosedForm | None = None
     takes: Takes = "labels"
+    score_range: ScoreRange = "unknown"  # which decides the rule for one model's interval
     row_mean: bool = False  # whether it is the mean of its scores on single rows
     uses_predict: bool = True  # rather than scores or probabilities
     is_macro: bool = False  # whether a rare label has as much say in it as any other
@@ -48,7 +50,12 @@ def _f1_if_always(share: Any) -> Any:
 
 def _share(**known: Any) -> Metric:
     """Describe a metric that runs from 0 to 1."""
-    return Metric(max_difference=1.0, **known)
+    return Metric(score_range="share", max_difference=1.0, **known)
+
+
+def _loss(name: str, score_range: ScoreRange = "loss", **known: Any) -> Metric:
+    """Describe a metric that is minus the loss of this name."""
+    return Metric(loss=name, score_range=score_range, **known)
 
 
 def _averaged(
@@ -65,8 +72,7 @@ def _averaged(
 
 def _mean_error(loss: str, of_rows: Callable[[Array, Array], Array], **known: Any) -> Metric:
     """Describe a regression's loss that is a mean over the rows."""
-    closed_form = means.Loss(of_rows)
-    return Metric(closed_form=closed_form, takes="numbers", row_mean=True, loss=loss, **known)
+    return _loss(loss, closed_form=means.Loss(of_rows), takes="numbers", row_mean=True, **known)
 
 
 _ACCURACY = _share(closed_form=labels.Accuracy(), row_mean=True)
@@ -99,8 +105,10 @@ METRICS = {
         ["precision_samples", "recall_samples", "f1_samples", "jaccard_samples"],
         _share(row_mean=True),
     ),
-    "matthews_corrcoef": Metric(closed_form=labels.Matthews(), max_difference=2.0, chance=0.0),
-    "neg_negative_likelihood_ratio": Metric(loss="negative likelihood ratio"),
+    "matthews_corrcoef": Metric(
+        closed_form=labels.Matthews(), score_range="correlation", max_difference=2.0, chance=0.0
+    ),
+    "neg_negative_likelihood_ratio": _loss("negative likelihood ratio"),
     # Of scores and probabilities
     "roc_auc": replace(_AUC, closed_form=ranking.roc_auc, takes="binary_scores"),
     "roc_auc_ovr": replace(_AUC, closed_form=ranking.roc_auc_ovr, takes="probabilities"),
@@ -112,28 +120,30 @@ METRICS = {
         on_positives=float,
     ),
     "top_k_accuracy": _share(row_mean=True, uses_predict=False),
-    **dict.fromkeys(["d2_brier_score", "d2_log_loss_score"], Metric(uses_predict=False)),
-    "neg_log_loss": Metric(
+    **dict.fromkeys(
+        ["d2_brier_score", "d2_log_loss_score"], Metric(score_range="explained", uses_predict=False)
+    ),
+    "neg_log_loss": _loss(
+        "log loss",
         closed_form=means.neg_log_loss,
         takes="probabilities",
         row_mean=True,
         uses_predict=False,
-        loss="log loss",
         on_labels=lambda shares: float(shares @ np.log(shares)),
     ),
-    "neg_brier_score": Metric(
+    "neg_brier_score": _loss(
+        "Brier score",
         closed_form=means.Loss(means.brier_loss),
         takes="probabilities",
         row_mean=True,
         uses_predict=False,
-        loss="Brier score",
         max_difference=2.0,
         # scikit-learn halves the score of two classes.
         on_labels=lambda shares: float(shares @ shares - 1) / (2 if len(shares) == 2 else 1),
     ),
     # Of a regression
-    "r2": Metric(closed_form=means.r2, takes="numbers", chance=0.0),
-    "explained_variance": Metric(chance=0.0),
+    "r2": Metric(closed_form=means.r2, takes="numbers", score_range="explained", chance=0.0),
+    "explained_variance": Metric(score_range="explained", chance=0.0),
     "neg_mean_absolute_error": _mean_error(
         "MAE", means.absolute_error, on_numbers=lambda y: -abs(y - np.median(y, axis=0)).mean()
     ),
@@ -141,24 +151,31 @@ METRICS = {
         "MSE", means.squared_error, on_numbers=lambda y: -y.var(axis=0).mean()
     ),
     "neg_mean_absolute_percentage_error": _mean_error("MAPE", means.percentage_error),
-    "neg_root_mean_squared_error": Metric(
+    "neg_root_mean_squared_error": _loss(
+        "RMSE",
+        "root_of_loss",
         closed_form=means.neg_root_mean_squared_error,
         takes="numbers",
-        loss="RMSE",
         on_numbers=lambda y: -y.std(axis=0).mean(),
     ),
-    "neg_mean_squared_log_error": Metric(row_mean=True, loss="MSLE"),
-    "neg_root_mean_squared_log_error": Metric(loss="RMSLE"),
-    "neg_mean_poisson_deviance": Metric(row_mean=True, loss="Poisson deviance"),
-    "neg_mean_gamma_deviance": Metric(row_mean=True, loss="gamma deviance"),
-    "neg_median_absolute_error": Metric(loss="median absolute error"),
-    "neg_max_error": Metric(loss="maximum error"),
+    "neg_mean_squared_log_error": _loss("MSLE", row_mean=True),
+    "neg_root_mean_squared_log_error": _loss("RMSLE", "root_of_loss"),
+    "neg_mean_poisson_deviance": _loss("Poisson deviance", row_mean=True),
+    "neg_mean_gamma_deviance": _loss("gamma deviance", row_mean=True),
+    "neg_median_absolute_error": _loss("median absolute error"),
+    "neg_max_error": _loss("maximum error"),
 }
 
 
 def known_of(scorer: str | None) -> Metric:
     """Return the table's entry, or one that claims nothing for any other scorer."""
     return METRICS.get(scorer or "", Metric())
+
+
+def range_of(scorer: str | None, n_labels: int | None) -> ScoreRange:
+    """Return the range of a metric's scores. Brier's is from 0 to 1 for two labels only."""
+    is_binary_brier = scorer == "neg_brier_score" and n_labels == 2
+    return "share" if is_binary_brier else known_of(scorer).score_range
 
 
 def is_at_most_one(scorer: str | None) -> bool:

@@ -8,7 +8,7 @@ training runs.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
@@ -17,6 +17,7 @@ from typing import Annotated, NamedTuple, TypeAlias
 import numpy as np
 
 from .._input.dependence import effective_count
+from .._input.frames import place_in_memory
 from .._input.labels import encode
 from .._storage.codecs import Numbers, Size
 from .._typing import Array
@@ -27,8 +28,8 @@ BATCH_ROWS = 2**15  # few enough for a batch's arrays to stay in the processor's
 MAX_CODE_SPREAD = 4
 
 
-# By the position of a run of A: its score, and the array that came with it.
-Memo: TypeAlias = dict[int, tuple[float, Array]]
+# By where a run's output lies in memory: its score, and the array that came with it.
+Memo: TypeAlias = dict[Hashable, tuple[float, Array]]
 
 RowCodes: TypeAlias = Annotated[Array, Numbers("iu", "rows")]
 
@@ -43,7 +44,7 @@ class Rows(NamedTuple):
     truth: Array
     a: Sequence[Array]
     b: Sequence[Array] = ()  # none, to score A alone
-    memo: Memo | None = None  # what `difference` found for A's runs, to serve all of its rivals
+    memo: Memo | None = None  # what `difference` found for A's runs, to serve them again
 
     @property
     def outputs(self) -> list[Array]:
@@ -70,9 +71,13 @@ class Rows(NamedTuple):
         """
         scores, total = [], None
         for run, (output, share) in enumerate(zip(self.outputs, self.shares, strict=True)):
-            score, values = (self.memo or {}).get(run) or of_output(output)
-            if self.memo is not None and run < len(self.a):
-                self.memo[run], values = (score, values), values.copy()
+            if self.memo is None:
+                score, values = of_output(output)
+            else:
+                place = place_in_memory(output)
+                score, values = self.memo.get(place) or of_output(output)
+                if run < len(self.a) or place in self.memo:
+                    self.memo[place], values = (score, values), values.copy()
             scores.append(score)
             if share != 1:
                 values *= share

@@ -62,7 +62,7 @@ class Table:
     note: str = ""
     bold: Collection[tuple[int, int]] = ()  # as (row, column); starred in plain text
     max_rows: int | None = None  # of every format but LaTeX
-    is_main: bool = False  # the table of scores, which a paper may want alone
+    part: str = ""  # the name by which ``to_latex`` gives it alone, such as "scores"
     is_folded: bool = False  # shown on request, and not in a terminal
 
     def abridged(self) -> Table:
@@ -84,6 +84,13 @@ class Folded:
 
 
 Block: TypeAlias = Title | Headline | Paragraph | Remarks | Picture | Table | Folded
+
+
+def tables_of(blocks: list[Block], part: str | None) -> list[Block]:
+    """Return the tables of one part of a report or, for None, all of its blocks."""
+    if part is None:
+        return blocks
+    return [block for block in blocks if isinstance(block, Table) and block.part == part]
 
 
 def titled(blocks: list[Block], title: str | None) -> list[Block]:

@@ -46,6 +46,8 @@ def strict(value: Any) -> Any:
     kind = type(value)
     if kind in PLAIN:
         return value
+    if kind is dict and set(map(type, value)) == {str}:
+        return {key: strict(item) for key, item in value.items()}
     if isinstance(value, float):
         return float(value) if math.isfinite(value) else None
     if isinstance(value, list | tuple):
@@ -96,10 +98,12 @@ def _flatten(numbers: Mapping[Any, Any]) -> Iterator[tuple[str, Any]]:
             yield key, value
 
 
-def frame(rows: Iterable[Mapping[str, Any]], **index: Sequence[Any]) -> pd.DataFrame:
-    """Return a data frame. Each keyword gives a level of its index, under that name."""
+def frame(
+    rows: Iterable[Mapping[str, Any]], columns: Sequence[str] | None = None, **index: Sequence[Any]
+) -> pd.DataFrame:
+    """Return a data frame. Each further keyword gives a level of its index, under that name."""
     pandas = require("pandas")
     # A segment's key may be a tuple, which must not be split into further levels.
     levels = [pandas.Index(x, name=name, tupleize_cols=False) for name, x in index.items()]
-    table = pandas.DataFrame(list(rows))
+    table = pandas.DataFrame(list(rows), columns=columns)
     return table.set_index(levels) if levels else table

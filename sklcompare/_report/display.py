@@ -72,7 +72,7 @@ class Display(ABC):
         axes = new_figure(self._size()).add_subplot() if ax is None else ax
         axes.spines[["top", "right"]].set_visible(False)
         self._draw(axes, style)
-        _keep_as_text(axes)
+        keep_as_text(axes)
         # The axes may lie in a subfigure, whose own `figure` is the whole one.
         self.ax_, self.figure_ = axes, axes.figure.figure
         return self
@@ -96,6 +96,21 @@ def new_figure(size: tuple[float, float]) -> Any:
     from .figure import ShownOnce
 
     return pyplot.figure(figsize=size, layout="constrained", FigureClass=ShownOnce)
+
+
+def split_axes(ax: Any, *, new_on_left: bool) -> Any:
+    """Give half of an axes' room to a new one beside it, which shares its rows, and return that."""
+    if (place := ax.get_subplotspec()) is not None:
+        halves = list(place.subgridspec(1, 2, wspace=0.06))[:: -1 if new_on_left else 1]
+        ax.set_subplotspec(halves[0])
+        other = ax.figure.add_subplot(halves[1], sharey=ax)
+    else:  # the user placed it by hand
+        halves = list(ax.get_position().splitx(0.47, 0.53))[:: -2 if new_on_left else 2]
+        ax.set_position(halves[0])
+        other = ax.figure.add_axes(halves[1].bounds, sharey=ax)
+    other.spines[["top", "right"]].set_visible(False)
+    (ax if new_on_left else other).tick_params(axis="y", labelleft=False, length=0)
+    return other
 
 
 def line_style(default: dict[str, Any], style: dict[str, Any]) -> dict[str, Any]:
@@ -149,7 +164,7 @@ def label_rows(ax: Any, names: Sequence[str]) -> None:
     ax.tick_params(axis="y", length=0)
 
 
-def _keep_as_text(ax: Any) -> None:
+def keep_as_text(ax: Any) -> None:
     """Stop `$` from starting maths, and find fonts for scripts that the default one lacks."""
     legend = ax.get_legend()
     # Ticks that name rows hold the user's text. Numeric ticks are left to matplotlib.

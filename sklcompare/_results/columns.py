@@ -4,11 +4,17 @@ The pair and the leaderboard build their ``to_frame`` and ``to_metrics`` from th
 column has the same name in both.
 """
 
-from typing import Any
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
 
 from .._decision.slices import Slice
 from .._decision.ttest import TTestResult
+from .._metrics.own_score import Score
 from .._report.data import public_fields
+
+if TYPE_CHECKING:
+    from .pair import Pair
 
 # The fields of a test that mean something only under cross-validation.
 OF_SPLITS = ("n_folds", "n_splits", "test_train_ratio", "borderline")
@@ -32,6 +38,22 @@ def ttest_columns(test: TTestResult) -> dict[str, Any]:
     if test.n_splits is None:  # a held-out set
         return {name: value for name, value in columns.items() if name not in OF_SPLITS}
     return columns
+
+
+def score_columns(model: str, metric: str, score: Score) -> dict[str, Any]:
+    ends = {"low": score.low, "high": score.high}
+    return {"model": model, "metric": metric, "score": score.value, **ends}
+
+
+def baseline_columns(pair: Pair) -> dict[str, Any]:
+    """Return the row of a data frame for one model against the baseline.
+
+    The pair's gates read every metric and segment, and replace those of the main metric's test.
+    """
+    columns = {"model": pair.names[0], "baseline": pair.names[1], **ttest_columns(pair.ttest)}
+    del columns["names"]
+    gates = {"a_not_worse": pair.a_not_worse, "b_not_worse": pair.b_not_worse}
+    return columns | gates | {"withheld": pair.withheld}
 
 
 def slice_columns(part: Slice) -> dict[str, Any]:

@@ -10,13 +10,11 @@ from __future__ import annotations
 import math
 import numbers
 from abc import abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import partial
-from itertools import chain
-from typing import TYPE_CHECKING, Annotated, Any, Self
-
-import numpy as np
+from functools import cached_property, partial
+from itertools import chain, product
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
 from .._decision.catalogue import Case, Findings
 from .._decision.decision import Decision
@@ -26,15 +24,19 @@ from .._decision.ranking import judge_ranking
 from .._decision.ttest import TTestResult
 from .._decision.ttest_wording import ShownTest
 from .._input.segments import Segment
-from .._input.validation import check_flag, is_missing
+from .._input.validation import check_choice, check_flag, is_missing
 from .._metrics.evidence import Evidence
-from .._report import data
-from .._storage.layout import Finite, Length, Probability
-from .._text import listed, one_line, printable, quoted
+from .._metrics.own_score import Score
+from .._report import data, latex
+from .._report.blocks import tables_of
+from .._storage.layout import Length
+from .._text import printable, quoted
 from ..exceptions import notify
-from .columns import ttest_columns, ttest_metrics
+from .baseline import Comparisons
+from .columns import baseline_columns, score_columns, ttest_columns, ttest_metrics
 from .pair import Pair
 from .result import Answer
+from .rows import LeaderboardRow, RowKey, name_of_row
 from .wording import withheld_sentence
 
 if TYPE_CHECKING:
@@ -48,83 +50,13 @@ LEFT_OUT_OF_FRAME = [
     *("prob_a_better", "prob_equivalent", "prob_b_better"),
 ]
 
+SEGMENT_COLUMNS = ["model", "metric", "segment", "n_rows", "score", "low", "high"]
+
 # scikit-learn's parameters that take an integer as a count, and a float as a share.
 COUNTS_OR_SHARES = {
     *("max_features", "max_samples", "min_samples", "min_samples_leaf", "min_samples_split"),
     *("max_df", "min_df", "min_frequency", "n_components", "n_features_to_select"),
 }
-
-
-@dataclass(frozen=True, repr=False)
-class LeaderboardRow:
-    """One model of a :class:`Leaderboard`.
-
-    Attributes
-    ----------
-    index : int
-        Its position in the input.
-    name : str
-        Its name, which is unique on the board.
-    params : dict
-        A search candidate's parameters; empty for other models.
-    mean_score : float
-        Its mean over the splits, or its score on the held-out rows.
-    ttest : TTestResult
-        The unadjusted test, with the leader as A and this model as B.
-    adjusted_pvalue : float
-        The p-value of its trailing the leader by more than the ROPE, adjusted for the leader
-        having been picked as the best-looking of all. It is 1 for the leader.
-    contender : bool
-        Whether it may still be the best, which it may unless that test shows it to trail.
-    good_enough : bool
-        Whether it is shown not to trail the leader by more than the ROPE, on the main metric and
-        any other that has a margin, and no other scored metric and no segment shows it worse. The
-        leader is.
-    fit_time : float or None
-        Its mean seconds for a fit, where that is known.
-
-    Examples
-    --------
-    >>> from sklcompare import compare_scores
-    >>> compare_scores({"a": [0.7, 0.6, 0.8], "b": [0.8, 0.9, 0.7]}, n_folds=3).leader
-    LeaderboardRow(index=1, name='b', mean_score=0.8, adjusted_pvalue=1, contender=True)
-    """
-
-    index: int
-    name: str
-    params: dict[Any, Any]
-    mean_score: Finite
-    ttest: TTestResult
-    adjusted_pvalue: Probability
-    contender: bool
-    good_enough: bool
-    fit_time: float | None
-
-    def __eq__(self, other: object) -> bool:
-        if not isinstance(other, LeaderboardRow):
-            return NotImplemented
-        # Fit times vary from run to run, and parameters cannot be compared with ==.
-        ours, theirs = (vars(row) | {"params": None, "fit_time": None} for row in (self, other))
-        return ours == theirs and _is_same(self.params, other.params)
-
-    def __repr__(self) -> str:
-        return (
-            f"LeaderboardRow(index={self.index}, name={self.name!r}, "
-            f"mean_score={self.mean_score:.4g}, adjusted_pvalue={self.adjusted_pvalue:.3g}, "
-            f"contender={self.contender})"
-        )
-
-
-def _is_same(first: Any, second: Any) -> bool:
-    """Compare parameters, which may be arrays, NaN or estimators, or the text of a saved one."""
-    first, second = (x.tolist() if isinstance(x, np.ndarray) else x for x in (first, second))
-    if isinstance(first, dict) and isinstance(second, dict):
-        return first.keys() == second.keys() and all(_is_same(first[k], second[k]) for k in first)
-    if isinstance(first, list | tuple) and isinstance(second, list | tuple):
-        return len(first) == len(second) and all(map(_is_same, first, second))
-    if isinstance(first, numbers.Number) and isinstance(second, numbers.Number):
-        return bool(first == second or (first != first and second != second))
-    return one_line(first) == one_line(second)
 
 
 def _refuse_counts_with_shares(name: str, values: Sequence[Any]) -> None:
@@ -142,7 +74,9 @@ def _refuse_counts_with_shares(name: str, values: Sequence[Any]) -> None:
 class Leaderboard(Answer):
     """Many models ranked by mean score, and which of them cannot be ruled out as the best.
 
-    ``print`` it, or end a notebook cell with it, for the report.
+    ``print`` it, or end a notebook cell with it, for the report. `model_scores` tells what each
+    model scores, `expected_score` what to expect of the leader, and `comparisons` how each does
+    against a baseline. A board of one model reports only its scores.
 
     Attributes
     ----------
@@ -157,6 +91,8 @@ class Leaderboard(Answer):
         The candidates of a search that were not ranked, each with the reason.
     metric : str
         The metric of the ranking.
+    baseline : str or None
+        The name of the row that the others are compared with, if one was given.
     withheld : tuple of str
         The codes of the unsafe diagnostics that were not accepted. If there are any, every row
         is a contender, and only the leader is good enough.
@@ -187,6 +123,7 @@ class Leaderboard(Answer):
     contenders: tuple[LeaderboardRow, ...] = field(init=False)
     excluded: dict[int, str]
     metric: str
+    baseline: str | None = None
     withheld: tuple[str, ...] = field(init=False)
     diagnostics: tuple[Diagnostic, ...]
     segments: dict[Segment, tuple[str, ...]]
@@ -215,6 +152,7 @@ class Leaderboard(Answer):
             and {*self.decision.leader_beaten, *barring} <= set(evidence.metrics)
             and set(self.decision.barred) <= set(evidence.names)
             and self.rows[0].contender
+            and self.baseline in (None, *evidence.names)
             and set(self.segments) <= set(evidence.segments)
             and all(name in evidence.segments for gate in gates for _, name in gate.segments)
             and set(chain(*self.segments.values())) <= set(evidence.names)
@@ -231,6 +169,7 @@ class Leaderboard(Answer):
         fit_times: Sequence[float | None] | None = None,
         excluded: Mapping[int, str] | None = None,
         favoured: Sequence[int] | None = None,
+        baseline: RowKey | None = None,
     ) -> Self:
         """Rank the evidence's models.
 
@@ -239,9 +178,12 @@ class Leaderboard(Answer):
 
         :meta private:
         """
+        entries = list((candidates or {index: {} for index in range(len(evidence.names))}).items())
+        if baseline is not None:
+            names = {index: name for (index, _), name in zip(entries, evidence.names, strict=True)}
+            baseline = name_of_row("baseline", baseline, names, excluded)
         find, pair_of = partial(cls._find, evidence), partial(cls._pair_of, evidence)
         ranking = judge_ranking(evidence, metric, options, find, pair_of, favoured)
-        entries = list((candidates or {index: {} for index in range(len(evidence.names))}).items())
         # A place counts down the ranking, and a model is a position in the evidence.
         rows = tuple(
             LeaderboardRow(
@@ -261,6 +203,7 @@ class Leaderboard(Answer):
             rows=rows,
             excluded=dict(excluded or {}),
             metric=metric,
+            baseline=baseline,
             diagnostics=ranking.diagnostics,
             segments=ranking.segments,
             decision=ranking.decision,
@@ -279,9 +222,10 @@ class Leaderboard(Answer):
         """Return the evidence of just two of the models, by their positions."""
 
     @abstractmethod
-    def compare(
-        self, a: LeaderboardRow | str | int, b: LeaderboardRow | str | int, *, adjust: bool = True
-    ) -> Pair:
+    def _compare(self, a: int, b: int, options: Options) -> Pair:
+        """Compare two of the models, by their positions in the evidence, and warn of nothing."""
+
+    def compare(self, a: RowKey, b: RowKey, *, adjust: bool = True) -> Pair:
         """Compare two of the models under the board's options, without fitting anything.
 
         The comparison has a verdict and a gate. It allows for the pair having been picked for its
@@ -312,20 +256,61 @@ class Leaderboard(Answer):
             If either is not on the board, if both are the same row, or if a number is the name of
             one row and the index of another.
         """
-
-    def _positions(
-        self, a: LeaderboardRow | str | int, b: LeaderboardRow | str | int
-    ) -> tuple[int, int]:
-        """Return where two different rows stand in the evidence."""
-        first, second = (self.evidence.names.index(self._row(key).name) for key in (a, b))
+        names = {row.index: row.name for row in self.rows}
+        first, second = (name_of_row("compare", key, names, self.excluded) for key in (a, b))
         if first == second:
             raise ValueError(f"compare needs two different rows; got {a!r} and {b!r}.")
-        return first, second
+        return self._warn_of_new(self._compare_named(first, second, check_flag("adjust", adjust)))
 
-    def _options_of_pair(self, adjust: bool) -> Options:
-        """Return the board's options, with the allowance for a pair that was picked from it."""
-        n_rivals = len(self.rows) - 1 if check_flag("adjust", adjust) else 1
-        return replace(self.options, n_rivals=n_rivals)
+    def _compare_named(self, a: str, b: str, adjust: bool = True) -> Pair:
+        options = replace(self.options, n_rivals=len(self.rows) - 1 if adjust else 1)
+        return self._compare(self._positions[a], self._positions[b], options)
+
+    @cached_property
+    def _positions(self) -> dict[str, int]:
+        """Where each model stands in the evidence, by its name."""
+        return {name: position for position, name in enumerate(self.evidence.names)}
+
+    @property
+    def _names_in_order(self) -> Sequence[str]:
+        return [row.name for row in self.rows]
+
+    @cached_property
+    def comparisons(self) -> Mapping[str, Pair]:
+        """Each other model's comparison with the baseline, by name, with the best model first.
+
+        An entry is ``compare(name, baseline)``, so it allows for the number of models, and its
+        ``a_not_worse`` tells whether that model may replace the baseline. It is worked out when it
+        is first read. Without a baseline there are none.
+        """
+        if self.baseline is None:
+            return {}
+        names = [name for name in self._names_in_order if name != self.baseline]
+        return Comparisons(names, partial(self._compare_named, b=self.baseline))
+
+    @cached_property
+    def expected_score(self) -> Score | None:
+        """What to expect of the leader on new rows, as a :class:`Score` on the main metric.
+
+        The leader's own score is too good, since it was picked for it. This one allows for that,
+        and is never better. It is None if the answer is withheld, after a halving or Optuna search,
+        and for splits that are not folds, such as a backtest's. Nested cross-validation then gives
+        an honest score.
+        """
+        if self.withheld or self.evidence.why_no_score_of_best:
+            return None
+        metric, own = self.metric, self.model_scores[self.leader.name][self.metric]
+        if len(self.rows) == 1:
+            return own
+        is_gain = metric not in self.options.losses
+        estimate = self.own_estimates[metric].of_model(self._positions[self.leader.name])
+        value = self.evidence.score_of_best(metric, greater_is_better=is_gain)
+        value = min(value, own.value) if is_gain else max(value, own.value)
+        if estimate.least >= 0:  # the noise that was added knows no bounds
+            value = max(value, 0.0)
+        (shifted,) = self._intervals(metric, replace(estimate, value=value))
+        # The leader may also be the best by far, so the good end stays its own.
+        return replace(shifted, high=own.high) if is_gain else replace(shifted, low=own.low)
 
     def pick(self, by: str | Callable[[LeaderboardRow], Any]) -> LeaderboardRow:
         """Return the simplest or cheapest of the models that are good enough.
@@ -407,6 +392,12 @@ class Leaderboard(Answer):
             _refuse_counts_with_shares(name, [x for x in map(cost, self.rows) if x is not None])
         return cost
 
+    def _with_baseline(self, baseline: RowKey | None) -> Self:
+        if baseline is not None:
+            names = {row.index: row.name for row in self.rows}
+            baseline = name_of_row("baseline", baseline, names, self.excluded)
+        return replace(self, baseline=baseline)
+
     def _ask(self, evidence: Evidence, metric: str, options: Options) -> Self:
         # Models that tie under the new question keep their present order.
         places = {row.name: place for place, row in enumerate(self.rows)}
@@ -419,47 +410,106 @@ class Leaderboard(Answer):
             fit_times=[row.fit_time for row in rows],
             excluded=self.excluded,
             favoured=[-places[name] for name in evidence.names],
+            baseline=self.baseline,
         )
 
-    def _row(self, key: LeaderboardRow | str | int) -> LeaderboardRow:
-        """Return the row that a user means by a row, a name or an index."""
-        if isinstance(key, LeaderboardRow):
-            if not any((row.index, row.name) == (key.index, key.name) for row in self.rows):
-                raise ValueError(f"The row {key.name!r} comes from another leaderboard.")
-            return key
-        if isinstance(key, bool) or not isinstance(key, str | numbers.Integral):
-            raise TypeError(f"compare takes a row, or its name or index; got {key!r}.")
-        # Models are often keyed by a number, such as their epoch, and are then named by its text.
-        found = [row for row in self.rows if {key, str(key)} & {row.name, row.index}]
-        if len(found) > 1:
-            raise ValueError(
-                f"{key} is the name of one row and the index of another. Pass the name as text, "
-                f"{str(key)!r}, or the row itself."
-            )
-        if found:
-            return found[0]
-        if not isinstance(key, str) and key in self.excluded:
-            raise ValueError(f"Candidate {key} is excluded: {self.excluded[key]}.")
-        known = listed([f"{row.name!r} ({row.index})" for row in self.rows])
-        raise ValueError(f"No row has the name or index {key!r}. The rows are {known}.")
+    def to_frame(
+        self, which: Literal["ranking", "scores", "segments", "baseline"] = "ranking"
+    ) -> pd.DataFrame:
+        """Return the ranking, or another of the board's tables, as a pandas data frame.
 
-    def to_frame(self) -> pd.DataFrame:
-        """Return the ranking as a pandas data frame.
+        Models come best first, and a ``neg_`` metric keeps scikit-learn's sign.
+
+        Parameters
+        ----------
+        which : {"ranking", "scores", "segments", "baseline"}, default="ranking"
+            The table to return.
+
+            - "ranking" has the attributes of each :class:`LeaderboardRow` and the numbers of its
+              test. The difference and its interval are of the leader minus that model.
+            - "scores" has `model_scores`, in the columns ``model``, ``metric``, ``score``, ``low``
+              and ``high``.
+            - "segments" has the same within each segment, with ``segment`` and ``n_rows`` too. The
+              numbers are NaN where the metric is undefined.
+            - "baseline" has the main metric's test of each of the `comparisons`, as that model
+              minus the baseline, with the comparison's gates and what it withholds.
 
         Returns
         -------
         pandas.DataFrame
-            A row for each model, the best first, with the attributes of its :class:`LeaderboardRow`
-            and the numbers of its test. The difference and its interval are of the leader minus
-            that model.
+            The table, with a default index.
 
         Raises
         ------
+        ValueError
+            If "baseline" is asked of a board that has none.
         ImportError
             If pandas is not installed.
         """
+        match check_choice("which", which, ("ranking", "scores", "segments", "baseline")):
+            case "scores":
+                return self._scores_frame()
+            case "segments":
+                return data.frame(self._segment_lines(), columns=SEGMENT_COLUMNS)
+            case "baseline":
+                self._require_baseline()
+                return data.frame(map(baseline_columns, self.comparisons.values()))
         rows = ({**data.public_fields(row), **ttest_columns(row.ttest)} for row in self.rows)
         return data.frame(rows).drop(columns=LEFT_OUT_OF_FRAME)
+
+    def _segment_lines(self) -> Iterator[dict[str, Any]]:
+        """Yield each model's score on each metric, in each segment."""
+        segments = self.evidence.segments
+        by_metric = {metric: self.segment_scores(metric) for metric in self.own_estimates}
+        for name, (metric, by_segment) in product(self._names_in_order, by_metric.items()):
+            for (segment, n_rows), scores in zip(segments.items(), by_segment, strict=True):
+                yield score_columns(name, metric, scores[name]) | {
+                    "segment": segment,
+                    "n_rows": n_rows,
+                }
+
+    def segment_scores(self, metric: str) -> list[dict[str, Score]]:
+        """Return each segment's scores on a metric, by model.
+
+        :meta private:
+        """
+        evidence = self.evidence
+        estimates = (evidence.estimate_alone(metric, x) for x in range(len(evidence.segments)))
+        return [
+            dict(zip(evidence.names, self._intervals(metric, x), strict=True)) for x in estimates
+        ]
+
+    def to_latex(self, part: str | None = None, *, label: str | None = None) -> str:
+        """Return the report, or one part of it, as LaTeX for a document that loads ``booktabs``.
+
+        Parameters
+        ----------
+        part : {"scores", "baseline"}, optional
+            Return only the scores on every metric with their intervals, or the comparisons with
+            the baseline. By default the whole report is returned, without figures.
+        label : str, optional
+            The label of the first table, for ``\\ref``, such as "tab:scores".
+
+        Returns
+        -------
+        str
+            A fragment to include in a document. It has no preamble.
+
+        Raises
+        ------
+        ValueError
+            If "baseline" is asked of a board that has none.
+        """
+        if check_choice("part", part, ("scores", "baseline", None)) == "baseline":
+            self._require_baseline()
+        return latex.render(tables_of(self._blocks(), part), label=label)
+
+    def _require_baseline(self) -> None:
+        if not self.comparisons:
+            raise ValueError(
+                "This board compares no model with a baseline. Name one of several rows as that, "
+                "with retest(baseline=...)."
+            )
 
     @abstractmethod
     def methods(self) -> str:
@@ -473,14 +523,15 @@ class Leaderboard(Answer):
 
     @abstractmethod
     def plot(self) -> Figure:
-        """Draw the scores of the best 20 rows, with the interval of each one's gap to the leader.
+        """Draw the best 20 rows: each one's own score, and beside it its gap to the leader.
 
-        To draw on axes of your own, use :class:`LeaderboardDisplay`.
+        With a baseline, the gaps are to that. To draw on axes of your own, use
+        :class:`LeaderboardDisplay`.
 
         Returns
         -------
         matplotlib.figure.Figure
-            A new figure that holds the plot.
+            A new figure that holds both plots.
 
         Raises
         ------
@@ -501,7 +552,7 @@ class Leaderboard(Answer):
         :meta private:
         """
         evidence = self.evidence
-        names = [evidence.shown_names[evidence.names.index(name)] for name in test.names]
+        names = [evidence.shown_names[self._positions[name]] for name in test.names]
         return self._show(test, metric, names)
 
     def _metrics(self) -> dict[str, Any]:
@@ -518,7 +569,25 @@ class Leaderboard(Answer):
             second = self.rows[1]
             adjusted = {"adjusted_pvalue": second.adjusted_pvalue}
             numbers["runner_up"] = ttest_metrics(second.ttest) | adjusted
+        numbers["leader"] = {
+            metric: {"score": score.value, "low": score.low, "high": score.high}
+            for metric, score in self.model_scores[self.leader.name].items()
+        }
+        if expected := self.expected_score:
+            ends = {"low": expected.low, "high": expected.high}
+            numbers["expected"] = {"score": expected.value, **ends}
+        if pairs := list(self.comparisons.values()):
+            numbers["baseline"] = {
+                "n_better": sum(pair.verdict == "a_better" for pair in pairs),
+                "n_worse": sum(pair.verdict == "b_better" for pair in pairs),
+                "n_not_worse": sum(pair.a_not_worse for pair in pairs),
+            }
         return numbers
+
+    def _derived(self) -> dict[str, Any]:
+        comparisons = {name: baseline_columns(pair) for name, pair in self.comparisons.items()}
+        own = {"expected_score": self.expected_score, "comparisons": comparisons}
+        return super()._derived() | own
 
     def __repr__(self) -> str:
         return (

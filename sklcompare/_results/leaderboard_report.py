@@ -14,6 +14,7 @@ from typing import NamedTuple
 from .._decision import ttest_wording as ttest
 from .._decision.decision import Gate
 from .._decision.ttest_wording import Advice
+from .._metrics.own_score import ends_as_text
 from .._report.blocks import Block, Folded, Paragraph, Table
 from .._text import (
     MAX_NAME,
@@ -27,6 +28,8 @@ from .._text import (
     short_names,
     without_addresses,
 )
+from . import baseline_wording
+from . import scores_wording as own
 from .leaderboard import Leaderboard
 from .plots.leaderboard import (
     MAX_ROWS,
@@ -61,28 +64,82 @@ class SettingText(NamedTuple):
 def blocks(board: Leaderboard, setting: SettingText) -> list[Block]:
     """Return the whole report, from the headline to the method."""
     top = standings(board)
+    body = _of_many(board, top, setting) if len(top) > 1 else _of_one(board, top[0], setting)
+    method = Folded("Method", methods(board, setting), setting.recipes)
+    return [*body, *_excluded(board), *notes(board), method]
+
+
+def _of_one(board: Leaderboard, only: Standing, setting: SettingText) -> list[Block]:
+    """Return the report on a single model, which has its scores and nobody to lead."""
+    metrics = own.shown_metrics(board)
+    score = own.shown_score(board, only.row.name, metrics[0])
+    text = f"{only.name} scores {own.value_of(score)}{only.shown.on}"
+    if own.has_intervals(board):
+        text += f" ({own.interval_title(board)}: {own.ends(board, only.row.name, metrics[0])})"
+    details = ["It is the only model that can be ranked."] if board.excluded else []
+    details += ttest.assumed_direction(only.shown)
+    is_picked = board.excluded and board.expected_score is None  # as by successive halving
     return [
-        *headline(board, *_answer(board, top)),
+        *headline(board, f"{text}.", " ".join(details)),
+        *map(Paragraph, [*setting.remarks, *(_expectation(board, only.name) if is_picked else ())]),
+        own.table_of_one(board, setting.title, setting.notes),
+        *own.segment_tables(board, {only.row.name: only.label}, metrics),
+    ]
+
+
+def _of_many(board: Leaderboard, top: Sequence[Standing], setting: SettingText) -> list[Block]:
+    """Return the report on several models, which leads with the baseline if there is one."""
+    picture = LeaderboardDisplay(top, n_models=len(board.rows)).picture(
+        "The best models' own scores, and beside them their gaps, each with its interval"
+    )
+    of_leader = [
+        *map(Paragraph, _expectation(board, top[0].name)),
         *_barred(board),
         *map(Paragraph, setting.remarks),
         *_leaders_parameters(board),
-        LeaderboardDisplay(top, n_models=len(board.rows)).picture(
-            "The best models' mean scores, with bars that show where each stands"
-        ),
+    ]
+    if board.baseline is None:
+        opening = [*headline(board, *_answer(board, top)), *of_leader, picture]
+    else:
+        opening = headline(board, *baseline_wording.answer(board, top))
+        opening += [picture, baseline_wording.table(board, top), *of_leader]
+    labels = {standing.row.name: standing.label for standing in top}
+    main, *others = own.shown_metrics(board)
+    return [
+        *opening,
         _ranking(board, top, setting),
+        *own.tables(board, labels, others),
         *_borderline(board, setting),
         *_segments(board),
-        *_excluded(board),
-        *notes(board),
-        Folded("Method", methods(board, setting), setting.recipes),
+        *own.segment_tables(board, labels, [main]),
     ]
+
+
+def _expectation(board: Leaderboard, name: str) -> list[str]:
+    """Say what to expect of the leader, which is called `name`, or why that cannot be told."""
+    if board.withheld:
+        return []
+    metric = own.shown_metric(board, board.metric)
+    leaders = own.shown_score(board, board.leader.name, metric)
+    question, its_own = f"What will {name} score?", own.value_of(leaders)
+    picked = f"picked for being {'highest' if metric.greater_is_better else 'lowest'}"
+    if board.expected_score is None:
+        return [
+            f"{question} Its {its_own} flatters it, since it was {picked}. By how much cannot be "
+            f"told, because {board.evidence.why_no_score_of_best}. Nested cross-validation, or "
+            "rows that were held out, would give an honest score."
+        ]
+    expected = metric.of(board.expected_score)
+    value = own.value_of(expected, like=leaders)
+    reason = f", not its {its_own}, since it was {picked}"
+    if value == its_own:
+        reason = f", which allows for its having been {picked}"
+    return [f"{question} Expect about {value} ({ends_as_text(expected)}){reason}."]
 
 
 def _answer(board: Leaderboard, top: Sequence[Standing]) -> tuple[str, str]:
     """Return the headline, which says what to choose, and the sentences under it."""
     shown, leader, n_others = top[0].shown, top[0].name, len(board.rows) - 1
-    if not n_others:
-        return f"{leader} is the only model that can be ranked{shown.on}.", ""
     confidence = f"{level(shown.test.confidence_level)} confidence"
     direction = ttest.assumed_direction(shown)
     if board.decision.verdict == "a_better":
@@ -194,7 +251,9 @@ def _ranking(board: Leaderboard, top: Sequence[Standing], setting: SettingText) 
     spreads = evidence.deviations(board.metric)
     deviations = [None if spreads is None else float(spreads[model]) for model in models]
     rivals = rows[1:]
+    metric = own.shown_metric(board, board.metric)
     columns = {
+        own.interval_title(board): [own.ends(board, row.name, metric) for row in rows],
         "behind by": ["-", *(number(abs(row.ttest.gain), steps[row.index]) for row in rivals)],
         "at worst": ["-", *(number(x.shown.lead[1], steps[x.row.index]) for x in top[1:])],
         "adjusted p": ["-", *(pvalue(row.adjusted_pvalue) for row in rivals)],
@@ -203,31 +262,29 @@ def _ranking(board: Leaderboard, top: Sequence[Standing], setting: SettingText) 
     if board.leader.fit_time is not None:
         columns["fit time"] = [duration(row.fit_time or 0.0) for row in rows]
     lines = [
-        [label, ttest.score(shown.test.mean_b, spread, steps[row.index]), *cells]
-        for (row, shown, _, _, label), spread, *cells in zip(
-            top, deviations, *columns.values(), strict=True
-        )
+        [x.label, ttest.score(x.shown.test.mean_b, spread, steps[x.row.index]), *cells]
+        for x, spread, *cells in zip(top, deviations, *columns.values(), strict=True)
     ]
     return Table(
         title=setting.title,
         header=["model", first.metric, *columns],
         rows=lines,
         note=" ".join(_legend(board, top, setting)),
-        is_main=True,
+        part="scores",
     )
 
 
 def _legend(board: Leaderboard, top: Sequence[Standing], setting: SettingText) -> list[str]:
     """Return the sentences under the main table: what its columns mean, and what is left out."""
-    first, legend = top[0].shown, []
-    if len(board.rows) > 1:
-        legend.append(
-            f"At worst is the far end of the gap's {level(first.test.confidence_level)} interval, "
-            f"and tells who is good enough. Adjusted p tests trailing the leader{first.by}, allows "
-            f"for picking the best-looking of {len(board.rows):,}, and tells who is worse."
-        )
-    legend += ttest.direction([first])
-    legend += setting.notes
+    first = top[0].shown
+    legend = [
+        *own.notes(board),
+        f"At worst is the far end of the gap's {level(first.test.confidence_level)} interval, "
+        f"and tells who is good enough. Adjusted p tests trailing the leader{first.by}, allows "
+        f"for picking the best-looking of {len(board.rows):,}, and tells who is worse.",
+        *ttest.direction([first]),
+        *setting.notes,
+    ]
     if top[0].label.count(", ") < board.leader.name.count(", "):
         legend.append("Parameters that these rows share are left out.")
     if left_out := len(board.rows) - len(top):
@@ -258,12 +315,19 @@ def methods(board: Leaderboard, setting: SettingText) -> str:
             " by more than a region of practical equivalence (ROPE; Benavoli et al. 2017) of "
             f"{shown.rope}"
         )
-    sentences = [
-        *setting.method,
-        "Each model was tested against the one with the best mean, and remains a contender unless "
-        f"its probability of not trailing{rope}, multiplied by 2 x {n_models - 1:,} to allow for "
-        f"that choice, is under {1 - shown.test.confidence_level:.3g}.",
-    ]
+    sentences = list(setting.method)
+    if n_models > 1:
+        sentences.append(
+            "Each model was tested against the one with the best mean, and remains a contender "
+            f"unless its probability of not trailing{rope}, multiplied by 2 x {n_models - 1:,} to "
+            f"allow for that choice, is under {1 - shown.test.confidence_level:.3g}."
+        )
+    sentences += [*baseline_wording.method(board), *own.method(board)]
+    if n_models > 1 and board.expected_score:
+        how = "on the other folds of each repeat, and scoring it on the fold that was left out"
+        if not board.evidence.n_splits:
+            how = "with noise added to the scores, and scoring it with that noise subtracted"
+        sentences.append(f"The leader's expected score comes from picking a model {how}.")
     if board.excluded:
         sentences.append(f"We left out {counted(len(board.excluded), 'search result')}.")
     return " ".join([*sentences, *setting.provenance])

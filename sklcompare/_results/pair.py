@@ -171,30 +171,35 @@ class Pair(Answer):
             )
         return math.ceil(int(n_rows) * max(growth, 1))
 
-    def to_frame(self, which: Literal["metrics", "segments", "labels"] = "metrics") -> pd.DataFrame:
-        """Return the tests as a pandas data frame.
+    def to_frame(
+        self, which: Literal["metrics", "segments", "labels", "scores"] = "metrics"
+    ) -> pd.DataFrame:
+        """Return the tests, or each model's own scores, as a pandas data frame.
 
         Differences are A minus B, and a ``neg_`` metric keeps scikit-learn's sign.
 
         Parameters
         ----------
-        which : {"metrics", "segments", "labels"}, default="metrics"
+        which : {"metrics", "segments", "labels", "scores"}, default="metrics"
             What a row is: a metric, a metric in one segment, or a label. Labels have the
             permutation test of their F-scores after a cross-validation, and the test of their F1 on
-            a held-out set.
+            a held-out set. "scores" gives `model_scores`, in the columns ``model``, ``metric``,
+            ``score``, ``low`` and ``high``.
 
         Returns
         -------
         pandas.DataFrame
             The numbers of each test, indexed by metric, by metric and segment, or by label. It is
-            empty if the comparison has no such tests.
+            empty if the comparison has no such tests. The scores have a default index.
 
         Raises
         ------
         ImportError
             If pandas is not installed.
         """
-        check_choice("which", which, ("metrics", "segments", "labels"))
+        check_choice("which", which, ("metrics", "segments", "labels", "scores"))
+        if which == "scores":
+            return self._scores_frame()
         if which == "labels":
             return self._labels_frame()
         if which == "metrics":
@@ -238,8 +243,12 @@ class Pair(Answer):
             "n_groups": self.evidence.n_groups,
             "n_segments_a_better": verdicts.count("a_better"),
             "n_segments_b_better": verdicts.count("b_better"),
-            **{metric: ttest_metrics(test) for metric, test in self.ttests.items()},
+            **{key: ttest_metrics(test) | self._own_ends(key) for key, test in self.ttests.items()},
         }
+
+    def _own_ends(self, metric: str) -> dict[str, float]:
+        a, b = (self.model_scores[name][metric] for name in self.names)
+        return {"low_a": a.low, "high_a": a.high, "low_b": b.low, "high_b": b.high}
 
     def __repr__(self) -> str:
         withheld = f", withheld={self.withheld}" if self.withheld else ""

@@ -7,6 +7,7 @@ single test is in `_decision/ttest_wording.py`.
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from .._decision import ttest_wording as ttest
 from .._decision.ttest_wording import Advice, ShownTest
@@ -14,6 +15,7 @@ from .._input.scorers import UNNAMED
 from .._metrics.table import known_of
 from .._report.blocks import Block, Paragraph, Table
 from .._text import level, number, printable
+from . import scores_wording as own
 from .gate_wording import how_to_give_margins, metric_titles, objection, unseen_differences
 from .pair import Pair
 from .plots.posterior import PosteriorDisplay
@@ -166,11 +168,18 @@ def _is_unbounded_mean(scorer: str, shown: ShownTest) -> bool:
 
 
 def metrics_table(result: Pair, *, title: str, notes: Sequence[str] = ()) -> Table:
-    """Return the table of scores, with their standard deviations over any splits or runs."""
+    """Return the table of scores, with their intervals, and deviations over any splits or runs."""
     shown_tests = [result.shown(metric) for metric in result.ttests]
     deviations = [result.evidence.deviations(metric) for metric in result.ttests]
     known = [spreads.tolist() for spreads in deviations if spreads is not None]
-    return ttest.table(shown_tests, title=title, deviations=known, notes=notes)
+    metrics = [own.shown_metric(result, metric) for metric in result.ttests]
+    ends = [[own.ends(result, name, metric) for metric in metrics] for name in result.names]
+    if not own.has_intervals(result):
+        return ttest.table(shown_tests, title=title, deviations=known, notes=notes)
+    notes = [*own.notes(result), *notes]
+    table = ttest.table(shown_tests, title=title, deviations=known, notes=notes)
+    caption, (a, b, *rest) = f"its {own.interval_title(result)}", table.rows
+    return replace(table, rows=[a, [caption, *ends[0]], b, [caption, *ends[1]], *rest])
 
 
 def posterior(result: Pair) -> Block:
@@ -207,7 +216,7 @@ def decision_method(result: Pair) -> list[str]:
     sentences += [f"The ROPE of {x.metric} was {x.rope}." for x in others if x.test.rope]
     if result.options.relative_rope:
         sentences.append(f"ROPEs were set relative to the score of {b}.")
-    return [*sentences, *allowance(result)]
+    return [*sentences, *allowance(result), *own.method(result)]
 
 
 def sides(alternative: str, name_a: str) -> str:

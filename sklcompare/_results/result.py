@@ -9,8 +9,9 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterable, Sequence
+from functools import cached_property
 from os import PathLike
-from typing import Any, ClassVar, Self, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeVar
 
 from numpy.typing import ArrayLike
 
@@ -21,12 +22,18 @@ from .._decision.ttest import TTestResult
 from .._decision.ttest_wording import ShownTest, show_test
 from .._input.validation import check_choice
 from .._metrics.evidence import Evidence
+from .._metrics.own_score import Score, ScoreEstimate, intervals
 from .._report import data, html, latex, markdown, text
-from .._report.blocks import Block, Table, titled
+from .._report.blocks import Block, tables_of, titled
 from .._storage.archive import LayoutError, Writer, replacing
 from .._storage.layout import codec_for
 from .._typing import Alternative, Average, CVMethod
 from ..exceptions import NeitherTrueNorFalse
+from .columns import score_columns
+from .rows import RowKey
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 ResultT = TypeVar("ResultT", bound="Result")
 
@@ -54,6 +61,10 @@ class Result(NeitherTrueNorFalse, ABC):
     @abstractmethod
     def _provenance(self) -> dict[str, Any]:
         """Return the sizes, the seed and the versions."""
+
+    def _derived(self) -> dict[str, Any]:
+        """Return the public attributes that are worked out only when they are read."""
+        return {}
 
     def __str__(self) -> str:
         return text.render(self._blocks())
@@ -116,10 +127,8 @@ class Result(NeitherTrueNorFalse, ABC):
         str
             A fragment to include in a document. It has no preamble.
         """
-        blocks = self._blocks()
-        if check_choice("part", part, ("scores", None)):
-            blocks = [block for block in blocks if isinstance(block, Table) and block.is_main]
-        return latex.render(blocks, label=label)
+        check_choice("part", part, ("scores", None))
+        return latex.render(tables_of(self._blocks(), part), label=label)
 
     def to_dict(self) -> dict[str, Any]:
         """Return the result as data that strict JSON can hold.
@@ -132,7 +141,7 @@ class Result(NeitherTrueNorFalse, ABC):
             The result's attributes, with the sizes, seed and versions behind it. Infinity and NaN
             become None, keys become text, and any record is left out.
         """
-        fields = data.public_fields(self) | self._provenance()
+        fields = data.public_fields(self) | self._derived() | self._provenance()
         return {name: data.strict(value) for name, value in fields.items()}
 
     def to_metrics(self) -> dict[str, float]:
@@ -195,6 +204,54 @@ class Answer(Result):
     def _ask(self, evidence: Any, metric: str, options: Options) -> Self:
         """Return the result of another question. The evidence is of this result's own class."""
 
+    @cached_property
+    def model_scores(self) -> dict[str, dict[str, Score]]:
+        """What each model scores, with an interval: a :class:`Score` by name, and then by metric.
+
+        After a cross-validation the interval is for the recipe, trained on as many rows as in a
+        split. On a held-out set it is for the fitted model, on more rows like these. Overlapping
+        intervals do not mean a tie, which only the test of the difference can tell. A withheld
+        result keeps its scores, and its warning holds for them too.
+        """
+        by_metric = {
+            metric: dict(zip(self.evidence.names, self._intervals(metric, found), strict=True))
+            for metric, found in self.own_estimates.items()
+        }
+        return {
+            name: {metric: scores[name] for metric, scores in by_metric.items()}
+            for name in self._names_in_order
+        }
+
+    @property
+    def _names_in_order(self) -> Sequence[str]:
+        return self.evidence.names
+
+    @cached_property
+    def own_estimates(self) -> dict[str, ScoreEstimate]:
+        """What `model_scores` is made from, by metric, with the main one first.
+
+        :meta private:
+        """
+        metrics = dict.fromkeys([self.metric, *self.evidence.metrics])
+        return {metric: self.evidence.estimate_alone(metric) for metric in metrics}
+
+    def _intervals(self, metric: str, estimate: ScoreEstimate) -> list[Score]:
+        is_gain = metric not in self.options.losses
+        return intervals(estimate, self.options.confidence_level, greater_is_better=is_gain)
+
+    def _scores_frame(self) -> pd.DataFrame:
+        return data.frame(
+            score_columns(name, metric, score)
+            for name, by_metric in self.model_scores.items()
+            for metric, score in by_metric.items()
+        )
+
+    def _derived(self) -> dict[str, Any]:
+        return {"model_scores": self.model_scores}
+
+    def _with_baseline(self, baseline: RowKey | None) -> Self:
+        raise TypeError("retest() takes baseline only for a leaderboard. Of a pair, B is that.")
+
     def retest(
         self,
         *,
@@ -204,6 +261,7 @@ class Answer(Result):
         confidence_level: float = UNCHANGED,
         alternative: Alternative = UNCHANGED,
         accept: Collection[str] = UNCHANGED,
+        baseline: RowKey | None = UNCHANGED,
         ttest_method: CVMethod = UNCHANGED,
         fscore_beta: float = UNCHANGED,
         fscore_labels: ArrayLike | None = UNCHANGED,
@@ -237,6 +295,9 @@ class Answer(Result):
         accept : collection of str, optional
             The codes of unsafe diagnostics that you have looked into, such as
             ``["duplicate_rows"]``. They replace those that were accepted before.
+        baseline : LeaderboardRow, str, int or None, optional
+            Leaderboards only. The row to compare each other one with, or its name or index. None
+            removes the baseline.
         ttest_method : {"auto", "corrected", "half_sample"}, optional
             Cross-validation only. "corrected" is the published corrected t-test alone. "auto"
             checks it on the halves of the data that were fitted, and widens it where there are none
@@ -264,7 +325,8 @@ class Answer(Result):
             If `metric` or a key of `rope` was not scored, or if "half_sample" is asked of a result
             that lacks its halves.
         TypeError
-            If a result from a held-out set is given an option of cross-validation.
+            If a result from a held-out set is given an option of cross-validation, or a pair a
+            baseline.
 
         Warns
         -----
@@ -288,7 +350,8 @@ class Answer(Result):
             "n_resamples": n_resamples,
         }
         changes = {name: value for name, value in tests.items() if value is not UNCHANGED}
-        return self._warn_of_new(self._ask(self.evidence.with_tests(**changes), metric, options))
+        asked = self if baseline is UNCHANGED else self._with_baseline(baseline)
+        return self._warn_of_new(asked._ask(self.evidence.with_tests(**changes), metric, options))
 
     def _show(self, test: TTestResult, metric: str, names: Sequence[str]) -> ShownTest:
         """Return a test as reports show it, with this result's scorer name and relative ROPE."""

@@ -43,7 +43,7 @@ from .._input.tables import column_names
 from .._input.validation import check_choice, check_int, check_length
 from .._input.words import shared_loss
 from .._metrics.probes import Probe, synthetic_target
-from .._results.leaderboard import LeaderboardRow
+from .._results.rows import LeaderboardRow, RowKey
 from .._results.wording import withheld_sentence
 from .._text import counted
 from .candidates import Candidates, read_candidates, single_metric
@@ -80,6 +80,7 @@ def compare_search(
     metric: str | None = None,
     n_folds: int | None = None,
     test_train_ratio: float | None = None,
+    baseline: RowKey | None = None,
     rope: Rope = 0.0,
     relative_rope: bool = False,
     greater_is_better: bool | None = None,
@@ -114,6 +115,7 @@ def compare_search(
     test_train_ratio : float, optional
         The number of test rows over the number of training rows, in place of `n_folds` for splits
         that are not folds.
+    %(baseline)s
     %(rope_of_ranking)s
     %(relative_rope_of_leader)s
     greater_is_better : bool, optional
@@ -194,6 +196,7 @@ def compare_search(
         fit_times=candidates.fit_times,
         excluded=candidates.excluded,
         favoured=candidates.favoured,
+        baseline=baseline,
     )
     warn_of_unsafe(board.diagnostics, known=options.accept)
     return board

@@ -88,7 +88,7 @@ def test_a_pair_from_the_board_is_a_full_comparison_with_no_further_fit(tmp_path
 @pytest.mark.parametrize(
     ("scores", "cause"),
     [
-        ({"a": SCORES["a"]}, "at least two models"),
+        ({}, "at least one model"),
         ({1: SCORES["a"], "1": SCORES["b"]}, "twice"),
         (SCORES | {"e": [0.5] * 20}, "same length"),
         (SCORES | {"e": [np.nan] * 25}, r"scores\['e'\] has 25 missing"),

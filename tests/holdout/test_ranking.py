@@ -247,8 +247,8 @@ def test_tables_that_would_be_misread(grades):
         rank_per_example(grades)
     with pytest.raises(TypeError, match="groups takes the name of a column"):
         rank_per_example(grades, **NAMED, groups=grades["page"])
-    with pytest.raises(ValueError, match="at least two models"):
-        rank_predictions(Y, {"only": Y})
+    with pytest.raises(ValueError, match="at least one model"):
+        rank_predictions(Y, {})
     with pytest.raises(ValueError, match="missing must be"):
         rank_per_example(CHANCES, missing=np.nan)
     with quietly():

@@ -122,7 +122,6 @@ def respelled(heading, spelling):
         (GRADES, {"model": GRADES["system"]}, "model takes the name of a column"),
         (GRADES, {"score": "topic"}, "'topic' must hold real numbers"),
         (GRADES[:0], {}, "empty"),
-        (GRADES[:24], {}, "two models; got 1"),
         (GRADES.assign(grade=np.inf), {}, "infinite"),
         (GRADES.assign(question=GRADES.index), {}, "cannot be paired"),
         (GRADES.replace({"q1": 1}), {}, "mixes kinds of values"),

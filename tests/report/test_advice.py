@@ -214,10 +214,10 @@ class Ageing(GaussianNB):
 def test_default_names_show_what_differs(a, b, shown):
     result = compare(a, b)
     assert [name[-3:] for name in result.names] == ["(1)", "(2)"]
-    assert list(tables(result)[0])[:2] == shown
+    assert list(tables(result)[0])[:3:2] == shown
     board = skc.compare_estimators([a, b, TREE], X, y, n_repeats=2, random_state=0)
     assert set(tables(board)[0]) == {*shown, "DecisionTreeClassifier"}
-    assert list(tables(compare(a, b, names=("x", "y")))[0])[:2] == ["x", "y"]
+    assert list(tables(compare(a, b, names=("x", "y")))[0])[:3:2] == ["x", "y"]
 
 
 def test_the_segment_of_missing_values_is_not_the_one_named_none():

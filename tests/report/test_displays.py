@@ -52,9 +52,9 @@ def test_a_contenders_interval_reaches_the_band(sign, level):
     scores = {n: sign * rng.normal(0.8 - 0.004 * n, 0.01, 25) for n in range(15)}
     options = {"greater_is_better": sign > 0, "confidence_level": level}
     board = skc.compare_scores(scores, n_folds=5, rope=0.01, **options)
-    display, edge = skc.LeaderboardDisplay.from_result(board), sign * board.leader.mean_score - 0.01
-    assert sign * display.ax_.patches[0].get_x() == pytest.approx(edge)
-    reaches = [max(sign * line.get_xdata()) >= edge for line in display.bars_]
+    display, edge = skc.LeaderboardDisplay.from_result(board), -0.01
+    assert sign * display.gap_ax_.patches[0].get_x() == pytest.approx(edge)
+    reaches = [max(sign * line.get_xdata()) >= edge for line in display.gap_bars_]
     assert reaches == [row.contender for row in board.rows]
     assert 1 < sum(reaches) < 15
 
@@ -130,7 +130,8 @@ def test_hopeless_rows_do_not_squash_the_contenders(sign):
     display.figure_.canvas.draw()
     legend = display.ax_.get_legend()
     assert all(display.figure_.bbox.contains(*x) for x in legend.get_window_extent().corners())
-    assert "95% interval of the gap to the leader" in legend.get_title().get_text()
+    assert np.ptp(display.gap_ax_.get_xlim()) < 0.1
+    assert display.gap_ax_.get_xlabel().startswith("Gap to the leader\n95% interval")
 
 
 def test_a_metrics_marker_lies_on_its_bar_and_a_smaller_loss_is_to_the_right():

@@ -6,17 +6,19 @@
 
 from __future__ import annotations
 
+import math
 import textwrap
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import numpy as np
 
 from ..._decision.adjustments import level_among
-from ..._decision.ttest_wording import ShownTest
+from ..._decision.ttest_wording import ShownTest, answer
 from ..._docstrings import fill_docstring
 from ..._metrics.estimate import t_quantile
+from ..._metrics.own_score import Score
 from ..._report.display import (
     COLOUR_B,
     GUIDE,
@@ -24,15 +26,20 @@ from ..._report.display import (
     NEUTRAL,
     Display,
     add_legend,
+    keep_as_text,
     label_rows,
     line_style,
     mark_if_withheld,
     require_result,
     size_for_rows,
+    split_axes,
 )
 from ..._text import MAX_NAME, MAX_TEXT, level, printable, short_names, without_shared_parts
 from ..._typing import Array
-from ..leaderboard import Leaderboard, LeaderboardRow
+from ..leaderboard import Leaderboard
+from ..pair import Pair
+from ..rows import LeaderboardRow
+from ..scores_wording import shown_metric, shown_score
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -42,16 +49,28 @@ if TYPE_CHECKING:
 # label or of parameters that are written out whole.
 MAX_ROWS, MAX_TICK, MAX_WHOLE = 20, 40, 20 * MAX_TEXT
 
-# The marker of each standing, in the order of the legend.
+# Where a row may stand against the leader.
+WORDS = [
+    *("leader", "good enough", "undecided", "worse"),
+    *("worse on another metric", "worse in a segment"),
+]
+# Against a baseline: the main metric would let a model pass, but another or a segment does not.
+HELD_BACK = "held back"
+# The marker of each word, in the order of the legend.
 MARKS: dict[str, dict[str, Any]] = {
     "leader": MARK_A | {"marker": "*", "markersize": 11},
+    "baseline": {"color": NEUTRAL, "marker": "s", "linestyle": ""},
+    "better": MARK_A | {"marker": "D"},
+    "equivalent": MARK_A | {"marker": "s", "fillstyle": "none"},
     "good enough": MARK_A,
     "undecided": {"color": NEUTRAL, "marker": "o", "linestyle": "", "fillstyle": "none"},
     "worse": {"color": COLOUR_B, "marker": "X", "linestyle": ""},
     "worse on another metric": {"color": COLOUR_B, "marker": "x", "linestyle": ""},
     "worse in a segment": {"color": COLOUR_B, "marker": "+", "linestyle": ""},
+    HELD_BACK: {"color": COLOUR_B, "marker": "x", "linestyle": ""},
+    "no verdict": {"color": NEUTRAL, "marker": ".", "linestyle": ""},
 }
-WORDS = list(MARKS)
+LEGEND_COLUMNS = 3
 MAX_TICK_LINES = 5  # of one row's label
 # The legend's entry for the ROPE.
 BAND: dict[str, Any] = {"color": NEUTRAL, "alpha": 0.4, "marker": "s", "linestyle": ""}
@@ -66,6 +85,9 @@ class Standing(NamedTuple):
     word: str  # where it stands
     name: str  # in sentences
     label: str  # in the table and the plot
+    score: Score  # its own on the main metric, as it is shown
+    against: ShownTest | None = None  # its test against the baseline, unless it is that
+    baseline_word: str = ""  # what that test and the gate show
 
 
 def standing_of(board: Leaderboard, row: LeaderboardRow) -> str:
@@ -79,9 +101,19 @@ def standing_of(board: Leaderboard, row: LeaderboardRow) -> str:
     return "good enough" if row.good_enough else "undecided" if row.contender else "worse"
 
 
+def against_baseline(pair: Pair) -> str:
+    """Return the word for how a model does against the baseline."""
+    is_held_back = pair.ttest.a_not_worse and not pair.a_not_worse
+    return HELD_BACK if is_held_back else answer(pair.ttest)
+
+
 def standings(board: Leaderboard) -> list[Standing]:
-    """Return the best `MAX_ROWS` rows, with names and labels that differ from one another."""
-    rows = board.rows[:MAX_ROWS]
+    """Return the best `MAX_ROWS` rows, with names and labels that differ from one another.
+
+    A baseline that is further down takes the last place.
+    """
+    rows = list(board.rows[:MAX_ROWS])
+    rows[-1] = next((x for x in board.rows[MAX_ROWS:] if x.name == board.baseline), rows[-1])
     shown_tests = list(map(board.shown, rows))
     labels = [shown.test.names[1] for shown in shown_tests]
     if max(map(len, labels)) > MAX_TICK:
@@ -92,18 +124,32 @@ def standings(board: Leaderboard) -> list[Standing]:
         names = [f"candidate {row.index}" for row in rows]
         labels = [f"[{row.index}] {label}" for row, label in zip(rows, labels, strict=True)]
     words = [standing_of(board, row) for row in rows]
-    return list(map(Standing, rows, shown_tests, words, names, short_names(labels, MAX_WHOLE)))
+    metric = shown_metric(board, board.metric)
+    scores = [shown_score(board, row.name, metric) for row in rows]
+    labels = short_names(labels, MAX_WHOLE)
+    found = list(map(Standing, rows, shown_tests, words, names, labels, scores))
+    for place, row in enumerate(rows if board.comparisons else ()):
+        if row.name == board.baseline:
+            found[place] = found[place]._replace(baseline_word="baseline")
+        else:
+            pair = board.comparisons[row.name]
+            word = against_baseline(pair)
+            found[place] = found[place]._replace(against=pair.shown(), baseline_word=word)
+    return found
 
 
 @fill_docstring()
 @dataclass(eq=False)
 class LeaderboardDisplay(Display):
-    """The best rows' scores, and where each stands.
+    """The best rows' own scores and, on axes beside them, their gaps to the leader.
 
-    The dashed line is one ROPE behind the leader. A row is good enough if its bar lies wholly on
-    the leader's side of it, worse if wholly on the other, and else undecided. A bar is the
-    interval of the gap to the leader; its end on the leader's side is widened as the adjusted
-    p-value is. A row too far behind for the axis is an arrow, with its score.
+    Only the gaps tell where a row stands. Their dashed line is one ROPE behind the leader. A row
+    is good enough if its bar lies wholly on the leader's side of it, worse if wholly on the other,
+    and else undecided. A bar's end on the leader's side is widened as the adjusted p-value is. A
+    row too far behind for an axis is an arrow, with its value.
+
+    With a baseline, the gaps are the differences from that, and come first. Axes that you pass are
+    split in two, except for a board of one model, which has no gaps.
 
     Attributes
     ----------
@@ -113,9 +159,13 @@ class LeaderboardDisplay(Display):
     n_models : int
         The number of rows on the whole board.
     bars_ : list of matplotlib Line2D
-        The interval of each row.
+        The interval of each row's own score, on `ax_`.
     markers_ : list of matplotlib Line2D
         The marker at each row's score.
+    gap_ax_ : matplotlib Axes or None
+        The axes of the gaps.
+    gap_bars_, gap_markers_ : list of matplotlib Line2D
+        The interval of each row's gap, and the marker at that gap.
     %(axes_and_figure)s
 
     See Also
@@ -126,8 +176,8 @@ class LeaderboardDisplay(Display):
     --------
     >>> from sklcompare import LeaderboardDisplay, compare_scores
     >>> board = compare_scores({"a": [0.91, 0.94, 0.92], "b": [0.9, 0.91, 0.92]}, n_folds=3)
-    >>> LeaderboardDisplay.from_result(board).ax_.get_xlabel()
-    'Mean score'
+    >>> LeaderboardDisplay.from_result(board).gap_ax_.get_xlabel().splitlines()
+    ['Gap to the leader', '95% interval']
     """
 
     standings: Sequence[Standing]
@@ -162,90 +212,148 @@ class LeaderboardDisplay(Display):
         ticks = self._ticks()
         n_lines = max(tick.count("\n") for tick in ticks) + 1
         width, height = size_for_rows(round(len(ticks) * max(1, 0.62 * n_lines + 0.25)) + 1)
+        if self.n_models > 1:  # for the gaps, and their longer title
+            width, height = width + 1, height + 0.3
         return width + 1 if max(map(len, ticks)) > 25 else width, height
 
     def _draw(self, ax: Any, style: dict[str, Any]) -> None:
-        first = self.standings[0].shown
-        leader, best = first.test, first.test.mean_a
-        # One ROPE behind the leader: the dashed line that the bars are read against.
-        edge = best - leader.rope if leader.greater_is_better else best + leader.rope
-        adjusted = level_among(self.n_models - 1, leader.confidence_level)
-        bars = np.array([_bar(row.shown, adjusted) for row in self.standings])
-        left, right = self._limits(bars, edge)
-        marks = {word: line_style(mark, style) for word, mark in MARKS.items()}
-        self.bars_, self.markers_ = [], []
-        for place, (_, shown, word, *_) in enumerate(self.standings):
-            mark, score = marks[word], shown.test.mean_b
-            ends = np.clip(bars[place], left, right)
-            self.bars_ += ax.plot(ends, [place] * 2, color=mark["color"], linewidth=1.5)
-            if not left <= score <= right:
-                # The row is off the axis, so an arrow points to it and its score is written out.
-                mark = mark | {"marker": "<" if score < left else ">"}
-                ax.annotate(
-                    f"{score:.3g}",
-                    (ends.min() if score < left else ends.max(), place),
-                    xytext=(7 if score < left else -7, 0),
-                    textcoords="offset points",
-                    horizontalalignment="left" if score < left else "right",
-                    verticalalignment="center" if ends[0] == ends[1] else "bottom",
-                    fontsize="small",
-                )
-            self.markers_ += ax.plot(np.clip(score, left, right), place, **mark)
-        ax.axvline(edge, **GUIDE)
-        words = {standing.word for standing in self.standings}
-        entries = [(word.capitalize(), marks[word]) for word in WORDS if word in words]
-        if leader.rope:
-            ax.axvspan(edge, best, color=NEUTRAL, alpha=0.25, linewidth=0)
-            entries.append(("Margin", BAND))
-        ax.use_sticky_edges = False
-        self._label(ax, entries)
-
-    def _limits(self, bars: Array, edge: float) -> tuple[float, float]:
-        """Return the range of scores to draw. `bars` has the shape (n_rows, 2).
-
-        It spans the contenders' bars, with the runner-up's if the leader stands alone, and any
-        other bar that is near enough not to squash them.
-        """
-        is_close = np.array([standing.row.contender for standing in self.standings])
-        if is_close.sum() == 1:
-            is_close[:2] = True
-        close = np.append(bars[is_close], edge)
-        slack = (MAX_STRETCH - 1) * np.ptp(close) or np.inf
-        fits = ((bars >= close.min() - slack) & (bars <= close.max() + slack)).all(axis=1)
-        drawn = np.append(bars[fits], edge)
-        margin = 0 if fits.all() else 0.2 * np.ptp(drawn)  # for the arrows
-        if self.standings[0].shown.test.greater_is_better:
-            return drawn.min() - margin, drawn.max()
-        return drawn.min(), drawn.max() + margin
-
-    def _label(self, ax: Any, entries: list[tuple[str, dict[str, Any]]]) -> None:
-        """Add the legend, the rows' labels and the title of the axis."""
-        first, n_rows = self.standings[0].shown, len(self.standings)
-        add_legend(ax, entries, n_columns=3, side="right")
-        # Long labels leave the axes narrow, so the legend grows to the left, over them.
-        bars = f"Bars: {level(first.test.confidence_level)} interval of the gap to the leader"
-        bars += ", adjusted on its side" if self.n_models > 2 else ""
-        ax.get_legend().set_title(bars, prop={"size": "small"})
-        mark_if_withheld(
-            ax, n_rows > 1 and all(x.row.ttest.is_withheld for x in self.standings[1:])
+        has_baseline = any(standing.against is not None for standing in self.standings)
+        words = [x.baseline_word if has_baseline else x.word for x in self.standings]
+        marks = {word: line_style(MARKS[word], style) for word in MARKS if word in words}
+        # These rows decide the range of an axis, which a hopeless one would squash.
+        is_close = np.array(
+            [x.row.contender or x.baseline_word == "baseline" for x in self.standings]
         )
-        ax.get_legend().set_alignment("right")
+        is_close[:2] |= is_close.sum() == 1
+        rows = _Rows([marks[word] for word in words], is_close)
+
+        scores = np.array([astuple(standing.score) for standing in self.standings])
+        self.bars_, self.markers_ = rows.draw(ax, scores[:, 0], scores[:, 1:])
+        self._label_scores(ax)
+        self.gap_ax_: Axes | None = None
+        self.gap_bars_: list[Any] = []
+        self.gap_markers_: list[Any] = []
+        if self.n_models == 1:
+            self._label_rows(ax)
+            return
+        self.gap_ax_ = gap_ax = split_axes(ax, new_on_left=has_baseline)
+        margin = (self._draw_baseline if has_baseline else self._draw_leader)(gap_ax, rows)
+        entries = [(word.capitalize(), mark) for word, mark in marks.items()]
+        if margin[0] != margin[1]:
+            gap_ax.axvspan(*margin, color=NEUTRAL, alpha=0.25, linewidth=0)
+            entries.append(("Margin", BAND))
+        left, right = (gap_ax, ax) if has_baseline else (ax, gap_ax)
+        self._label_rows(left)
+        self._add_legend(ax, right, entries)
+        keep_as_text(gap_ax)
+
+    def _draw_leader(self, ax: Any, rows: _Rows) -> tuple[float, float]:
+        """Draw each row's gap to the leader, and return the ends of the margin."""
+        leader = self.standings[0].shown.test
+        # One ROPE behind the leader: the dashed line that the bars are read against.
+        edge = -leader.rope if leader.greater_is_better else leader.rope
+        adjusted = level_among(self.n_models - 1, leader.confidence_level)
+        gaps = np.array([-x.shown.test.mean_difference for x in self.standings])
+        bars = np.array([_bar(x.shown, adjusted) for x in self.standings])
+        self.gap_bars_, self.gap_markers_ = rows.draw(ax, gaps, bars, also=[edge])
+        ax.axvline(edge, **GUIDE)
+        how = "\nadjusted on its side" if self.n_models > 2 else ""
+        ax.set_xlabel(
+            f"Gap to the leader\n{level(leader.confidence_level)} interval{',' * bool(how)}{how}"
+        )
+        return edge, 0.0
+
+    def _draw_baseline(self, ax: Any, rows: _Rows) -> tuple[float, float]:
+        """Draw each row's difference from the baseline, and return the ends of the margin."""
+        tests = [standing.against for standing in self.standings]
+        gaps = np.array([x.test.mean_difference if x else 0.0 for x in tests])
+        bars = np.array([x.ends if x else (0.0, 0.0) for x in tests])
+        test = next(filter(None, tests)).test
+        margin = -test.rope, test.rope
+        self.gap_bars_, self.gap_markers_ = rows.draw(ax, gaps, bars, also=margin)
+        ax.axvline(0, **GUIDE)
+        ax.set_xlabel(f"Difference from the baseline\n{level(test.confidence_level)} interval")
+        return margin
+
+    def _label_scores(self, ax: Any) -> None:
+        first = self.standings[0].shown
+        lines = [f"Mean {printable(first.metric, MAX_NAME)}"]
+        lines.append(f"{level(first.test.confidence_level)} interval of each model")
+        notes = [] if first.test.greater_is_better else ["lower is better"]
+        if len(self.standings) < self.n_models:
+            notes.append(f"best {len(self.standings)} of {self.n_models:,}")
+        ax.set_xlabel("\n".join([*lines, f"({'; '.join(notes)})"] if notes else lines))
+
+    def _label_rows(self, ax: Any) -> None:
         label_rows(ax, ticks := self._ticks())
         if any("\n" in tick for tick in ticks):
             ax.tick_params(axis="y", labelsize="small")
-        notes = [f"best {n_rows} of {self.n_models:,}"] if n_rows < self.n_models else []
-        if not first.test.greater_is_better:
-            notes.append("lower is better")
-        note = f" ({'; '.join(notes)})" if notes else ""
-        ax.set_xlabel(f"Mean {printable(first.metric, MAX_NAME)}{note}")
-        ax.locator_params(axis="x", nbins=4)
+
+    def _add_legend(self, ax: Any, right: Any, entries: list[tuple[str, dict[str, Any]]]) -> None:
+        """Put one legend above both plots. It ends where the axes on the `right` do."""
+        add_legend(ax, entries, n_columns=LEGEND_COLUMNS, side="right")
+        is_withheld = all(x.row.ttest.is_withheld for x in self.standings[1:])
+        mark_if_withheld(ax, is_withheld)
+        legend = ax.get_legend()
+        legend.set_bbox_to_anchor((1, 1), right.transAxes)
+        legend.set_alignment("right")
+        # The layout would push the plots apart to fit it, so a blank title keeps its room instead.
+        legend.set_in_layout(False)
+        n_lines = math.ceil(len(entries) / LEGEND_COLUMNS) + is_withheld
+        right.set_title("\n".join(" " * n_lines))
+
+
+class _Rows(NamedTuple):
+    """How the rows are drawn, alike in both plots."""
+
+    marks: Sequence[dict[str, Any]]
+    is_close: Array  # whether a row must be on the axis
+
+    def draw(
+        self, ax: Any, values: Array, bars: Array, also: Sequence[float] = ()
+    ) -> tuple[list[Any], list[Any]]:
+        """Draw each row's value and bar, and return the bars and the markers.
+
+        `bars` has the shape (n_rows, 2), and the axis covers the values in `also` too.
+        """
+        bars = np.where(np.isfinite(bars), bars, values[:, np.newaxis])
+        left, right = self._limits(bars, also)
+        lines, markers = [], []
+        for place, (mark, value) in enumerate(zip(self.marks, values, strict=True)):
+            ends = np.clip(bars[place], left, right)
+            lines += ax.plot(ends, [place] * 2, color=mark["color"], linewidth=1.5)
+            if not left <= value <= right:
+                # The row is off the axis, so an arrow points to it and its value is written out.
+                mark = mark | {"marker": "<" if value < left else ">"}
+                ax.annotate(
+                    f"{value:.3g}",
+                    (ends.min() if value < left else ends.max(), place),
+                    xytext=(7 if value < left else -7, 0),
+                    textcoords="offset points",
+                    horizontalalignment="left" if value < left else "right",
+                    verticalalignment="center" if ends[0] == ends[1] else "bottom",
+                    fontsize="small",
+                )
+            markers += ax.plot(np.clip(value, left, right), place, **mark)
+        ax.use_sticky_edges = False
+        ax.locator_params(axis="x", nbins=3)
+        return lines, markers
+
+    def _limits(self, bars: Array, also: Sequence[float]) -> tuple[float, float]:
+        """Return the range to draw: the close rows' bars, and others that do not squash them."""
+        close = np.append(bars[self.is_close], also)
+        slack = (MAX_STRETCH - 1) * np.ptp(close) or np.inf
+        is_below, is_above = bars[:, 0] < close.min() - slack, bars[:, 1] > close.max() + slack
+        drawn = np.append(bars[~(is_below | is_above)], also)
+        room = 0.3 * np.ptp(drawn)  # for the arrows
+        return drawn.min() - room * is_below.any(), drawn.max() + room * is_above.any()
 
 
 def _bar(shown: ShownTest, adjusted_level: float) -> list[float]:
-    """Return the scores, the lower first, that bound how far a row may trail the leader."""
+    """Return the ends, the lower first, of a row's score minus the leader's."""
     test = shown.test
     # The near end rules a row out, so it is adjusted as "Contenders" in docs/methods.md adjusts the
     # p-value. The far end tells whether it is good enough, and is not adjusted.
     least = max(test.gain - t_quantile(test.df, adjusted_level) * test.scale, -shown.limit)
     sign = -1 if test.greater_is_better else 1
-    return sorted(test.mean_a + sign * gap for gap in (least, shown.lead[1]))
+    return sorted(sign * gap for gap in (least, shown.lead[1]))

@@ -1,0 +1,140 @@
+"""The noise of each model's own score under cross-validation.
+
+`CVEvidence` calls this, and `_metrics.own_score` makes the intervals. Fold scores alone can look
+steady by luck, so where the out-of-fold predictions are known, their jackknife sets a floor. The
+formulas are those of "A model's own score" in docs/methods.md.
+"""
+
+from collections.abc import Iterator
+from contextlib import suppress
+
+import numpy as np
+
+from .._input.labels import Encoded
+from .._metrics.corrected import corrected, deviation
+from .._metrics.jackknife import Deletions, check_units, influence_of
+from .._metrics.own_score import ScoreEstimate
+from .._metrics.table import Metric, known_of, range_of
+from .._metrics.time_blocks import from_time_blocks
+from .._metrics.units import Rows, Undefined, Units
+from .._typing import Array
+from .record import CVRecord, CVRun
+
+# The factor on the variance of the repeats' means, which shows how much a score depends on the rows
+# that a model was trained on. It is empirical; docs/trust.md has the coverage.
+BETWEEN_REPEATS = 2
+
+
+@np.errstate(over="ignore", invalid="ignore")  # a search's candidate may lack a metric
+def estimate_own_scores(
+    record: CVRecord, metric: str, means: Array, segment: int | None = None
+) -> ScoreEstimate:
+    """Estimate each model's score, on all the rows or in a segment. `means` holds those scores."""
+    scores, n_rows = record.scores[metric], record.design.n_rows
+    if segment is not None:
+        scores = record.segment_scores[metric][:, segment]
+        n_rows = list(record.segments.values())[segment]
+    run, scorer = record.run, record.scorer_names.get(metric, metric)
+    error, df, between_repeats = _from_folds(record, scores, is_segment=segment is not None)
+    step = one_row = np.full(len(means), 1 / (n_rows + 1) if n_rows else 0.0)
+    if segment is None and (of_rows := _from_rows(record, metric)) is not None:
+        floor, own_step = of_rows
+        error = error if record.design.time_ordered else np.maximum(error, floor)
+        step = np.where(own_step > 0, own_step, one_row)
+    n_labels = len(run.y.values) if run and isinstance(run.y, Encoded) else None
+    return ScoreEstimate(
+        value=means,
+        error=np.hypot(error, np.sqrt(BETWEEN_REPEATS) * between_repeats),
+        df=df,
+        step=step,
+        # What one more row could cost is known only for the losses of probabilities.
+        loss_step=one_row * (known_of(scorer).takes == "probabilities"),
+        least=np.fmin.reduce(scores, axis=1),
+        greatest=np.fmax.reduce(scores, axis=1),
+        score_range=range_of(scorer, n_labels),
+    )
+
+
+def _from_folds(record: CVRecord, scores: Array, *, is_segment: bool) -> tuple[Array, Array, Array]:
+    """Return each model's standard error and df, and the standard deviation of its repeats' means.
+
+    In a segment, only the splits that score every model count.
+    """
+    design, n_splits = record.design, scores.shape[1]
+    is_used = np.asarray(~np.isnan(scores).any(axis=0)) if is_segment else np.ones(n_splits, bool)
+    order = np.array(design.time_order or range(n_splits))
+    used = scores[:, order[is_used[order]]]
+    # A model's score is its difference from one that scores 0.
+    zeros = np.zeros(used.shape[1])
+    found = corrected(zeros, used, n_folds=design.n_folds, test_train_ratio=record.test_train_ratio)
+    between_repeats = np.zeros(len(scores))
+    if design.time_ordered:
+        found = from_time_blocks(found, zeros, used, design.max_blocks)
+    elif design.n_folds and n_splits > design.n_folds:
+        is_used = is_used.reshape(-1, design.n_folds)
+        sums = scores.reshape(len(scores), *is_used.shape).sum(axis=2, where=is_used, dtype=float)
+        # A segment's scores in different repeats are comparable only if both have some.
+        if np.count_nonzero(counts := is_used.sum(axis=1)) > 1:
+            between_repeats = deviation(sums[:, counts > 0] / counts[counts > 0])
+    return np.asarray(found.scale), np.asarray(found.df), between_repeats
+
+
+def _from_rows(record: CVRecord, metric: str) -> tuple[Array, Array] | None:
+    """Return each model's jackknife standard error and δ, as means over the repeats.
+
+    Each repeat's out-of-fold predictions are taken as a held-out set. It is None without rows or a
+    closed form.
+    """
+    run, splits, known = record.run, record.splits, known_of(record.scorer_names.get(metric))
+    if not (run and splits and known.closed_form and (form := _for_closed_form(run, known))):
+        return None
+    truth, outputs = form
+    weights = run.weights.get(metric)
+    units = Units(len(truth), run.groups.codes if run.groups else None, weights)
+    tested = splits.tested() if weights is None else splits.tested() & (weights > 0)
+    n_tested = np.count_nonzero(tested.any(axis=0))
+    found = []
+    for repeat, rows in enumerate(map(np.flatnonzero, tested)):
+        kept = slice(None) if len(rows) == len(truth) else rows
+        with suppress(Undefined):  # as where a repeat tests one row of a label
+            check_units(own_units := (units if isinstance(kept, slice) else units.take(rows)))
+            each = (
+                known.closed_form(Rows(truth, [output[repeat]]).take(kept), own_units.rescaled())
+                for output in outputs
+            )
+            # A repeat that tests only some of the rows has more noise than all of them have.
+            found.append(
+                np.array(list(_variances_and_steps(each, own_units))) * len(rows) / n_tested
+            )
+    if not found:
+        return None
+    variance, step = np.mean(found, axis=0).T
+    return np.sqrt(variance), step
+
+
+def _variances_and_steps(each: Iterator[Deletions], units: Units) -> Iterator[tuple[float, float]]:
+    for deletions in each:
+        yield float(influence_of(deletions, units.count).standard_error) ** 2, deletions.delta
+
+
+def _for_closed_form(run: CVRun, known: Metric) -> tuple[Array, Array] | None:
+    """Return the truth and the outputs, (n_models, n_repeats, n_rows), as a closed form takes them.
+
+    It is None where the record does not hold what the metric needs.
+    """
+    y, predicted = run.y, run.predictions
+    if y is None or predicted is None or len(y.shape) > 1:
+        return None
+    if not (isinstance(y, Encoded) and isinstance(predicted, Encoded)):
+        return (np.asarray(y), np.asarray(predicted)) if known.takes == "numbers" else None
+    if known.takes == "labels":
+        return y.codes, predicted.codes
+    positive = 1 if run.pos_label is None else run.pos_label
+    if known.takes == "binary_labels" and positive in y.values:
+        code = y.values.index(positive)
+        return (y.codes == code).view(np.uint8), (predicted.codes == code).view(np.uint8)
+    if known.takes == "binary_scores" and len(y.values) == 2:
+        # No scores are kept. Constant ones show no noise, but δ follows from the truth alone.
+        code = y.values.index(positive if positive in y.values else max(y.values))
+        return y.codes == code, np.broadcast_to(0.0, predicted.shape)
+    return None
