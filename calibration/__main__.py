@@ -5,7 +5,7 @@ Name a study to run it alone, and after it any scenarios to run again.
 
 import sys
 
-from . import cv, datasets, fscore, holdout, racing
+from . import cv, datasets, fscore, holdout, racing, scores
 
 STUDIES = {
     "cv": cv.main,
@@ -13,6 +13,7 @@ STUDIES = {
     "holdout": holdout.main,
     "datasets": datasets.main,
     "racing": racing.main,
+    "scores": scores.main,
 }
 
 chosen, scenarios = sys.argv[1:2] or list(STUDIES), sys.argv[2:]
