@@ -277,7 +277,7 @@ def of_truth(held_out: HeldOutSet) -> Findings:
 
 def _of_rare_labels(labels: Encoded) -> Findings:
     """Find the labels with very few rows, and the largest scale that they could explain."""
-    support = np.bincount(labels.codes)
+    support = labels.counts
     rare = np.flatnonzero(support < min(RARE_ROWS, RARE_SHARE * support.mean()))
     # One of a label's n rows moves its score by about 1/n. A larger scale has other causes.
     most_scale = RARE_SCALE_FACTOR * math.hypot(*(1 / support[rare])) / len(support)
@@ -418,7 +418,7 @@ def _with_strays(signs: Signs, truth: Encoded, known: Sequence[Label], predicted
     n_true = len(truth.values)
     if len(known) == n_true:
         return signs
-    support, counts = np.bincount(truth.codes), np.bincount(predicted, minlength=n_true)
+    support, counts = truth.counts, np.bincount(predicted, minlength=n_true)
     # Stray labels stand in for true ones where both are common, as with positions for labels.
     is_lacking = counts[:n_true] == 0
     if np.mean(predicted == truth.codes) > MIN_HITS:  # then rare answers are just missed
@@ -451,6 +451,7 @@ def are_scores_mismatched(truth: Array, scores: Array) -> bool:
     n_rows, n_labels = scores.shape
     if n_labels > MAX_LABELS:
         return False
+    truth = truth.astype(np.intp)  # once, and not in each count and lookup
     sums = np.column_stack([np.bincount(truth, column, n_labels) for column in scores.T])
     return _is_mismatched(truth, sums, lambda columns: scores[np.arange(n_rows), columns])
 

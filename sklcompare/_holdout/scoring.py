@@ -83,7 +83,7 @@ def score_outputs(held_out: HeldOutSet, origin: Origin, resampling: Resampling) 
         codes, *outputs = held_out.label_codes
         predicted = MetricRows(scorer_name="f1_macro", truth=codes, outputs=tuple(outputs))
     elif held_out.is_plain and any(metric.target == "labels" for metric in held_out.metrics):
-        counts = np.bincount(truth.labels.codes).tolist()
+        counts = truth.labels.counts.tolist()
         support = dict(sorted(zip(truth.labels.values, counts, strict=True)))
     order, main = laid_out["order"], next(iter(metrics.values()))
     has_no_order = order.time_ordered is None and order.dates is None

@@ -10,6 +10,7 @@ import numbers
 import unicodedata
 from collections.abc import Iterable, Sequence, Set
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Annotated, Any
 
 import numpy as np
@@ -54,6 +55,11 @@ class Encoded:
     @property
     def shape(self) -> tuple[int, ...]:
         return self.codes.shape
+
+    @cached_property
+    def counts(self) -> Array:
+        """How often each value occurs, up to the last one that does."""
+        return np.bincount(self.codes.ravel())
 
     def decode(self) -> Array:
         """Return the array of values that the codes stand for."""

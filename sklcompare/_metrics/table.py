@@ -193,7 +193,7 @@ def constant_score(scorer: str, y: Encoded | Array) -> float | None:
     if not isinstance(y, Encoded):
         return float(metric.on_numbers(y)) if metric.on_numbers else metric.chance
     if y.codes.ndim == 1:
-        shares = np.bincount(y.codes) / len(y.codes)
+        shares = y.counts / len(y.codes)
         if metric.on_labels:
             return float(metric.on_labels(shares))
         if metric.on_positives and len(shares) == 2 and 1 in y.values:
