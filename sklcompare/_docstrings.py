@@ -89,7 +89,8 @@ SHARED = {
         """,
     "fscore_labels": """
         fscore_labels : array-like, optional
-            The labels that the F-score test covers; by default all.
+            The labels that the F-score test covers; by default all. Those of a multilabel target
+            are its columns' names if it is a data frame, and else their numbers.
         """,
     "fscore_average": """
         fscore_average : {"macro", "micro", "weighted"} or None, default="macro"

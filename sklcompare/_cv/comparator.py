@@ -169,7 +169,8 @@ class ModelComparator(MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc]
         %(data)s
         segments : array-like of shape (n_rows,), or a frame or dict of them, optional
             Each row's segment, such as its region. Every metric is also tested within each, from
-            the same predictions, and a segment that shows a model worse closes its gate.
+            the same predictions, and a segment that shows a model worse closes its gate. The name
+            of a column of `X`, or a list of names, stands for those columns.
         **params : dict
             Passed to both estimators' ``fit``, or by request with metadata routing on. With it
             off, ``sample_weight`` weighs the scores too, and goes to a pipeline's last step.
@@ -281,6 +282,7 @@ def compare_estimators(
     segments : array-like of shape (n_rows,), or a frame or dict of them, optional
         Each row's segment, such as its region. Each segment gets its own leader and contenders,
         from the same predictions. A row that one shows worse than the leader is not good enough.
+        The name of a column of `X`, or a list of names, stands for those columns.
     params : dict, optional
         Passed to every model's ``fit``, or by request with metadata routing on. With it off,
         ``sample_weight`` weighs the scores too, and goes to a pipeline's last step.

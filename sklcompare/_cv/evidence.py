@@ -259,7 +259,7 @@ def check_fscore_labels(
     """Refuse now the labels that the F-score test would refuse only after all the fits.
 
     The target must not have too many labels, and each one in ``fscore_labels`` must be among the
-    tested rows. The labels of a multilabel target are the positions of its columns.
+    tested rows. The labels of a multilabel target are its columns' names, or else their positions.
     """
     wanted = options.labels or ()
     if not (splits and isinstance(y, Encoded)):
@@ -267,7 +267,7 @@ def check_fscore_labels(
             raise ValueError("fscore_labels needs class predictions, and there are none here.")
     elif y.codes.ndim == 2:
         check_label_count(y.codes.shape[1])
-        check_labels_occur("fscore_labels", wanted, range(y.codes.shape[1]))
+        check_labels_occur("fscore_labels", wanted, y.columns or range(y.codes.shape[1]))
     else:
         check_label_count(len(y.values))
         if wanted:

@@ -125,3 +125,14 @@ def test_a_cross_validation_keeps_the_names_of_labels(tmp_path):
     found = {label: row.score_a for label, row in result.fscore_test.per_label.items()}
     assert found == pytest.approx(dict(zip(TAGS, scores, strict=True)))
     assert all(name in str(result) for name in TAGS)
+
+
+def test_fscore_labels_name_the_columns_of_a_frame():
+    def fit(labels):
+        models = KNeighborsClassifier(), MODELS[1]
+        comparator = skc.ModelComparator(*models, fscore_labels=labels, n_resamples=9, **QUICK)
+        return comparator.fit(X, pd.DataFrame(TAGS)).result_
+
+    assert list(fit(["news", "sport"]).fscore_test.per_label) == ["news", "sport"]
+    with pytest.raises(ValueError, match=r"fscore_labels holds 0.*'art'"):
+        fit([0])
