@@ -8,7 +8,7 @@ import pytest
 from pytest import approx
 from sklearn.base import clone, is_classifier
 
-from calibration import cv, fscore, holdout, worlds
+from calibration import cv, fscore, holdout, scores, worlds
 from calibration.cv import learners, quick, study
 
 
@@ -93,6 +93,26 @@ def test_stacking_the_repeats_breaks_the_fscore_test():
     assert sum(x["false_alarm"] for x in flags) <= 2 < sum(x["stacked"] for x in flags)
 
 
+def own_score_scenario(listed, title):
+    return next(scenario for scenario in listed if scenario.title == title)
+
+
+def test_an_own_interval_covers_but_for_heavy_tails():
+    light, heavy = (
+        scores.held_out.run(own_score_scenario(scores.held_out.SCENARIOS, title), 100, [30])["30"][
+            0
+        ]
+        for title in ("RMSE", "RMSE, log-normal errors")
+    )
+    assert light >= 90 > 70 >= heavy
+
+
+def test_the_expected_score_takes_away_the_winners_luck():
+    rates = scores.winner.run(own_score_scenario(scores.winner.SCENARIOS, "Held out, 10 equal"), 60)
+    assert abs(rates["optimism"]) < 0.5 < 1 < rates["own_optimism"]
+
+
 def test_no_two_scenarios_share_a_file():
+    assert len(scores.RUNS) == sum(len(listed) for _, listed, _ in scores.PAGES.values())
     assert len(holdout.SCENARIOS) == sum(len(listed) for listed, _ in holdout.PAGES.values())
     assert len(cv.SCENARIOS) == len({name for named, _ in cv.PAGES.values() for name in named})

@@ -20,9 +20,11 @@ from .._metrics.units import Rows, Undefined, Units
 from .._typing import Array
 from .record import CVRecord, CVRun
 
-# The factor on the variance of the repeats' means, which shows how much a score depends on the rows
-# that a model was trained on. It is empirical; docs/trust.md has the coverage.
-BETWEEN_REPEATS = 2
+# The variance of the repeats' means shows how much a score depends on the rows that a model was
+# trained on. With k folds it counts k(k - 1)/10 times, since more folds train on more alike rows,
+# and a repeat averages more of them. That factor and its bounds, which are those of 5 and of 10
+# folds, are empirical; docs/trust.md has the coverage.
+MIN_REPEATS_FACTOR, MAX_REPEATS_FACTOR = 2, 9
 
 
 @np.errstate(over="ignore", invalid="ignore")  # a search's candidate may lack a metric
@@ -35,7 +37,7 @@ def estimate_own_scores(
         scores = record.segment_scores[metric][:, segment]
         n_rows = list(record.segments.values())[segment]
     run, scorer = record.run, record.scorer_names.get(metric, metric)
-    error, df, between_repeats = _from_folds(record, scores, is_segment=segment is not None)
+    error, df, of_training = _from_folds(record, scores, is_segment=segment is not None)
     step = one_row = np.full(len(means), 1 / (n_rows + 1) if n_rows else 0.0)
     if segment is None and (of_rows := _from_rows(record, metric)) is not None:
         floor, own_step = of_rows
@@ -44,7 +46,7 @@ def estimate_own_scores(
     n_labels = len(run.y.values) if run and isinstance(run.y, Encoded) else None
     return ScoreEstimate(
         value=means,
-        error=np.hypot(error, np.sqrt(BETWEEN_REPEATS) * between_repeats),
+        error=np.hypot(error, of_training),
         df=df,
         step=step,
         # What one more row could cost is known only for the losses of probabilities.
@@ -56,7 +58,7 @@ def estimate_own_scores(
 
 
 def _from_folds(record: CVRecord, scores: Array, *, is_segment: bool) -> tuple[Array, Array, Array]:
-    """Return each model's standard error and df, and the standard deviation of its repeats' means.
+    """Return each model's standard error and df, and the further error that its repeats show.
 
     In a segment, only the splits that score every model count.
     """
@@ -67,7 +69,7 @@ def _from_folds(record: CVRecord, scores: Array, *, is_segment: bool) -> tuple[A
     # A model's score is its difference from one that scores 0.
     zeros = np.zeros(used.shape[1])
     found = corrected(zeros, used, n_folds=design.n_folds, test_train_ratio=record.test_train_ratio)
-    between_repeats = np.zeros(len(scores))
+    of_training = np.zeros(len(scores))
     if design.time_ordered:
         found = from_time_blocks(found, zeros, used, design.max_blocks)
     elif design.n_folds and n_splits > design.n_folds:
@@ -75,8 +77,10 @@ def _from_folds(record: CVRecord, scores: Array, *, is_segment: bool) -> tuple[A
         sums = scores.reshape(len(scores), *is_used.shape).sum(axis=2, where=is_used, dtype=float)
         # A segment's scores in different repeats are comparable only if both have some.
         if np.count_nonzero(counts := is_used.sum(axis=1)) > 1:
-            between_repeats = deviation(sums[:, counts > 0] / counts[counts > 0])
-    return np.asarray(found.scale), np.asarray(found.df), between_repeats
+            k = design.n_folds
+            factor = np.clip(k * (k - 1) / 10, MIN_REPEATS_FACTOR, MAX_REPEATS_FACTOR)
+            of_training = np.sqrt(factor) * deviation(sums[:, counts > 0] / counts[counts > 0])
+    return np.asarray(found.scale), np.asarray(found.df), of_training
 
 
 def _from_rows(record: CVRecord, metric: str) -> tuple[Array, Array] | None:

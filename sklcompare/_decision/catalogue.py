@@ -884,9 +884,10 @@ def no_better_than_constant(
     finding = "does better than chance"
     if title:
         finding = f"clearly beats a constant answer, whose {printable(title)} is {number(score)}"
+    step = "relying on it" if len(case.names) == 1 else "choosing between them"
     return (
         f"{'Neither' if len(case.names) == 2 else 'No'} model {finding}; check the features and "
-        "the target, and that their rows line up, before choosing between them."
+        f"the target, and that their rows line up, before {step}."
     ), bool(case.passing) and not has_signal
 
 

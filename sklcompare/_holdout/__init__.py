@@ -8,6 +8,7 @@ The modules, in the order in which data flows through them:
 - `inputs`: reads their arguments, through `layout` (groups, weights and segments), `outputs` (each
   run's predictions) and `truth` (the target). `long_examples` reads a long table of scores.
 - `held_out_set`: puts the truth and the outputs in the form that each metric takes.
+  `log_probabilities` reads that kind of output for it.
 - `scoring`: draws any bootstrap, and reduces all that to plain arrays.
 - `scored`: holds those arrays, and estimates any difference from them through `_metrics`.
 - `evidence`: the estimates of one pair, which need the rows no more.

@@ -7,7 +7,8 @@ TEXTS = {
         """,
     "X_and_y": """
         X : array-like of shape (n_rows, n_features), or whatever the models take
-            The held-out rows. No model may have been trained or tuned on them.
+            The held-out rows. No model may have been trained or tuned on them. Each call of a model
+            gets a copy, with a frame's columns in the order that the model was fitted on.
         y : array-like of shape (n_rows,) or (n_rows, n_outputs)
             Their true labels or numbers.
         """,

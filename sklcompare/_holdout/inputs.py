@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from .._input.default_scoring import default_scoring
+from .._input.feature_names import check_one_order
 from .._input.frames import check_same_order, count_rows, refuse_lazy
 from .._input.labels import FEW_LABELS, check_label_list, has_fractions
 from .._input.scorers import HeldOutMetric, read_metrics, usual_metric
@@ -156,6 +157,7 @@ def read_fitted(
     array = read_array("y", y)
     if (n_rows := count_rows(X)) is not None:
         check_length("X", n_rows, "y", array.shape[0])
+    check_one_order(estimators, X)
     truth = Truth("y", array, read_layout(array.shape[0], {"y": y, "X": X}, per_row), pos_label)
     models = [
         fitted_outputs(name, model, metrics, methods[name], X, is_multioutput=array.ndim == 2)

@@ -25,8 +25,6 @@ from .._metrics.stand_ins import predict_in_order
 from .._text import listed
 from .._typing import Label
 
-METHODS = PREDICTION_METHODS  # the keys that a dict of predictions may have
-
 
 @dataclass(frozen=True, kw_only=True)
 class Outputs:
@@ -103,10 +101,10 @@ def given_outputs(
             classes=classes,
             assumed=frozenset([method]),
         )
-    if unknown := [key for key in given if key not in METHODS]:
+    if unknown := [key for key in given if key not in PREDICTION_METHODS]:
         raise ValueError(
             f"{argument} has the key {unknown[0]!r}, but a dict of predictions takes only "
-            f"{listed(list(map(repr, METHODS)))}. For many models, use rank_predictions."
+            f"{listed(list(map(repr, PREDICTION_METHODS)))}. For many models, use rank_predictions."
         )
     for metric in metrics:
         if not given.keys() & metric.methods:
@@ -138,7 +136,7 @@ def kind_of_fitted(name: str, estimator: Any) -> TargetKind | None:
     if isinstance(estimator, type):
         raise TypeError(f"{name} is the class {estimator.__name__}; pass a fitted instance.")
     if not (hasattr(estimator, "__sklearn_tags__") and hasattr(estimator, "fit")):
-        if not any(hasattr(estimator, method) for method in METHODS):
+        if not any(hasattr(estimator, method) for method in PREDICTION_METHODS):
             raise TypeError(
                 f"{name} must be a fitted model with predict; got {type(estimator).__name__}. For "
                 "predictions, use compare_predictions."

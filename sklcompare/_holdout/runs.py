@@ -11,8 +11,8 @@ import numpy as np
 from sklearn.pipeline import Pipeline
 
 from .._input.frames import count_rows
+from .._input.scorers import PREDICTION_METHODS
 from .._input.tables import column_names, read_columns
-from .outputs import METHODS
 
 
 class Runs:
@@ -124,4 +124,4 @@ def refuse_matrices(scores: Mapping[str, Any]) -> None:
 
 
 def _is_model(value: Any) -> bool:
-    return any(callable(getattr(value, method, None)) for method in METHODS)
+    return any(callable(getattr(value, method, None)) for method in PREDICTION_METHODS)

@@ -15,7 +15,6 @@ from scipy import sparse
 
 from .._decision.catalogue import Findings
 from .._input.dependence import Dates, date_ranks, find_dates, find_ids
-from .._input.feature_names import check_one_order
 from .._input.frames import count_rows, take
 from .._input.scorers import UNNAMED, HeldOutMetric
 from .._input.validation import to_numpy
@@ -67,8 +66,6 @@ def score_outputs(held_out: HeldOutSet, origin: Origin, resampling: Resampling) 
     The models of `held_out` are the runs, which `origin` divides among the systems.
     """
     truth, layout = held_out.truth, held_out.truth.layout
-    estimators = {x.argument: x.estimator for x in held_out.models if x.is_fitted}
-    check_one_order(estimators, layout.inputs.get("X"))
     laid_out = _laid_out(layout)
     # Every input is checked before any bootstrap, which may be slow, is drawn.
     plans = {x.name: _plan(held_out, x, resampling, laid_out) for x in held_out.metrics}

@@ -49,6 +49,15 @@ def test_bare_scores_take_the_rule_that_their_values_allow():
     assert np.isnan(found(np.full(6, 0.9))[1:]).all()
 
 
+@pytest.mark.parametrize(("n_folds", "factor"), [(2, 2), (5, 2), (8, 5.6), (10, 9), (20, 9)])
+def test_the_repeats_count_for_more_with_more_folds(n_folds, factor):
+    scores = np.random.default_rng(0).uniform(0.7, 0.9, (3, n_folds))
+    variance = scores.var(ddof=1) * (1 / scores.size + 1 / (n_folds - 1))
+    variance += factor * scores.mean(axis=1).var(ddof=1)
+    board = compare_scores({"only": scores.ravel()}, n_folds=n_folds)
+    assert numbers(board) == approx(of_share(scores.mean(), variance, 0, scores.size - 1))
+
+
 def test_random_splits_have_no_repeats():
     board = compare_scores({"only": FOLDS}, test_train_ratio=0.3, confidence_level=0.9)
     assert numbers(board) == approx(of_share(0.825, FOLDS.var(ddof=1) * (1 / 6 + 0.3), 0, 5, 0.9))
