@@ -98,12 +98,11 @@ def own_score_scenario(listed, title):
 
 
 def test_an_own_interval_covers_but_for_heavy_tails():
-    light, heavy = (
-        scores.held_out.run(own_score_scenario(scores.held_out.SCENARIOS, title), 100, [30])["30"][
-            0
-        ]
-        for title in ("RMSE", "RMSE, log-normal errors")
-    )
+    def n_covered(title):
+        scenario = own_score_scenario(scores.held_out.SCENARIOS, title)
+        return scores.held_out.run(scenario, 100, [30])["30"][0]
+
+    light, heavy = n_covered("RMSE"), n_covered("RMSE, log-normal errors")
     assert light >= 90 > 70 >= heavy
 
 

@@ -157,8 +157,8 @@ def read_fitted(
     array = read_array("y", y)
     if (n_rows := count_rows(X)) is not None:
         check_length("X", n_rows, "y", array.shape[0])
-    check_one_order(estimators, X)
     truth = Truth("y", array, read_layout(array.shape[0], {"y": y, "X": X}, per_row), pos_label)
+    check_one_order(estimators, X)
     models = [
         fitted_outputs(name, model, metrics, methods[name], X, is_multioutput=array.ndim == 2)
         for name, model in estimators.items()
