@@ -272,6 +272,7 @@ SUSPICIONS = {
     "last_row": "the table ends in the mean or the sum of its other rows, too exactly for chance",
     "dependent": "rows that are named like folds, seeds or samples were counted as independent",
     "models": "the rows are headed as if they were the models",
+    "few_rows": "there are far more columns than rows, so the rows may be the models",
     "folds": "columns that are named like folds were ranked as models",
     "metrics": "names of metrics or times were ranked as models",
     "ids": "whole numbers that seem to be ids, folds or seeds were ranked as a model",
@@ -546,9 +547,10 @@ def serial_dependence(
             "The rows' dates are not in order, so the blocks of time_ordered=True mix periods and "
             "the interval is too narrow; sort the rows by date."
         ), True
-    sign = f"Neighbouring rows favour the same model (autocorrelation {autocorrelation:.2f})"
+    likeness = "score alike" if len(case.names) == 1 else "favour the same model"
+    sign = f"Neighbouring rows {likeness} (autocorrelation {autocorrelation:.2f})"
     if not autocorrelation:
-        sign = "Rows that share a date favour the same model"
+        sign = f"Rows that share a date {likeness}"
     if not is_widened:  # as in a file of format 2
         return f"{sign}, so the interval is too narrow; pass time_ordered=True.", True
     return (

@@ -88,9 +88,9 @@ def _check_default_metric(held_out: HeldOutSet) -> None:
         return
     if any(map(has_fractions, held_out.predicted)):
         raise ValueError(
-            f"{truth.name} holds no fractions but the predictions do, so they could be "
-            "probabilities or a regression. Set scoring, such as 'roc_auc', 'neg_log_loss' or "
-            "'neg_mean_absolute_error'."
+            f"{truth.name} holds no fractions but the predictions do, so the metric is in doubt. "
+            "Set scoring: such as 'roc_auc' for scores or probabilities, or "
+            "'neg_mean_absolute_error' for a regression."
         )
     if held_out.is_multioutput:
         return

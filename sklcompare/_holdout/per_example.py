@@ -45,6 +45,8 @@ from .scoring import score_examples
 # A Series called "test_score", as by cross_validate, may hold folds up to this length. The value is
 # a judgement.
 MAX_TEST_SCORES = 100
+# A table with more systems than this for each example is probably on its side. It is a judgement.
+MAX_MODELS_PER_EXAMPLE = 3
 
 
 @fill_docstring(**TEXTS)
@@ -269,6 +271,8 @@ def _read_wide_table(
     check_orientation(table, reading)
     advice = layouts("rank_per_example", "example", names)
     arrays, runs, per_row = _read_runs(each_run(systems), per_row, reading, advice)
+    if len(names) > MAX_MODELS_PER_EXAMPLE * len(arrays[0]):
+        reading.suspect("few_rows", index_of(runs.values(), len(arrays[0])))
     n_missing = [int(np.isnan(array).sum()) for array in arrays]
     if any(n_missing):
         if fill is None:

@@ -87,7 +87,8 @@ class Reading:
         With `sizes`, as beside data sets, whole numbers far from the other scores are in doubt too.
         """
         self.suspect("folds", words.folds_among(names))
-        self.suspect("metrics", names if _are_metrics(names) else ())
+        # One model's scores are mostly held in a column that is named for their metric.
+        self.suspect("metrics", names if len(names) > 1 and _are_metrics(names) else ())
         if not all(map(words.is_time, names)):
             self.suspect("metrics", filter(words.is_time, names))
         named = _named_as_summaries(names, range(len(names)))

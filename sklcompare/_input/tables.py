@@ -122,13 +122,16 @@ def own_name(column: Any) -> Any:
 
 
 def check_orientation(table: Any, reading: Reading) -> None:
-    """Look for titles which say that a frame's rows are models, or its numbered columns folds."""
+    """Look for signs that a frame's rows are models, its columns folds, or its scores losses."""
     headings = list(map(str, column_names(table) or ()))
     over_rows = [heading for heading, _ in index_levels(table)]
     reading.suspect("models", (x for x in over_rows if words.is_heading_of(x, words.MODELS)))
     # A plain "fold" beside the numbers titles the rows, and "folds:" the columns.
     titles = [x for x in [*headings, *map(str, over_rows)] if x.strip().endswith(("s", ":"))]
-    titles += getattr(getattr(table, "columns", None), "names", [])
+    over_columns = getattr(getattr(table, "columns", None), "names", [])
+    titles += over_columns
+    # Such a title mostly names what the columns are, so only that of a known loss counts.
+    reading.score_names += [str(x) for x in over_columns if words.shared_loss([x])]
     numbered = [heading for heading in headings if heading.strip().isdigit()]
     if len(numbered) >= max(2, len(headings) / 2):
         is_titled = any(words.is_heading_of(title, words.SPLITS) for title in titles)

@@ -123,8 +123,8 @@ class ScoreEstimate:
 def intervals(estimate: ScoreEstimate, level: float, *, greater_is_better: bool) -> list[Score]:
     """Return each model's score, with its interval at this confidence level.
 
-    A metric's own rule applies only to scores within its range. Those of a saved table may be per
-    cents, and are then treated as the scores of an unknown metric are.
+    A metric's own rule applies only to scores within its range. Others are treated as the scores of
+    an unknown metric are.
     """
     kind, error, step = estimate.score_range, estimate.error, estimate.step
     value, least, greatest = map(np.atleast_1d, (estimate.value, estimate.least, estimate.greatest))
@@ -145,8 +145,12 @@ def intervals(estimate: ScoreEstimate, level: float, *, greater_is_better: bool)
     elif kind == "loss":
         fits, ends = is_positive | is_negative, sign * _of_loss(size, error, estimate.loss_step, t)
     else:
-        fits = is_at_most_one & (is_positive | (is_negative & (kind == "share")))
-        ends = sign * _of_share(size, error, step, t)
+        # Gains are taken for per cents if their metric runs from 0 to 1, or if they end at 100.
+        may_be_per_cent = (greatest > 1) & (greatest <= 100) if kind == "share" else greatest == 100
+        is_per_cent = may_be_per_cent & ~is_at_most_one & is_positive & greater_is_better
+        whole = np.where(is_per_cent, 100, 1)
+        fits = is_per_cent | (is_at_most_one & (is_positive | (is_negative & (kind == "share"))))
+        ends = sign * whole * _of_share(size / whole, error / whole, step, t)
 
     is_loss = is_negative if greater_is_better else is_positive
     half_width = t * np.hypot(error, np.sqrt(2) * step * (greatest - least))

@@ -18,7 +18,9 @@ from .gate_wording import objection
 from .leaderboard import Leaderboard
 from .plots.leaderboard import HELD_BACK, Standing, against_baseline
 
-MAX_OBJECTIONS = 3  # the models whose closed gate the report explains; a judgement
+# Both are judgements of what is easy to read.
+MAX_OBJECTIONS = 3  # the models whose closed gate the report explains
+MAX_NAMES_LENGTH = 120  # characters; a clause with longer names spells out only the first
 
 
 def _adjusted_level(board: Leaderboard) -> str:
@@ -36,13 +38,16 @@ def answer(board: Leaderboard, top: Sequence[Standing]) -> tuple[str, str]:
     def clause(word: str, said: str = "") -> list[str]:
         found = by_word[word]
         verb = "is" if len(found) == 1 else "are"
-        return [f"{listed(found)} {verb} {said or word}"] if found else []
+        # The worst come first, as the best do, and long names leave room for fewer.
+        found = found[::-1] if word == "worse" else found
+        n_named = 5 if sum(map(len, found[:5])) <= MAX_NAMES_LENGTH else 1
+        return [f"{listed(found, n_named)} {verb} {said or word}"] if found else []
 
     shown, baseline = next(iter(board.comparisons.values())).shown(), names[str(board.baseline)]
     findings = [
         *clause("better", f"better{shown.by}"),
         *clause("worse", f"worse{shown.by}"),
-        *clause(HELD_BACK, "held back by the gate, although not worse on that score"),
+        *clause(HELD_BACK, "held back by the gate, for another metric or a segment"),
     ]
     finding = "; ".join(findings) or f"no model is shown better or worse{shown.by}"
     others = [*clause("equivalent"), *clause("good enough"), *clause("undecided")]

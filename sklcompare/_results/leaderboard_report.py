@@ -7,6 +7,7 @@ plot agree.
 
 from __future__ import annotations
 
+import math
 from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -74,10 +75,11 @@ def _of_one(board: Leaderboard, only: Standing, setting: SettingText) -> list[Bl
     metrics = own.shown_metrics(board)
     score = own.shown_score(board, only.row.name, metrics[0])
     text = f"{only.name} scores {own.value_of(score)}{only.shown.on}"
-    if own.has_intervals(board):
+    if not math.isnan(score.low):
         text += f" ({own.interval_title(board)}: {own.ends(board, only.row.name, metrics[0])})"
     details = ["It is the only model that can be ranked."] if board.excluded else []
-    details += ttest.assumed_direction(only.shown)
+    if math.isnan(score.low):
+        details.append("Its scores show no noise, so no interval can be given.")
     is_picked = board.excluded and board.expected_score is None  # as by successive halving
     return [
         *headline(board, f"{text}.", " ".join(details)),
@@ -104,6 +106,7 @@ def _of_many(board: Leaderboard, top: Sequence[Standing], setting: SettingText) 
         opening = headline(board, *baseline_wording.answer(board, top))
         opening += [picture, baseline_wording.table(board, top), *of_leader]
     labels = {standing.row.name: standing.label for standing in top}
+    first = {name: label for name, label in labels.items() if name == board.baseline}
     main, *others = own.shown_metrics(board)
     return [
         *opening,
@@ -111,7 +114,7 @@ def _of_many(board: Leaderboard, top: Sequence[Standing], setting: SettingText) 
         *own.tables(board, labels, others),
         *_borderline(board, setting),
         *_segments(board),
-        *own.segment_tables(board, labels, [main]),
+        *own.segment_tables(board, first | labels, [main]),
     ]
 
 
@@ -133,7 +136,7 @@ def _expectation(board: Leaderboard, name: str) -> list[str]:
     value = own.value_of(expected, like=leaders)
     reason = f", not its {its_own}, since it was {picked}"
     if value == its_own:
-        reason = f", which allows for its having been {picked}"
+        reason = f". Allowing for its having been {picked} does not change that"
     return [f"{question} Expect about {value} ({ends_as_text(expected)}){reason}."]
 
 
@@ -290,10 +293,8 @@ def _legend(board: Leaderboard, top: Sequence[Standing], setting: SettingText) -
     if left_out := len(board.rows) - len(top):
         unseen = len(board.contenders) - sum(standing.row.contender for standing in top)
         among = counted(unseen, "contender") if unseen else "no contender"
-        legend.append(
-            f"Left out: {counted(left_out, 'lower row')}, with {among} among them; to_frame() "
-            "has them all."
-        )
+        rows = counted(left_out, "row" if board.baseline else "lower row")
+        legend.append(f"Left out: {rows}, with {among} among them; to_frame() has them all.")
     return legend
 
 

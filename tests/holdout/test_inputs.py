@@ -148,7 +148,7 @@ LOG_LOSS, AUC = {"scoring": "neg_log_loss"}, {"scoring": "roc_auc"}
         ((Y, A, B), {"scoring": [make_scorer(metrics.f1_score)] * 2}, "different names"),
         ((Y, A, B), {"scoring": ["f1", metrics.f1_score]}, "bare function 'f1_score'"),
         ((WORDS[Y], WORDS[A], WORDS[B]), LOG_LOSS, "pred_a holds predicted labels"),
-        ((Y, P, Q), {}, "could be probabilities or a regression"),
+        ((Y, P, Q), {}, "so the metric is in doubt"),
         ((Y, 100 * P, Q), LOG_LOSS, "pred_a must hold probabilities, from 0 to 1"),
         ((Y3, P3, Q3 / 2), LOG_LOSS, "pred_b must hold probabilities that add up to 1"),
         ((Y, P3, Q3), LOG_LOSS, "3 columns, but y_true holds 2 labels"),

@@ -103,7 +103,7 @@ def test_a_regressor_with_empty_classes():
 
 
 def test_models_of_unknown_kind_that_predict_fractions_need_a_metric():
-    with pytest.raises(ValueError, match="could be probabilities or a regression"):
+    with pytest.raises(ValueError, match="so the metric is in doubt"):
         compare_fitted(untagged(lambda _: P), untagged(lambda _: Q), X, Y)
 
 

@@ -63,7 +63,7 @@ def test_every_door_takes_a_baseline(door, tmp_path):
 
 def test_the_report_of_an_ablation():
     board = rank_per_example(SCORES, baseline="full", confidence_level=0.9)
-    assert words(board).startswith("Against full: wide is better; no dates and no text are worse.")
+    assert words(board).startswith("Against full: wide is better; no text and no dates are worse.")
     frame, table = board.to_frame("baseline").set_index("model"), all_tables(board)[0]
     for name, cells in table.items():
         gaps = SCORES[name] - SCORES["full"]
@@ -105,6 +105,16 @@ def test_comparisons_are_made_when_read_and_a_far_baseline_is_still_shown():
     display = LeaderboardDisplay.from_result(board)
     assert [x.get_text() for x in display.gap_ax_.get_yticklabels()][-1] == "39"
     assert "Left out: 20 rows" in words(board)
+
+
+def test_a_large_ablation_shows_the_changes_that_cost_most():
+    costs = {f"without {n}": 0.0 if n < 22 else n / 20 for n in range(26)} | {"full": 0.0}
+    scores = {name: 10 - cost + RNG.normal(size=200) for name, cost in costs.items()}
+    board = rank_per_example(scores, baseline="full", segments=np.arange(200) % 2)
+    against, _, _, by_segment = all_tables(board)
+    assert len(against) == 19
+    assert {name for name, cost in costs.items() if cost} <= set(against)
+    assert "full" in by_segment["0"]
 
 
 def test_the_plot_leads_with_the_differences():

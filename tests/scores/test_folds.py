@@ -47,6 +47,7 @@ def test_bare_scores_take_the_rule_that_their_values_allow():
     assert found(per_cent, greater_is_better=False) == approx(of_loss(82.5, variance, 0, 5))
     assert found(-per_cent) == approx(negated(of_loss(82.5, variance, 0, 5)))
     assert np.isnan(found(np.full(6, 0.9))[1:]).all()
+    assert "no noise" in words(compare_scores({"only": np.full(6, 0.9)}, n_folds=3))
 
 
 @pytest.mark.parametrize(("n_folds", "factor"), [(2, 2), (5, 2), (8, 5.6), (10, 9), (20, 9)])

@@ -1,5 +1,7 @@
 """A fitted model's own interval, against real deletions and scikit-learn's metrics."""
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -151,6 +153,30 @@ def test_right_and_wrong_per_example_is_accuracy():
     flags = CHANCES[0].round() == Y
     board = rank_per_example({"only": flags}, groups=GROUPS, time_ordered=False)
     assert numbers(board) == approx(alone(*right_on(flags), groups=GROUPS))
+
+
+def test_per_cents_that_reach_100_get_the_interval_of_fractions():
+    flags = (np.arange(50) != 20).astype(float)
+    in_per_cent = numbers(rank_per_example({"only": 100 * flags}))
+    assert in_per_cent == approx(100 * np.array(alone(*right_on(flags))))
+    assert numbers(skc.compare_scores({"only": [98, 100, 100, 96, 100]}, n_folds=5))[2] == 100
+
+
+def test_one_models_column_may_be_named_for_its_metric():
+    column = pd.DataFrame({"correct": CHANCES[0].round() == Y})
+    assert rank_per_example(column).diagnostics == ()
+    folds = pd.DataFrame({"test_score": [0.8, 0.9, 0.7]})
+    assert not skc.compare_scores(folds, n_folds=3).withheld
+
+
+def test_a_table_on_its_side_or_titled_as_a_loss_gets_no_winner():
+    errors = pd.DataFrame(abs(FORECASTS - TARGET).T, columns=["linear", "tree", "forest"])
+    with pytest.warns(ComparisonWarning, match="far more columns than rows"):
+        rank_per_example(errors.T, greater_is_better=False)
+    for door in (rank_per_example, skc.compare_datasets, partial(skc.compare_scores, n_folds=5)):
+        with pytest.warns(ComparisonWarning, match="looks_like_loss"):
+            door(errors.rename_axis(columns="MAE"))
+        assert not door(errors.rename_axis(columns="learner")).withheld
 
 
 def test_a_loss_of_0_everywhere_has_no_interval():

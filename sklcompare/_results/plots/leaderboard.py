@@ -107,13 +107,24 @@ def against_baseline(pair: Pair) -> str:
     return HELD_BACK if is_held_back else answer(pair.ttest)
 
 
-def standings(board: Leaderboard) -> list[Standing]:
-    """Return the best `MAX_ROWS` rows, with names and labels that differ from one another.
+def _rows_to_show(board: Leaderboard) -> Sequence[LeaderboardRow]:
+    """Return at most `MAX_ROWS` rows in their order: the best, and those that a baseline is about.
 
-    A baseline that is further down takes the last place.
+    An ablation is about the changes that cost most, which come last in the ranking.
     """
-    rows = list(board.rows[:MAX_ROWS])
-    rows[-1] = next((x for x in board.rows[MAX_ROWS:] if x.name == board.baseline), rows[-1])
+    if board.baseline is None:
+        return board.rows[:MAX_ROWS]
+    names = [row.name for row in board.rows]
+    words = {name: against_baseline(pair) for name, pair in board.comparisons.items()}
+    failing = [name for name in reversed(words) if words[name] in ("worse", HELD_BACK)]
+    by_interest = dict.fromkeys([board.baseline, *names[: MAX_ROWS // 2], *failing, *names])
+    shown = set(list(by_interest)[:MAX_ROWS])
+    return [row for row in board.rows if row.name in shown]
+
+
+def standings(board: Leaderboard) -> list[Standing]:
+    """Return the rows to show, with names and labels that differ from one another."""
+    rows = _rows_to_show(board)
     shown_tests = list(map(board.shown, rows))
     labels = [shown.test.names[1] for shown in shown_tests]
     if max(map(len, labels)) > MAX_TICK:
@@ -148,8 +159,9 @@ class LeaderboardDisplay(Display):
     and else undecided. A bar's end on the leader's side is widened as the adjusted p-value is. A
     row too far behind for an axis is an arrow, with its value.
 
-    With a baseline, the gaps are the differences from that, and come first. Axes that you pass are
-    split in two, except for a board of one model, which has no gaps.
+    With a baseline, the gaps are the differences from that, and come first. Of over 20 rows, those
+    that it beats by most are then drawn too. Axes that you pass are split in two, except for a
+    board of one model, which has no gaps.
 
     Attributes
     ----------
@@ -281,7 +293,8 @@ class LeaderboardDisplay(Display):
         lines.append(f"{level(first.test.confidence_level)} interval of each model")
         notes = [] if first.test.greater_is_better else ["lower is better"]
         if len(self.standings) < self.n_models:
-            notes.append(f"best {len(self.standings)} of {self.n_models:,}")
+            which = "" if self.standings[0].baseline_word else "best "
+            notes.append(f"{which}{len(self.standings)} of {self.n_models:,}")
         ax.set_xlabel("\n".join([*lines, f"({'; '.join(notes)})"] if notes else lines))
 
     def _label_rows(self, ax: Any) -> None:
