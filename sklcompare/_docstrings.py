@@ -71,6 +71,14 @@ SHARED = {
             The positive label of a binary metric, such as "yes" for "f1" on "yes" and "no". By
             default it is 1, or True.
         """,
+    "threshold": """
+        threshold : float or dict of {name: float}, optional
+            For two labels: a row is predicted positive if its probability of the positive label
+            is at least this. Only a model without probabilities is cut on its decision score. It
+            governs the metrics of labels, the tests of each label and the diagnostics. A dict
+            goes by the models' names, and a model that it leaves out keeps its own ``predict``.
+            Choose it beforehand: one that was tuned on these rows flatters the model.
+        """,
     # The splits behind scores that already exist
     "n_folds": """
         n_folds : int, optional

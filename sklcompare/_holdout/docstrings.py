@@ -14,17 +14,17 @@ TEXTS = {
         """,
     "scoring_of_predictions": """
         scoring : str, scorer, list or dict, optional
-            The metrics: scikit-learn's scorer names, or scorers from ``make_scorer``. Of several,
-            the first is the main metric, which gives the answer. By default it is accuracy, or R²
-            for a target with fractions.
+            The metrics: scikit-learn's scorer names, "sensitivity", "specificity", "ppv", "npv",
+            or scorers from ``make_scorer``. Of several, the first is the main metric, which gives
+            the answer. By default it is accuracy, or R² for a target with fractions.
         """,
     "scoring_of_fitted": """
         scoring : str, callable, list or dict, optional
-            The metrics: scikit-learn's scorer names, scorers from ``make_scorer``, or functions
-            ``scorer(estimator, X, y)``. Of several, the first is the main metric, which gives the
-            answer. By default it is the metric that a search among the models was tuned for, or
-            else accuracy for classifiers and R² for regressors. Where neither suits the target, it
-            is each model's own ``score``.
+            The metrics: scikit-learn's scorer names, "sensitivity", "specificity", "ppv", "npv",
+            scorers from ``make_scorer``, or functions ``scorer(estimator, X, y)``. Of several, the
+            first is the main metric, which gives the answer. By default it is the metric that a
+            search among the models was tuned for, or else accuracy for classifiers and R² for
+            regressors. Where neither suits the target, it is each model's own ``score``.
         """,
     "pos_label_of_predictions": """
         pos_label : label, optional

@@ -33,7 +33,7 @@ from .._input.scorers import LIKELIHOOD_RATIOS, HeldOutMetric, TargetKind, parts
 from .._input.validation import check_finite
 from .._metrics.bootstrap import OutputScorer
 from .._metrics.probes import Probe
-from .._metrics.table import Takes
+from .._metrics.table import METRICS, Takes
 from .._typing import Array, Label
 from .log_probabilities import as_probabilities, read_log_columns
 from .outputs import Outputs, read_array
@@ -209,7 +209,8 @@ class HeldOutSet:
 
     def _binary_labels(self, metric: HeldOutMetric) -> TruthAndOutputs:
         """Return the true and predicted labels as 1 for the positive label, and 0 for any other."""
-        self.truth.require_binary(metric.name, f"{metric.scorer_name}_macro")
+        macro = f"{metric.scorer_name}_macro"
+        self.truth.require_binary(metric.name, macro if macro in METRICS else "recall_macro")
         known = self.known_labels
         positive = self.truth.positive_label(f"{metric.name} scores one label")
         flags = (flag_label(Encoded(known, codes), positive) for codes in self.label_codes)

@@ -16,4 +16,6 @@ statistics are done. They return plain, checked values, or raise an error that n
 - `isolation`: copies of the data, for models that may write into them.
 - `feature_names`: the columns that a fitted model was fitted on, matched with those of X.
 - `scorers` and `default_scoring`: the `scoring` argument, and what stands in for None.
+- `clinical`: sensitivity, specificity and the predictive values, as scorers.
+- `thresholds`: the `threshold` argument, and cutting scores at it.
 """

@@ -11,11 +11,9 @@ from collections.abc import Mapping
 from functools import partial
 from typing import Any, NamedTuple
 
-from sklearn.metrics import get_scorer, get_scorer_names
-
 from .._text import printable
 from .estimators import final_step, has_method, is_search
-from .scorers import entry_of, is_sklearn_scorer, parts_of
+from .scorers import as_scorer, entry_of, is_sklearn_scorer, parts_of
 
 
 class Goal(NamedTuple):
@@ -65,7 +63,7 @@ def default_scoring(estimators: Mapping[str, Any], usual_metric: str | None) -> 
 
 def _check_others_can_be_scored(estimators: Mapping[str, Any], search: str, goal: Goal) -> None:
     """Refuse a search's metric if another model lacks what it takes, since nobody asked for it."""
-    scorer = get_scorer(goal.scorer) if goal.scorer in get_scorer_names() else goal.scorer
+    scorer = as_scorer(goal.scorer)
     methods = parts_of(scorer).methods if is_sklearn_scorer(scorer) else ()
     for name, estimator in estimators.items():
         if methods and not any(has_method(estimator, method) for method in methods):
@@ -106,7 +104,7 @@ def _is_same_scorer(first: Any, second: Any) -> bool:
     Scorers have no equality, and two calls of make_scorer with one function give two objects. So
     their functions are compared, and their reprs for the keywords.
     """
-    first, second = (get_scorer(x) if x in get_scorer_names() else x for x in (first, second))
+    first, second = as_scorer(first), as_scorer(second)
     if is_sklearn_scorer(first) and is_sklearn_scorer(second):
         return parts_of(first).function is parts_of(second).function and repr(first) == repr(second)
     if isinstance(first, partial) and isinstance(second, partial):

@@ -11,7 +11,7 @@ attributes.
 import difflib
 import inspect
 from collections.abc import Callable, Mapping, Set
-from copy import copy
+from copy import copy, deepcopy
 from dataclasses import dataclass, field, replace
 from functools import partial, update_wrapper
 from typing import Any, Literal, NamedTuple, TypeAlias
@@ -27,7 +27,9 @@ from sklearn.metrics import (
 )
 from sklearn.utils.multiclass import type_of_target
 
+from .._text import listed
 from .._typing import Label
+from . import clinical
 
 PREDICTION_METHODS = ("predict", "predict_proba", "predict_log_proba", "decision_function")
 
@@ -80,15 +82,28 @@ def check_metrics(scoring: Any, classification: bool) -> dict[str, Any]:
     return metrics
 
 
+def scorer_names() -> list[str]:
+    """Return the names that `scoring` takes: scikit-learn's, and the four clinical ones."""
+    return [*get_scorer_names(), *clinical.CLINICAL_SCORERS]
+
+
+def as_scorer(scoring: Any) -> Any:
+    """Return a new scorer for one of `scorer_names`, and anything else as it is."""
+    if not isinstance(scoring, str) or scoring not in scorer_names():
+        return scoring
+    return deepcopy(clinical.CLINICAL_SCORERS.get(scoring)) or get_scorer(scoring)
+
+
 def _check_is_known(scorer: Any) -> None:
-    """Refuse a name that is none of scikit-learn's scorers, and suggest the closest."""
-    known = get_scorer_names()
+    """Refuse a name that is none of `scorer_names`, and suggest the closest."""
+    known = scorer_names()
     if not callable(scorer) and scorer not in known:
-        close = difflib.get_close_matches(str(scorer), known, 1)
+        close = difflib.get_close_matches(str(scorer).lower(), known, 1)
         raise ValueError(
             f"scoring holds the unknown metric {scorer!r}. "
             + (f"Did you mean {close[0]!r}? " if close else "")
-            + "sklearn.metrics.get_scorer_names() lists them all."
+            + "The names are those of sklearn.metrics.get_scorer_names(), with "
+            + f"{listed(list(clinical.CLINICAL_SCORERS))}."
         )
 
 
@@ -104,7 +119,7 @@ def usual_metric(target: Any, *, classification: bool) -> str | None:
 
 def make_scorers(metrics: Mapping[str, Any]) -> dict[str, Any]:
     """Turn the result of `check_metrics` into a callable scorer for each metric."""
-    return {metric: check_scoring(scoring=scorer) for metric, scorer in metrics.items()}
+    return {metric: check_scoring(scoring=as_scorer(x)) for metric, x in metrics.items()}
 
 
 def entry_of(scorer: Scorer, key: Any, estimator: Any, *data: Any, **params: Any) -> Any:
@@ -132,8 +147,8 @@ class ScorerParts(NamedTuple):
 
     @property
     def is_from_sklearn(self) -> bool:
-        """Whether it is a scikit-learn scorer around one of scikit-learn's own functions."""
-        return bool(self.methods) and self.module.startswith("sklearn.")
+        """Whether it is a scikit-learn scorer around a function of scikit-learn's, or like one."""
+        return bool(self.methods) and self.module.startswith(("sklearn.", clinical.__name__))
 
     def accepts(self, keyword: str) -> bool:
         """Tell whether the function takes a keyword, by name or through ``**kwargs``."""
@@ -258,7 +273,7 @@ def read_metrics(
         scoring = dict(zip(names, scoring, strict=True))
     metrics = []
     for name, given in check_metrics(scoring, classification).items():
-        scorer = get_scorer(given) if isinstance(given, str) else given
+        scorer = as_scorer(given)
         parts = parts_of(scorer)
         if not parts.methods:
             _check_plain_function(scorer, has_models)

@@ -34,7 +34,7 @@ LabelAverage: TypeAlias = Literal["binary", "macro", "micro", "weighted"]
 # A metric of one label against the rest, elementwise on the counts.
 OfLabel: TypeAlias = Callable[[LabelTotals], Array]
 
-POSITIVE = 1  # the code of the positive label, for a binary metric
+NEGATIVE, POSITIVE = 0, 1  # the codes of the labels, for a binary metric
 
 
 def precision(counts: LabelTotals) -> Array:
@@ -107,6 +107,7 @@ class Averaged(LabelMetric):
 
     of_label: OfLabel
     average: LabelAverage
+    label: int = POSITIVE  # the one that a binary metric scores
 
     def terms(self, counts: LabelTotals, is_scored: Array) -> Sequence[Array]:
         if self.average == "micro":
@@ -121,11 +122,12 @@ class Averaged(LabelMetric):
         if self.average != "binary":
             return super().scored_labels(tally)
         holders = tally.holders
-        require_two_units("the positive label", holders[POSITIVE], tally.units)
+        name = "the positive label" if self.label == POSITIVE else "the negative label"
+        require_two_units(name, holders[self.label], tally.units)
         if np.count_nonzero(holders) < 2 and self.of_label is not recall:
-            raise Undefined("every row holds the positive label")
-        is_positive: Array = np.arange(tally.n_labels) == POSITIVE
-        return is_positive
+            raise Undefined(f"every row holds {name}")
+        is_scored: Array = np.arange(tally.n_labels) == self.label
+        return is_scored
 
 
 class Matthews(LabelMetric):

@@ -14,7 +14,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
-from sklearn.metrics import get_scorer, get_scorer_names
 
 from .._input.frames import (
     check_same_order,
@@ -32,6 +31,7 @@ from .._input.scorers import (
     UNNAMED,
     Scorer,
     ScorerParts,
+    as_scorer,
     entry_of,
     handling_of,
     is_sklearn_scorer,
@@ -340,8 +340,7 @@ class Probe:
         """Tell whether a score is the mean or the sum of single rows' scores; None if unknown."""
         if isinstance(scorer, str) and scorer in METRICS:
             return METRICS[scorer].row_mean
-        if isinstance(scorer, str) and scorer in get_scorer_names():
-            scorer = get_scorer(scorer)
+        scorer = as_scorer(scorer)
         if not is_sklearn_scorer(scorer):
             return None
         predicted, rng = self._sample.truth.copy(), np.random.default_rng(0)

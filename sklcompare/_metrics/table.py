@@ -59,11 +59,14 @@ def _loss(name: str, score_range: ScoreRange = "loss", **known: Any) -> Metric:
 
 
 def _averaged(
-    of_label: Callable[[LabelTotals], Array], average: labels.LabelAverage, **known: Any
+    of_label: Callable[[LabelTotals], Array],
+    average: labels.LabelAverage,
+    label: int = labels.POSITIVE,
+    **known: Any,
 ) -> Metric:
     """Describe one label's precision, recall or F1, or their average over the labels."""
     return _share(
-        closed_form=labels.Averaged(of_label, average),
+        closed_form=labels.Averaged(of_label, average, label),
         takes="binary_labels" if average == "binary" else "labels",
         is_macro=average == "macro",
         **known,
@@ -92,6 +95,10 @@ METRICS = {
     "recall_macro": _averaged(labels.recall, "macro"),
     "recall_weighted": _averaged(labels.recall, "weighted", row_mean=True),
     "recall_micro": _ACCURACY,
+    "sensitivity": _averaged(labels.recall, "binary"),
+    "specificity": _averaged(labels.recall, "binary", labels.NEGATIVE),
+    "ppv": _averaged(labels.precision, "binary"),
+    "npv": _averaged(labels.precision, "binary", labels.NEGATIVE),
     "f1": _averaged(labels.f1, "binary", on_positives=_f1_if_always),
     "f1_macro": _averaged(
         labels.f1, "macro", on_labels=lambda shares: _f1_if_always(shares).max() / len(shares)

@@ -13,7 +13,8 @@ TEXTS = {
         scoring : str, callable, list or dict, optional
             The metrics, of which higher must be better: the name of a scikit-learn scorer, a
             callable ``scorer(model, X, y)``, a list of names, or a dict of {metric: name or
-            callable}. By default it is the estimator's own ``score``.
+            callable}. "sensitivity", "specificity", "ppv" and "npv" are names too. By default it
+            is the estimator's own ``score``.
         n_jobs : int, optional
             The number of joblib workers; -1 means one for each core.
         refit : bool or str, default=True

@@ -13,6 +13,7 @@ import numbers
 from abc import abstractmethod
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
+from copy import copy
 from typing import Any, ClassVar, Self, TypeAlias
 
 import numpy as np
@@ -44,7 +45,7 @@ from .._input.estimators import default_names, forget_fit, seeded_clone
 from .._input.frames import check_same_order, count_rows
 from .._input.isolation import copy_of
 from .._input.labels import Encoded, encode_groups, encode_labels
-from .._input.scorers import UNNAMED, check_metrics
+from .._input.scorers import UNNAMED, as_scorer, check_metrics, make_scorers
 from .._input.validation import as_array, as_floats, as_vector, check_real, draw_seed
 from .._metrics.probes import Probe
 from .._text import counted, listed, printable
@@ -57,6 +58,9 @@ from .race_checks import refuse_or_warn
 from .results import candidate_names, values_by_id
 
 Fits: TypeAlias = dict[tuple[int, int], Fit | Failure]  # by candidate and split
+
+# scikit-learn's own check of scoring refuses the clinical names. `check_metrics` checks every name.
+ANY_SCORING = {"scoring": [str, callable, list, tuple, dict, None]}
 
 
 class _Racing(BaseEstimator):  # type: ignore[misc]
@@ -216,7 +220,12 @@ class _Racing(BaseEstimator):  # type: ignore[misc]
         sklearn.utils.metadata_routing.MetadataRouter
             The routing, for scikit-learn's meta-estimators to follow.
         """
-        router = super().get_metadata_routing().add_self_request(self)
+        # scikit-learn does not know every name of a metric, so it is shown the scorers.
+        shown = copy(self)
+        shown.scoring = as_scorer(self.scoring)
+        if _has_several(self.scoring):
+            shown.scoring = make_scorers(check_metrics(self.scoring, classification=False))
+        router = super(_Racing, shown).get_metadata_routing().add_self_request(self)
         if is_number_of_folds(self.cv):
             mapping = MethodMapping().add(caller="fit", callee="split")
             # GroupKFold is never run. It only stands for a splitter that requests the groups.
@@ -256,7 +265,7 @@ def _workload(
     metrics = {UNNAMED: None} if scoring is None else check_metrics(scoring, classification=False)
     if not _has_several(scoring):
         metrics = {UNNAMED: scoring}
-    scorers = {metric: check_scoring(estimator, scorer) for metric, scorer in metrics.items()}
+    scorers = {metric: check_scoring(estimator, as_scorer(x)) for metric, x in metrics.items()}
     side_metrics = scorers.keys() - {_raced_metric(search, scorers)}
     X, y, _ = indexable(X, y, groups)
     if get_tags(estimator).input_tags.pairwise and np.shape(X) != (count_rows(X),) * 2:
@@ -505,6 +514,8 @@ class RacingGridSearchCV(_Racing, ms.GridSearchCV):  # type: ignore[misc]
     {'gamma': 0.1}
     """
 
+    _parameter_constraints: ClassVar = ms.GridSearchCV._parameter_constraints | ANY_SCORING
+
     def __init__(
         self,
         estimator: BaseEstimator,
@@ -584,7 +595,8 @@ class RacingRandomSearchCV(_Racing, ms.RandomizedSearchCV):  # type: ignore[misc
 
     # scikit-learn's own check of random_state refuses a Generator.
     _parameter_constraints: ClassVar = ms.RandomizedSearchCV._parameter_constraints | {
-        "random_state": ["random_state", np.random.Generator]
+        "random_state": ["random_state", np.random.Generator],
+        **ANY_SCORING,
     }
 
     def __init__(

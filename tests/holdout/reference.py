@@ -11,6 +11,13 @@ FAMILIES = {
     "recall": metrics.recall_score,
     "f1": metrics.f1_score,
 }
+# Each clinical metric's function, and the label that it scores.
+CLINICAL = {
+    "sensitivity": (metrics.recall_score, 1),
+    "specificity": (metrics.recall_score, 0),
+    "ppv": (metrics.precision_score, 1),
+    "npv": (metrics.precision_score, 0),
+}
 LABEL_METRICS = [
     *("accuracy", "balanced_accuracy", "matthews_corrcoef"),
     *(family + average for family in FAMILIES for average in ("_macro", "_weighted", "_micro")),
@@ -31,6 +38,9 @@ def metric_of(name, y):
         return metrics.accuracy_score
     if name == "balanced_accuracy":
         family, average = "recall", "macro"
+    if name in CLINICAL:
+        function, label = CLINICAL[name]
+        return partial(function, labels=[label], average="macro", zero_division=0)
     if name in FAMILIES:
         return partial(FAMILIES[name], labels=[1], average="macro", zero_division=0)
     if family in FAMILIES:
@@ -111,7 +121,7 @@ def delta_of(name, y, a, b, weights):
     def of_auc(label):
         return 0.5 * max(one_row(y == label), one_row(y != label))
 
-    if name in FAMILIES or name in LABEL_METRICS:
+    if name in [*FAMILIES, *CLINICAL, *LABEL_METRICS]:
         return delta_of_labels(metric_of(name, y), y, a, b, weights)
     if name == "roc_auc_ovr":
         return max(map(of_auc, set(y))) / len(set(y))

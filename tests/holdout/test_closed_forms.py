@@ -13,13 +13,13 @@ from sklcompare._metrics import table, units
 from sklcompare._metrics.units import sort_scores
 
 from . import reference
-from .reference import FAMILIES, LABEL_METRICS, LOSSES, summary
+from .reference import CLINICAL, FAMILIES, LABEL_METRICS, LOSSES, summary
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklcompare.ComparisonWarning")
 
 RANKINGS = ["roc_auc", "average_precision"]
 OF_PROBABILITIES = ["roc_auc_ovr", "neg_log_loss", "neg_brier_score"]
-METRICS = [*LABEL_METRICS, *FAMILIES, *RANKINGS, *OF_PROBABILITIES, *LOSSES, "r2"]
+METRICS = [*LABEL_METRICS, *FAMILIES, *CLINICAL, *RANKINGS, *OF_PROBABILITIES, *LOSSES, "r2"]
 LAYOUTS = [(False, False), (True, False), (False, True), (True, True)]
 
 
@@ -28,7 +28,7 @@ def draw_rows(metric, rng, n_rows):
     if metric in LOSSES or metric == "r2":
         y = rng.permutation(n_rows) // 2 + 0.5
         return y, *(y + rng.integers(-2, 3, (2, n_rows)))
-    n_labels = 2 if metric in FAMILIES or metric in RANKINGS else 3
+    n_labels = 2 if metric in [*FAMILIES, *CLINICAL, *RANKINGS] else 3
     y = rng.permutation(
         np.r_[np.arange(2 * n_labels) % n_labels, rng.integers(n_labels, size=n_rows)][:n_rows]
     )
@@ -37,7 +37,7 @@ def draw_rows(metric, rng, n_rows):
     if metric in OF_PROBABILITIES:
         counts = rng.integers(3, size=(2, n_rows, 3)) + np.eye(3)[rng.integers(3, size=n_rows)]
         return y, *(counts / counts.sum(axis=2, keepdims=True))
-    guesses = rng.integers(n_labels + 2, size=(2, n_rows))
+    guesses = rng.integers(n_labels + 2 * (metric not in CLINICAL), size=(2, n_rows))
     return y, *np.where(rng.random((2, n_rows)) < 0.5, y, guesses)
 
 
