@@ -11,7 +11,7 @@ needs only the record, and runs for every question that is asked of it.
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from functools import partial
 from typing import Any
@@ -37,6 +37,7 @@ from .._metrics.counts import LabelTotals
 from .._metrics.evidence import Contrast
 from .._metrics.held_out import Order, jackknife
 from .._metrics.labels import f1
+from .._metrics.probes import Probe
 from .._metrics.table import METRICS, constant_score
 from .._metrics.units import Rows, Undefined, Units
 from .._typing import Array
@@ -124,6 +125,28 @@ def of_order(
         if np.isin(codes[test], codes[train]).any() and follows_ids(target, codes):
             return findings | {"repeated_ids": {"level": level, "n_ids": int(codes.max()) + 1}}
     return findings
+
+
+def of_scorers(probe: Probe | None, scorers: Mapping[str, Any]) -> Findings:
+    """Find the scorers that rate perfect predictions worst, and those that cannot be tried."""
+    if not probe:
+        return {}
+    return {
+        "reversed_scorer": {"metrics": probe.reversed_metrics(scorers)},
+        "unchecked_direction": {"metrics": probe.unchecked_metrics(scorers)},
+    }
+
+
+def of_single_rows(probe: Probe | None, scorers: Mapping[str, Any], splits: Splits) -> Findings:
+    """Find the metrics that may mean nothing under leave-one-out.
+
+    Only a mean over rows keeps its meaning there. The probe refuses the others, and returns those
+    of which it cannot tell.
+    """
+    if not all(len(test) == 1 for test in splits.tests()):
+        return {}
+    unchecked = probe.check_single_rows(scorers) if probe else tuple(scorers)
+    return {"single_row_folds": {"metrics": unchecked}} if unchecked else {}
 
 
 def of_groups(groups: Encoded) -> Findings:
@@ -299,7 +322,7 @@ def _of_signal(record: CVRecord, metric: str) -> Findings:
         return constant is not None and bool(least.max() >= constant + ROUNDING)
 
     scorer = record.scorer_names.get(metric, "")
-    # An unknown scorer may find signal in probabilities, which the record does not keep.
+    # An unknown scorer may find signal in probabilities, which are not looked at here.
     if scorer not in METRICS or beats_constant(metric):
         return {}
     has_signal = any(map(beats_constant, record.scores)) or _predictions_show_signal(record)

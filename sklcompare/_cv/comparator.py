@@ -20,6 +20,7 @@ from .._docstrings import fill_docstring
 from .._fscore.permutation import check_fscore_options
 from .._input.estimators import default_names, forget_fit
 from .._input.scorers import UNNAMED, is_sklearn_scorer
+from .._input.thresholds import Threshold
 from .._input.validation import check_flag, check_model_names, check_n_jobs, check_names
 from .._results.rows import RowKey, name_of_row
 from .._typing import Alternative, Average, CVMethod, Label, Seed
@@ -50,6 +51,7 @@ class ModelComparator(MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc]
         those of the pipelines' last steps.
     %(scoring)s
     %(pos_label)s
+    %(threshold)s
     %(cv)s
     %(rope)s
     %(relative_rope)s
@@ -66,6 +68,7 @@ class ModelComparator(MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc]
         repeats of folds, cannot be combined with "half_sample", and skips none where there are
         segments.
     %(accept)s
+    %(keep_probabilities)s
 
     Attributes
     ----------
@@ -108,6 +111,7 @@ class ModelComparator(MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc]
         names: Sequence[str] | None = None,
         scoring: Any = None,
         pos_label: Label | None = None,
+        threshold: Threshold = None,
         cv: Any = 5,
         n_repeats: int | None = None,
         rope: Rope = 0.0,
@@ -125,12 +129,14 @@ class ModelComparator(MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc]
         ttest_method: CVMethod = "auto",
         adaptive_repeats: bool = False,
         accept: Collection[str] = (),
+        keep_probabilities: bool = True,
     ) -> None:
         self.estimator_a = estimator_a
         self.estimator_b = estimator_b
         self.names = names
         self.scoring = scoring
         self.pos_label = pos_label
+        self.threshold = threshold
         self.cv = cv
         self.n_repeats = n_repeats
         self.rope = rope
@@ -148,6 +154,7 @@ class ModelComparator(MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc]
         self.ttest_method = ttest_method
         self.adaptive_repeats = adaptive_repeats
         self.accept = accept
+        self.keep_probabilities = keep_probabilities
 
     @fill_docstring(**TEXTS)
     def fit(
@@ -201,6 +208,7 @@ class ModelComparator(MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc]
             keys=("a", "b"),
             scoring=self.scoring,
             pos_label=self.pos_label,
+            threshold=self.threshold,
             cv=self.cv,
             n_repeats=self.n_repeats,
             rope=self.rope,
@@ -218,6 +226,7 @@ class ModelComparator(MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc]
             ttest_method=self.ttest_method,
             adaptive_repeats=self.adaptive_repeats,
             accept=self.accept,
+            keep_probabilities=self.keep_probabilities,
         )
         result = Comparison.from_evidence(evidence, next(iter(evidence.metrics)), options)
         validate_data(self, X, skip_check_array=True)  # sets n_features_in_
@@ -250,6 +259,7 @@ def compare_estimators(
     params: Mapping[str, Any] | None = None,
     scoring: Any = None,
     pos_label: Label | None = None,
+    threshold: Threshold = None,
     cv: Any = 5,
     n_repeats: int | None = None,
     baseline: RowKey | None = None,
@@ -266,6 +276,7 @@ def compare_estimators(
     verbose: int = 0,
     ttest_method: CVMethod = "auto",
     accept: Collection[str] = (),
+    keep_probabilities: bool = True,
 ) -> CVLeaderboard:
     """Cross-validate several estimators on the same splits, and rank them.
 
@@ -289,6 +300,7 @@ def compare_estimators(
         ``estimator_<model>__name`` gives ``name`` to the fit of the model of that name alone.
     %(scoring)s
     %(pos_label)s
+    %(threshold)s
     %(cv)s
     %(baseline)s
     %(rope_of_ranking)s
@@ -301,6 +313,7 @@ def compare_estimators(
     %(running)s
     %(ttest_method)s
     %(accept)s
+    %(keep_probabilities)s
 
     Returns
     -------
@@ -353,6 +366,7 @@ def compare_estimators(
         segments=segments,
         scoring=scoring,
         pos_label=pos_label,
+        threshold=threshold,
         cv=cv,
         n_repeats=n_repeats,
         rope=rope,
@@ -368,6 +382,7 @@ def compare_estimators(
         verbose=verbose,
         ttest_method=ttest_method,
         accept=accept,
+        keep_probabilities=keep_probabilities,
     )
     board = rank_fits(evidence, options, baseline)
     warn_of_unsafe(board.diagnostics, known=options.accept + warned)
@@ -394,6 +409,7 @@ def _cross_validate(
     memory: Any,
     n_jobs: int | None,
     verbose: int,
+    keep_probabilities: bool,
     alternative: Alternative = "two-sided",
     adaptive_repeats: bool = False,
     **inputs: Any,
@@ -422,7 +438,12 @@ def _cross_validate(
     tests = CVTests(ttest_method=method, fscore=fscore, n_jobs=check_n_jobs(n_jobs))
     setup = prepare(models, X, y, cv=cv, **inputs)
     experiment = Experiment(
-        setup, cv=cv, n_repeats=n_repeats, ttest_method=method, random_state=random_state
+        setup,
+        cv=cv,
+        n_repeats=n_repeats,
+        ttest_method=method,
+        random_state=random_state,
+        keep_probabilities=check_flag("keep_probabilities", keep_probabilities),
     )
     # A plain function may return a dict, and so name its metrics only when it is called.
     if is_sklearn_scorer(setup.work.scorers.get(UNNAMED)) or UNNAMED not in setup.metrics:

@@ -54,6 +54,13 @@ TEXTS = {
         verbose : int, default=0
             Above 0, the finished fits and the time left are shown.
         """,
+    "keep_probabilities": """
+        keep_probabilities : bool, default=True
+            Whether to keep the classifiers' out-of-fold probabilities and decision scores, so that
+            ``retest`` can take another metric or a threshold, and curves can be drawn. False keeps
+            only what ``predict`` gives, which spares memory and models that are slow to predict.
+            So does a run in which they would exceed 50,000,000 numbers.
+        """,
     "ttest_method": """
         ttest_method : {"auto", "corrected", "half_sample"}, default="auto"
             How the variance of a difference is found. The ROPE and the confidence level change

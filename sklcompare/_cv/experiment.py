@@ -6,7 +6,7 @@ fitted on halves of the data. Lists of tasks and of fits are always in one order
 and within a split model by model.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from itertools import chain
 from typing import Any, TypeAlias, cast
@@ -20,7 +20,9 @@ from .._decision.options import Options
 from .._input.dates import Timeline, read_dates
 from .._input.dependence import find_dates
 from .._input.estimators import in_words, recipe, telling_names
-from .._input.labels import Encoded, code_type, join_labels
+from .._input.labels import Encoded, code_type
+from .._input.segments import Segment, Segments
+from .._input.thresholds import Cut
 from .._input.validation import check_int, draw_seed
 from .._metrics.evidence import Contrast
 from .._metrics.half_samples import N_HALVINGS, equivalent_folds, is_overwhelming
@@ -34,8 +36,9 @@ from .evidence import CVEvidence
 from .fitting.cache import open_cache
 from .fitting.fit import Failure, Fit, Task
 from .fitting.runner import Runner
-from .halves import draw_halves, folds_in_half, why_no_half_samples
-from .record import CVRecord, CVRun, Halves, ModelNotes, design_of
+from .halves import draw_halves, folds_in_half, halving_of, why_no_half_samples
+from .outputs import count_unasked, gather_outputs, joint_labels
+from .record import CVRecord, CVRun, Halves, Keeping, KeptOutputs, ModelNotes, design_of
 from .setup import Setup, has_frozen_step, is_fitted
 from .splits import Splits, derive_seeds, draw_splits, is_number_of_folds
 
@@ -58,6 +61,7 @@ class Experiment:
         n_repeats: int | None,
         ttest_method: CVMethod,
         random_state: Seed,
+        keep_probabilities: bool = True,
     ) -> None:
         self.setup, self.random_state, self.seed = setup, random_state, draw_seed(random_state)
         self.ttest_method, work = ttest_method, setup.work
@@ -87,6 +91,12 @@ class Experiment:
                 needed = "rows that can be shuffled, and these splits train on the past only"
             raise ValueError(f"ttest_method='half_sample' needs {needed}.")
         _refuse_weightless_splits(setup, self.splits)
+        n_rounds = self.splits.n_repeats + self.may_fit_halves * self._n_halvings
+        n_unasked = count_unasked(work, setup.y, n_rounds) if keep_probabilities else 0
+        self.setup = replace(setup, work=replace(work, n_unasked=n_unasked))
+        self.keeping: Keeping = "too_many" if work.labels and not n_unasked else "kept"
+        if not keep_probabilities:
+            self.keeping = "declined"
         self.models = _describe_models(setup)
         self.findings = self._look_before_fitting(cv)
 
@@ -107,16 +117,10 @@ class Experiment:
     def _look_before_fitting(self, cv: Any) -> Findings:
         """Return the findings that the scorers, the segments, the data and the splits give."""
         setup, work = self.setup, self.setup.work
-        findings = self._of_direction()
+        findings = checks.of_scorers(setup.probe, setup.scorers_to_probe)
         if work.segments:
             findings |= of_spellings(work.segments.values_by_argument())
-        is_single_rows = all(len(test) == 1 for test in self.splits.tests())
-        # Under leave-one-out, only a metric that is a mean over rows keeps its meaning. The probe
-        # refuses the others, and returns those of which it cannot tell.
-        if is_single_rows:
-            probe, scorers = setup.probe, setup.scorers_to_probe
-            if unchecked := probe.check_single_rows(scorers) if probe else tuple(scorers):
-                findings["single_row_folds"] = {"metrics": unchecked}
+        findings |= checks.of_single_rows(setup.probe, setup.scorers_to_probe, self.splits)
         return findings | checks.of_data(
             work.X,
             work.y,
@@ -127,20 +131,6 @@ class Experiment:
             is_shuffled_by_default=is_number_of_folds(cv),
             has_times=setup.times is not None,
         )
-
-    def _of_direction(self, n_columns: int | None = None) -> Findings:
-        """Find the scorers that rate perfect predictions worst, and those that cannot be tried.
-
-        They are tried on predictions with `n_columns` columns, or by default with one.
-        """
-        if not self.setup.probe:
-            return {}
-        probe = replace(self.setup.probe, n_columns=n_columns) if n_columns else self.setup.probe
-        scorers = self.setup.scorers_to_probe
-        return {
-            "reversed_scorer": {"metrics": probe.reversed_metrics(scorers)},
-            "unchecked_direction": {"metrics": probe.unchecked_metrics(scorers)},
-        }
 
     def warn_before_fitting(self, options: Options) -> tuple[str, ...]:
         """Warn of what is already known to withhold the answer, and return its codes."""
@@ -204,37 +194,14 @@ class Experiment:
             # After an early stop, the record holds only the repeats that were run.
             splits = self.splits.first(self.splits.n_repeats * len(fits) // len(tasks))
             record = self._record(splits, fits, may_stop=stop is not None)
-            if models := self._models_to_check(record):
+            is_always = self.ttest_method == "half_sample"
+            if self.may_fit_halves and (models := models_to_check(record, is_always=is_always)):
                 record = replace(record, halves=self._fit_halves(runner, record, models))
         return record
 
     @property
     def _n_halvings(self) -> int:
         return N_HALVINGS["half_sample" if self.ttest_method == "half_sample" else "checked"]
-
-    def _models_to_check(self, record: CVRecord) -> list[int]:
-        """Return the models to fit on halves: the leader, and each rival that is not far behind.
-
-        That follows from the scores, never from the ROPE or the confidence level. The rule is the
-        table under "The check" in docs/methods.md.
-        """
-        models = list(range(len(record.names)))
-        if not self.may_fit_halves or len(models) == 1:
-            return []
-        if self.ttest_method == "half_sample" or record.segments:
-            return models
-        # With no ttest_method, this evidence gives the plain corrected test.
-        evidence = CVEvidence(record)
-        leader = int(evidence.scores(next(iter(record.scores))).argmax())
-        n_folds = equivalent_folds(record.design.n_folds, record.test_train_ratio)
-        is_spared = np.ones(len(models), bool)
-        for metric in record.scores:
-            gaps = evidence.estimate(metric, [Contrast(leader, model) for model in models])
-            is_spared &= is_overwhelming(gaps.difference, gaps.scale, n_folds)
-            if len(models) > 2:  # a row that leads on a metric may be tested against a third
-                is_spared &= np.greater(gaps.difference, 0)
-        rivals = [model for model in models if model != leader and not is_spared[model]]
-        return sorted([leader, *rivals]) if rivals else []
 
     def _fit_halves(self, runner: Runner, record: CVRecord, models: list[int]) -> Halves:
         """Score some models on halves. The others get NaN, as does one that fails on any half.
@@ -258,21 +225,21 @@ class Experiment:
             with collected_warnings(filters=[]):
                 fits = runner.attempt(tasks)
 
-        def blank(main: dict[str, Array]) -> dict[str, Array]:
-            return {key: np.full((*x.shape[:-1], len(splits)), np.nan) for key, x in main.items()}
-
-        scores, segment_scores, errors = blank(record.scores), blank(record.segment_scores), {}
+        by_model: dict[int, Sequence[Fit]] = {}
+        errors = {}
         for place, model in enumerate(models):
             attempts = fits[place :: len(models)]
             if failures := [fit for fit in attempts if isinstance(fit, Failure)]:
                 errors[record.names[model]] = failures[0].error
-                continue
-            own_fits = cast(list[Fit], attempts)
-            for metric, values in gather_scores(own_fits, 1).items():
-                scores[metric][model] = values[0]
-            for metric, values in _gather_segment_scores(own_fits, 1).items():
-                segment_scores[metric][model] = values[0]
-        return Halves(splits=splits, scores=scores, segment_scores=segment_scores, errors=errors)
+            else:
+                by_model[model] = cast(list[Fit], attempts)
+        outputs = tuple(
+            gather_outputs(by_model[model], splits.tests(), halving_of(splits), self.setup.y)
+            if model in by_model
+            else {}
+            for model in range(len(record.names))
+        )
+        return gather_halves(record, splits, by_model, errors, outputs)
 
     def _record(self, splits: Splits, fits: list[Fit], *, may_stop: bool) -> CVRecord:
         """Gather the fits on the main splits into a record, which has no halves yet."""
@@ -288,8 +255,9 @@ class Experiment:
         )
         findings = self.findings
         # Only the fits tell that the models predict quantiles, which a scorer may insist on.
-        if n_columns := next((fit.n_columns for fit in fits if fit.n_columns), None):
-            findings = findings | self._of_direction(n_columns)
+        if setup.probe and (n_columns := next((x.n_columns for x in fits if x.n_columns), None)):
+            probe = replace(setup.probe, n_columns=n_columns)
+            findings = findings | checks.of_scorers(probe, setup.scorers_to_probe)
         return CVRecord(
             names=names,
             scores=gather_scores(fits, len(names)),
@@ -299,12 +267,63 @@ class Experiment:
             design=design,
             scorer_names=setup.scorer_names,
             findings=findings,
-            run=gather_run(setup, self.models, splits, fits, self.seed),
-            segments=dict(zip(segments.names, map(len, segments.members()), strict=True))
-            if segments
-            else {},
-            segment_scores=_gather_segment_scores(fits, len(names)),
+            run=gather_run(setup, self.models, splits, fits, self.seed, self.keeping),
+            segments=count_members(segments),
+            segment_scores=gather_segment_scores(fits, len(names)),
         )
+
+
+def models_to_check(record: CVRecord, *, is_always: bool) -> list[int]:
+    """Return the models to score on halves: the leader, and each rival that is not far behind.
+
+    That follows from the scores, never from the ROPE or the confidence level. The rule is the table
+    under "The check" in docs/methods.md. `is_always` is for "half_sample", which spares none.
+    """
+    models = list(range(len(record.names)))
+    if len(models) == 1:
+        return []
+    if is_always or record.segments:
+        return models
+    # With no ttest_method, this evidence gives the plain corrected test.
+    evidence = CVEvidence(record)
+    leader = int(evidence.scores(next(iter(record.scores))).argmax())
+    n_folds = equivalent_folds(record.design.n_folds, record.test_train_ratio)
+    is_spared = np.ones(len(models), bool)
+    for metric in record.scores:
+        gaps = evidence.estimate(metric, [Contrast(leader, model) for model in models])
+        is_spared &= is_overwhelming(gaps.difference, gaps.scale, n_folds)
+        if len(models) > 2:  # a row that leads on a metric may be tested against a third
+            is_spared &= np.greater(gaps.difference, 0)
+    rivals = [model for model in models if model != leader and not is_spared[model]]
+    return sorted([leader, *rivals]) if rivals else []
+
+
+def count_members(segments: Segments | None) -> dict[Segment, int]:
+    """Return the number of rows in each segment."""
+    return dict(zip(segments.names, map(len, segments.members()), strict=True)) if segments else {}
+
+
+def gather_halves(
+    record: CVRecord,
+    splits: Splits,
+    by_model: Mapping[int, Sequence[Fit]],
+    errors: dict[str, str],
+    outputs: tuple[KeptOutputs, ...],
+) -> Halves:
+    """Return the halves of a record from some models' fits on them. The other models get NaN."""
+
+    def blank(main: dict[str, Array]) -> dict[str, Array]:
+        return {key: np.full((*x.shape[:-1], len(splits)), np.nan) for key, x in main.items()}
+
+    scores, by_segment = blank(record.scores), blank(record.segment_scores)
+    for model, fits in by_model.items():
+        for metric, values in gather_scores(fits, 1).items():
+            scores[metric][model] = values[0]
+        for metric, values in gather_segment_scores(fits, 1).items():
+            by_segment[metric][model] = values[0]
+    return Halves(
+        splits=splits, scores=scores, segment_scores=by_segment, errors=errors, outputs=outputs
+    )
 
 
 def gather_scores(fits: Sequence[Fit], n_models: int) -> dict[str, Array]:
@@ -317,7 +336,7 @@ def gather_scores(fits: Sequence[Fit], n_models: int) -> dict[str, Array]:
     }
 
 
-def _gather_segment_scores(fits: Sequence[Fit], n_models: int) -> dict[str, Array]:
+def gather_segment_scores(fits: Sequence[Fit], n_models: int) -> dict[str, Array]:
     """Return shape (n_models, n_segments, n_splits) for each metric."""
     return {
         metric: np.reshape([fit.segment_scores[metric] for fit in fits], (-1, n_models, len(first)))
@@ -357,27 +376,46 @@ def _describe_models(setup: Setup) -> list[ModelNotes]:
 
 
 def gather_run(
-    setup: Setup, models: Sequence[ModelNotes], splits: Splits, fits: Sequence[Fit], seed: int
+    setup: Setup,
+    models: Sequence[ModelNotes],
+    splits: Splits,
+    fits: Sequence[Fit],
+    seed: int,
+    keeping: Keeping,
 ) -> CVRun:
-    """Return the predictions, weights and warnings of a run, from fits that come split by split."""
+    """Return the outputs, weights and warnings of a run, from fits that come split by split."""
     weights = setup.weights
     by_model = [fits[model :: len(models)] for model in range(len(models))]
     if weights and fits[0].scores.keys() != setup.metrics.keys():
         # One weighted callable returned all the metrics.
         weights = dict.fromkeys(fits[0].scores, *weights.values())
-    warnings = [[fit.warning for fit in own_fits if fit.warning] for own_fits in by_model]
+    notes, outputs = [], []
+    for model, own_fits in zip(models, by_model, strict=True):
+        texts = [fit.warning for fit in own_fits if fit.warning]
+        cut = _gather_cuts(own_fits, splits.n_repeats)
+        notes.append(replace(model, n_warned=len(texts), first_warning="".join(texts[:1]), cut=cut))
+        for fit in () if cut else own_fits:
+            fit.kept.pop("predict", None)  # which `predictions` holds
+        outputs.append(gather_outputs(own_fits, splits.tests(), splits.repeat_of, setup.y))
     return CVRun(
         y=setup.y,
         predictions=_gather_predictions(setup, splits, by_model),
         groups=setup.groups,
         weights=weights,
-        models=tuple(
-            replace(model, n_warned=len(texts), first_warning=texts[0] if texts else "")
-            for model, texts in zip(models, warnings, strict=True)
-        ),
+        models=tuple(notes),
         pos_label=setup.pos_label,
         seed=seed,
-    )
+        outputs=tuple(outputs),
+        keeping=keeping,
+        offered_weights=setup.offered_weights,
+        segments=setup.work.segments,
+    ).changed(index=setup.index)
+
+
+def _gather_cuts(fits: Sequence[Fit], n_repeats: int) -> Cut | None:
+    """Return one model's threshold, if it has one, with the rows on it in the mean repeat."""
+    cuts = [fit.cut for fit in fits if fit.cut]
+    return replace(cuts[0], n_tied=sum(x.n_tied for x in cuts) / n_repeats) if cuts else None
 
 
 def _gather_predictions(
@@ -390,18 +428,12 @@ def _gather_predictions(
     """
     if setup.y is None or not all(fit.predictions.shape[0] for fit in chain(*by_model)):
         return None
-    labels = None
-    if isinstance(setup.y, Encoded):
-        # Each fit coded its labels by itself, and may predict one that y lacks. They are all
-        # recoded against one joint list.
-        parts = (fit.predictions for fits in by_model for fit in fits)
-        predicted = (x for part in parts if isinstance(part, Encoded) for x in part.values)
-        labels = join_labels(setup.y.values, predicted)
+    labels = joint_labels(setup.y, (fit.predictions for fit in chain(*by_model)))
     shape = len(by_model), splits.n_repeats, *setup.y.shape
-    stored = np.zeros(shape, np.float64 if labels is None else code_type(len(labels)))
+    stored = np.zeros(shape, code_type(len(labels)) if labels else np.float64)
     for split, test in enumerate(splits.tests()):
         for model, fits in enumerate(by_model):
             part = fits[split].predictions
-            values = part.codes_in(labels or ()) if isinstance(part, Encoded) else part
+            values = part.codes_in(labels) if isinstance(part, Encoded) else part
             stored[model, splits.repeat_of[split]][test] = values
-    return stored if labels is None else Encoded(labels, stored)
+    return Encoded(labels, stored) if labels else stored

@@ -50,6 +50,11 @@ def draw_halves(setup: Setup, main: Splits, *, n_halvings: int, seed: int) -> Sp
     )
 
 
+def halving_of(splits: Splits) -> list[int]:
+    """Return the halving of each of the splits that `draw_halves` drew."""
+    return [half // 2 for half in splits.repeat_of]
+
+
 def _deal(
     classes: Array, groups: Array | None, rows: Array, n_parts: int, rng: np.random.Generator
 ) -> Array:

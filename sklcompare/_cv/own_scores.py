@@ -1,7 +1,7 @@
 """The noise of each model's own score under cross-validation.
 
 `CVEvidence` calls this, and `_metrics.own_score` makes the intervals. Fold scores alone can look
-steady by luck, so where the out-of-fold predictions are known, their jackknife sets a floor. The
+steady by luck, so where the out-of-fold outputs are known, their jackknife sets a floor. The
 formulas are those of "A model's own score" in docs/methods.md.
 """
 
@@ -11,6 +11,7 @@ from contextlib import suppress
 import numpy as np
 
 from .._input.labels import Encoded
+from .._metrics.closed_scores import Taken, as_taken
 from .._metrics.corrected import corrected, deviation
 from .._metrics.jackknife import Deletions, check_units, influence_of
 from .._metrics.own_score import ScoreEstimate
@@ -18,6 +19,7 @@ from .._metrics.table import Metric, known_of, range_of
 from .._metrics.time_blocks import from_time_blocks
 from .._metrics.units import Rows, Undefined, Units
 from .._typing import Array
+from .outputs import in_round
 from .record import CVRecord, CVRun
 
 # The variance of the repeats' means shows how much a score depends on the rows that a model was
@@ -86,25 +88,27 @@ def _from_folds(record: CVRecord, scores: Array, *, is_segment: bool) -> tuple[A
 def _from_rows(record: CVRecord, metric: str) -> tuple[Array, Array] | None:
     """Return each model's jackknife standard error and δ, as means over the repeats.
 
-    Each repeat's out-of-fold predictions are taken as a held-out set. It is None without rows or a
+    Each repeat's out-of-fold outputs are taken as a held-out set. It is None without rows or a
     closed form.
     """
     run, splits, known = record.run, record.splits, known_of(record.scorer_names.get(metric))
-    if not (run and splits and known.closed_form and (form := _for_closed_form(run, known))):
+    if not (run and splits and known.closed_form):
         return None
-    truth, outputs = form
     weights = run.weights.get(metric)
-    units = Units(len(truth), run.groups.codes if run.groups else None, weights)
+    units = Units(splits.n_rows, run.groups.codes if run.groups else None, weights)
     tested = splits.tested() if weights is None else splits.tested() & (weights > 0)
     n_tested = np.count_nonzero(tested.any(axis=0))
     found = []
     for repeat, rows in enumerate(map(np.flatnonzero, tested)):
-        kept = slice(None) if len(rows) == len(truth) else rows
+        forms = [_taken(run, known, model, repeat) for model in range(len(record.names))]
+        if any(form is None for form in forms):
+            return None
+        kept = slice(None) if len(rows) == splits.n_rows else rows
         with suppress(Undefined):  # as where a repeat tests one row of a label
             check_units(own_units := (units if isinstance(kept, slice) else units.take(rows)))
             each = (
-                known.closed_form(Rows(truth, [output[repeat]]).take(kept), own_units.rescaled())
-                for output in outputs
+                known.closed_form(Rows(truth, [output]).take(kept), own_units.rescaled())
+                for truth, output, _ in filter(None, forms)
             )
             # A repeat that tests only some of the rows has more noise than all of them have.
             found.append(
@@ -121,24 +125,15 @@ def _variances_and_steps(each: Iterator[Deletions], units: Units) -> Iterator[tu
         yield float(influence_of(deletions, units.count).standard_error) ** 2, deletions.delta
 
 
-def _for_closed_form(run: CVRun, known: Metric) -> tuple[Array, Array] | None:
-    """Return the truth and the outputs, (n_models, n_repeats, n_rows), as a closed form takes them.
-
-    It is None where the record does not hold what the metric needs.
-    """
-    y, predicted = run.y, run.predictions
-    if y is None or predicted is None or len(y.shape) > 1:
+def _taken(run: CVRun, known: Metric, model: int, repeat: int) -> Taken | None:
+    """Return one model's outputs in a repeat as a closed form takes them, if the record has them."""
+    if run.y is None:
         return None
-    if not (isinstance(y, Encoded) and isinstance(predicted, Encoded)):
-        return (np.asarray(y), np.asarray(predicted)) if known.takes == "numbers" else None
-    if known.takes == "labels":
-        return y.codes, predicted.codes
-    positive = 1 if run.pos_label is None else run.pos_label
-    if known.takes == "binary_labels" and positive in y.values:
-        code = y.values.index(positive)
-        return (y.codes == code).view(np.uint8), (predicted.codes == code).view(np.uint8)
-    if known.takes == "binary_scores" and len(y.values) == 2:
-        # No scores are kept. Constant ones show no noise, but δ follows from the truth alone.
-        code = y.values.index(positive if positive in y.values else max(y.values))
-        return y.codes == code, np.broadcast_to(0.0, predicted.shape)
-    return None
+    outputs = in_round(run.outputs_of(model), repeat)
+    if known.takes == "binary_scores" and outputs.keys() <= {"predict"}:
+        # No scores were kept. Constant ones show no noise, but δ follows from the truth alone.
+        outputs["decision_function"] = np.zeros(run.y.shape[0])
+    taken = as_taken(known, run.y, outputs, run.pos_label)
+    if taken and known.takes == "probabilities":  # a label that a fit never saw has no chance
+        return taken._replace(output=np.nan_to_num(taken.output))
+    return taken

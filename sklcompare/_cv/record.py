@@ -11,7 +11,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import Annotated, Any, TypeAlias
+from typing import Annotated, Any, Literal, Self, TypeAlias
 
 import numpy as np
 
@@ -21,7 +21,8 @@ from .._fscore.predictions import Predictions
 from .._fscore.result import FScoreTestResult, compare_fscores
 from .._input.dates import Timeline
 from .._input.labels import Encoded
-from .._input.segments import Segment
+from .._input.segments import Segment, Segments
+from .._input.thresholds import Cut
 from .._metrics.time_blocks import MAX_BLOCKS
 from .._storage.codecs import Numbers, Size
 from .._storage.layout import Count, Length, Positive
@@ -33,6 +34,10 @@ from .splits import Splits
 FoldScores: TypeAlias = Annotated[Array, Numbers("f", "models", "splits")]
 # NaN stands where the metric is undefined.
 SegmentScores: TypeAlias = Annotated[Array, Numbers("f", "models", "segments", "splits")]
+# One model's outputs by method, shaped (n_rounds, n_rows, ...), as `outputs.py` gathers them.
+KeptOutputs: TypeAlias = dict[str, Encoded | Annotated[Array, Numbers("f", ...)]]
+# Whether the outputs beside `predict` were kept, or why not. "never" is for an older file.
+Keeping: TypeAlias = Literal["kept", "declined", "too_many", "never"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -66,6 +71,7 @@ class ModelNotes:
     first_warning: str
     has_frozen_step: bool
     tunes_across_groups: bool  # whether a cross-validation inside it ignores the groups
+    cut: Cut | None = None  # its threshold, if it has one
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -80,6 +86,8 @@ class Halves:
     scores: dict[str, Annotated[Array, Numbers("f", "models", "half splits")]]
     segment_scores: dict[str, Annotated[Array, Numbers("f", "models", "segments", "half splits")]]
     errors: dict[str, str] = field(default_factory=dict)  # by name, of the models that failed
+    # Each model's, by halving. They are empty if it was not fitted, and older files have none.
+    outputs: tuple[KeptOutputs, ...] = ()
 
     @property
     def n_halvings(self) -> int:
@@ -103,11 +111,58 @@ class CVRun:
     models: Annotated[tuple[ModelNotes, ...], Length("models")]
     pos_label: Any
     seed: int
+    # Each model's, by repeat. They hold "predict" only if `predictions` are cut at a threshold.
+    outputs: tuple[KeptOutputs, ...] = ()
+    keeping: Keeping = "never"
+    offered_weights: Annotated[Array, Numbers("f", "rows")] | None = None  # to any new metric
+    segments: Segments | None = None
+    # pandas' index of X. It is no argument of the constructor, and so no file holds it.
+    index: Any = field(default=None, init=False)
+
+    def changed(self, **changes: Any) -> Self:
+        """Return a copy with other fields, which unlike that of ``replace`` keeps the `index`."""
+        index = changes.pop("index", self.index)
+        run = replace(self, **changes)
+        vars(run).update(index=index)
+        return run
+
+    def outputs_of(self, model: int, *, is_cut: bool = True) -> KeptOutputs:
+        """Return a model's outputs. "predict" is at its threshold, unless `is_cut` is false."""
+        kept, stored = self.outputs[model] if self.outputs else {}, self.predictions
+        if stored is None:
+            return dict(kept)
+        own = stored[model] if isinstance(stored, np.ndarray) else _of_models(stored, model)
+        return kept | {"predict": own} if is_cut else {"predict": own} | kept
+
+    def holds(self, outputs: Sequence[KeptOutputs], n_rounds: int) -> bool:
+        """Tell whether the models' outputs have the shapes that this target gives them."""
+        y = self.y
+        if len(outputs) not in (0, len(self.models)) or y is None:
+            return not any(outputs)
+        shape = n_rounds, *y.shape
+
+        def is_sound(method: str, output: Encoded | Array) -> bool:
+            if not isinstance(y, Encoded):
+                return isinstance(output, np.ndarray) and output.shape == shape
+            if isinstance(output, Encoded):
+                has_labels = output.values[: len(y.values)] == y.values
+                return method == "predict" and output.shape == shape and has_labels
+            is_flat = len(y.shape) > 1 or (method == "decision_function" and len(y.values) == 2)
+            expected = shape if is_flat else (*shape, len(y.values))
+            return method != "predict" and output.shape == expected
+
+        return all(is_sound(*item) for kept in outputs for item in kept.items())
 
     def fits(self, splits: Splits) -> bool:
         """Tell whether the arrays have the rows and the repeats of these splits, as a file must."""
         y, predicted = self.y, self.predictions
         if self.groups and self.groups.shape != (splits.n_rows,):
+            return False
+        if any(
+            x.shape != (splits.n_rows,) for x in (self.segments.columns if self.segments else ())
+        ):
+            return False
+        if not self.holds(self.outputs, splits.n_repeats):
             return False
         if y is None:
             return predicted is None
@@ -125,8 +180,8 @@ class CVRecord:
     """The splits, scores and out-of-fold predictions of any number of models.
 
     It holds neither ``X`` nor a fitted estimator. In a record built from scores alone,
-    what is unknown is None. The properties `y`, `groups`, `sample_weight` and `predictions` give
-    the rows' data. A result of cross-validation holds its record as ``record``.
+    what is unknown is None. The properties `y`, `groups`, `sample_weight`, `predictions` and
+    `outputs` give the rows' data. A result of cross-validation holds its record as ``record``.
 
     Attributes
     ----------
@@ -197,7 +252,8 @@ class CVRecord:
         """The out-of-fold predictions, as a masked array of shape (n_models, n_repeats, ...).
 
         The last axes are those of `y`, with its labels and its order of rows. A row is masked where
-        a repeat did not test it. The array is decoded anew on each access.
+        a repeat did not test it. The array is decoded anew on each access. The labels are those at
+        the ``threshold``, if one was given.
 
         It is None in a record of scores alone, and where some model's predictions are unlike `y`,
         as several quantiles are.
@@ -208,12 +264,46 @@ class CVRecord:
         untested = np.expand_dims(~self.splits.tested(), tuple(range(2, values.ndim - 1)))
         return np.ma.MaskedArray(values, np.broadcast_to(untested, values.shape).copy())
 
+    @property
+    def outputs(self) -> dict[str, np.ma.MaskedArray[Any, Any]]:
+        """What each prediction method gave out of fold, as masked arrays by the method's name.
+
+        "predict" is shaped like `predictions`, and knows of no threshold. "predict_proba" and
+        "decision_function" have one more axis, of the sorted labels, unless the target is
+        multilabel. The decision score of the first of two labels is minus that of the second.
+
+        An entry is masked where a repeat did not test the row, where the model lacks the method,
+        and where the training rows lacked the label. A method that no model kept has no key, so a
+        record of scores alone has none. The arrays are made anew on each access.
+        """
+        run, splits = self.run, self.splits
+        if run is None or splits is None or run.y is None:
+            return {}
+        by_model = [run.outputs_of(model, is_cut=False) for model in range(len(self.names))]
+        found, tested = {}, splits.tested()
+        for method in dict.fromkeys(method for kept in by_model for method in kept):
+            parts = {model: _decode(x[method]) for model, x in enumerate(by_model) if method in x}
+            if method != "predict" and next(iter(parts.values())).ndim == tested.ndim:
+                parts = {model: np.stack([-x, x], axis=-1) for model, x in parts.items()}
+            shape = len(by_model), *next(iter(parts.values())).shape
+            values, mask = np.zeros(shape, np.result_type(*parts.values())), np.ones(shape, bool)
+            for model, part in parts.items():
+                values[model], mask[model, tested] = part, False
+            if method != "predict":
+                mask |= np.isnan(values)
+            found[method] = np.ma.MaskedArray(values, mask)
+        return found
+
     def _is_consistent(self) -> bool:
         """Tell whether the parts of a loaded record agree on the splits, metrics and segments."""
         if not self.scores:
             return False
         n_splits, run, splits = count_splits(self), self.run, self.splits
         if run and not (splits and len(splits) == n_splits and run.fits(splits)):
+            return False
+        if run and self.halves and not run.holds(self.halves.outputs, self.halves.n_halvings):
+            return False
+        if run and run.segments and run.segments.names != tuple(self.segments):
             return False
         by_segment = {metric: scores.shape[1] for metric, scores in self.segment_scores.items()}
         return (
@@ -236,6 +326,10 @@ def _decode(values: Encoded | Array) -> Array:
     return values.decode() if isinstance(values, Encoded) else values.copy()
 
 
+def _of_models(predictions: Encoded, models: int | list[int]) -> Encoded:
+    return replace(predictions, codes=predictions.codes[models])
+
+
 def shown_names(record: CVRecord) -> tuple[str, ...]:
     return tuple(model.shown_name for model in record.run.models) if record.run else record.names
 
@@ -251,17 +345,21 @@ def select_models(record: CVRecord, models: Sequence[int]) -> CVRecord:
     def select(scores: dict[str, Array]) -> dict[str, Array]:
         return {metric: values[models] for metric, values in scores.items()}
 
+    def each(items: tuple[Any, ...]) -> tuple[Any, ...]:
+        return tuple(items[model] for model in models) if items else ()
+
     if halves := record.halves:
         halves = replace(
-            halves, scores=select(halves.scores), segment_scores=select(halves.segment_scores)
+            halves,
+            scores=select(halves.scores),
+            segment_scores=select(halves.segment_scores),
+            outputs=each(halves.outputs),
         )
     if run:
         stored = run.predictions
-        if isinstance(stored, Encoded):
-            stored = replace(stored, codes=stored.codes[models])
-        elif stored is not None:
-            stored = stored[models]
-        run = replace(run, models=tuple(run.models[model] for model in models), predictions=stored)
+        if stored is not None:
+            stored = _of_models(stored, models) if isinstance(stored, Encoded) else stored[models]
+        run = run.changed(models=each(run.models), predictions=stored, outputs=each(run.outputs))
     return replace(
         record,
         names=tuple(record.names[model] for model in models),

@@ -10,6 +10,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+from sklearn import get_config
 from sklearn.base import BaseEstimator, clone
 from sklearn.exceptions import NotFittedError
 from sklearn.frozen import FrozenEstimator
@@ -20,18 +21,21 @@ from sklearn.utils.metadata_routing import get_routing_for_object
 from sklearn.utils.validation import check_is_fitted
 
 from .._input.dates import Timeline
-from .._input.estimators import final_step, is_search, parts
-from .._input.frames import check_same_order, count_rows, refuse_lazy
+from .._input.estimators import final_step, has_method, is_search, parts
+from .._input.frames import check_same_order, count_rows, has_index, refuse_lazy
 from .._input.labels import Encoded, column_labels, encode_groups
 from .._input.scorers import check_metrics, make_scorers
 from .._input.segments import read_segments, segment_inputs, select_segments
+from .._input.thresholds import CUT_METHODS, Threshold, check_in_range, method_to_cut
 from .._input.validation import check_length, check_weights
 from .._metrics.probes import Probe
 from .._typing import Array, Label
 from .backtests import read_times, refuse_times_with_groups
 from .fitting.fit import Workload
+from .fitting.outputs import Cutter
 from .fitting.routing import part_by_model, route
 from .fitting.substitutes import find_segment_labels
+from .outputs import labels_of_outputs, read_cutters
 from .splits import is_number_of_folds
 from .target import read_task
 
@@ -55,6 +59,8 @@ class Setup:
     pos_label: Label | None
     is_default_metric: bool  # whether accuracy or R² is used because nothing else was named
     weights: dict[str, Array]  # of the metrics that are weighted
+    offered_weights: Array | None  # those that a metric would get if it were asked for later
+    index: Any  # pandas' index of the rows, or None
     tunes_across_groups: list[bool]  # for each model, whether its nested splits ignore the groups
 
     @property
@@ -85,6 +91,7 @@ def prepare(
     times: Any = None,
     segments: Any = None,
     pos_label: Any = None,
+    threshold: Threshold = None,
     keys: Sequence[str] = (),
 ) -> Setup:
     """Check the user's inputs, and return them in the form that an `Experiment` takes.
@@ -120,19 +127,34 @@ def prepare(
     if target.values is not None:
         probe = Probe(target.y, classification=classification, X=X, params=routes.score)
     in_segments = None if segments is None else read_segments(segments, n_rows)
+    # The probe gives scorers the positive label, and adapts those that misread the target.
+    scorers = probe.prepare(scorers, pos_label) if probe else scorers
+    pos_label = pos_label.item() if isinstance(pos_label, np.generic) else pos_label
+    cutters = read_cutters(threshold, list(estimators), target.values, pos_label)
+    for model, cutter in cutters.items():
+        _check_can_be_cut(models[model], cutter)
+    weights = {
+        metric: check_weights(routed["sample_weight"], n_rows)
+        for metric, routed in routes.score.items()
+        if routed.get("sample_weight") is not None
+    }
+    offered = next(iter(weights.values()), None)
+    if offered is None and not get_config()["enable_metadata_routing"]:
+        offered = params["sample_weight"] if count_rows(params.get("sample_weight")) else None
     return Setup(
         work=Workload(
             X=X,
             y=target.y,
             names=tuple(estimators),
             estimators=models,
-            # The probe gives scorers the positive label, and adapts those that misread the target.
-            scorers=probe.prepare(scorers, pos_label) if probe else scorers,
+            scorers=scorers,
             routes=routes,
             classification=classification,
             segments=in_segments,
             segment_labels=find_segment_labels(target.values, in_segments),
             prediction_shape=None if target.values is None else target.values.shape[1:],
+            labels=labels_of_outputs(target.values),
+            cutters=cutters,
         ),
         n_rows=n_rows,
         y=target.values,
@@ -141,18 +163,23 @@ def prepare(
         split_params=routes.split | ({"groups": group_ids} if encoded else {}),
         metrics=metrics,
         probe=probe,
-        pos_label=pos_label.item() if isinstance(pos_label, np.generic) else pos_label,
+        pos_label=pos_label,
         is_default_metric=chosen is None,
-        weights={
-            metric: check_weights(routed["sample_weight"], n_rows)
-            for metric, routed in routes.score.items()
-            if routed.get("sample_weight") is not None
-        },
+        weights=weights,
+        offered_weights=offered,
+        index=X.index if has_index(X) else None,
         tunes_across_groups=[
             groups is not None and tunes_across_groups(name, model, fit_params)
             for (name, model), fit_params in zip(estimators.items(), routes.fit, strict=True)
         ],
     )
+
+
+def _check_can_be_cut(estimator: Any, cutter: Cutter) -> None:
+    """Refuse a threshold before the fits, as far as the model shows its methods by then."""
+    methods = [x for x in CUT_METHODS if hasattr(estimator, x)]
+    if methods or not any(has_method(estimator, x) for x in CUT_METHODS):
+        check_in_range(cutter.name, cutter.threshold, method_to_cut(cutter.name, methods))
 
 
 def _check_features(X: Any, y: Any, estimators: Mapping[str, Any]) -> Any:

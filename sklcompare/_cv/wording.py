@@ -22,6 +22,7 @@ from .._decision.ttest import TTestResult
 from .._decision.ttest_wording import ShownTest
 from .._fscore import wording
 from .._fscore.result import FScoreTestResult
+from .._input.thresholds import describe_cuts
 from .._metrics.corrected import CAUTIOUS_VARIANCE
 from .._metrics.half_samples import MIN_HALVINGS, equivalent_folds, is_overwhelming
 from .._metrics.table import known_of
@@ -62,7 +63,7 @@ def blocks(result: Comparison) -> list[Block]:
         pair.metrics_table(
             result,
             title=title(record, result.ttest),
-            notes=[*windows_note(record), *weights_note(record, shown_tests)],
+            notes=[*windows_note(record), *weights_note(record, shown_tests), *cuts_note(record)],
         ),
         *pair.segments(result),
     ]
@@ -204,7 +205,8 @@ def _fscore_table(result: Comparison, test: FScoreTestResult) -> Table:
     if result.record.run and result.metric in result.record.run.weights:
         legend.append("Scores are weighted by sample_weight.")
     if free_of_thresholds:
-        legend.append(f"Unlike {listed(free_of_thresholds)}, it uses the labels from predict.")
+        source = "at the threshold" if cuts_note(result.record) else "from predict"
+        legend.append(f"Unlike {listed(free_of_thresholds)}, it uses the labels {source}.")
     table = wording.table(test, names=result.shown().test.names, notes=legend)
     return replace(table, is_folded=result.shown().metric in free_of_thresholds)
 
@@ -306,6 +308,15 @@ def weights_note(record: CVRecord, shown_tests: Mapping[str, ShownTest]) -> list
     return [f"Rows are weighted by sample_weight in {listed(weighted)}."] if weighted else []
 
 
+def cuts_note(record: CVRecord) -> list[str]:
+    """State the thresholds, if there are any, and how many rows of a repeat lie exactly on them."""
+    if not (run := record.run):
+        return []
+    names, cuts = [printable(x.shown_name) for x in run.models], [x.cut for x in run.models]
+    text = describe_cuts(names, cuts, 1 if run.pos_label is None else run.pos_label)
+    return [text] if text else []
+
+
 def _how_to_confirm(evidence: CVEvidence) -> str:
     """Say how to confirm a borderline call."""
     if evidence.record.design.time_ordered:
@@ -343,7 +354,7 @@ def evaluation(models: str, record: CVRecord, shown_tests: Mapping[str, ShownTes
         metrics += f" The positive label was {quoted(run.pos_label)}."
     verb, same = ("evaluated", "") if len(record.names) == 1 else ("compared", "the same ")
     opening = f"We {verb} {models} by cross-validation{rows}, on {same}{ttest.design(first)}"
-    return " ".join([f"{opening}{how}.", *windows_note(record), metrics])
+    return " ".join([f"{opening}{how}.", *windows_note(record), metrics, *cuts_note(record)])
 
 
 def test_method(evidence: CVEvidence, test: TTestResult, kinds: Collection[str]) -> str:
@@ -427,7 +438,7 @@ def ranking_text(board: Leaderboard, evidence: CVEvidence) -> SettingText:
         method.append(test_method(evidence, board.leader.ttest, places))
     return SettingText(
         title=title(record, board.leader.ttest),
-        notes=[*windows_note(record), *weights_note(record, leader)],
+        notes=[*windows_note(record), *weights_note(record, leader), *cuts_note(record)],
         method=method,
         provenance=provenance(record),
         recipes=_recipes(record),

@@ -6,14 +6,19 @@ column has the same name in both.
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+from itertools import product
 from typing import TYPE_CHECKING, Any
 
 from .._decision.slices import Slice
 from .._decision.ttest import TTestResult
+from .._metrics.confusion import Confusion
 from .._metrics.own_score import Score
-from .._report.data import public_fields
+from .._report.data import frame, public_fields
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from .pair import Pair
 
 # The fields of a test that mean something only under cross-validation.
@@ -43,6 +48,16 @@ def ttest_columns(test: TTestResult) -> dict[str, Any]:
 def score_columns(model: str, metric: str, score: Score) -> dict[str, Any]:
     ends = {"low": score.low, "high": score.high}
     return {"model": model, "metric": metric, "score": score.value, **ends}
+
+
+def confusion_frame(confusion: Confusion, names: Sequence[str]) -> pd.DataFrame:
+    """Return a line for each of these models and each pair of labels, which are sorted."""
+    labels, counts = confusion
+    order = sorted(range(len(labels)), key=labels.__getitem__)
+    return frame(
+        {"model": name, "true": labels[i], "predicted": labels[j], "count": counts[name][i, j]}
+        for name, i, j in product(names, order, order)
+    )
 
 
 def baseline_columns(pair: Pair) -> dict[str, Any]:

@@ -14,7 +14,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from itertools import chain, product
-from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self, TypeAlias, get_args
 
 from .._decision.catalogue import Case, Findings
 from .._decision.decision import Decision
@@ -43,6 +43,8 @@ if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.figure import Figure
 
+
+Which: TypeAlias = Literal["ranking", "scores", "segments", "baseline", "confusion", "folds"]
 
 # These repeat the row's own columns, or would be read as the row's while they are the leader's.
 LEFT_OUT_OF_FRAME = [
@@ -413,17 +415,15 @@ class Leaderboard(Answer):
             baseline=self.baseline,
         )
 
-    def to_frame(
-        self, which: Literal["ranking", "scores", "segments", "baseline"] = "ranking"
-    ) -> pd.DataFrame:
+    def to_frame(self, which: Which = "ranking") -> pd.DataFrame:
         """Return the ranking, or another of the board's tables, as a pandas data frame.
 
         Models come best first, and a ``neg_`` metric keeps scikit-learn's sign.
 
         Parameters
         ----------
-        which : {"ranking", "scores", "segments", "baseline"}, default="ranking"
-            The table to return.
+        which : {"ranking", "scores", "segments", "baseline", "confusion", "folds"}
+            The table to return, by default "ranking".
 
             - "ranking" has the attributes of each :class:`LeaderboardRow` and the numbers of its
               test. The difference and its interval are of the leader minus that model.
@@ -433,6 +433,11 @@ class Leaderboard(Answer):
               numbers are NaN where the metric is undefined.
             - "baseline" has the main metric's test of each of the `comparisons`, as that model
               minus the baseline, with the comparison's gates and what it withholds.
+            - "confusion" has the columns ``model``, ``true``, ``predicted`` and ``count``, for up
+              to 200 labels. Counts follow the weights and any threshold, and are means over the
+              repeats or runs.
+            - "folds", of a cross-validation, has the columns ``model``, ``repeat``, ``fold``,
+              ``metric`` and ``score``.
 
         Returns
         -------
@@ -442,11 +447,18 @@ class Leaderboard(Answer):
         Raises
         ------
         ValueError
-            If "baseline" is asked of a board that has none.
+            If "baseline" is asked of a board that has none, or if the board does not hold the
+            folds or the predictions that the table needs.
         ImportError
             If pandas is not installed.
         """
-        match check_choice("which", which, ("ranking", "scores", "segments", "baseline")):
+        if str(which) == "rows":
+            raise ValueError("to_frame('rows') is for a pair, such as board.compare(a, b).")
+        match check_choice("which", which, get_args(Which)):
+            case "confusion":
+                return self._confusion_frame()
+            case "folds":
+                return self._folds_frame()
             case "scores":
                 return self._scores_frame()
             case "segments":

@@ -9,7 +9,7 @@ from __future__ import annotations
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias, get_args
 
 from .._decision import planning
 from .._decision.decision import Decision
@@ -29,6 +29,8 @@ from .result import Answer
 
 if TYPE_CHECKING:
     import pandas as pd
+
+Which: TypeAlias = Literal["metrics", "segments", "labels", "scores", "folds", "rows", "confusion"]
 
 
 @dataclass(frozen=True, repr=False, kw_only=True)
@@ -171,39 +173,62 @@ class Pair(Answer):
             )
         return math.ceil(int(n_rows) * max(growth, 1))
 
-    def to_frame(
-        self, which: Literal["metrics", "segments", "labels", "scores"] = "metrics"
-    ) -> pd.DataFrame:
-        """Return the tests, or each model's own scores, as a pandas data frame.
+    def to_frame(self, which: Which = "metrics") -> pd.DataFrame:
+        """Return the tests, or what lies behind them, as a pandas data frame.
 
-        Differences are A minus B, and a ``neg_`` metric keeps scikit-learn's sign.
+        Differences of scores are A minus B, and a ``neg_`` metric keeps scikit-learn's sign.
 
         Parameters
         ----------
-        which : {"metrics", "segments", "labels", "scores"}, default="metrics"
-            What a row is: a metric, a metric in one segment, or a label. Labels have the
-            permutation test of their F-scores after a cross-validation, and the test of their F1 on
-            a held-out set. "scores" gives `model_scores`, in the columns ``model``, ``metric``,
-            ``score``, ``low`` and ``high``.
+        which : str, default="metrics"
+            The table to return.
+
+            - "metrics" and "segments" have the test of each metric, on all the rows or in each
+              segment.
+            - "labels" has the permutation test of each label's F-score after a cross-validation,
+              and the test of its F1 on a held-out set.
+            - "scores" has `model_scores`, in the columns ``model``, ``metric``, ``score``, ``low``
+              and ``high``.
+            - "confusion" has the columns ``model``, ``true``, ``predicted`` and ``count``, for up
+              to 200 labels. Counts follow the weights and any threshold, and are means over the
+              repeats or runs.
+            - "folds", of a cross-validation, has the columns ``model``, ``repeat``, ``fold``,
+              ``metric`` and ``score``.
+            - "rows", of a cross-validation, has a line for each row of ``X``: ``true``,
+              ``predicted_a``, ``predicted_b``, ``loss_a``, ``loss_b`` and ``difference``, which is
+              positive where A does worse. A prediction is the commonest or the mean over the
+              repeats, and a loss the mean. It is the main metric's loss where that is a mean over
+              rows, and else the error rate or the squared error, with no weights. A row that was
+              never tested has NaN, and a target of several outputs has only the losses.
 
         Returns
         -------
         pandas.DataFrame
-            The numbers of each test, indexed by metric, by metric and segment, or by label. It is
-            empty if the comparison has no such tests. The scores have a default index.
+            Tests are indexed by metric, by metric and segment, or by label, and the frame is empty
+            if there are none. "rows" has pandas' index of ``X``, unless the result was loaded from
+            a file. The others have a default index.
 
         Raises
         ------
+        ValueError
+            If the result does not hold the folds or the predictions that the table needs.
         ImportError
             If pandas is not installed.
         """
-        check_choice("which", which, ("metrics", "segments", "labels", "scores"))
-        if which == "scores":
-            return self._scores_frame()
-        if which == "labels":
-            return self._labels_frame()
-        if which == "metrics":
-            return data.frame(map(ttest_columns, self.ttests.values()), metric=list(self.ttests))
+        match check_choice("which", which, get_args(Which)):
+            case "scores":
+                return self._scores_frame()
+            case "labels":
+                return self._labels_frame()
+            case "confusion":
+                return self._confusion_frame()
+            case "folds":
+                return self._folds_frame()
+            case "rows":
+                return self._rows_frame()
+            case "metrics":
+                tests = self.ttests
+                return data.frame(map(ttest_columns, tests.values()), metric=list(tests))
         slices = {
             (metric, name): part
             for metric, parts in self.segments_by_metric.items()
@@ -233,6 +258,12 @@ class Pair(Answer):
     def _labels_frame(self) -> pd.DataFrame:
         slices = self.label_slices
         return data.frame(map(slice_columns, slices.values()), label=list(slices))
+
+    def _rows_frame(self) -> pd.DataFrame:
+        raise ValueError(
+            "to_frame('rows') needs a cross-validation. A pair on a held-out set keeps no rows, "
+            "so look at the predictions that you compared."
+        )
 
     def _metrics(self) -> dict[str, Any]:
         verdicts = [part.verdict for part in self.segments.values()]

@@ -21,6 +21,7 @@ from .._decision.options import UNCHANGED, Options, Rope
 from .._decision.ttest import TTestResult
 from .._decision.ttest_wording import ShownTest, show_test
 from .._input.validation import check_choice
+from .._metrics.confusion import Confusion
 from .._metrics.evidence import Evidence
 from .._metrics.own_score import Score, ScoreEstimate, intervals
 from .._report import data, html, latex, markdown, text
@@ -29,7 +30,7 @@ from .._storage.archive import LayoutError, Writer, replacing
 from .._storage.layout import codec_for
 from .._typing import Alternative, Average, CVMethod
 from ..exceptions import NeitherTrueNorFalse
-from .columns import score_columns
+from .columns import confusion_frame, score_columns
 from .rows import RowKey
 
 if TYPE_CHECKING:
@@ -245,6 +246,16 @@ class Answer(Result):
             for name, by_metric in self.model_scores.items()
             for metric, score in by_metric.items()
         )
+
+    def _confusion(self) -> Confusion:
+        """Return each model's confusion counts, or raise where there are no predicted labels."""
+        raise ValueError("to_frame('confusion') needs predicted labels, and this result has none.")
+
+    def _confusion_frame(self) -> pd.DataFrame:
+        return confusion_frame(self._confusion(), self._names_in_order)
+
+    def _folds_frame(self) -> pd.DataFrame:
+        raise ValueError("to_frame('folds') needs a cross-validation, and this is a held-out set.")
 
     def _derived(self) -> dict[str, Any]:
         return {"model_scores": self.model_scores}

@@ -6,6 +6,8 @@ routing
     Decides which fit parameters reach each estimator, scorer and splitter.
 fit
     Fits and scores one model on one split.
+outputs
+    Keeps a classifier's probabilities and decision scores, and cuts them at a threshold.
 seeding
     Fits a seeded clone, and keeps the members of a wrapper from sharing one seed.
 runner

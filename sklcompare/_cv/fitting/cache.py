@@ -124,7 +124,7 @@ class FitCache:
         # A clone has the parameters alone, so whatever the model has learned is left out.
         recipe = clone((work.estimators[model], dict(task.settings)), safe=False)
         try:
-            own_key = _key((recipe, work.routes.fit[model]))
+            own_key = _key((recipe, work.routes.fit[model], work.cutters.get(model)))
         except UNHASHABLE as error:
             self._say_once(_cannot_hash(printable(work.names[model]), error))
             return None
@@ -246,7 +246,7 @@ def open_cache(memory: Any, work: Workload, random_state: Any) -> FitCache | Non
         return None
     # The key that all the models share leaves out the models themselves, so that a new rival keeps
     # the baseline's fits. The data are hashed apart, and settings of display not at all.
-    of_models = {"names": None, "estimators": None}
+    of_models = {"names": None, "estimators": None, "cutters": None}
     shared = vars(work) | of_models | {"X": None, "y": None, "routes": work.routes.score}
     settings = sklearn.get_config() | {"display": None, "print_changed_only": None}
     try:

@@ -1,7 +1,7 @@
 """The unit of work: one model, fitted and scored on one split.
 
 The `Runner` calls `fit_and_score`, often in another process, with the shared `Workload` and one
-`Task`. Only a `Fit` comes back: scores, predictions and times, and never the fitted model. A
+`Task`. Only a `Fit` comes back: scores, outputs and times, and never the fitted model. A
 model's outputs on the test rows are remembered, so that several metrics and segments need not each
 predict again.
 """
@@ -25,12 +25,14 @@ from ..._input.isolation import copy_of_rows
 from ..._input.labels import Encoded, encode_labels
 from ..._input.scorers import is_sklearn_scorer
 from ..._input.segments import Segments
+from ..._input.thresholds import Cut
 from ..._input.validation import flatten_column
 from ..._metrics.stand_ins import RememberingEstimator, ReplayingEstimator, read_scores, score_rows
-from ..._typing import Array
+from ..._typing import Array, Label
 from ..._warnings import collected_warnings
 from ...exceptions import notify
 from ..splits import unpack
+from .outputs import CutEstimator, Cutter, keep_outputs, methods_to_keep
 from .routing import Routes
 from .seeding import fit_seeded
 from .substitutes import SegmentLabels, substitute_scores
@@ -57,6 +59,9 @@ class Workload:
     segment_labels: SegmentLabels | None = None
     # The shape of one row of the target, or None if no predictions are to be kept.
     prediction_shape: tuple[int, ...] | None = None
+    labels: tuple[Label, ...] = ()  # sorted, where a classifier's probabilities can be kept
+    n_unasked: int = 0  # which outputs beside `predict` are kept, as `methods_to_keep` reads it
+    cutters: Mapping[int, Cutter] = field(default_factory=dict)  # of the models with a threshold
     # These two serve racing searches. The first is their return_train_score.
     scores_training_rows: bool = False
     # The metrics that do not decide the race. One that fails scores NaN, and the fit stands.
@@ -84,13 +89,16 @@ class Fit(NamedTuple):
     """What is kept of one fit. It is small enough to send between processes and to cache."""
 
     scores: dict[str, float]
-    predictions: Encoded | Array  # empty unless they are like the target, and wanted
+    predictions: Encoded | Array  # at any threshold; empty unless like the target, and wanted
     seconds: float
     score_seconds: float
     train_scores: dict[str, float]
     outputs: Array  # by which the cache tells that a model has changed
     segment_scores: Mapping[str, Array] = {}  # each (n_segments,), NaN where it is undefined
     n_columns: int | None = None  # of several numbers a row for one target, such as quantiles
+    # By method, the outputs on the test rows, where `predict` knows of no threshold.
+    kept: dict[str, Encoded | Array] = {}  # noqa: RUF012 (a named tuple takes no factory)
+    cut: Cut | None = None
     warning: str = ""  # the first one, if any
     write_error: str = ""  # why the cache could not keep it
 
@@ -121,7 +129,7 @@ def fit_and_score(work: Workload, task: Task, *, with_outputs: bool = False) -> 
     return fit._replace(warning=caught[0] if caught else "")
 
 
-class _OnSplit:
+class OnSplit:
     """One model on one split: the rows that it is given, and its scores on them.
 
     Every call gets its own slice of the data, since a model may change its input in place.
@@ -179,7 +187,7 @@ class _OnSplit:
         params = take_params(work.routes.score[metric], rows, count_rows(work.X) or 0)
         return read_scores(metric, score_rows(scorer, rows, scored, X, *target, **params))
 
-    def score(self, rows: Array, remembering: RememberingEstimator) -> dict[str, float]:
+    def score(self, rows: Array, remembering: Any) -> dict[str, float]:
         """Return every metric's score on the rows that `remembering` was made for."""
         scores: dict[str, float] = {}
         for metric in self.work.scorers:
@@ -200,11 +208,14 @@ def _run(work: Workload, task: Task, with_outputs: bool) -> Fit:
     if task.settings:
         # A candidate's values may be estimators, which its fits must not share.
         estimator = clone(estimator).set_params(**clone(dict(task.settings), safe=False))
-    split = _OnSplit(work, estimator, train)
+    split = OnSplit(work, estimator, train)
     estimator, seconds = fit_seeded(estimator, task.seed, partial(split.fit_arguments, task.model))
     split.estimator, fitted = estimator, time.perf_counter()
 
-    remembering = split.remembering(test)
+    uncut = split.remembering(test)
+    remembering: Any = uncut
+    if cutter := work.cutters.get(task.model):
+        split.estimator, remembering = CutEstimator(estimator, cutter), CutEstimator(uncut, cutter)
     scores = split.score(test, remembering)
     scored = time.perf_counter()
     train_scores = {}
@@ -212,11 +223,21 @@ def _run(work: Workload, task: Task, with_outputs: bool) -> Fit:
         train_scores = split.score(train, split.remembering(train))
     predicted: Array = NOTHING
     if work.prediction_shape is not None and hasattr(estimator, "predict"):
-        predicted = _as_array(remembering.predict(None))
+        predicted = _as_array(uncut.predict(None))
     has_columns = work.prediction_shape == () and predicted.ndim == 2
+    predictions, cut = _predictions_to_keep(work, predicted, len(test)), None
+    kept = {"predict": predictions}
+    if cutter:
+        labels, cut = cutter.predict(uncut, None)
+        predictions = _predictions_to_keep(work, labels, len(test))
+    segment_scores = score_segments(work, test, remembering, split.score_on, list(scores))
+    methods = methods_to_keep(estimator, work.scorers.values(), work.n_unasked)
+    kept |= keep_outputs(uncut, methods, work.labels, (len(test), *(work.prediction_shape or ())))
     return Fit(
         scores=scores,
-        predictions=_predictions_to_keep(work, predicted, len(test)),
+        predictions=predictions,
+        kept=kept,
+        cut=cut,
         n_columns=predicted.shape[1] if has_columns else None,
         seconds=seconds,
         score_seconds=scored - fitted,
@@ -224,7 +245,7 @@ def _run(work: Workload, task: Task, with_outputs: bool) -> Fit:
         outputs=_outputs(estimator, split.features(test[:N_OUTPUT_ROWS]))
         if with_outputs
         else NOTHING,
-        segment_scores=_score_segments(work, test, remembering, split.score_on, list(scores)),
+        segment_scores=segment_scores,
     )
 
 
@@ -242,10 +263,10 @@ def own_copy(value: Any) -> Any:
         return value
 
 
-def _score_segments(
+def score_segments(
     work: Workload,
     test: Array,
-    remembering: RememberingEstimator,
+    remembering: Any,
     score_on: Callable[[str, Array, Callable[[str], Any]], dict[str, float]],
     names: list[str],
 ) -> dict[str, Array]:
