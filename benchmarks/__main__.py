@@ -9,8 +9,9 @@ GROUPS = {
     for group in (
         *(fscore.binary, fscore.multiclass, fscore.many_classes, fscore.indicators, fscore.scaling),
         *(comparator.forest, comparator.fewer_and_more_fits, comparator.dummies),
-        *(comparator.the_check, comparator.segments),
-        *(comparator.leaderboard, memory.large_x, racing.racing, racing.racing_rule),
+        *(comparator.the_check, comparator.segments, comparator.asking_again),
+        *(comparator.leaderboard, memory.large_x, memory.kept_outputs),
+        *(racing.racing, racing.racing_rule),
         *(holdout.held_out, holdout.many_systems, holdout.held_out_scaling),
         *(datasets.bayesian, datasets.many_datasets),
     )

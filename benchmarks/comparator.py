@@ -10,6 +10,7 @@ from sklearn.datasets import load_breast_cancer, load_digits, make_classificatio
 from sklearn.dummy import DummyClassifier
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import log_loss, roc_auc_score
 from sklearn.model_selection import cross_val_predict, cross_validate
 from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import make_pipeline
@@ -119,6 +120,35 @@ def the_check():
     yield cost("The same, of two trees on 20,000 rows", *times, "two `cross_validate`", 2.4)
 
 
+def asking_again():
+    X, y = load_digits(return_X_y=True)
+    forests = MODELS[0], RandomForestClassifier(max_depth=2, random_state=0)
+    clear = partial(compare, forests, X, y)
+    record = clear().record
+    assert record.halves is None
+    assert not record.outputs["predict_proba"].mask.any()
+    times = median_times(clear, partial(validate, forests, X, y, list(record.splits)), rounds=5)
+    work = "An overwhelming call on two forests, with the outputs kept"
+    yield cost(work, *times, "two `cross_validate`", 1.1)
+
+    X, y = make_classification(100_000, flip_y=0.2, random_state=0)
+    result = compare((LogisticRegression(), GaussianNB()), X, y, ttest_method="corrected")
+    record, scoring = result.record, ["roc_auc", "neg_log_loss"]
+    folds = [
+        (y[test], chances[split // 5, test, 1])
+        for chances in record.outputs["predict_proba"].data
+        for split, (_, test) in enumerate(record.splits)
+    ]
+
+    def score():
+        return [[roc_auc_score(*fold) for fold in folds], [-log_loss(*fold) for fold in folds]]
+
+    again = partial(result.retest, scoring=scoring)
+    np.testing.assert_allclose([x.ravel() for x in again().record.scores.values()], score())
+    work = "`retest` to AUC and log loss, 100,000 rows, 5 x 5 folds"
+    yield cost(work, *best_times(again, score), "scikit-learn's metrics on those folds", 0.5)
+
+
 class Counting(GaussianNB):
     calls = Counter()  # noqa: RUF012
 
@@ -173,7 +203,8 @@ def dummies():
     np.testing.assert_array_equal(scores, everything())
     times = best_times(partial(compare, models, X, y), everything)
     yield cost("Two dummies, 1,000,000 rows", *times, "`cross_validate` on their splits", 1.0)
-    yield Row("Its pickled record", "", "", len(pickle.dumps(record)) / 1e6, "<=", 50, " MB")
+    size = len(pickle.dumps(compare(models, X, y, keep_probabilities=False))) / 1e6
+    yield Row("Its pickled result, `keep_probabilities=False`", "", "", size, "<=", 50, " MB")
 
 
 def search_results(n_candidates):

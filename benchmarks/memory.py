@@ -4,6 +4,7 @@ import json
 import subprocess
 import sys
 import time
+import tracemalloc
 from contextlib import suppress
 
 import numpy as np
@@ -23,6 +24,27 @@ def large_x():
     baseline = f"`cross_validate`: {theirs / 1e6:,.0f} MB"
     work = "500 MB `X`, `n_jobs=2`, peak PSS"
     yield Row(work, f"{ours / 1e6:,.0f} MB", baseline, ours / theirs, "<=", 1.2)
+
+
+def kept_outputs():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(10**6, 2))
+    y = X[:, 0] + rng.normal(size=len(X)) > 0
+
+    def run(keep):
+        models = GaussianNB(), GaussianNB(var_smoothing=0.01)
+        tracemalloc.start()
+        result = ModelComparator(*models, random_state=0, keep_probabilities=keep).fit(X, y).result_
+        _, peak = tracemalloc.get_traced_memory()
+        tracemalloc.stop()
+        return peak, result.record
+
+    without, _ = run(keep=False)
+    peak, record = run(keep=True)
+    size = sum(x["predict_proba"].nbytes for x in (*record.run.outputs, *record.halves.outputs))
+    work = "Peak memory that the outputs add, 1,000,000 rows"
+    more, baseline = peak - without, f"their own size: {size / 1e6:,.0f} MB"
+    yield Row(work, f"{more / 1e6:,.0f} MB", baseline, more / size, "<=", 1.5)
 
 
 def watch(way):

@@ -45,6 +45,7 @@ from .backtests import trains_on_past
 from .duplicates import of_leaks
 from .evidence import CVEvidence
 from .record import CVRecord, ModelNotes, class_predictions, count_splits
+from .row_losses import of_huge_losses
 from .splits import Pairs, Splits
 from .stopping import EarlyStop
 
@@ -179,7 +180,7 @@ def findings_for(evidence: CVEvidence, case: Case) -> Findings:
     findings |= _of_erratic_scores(record, case) | _of_early_stop(evidence, case)
     if record.run:
         findings |= of_models(record.run.models) | _of_fits(record) | _of_labels(record)
-        findings |= _of_signal(record, case.metric)
+        findings |= _of_signal(record, case.metric) | of_huge_losses(record, case)
         findings |= shared.of_hidden_loss(findings, case, partial(_f1_gaps, record, case))
     if evidence.fscore_test is not None:
         findings |= _of_fscores(evidence.fscore_test, case)

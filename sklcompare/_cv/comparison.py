@@ -8,17 +8,19 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 from functools import partial
-from typing import TYPE_CHECKING, ClassVar, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 from .._decision.options import Options
 from .._decision.pair import judge_pair
 from .._fscore.result import FScoreTestResult
+from .._metrics.confusion import Confusion
 from .._report.blocks import Block
 from .._results.pair import Pair
-from . import checks, wording
+from . import checks, frames, wording
 from .evidence import CVEvidence
 from .plots import overview
 from .record import CVRecord
+from .rescoring import rescore
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -58,7 +60,7 @@ class Comparison(Pair):
     diagnostics : tuple of Diagnostic
         Reasons to doubt the result. A clean comparison has none.
     record : CVRecord
-        The splits, scores and predictions.
+        The splits, the scores and the models' outputs.
 
     See Also
     --------
@@ -127,6 +129,18 @@ class Comparison(Pair):
 
     def _blocks(self) -> list[Block]:
         return wording.blocks(self)
+
+    def _rescored(self, **changes: Any) -> CVEvidence:
+        return rescore(self.evidence, **changes)
+
+    def _confusion(self) -> Confusion:
+        return frames.confusion_of(self.record, self.metric)
+
+    def _folds_frame(self) -> pd.DataFrame:
+        return frames.folds_frame(self.record, self._names_in_order)
+
+    def _rows_frame(self) -> pd.DataFrame:
+        return frames.rows_frame(self.record, self.metric)
 
     def _labels_frame(self) -> pd.DataFrame:
         return (

@@ -20,11 +20,11 @@ TEXTS = {
         """,
     "scoring": """
         scoring : str, callable, list or dict, optional
-            The metrics: the name of a scikit-learn scorer, a callable ``scorer(model, X, y)``, a
-            list of names, or a dict of {metric: name or callable}. The first is the main metric,
-            which gives the answer. By default it is the metric that a search among the models is
-            tuned for, or else accuracy or R². Where neither suits the target, it is each model's
-            own ``score``.
+            The metrics: a name, a callable ``scorer(model, X, y)``, a list of names, or a dict of
+            {metric: name or callable}. The names are those of scikit-learn's scorers, and
+            "sensitivity", "specificity", "ppv" and "npv". The first is the main metric, which gives
+            the answer. By default it is the metric that a search among the models is tuned for, or
+            else accuracy or R². Where neither suits the target, it is each model's own ``score``.
         """,
     "cv": """
         cv : int, splitter or iterable, default=5
@@ -51,8 +51,10 @@ TEXTS = {
         random_state : int, RandomState or Generator, optional
             Seeds the splits, the F-score test, and every ``random_state`` that is None inside
             the estimators. By default a new seed is drawn, which the report states.
-        verbose : int, default=0
-            Above 0, the finished fits and the time left are shown.
+        verbose : int, optional
+            By default a run that has lasted a few seconds shows a progress bar, on a terminal or in
+            a notebook, if tqdm is installed. 0 is always silent. Above 0, the finished fits and the
+            time left are always shown.
         """,
     "keep_probabilities": """
         keep_probabilities : bool, default=True

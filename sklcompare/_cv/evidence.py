@@ -23,6 +23,7 @@ from .._input.labels import Encoded, check_labels_occur
 from .._input.scorers import UNNAMED
 from .._input.validation import check_choice
 from .._metrics.corrected import corrected, deviation
+from .._metrics.curves import Curves
 from .._metrics.estimate import Estimate, join_estimates
 from .._metrics.evidence import Contrast, Evidence
 from .._metrics.half_samples import N_HALVINGS, check_on_halves, widen
@@ -31,6 +32,7 @@ from .._metrics.substitutes import AUC, ERROR_RATE
 from .._metrics.time_blocks import from_time_blocks
 from .._metrics.winner import by_leaving_folds_out
 from .._typing import Alternative, Array, CVMethod
+from .curves import curves_of
 from .fitting.substitutes import key_of
 from .own_scores import estimate_own_scores
 from .record import CVRecord, Halves, count_splits, fscore_test, shown_names
@@ -113,6 +115,9 @@ class CVEvidence(Evidence):
         if np.isnan(means).any():
             return ScoreEstimate.without_noise(means)
         return estimate_own_scores(self.record, metric, means, segment)
+
+    def curves(self, model: int) -> Curves:
+        return curves_of(self.record, model)
 
     def score_of_best(self, metric: str, *, greater_is_better: bool) -> float:
         scores, sign = self.record.scores[metric].astype(float), 1 if greater_is_better else -1

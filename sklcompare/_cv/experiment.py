@@ -23,7 +23,8 @@ from .._input.estimators import in_words, recipe, telling_names
 from .._input.labels import Encoded, code_type
 from .._input.segments import Segment, Segments
 from .._input.thresholds import Cut
-from .._input.validation import check_int, draw_seed
+from .._input.validation import draw_seed
+from .._metrics.bootstrap import check_verbose
 from .._metrics.evidence import Contrast
 from .._metrics.half_samples import N_HALVINGS, equivalent_folds, is_overwhelming
 from .._metrics.table import is_at_most_one
@@ -35,6 +36,7 @@ from .backtests import draw_backtest, trains_on_past
 from .evidence import CVEvidence
 from .fitting.cache import open_cache
 from .fitting.fit import Failure, Fit, Task
+from .fitting.outputs import AT_THRESHOLD
 from .fitting.runner import Runner
 from .halves import draw_halves, folds_in_half, halving_of, why_no_half_samples
 from .outputs import count_unasked, gather_outputs, joint_labels
@@ -170,7 +172,12 @@ class Experiment:
         return is_possible and self.ttest_method != "corrected"
 
     def run(
-        self, *, memory: Any, n_jobs: int | None, verbose: int, stop: StoppingRule | None = None
+        self,
+        *,
+        memory: Any,
+        n_jobs: int | None,
+        verbose: int | None,
+        stop: StoppingRule | None = None,
     ) -> CVRecord:
         """Fit the main splits, and then the halves of the models that need them.
 
@@ -178,7 +185,7 @@ class Experiment:
         repeat whether that is needless.
         """
         work, n_models = self.setup.work, len(self.models)
-        verbose = check_int("verbose", int(verbose) if isinstance(verbose, bool) else verbose, 0)
+        verbose = check_verbose(verbose)
         tasks = self._tasks(self.splits, range(n_models), for_halves=False)
         cache, n_fits = open_cache(memory, work, self.random_state), len(tasks)
         # The progress starts from the most fits that may be needed, and is revised later.
@@ -212,7 +219,7 @@ class Experiment:
         (seed,) = derive_seeds(self.seed, 1, for_halves=True)
         splits = draw_halves(self.setup, self.splits, n_halvings=self._n_halvings, seed=seed)
         tasks = self._tasks(splits, models, for_halves=True)
-        runner.expect(len(tasks))
+        runner.expect(len(tasks), f"Checking on halves ({len(tasks):,} more fits)")
         fits: Sequence[Fit | Failure]
         if self.ttest_method == "half_sample":
             try:
@@ -394,8 +401,8 @@ def gather_run(
         texts = [fit.warning for fit in own_fits if fit.warning]
         cut = _gather_cuts(own_fits, splits.n_repeats)
         notes.append(replace(model, n_warned=len(texts), first_warning="".join(texts[:1]), cut=cut))
-        for fit in () if cut else own_fits:
-            fit.kept.pop("predict", None)  # which `predictions` holds
+        for fit in own_fits:
+            fit.kept.pop(AT_THRESHOLD if cut else "predict", None)  # which `predictions` holds
         outputs.append(gather_outputs(own_fits, splits.tests(), splits.repeat_of, setup.y))
     return CVRun(
         y=setup.y,

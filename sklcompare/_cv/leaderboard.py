@@ -9,25 +9,28 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, ClassVar, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 
 from .._decision.options import Options
 from .._input.scorers import UNNAMED
+from .._metrics.confusion import Confusion
 from .._metrics.evidence import Evidence
 from .._report.blocks import Block
 from .._results import leaderboard_report
 from .._results.leaderboard import Leaderboard
 from .._results.plots.leaderboard import LeaderboardDisplay
 from .._results.rows import LeaderboardRow, RowKey
-from . import checks, wording
+from . import checks, frames, wording
 from .comparison import Comparison
 from .constants import seems_constant, smallest_fold
 from .evidence import CVEvidence
 from .record import CVRecord, select_models, with_whole_metrics
+from .rescoring import rescore
 
 if TYPE_CHECKING:
+    import pandas as pd
     from matplotlib.figure import Figure
 
 
@@ -70,6 +73,15 @@ class CVLeaderboard(Leaderboard):
                 f"call compare_search with metric={metric!r}."
             )
         return super()._ask(evidence, metric, options)
+
+    def _rescored(self, **changes: Any) -> CVEvidence:
+        return rescore(self.evidence, **changes)
+
+    def _confusion(self) -> Confusion:
+        return frames.confusion_of(self.record, self.metric)
+
+    def _folds_frame(self) -> pd.DataFrame:
+        return frames.folds_frame(self.record, self._names_in_order)
 
     def _first_constant(self, rows: Sequence[LeaderboardRow]) -> LeaderboardRow | None:
         record = self.record

@@ -15,9 +15,7 @@ from .._text import listed
 from .._typing import Array, Label
 from .fitting.fit import Fit, Workload
 from .fitting.outputs import Cutter, methods_to_keep
-
-# The most probabilities and decision scores that a run keeps, which take 400 MB. A judgement.
-MAX_KEPT_NUMBERS = 50_000_000
+from .record import MAX_KEPT_NUMBERS
 
 
 def labels_of_outputs(y: Encoded | Array | None) -> tuple[Label, ...]:
@@ -74,23 +72,28 @@ def gather_outputs(
     """
     if y is None:
         return {}
-    methods = [x for x in fits[0].kept if all(len(_numbers(fit.kept.get(x))) for fit in fits)]
-    labels = joint_labels(y, (fit.kept.get("predict") for fit in fits))
-    stored = {}
-    for method in methods:
-        parts = [_numbers(fit.kept[method]) for fit in fits]
-        is_coded = labels and method == "predict"
-        dtype = code_type(len(labels)) if is_coded else np.result_type(*{x.dtype for x in parts})
-        stored[method] = np.zeros((round_of[-1] + 1, y.shape[0], *parts[0].shape[1:]), dtype)
-        del parts
+    stored: dict[str, Encoded | Array] = {}
+    for method, first in fits[0].kept.items():
+        if all(len(_numbers(fit.kept.get(method))) for fit in fits):
+            shape = round_of[-1] + 1, y.shape[0], *first.shape[1:]
+            stored[method] = _zeros_for([fit.kept[method] for fit in fits], shape, y)
     for fit, test, place in zip(fits, tests, round_of, strict=True):
-        for method, values in stored.items():
+        for method, whole in stored.items():
             part = fit.kept.pop(method)
-            values[place][test] = part.codes_in(labels) if isinstance(part, Encoded) else part
-    coded = (
-        {"predict": Encoded(labels, stored["predict"])} if labels and "predict" in stored else {}
-    )
-    return stored | coded
+            if isinstance(part, Encoded) and isinstance(whole, Encoded):
+                part = part.codes_in(whole.values)
+            _numbers(whole)[place][test] = part
+    return stored
+
+
+def _zeros_for(
+    parts: Sequence[Encoded | Array], shape: tuple[int, ...], y: Encoded | Array
+) -> Encoded | Array:
+    """Return a blank output that can hold all of these parts, in their own precision."""
+    if not isinstance(parts[0], Encoded):
+        return np.zeros(shape, np.result_type(*{_numbers(part).dtype for part in parts}))
+    labels = joint_labels(y, parts)
+    return Encoded(labels, np.zeros(shape, code_type(len(labels))))
 
 
 def joint_labels(y: Encoded | Array, predicted: Iterable[Any]) -> tuple[Label, ...]:

@@ -126,7 +126,7 @@ def _variances_and_steps(each: Iterator[Deletions], units: Units) -> Iterator[tu
 
 
 def _taken(run: CVRun, known: Metric, model: int, repeat: int) -> Taken | None:
-    """Return one model's outputs in a repeat as a closed form takes them, if the record has them."""
+    """Return one model's outputs in a repeat as a closed form takes them, if they were kept."""
     if run.y is None:
         return None
     outputs = in_round(run.outputs_of(model), repeat)

@@ -22,7 +22,7 @@ from .._fscore.result import FScoreTestResult, compare_fscores
 from .._input.dates import Timeline
 from .._input.labels import Encoded
 from .._input.segments import Segment, Segments
-from .._input.thresholds import Cut
+from .._input.thresholds import CUT_METHODS, Cut
 from .._metrics.time_blocks import MAX_BLOCKS
 from .._storage.codecs import Numbers, Size
 from .._storage.layout import Count, Length, Positive
@@ -30,6 +30,9 @@ from .._typing import Array, Label
 from .._version import versions as current_versions
 from .backtests import Windows, measure_windows, order_windows, trains_on_past
 from .splits import Splits
+
+# The most probabilities and decision scores that a run keeps, which take 400 MB. A judgement.
+MAX_KEPT_NUMBERS = 50_000_000
 
 FoldScores: TypeAlias = Annotated[Array, Numbers("f", "models", "splits")]
 # NaN stands where the metric is undefined.
@@ -146,7 +149,7 @@ class CVRun:
                 return isinstance(output, np.ndarray) and output.shape == shape
             if isinstance(output, Encoded):
                 has_labels = output.values[: len(y.values)] == y.values
-                return method == "predict" and output.shape == shape and has_labels
+                return method not in CUT_METHODS and output.shape == shape and has_labels
             is_flat = len(y.shape) > 1 or (method == "decision_function" and len(y.values) == 2)
             expected = shape if is_flat else (*shape, len(y.values))
             return method != "predict" and output.shape == expected
@@ -158,9 +161,7 @@ class CVRun:
         y, predicted = self.y, self.predictions
         if self.groups and self.groups.shape != (splits.n_rows,):
             return False
-        if any(
-            x.shape != (splits.n_rows,) for x in (self.segments.columns if self.segments else ())
-        ):
+        if self.segments and {x.shape for x in self.segments.columns} != {(splits.n_rows,)}:
             return False
         if not self.holds(self.outputs, splits.n_repeats):
             return False
@@ -332,6 +333,28 @@ def _of_models(predictions: Encoded, models: int | list[int]) -> Encoded:
 
 def shown_names(record: CVRecord) -> tuple[str, ...]:
     return tuple(model.shown_name for model in record.run.models) if record.run else record.names
+
+
+def why_not_kept(record: CVRecord) -> str:
+    """Say why a record holds no probabilities or decision scores, and how to keep them.
+
+    It is empty if they were kept, as far as the models gave them.
+    """
+    if not record.run:
+        return (
+            "This result was made from scores alone, as a search's is, and holds no predictions. "
+            "Give the models to compare_estimators, which keeps them."
+        )
+    again = "Run the comparison again"
+    return {
+        "kept": "",
+        "declined": f"The run had keep_probabilities=False. {again} without that.",
+        "too_many": (
+            f"The run kept only predict, since the other outputs exceed {MAX_KEPT_NUMBERS:,} "
+            f"numbers. {again} with this metric or threshold, or with fewer models or repeats."
+        ),
+        "never": f"An earlier release saved this result, and kept only predict. {again}.",
+    }[record.run.keeping]
 
 
 def count_splits(record: CVRecord) -> int:

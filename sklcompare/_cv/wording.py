@@ -73,6 +73,7 @@ def blocks(result: Comparison) -> list[Block]:
         means = zip(result.shown().names, np.mean(record.fit_times, axis=1), strict=True)
         each = ", ".join(f"{name} {duration(seconds)}" for name, seconds in means)
         found.append(Paragraph(" ".join([f"Mean fit time: {each}.", *_early_stop(result)])))
+    found.append(pair.curves(result))
     return [*found, *notes(result), Folded("Method", methods(result), _recipes(record))]
 
 

@@ -904,7 +904,26 @@ def few_disagreements(case: Case, count: int, unit: str, place: str) -> Sentence
 
 
 @_entry()
-def few_rows_dominate(case: Case, metrics: Sequence[str], unit: str) -> Sentence:
+def few_rows_dominate(
+    case: Case,
+    metrics: Sequence[str],
+    unit: str,
+    rows: Sequence[int] = (),
+    model: int = 0,
+    share: float = 0.0,
+    loss: str = "",
+    steadier: str = "",
+) -> Sentence:
+    """A cross-validation also names the `rows`, which hold this `share` of one model's `loss`."""
+    if rows:
+        places = f"position{'s' if rows[1:] else ''} {listed(list(map(str, rows)), len(rows))}"
+        return (
+            f"Just {counted(len(rows), unit)} of X, at {places}, "
+            f"{'hold' if rows[1:] else 'holds'} {percent(share)} of the {loss} of "
+            f"{printable(case.names[model])} and most of the noise in {listed(metrics)}; see a "
+            "pair's to_frame('rows'), and ask again with a loss that huge errors sway less, as by "
+            f"retest(scoring={steadier!r})."
+        ), False
     return (
         f"A few {unit}s with huge losses carry most of the noise in {listed(metrics)}, and another "
         "sample could hold more or none of them; look at them, and confirm with a metric that they "

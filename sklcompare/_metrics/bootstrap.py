@@ -26,6 +26,7 @@ from .._input.isolation import copy_of_rows
 from .._input.scorers import Scorer, parts_of
 from .._input.tables import column_names
 from .._input.validation import check_int, check_n_jobs, draw_seed
+from .._report.progress import ReportingParallel, can_show_bar, progress_bar
 from .._storage.codecs import Numbers
 from .._text import listed
 from .._typing import Array, Seed
@@ -216,11 +217,22 @@ class Resampling(NamedTuple):
     n_resamples: int
     seed: int
     n_jobs: int | None
+    verbose: int | None = None
 
 
-def check_resampling(n_resamples: int, n_jobs: int | None, random_state: Seed) -> Resampling:
+def check_resampling(
+    n_resamples: int, n_jobs: int | None, random_state: Seed, verbose: int | None = None
+) -> Resampling:
     n_resamples = check_int("n_resamples", n_resamples, 2, MAX_RESAMPLES)
-    return Resampling(n_resamples, draw_seed(random_state), check_n_jobs(n_jobs))
+    seed = draw_seed(random_state)
+    return Resampling(n_resamples, seed, check_n_jobs(n_jobs), check_verbose(verbose))
+
+
+def check_verbose(verbose: Any) -> int | None:
+    """Return a valid `verbose`, for which True and False stand as 1 and 0."""
+    if verbose is None:
+        return None
+    return check_int("verbose", int(verbose) if isinstance(verbose, bool) else verbose, 0)
 
 
 class Resampled(NamedTuple):
@@ -258,9 +270,7 @@ class Bootstrap:
             raise Undefined(f"the scorer returned {listed(list(map(str, scores)))}")
 
         n_resamples = self.resampling.n_resamples
-        draw = delayed(partial(self._draw, rows, drawn, get_config()))
-        batches = Parallel(self.resampling.n_jobs)(map(draw, range(0, n_resamples, BATCH_DRAWS)))
-        draws = np.concatenate(batches).T
+        draws = self._draw_all(rows, drawn)
         n_failed = (~np.isfinite(draws)).sum(axis=1)
         is_undefined = ~np.isfinite(scores) | (n_failed > MAX_FAILED_SHARE * n_resamples)
         if is_undefined.any() and not may_fail:
@@ -294,6 +304,22 @@ class Bootstrap:
         if len(labels) > 2:
             return math.inf
         return min(units.count_holding(truth == label) for label in labels)
+
+    def _draw_all(self, rows: Rows, units: Units) -> Array:
+        """Return the scores on every resample, (n_runs, n_draws), and show the progress."""
+        n_resamples, _, n_jobs, verbose = self.resampling
+        draw = delayed(partial(self._draw, rows, units, get_config()))
+        tasks = map(draw, range(0, n_resamples, BATCH_DRAWS))
+        if not can_show_bar(verbose):
+            return np.concatenate(Parallel(n_jobs)(tasks)).T
+        with progress_bar(
+            verbose, f"Resampling {self.scorers[0].name}", "draw", n_resamples
+        ) as bar:
+
+            def show(n_batches: int) -> None:
+                bar.update(min(n_batches * BATCH_DRAWS, n_resamples) - bar.n)
+
+            return np.concatenate(ReportingParallel(n_jobs, show)(tasks)).T
 
     def _draw(self, rows: Rows, units: Units, config: dict[str, Any], start: int) -> Array:
         """Return the scores on one batch of resamples, of shape (n_draws, n_runs).

@@ -31,6 +31,6 @@ def count_confusion(
             f"The confusion table is made for up to {MAX_CONFUSION_LABELS} labels, and there are "
             f"{n_labels:,}. A pair's to_frame('labels') has a line for each label."
         )
-    starts = truth.astype(np.intp) * n_labels
+    starts = truth.astype(np.uint16) * np.uint16(n_labels)  # which holds the limit's square
     tables = [np.bincount(starts + codes, weights, n_labels**2) for codes, weights in runs]
     return np.asarray(np.mean(tables, axis=0).reshape(n_labels, n_labels))

@@ -7,6 +7,7 @@ Nothing here knows a result. Each result's own wording turns it into blocks, and
 - `text.py`, `markdown.py`, `html.py`, `latex.py`: the formats, each with a ``render``.
 - `data.py`: JSON data, flat metrics and data frames.
 - `display.py`, `figure.py`: the base of the Displays, and the figure that they draw on.
+- `progress.py`: the progress bar of long work.
 - `extras.py`: the late import of matplotlib and pandas.
 
 The widths and limits of the layout are judgements of what reads well, unless a comment gives

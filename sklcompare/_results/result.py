@@ -9,6 +9,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterable, Sequence
+from dataclasses import replace
 from functools import cached_property
 from os import PathLike
 from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeVar
@@ -20,15 +21,17 @@ from .._decision.diagnostics import Diagnostic, warn_of_unsafe
 from .._decision.options import UNCHANGED, Options, Rope
 from .._decision.ttest import TTestResult
 from .._decision.ttest_wording import ShownTest, show_test
+from .._input.thresholds import Threshold
 from .._input.validation import check_choice
 from .._metrics.confusion import Confusion
 from .._metrics.evidence import Evidence
 from .._metrics.own_score import Score, ScoreEstimate, intervals
+from .._metrics.table import is_at_most_one
 from .._report import data, html, latex, markdown, text
 from .._report.blocks import Block, tables_of, titled
 from .._storage.archive import LayoutError, Writer, replacing
 from .._storage.layout import codec_for
-from .._typing import Alternative, Average, CVMethod
+from .._typing import Alternative, Average, CVMethod, Label
 from ..exceptions import NeitherTrueNorFalse
 from .columns import confusion_frame, score_columns
 from .rows import RowKey
@@ -164,8 +167,8 @@ class Result(NeitherTrueNorFalse, ABC):
         """Write the result to one file, without pickle, that :func:`load` reads back whole.
 
         The file of a cross-validation, or of a leaderboard on a held-out set, holds ``y``, the
-        predictions, the weights and the group ids, so share it as you would share those. No file
-        holds ``X`` or a fitted model.
+        predictions, the probabilities, the weights, the group ids and each row's segment, so share
+        it as you would share those. No file holds ``X``, its index or a fitted model.
 
         Parameters
         ----------
@@ -193,6 +196,11 @@ class Result(NeitherTrueNorFalse, ABC):
     def _is_consistent(self) -> bool:
         """Tell whether the fields fit together. Loading refuses a file in which they do not."""
         return set(self.decision.withheld) <= {found.code for found in self.diagnostics}
+
+
+def _given(**arguments: Any) -> dict[str, Any]:
+    """Return the arguments of a ``retest`` that were not left out."""
+    return {name: value for name, value in arguments.items() if value is not UNCHANGED}
 
 
 class Answer(Result):
@@ -263,6 +271,33 @@ class Answer(Result):
     def _with_baseline(self, baseline: RowKey | None) -> Self:
         raise TypeError("retest() takes baseline only for a leaderboard. Of a pair, B is that.")
 
+    def _rescored(self, **changes: Any) -> Evidence:
+        """Return the evidence on other metrics, thresholds or segments, from the kept outputs."""
+        raise TypeError(
+            f"retest() takes {next(iter(changes))} only for a cross-validation. A held-out set "
+            "needs no fits, so call the function again with it."
+        )
+
+    def _options_for(self, evidence: Evidence, metric: str) -> Options:
+        """Return this result's options for new metrics, of which `metric` is the main one.
+
+        A ROPE is in its metric's units. So a single one passes to the new main metric only if it is
+        relative, or if both metrics are scored out of 1.
+        """
+        options, metrics = self.options, evidence.metrics
+        scorers = self.evidence.scorer_names.get(self.metric), evidence.scorer_names.get(metric)
+        is_alike = options.relative_rope or all(map(is_at_most_one, scorers))
+        if isinstance(options.rope, dict) or not is_alike:
+            options = options.with_main(self.metric, metric)
+        if not isinstance(options.rope, dict):
+            return options
+        return replace(
+            options,
+            rope={key: x for key, x in options.rope.items() if key in metrics} or 0.0,
+            chosen=options.chosen and tuple(x for x in options.chosen if x in metrics),
+            reported=tuple(x for x in options.reported if x in metrics),
+        )
+
     def retest(
         self,
         *,
@@ -273,17 +308,25 @@ class Answer(Result):
         alternative: Alternative = UNCHANGED,
         accept: Collection[str] = UNCHANGED,
         baseline: RowKey | None = UNCHANGED,
+        scoring: Any = UNCHANGED,
+        threshold: Threshold = UNCHANGED,
+        pos_label: Label | None = UNCHANGED,
+        segments: Any = UNCHANGED,
         ttest_method: CVMethod = UNCHANGED,
         fscore_beta: float = UNCHANGED,
         fscore_labels: ArrayLike | None = UNCHANGED,
         fscore_average: Average = UNCHANGED,
         n_resamples: int = UNCHANGED,
     ) -> Self:
-        """Ask another question of the same scores, without fitting anything.
+        """Ask another question of the same fits, without fitting anything.
 
-        Every option that is left out stays as it is. The last five, from `ttest_method` on, serve
-        only a cross-validation, and a result from a held-out set refuses them. A leaderboard has no
+        Every option that is left out stays as it is. Those from `scoring` on serve only a
+        cross-validation, and a result from a held-out set refuses them. A leaderboard has no
         F-score test itself, and passes those options on to its ``compare``.
+
+        `scoring`, `threshold`, `pos_label` and `segments` score the kept outputs again. Where the
+        run fitted halves of the data, the answer is that of a new run with the same seed. Where it
+        did not, the interval is widened.
 
         Parameters
         ----------
@@ -309,6 +352,22 @@ class Answer(Result):
         baseline : LeaderboardRow, str, int or None, optional
             Leaderboards only. The row to compare each other one with, or its name or index. None
             removes the baseline.
+        scoring : str, scorer, list or dict, optional
+            Cross-validation only. The metrics that replace the present ones, with the main one
+            first: names, or scorers from ``make_scorer``. A result keeps no scorers, so pass your
+            own again whenever the outputs are scored again. Unless `rope` is given too, a single
+            ROPE passes to the new main metric if it is relative or both are scored out of 1, as
+            accuracy and AUC are. Otherwise each metric keeps its own, which is 0 where it had none.
+        threshold : float, dict of {name: float} or None, optional
+            Cross-validation only, of two labels. A row is predicted positive if its probability of
+            the positive label is at least this. Only a model without probabilities is cut on its
+            decision score. A model that a dict leaves out keeps its own ``predict``, as all do
+            with None.
+        pos_label : int, str, bool or None, optional
+            Cross-validation only. The positive label of binary metrics and of `threshold`.
+        segments : array-like of shape (n_rows,), a frame or dict of them, or None, optional
+            Cross-validation only. Each row's segment, in the order of ``X``, such as
+            ``X["region"]``. They replace the present segments, and None removes those.
         ttest_method : {"auto", "corrected", "half_sample"}, optional
             Cross-validation only. "corrected" is the published corrected t-test alone. "auto"
             checks it on the halves of the data that were fitted, and widens it where there are none
@@ -333,36 +392,44 @@ class Answer(Result):
         Raises
         ------
         ValueError
-            If `metric` or a key of `rope` was not scored, or if "half_sample" is asked of a result
-            that lacks its halves.
+            If `metric` or a key of `rope` was not scored, if "half_sample" is asked of a result
+            that lacks its halves, or if the result does not hold an output that is needed.
         TypeError
             If a result from a held-out set is given an option of cross-validation, or a pair a
-            baseline.
+            baseline, or if `scoring` holds a plain ``scorer(estimator, X, y)``.
 
         Warns
         -----
         ComparisonWarning
             If a diagnostic withholds the new answer that did not withhold this one.
         """
-        metric = self.metric if metric is UNCHANGED else metric
-        metric = check_choice("metric", metric, list(self.evidence.metrics))
-        options = self.options.with_main(self.metric, metric).updated(
+        scored = _given(
+            scoring=scoring, threshold=threshold, pos_label=pos_label, segments=segments
+        )
+        evidence = self._rescored(**scored) if scored else self.evidence
+        if metric is UNCHANGED:
+            metric = self.metric if scoring is UNCHANGED else next(iter(evidence.metrics))
+        metric = check_choice("metric", metric, list(evidence.metrics))
+        if scoring is UNCHANGED:
+            options = self.options.with_main(self.metric, metric)
+        else:
+            options = self._options_for(evidence, metric)
+        options = options.updated(
             rope=rope,
             relative_rope=relative_rope,
             confidence_level=confidence_level,
             alternative=alternative,
             accept=accept,
         )
-        tests = {
-            "ttest_method": ttest_method,
-            "fscore_beta": fscore_beta,
-            "fscore_labels": fscore_labels,
-            "fscore_average": fscore_average,
-            "n_resamples": n_resamples,
-        }
-        changes = {name: value for name, value in tests.items() if value is not UNCHANGED}
+        tests = _given(
+            ttest_method=ttest_method,
+            fscore_beta=fscore_beta,
+            fscore_labels=fscore_labels,
+            fscore_average=fscore_average,
+            n_resamples=n_resamples,
+        )
         asked = self if baseline is UNCHANGED else self._with_baseline(baseline)
-        return self._warn_of_new(asked._ask(self.evidence.with_tests(**changes), metric, options))
+        return self._warn_of_new(asked._ask(evidence.with_tests(**tests), metric, options))
 
     def _show(self, test: TTestResult, metric: str, names: Sequence[str]) -> ShownTest:
         """Return a test as reports show it, with this result's scorer name and relative ROPE."""

@@ -30,8 +30,10 @@ TEXTS = {
         tolerance : float, default=0.0
             Also drop the candidates that are unlikely to win by more than this, in the score's
             units. It saves fits, at the price of wins that are too small to matter.
-        verbose : int, default=0
-            Above 0, the progress is shown, and `race_` is printed at the end.
+        verbose : int, optional
+            By default a race that has lasted a few seconds shows a progress bar, on a terminal or
+            in a notebook, if tqdm is installed. 0 is always silent. Above 0, the progress is always
+            shown, and `race_` is printed at the end.
         pre_dispatch : int or str, default="2*n_jobs"
             How many fits joblib hands out ahead of the workers: a number, or an expression in
             ``n_jobs``.

@@ -61,6 +61,7 @@ Fits: TypeAlias = dict[tuple[int, int], Fit | Failure]  # by candidate and split
 
 # scikit-learn's own check of scoring refuses the clinical names. `check_metrics` checks every name.
 ANY_SCORING = {"scoring": [str, callable, list, tuple, dict, None]}
+VERBOSE = {"verbose": ["verbose", None]}  # None shows a bar only to someone who is watching
 
 
 class _Racing(BaseEstimator):  # type: ignore[misc]
@@ -514,7 +515,9 @@ class RacingGridSearchCV(_Racing, ms.GridSearchCV):  # type: ignore[misc]
     {'gamma': 0.1}
     """
 
-    _parameter_constraints: ClassVar = ms.GridSearchCV._parameter_constraints | ANY_SCORING
+    _parameter_constraints: ClassVar = (
+        ms.GridSearchCV._parameter_constraints | ANY_SCORING | VERBOSE
+    )
 
     def __init__(
         self,
@@ -527,7 +530,7 @@ class RacingGridSearchCV(_Racing, ms.GridSearchCV):  # type: ignore[misc]
         cv: Any = None,
         n_repeats: int | None = None,
         tolerance: float = 0.0,
-        verbose: int = 0,
+        verbose: int | None = None,
         pre_dispatch: int | str = "2*n_jobs",
         error_score: float | str = np.nan,
         return_train_score: bool = False,
@@ -597,6 +600,7 @@ class RacingRandomSearchCV(_Racing, ms.RandomizedSearchCV):  # type: ignore[misc
     _parameter_constraints: ClassVar = ms.RandomizedSearchCV._parameter_constraints | {
         "random_state": ["random_state", np.random.Generator],
         **ANY_SCORING,
+        **VERBOSE,
     }
 
     def __init__(
@@ -611,7 +615,7 @@ class RacingRandomSearchCV(_Racing, ms.RandomizedSearchCV):  # type: ignore[misc
         cv: Any = None,
         n_repeats: int | None = None,
         tolerance: float = 0.0,
-        verbose: int = 0,
+        verbose: int | None = None,
         pre_dispatch: int | str = "2*n_jobs",
         error_score: float | str = np.nan,
         return_train_score: bool = False,

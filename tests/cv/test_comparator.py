@@ -176,7 +176,8 @@ def test_scikit_learns_checks(estimator, check):
 
 def test_the_record_holds_no_features():
     wide = np.random.default_rng(0).normal(size=(len(y), 1000))
-    assert len(pickle.dumps(compare(X=wide).record)) < wide.nbytes / 50
+    assert len(pickle.dumps(compare(X=wide, keep_probabilities=False).record)) < wide.nbytes / 50
+    assert len(pickle.dumps(compare(X=wide).record)) < wide.nbytes / 20
 
 
 @pytest.mark.parametrize(

@@ -32,7 +32,7 @@ from ..._typing import Array, Label
 from ..._warnings import collected_warnings
 from ...exceptions import notify
 from ..splits import unpack
-from .outputs import CutEstimator, Cutter, keep_outputs, methods_to_keep
+from .outputs import AT_THRESHOLD, CutEstimator, Cutter, keep_outputs, methods_to_keep
 from .routing import Routes
 from .seeding import fit_seeded
 from .substitutes import SegmentLabels, substitute_scores
@@ -229,7 +229,7 @@ def _run(work: Workload, task: Task, with_outputs: bool) -> Fit:
     kept = {"predict": predictions}
     if cutter:
         labels, cut = cutter.predict(uncut, None)
-        predictions = _predictions_to_keep(work, labels, len(test))
+        kept[AT_THRESHOLD] = predictions = _predictions_to_keep(work, labels, len(test))
     segment_scores = score_segments(work, test, remembering, split.score_on, list(scores))
     methods = methods_to_keep(estimator, work.scorers.values(), work.n_unasked)
     kept |= keep_outputs(uncut, methods, work.labels, (len(test), *(work.prediction_shape or ())))

@@ -18,6 +18,9 @@ from ..._metrics.stand_ins import ReplayingEstimator
 from ..._typing import Array, Label
 from ..._warnings import collected_warnings
 
+# Among a fit's outputs, its labels at the threshold. They serve where no probabilities are kept.
+AT_THRESHOLD = "predict at the threshold"
+
 
 def methods_to_keep(estimator: Any, scorers: Iterable[Scorer], n_unasked: int) -> list[str]:
     """Return the methods, other than ``predict``, whose outputs a fit keeps.
@@ -51,15 +54,15 @@ def keep_outputs(
 
 
 def _laid_out(
-    model: Any, method: str, output: Any, labels: Sequence[Label], shape: tuple[int, ...]
+    model: Any, method: str, given: Any, labels: Sequence[Label], shape: tuple[int, ...]
 ) -> Array:
     """Return a method's output with a column for each of the sorted `labels`, or else raise.
 
     The labels of a multilabel target are its columns.
     """
-    if isinstance(output, list) and len(shape) == 2:  # an array for each column of the target
-        output = np.column_stack([np.asarray(part)[:, -1] for part in output])
-    output = np.asarray(output)
+    if isinstance(given, list) and len(shape) == 2:  # an array for each column of the target
+        given = np.column_stack([np.asarray(part)[:, -1] for part in given])
+    output: Array = np.asarray(given)
     output = output if output.dtype.kind == "f" else output.astype(np.float64)
     classes = np.asarray(getattr(model, "classes_", labels)).tolist() if len(shape) == 1 else []
     is_flat = method == "decision_function" and len(classes) == len(labels) == 2

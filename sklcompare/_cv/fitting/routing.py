@@ -77,7 +77,7 @@ def route(
         weights = params.get("sample_weight")
         score = {
             metric: {"sample_weight": weights}
-            if weights is not None and _takes_weights(metric, scorer, estimators)
+            if weights is not None and takes_weights(metric, scorer, estimators)
             else {}
             for metric, scorer in scorers.items()
         }
@@ -116,11 +116,11 @@ def route(
     return Routes(fit, score, split)
 
 
-def _takes_weights(metric: str, scorer: Scorer, estimators: Sequence[Any]) -> bool:
+def takes_weights(metric: str, scorer: Scorer, estimators: Sequence[Any]) -> bool:
     """Tell whether a scorer is to get the fit's weights, and warn if it cannot take them."""
     parts = parts_of(scorer)
     if parts.function is entry_of:
-        return _takes_weights(metric, scorer.args[0], estimators)  # type: ignore[attr-defined]
+        return takes_weights(metric, scorer.args[0], estimators)  # type: ignore[attr-defined]
     if parts.keywords.get("sample_weight") is not None:
         return False  # it has weights of its own
     signatures = [parts.parameters]

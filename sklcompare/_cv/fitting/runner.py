@@ -10,13 +10,13 @@ import threading
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
-from importlib.util import find_spec
 from typing import Any, Self, cast
 
-from joblib import Parallel, delayed
+from joblib import delayed
 from joblib.parallel import get_active_backend
 from sklearn import config_context, get_config
 
+from ..._report.progress import ReportingParallel, can_show_bar, progress_bar
 from ..._warnings import Filter, collected_warnings, current_filters
 from .cache import Entry, FitCache
 from .cluster import Cluster
@@ -37,13 +37,13 @@ class Runner:
         *,
         cache: FitCache | None,
         n_jobs: int | None,
-        verbose: int,
+        verbose: int | None,
         n_fits: int,
         pre_dispatch: int | str = "2*n_jobs",
     ) -> None:
         self.work, self.cache, self.n_jobs, self.n_fits = work, cache, n_jobs, n_fits
         self.pre_dispatch = pre_dispatch
-        self.wants_bar = bool(verbose and find_spec("tqdm"))
+        self.verbose, self.wants_bar = verbose, can_show_bar(verbose)
         self.wants_lines = bool(verbose) and not self.wants_bar
         backend, _ = get_active_backend()
         # joblib's Dask backend is known by its client, which spares importing Dask.
@@ -64,12 +64,17 @@ class Runner:
                 self.bar.total = self.n_done
             self.bar.close()
 
-    def expect(self, n_more: int) -> None:
-        """Say how many fits are still to come, at most, for the progress to count against."""
+    def expect(self, n_more: int, title: str | None = None) -> None:
+        """Say how many fits are still to come, at most, and what the bar is to call them."""
         self.n_fits = self.n_done + n_more
         if self.bar is not None:
             self.bar.total = self.n_fits
-            self.bar.refresh()
+            if title:
+                self.bar.set_description_str(title, refresh=False)
+            if self.verbose:  # a bar that nobody asked for may still be waiting to show
+                self.bar.refresh()
+        elif title and self.wants_lines:
+            print(title, file=sys.stderr)
 
     def run(self, tasks: Sequence[Task]) -> list[Fit]:
         """Return each task's fit. The first that fails raises its own error."""
@@ -93,7 +98,8 @@ class Runner:
         n_before = self.n_done + len(fits)
         # The bar starts only now, at the reused fits, so that they do not distort its speed.
         if self.wants_bar and self.bar is None:
-            self.bar, self.n_done = _progress_bar(self.n_fits, n_before), n_before
+            self.bar = progress_bar(self.verbose, "Fitting", "fit", self.n_fits, n_before)
+            self.n_done = n_before
         jobs = [job(task, cache.entry(task) if cache else None) for task in pending]
         fresh = self._fit(jobs, lambda count: self._show(n_before + count))
         self._show(n_before + len(pending))
@@ -110,7 +116,7 @@ class Runner:
             return []
         if self.cluster:
             return self.cluster.run(jobs, on_progress)
-        parallel = _ReportingParallel(self.n_jobs, self.wants_lines, self.pre_dispatch, on_progress)
+        parallel = ReportingParallel(self.n_jobs, on_progress, self.wants_lines, self.pre_dispatch)
         return list(parallel([delayed(job)(self.work) for job in jobs]))
 
     def _show(self, n_done: int) -> None:
@@ -151,37 +157,3 @@ class _Job:
                 raise
             return Failure(f"{type(error).__name__}: {error}")
         return self.entry.write(fit) if self.entry else fit
-
-
-def _progress_bar(total: int, done: int) -> Any:
-    # A notebook without widgets gets the text bar, which is nothing to warn of.
-    with collected_warnings(filters=[]):
-        from tqdm.auto import tqdm
-
-    # Slow and fast models alternate, so only the plain mean predicts the time left.
-    return tqdm(total=total, initial=done, desc="Fitting", unit="fit", smoothing=0, miniters=1)
-
-
-class _ReportingParallel(Parallel):  # type: ignore[misc]
-    """Reports through joblib's own hook, since not every backend can return a generator."""
-
-    def __init__(
-        self,
-        n_jobs: int | None,
-        prints: bool,
-        pre_dispatch: int | str,
-        on_progress: Callable[[int], None],
-    ) -> None:
-        if prints:
-            # joblib estimates the time left only once it has handed out every task.
-            super().__init__(n_jobs, verbose=10, pre_dispatch="all")
-        else:
-            super().__init__(n_jobs, verbose=0, pre_dispatch=pre_dispatch)
-        self.on_progress = on_progress
-
-    def __repr__(self) -> str:
-        return "Fitting"  # begins each of joblib's messages
-
-    def print_progress(self) -> None:
-        super().print_progress()
-        self.on_progress(self.n_completed_tasks)

@@ -30,6 +30,7 @@ from sklcompare._cv.fitting.cache import open_cache
 from sklcompare._cv.fitting.fit import Failure, Task, Workload
 from sklcompare._cv.fitting.routing import Routes
 from sklcompare._fscore import resampling
+from sklcompare._report import progress
 from tests.helpers import BAYES, TREE, X3, Logged, X, calls, compare, noisy_copies, wait_for, y, y3
 
 FOREST = RandomForestClassifier(3)
@@ -55,7 +56,7 @@ def test_progress_counts_fits_and_silence_is_silent(capfd):
 
 @pytest.mark.parametrize(("n_jobs", "expected"), [(1, "Done +12 "), (2, "remaining")])
 def test_without_tqdm_joblib_reports(n_jobs, expected, monkeypatch, capsys):
-    monkeypatch.setattr(running, "find_spec", lambda name: None)
+    monkeypatch.setattr(progress, "find_spec", lambda name: None)
     compare(verbose=1, n_jobs=n_jobs)
     assert re.search(expected, "".join(capsys.readouterr()))
 
@@ -184,7 +185,7 @@ def test_a_race_on_a_cluster_sends_the_data_once(cluster, monkeypatch):
 
 def test_batches_send_the_data_once(cluster, monkeypatch, capsys):
     monkeypatch.setattr(CountsTrips, "trips", 0)
-    monkeypatch.setattr(running, "find_spec", lambda name: None)
+    monkeypatch.setattr(progress, "find_spec", lambda name: None)
     with joblib.parallel_config(backend="dask"):
         scores = run_in_batches(CountsTrips(X.tolist()), verbose=1)
     assert scores == cross_val_score(BAYES, X, y, cv=KFold(6)).tolist()
