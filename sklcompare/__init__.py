@@ -42,6 +42,7 @@ from ._holdout.runs import Runs
 from ._load import load
 from ._metrics.own_score import Score
 from ._results.leaderboard import Leaderboard
+from ._results.plots.curves import CurvesDisplay
 from ._results.plots.leaderboard import LeaderboardDisplay
 from ._results.plots.posterior import PosteriorDisplay, RopeDisplay
 from ._results.plots.slices import MetricsDisplay, SliceDisplay
@@ -59,6 +60,7 @@ __all__ = [
     "Comparison",
     "ComparisonWarning",
     "CriticalDifferenceDisplay",
+    "CurvesDisplay",
     "Diagnostic",
     "FScoreDifference",
     "FScoreDisplay",

@@ -30,9 +30,11 @@ from .._input.copies import hash_rows
 from .._input.frames import place_in_memory
 from .._input.labels import Encoded
 from .._input.validation import to_numpy
+from .._metrics.confusion import MAX_CONFUSION_LABELS
 from .._metrics.held_out import MIN_DESIGN_EFFECT, HoldoutEstimate
 from .._metrics.jackknife import MAX_BLOCKS
 from .._metrics.table import constant_score, known_of
+from .._metrics.units import sum_by_code
 from .._text import printable
 from .._typing import Array, Label
 from .held_out_set import HeldOutSet
@@ -329,7 +331,9 @@ def signs_of(held_out: HeldOutSet) -> tuple[Signs, ...]:
             signs = _with_scores(signs, held_out.truth.labels, columns)
         if held_out.predicts_labels:
             truth, predicted = held_out.truth.labels, held_out.label_codes[1 + run]
-            is_mismatched = are_labels_mismatched(truth.codes, predicted, len(truth.values))
+            is_counted = len(held_out.known_labels) <= MAX_CONFUSION_LABELS
+            counts = held_out.confusion(run) if is_counted else None
+            is_mismatched = are_labels_mismatched(truth.codes, predicted, len(truth.values), counts)
             signs = signs._replace(by_labels=is_mismatched)
             signs = _with_strays(signs, truth, held_out.known_labels, predicted)
         if _can_show_signal(held_out):
@@ -451,26 +455,33 @@ def are_scores_mismatched(truth: Array, scores: Array) -> bool:
     n_rows, n_labels = scores.shape
     if n_labels > MAX_LABELS:
         return False
-    truth = truth.astype(np.intp)  # once, and not in each count and lookup
-    sums = np.column_stack([np.bincount(truth, column, n_labels) for column in scores.T])
-    return _is_mismatched(truth, sums, lambda columns: scores[np.arange(n_rows), columns])
+    if n_labels > 2:
+        truth = truth.astype(np.intp)  # once, and not in each count and lookup
+    sums = np.column_stack([sum_by_code(truth, column, n_labels) for column in scores.T])
+    support = sum_by_code(truth, None, n_labels)
+    return _is_mismatched(truth, sums, lambda columns: scores[np.arange(n_rows), columns], support)
 
 
-def are_labels_mismatched(truth: Array, predicted: Array, n_labels: int) -> bool:
+def are_labels_mismatched(
+    truth: Array, predicted: Array, n_labels: int, counts: Array | None = None
+) -> bool:
     """Tell whether predicted labels would suit the truth clearly better if they were permuted.
 
-    Both arrays hold codes. Predictions from `n_labels` on are stray.
+    Both arrays hold codes. Predictions from `n_labels` on are stray. `counts` holds the rows by
+    true and predicted label, if they were counted already.
     """
     if n_labels > MAX_LABELS:
         return False
-    width = n_labels + 1
-    cells = truth * np.uint16(width) + np.minimum(predicted, n_labels)
-    sums = np.bincount(cells, minlength=n_labels * width).reshape(n_labels, width)
-    return _is_mismatched(truth, sums[:, :-1], lambda labels: predicted == labels, sums.sum(axis=1))
+    if counts is None:  # all the strays count as one
+        width = n_labels + 1
+        cells = truth * np.uint16(width) + np.minimum(predicted, n_labels)
+        counts = np.bincount(cells, minlength=n_labels * width).reshape(n_labels, width)
+    sums, support = counts[:n_labels, :n_labels], counts[:n_labels].sum(axis=1)
+    return _is_mismatched(truth, sums, lambda labels: predicted == labels, support)
 
 
 def _is_mismatched(
-    truth: Array, sums: Array, output_for: Callable[[Array], Array], support: Array | None = None
+    truth: Array, sums: Array, output_for: Callable[[Array], Array], support: Array
 ) -> bool:
     """Tell whether another pairing of outputs with true labels is clearly better than the given.
 
@@ -485,7 +496,6 @@ def _is_mismatched(
     n_labels, means = len(sums), sums.sum(axis=0) / len(truth)
     if n_labels < 2 or not np.isfinite(means).all():
         return False
-    support = np.bincount(truth, minlength=n_labels) if support is None else support
     _, best = linear_sum_assignment(sums - np.outer(support, means), maximize=True)
     # A model that favours rare labels is calibrated for labels of equal size instead.
     by_label = sums / np.maximum(support, 1)[:, np.newaxis]

@@ -18,6 +18,7 @@ from .._docstrings import fill_docstring
 from .._input.estimators import default_names, in_words, recipe, telling_names
 from .._input.reading import Reading
 from .._input.tables import own_name, read_columns
+from .._input.thresholds import Threshold, check_threshold
 from .._input.validation import check_model_names, check_names, flag_missing, to_numpy
 from .._input.words import is_truth
 from .._metrics.bootstrap import Resampling, check_resampling
@@ -42,6 +43,7 @@ def compare_predictions(
     *,
     scoring: Any = None,
     pos_label: Label | None = None,
+    threshold: Threshold = None,
     classes: ArrayLike | None = None,
     names: Sequence[str] = ("A", "B"),
     rope: Rope = 0.0,
@@ -55,6 +57,7 @@ def compare_predictions(
     n_resamples: int = 999,
     n_jobs: int | None = None,
     random_state: Seed = None,
+    verbose: int | None = None,
     accept: Collection[str] = (),
 ) -> HoldoutComparison:
     """Compare two models' predictions on rows that neither was trained on.
@@ -67,12 +70,13 @@ def compare_predictions(
     %(y_true)s
     pred_a, pred_b : array-like, dict or Runs
         Each model's predictions for the rows of `y_true`, in the same order. A is the candidate
-        and B the baseline. Give what the metric takes: labels, numbers, scores or probabilities,
-        since nothing is ever thresholded. For metrics that take different things, give a dict
+        and B the baseline. Give what the metric takes: labels, numbers, scores or probabilities.
+        Only `threshold` makes labels of scores. For metrics that take different things, give a dict
         with the keys "predict", "predict_proba" or "decision_function". Wrap the predictions of
         several training runs in :class:`Runs`.
     %(scoring_of_predictions)s
     %(pos_label_of_predictions)s
+    %(threshold_of_predictions)s
     %(classes)s
     %(names)s
     %(rope)s
@@ -122,7 +126,7 @@ def compare_predictions(
         alternative=alternative,
         accept=accept,
     )
-    resampling = check_resampling(n_resamples, n_jobs, random_state)
+    resampling = check_resampling(n_resamples, n_jobs, random_state, verbose)
     per_row = RowOptions(groups, sample_weight, segments, time_ordered)
     systems = {"pred_a": pred_a, "pred_b": pred_b}
     scored = _score_given(
@@ -132,6 +136,7 @@ def compare_predictions(
         per_row,
         scoring,
         pos_label,
+        threshold,
         classes,
         options,
         resampling,
@@ -148,6 +153,7 @@ def compare_fitted(
     *,
     scoring: Any = None,
     pos_label: Label | None = None,
+    threshold: Threshold = None,
     names: Sequence[str] | None = None,
     rope: Rope = 0.0,
     relative_rope: bool = False,
@@ -160,6 +166,7 @@ def compare_fitted(
     n_resamples: int = 999,
     n_jobs: int | None = None,
     random_state: Seed = None,
+    verbose: int | None = None,
     accept: Collection[str] = (),
 ) -> HoldoutComparison:
     """Compare two fitted models on rows that neither was trained on.
@@ -176,6 +183,7 @@ def compare_fitted(
     %(X_and_y)s
     %(scoring_of_fitted)s
     %(pos_label)s
+    %(threshold)s
     names : pair of str, optional
         What the report calls A and B. By default they are named after their classes.
     %(rope)s
@@ -226,11 +234,13 @@ def compare_fitted(
         alternative=alternative,
         accept=accept,
     )
-    resampling = check_resampling(n_resamples, n_jobs, random_state)
+    resampling = check_resampling(n_resamples, n_jobs, random_state, verbose)
     per_row = RowOptions(groups, sample_weight, segments, time_ordered)
     systems = {"estimator_a": estimator_a, "estimator_b": estimator_b}
     names = None if names is None else check_names(names)
-    scored = _score_fitted(systems, names, X, y, per_row, scoring, pos_label, options, resampling)
+    scored = _score_fitted(
+        systems, names, X, y, per_row, scoring, pos_label, threshold, options, resampling
+    )
     return compare_two(scored, options)
 
 
@@ -241,6 +251,7 @@ def rank_predictions(
     *,
     scoring: Any = None,
     pos_label: Label | None = None,
+    threshold: Threshold = None,
     classes: ArrayLike | None = None,
     baseline: RowKey | None = None,
     rope: Rope = 0.0,
@@ -253,6 +264,7 @@ def rank_predictions(
     n_resamples: int = 999,
     n_jobs: int | None = None,
     random_state: Seed = None,
+    verbose: int | None = None,
     accept: Collection[str] = (),
 ) -> HoldoutLeaderboard:
     """Rank many models' predictions on one held-out set, and tell which may be the best.
@@ -272,6 +284,7 @@ def rank_predictions(
         "label", is left out if it equals `y_true`.
     %(scoring_of_predictions)s
     %(pos_label_of_predictions)s
+    %(threshold_of_predictions)s
     %(classes)s
     %(baseline)s
     %(rope)s
@@ -310,12 +323,12 @@ def rank_predictions(
     options = check_options(
         rope=rope, relative_rope=relative_rope, confidence_level=confidence_level, accept=accept
     )
-    resampling = check_resampling(n_resamples, n_jobs, random_state)
+    resampling = check_resampling(n_resamples, n_jobs, random_state, verbose)
     per_row = RowOptions(groups, sample_weight, segments, time_ordered)
     reading = Reading()
     names, systems = read_systems("predictions", _without_truth(predictions, y_true, reading))
     scored = _score_given(
-        systems, names, y_true, per_row, scoring, pos_label, classes, options, resampling
+        systems, names, y_true, per_row, scoring, pos_label, threshold, classes, options, resampling
     )
     scored.findings |= reading.of_names()
     return rank_all(scored, options, baseline)
@@ -329,6 +342,7 @@ def rank_fitted(
     *,
     scoring: Any = None,
     pos_label: Label | None = None,
+    threshold: Threshold = None,
     baseline: RowKey | None = None,
     rope: Rope = 0.0,
     relative_rope: bool = False,
@@ -340,6 +354,7 @@ def rank_fitted(
     n_resamples: int = 999,
     n_jobs: int | None = None,
     random_state: Seed = None,
+    verbose: int | None = None,
     accept: Collection[str] = (),
 ) -> HoldoutLeaderboard:
     """Rank many fitted models on rows that none was trained on, and tell which may be the best.
@@ -356,6 +371,7 @@ def rank_fitted(
     %(X_and_y)s
     %(scoring_of_fitted)s
     %(pos_label)s
+    %(threshold)s
     %(baseline)s
     %(rope)s
     %(relative_rope_of_leader)s
@@ -397,14 +413,16 @@ def rank_fitted(
     options = check_options(
         rope=rope, relative_rope=relative_rope, confidence_level=confidence_level, accept=accept
     )
-    resampling = check_resampling(n_resamples, n_jobs, random_state)
+    resampling = check_resampling(n_resamples, n_jobs, random_state, verbose)
     per_row = RowOptions(groups, sample_weight, segments, time_ordered)
     if not isinstance(estimators, Mapping | list | tuple):
         raise TypeError(f"estimators must be a dict or a list; got {type(estimators).__name__}.")
     by_key = estimators if isinstance(estimators, Mapping) else dict(enumerate(estimators))
     keys, systems = read_systems("estimators", by_key)
     names = keys if by_key is estimators else None
-    scored = _score_fitted(systems, names, X, y, per_row, scoring, pos_label, options, resampling)
+    scored = _score_fitted(
+        systems, names, X, y, per_row, scoring, pos_label, threshold, options, resampling
+    )
     return rank_all(scored, options, baseline)
 
 
@@ -433,6 +451,12 @@ def _without_truth(predictions: Any, y_true: Any, reading: Reading) -> dict[Any,
         else:
             reading.suspect("target", [name])
     return columns
+def _thresholds_of_runs(
+    threshold: Threshold, names: Sequence[str], systems: Mapping[str, Any]
+) -> dict[str, float]:
+    """Return the threshold of each run that has one, by what messages call the run."""
+    each = zip(systems.items(), check_threshold(threshold, names), strict=True)
+    return {run: x for system, x in each if x is not None for run in each_run(dict([system]))}
 
 
 def _score_given(
@@ -442,13 +466,20 @@ def _score_given(
     per_row: RowOptions,
     scoring: Any,
     pos_label: Label | None,
+    threshold: Threshold,
     classes: ArrayLike | None,
     options: Options,
     resampling: Resampling,
 ) -> ScoredRows:
     """Read and score what the systems predicted. They are keyed by what messages call them."""
     held_out = read_given(
-        y_true, each_run(systems), per_row, scoring=scoring, pos_label=pos_label, classes=classes
+        y_true,
+        each_run(systems),
+        per_row,
+        scoring=scoring,
+        pos_label=pos_label,
+        classes=classes,
+        thresholds=_thresholds_of_runs(threshold, names, systems),
     )
     check_rope_metrics(options, [metric.name for metric in held_out.metrics])
     return score_outputs(held_out, origin_of(names, systems.values()), resampling)
@@ -462,6 +493,7 @@ def _score_fitted(
     per_row: RowOptions,
     scoring: Any,
     pos_label: Label | None,
+    threshold: Threshold,
     options: Options,
     resampling: Resampling,
 ) -> ScoredRows:
@@ -471,10 +503,13 @@ def _score_fitted(
     """
     runs = each_run(systems)
     metrics = metrics_of_fitted(runs, y, scoring)
-    refuse_shared_models(runs)
     check_rope_metrics(options, [metric.name for metric in metrics])
     firsts = [runs_of(system)[0] for system in systems.values()]
     origin = origin_of(names or tuple(default_names(firsts)), systems.values())
+    thresholds = _thresholds_of_runs(threshold, origin.names, systems)
+    # One model at two thresholds is two ways to predict.
+    for edge in dict.fromkeys(map(thresholds.get, runs)):
+        refuse_shared_models({key: x for key, x in runs.items() if thresholds.get(key) == edge})
     told = telling_names(origin.names, firsts)
     # The seed of a first run does not tell its system from another.
     is_by_seed = max(origin.n_runs) > 1 and any("random_state=" in name for name in told)
@@ -484,5 +519,7 @@ def _score_fitted(
         descriptions=tuple(map(in_words, firsts)),
         recipes=tuple(map(recipe, firsts)),
     )
-    held_out = read_fitted(runs, X, y, per_row, metrics=metrics, pos_label=pos_label)
+    held_out = read_fitted(
+        runs, X, y, per_row, metrics=metrics, pos_label=pos_label, thresholds=thresholds
+    )
     return score_outputs(held_out, origin, resampling)

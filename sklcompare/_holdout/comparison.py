@@ -17,6 +17,7 @@ from .._decision.options import Options
 from .._decision.pair import judge_pair
 from .._decision.slices import Slice, adjusted_slices, withhold_slices
 from .._decision.ttest import Criterion, decide
+from .._metrics.confusion import Confusion
 from .._metrics.jackknife import as_estimate
 from .._report.blocks import Block
 from .._results.pair import Pair
@@ -145,6 +146,9 @@ class HoldoutComparison(Pair):
             A new figure that holds the panels.
         """
         return overview(self)
+
+    def _confusion(self) -> Confusion:
+        return self.evidence.confusion()
 
     def _blocks(self) -> list[Block]:
         return wording.blocks(self)

@@ -31,6 +31,15 @@ TEXTS = {
             The label that a binary metric scores, and that one-dimensional scores or
             probabilities belong to. By default it is 1 for the labels 0/1, -1/1 and bools.
         """,
+    "threshold_of_predictions": """
+        threshold : float or dict of {name: float}, optional
+            For two labels: a row is predicted positive if its probability of the positive label
+            is at least this, so probabilities alone serve every metric. Decision scores are cut
+            where there are no probabilities, and a bare array holds such scores if it leaves 0 to
+            1. It governs the metrics of labels, the tests of each label and the diagnostics. A
+            dict goes by the models' names, and a model that it leaves out gives its own labels.
+            Choose it beforehand: one that was tuned on these rows flatters the model.
+        """,
     "classes": """
         classes : array-like of shape (n_classes,), optional
             The labels of the columns of two-dimensional scores or probabilities, such as a
@@ -79,5 +88,9 @@ TEXTS = {
             result does not depend on it.
         random_state : int, RandomState or Generator, optional
             Seeds the bootstrap. Pass an int for the same result on every call.
+        verbose : int, optional
+            By default a bootstrap that has lasted a few seconds shows a progress bar, on a
+            terminal or in a notebook, if tqdm is installed. 0 is always silent, and above 0 the
+            bar always shows.
         """,
 }

@@ -17,17 +17,27 @@ from numpy.typing import ArrayLike
 
 from .._decision.catalogue import Findings
 from .._input.segments import Segment
+from .._input.thresholds import Cut
+from .._metrics.confusion import MAX_CONFUSION_LABELS, Confusion
+from .._metrics.curves import Curves
 from .._metrics.estimate import Estimate, t_quantile
 from .._metrics.evidence import Contrast, Evidence
 from .._metrics.held_out import HoldoutEstimate
 from .._metrics.jackknife import with_runs
 from .._metrics.labels import LabelEstimates
 from .._metrics.own_score import ScoreEstimate, ScoreRange
+from .._metrics.units import Undefined
+from .._storage.codecs import Numbers
 from .._storage.layout import Count, Finite, Length, NotNegative
 from .._typing import Array, Label
 from .._version import versions as current_versions
 
 HoldoutMethod: TypeAlias = Literal["jackknife", "bootstrap"]
+
+WHY_NO_CURVES = (
+    "This result keeps no scores or probabilities of two labels. Compare again with a metric of "
+    "those, such as 'roc_auc', or with a threshold."
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -96,6 +106,7 @@ class Origin:
     descriptions: tuple[str, ...] = ()  # in words
     recipes: tuple[str, ...] = ()  # each estimator as it prints itself
     n_missing: tuple[int, ...] = ()  # the scores that were filled in
+    cuts: tuple[Cut | None, ...] = ()  # where a threshold made the labels
     versions: dict[str, str] = field(default_factory=current_versions)
 
     def with_missing(self, of_runs: ArrayLike) -> Origin:
@@ -110,6 +121,21 @@ class Origin:
         return replace(self, **pairs)
 
 
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Counts:
+    """Each system's weight of rows by true and predicted label, as a mean over its runs."""
+
+    labels: Annotated[tuple[Label, ...], Length("counted labels")]
+    tables: Annotated[Array, Numbers("f", "models", "counted labels", "counted labels")]
+
+    def select(self, a: int, b: int) -> Counts:
+        """Return the counts of two systems, without the labels that only others predict."""
+        tables = self.tables[[a, b]]
+        kept = np.flatnonzero(tables.any(axis=(0, 1)) | tables.any(axis=(0, 2)))
+        labels = tuple(self.labels[code] for code in kept)
+        return Counts(labels=labels, tables=tables[:, kept][:, :, kept])
+
+
 @dataclass(eq=False, kw_only=True)
 class OnHeldOutRows(Evidence):
     """What the evidence of a pair shares with that of a leaderboard."""
@@ -120,9 +146,11 @@ class OnHeldOutRows(Evidence):
     findings: Findings  # in the rows
     support: dict[Label, int] = field(default_factory=dict)  # where only scores of labels are known
     pos_label: Label | None = None
+    cut_label: Label | None = None  # the positive one, given or not, if there is a threshold
     n_resamples: int | None = None  # if any metric took the bootstrap
     seed: int | None = None
     is_per_example: bool = False
+    counts: Counts | None = None  # where predicted labels are known, and few enough
 
     def __post_init__(self) -> None:
         # The attributes that `Evidence` promises all follow from the saved fields.
@@ -143,6 +171,15 @@ class OnHeldOutRows(Evidence):
         if segment is None:
             return ScoreEstimate.without_noise(self.scores(metric))
         return ScoreEstimate.without_noise(self.scores(metric, by_segment=True)[segment])
+
+    def confusion(self) -> Confusion:
+        if self.counts is None:
+            raise ValueError(
+                "to_frame('confusion') needs one predicted label a row, of at most "
+                f"{MAX_CONFUSION_LABELS} labels, and this result kept no such counts. Compare "
+                "again with a metric of labels, or give probabilities a threshold."
+            )
+        return Confusion(self.counts.labels, dict(zip(self.names, self.counts.tables, strict=True)))
 
     def _stacked(self, metric: str, parts: Sequence[HoldoutEstimate]) -> Estimate:
         """Return the estimates of several contrasts as one."""
@@ -165,6 +202,12 @@ class HoldoutEvidence(OnHeldOutRows):
     # The true labels, sorted, where predicted labels are known.
     labels: Annotated[tuple[Label, ...], Length("labels")] = ()
     label_estimates: LabelEstimates | None = None
+    kept_curves: tuple[Curves | None, Curves | None] = (None, None)
+
+    def curves(self, model: int) -> Curves:
+        if found := self.kept_curves[model]:
+            return found
+        raise Undefined(WHY_NO_CURVES)
 
     def scores(self, metric: str, *, by_segment: bool = False) -> Array:
         found = self.metrics[metric]

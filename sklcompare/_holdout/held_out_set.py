@@ -32,6 +32,7 @@ from .._input.labels import (
 from .._input.scorers import LIKELIHOOD_RATIOS, HeldOutMetric, TargetKind, parts_of, weighted_scorer
 from .._input.validation import check_finite
 from .._metrics.bootstrap import OutputScorer
+from .._metrics.confusion import count_confusion
 from .._metrics.probes import Probe
 from .._metrics.table import METRICS, Takes
 from .._typing import Array, Label
@@ -49,6 +50,8 @@ from .truth import (
 MULTILABEL_CLASSES = np.arange(3)
 # Texts with at least this many words on average are taken for sentences. It is a judgement.
 MIN_WORDS = 3
+
+TO_CUT = "make labels of them with threshold, such as threshold=0.5"
 
 # The truth, followed by one output for each model, on the kept rows.
 TruthAndOutputs: TypeAlias = tuple[Any, ...]
@@ -178,8 +181,10 @@ class HeldOutSet:
 
     @property
     def predicted_labels(self) -> list[Encoded]:
-        keep = self.truth.layout.keep_encoded
-        return self._of_predicted("labels", lambda name, array: keep(encode_labels(name, array)))
+        def read(name: str, array: Array) -> Encoded:
+            return self.truth.layout.keep_encoded(encode_labels(name, array, if_fractions=TO_CUT))
+
+        return self._of_predicted("labels", read)
 
     @cached_property
     def known_labels(self) -> tuple[Label, ...]:
@@ -192,6 +197,12 @@ class HeldOutSet:
         """The true labels and then each model's predicted ones, as positions in `known_labels`."""
         predicted = (encoded.codes_in(self.known_labels) for encoded in self.predicted_labels)
         return self.truth.labels.codes, *predicted
+
+    def confusion(self, run: int, weights: Array | None = None) -> Array:
+        """Return a run's weight of rows by true and predicted label, of `known_labels`."""
+        truth, *predicted = self.label_codes
+        count = partial(count_confusion, truth, [(predicted[run], weights)], len(self.known_labels))
+        return self._once(("confusion", run, self.known_labels, weights is None), count)
 
     def for_closed_form(self, metric: HeldOutMetric, takes: Takes) -> TruthAndOutputs:
         """Return the truth and then each model's output, in the form that a closed form takes."""
@@ -241,13 +252,11 @@ class HeldOutSet:
 
     def columns(self, metric: HeldOutMetric) -> list[Columns]:
         """Return each model's scores or probabilities for a metric, with their labels."""
-        columns = []
-        for model in self.models:
-            method = model.method_for(metric)
-            reader = read_log_columns if method == "predict_log_proba" else read_class_columns
-            read = partial(reader, model, method, self.truth)
-            columns.append(self._once((model.argument, method), read))
-        return columns
+        return [self.columns_of(model, model.method_for(metric)) for model in self.models]
+
+    def columns_of(self, model: Outputs, method: str) -> Columns:
+        reader = read_log_columns if method == "predict_log_proba" else read_class_columns
+        return self._once((model.argument, method), partial(reader, model, method, self.truth))
 
     def _arranged(self, metric: HeldOutMetric) -> tuple[tuple[Label, ...], list[Array]]:
         """Return all the true and modelled classes, sorted, and each model's columns for them."""
@@ -341,7 +350,7 @@ class HeldOutSet:
             raise ValueError(
                 f"The scorer of {metric.name!r} takes predicted labels, but the predictions "
                 "hold fractions. For a metric of probabilities or scores, give make_scorer "
-                "response_method='predict_proba' or 'decision_function'."
+                f"response_method='predict_proba' or 'decision_function'. Or else {TO_CUT}."
             )
         if metric.scorer_name in LIKELIHOOD_RATIOS and len(self.truth.labels.values) == 2:
             self.truth.positive_label(f"{metric.name} scores one label")

@@ -17,11 +17,13 @@ from .._input.frames import check_same_order, count_rows, refuse_lazy
 from .._input.labels import FEW_LABELS, check_label_list, has_fractions
 from .._input.scorers import HeldOutMetric, read_metrics, usual_metric
 from .._input.tables import check_same_columns
+from .._input.thresholds import CUT_METHODS, check_in_range, method_to_cut
 from .._input.validation import check_length
 from .._typing import Array
 from .held_out_set import HeldOutSet
 from .layout import RowOptions, read_layout
 from .outputs import (
+    METHODS,
     Outputs,
     fitted_outputs,
     given_outputs,
@@ -29,6 +31,7 @@ from .outputs import (
     methods_to_call,
     read_array,
 )
+from .thresholds import check_can_cut, metrics_when_cut, with_cut
 from .truth import Truth
 
 # Whole numbers may be classes or counts, and wrong predictions of counts lie near the truth. The
@@ -47,14 +50,26 @@ def read_given(
     scoring: Any,
     pos_label: Any,
     classes: Any,
+    thresholds: Mapping[str, float] | None = None,
 ) -> HeldOutSet:
-    """Read any number of models' predictions, keyed by what messages should call them."""
+    """Read any number of models' predictions, keyed by what messages should call them.
+
+    `thresholds` has the same keys, for the models that are cut.
+    """
+    thresholds = thresholds or {}
     refuse_lazy(y_true=y_true, **predictions)
     array = read_array("y_true", y_true)
     is_continuous = scoring is None and has_fractions(array)
     metrics = read_metrics(scoring, classification=not is_continuous)
     classes = check_label_list("classes", classes)
-    models = [given_outputs(name, given, metrics, classes) for name, given in predictions.items()]
+    # One score a row is read as a decision score, which asks least of it; its range tells later.
+    when_cut, models = metrics_when_cut(metrics, CUT_METHODS[::-1]), []
+    for name, given in predictions.items():
+        if name in thresholds and isinstance(given, Mapping) and given.keys() <= set(METHODS):
+            method_to_cut(name, list(given))
+        models.append(
+            given_outputs(name, given, when_cut if name in thresholds else metrics, classes)
+        )
     inputs = {"y_true": y_true}
     for model in models:
         inputs |= model.by_name()
@@ -63,6 +78,9 @@ def read_given(
     truth = Truth("y_true", array, read_layout(array.shape[0], inputs, per_row), pos_label)
     if (scoring is None or metrics[0].target == "labels") and has_fractions(array):
         _refuse_truth_last(array, models[-1])
+    if thresholds:
+        check_can_cut(metrics, truth)
+    models = [with_cut(model, thresholds.get(model.argument), truth) for model in models]
     held_out = HeldOutSet(truth, models, metrics)
     _check_default_metric(held_out)
     return held_out
@@ -89,8 +107,8 @@ def _check_default_metric(held_out: HeldOutSet) -> None:
     if any(map(has_fractions, held_out.predicted)):
         raise ValueError(
             f"{truth.name} holds no fractions but the predictions do, so the metric is in doubt. "
-            "Set scoring: such as 'roc_auc' for scores or probabilities, or "
-            "'neg_mean_absolute_error' for a regression."
+            "Set scoring: such as 'neg_mean_absolute_error' for a regression, or 'roc_auc' for "
+            "probabilities. To make labels of probabilities, set threshold."
         )
     if held_out.is_multioutput:
         return
@@ -147,24 +165,34 @@ def read_fitted(
     *,
     metrics: list[HeldOutMetric],
     pos_label: Any,
+    thresholds: Mapping[str, float],
 ) -> HeldOutSet:
     """Check all that can be checked before the models predict, which may be slow."""
     kinds = {name: kind_of_fitted(name, model) for name, model in estimators.items()}
-    methods = {
-        name: methods_to_call(name, model, kinds[name], metrics)
-        for name, model in estimators.items()
-    }
     array = read_array("y", y)
     if (n_rows := count_rows(X)) is not None:
         check_length("X", n_rows, "y", array.shape[0])
     truth = Truth("y", array, read_layout(array.shape[0], {"y": y, "X": X}, per_row), pos_label)
     check_one_order(estimators, X)
+    if thresholds:
+        check_can_cut(metrics, truth)
+    asked = dict.fromkeys(estimators, metrics)
+    for name, threshold in thresholds.items():
+        asked[name] = metrics_when_cut(metrics, CUT_METHODS)
+        if kinds[name] == "labels":  # any other model may give its scores from predict
+            offered = [method for method in CUT_METHODS if hasattr(estimators[name], method)]
+            check_in_range(name, threshold, method_to_cut(name, offered))
+    methods = {
+        name: methods_to_call(name, model, kinds[name], asked[name])
+        for name, model in estimators.items()
+    }
     models = [
-        fitted_outputs(name, model, metrics, methods[name], X, is_multioutput=array.ndim == 2)
+        fitted_outputs(name, model, asked[name], methods[name], X, is_multioutput=array.ndim == 2)
         for name, model in estimators.items()
     ]
     for model in models:
         check_same_order(y=y, **model.by_name())
+    models = [with_cut(model, thresholds.get(model.argument), truth) for model in models]
     distinct = set(kinds.values())
     held_out = HeldOutSet(truth, models, metrics, distinct.pop() if len(distinct) == 1 else None)
     if not any(kinds.values()):

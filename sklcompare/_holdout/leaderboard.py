@@ -14,6 +14,7 @@ import numpy as np
 
 from .._decision.diagnostics import warn_of_unsafe
 from .._decision.options import Options
+from .._metrics.confusion import Confusion
 from .._report.blocks import Block
 from .._results import leaderboard_report
 from .._results.leaderboard import Leaderboard
@@ -46,6 +47,9 @@ class HoldoutLeaderboard(Leaderboard):
 
     def plot(self) -> Figure:
         return LeaderboardDisplay.from_result(self).figure_
+
+    def _confusion(self) -> Confusion:
+        return self.evidence.confusion()
 
     def _blocks(self) -> list[Block]:
         return leaderboard_report.blocks(self, wording.ranking_text(self, self.evidence))

@@ -6,6 +6,7 @@ predictions and models alike. `truth` and `held_out_set` check the values.
 """
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -20,10 +21,12 @@ from .._input.feature_names import copy_in_order, fitted_order
 from .._input.isolation import copy_of
 from .._input.labels import check_label_list
 from .._input.scorers import PREDICTION_METHODS, HeldOutMetric, TargetKind
+from .._input.thresholds import Cut
 from .._input.validation import as_array, flatten_column
 from .._metrics.stand_ins import predict_in_order
 from .._text import listed
 from .._typing import Label
+from .._warnings import collected_warnings
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -38,6 +41,7 @@ class Outputs:
     estimator: Any = None
     column_order: list[int] | None = None  # of X for the estimator, if it was fitted on another
     returned: dict[str, Any] = field(default_factory=dict)  # by the estimator's methods
+    cut: Cut | None = None  # where a threshold made its "predict"
 
     @property
     def is_fitted(self) -> bool:
@@ -47,6 +51,12 @@ class Outputs:
     def has_own_classes(self) -> bool:
         """Whether an estimator's classes_ leave no doubt which label each score belongs to."""
         return self.is_fitted and self.classes is not None
+
+    @property
+    def given(self) -> list[Any]:
+        """The arrays that the user passed as this model's predictions."""
+        made = "predict" if self.cut else None
+        return [] if self.is_fitted else [x for key, x in self.by_method.items() if key != made]
 
     def call(self, method: str, X: Any) -> Any:
         """Return the estimator's output on the held-out rows, which it is asked for once.
@@ -108,9 +118,10 @@ def given_outputs(
         )
     for metric in metrics:
         if not given.keys() & metric.methods:
+            or_cut = "cut its probabilities with threshold, " * ("predict" in metric.methods)
             raise ValueError(
                 f"{metric.name} needs {' or '.join(map(repr, metric.methods))}, which {argument} "
-                "lacks. Add it, or choose another metric with scoring."
+                f"lacks. Add it, {or_cut}or choose another metric with scoring."
             )
     return Outputs(argument=argument, by_method=dict(given), classes=classes)
 
@@ -120,9 +131,11 @@ def _method_of_bare(argument: str, given: Any, metrics: Sequence[HeldOutMetric])
     shared = [method for method in metrics[0].methods if all(method in m.methods for m in metrics)]
     if not shared:
         wanted = ", ".join(f"{key!r}: ..." for key in dict.fromkeys(m.methods[-1] for m in metrics))
+        takes_labels = any("predict" in x.methods and x.target != "numbers" for x in metrics)
+        or_cut = " Or pass probabilities, and a threshold to make labels of them." * takes_labels
         raise ValueError(
-            f"{listed([metric.name for metric in metrics])} take different kinds of prediction, "
-            f"and nothing is ever thresholded. Pass {argument} as a dict: {{{wanted}}}."
+            f"{listed([metric.name for metric in metrics])} take different kinds of prediction. "
+            f"Pass {argument} as a dict: {{{wanted}}}.{or_cut}"
         )
     if len(shared) > 1 and "predict_proba" in shared:
         shape = read_array(argument, given).shape
@@ -222,6 +235,10 @@ def fitted_outputs(
                 by_method[method] = np.column_stack(list(map(_chance_of_one, by_label)))
     elif set(by_method) != {"predict"}:
         classes = check_label_list(f"{argument}.classes_", _classes_of(estimator))
+    if "decision_function" in by_method and len(classes or ()) == 2:
+        # The curves show probabilities where there are any. No metric needs them, so they may fail.
+        with suppress(Exception), collected_warnings(filters=[]):
+            by_method["predict_proba"] = model.call("predict_proba", X)
     return replace(model, by_method=by_method, classes=classes, assumed=frozenset(assumed))
 
 

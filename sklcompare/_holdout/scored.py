@@ -24,6 +24,7 @@ import numpy as np
 from .._decision.catalogue import Findings
 from .._input.scorers import UNNAMED
 from .._metrics.bootstrap import Resampled
+from .._metrics.curves import Curves
 from .._metrics.estimate import Estimate
 from .._metrics.evidence import Contrast
 from .._metrics.held_out import (
@@ -57,7 +58,15 @@ from .._storage.layout import Length
 from .._typing import Array, Label
 from . import checks
 from .checks import Signs
-from .evidence import HoldoutEvidence, HoldoutMethod, MetricEvidence, OnHeldOutRows, OwnEstimate
+from .curves import CurveRows
+from .evidence import (
+    WHY_NO_CURVES,
+    HoldoutEvidence,
+    HoldoutMethod,
+    MetricEvidence,
+    OnHeldOutRows,
+    OwnEstimate,
+)
 
 T = TypeVar("T")
 
@@ -126,6 +135,7 @@ class ScoredRows(OnHeldOutRows):
     signs: tuple[Signs, ...] = ()  # of each run
     labels: tuple[Label, ...] = ()  # the true ones, by their codes
     predicted: MetricRows | None = None  # macro F1's rows, where predicted labels are known
+    curve_rows: CurveRows | None = None  # where there are scores of two labels
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -136,12 +146,14 @@ class ScoredRows(OnHeldOutRows):
         self._in_segments: dict[tuple[str, Contrast], HoldoutEstimate | None] = {}
         self._alone: dict[tuple[str, int, int | None], HoldoutEstimate] = {}
         self._scores: dict[tuple[str, int | None], list[Array]] = {}
+        self._curves: dict[int, Curves | None] = {}
 
     def _is_consistent(self) -> bool:
         n_runs, n_places = sum(self.origin.n_runs), 1 + len(self.members)
         return (
             {len(found.outputs) for found in self.metrics.values()} == {n_runs}
             and all(len(x.resampled) in (0, n_places) for x in self.metrics.values())
+            and (not self.curve_rows or self.curve_rows.metric in (None, *self.metrics))
             and len(self.signs) in (0, n_runs)
             and all(rows.max() < self.units.n_rows for rows in self.members)
         )
@@ -347,6 +359,18 @@ class ScoredRows(OnHeldOutRows):
 
         return self._stacked(metric, [part for part in map(estimate, contrasts) if part])
 
+    def _curves_of(self, model: int, memo: Memo | None = None) -> Curves | None:
+        """Return a system's curves, if it has any, computed once."""
+        if self.curve_rows and model not in self._curves:
+            runs, units = self._runs[model], self.units.rescaled()
+            self._curves[model] = self.curve_rows.curves(runs, self.metrics, units, memo)
+        return self._curves.get(model)
+
+    def curves(self, model: int) -> Curves:
+        if found := self._curves_of(model):
+            return found
+        raise Undefined(WHY_NO_CURVES)
+
     def findings_of(self, systems: Sequence[int]) -> Findings:
         """Return the findings in the rows, with those in the outputs of just these systems.
 
@@ -367,7 +391,13 @@ class ScoredRows(OnHeldOutRows):
 
         That is every metric, on all the rows and in each segment, and each label's F1.
         """
-        metrics = {name: self._of_metric(name, a, b) for name in self.metrics}
+        # The curves sort each run's scores, and leave in the memo what the AUC needs of that.
+        area = self.curve_rows.metric if self.curve_rows else None
+        memos: dict[str | None, Memo] = {}
+        if area and self.scorer_names[area] == "roc_auc":
+            memos[area] = {}
+        curves = self._curves_of(a, memos.get(area)), self._curves_of(b, memos.get(area))
+        metrics = {name: self._of_metric(name, a, b, memos.pop(name, {})) for name in self.metrics}
         findings = self.findings_of([a, b])
         # Whether accuracy hides a loss depends on the question, which `retest` may change. So the
         # estimate on macro F1 is made now, while the rows are at hand.
@@ -377,18 +407,20 @@ class ScoredRows(OnHeldOutRows):
                 findings["imbalanced_accuracy"] = balance | {"f1": (f1.difference, f1.scale, f1.df)}
         shared = {name: getattr(self, name) for name in OnHeldOutRows.__dataclass_fields__}
         shared.update(origin=self.origin.select(a, b), findings=findings, metrics=metrics)
+        shared.update(counts=self.counts and self.counts.select(a, b))
         widenings = {found.whole.widened_by for found in metrics.values()}
         return HoldoutEvidence(
             **shared,
             labels=tuple(sorted(self.labels)),
             label_estimates=self._of_labels(a, b, widenings),
+            kept_curves=curves,
         )
 
-    def _of_metric(self, metric: str, a: int, b: int) -> MetricEvidence:
+    def _of_metric(self, metric: str, a: int, b: int, known: Memo) -> MetricEvidence:
         """Return a pair's estimates of one metric, on all the rows and in each segment."""
         # What is worked out for each model alone serves their difference too. Per-example scores
         # are cheap, and depend on the rival where one is the other rounded.
-        memo: Memo | None = None if self.is_per_example else {}
+        memo = None if self.is_per_example else known
         own = self._own(metric, a, memo=memo), self._own(metric, b, memo=memo)
         found, whole = self.metrics[metric], self.whole(metric, a, b, memo)
         segments = [self._in_segment(metric, Contrast(a, b, x)) for x in range(len(self.members))]

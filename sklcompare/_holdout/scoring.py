@@ -7,7 +7,9 @@ drawn, and where the rows are looked at for dates, ids and mix-ups.
 
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
+from itertools import accumulate, pairwise
 from typing import Any
 
 import numpy as np
@@ -19,15 +21,18 @@ from .._input.frames import count_rows, take
 from .._input.scorers import UNNAMED, HeldOutMetric
 from .._input.validation import to_numpy
 from .._metrics.bootstrap import Bootstrap, Resampled, Resampling, as_numbers
+from .._metrics.confusion import MAX_CONFUSION_LABELS
 from .._metrics.held_out import Order, copies_lie_together
 from .._metrics.table import known_of
 from .._metrics.units import Rows, Undefined, Units, consecutive
 from .._typing import Array
 from . import checks, duplicates
-from .evidence import Origin, Sample
+from .curves import read_curve_rows
+from .evidence import Counts, Origin, Sample
 from .held_out_set import HeldOutSet
 from .layout import Layout
 from .scored import MetricRows, ScoredRows, or_refuse
+from .thresholds import cut_of_system
 
 # The pairs of neighbouring rows of X that are tried for copies, before all are compared. Where half
 # of the rows are copies, about one time in a million will none of these be.
@@ -69,7 +74,10 @@ def score_outputs(held_out: HeldOutSet, origin: Origin, resampling: Resampling) 
     laid_out = _laid_out(layout)
     # Every input is checked before any bootstrap, which may be slow, is drawn.
     plans = {x.name: _plan(held_out, x, resampling, laid_out) for x in held_out.metrics}
-    given = [() if x.is_fitted else list(x.by_method.values()) for x in held_out.models]
+    systems = [range(*ends) for ends in pairwise([0, *accumulate(origin.n_runs)])]
+    cuts = tuple(cut_of_system([held_out.models[run] for run in runs]) for runs in systems)
+    # One array at two thresholds is two ways to predict, and no slip.
+    given = [x.given if len(set(cuts)) == 1 or not x.cut else [] for x in held_out.models]
     signs = checks.with_sources(checks.signs_of(held_out), given)
     metrics = {name: or_refuse(name, plan) for name, plan in plans.items()}
 
@@ -92,17 +100,29 @@ def score_outputs(held_out: HeldOutSet, origin: Origin, resampling: Resampling) 
     is_resampled = any(found.resampled for found in metrics.values())
     return ScoredRows(
         **laid_out,
-        origin=origin,
+        origin=replace(origin, cuts=cuts) if any(cuts) else origin,
         metrics=metrics,
         findings=findings,
         signs=signs,
         labels=truth.labels.values if predicted else (),
         predicted=predicted,
         support=support,
+        counts=_counts(held_out, systems) if predicted else None,
+        curve_rows=read_curve_rows(held_out, metrics),
         pos_label=truth.pos_label,
+        cut_label=truth.default_positive() if any(cuts) else None,
         n_resamples=resampling.n_resamples if is_resampled else None,
         seed=resampling.seed if is_resampled else None,
     )
+
+
+def _counts(held_out: HeldOutSet, systems: Sequence[range]) -> Counts | None:
+    """Return the confusion counts of the systems, given by their runs, unless labels are many."""
+    if len(held_out.known_labels) > MAX_CONFUSION_LABELS:
+        return None
+    weights = held_out.truth.layout.weights
+    tables = [np.mean([held_out.confusion(x, weights) for x in runs], axis=0) for runs in systems]
+    return Counts(labels=held_out.known_labels, tables=np.array(tables))
 
 
 def _plan(

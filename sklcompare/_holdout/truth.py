@@ -97,7 +97,8 @@ class Truth:
     def check_shape(self, name: str, array: Any) -> None:
         if array.shape != self.array.shape:
             advice = (
-                " If these are probabilities, use a metric that takes them, such as neg_log_loss."
+                " If these are probabilities, use a metric that takes them, such as neg_log_loss, "
+                "or make labels of them with threshold."
             )
             raise ValueError(
                 f"{name} has shape {array.shape}, where the metric needs predictions shaped like "
@@ -200,7 +201,8 @@ def _refuse_labels(name: str, array: Array, method: str, outputs: Outputs, truth
         advice = f" If they are meant as scores, pass {{{method!r}: {name}}}."
         raise ValueError(
             f"{name} holds predicted labels, where the metric needs probabilities or scores. Pass "
-            f"those, or use a metric of labels, such as f1.{'' if outputs.is_fitted else advice}"
+            "those, or use a metric of labels, such as f1, with no threshold."
+            f"{'' if outputs.is_fitted else advice}"
         )
 
 

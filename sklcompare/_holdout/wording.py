@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 
 from .._decision.diagnostics import averaged
 from .._input.scorers import UNNAMED
+from .._input.thresholds import describe_cuts
 from .._metrics.jackknife import deviation_of
 from .._report.blocks import Block, Folded, Paragraph
 from .._results import pair_report as pair
@@ -46,6 +47,7 @@ def blocks(result: HoldoutComparison) -> list[Block]:
         pair.metrics_table(result, title=_title(evidence), notes=_legend(evidence)),
         *pair.segments(result),
         *slices.labels_table(result, free_of_thresholds),
+        pair.curves(result),
         *notes(result),
         Folded("Method", methods(result), _recipes(evidence)),
     ]
@@ -136,6 +138,7 @@ def _legend(evidence: OnHeldOutRows) -> list[str]:
         legend.append(f"The true labels are {listed(counts, MAX_LABELS)}.")
     if (positive := evidence.pos_label) is not None:
         legend.append(f"The positive label is {quoted(positive)}.")
+    legend += _thresholds(evidence)
     if n_runs == (1,):
         legend.append("This holds for this model; training it again may give another result.")
     elif max(n_runs) == 1:
@@ -146,6 +149,12 @@ def _legend(evidence: OnHeldOutRows) -> list[str]:
     else:
         legend.append("Scores are the mean and standard deviation over the runs.")
     return legend
+
+
+def _thresholds(evidence: OnHeldOutRows) -> list[str]:
+    if evidence.cut_label is None:
+        return []
+    return [describe_cuts(_names(evidence), evidence.origin.cuts, evidence.cut_label)]
 
 
 def _missing(evidence: OnHeldOutRows) -> list[str]:
@@ -198,6 +207,7 @@ def _how_scored(
     if not evidence.is_per_example:
         metrics = listed(list(estimates), 20)
         sentences = [f"We {verb} the predictions of {who} by {metrics} on {rows}."]
+        sentences += _thresholds(evidence)
     if max(origin.n_runs) == 1:
         sentences.append(
             f"The {'model was' if is_alone else 'models were'} held fixed, so the intervals leave "

@@ -172,7 +172,7 @@ def _slots(flat: Array) -> tuple[Array, int]:
     return slots, len(known)
 
 
-def encode_labels(name: str, array: Array) -> Encoded:
+def encode_labels(name: str, array: Array, if_fractions: str = "threshold them first") -> Encoded:
     """Encode class labels, which must be ints, strings or bools; dates become text."""
     encoded = encode(name, array)
     if array.dtype.kind in "mM":
@@ -181,7 +181,7 @@ def encode_labels(name: str, array: Array) -> Encoded:
         if isinstance(value, numbers.Real) and not isinstance(value, int):
             raise ValueError(
                 f"{name} holds continuous values, such as {value:.6g}, where class labels "
-                "are needed. If they are probabilities or scores, threshold them first, or set "
+                f"are needed. If they are probabilities or scores, {if_fractions}, or set "
                 "scoring to a metric of those, such as 'roc_auc'."
             )
         if not isinstance(value, Label):

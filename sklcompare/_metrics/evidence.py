@@ -16,9 +16,11 @@ import numpy as np
 
 from .._input.segments import Segment
 from .._typing import Array
+from .curves import Curves
 from .estimate import Estimate
 from .own_score import ScoreEstimate
 from .table import is_at_most_one
+from .units import Undefined
 
 
 class Contrast(NamedTuple):
@@ -75,6 +77,10 @@ class Evidence(ABC):
     @abstractmethod
     def deviations(self, metric: str) -> Array | None:
         """Return each model's standard deviation over the splits or runs, if it has several."""
+
+    def curves(self, model: int) -> Curves:
+        """Return a model's curves, or raise `Undefined` with the sentences on why it has none."""
+        raise Undefined("This result holds only scores.")
 
     def can_rule_out(self, metric: str, contrast: Contrast) -> bool:
         """Tell whether a contrast in a segment is estimated well enough to drop a contender."""

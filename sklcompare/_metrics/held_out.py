@@ -39,7 +39,7 @@ from .jackknife import (
 )
 from .means import of_means
 from .ranking import average_precision
-from .units import RowCodes, Rows, Undefined, Units, consecutive
+from .units import RowCodes, Rows, Undefined, Units, consecutive, sum_by_code
 
 # What widened an interval: rows that share a date or an id, or blocks of correlated neighbours.
 Widening: TypeAlias = Literal["dates", "blocks", "ids"]
@@ -396,9 +396,16 @@ def _less_means(deletions: Deletions, units: Units, strata: Array | None) -> Arr
         return pool.for_rows(changes - sums[pool.truth] / sizes[pool.truth])
     if strata is None or not strata.any():
         return np.asarray(changes - changes.mean())
-    strata = strata.astype(np.intp)
-    means = np.bincount(strata, units.spread(changes)) / np.bincount(strata, units.weights)
-    expected = units.sum(means.take(strata))
+    n_strata = int(strata.max()) + 1
+    strata = strata if n_strata == 2 else strata.astype(np.intp)
+    sums, sizes = (sum_by_code(strata, x, n_strata) for x in (units.spread(changes), units.weights))
+    means = sums / sizes
+    if n_strata == 2:  # which is faster than looking each row up
+        of_rows = strata * (means[1] - means[0])
+        of_rows += means[0]
+    else:
+        of_rows = means.take(strata)
+    expected = units.sum(of_rows)
     return np.asarray(np.subtract(changes, expected, out=expected))
 
 

@@ -7,6 +7,7 @@ array carries both the labels and the weights through a sort.
 """
 
 from itertools import pairwise
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -31,6 +32,19 @@ PRECISION_STEP = 0.5
 MAX_EXACT_UNITS = 200
 
 
+class Ranked(NamedTuple):
+    """Rows in the rising order of their scores."""
+
+    order: Array
+    is_tied: Array  # whether each ties with the next
+    signed: Array  # their signed weights
+
+    @classmethod
+    def of(cls, scores: Array, signed_weights: Array) -> Self:
+        order, is_tied = sort_scores(scores)
+        return cls(order, is_tied, signed_weights.take(order))
+
+
 def roc_auc(rows: Rows, units: Units) -> Deletions:
     """Return the deletions of the AUC. The truth flags the positive rows; outputs are scores.
 
@@ -44,7 +58,7 @@ def roc_auc(rows: Rows, units: Units) -> Deletions:
     pairs_left *= negatives_left
 
     signed_weights = units.sign(is_positive)
-    won, changes = rows.difference(lambda scores: _pairs_won(scores, signed_weights, units))
+    won, changes = rows.difference(lambda x: pairs_won(Ranked.of(x, signed_weights), units))
     lead = won @ rows.shares
     # In place, since fresh memory for a million rows costs more than the arithmetic.
     np.subtract(lead, changes, out=changes)
@@ -78,10 +92,9 @@ def roc_auc_ovr(rows: Rows, units: Units) -> Deletions:
     return Deletions(scores / len(columns), changes / len(columns), delta / len(columns))
 
 
-def _pairs_won(scores: Array, signed_weights: Array, units: Units) -> tuple[float, Array]:
+def pairs_won(ranked: Ranked, units: Units) -> tuple[float, Array]:
     """Return the weight of the pairs in the right order, and how much of it each deletion loses."""
-    order, is_tied = sort_scores(scores)
-    signed = signed_weights.take(order)
+    order, is_tied, signed = ranked
     # A row's placement is the weight of the rightly ordered pairs that it is part of.
     placements = _pairs_below(signed, is_tied)
     won = float(placements.sum())

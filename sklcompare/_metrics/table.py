@@ -42,6 +42,11 @@ class Metric:
     on_numbers: Callable[[Array], float] | None = None
     chance: float | None = None
 
+    @property
+    def takes_ranks(self) -> bool:
+        """Whether it is the area under a curve of two labels."""
+        return self.takes == "binary_scores"
+
 
 def _f1_if_always(share: Any) -> Any:
     """Return the F1 of always predicting a label that holds this share of the rows."""

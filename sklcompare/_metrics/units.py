@@ -169,6 +169,18 @@ class Units:
             yield slice(first, stop), order[bounds[first] : bounds[stop]]
 
 
+def sum_by_code(codes: Array, values: Array | None, n_codes: int) -> Array:
+    """Add up the values of each code or, with None, count its rows."""
+    if n_codes != 2:
+        return np.bincount(codes, values, n_codes)
+    # For two codes, a product is several times as fast as counting.
+    if values is None:
+        second, total = np.count_nonzero(codes), len(codes)
+    else:
+        second, total = np.einsum("i,i", codes, values, dtype=float), values.sum(dtype=float)
+    return np.array([total - second, second])
+
+
 def consecutive(codes: Array) -> Array:
     """Renumber codes from 0 with no gaps, in the same order."""
     if codes.max() > MAX_CODE_SPREAD * len(codes):

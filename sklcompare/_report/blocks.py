@@ -53,6 +53,14 @@ class Picture:
 
 
 @dataclass(frozen=True)
+class Gallery:
+    """Plots that open on request, in HTML only. They are made when they are drawn, if any."""
+
+    title: str
+    pictures: Callable[[], Sequence[Picture]]
+
+
+@dataclass(frozen=True)
 class Table:
     """A table of formatted cells. The first column names the rows, and `note` goes underneath."""
 
@@ -83,7 +91,7 @@ class Folded:
     extras: Sequence[str] = ()  # the models' recipes
 
 
-Block: TypeAlias = Title | Headline | Paragraph | Remarks | Picture | Table | Folded
+Block: TypeAlias = Title | Headline | Paragraph | Remarks | Picture | Gallery | Table | Folded
 
 
 def tables_of(blocks: list[Block], part: str | None) -> list[Block]:

@@ -16,7 +16,7 @@ from html import escape
 from xml.etree import ElementTree
 
 from .._warnings import collected_warnings
-from .blocks import Block, Folded, Headline, Paragraph, Picture, Remarks, Table, Title
+from .blocks import Block, Folded, Gallery, Headline, Paragraph, Picture, Remarks, Table, Title
 from .extras import require
 
 INK = "#010203"  # stands for the page's text colour until the SVG is written
@@ -152,6 +152,9 @@ def _render(block: Block, draw: Callable[[Picture], str]) -> str:
             with suppress(ImportError):
                 return draw(block)
             return ""
+        case Gallery(title, pictures):
+            body = "".join(_render(picture, draw) for picture in pictures())
+            return body and _folded(title, body)
         case Table(is_folded=True):
             return _folded(block.title, _table(block.abridged()))
         case Table():

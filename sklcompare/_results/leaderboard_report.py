@@ -32,6 +32,7 @@ from .._text import (
 from . import baseline_wording
 from . import scores_wording as own
 from .leaderboard import Leaderboard
+from .plots.curves import gallery
 from .plots.leaderboard import (
     MAX_ROWS,
     MAX_WHOLE,
@@ -67,7 +68,7 @@ def blocks(board: Leaderboard, setting: SettingText) -> list[Block]:
     top = standings(board)
     body = _of_many(board, top, setting) if len(top) > 1 else _of_one(board, top[0], setting)
     method = Folded("Method", methods(board, setting), setting.recipes)
-    return [*body, *_excluded(board), *notes(board), method]
+    return [*body, gallery(board), *_excluded(board), *notes(board), method]
 
 
 def _of_one(board: Leaderboard, only: Standing, setting: SettingText) -> list[Block]:

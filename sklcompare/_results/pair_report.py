@@ -18,6 +18,7 @@ from .._text import level, number, printable
 from . import scores_wording as own
 from .gate_wording import how_to_give_margins, metric_titles, objection, unseen_differences
 from .pair import Pair
+from .plots.curves import gallery
 from .plots.posterior import PosteriorDisplay
 from .plots.slices import MetricsDisplay, SliceDisplay
 from .slices_wording import MAX_ROWS, segments_sentence, segments_table, shown_segments, slice_name
@@ -199,6 +200,11 @@ def segments(result: Pair) -> list[Block]:
         description = "Each segment's interval of the difference, against the margin"
         found += [display.picture(description), segments_table(result, rows)]
     return found
+
+
+def curves(result: Pair) -> Block:
+    """Return the curves, folded away. Nothing shows unless there are scores of two labels."""
+    return gallery(result)
 
 
 def decision_method(result: Pair) -> list[str]:
