@@ -77,7 +77,8 @@ def score_outputs(held_out: HeldOutSet, origin: Origin, resampling: Resampling) 
     systems = [range(*ends) for ends in pairwise([0, *accumulate(origin.n_runs)])]
     cuts = tuple(cut_of_system([held_out.models[run] for run in runs]) for runs in systems)
     # One array at two thresholds is two ways to predict, and no slip.
-    given = [x.given if len(set(cuts)) == 1 or not x.cut else [] for x in held_out.models]
+    are_cut_alike = len({cut and cut.threshold for cut in cuts}) == 1
+    given = [x.given if are_cut_alike or not x.cut else [] for x in held_out.models]
     signs = checks.with_sources(checks.signs_of(held_out), given)
     metrics = {name: or_refuse(name, plan) for name, plan in plans.items()}
 

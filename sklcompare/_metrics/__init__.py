@@ -10,6 +10,9 @@ For every setting:
 - `winner`: what the model that was picked for its score can be expected to score.
 - `evidence`: what a setting must offer for its models to be compared.
 - `table`: what is known of each of scikit-learn's metrics, including its closed form.
+- `curves`: a model's ROC, precision-recall and calibration curves.
+- `confusion`: its counts by true and predicted label.
+- `closed_scores`: scoring kept outputs by a closed form, in place of the scorer.
 - `stand_ins`: calling a scorer on outputs that were computed once.
 - `probes`: learning how a scorer behaves, from made-up predictions.
 

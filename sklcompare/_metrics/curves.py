@@ -75,8 +75,8 @@ def trace(ranked: Ranked, positive: Label, max_points: int, thresholds: Array) -
     is_weighted = signed.dtype.kind == "f"
     found = np.cumsum(signed[starts]) if is_weighted else np.arange(1.0, len(starts) + 1)
     stops = starts + 1
-    gained: Array = signed[starts] if is_weighted else np.ones(len(starts))
-    if is_tied.any():
+    gained: Array = signed[starts] if is_weighted else np.broadcast_to(1.0, len(starts))
+    if has_ties := is_tied.any():
         bounds = np.flatnonzero(np.concatenate([[True], ~is_tied, [True]]))
         runs = np.searchsorted(bounds, starts, side="right")
         is_last = np.append(runs[1:] != runs[:-1], True)
@@ -88,8 +88,8 @@ def trace(ranked: Ranked, positive: Label, max_points: int, thresholds: Array) -
         negatives = np.append(0, np.cumsum(np.maximum(-signed, 0)))
         above, through, n_negative = negatives[starts], negatives[stops], negatives[-1]
     else:
-        above, through = starts - found + gained, stops - found
-        n_negative = len(signed) - found[-1]
+        through, n_negative = stops - found, len(signed) - found[-1]
+        above = starts - found + gained if has_ties else through
     n_positive, precision = found[-1], found / (found + through)
     wrong_pairs = (np.einsum("i,i", gained, above) + np.einsum("i,i", gained, through)) / 2
 

@@ -34,6 +34,7 @@ from .jackknife import (
     half_width_at_95,
     influence_of,
     mean_of,
+    ratio,
     scale_and_df,
     with_runs,
 )
@@ -396,16 +397,16 @@ def _less_means(deletions: Deletions, units: Units, strata: Array | None) -> Arr
         return pool.for_rows(changes - sums[pool.truth] / sizes[pool.truth])
     if strata is None or not strata.any():
         return np.asarray(changes - changes.mean())
-    n_strata = int(strata.max()) + 1
-    strata = strata if n_strata == 2 else strata.astype(np.intp)
-    sums, sizes = (sum_by_code(strata, x, n_strata) for x in (units.spread(changes), units.weights))
-    means = sums / sizes
-    if n_strata == 2:  # which is faster than looking each row up
-        of_rows = strata * (means[1] - means[0])
-        of_rows += means[0]
-    else:
-        of_rows = means.take(strata)
-    expected = units.sum(of_rows)
+    if units.codes is None and units.weights is None and strata.max() == 1:
+        # For two strata of plain rows, arithmetic is faster than looking each row's mean up.
+        first, second = ratio(sum_by_code(strata, changes, 2), sum_by_code(strata, None, 2))
+        centred: Array = strata * (first - second)
+        centred += changes
+        centred -= first
+        return centred
+    strata = strata.astype(np.intp)
+    means = np.bincount(strata, units.spread(changes)) / np.bincount(strata, units.weights)
+    expected = units.sum(means.take(strata))
     return np.asarray(np.subtract(changes, expected, out=expected))
 
 

@@ -222,8 +222,9 @@ def share_of_one_row(flagged: Array, units: Units) -> float:
 def weight_without_each(flagged: Array, what: str, units: Units) -> tuple[float, Array]:
     """Return the weight of a class that a metric needs, and what each deletion leaves of it."""
     weights = units.sum(flagged)
-    require_two_units(what, int(np.count_nonzero(weights > 0)), units)
-    total = float(weights.sum())
+    n_holding = int(np.count_nonzero(weights))
+    require_two_units(what, n_holding, units)
+    total = float(n_holding if weights.dtype == bool else weights.sum())  # which is slow on flags
     if not left_of(total, weights.max()):
         raise Undefined(f"one row or group holds nearly all the weight of {what}")
     return total, total - weights

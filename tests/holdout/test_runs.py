@@ -65,7 +65,7 @@ def test_a_closed_form_equals_real_deletion_from_the_means(metric):
     score = reference.metric_of(metric, y)
     u = np.mean([reference.influences(score, y, run, second, groups, weights) for run in a], axis=0)
     rows, pooled = np.tile(y, 2), (np.concatenate(a), np.concatenate(b * 2))
-    if metric in reference.LABEL_METRICS or metric in reference.FAMILIES:
+    if metric in [*reference.LABEL_METRICS, *reference.FAMILIES, *reference.CLINICAL]:
         # Each run's rows count for half, and the added row for a whole.
         delta = reference.delta_of_labels(score, rows, *pooled, np.tile(weights, 2), n_runs=2)
     else:
