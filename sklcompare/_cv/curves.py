@@ -44,9 +44,7 @@ def curves_of(record: CVRecord, model: int) -> Curves:
             values = np.nan_to_num(scores[repeat, test])
             ranked = Ranked.of(values, signed[test])
             each.append(trace(ranked, labels[column], MAX_EXACT_POINTS, values))
-    if not each:
-        raise Undefined("No test fold holds both labels, so use fewer folds.")
-    curves = mean_curves(each, MAX_MEAN_POINTS)
+    curves = mean_curves(each, MAX_MEAN_POINTS) if each else Curves(positive=labels[column])
     if probabilities is None:
         return curves
     # NaN stands for a label that a fit never saw, and so gave no probability.

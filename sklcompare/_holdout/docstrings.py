@@ -35,9 +35,10 @@ TEXTS = {
         threshold : float or dict of {name: float}, optional
             For two labels: a row is predicted positive if its probability of the positive label
             is at least this, so probabilities alone serve every metric. Decision scores are cut
-            where there are no probabilities, and a bare array holds such scores if it leaves 0 to
-            1. It governs the metrics of labels, the tests of each label and the diagnostics. A
-            dict goes by the models' names, and a model that it leaves out gives its own labels.
+            where there are no probabilities. A bare array that leaves 0 to 1 is taken for such
+            scores, but refused with a threshold between 0 and 1, which suggests a slip. It governs
+            the metrics of labels, the tests of each label and the diagnostics. A dict goes by the
+            models' names, and a model that it leaves out gives its own labels.
             Choose it beforehand: one that was tuned on these rows flatters the model.
         """,
     "classes": """

@@ -63,6 +63,12 @@ def with_cut(model: Outputs, threshold: float | None, truth: Truth) -> Outputs:
     if read_array(model.name(method), model.by_method[method]).dtype == np.float16:
         scores = scores.astype(np.float16)  # which the columns hold in a longer float
     of_probabilities = are_probabilities(model, method, scores)
+    if method in model.assumed and not of_probabilities and 0 < threshold < 1:
+        raise ValueError(
+            f"threshold={threshold:g} looks like a probability, but {model.name(method)} runs from "
+            f"{scores.min():.10g} to {scores.max():.10g}. Convert logits or percentages or, to cut "
+            "these scores as they are, pass them as {'decision_function': ...}."
+        )
     flags, n_tied = cut(model.argument, scores, threshold, CUT_METHODS[not of_probabilities])
 
     # Predictions are for all the rows given. Those that weigh nothing are never read.

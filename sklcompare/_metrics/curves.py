@@ -57,9 +57,10 @@ class Curves:
     """The curves of one model. Its fields are saved."""
 
     positive: Label
-    prevalence: float  # the positive label's share, which is the precision of chance
-    roc: Curve
-    precision_recall: Curve
+    prevalence: float = 0.0  # the positive label's share, which is the precision of chance
+    # These two are None if no split's test rows hold both labels.
+    roc: Curve | None = None
+    precision_recall: Curve | None = None
     calibration: Curve | None = None  # None without probabilities
 
 
@@ -142,8 +143,8 @@ def mean_curves(each: Sequence[Curves], max_points: int) -> Curves:
     """Average the curves of several splits or runs, so that their areas are averaged too."""
     if len(each) == 1:
         return each[0]
-    roc = _mean_roc([curves.roc for curves in each])
-    steps = _mean_steps([curves.precision_recall for curves in each])
+    roc = _mean_roc([curves.roc for curves in each if curves.roc])
+    steps = _mean_steps([x.precision_recall for x in each if x.precision_recall])
     on_roc, on_steps = _spread(roc.x + roc.y, max_points), _spread(steps.x, max_points)
     return Curves(
         positive=each[0].positive,

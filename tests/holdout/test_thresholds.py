@@ -122,6 +122,8 @@ def test_a_bare_array_beyond_0_and_1_holds_decision_scores():
     result = compare_predictions(Y, 10 * P, 10 * Q, scoring="sensitivity", threshold=4)
     assert result.ttest.mean_a == approx(recall_score(Y, 10 * P >= 4))
     assert "its decision score is at least 4." in result.methods()
+    declared = compare_predictions(Y, {"decision_function": P - 0.5}, Q, threshold=0.25)
+    assert table_of(declared, "A") == approx(confusion_matrix(Y, P - 0.5 >= 0.25))
 
 
 @pytest.mark.parametrize("make", [compare_predictions, rank_predictions])
@@ -162,6 +164,8 @@ def test_probabilities_for_a_metric_of_labels_name_the_option(given, scoring):
         ({"y_true": np.arange(300) % 3}, "two labels, and y_true holds 3"),
         ({"y_true": np.where(Y, "ill", "well")}, "Say which is the positive one"),
         ({"y_true": Q + 1}, "metric of a regression"),
+        ({"pred_a": 100 * P}, "looks like a probability, but pred_a runs from"),
+        ({"pred_b": Q - 0.5}, "looks like a probability, but pred_b runs from"),
         ({"pred_a": Y}, "holds predicted labels.*no threshold"),
         ({"pred_a": {"predict": Y}}, "pred_a has neither"),
     ],

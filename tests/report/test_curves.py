@@ -10,7 +10,7 @@ from sklearn import metrics
 from sklearn.calibration import calibration_curve
 from sklearn.datasets import make_classification
 from sklearn.linear_model import LogisticRegression
-from sklearn.model_selection import KFold, ShuffleSplit, cross_val_predict
+from sklearn.model_selection import KFold, LeaveOneOut, ShuffleSplit, cross_val_predict
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.svm import LinearSVC
 
@@ -153,6 +153,14 @@ def test_cross_validated_calibration_pools_the_rows_of_the_positive_label():
     assert np.c_[found.x, found.y] == approx(np.c_[mean, share])
     assert areas(result, result.names[0])[0] > 0.7
     assert ">Curves</summary>" in result.to_html()
+
+
+def test_folds_of_one_row_have_only_calibration():
+    models = LogisticRegression(), KNeighborsClassifier()
+    result = ModelComparator(*models, cv=LeaveOneOut()).fit(X[:40], Y[:40]).result_
+    assert points(result, "calibration", result.names[0]).y.mean() == approx(Y[:40].mean())
+    with pytest.raises(ValueError, match="folds that hold both labels"):
+        CurvesDisplay.from_result(result, kind="roc")
 
 
 def test_a_fitted_models_thresholds_are_the_probabilities_that_threshold_cuts():

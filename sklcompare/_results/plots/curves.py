@@ -55,9 +55,10 @@ WORDS = {
         "Calibration curves",
     ),
 }
-HOW_TO_GET_PROBABILITIES = (
+NO_MIXED_FOLD = "This curve is a mean over test folds that hold both labels. None does: use fewer."
+NO_PROBABILITIES = (
     "A calibration curve needs probabilities, and this result holds only decision scores. Give the "
-    "models predict_proba, as CalibratedClassifierCV does, and add 'neg_brier_score' to scoring."
+    "models predict_proba, as CalibratedClassifierCV does, or pass their probabilities."
 )
 
 
@@ -157,7 +158,7 @@ class CurvesDisplay(Display):
         except Undefined as error:
             raise ValueError(f"There are no curves to draw. {error}") from None
         if not (curves := _with_kind(curves, kind)):
-            raise ValueError(HOW_TO_GET_PROBABILITIES)
+            raise ValueError(NO_PROBABILITIES if kind == "calibration" else NO_MIXED_FOLD)
         return cls(kind, curves, labels, result.options.confidence_level).plot(ax, **style)
 
     def to_frame(self) -> pd.DataFrame:
