@@ -89,6 +89,8 @@ def _fit(work, learner, tasks):
     outputs = learner.fit_all(work.estimators[tasks[0].model].columns(work.X), y, train)
     scores = {metric: METRICS[metric](y, outputs, test).tolist() for metric in work.scorers}
     by_segment = _score_segments(work, y, outputs, test) if work.segments else {}
+    # A model's own AUC takes the floor of its interval from the margins that a fit keeps.
+    margins = {"decision_function": outputs} if "roc_auc" in work.scorers else {}
     if work.classification:
         outputs, values = labels(outputs), tuple(range(y.max() + 1))
     for place, rows in enumerate(test):
@@ -100,6 +102,7 @@ def _fit(work, learner, tasks):
             score_seconds=0.0,
             train_scores={},
             outputs=NOTHING,
+            kept={method: x[place, rows] for method, x in margins.items()},
             segment_scores={metric: by_segment[metric][:, place] for metric in by_segment},
         )
 

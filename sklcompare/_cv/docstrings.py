@@ -42,7 +42,7 @@ TEXTS = {
         """,
     "running": """
         memory : path or joblib.Memory, optional
-            Where to keep each finished fit's scores and predictions, so that a rerun resumes.
+            Where to keep each finished fit's scores and outputs, so that a rerun resumes.
             It needs an integer `random_state`, and a folder that you trust, since it holds
             pickles. By default nothing is kept.
         n_jobs : int, optional

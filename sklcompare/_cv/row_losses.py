@@ -7,18 +7,17 @@ import numpy as np
 from scipy.special import xlogy
 
 from .._decision.catalogue import Case, Findings
+from .._holdout.checks import MIN_EFFECTIVE_N, MIN_UNITS_TO_TELL
 from .._input.labels import Encoded
-from .._metrics import means
+from .._metrics import labels, means
 from .._metrics.closed_scores import as_taken
-from .._metrics.jackknife import Deletions, influence_of
+from .._metrics.counts import LabelTotals
+from .._metrics.jackknife import Deletions, influence_of, ratio
 from .._metrics.table import known_of
 from .._typing import Array
 from .outputs import in_round
 from .record import CVRecord
 
-# A few rows dominate if under 5 in effect carry the variance of a difference, though there are 50
-# or more, as on a held-out set.
-MIN_EFFECTIVE_N, MIN_ROWS_TO_TELL = 5, 50
 # The rows that are named must hold this share of a model's loss, which is also so many times their
 # share of the rows. Each has a gap of at least this share of the largest. All are judgements.
 MIN_LOSS_SHARE, MIN_TIMES_TYPICAL, MIN_GAP_SHARE = 0.2, 10, 0.2
@@ -51,6 +50,13 @@ OF_NUMBERS: dict[str, Callable[[Array, Array], Array]] = {
     "neg_mean_gamma_deviance": lambda y, found: 2 * (np.log(found / y) + y / found - 1),
 }
 OF_PROBABILITIES = ("neg_log_loss", "neg_brier_score")
+# The scores of a multilabel target's rows, from the counts of each row's own labels.
+OF_LABEL_SETS: dict[str, labels.OfLabel] = {
+    "precision_samples": labels.precision,
+    "recall_samples": labels.recall,
+    "f1_samples": labels.f1,
+    "jaccard_samples": lambda row: ratio(row.hits, row.predicted + row.true - row.hits),
+}
 
 
 def row_losses(record: CVRecord, metric: str, model: int) -> Array:
@@ -82,6 +88,14 @@ def _in_repeat(record: CVRecord, metric: str, model: int, repeat: int) -> Array:
         log_loss = partial(means.log_loss, eps=float(np.finfo(taken.output.dtype).eps))
         of_rows = log_loss if scorer == "neg_log_loss" else means.brier_loss
         return of_rows(taken.truth, np.nan_to_num(taken.output))
+    if scorer in OF_LABEL_SETS:
+        true, found = (x.codes == y.values.index(1) for x in (y, predicted))
+        counts = LabelTotals(*(flags.sum(axis=1) for flags in (true & found, found, true)))
+        return 1 - OF_LABEL_SETS[scorer](counts)
+    scores = outputs.get("decision_function", outputs.get("predict_proba"))
+    if scorer == "top_k_accuracy" and len(y.values) > 2 and isinstance(scores, np.ndarray):
+        best_two = scores.argsort(axis=1, kind="stable")[:, -2:]  # scikit-learn's k is 2
+        return np.asarray((best_two != y.codes_in(sorted(y.values))[:, np.newaxis]).all(axis=1))
     # Of several outputs, accuracy counts a row as wrong if any of them is.
     return np.asarray((y.codes != predicted.codes).reshape(len(y.codes), -1).any(axis=1))
 
@@ -118,7 +132,7 @@ def of_huge_losses(record: CVRecord, case: Case) -> Findings:
 def _dominant_rows(gaps: Array) -> Array:
     """Return the rows that carry the variance of the gaps in loss, largest first, if few."""
     known = np.flatnonzero(np.isfinite(gaps))
-    if len(known) < MIN_ROWS_TO_TELL:
+    if len(known) < MIN_UNITS_TO_TELL:
         return known[:0]
     if influence_of(Deletions(np.zeros(1), gaps[known]), len(known)).effective_n >= MIN_EFFECTIVE_N:
         return known[:0]

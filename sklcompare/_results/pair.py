@@ -198,8 +198,9 @@ class Pair(Answer):
               ``predicted_a``, ``predicted_b``, ``loss_a``, ``loss_b`` and ``difference``, which is
               positive where A does worse. A prediction is the commonest or the mean over the
               repeats, and a loss the mean. It is the main metric's loss where that is a mean over
-              rows, and else the error rate or the squared error, with no weights. A row that was
-              never tested has NaN, and a target of several outputs has only the losses.
+              rows whose outputs were kept, and else the error rate or the squared error, with no
+              weights. A row that was never tested has NaN, and a target of several outputs has only
+              the losses.
 
         Returns
         -------

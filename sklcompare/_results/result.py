@@ -409,7 +409,11 @@ class Answer(Result):
         evidence = self._rescored(**scored) if scored else self.evidence
         if metric is UNCHANGED:
             metric = self.metric if scoring is UNCHANGED else next(iter(evidence.metrics))
-        metric = check_choice("metric", metric, list(evidence.metrics))
+        try:
+            metric = check_choice("metric", metric, list(evidence.metrics))
+        except ValueError as error:
+            error.add_note("metric picks among those that are scored. Name a new one in scoring.")
+            raise
         if scoring is UNCHANGED:
             options = self.options.with_main(self.metric, metric)
         else:

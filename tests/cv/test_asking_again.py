@@ -201,9 +201,9 @@ def test_a_fold_that_lacks_a_label_is_handled_as_in_a_new_run():
     options = {"a": TREE, "y": rare, "cv": FOLDS}
     first = run(**options)
     assert_same(first.retest(scoring="f1_macro"), run(scoring="f1_macro", **options))
-    with pytest.raises(ValueError, match="label|class") as new:
+    with pytest.raises(ValueError, match=r"label|class") as new:
         run(scoring="neg_log_loss", **options)
-    with pytest.raises(ValueError, match="label|class") as again:
+    with pytest.raises(ValueError, match=r"label|class") as again:
         first.retest(scoring="neg_log_loss")
     assert (str(again.value), again.value.__notes__) == (str(new.value), new.value.__notes__)
 
@@ -221,9 +221,9 @@ def test_a_metric_that_fails_on_the_halves_is_widened():
 
 
 def test_a_run_without_halves_is_widened():
-    result = compare(BAYES, DummyClassifier(), *make_classification(600, random_state=0))
+    result = run(ttest_method="corrected")
     assert result.record.halves is None
-    again = result.retest(scoring="recall")
+    again = result.retest(scoring="recall", ttest_method="auto")
     assert again.ttest.method == "widened"
     assert "a new run with the default ttest_method='auto' checks it" in words(again)
 
@@ -253,7 +253,7 @@ def test_the_scorers_are_checked_again():
     with pytest.warns(ComparisonWarning, match="reversed_scorer"):
         backwards = result.retest(scoring=make_scorer(mean_absolute_error))
     assert "reversed_scorer" not in codes(backwards.retest(scoring="r2"))
-    with pytest.raises(ValueError, match="cannot score 'score' again. Pass scoring"):
+    with pytest.raises(ValueError, match=r"cannot score 'score' again. Pass scoring"):
         backwards.retest(segments=REGION)
     with pytest.raises(ValueError, match="Each split tests one row"):
         run(X=X[:20], y=y[:20], cv=LeaveOneOut()).retest(scoring="f1")
@@ -308,7 +308,7 @@ def test_results_without_outputs_say_why():
     with quietly():
         boards = compare_search(search), compare_scores({"a": [1, 2], "b": [2, 4]}, n_folds=2)
     for board in boards:
-        with pytest.raises(ValueError, match="scores alone.* compare_estimators"):
+        with pytest.raises(ValueError, match=r"scores alone.* compare_estimators"):
             board.retest(scoring="f1")
     with pytest.raises(TypeError, match="call the function again"):
         compare_predictions(y, y, np.maximum(y, X[:, 0] > 0)).retest(threshold=0.3)
@@ -320,5 +320,5 @@ def test_an_old_file_answers_from_its_labels_alone():
     assert list(old.record.outputs) == ["predict"]
     with warnings.catch_warnings(action="ignore"):
         assert old.retest(scoring="f1_macro", **segments).ttest.method == "widened"
-    with pytest.raises(ValueError, match="earlier release.* Run the comparison again"):
+    with pytest.raises(ValueError, match=r"earlier release.* Run the comparison again"):
         old.retest(scoring="neg_log_loss", **segments)

@@ -1,5 +1,6 @@
 """The tables of folds, rows and confusion counts, and the rows that leave a comparison open."""
 
+import warnings
 from statistics import mode
 
 import numpy as np
@@ -9,7 +10,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from sklearn import metrics
 from sklearn.linear_model import GammaRegressor, LinearRegression, LogisticRegression, Ridge
 from sklearn.model_selection import KFold, cross_val_predict, cross_val_score
-from sklearn.neighbors import KNeighborsRegressor
+from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 
 from sklcompare import compare_estimators, compare_predictions, compare_scores, load
 
@@ -73,6 +74,18 @@ def test_the_loss_of_probabilities():
     assert_allclose(result.to_frame("rows").loss_a, -np.log(chances), atol=1e-12)
     brier = result.retest(scoring="neg_brier_score").to_frame("rows")
     assert_allclose(brier.loss_a, (1 - chances) ** 2, atol=1e-12)
+
+
+@pytest.mark.parametrize(
+    "scoring",
+    ["top_k_accuracy", *(f"{x}_samples" for x in ("precision", "recall", "f1", "jaccard"))],
+)
+def test_other_means_over_rows_add_up_to_their_scores(scoring):
+    target = y3 if scoring == "top_k_accuracy" else (X3[:, :4] > 0).astype(int)
+    with warnings.catch_warnings(action="ignore"):  # of rows without a label
+        result = compare(KNeighborsClassifier(), TREE, X3, target, cv=FOLDS, scoring=scoring)
+    table = result.to_frame("rows")
+    assert_allclose(1 - table[["loss_a", "loss_b"]].mean(), result.record.scores[scoring].mean(1))
 
 
 def test_rows_that_a_backtest_never_tests_are_missing():

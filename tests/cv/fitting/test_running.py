@@ -173,6 +173,14 @@ def test_a_cluster_does_the_fits_and_the_batches(cluster, tmp_path, monkeypatch)
     assert test == fscore_permutation_test(*predictions, random_state=0)
 
 
+def test_a_cluster_returns_the_outputs(cluster):
+    with joblib.parallel_config(backend="dask"):
+        result = compare(threshold=0.3, cv=3)
+    assert result.retest(scoring="roc_auc") == compare(threshold=0.3, cv=3).retest(
+        scoring="roc_auc"
+    )
+
+
 def test_a_race_on_a_cluster_sends_the_data_once(cluster, monkeypatch):
     monkeypatch.setattr(CountsTrips, "trips", 0)
     grid = {"var_smoothing": [1e-9, 1, 100]}
