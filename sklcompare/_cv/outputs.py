@@ -82,8 +82,15 @@ def gather_outputs(
             part = fit.kept.pop(method)
             if isinstance(part, Encoded) and isinstance(whole, Encoded):
                 part = part.codes_in(whole.values)
-            _numbers(whole)[place][test] = part
+            _put_rows(_numbers(whole)[place], test, _numbers(part))
     return stored
+
+
+def _put_rows(whole: Array, rows: Array, part: Array) -> None:
+    """Do ``whole[rows] = part`` with each row as one item, which is faster."""
+    row = np.dtype((np.void, whole[:1].nbytes))
+    items = np.ascontiguousarray(part, whole.dtype).ravel().view(row)
+    whole.ravel().view(row)[rows] = items
 
 
 def _zeros_for(
