@@ -451,6 +451,8 @@ def _without_truth(predictions: Any, y_true: Any, reading: Reading) -> dict[Any,
         else:
             reading.suspect("target", [name])
     return columns
+
+
 def _thresholds_of_runs(
     threshold: Threshold, names: Sequence[str], systems: Mapping[str, Any]
 ) -> dict[str, float]:

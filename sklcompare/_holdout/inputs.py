@@ -15,7 +15,7 @@ from .._input.default_scoring import default_scoring
 from .._input.feature_names import check_one_order
 from .._input.frames import check_same_order, count_rows, refuse_lazy
 from .._input.labels import FEW_LABELS, check_label_list, has_fractions
-from .._input.scorers import HeldOutMetric, read_metrics, usual_metric
+from .._input.scorers import PREDICTION_METHODS, HeldOutMetric, read_metrics, usual_metric
 from .._input.tables import check_same_columns
 from .._input.thresholds import CUT_METHODS, check_in_range, method_to_cut
 from .._input.validation import check_length
@@ -23,7 +23,6 @@ from .._typing import Array
 from .held_out_set import HeldOutSet
 from .layout import RowOptions, read_layout
 from .outputs import (
-    METHODS,
     Outputs,
     fitted_outputs,
     given_outputs,
@@ -65,7 +64,11 @@ def read_given(
     # One score a row is read as a decision score, which asks least of it; its range tells later.
     when_cut, models = metrics_when_cut(metrics, CUT_METHODS[::-1]), []
     for name, given in predictions.items():
-        if name in thresholds and isinstance(given, Mapping) and given.keys() <= set(METHODS):
+        if (
+            name in thresholds
+            and isinstance(given, Mapping)
+            and given.keys() <= set(PREDICTION_METHODS)
+        ):
             method_to_cut(name, list(given))
         models.append(
             given_outputs(name, given, when_cut if name in thresholds else metrics, classes)
