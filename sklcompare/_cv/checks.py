@@ -59,6 +59,8 @@ MIN_LABEL_ROWS = 7
 MAX_FOLDS_TO_FILL = 20
 # Repeats that test a smaller share of the rows leave the F-score test weak. A judgement.
 MIN_TESTED_SHARE = 0.5
+# A precision that is undefined on this share of the splits has a mean that misleads. A judgement.
+MIN_UNDEFINED_SHARE = 0.1
 # A score must beat a constant's by this much, so that rounding alone never does.
 ROUNDING = 1e-12
 
@@ -180,6 +182,7 @@ def findings_for(evidence: CVEvidence, case: Case) -> Findings:
     findings |= _of_erratic_scores(record, case) | _of_early_stop(evidence, case)
     if record.run:
         findings |= of_models(record.run.models) | _of_fits(record) | _of_labels(record)
+        findings |= _of_undefined_splits(record, case)
         findings |= _of_signal(record, case.metric) | of_huge_losses(record, case)
         findings |= shared.of_hidden_loss(findings, case, partial(_f1_gaps, record, case))
     if evidence.fscore_test is not None:
@@ -292,6 +295,28 @@ def _of_labels(record: CVRecord) -> Findings:
     if rare := [predictions.labels[code] for code in np.flatnonzero(support < n_needed).tolist()]:
         findings["rare_label"] = {"labels": sorted(rare), "n_needed": n_needed}
     return findings
+
+
+def _of_undefined_splits(record: CVRecord, case: Case) -> Findings:
+    """Find models that predict a label in some splits only, where a guarded metric needs it in all.
+
+    scikit-learn gives such a split a precision of 0, however right the model is when it does.
+    """
+    run, splits = record.run, record.splits
+    if not (run and splits and isinstance(run.predictions, Encoded)):
+        return {}
+    labels, positive = run.predictions.values, 1 if run.pos_label is None else run.pos_label
+    for metric in case.guarded:
+        scorer = record.scorer_names.get(metric)
+        if scorer not in ("precision", "ppv", "npv") or positive not in labels:
+            continue
+        is_said = (run.predictions.codes == labels.index(positive)) != (scorer == "npv")
+        tests = zip(splits.repeat_of, splits.tests(), strict=True)
+        shares = np.mean([~is_said[:, repeat, test].any(axis=1) for repeat, test in tests], axis=0)
+        if models := np.flatnonzero((shares >= MIN_UNDEFINED_SHARE) & (shares < 1)).tolist():
+            share = float(shares[models].max())
+            return {"undefined_splits": {"metric": metric, "models": models, "share": share}}
+    return {}
 
 
 def _of_signal(record: CVRecord, metric: str) -> Findings:

@@ -20,6 +20,7 @@ from .._decision.options import Options
 from .._input.dates import Timeline, read_dates
 from .._input.dependence import find_dates
 from .._input.estimators import in_words, recipe, telling_names
+from .._input.frames import checksums_of
 from .._input.labels import Encoded, code_type
 from .._input.segments import Segment, Segments
 from .._input.thresholds import Cut
@@ -416,6 +417,7 @@ def gather_run(
         keeping=keeping,
         offered_weights=setup.offered_weights,
         segments=setup.work.segments,
+        index_checksums=None if setup.index is None else checksums_of(setup.index),
     ).changed(index=setup.index)
 
 

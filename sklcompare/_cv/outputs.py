@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from .._input.labels import Encoded, code_type, join_labels
+from .._input.labels import Encoded, code_type, is_one_positive, join_labels
 from .._input.thresholds import CUT_METHODS, Threshold, check_threshold, check_two_labels
 from .._text import listed
 from .._typing import Array, Label
@@ -53,12 +53,13 @@ def read_cutters(
         return {}
     labels = labels_of_outputs(y)
     check_two_labels(labels if y is not None and labels and len(y.shape) == 1 else None)
-    if (positive := 1 if pos_label is None else pos_label) not in labels:
+    if pos_label is None and not is_one_positive(labels):
         raise ValueError(
             f"threshold cuts the scores of one label, and the labels are "
             f"{listed(list(map(repr, labels)))}. Say which is the positive one, such as "
             f"pos_label={labels[-1]!r}."
         )
+    positive = 1 if pos_label is None else pos_label
     return {model: Cutter(names[model], x, labels, positive) for model, x in cut.items()}
 
 

@@ -119,6 +119,8 @@ class CVRun:
     keeping: Keeping = "never"
     offered_weights: Annotated[Array, Numbers("f", "rows")] | None = None  # to any new metric
     segments: Segments | None = None
+    # Checksums of `index`, by which a loaded result can still tell rows in another order.
+    index_checksums: tuple[int, int] | None = None
     # pandas' index of X. It is no argument of the constructor, and so no file holds it.
     index: Any = field(default=None, init=False)
 

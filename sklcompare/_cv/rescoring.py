@@ -7,6 +7,7 @@ scorer's place wherever it gives the same score.
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from operator import eq
 from typing import Any
 
 import numpy as np
@@ -16,7 +17,7 @@ from sklearn.utils.metadata_routing import get_routing_for_object
 from .._decision.catalogue import Findings
 from .._decision.checks import of_spellings
 from .._decision.options import UNCHANGED
-from .._input.frames import check_same_order
+from .._input.frames import check_same_order, checksums_of, has_index
 from .._input.labels import Encoded, check_pos_label, label_array
 from .._input.scorers import check_metrics, is_sklearn_scorer, make_scorers, parts_of
 from .._input.segments import Segments, read_segments, segment_inputs, select_segments
@@ -138,6 +139,14 @@ def _read_segments(record: CVRecord, run: CVRun, segments: Any) -> Segments | No
     n_rows = record.design.n_rows or 0
     segments = select_segments(segments, None, n_rows)
     check_same_order(X=_with_index(np.empty(n_rows, bool), run.index), **segment_inputs(segments))
+    for name, column in segment_inputs(segments).items():
+        if run.index is None and run.index_checksums and has_index(column):
+            in_order, in_any_order = map(eq, checksums_of(column.index), run.index_checksums)
+            if in_any_order and not in_order:
+                raise ValueError(
+                    f"{name} holds the index values of X in another order than the run had. Pass "
+                    "it in that order, such as with .loc[X.index]."
+                )
     return read_segments(segments, n_rows)
 
 

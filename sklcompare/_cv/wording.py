@@ -22,6 +22,7 @@ from .._decision.ttest import TTestResult
 from .._decision.ttest_wording import ShownTest
 from .._fscore import wording
 from .._fscore.result import FScoreTestResult
+from .._input.labels import Encoded, is_one_positive
 from .._input.thresholds import describe_cuts
 from .._metrics.corrected import CAUTIOUS_VARIANCE
 from .._metrics.half_samples import MIN_HALVINGS, equivalent_folds, is_overwhelming
@@ -310,12 +311,17 @@ def weights_note(record: CVRecord, shown_tests: Mapping[str, ShownTest]) -> list
 
 
 def cuts_note(record: CVRecord) -> list[str]:
-    """State the thresholds, if there are any, and how many rows of a repeat lie exactly on them."""
+    """State any thresholds, or else the positive label if a reader could doubt it."""
     if not (run := record.run):
         return []
     names, cuts = [printable(x.shown_name) for x in run.models], [x.cut for x in run.models]
-    text = describe_cuts(names, cuts, 1 if run.pos_label is None else run.pos_label)
-    return [text] if text else []
+    positive = 1 if run.pos_label is None else run.pos_label
+    if text := describe_cuts(names, cuts, positive):
+        return [text]
+    is_binary = any(known_of(x).takes == "binary_labels" for x in record.scorer_names.values())
+    is_in_doubt = is_binary and isinstance(run.y, Encoded) and not is_one_positive(run.y.values)
+    is_told = is_in_doubt or run.pos_label is not None
+    return [f"The positive label is {quoted(positive)}."] if is_told else []
 
 
 def _how_to_confirm(evidence: CVEvidence) -> str:

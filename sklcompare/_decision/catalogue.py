@@ -694,6 +694,19 @@ def fit_warnings(case: Case, counts: Mapping[int, int], n_fits: int, first: str)
     ), False
 
 
+@_entry("splits on which the metric is undefined were scored as 0")
+def undefined_splits(case: Case, metric: str, models: Sequence[int], share: float) -> Sentence:
+    """Models that never predict a label in up to `share` of the splits, where `metric` needs it.
+
+    It is unsafe if another model would pass, which it may owe to those zeros.
+    """
+    return (
+        f"In up to {share:.0%} of the splits, {listed([case.names[x] for x in models])} made no "
+        f"prediction that {printable(metric)} could judge. Each such split scores 0, which drags "
+        "the mean down; use fewer folds, another threshold, or a metric such as 'f1'."
+    ), any(model not in models for model in case.passing)
+
+
 @_entry()
 def selected_on_same_data(case: Case, by: str, n_models: int = 0) -> Sentence | None:
     """Models that were picked by their scores on these rows, `by` a search or a leaderboard."""

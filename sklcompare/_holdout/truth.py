@@ -12,7 +12,14 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from .._input.labels import Encoded, check_label_list, check_pos_label, encode_labels, join_labels
+from .._input.labels import (
+    Encoded,
+    check_label_list,
+    check_pos_label,
+    encode_labels,
+    is_one_positive,
+    join_labels,
+)
 from .._input.tables import column_names
 from .._input.validation import check_finite, check_length, float_or_nan
 from .._text import counted, listed
@@ -63,7 +70,7 @@ class Truth:
     def default_positive(self) -> Label | None:
         """Return any `pos_label` given, else 1 for the labels 0/1, -1/1 or bools, else None."""
         labels = set(self.labels.values)
-        if self.pos_label is None and (labels <= {0, 1} or labels <= {-1, 1}):
+        if self.pos_label is None and is_one_positive(labels):
             # The truth's own value keeps its type, such as True.
             return next((label for label in labels if label == 1), 1)
         return self.pos_label

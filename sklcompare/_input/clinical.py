@@ -46,6 +46,5 @@ def _are_positive(metric: str, y: Any, y_pred: Any, pos_label: Label) -> tuple[A
     return y.ravel() == pos_label, y_pred.ravel() == pos_label
 
 
-CLINICAL_SCORERS = {
-    metric.__name__: make_scorer(metric) for metric in (sensitivity, specificity, ppv, npv)
-}
+CLINICAL_METRICS = sensitivity, specificity, ppv, npv
+CLINICAL_SCORERS = {metric.__name__: make_scorer(metric) for metric in CLINICAL_METRICS}

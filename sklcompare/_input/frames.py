@@ -5,6 +5,8 @@ their rows through `take`. Rows are always paired by position, and `check_same_o
 whose indexes contradict that. pandas is optional, and is never imported here.
 """
 
+import sys
+import zlib
 from collections.abc import Hashable, Mapping
 from contextlib import suppress
 from types import ModuleType
@@ -169,6 +171,12 @@ def _read_like(index: Any, other: Any) -> Any:
         with suppress(TypeError, ValueError, OverflowError):
             return index.astype(object).astype(attempt)
     return index
+
+
+def checksums_of(index: Any) -> tuple[int, int]:
+    """Return two numbers for a pandas index: the first depends on its order, the second not."""
+    hashes = sys.modules["pandas"].util.hash_pandas_object(index, categorize=False).to_numpy()
+    return zlib.crc32(hashes.tobytes()), int(hashes.sum()) % 2**32
 
 
 def _is_default(index: Any) -> bool:

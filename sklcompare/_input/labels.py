@@ -300,6 +300,12 @@ def check_label_list(name: str, labels: Any) -> tuple[Label, ...] | None:
     return encoded.values
 
 
+def is_one_positive(labels: Iterable[Label]) -> bool:
+    """Tell whether 1 is plainly the positive label, as of 0/1, -1/1 and bools, and not of 1/2."""
+    found = set(labels)
+    return found <= {0, 1} or found <= {-1, 1}
+
+
 def check_pos_label(pos_label: Any, name: str, labels: Sequence[Label]) -> Label | None:
     """Return `pos_label` as the `labels` of the argument `name` spell it."""
     if pos_label is None:

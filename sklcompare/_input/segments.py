@@ -86,7 +86,7 @@ def select_segments(segments: Any, X: Any, n_rows: int) -> Any:
     if not headings:
         raise ValueError(
             f"segments takes a value for each row, such as X[{segments if is_one else names!r}]. "
-            "A name needs an X that is a data frame."
+            "A name serves only in a call that is given X, as a data frame."
         )
     raise ValueError(
         f"segments names {quoted(unknown[0])}, which is no column of X. Its columns are "

@@ -34,7 +34,7 @@ NEUTRAL = _with_plurals("score value result estimate")
 GAINS = {name.replace("_", " ").removesuffix(" score") for name in get_scorer_names()}
 GAINS |= {"acc", "auc", "auroc", "roc", "prec", "sens", "sensitivity", "spec", "specificity", "mcc"}
 GAINS |= {"kappa", "rsquared", "bleu", "rouge", "ndcg", "exact match", "correct", "is correct"}
-GAINS |= {"grade", "pass", "passed", "reward", "gain", "macro f1", "micro f1"}
+GAINS |= {"grade", "pass", "passed", "reward", "gain", "macro f1", "micro f1", "ppv", "npv"}
 PREFIXES = {"test", "train", "training", "val", "valid", "validation", "eval", "cv", "mean", "avg"}
 QUALIFIERS = PREFIXES | {"macro", "micro", "weighted", "balanced", "neg", "log", "grand", "total"}
 # These serve only names that differ, such as mae_new and mae_old.

@@ -15,6 +15,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import sparse
 
+from .._input.clinical import CLINICAL_METRICS
 from .._input.frames import (
     check_same_order,
     count_rows,
@@ -25,7 +26,7 @@ from .._input.frames import (
     take_params,
 )
 from .._input.isolation import copy_of_rows
-from .._input.labels import check_pos_label, encode
+from .._input.labels import check_pos_label, encode, is_one_positive
 from .._input.scorers import (
     LIKELIHOOD_RATIOS,
     UNNAMED,
@@ -510,7 +511,10 @@ def _with_pos_label_keyword(
         )
     if pos_label is not None:
         return with_keywords(scorer, pos_label=pos_label)
-    if own is None and parts.methods and defaults.get("pos_label") not in (None, *labels):
+    # scikit-learn's own metrics take 1 also beside 2, which clinical data often use for the ill.
+    is_in_doubt = parts.function in CLINICAL_METRICS and not is_one_positive(labels)
+    lacks_default = parts.methods and defaults.get("pos_label") not in (None, *labels)
+    if own is None and (lacks_default or is_in_doubt):
         raise ValueError(
             f"{metric} scores one label, and the labels are {listed(list(map(repr, labels)))}. "
             f"Say which is the positive one, such as pos_label={labels[-1]!r}."

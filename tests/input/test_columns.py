@@ -49,7 +49,7 @@ def test_names_that_x_lacks_are_refused(door):
     for names in ("Region", ["plan", "Region"]):
         with pytest.raises(ValueError, match=r"'Region', which is no column of X.*'region'"):
             door(X, segments=names)
-    with pytest.raises(ValueError, match="needs an X that is a data frame"):
+    with pytest.raises(ValueError, match="is given X, as a data frame"):
         door(X.to_numpy(), segments="region")
 
 
