@@ -121,6 +121,8 @@ class CVEvidence(Evidence):
 
     def score_of_best(self, metric: str, *, greater_is_better: bool) -> float:
         scores, sign = self.record.scores[metric].astype(float), 1 if greater_is_better else -1
+        if self.record.search and metric in self.record.search.dropped:
+            scores = np.vstack([scores, self.record.search.dropped[metric]])
         by_repeat = scores.reshape(len(scores), -1, self.record.design.n_folds or 1)
         return sign * by_leaving_folds_out(sign * by_repeat)
 

@@ -47,6 +47,10 @@ class CVLeaderboard(Leaderboard):
         super().__post_init__()
         vars(self).update(record=self.evidence.record)
 
+    @property
+    def n_tried(self) -> int:
+        return len(self.rows) + (self.record.search.n_dropped if self.record.search else 0)
+
     @staticmethod
     def _pair_of(evidence: CVEvidence, a: int, b: int, /) -> CVEvidence:
         record, tests = with_whole_metrics(select_models(evidence.record, (a, b))), evidence.tests
@@ -59,10 +63,10 @@ class CVLeaderboard(Leaderboard):
         options = replace(
             options, reported=tuple(x for x in options.reported if x in record.scores)
         )
-        if len(self.rows) > 2:
+        if self.n_tried > 2:
             # Where a search chose the candidates by their scores, that is the graver cause.
             picked = record.findings.get("selected_on_same_data", {"by": "leaderboard"})
-            found = {"selected_on_same_data": picked | {"n_models": len(self.rows)}}
+            found = {"selected_on_same_data": picked | {"n_models": self.n_tried}}
             evidence = replace(evidence, record=replace(record, findings=record.findings | found))
         return Comparison.from_evidence(evidence, self.metric, options)
 

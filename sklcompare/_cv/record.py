@@ -29,6 +29,7 @@ from .._storage.layout import Count, Length, Positive
 from .._typing import Array, Label
 from .._version import versions as current_versions
 from .backtests import Windows, measure_windows, order_windows, trains_on_past
+from .search_notes import SearchNotes
 from .splits import Splits
 
 # The most probabilities and decision scores that a run keeps, which take 400 MB. A judgement.
@@ -227,6 +228,7 @@ class CVRecord:
     segments: dict[Segment, int] = field(default_factory=dict, repr=False)  # the rows of each
     segment_scores: dict[str, SegmentScores] = field(default_factory=dict, repr=False)
     versions: dict[str, str] = field(default_factory=current_versions, repr=False)
+    search: SearchNotes | None = field(default=None, repr=False)
 
     @property
     def y(self) -> Array | None:

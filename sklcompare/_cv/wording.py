@@ -34,6 +34,7 @@ from .._results.leaderboard_report import SettingText
 from .._results.result import Answer
 from .._results.wording import notes, software
 from .._text import counted, duration, listed, printable, quoted
+from . import search_wording
 from .evidence import CVEvidence
 from .record import CVRecord, size_of_board
 
@@ -450,5 +451,5 @@ def ranking_text(board: Leaderboard, evidence: CVEvidence) -> SettingText:
         provenance=provenance(record),
         recipes=_recipes(record),
         confirm=_how_to_confirm(evidence),
-        remarks=_check_paragraphs(board, evidence, places),
+        remarks=_check_paragraphs(board, evidence, places) + search_wording.remarks(board, record),
     )

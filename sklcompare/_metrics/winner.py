@@ -22,13 +22,30 @@ MAX_UNITS = 10_000
 def by_leaving_folds_out(scores: Array) -> float:
     """Return the mean score, on each fold, of the model that leads on the repeat's other folds.
 
-    `scores` has the shape (n_models, n_repeats, n_folds). Models that tie share the pick.
+    `scores` has the shape (n_models, n_repeats, n_folds). Models that tie share the pick. In a
+    race, NaN stands for a fold that a model did not run, and some model must have run them all.
     """
     on_others = scores.sum(axis=2, keepdims=True) - scores
+    if np.isnan(on_others).any():
+        on_others = _on_other_folds_run(scores)
     best = on_others.max(axis=0)
     # The subtraction rounds, by up to a share of the fold's own score too.
     is_picked = on_others >= best - ROUNDING * (abs(best) + abs(scores))
     return float(scores.mean(axis=0, where=is_picked).mean())
+
+
+def _on_other_folds_run(scores: Array) -> Array:
+    """Return each model's mean on the other folds of the repeat that it ran, for each fold.
+
+    Folds differ in how hard they are, so each is first centred on the models that ran the whole
+    repeat. It is -inf where a model did not run the fold, or ran no other.
+    """
+    has_run = ~np.isnan(scores)
+    level = scores.mean(axis=0, where=has_run.all(axis=2, keepdims=True))
+    centred = np.where(has_run, scores - level, 0)
+    n_others = has_run.sum(axis=2, keepdims=True) - 1
+    means = (centred.sum(axis=2, keepdims=True) - centred) / np.maximum(n_others, 1)
+    return np.where(has_run & (n_others > 0), means, -np.inf)
 
 
 def by_adding_noise(scores: Array, influences: Array, of_runs: Array) -> float:

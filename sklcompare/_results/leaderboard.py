@@ -8,7 +8,6 @@ private subclass, which runs the setting's checks and builds its pairs.
 from __future__ import annotations
 
 import math
-import numbers
 from abc import abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -30,13 +29,13 @@ from .._metrics.own_score import Score
 from .._report import data, latex
 from .._report.blocks import tables_of
 from .._storage.layout import Length
-from .._text import printable, quoted
+from .._text import printable
 from ..exceptions import notify
 from .baseline import Comparisons
 from .columns import baseline_columns, score_columns, ttest_columns, ttest_metrics
 from .pair import Pair
 from .result import Answer
-from .rows import LeaderboardRow, RowKey, name_of_row
+from .rows import LeaderboardRow, Origin, RowKey, cost_of_parameter, name_of_row, search_columns
 from .wording import withheld_sentence
 
 if TYPE_CHECKING:
@@ -53,23 +52,6 @@ LEFT_OUT_OF_FRAME = [
 ]
 
 SEGMENT_COLUMNS = ["model", "metric", "segment", "n_rows", "score", "low", "high"]
-
-# scikit-learn's parameters that take an integer as a count, and a float as a share.
-COUNTS_OR_SHARES = {
-    *("max_features", "max_samples", "min_samples", "min_samples_leaf", "min_samples_split"),
-    *("max_df", "min_df", "min_frequency", "n_components", "n_features_to_select"),
-}
-
-
-def _refuse_counts_with_shares(name: str, values: Sequence[Any]) -> None:
-    """Refuse values such as 2 and 1.0 of ``max_features``, whose order depends on the data."""
-    shares = [x for x in values if not isinstance(x, numbers.Integral) and x <= 1]
-    counts = [x for x in values if isinstance(x, numbers.Integral) or x > 1]
-    if shares and counts:
-        raise ValueError(
-            f"{name} holds both counts, such as {counts[0]}, and shares, such as {shares[0]}, so "
-            "their order is unknown. Pass a function of the row that turns both into counts."
-        )
 
 
 @dataclass(frozen=True, repr=False, kw_only=True)
@@ -172,11 +154,13 @@ class Leaderboard(Answer):
         excluded: Mapping[int, str] | None = None,
         favoured: Sequence[int] | None = None,
         baseline: RowKey | None = None,
+        origins: Mapping[int, Origin] | None = None,
     ) -> Self:
         """Rank the evidence's models.
 
         `candidates` maps each model's index in the input to its parameters. It, `fit_times` and
         `favoured` follow the order of the evidence. A tie goes to the greater number in `favoured`.
+        `origins` tells, by index, which search each candidate comes from.
 
         :meta private:
         """
@@ -198,7 +182,7 @@ class Leaderboard(Answer):
                 contender=ranking.contenders[place],
                 good_enough=ranking.good_enough[place],
                 fit_time=None if fit_times is None else fit_times[model],
-            )
+            ).coming_from(origins[entries[model][0]] if origins else Origin())
             for place, model in enumerate(ranking.models)
         )
         return cls(
@@ -244,7 +228,7 @@ class Leaderboard(Answer):
             the level ``1 - (1 - confidence_level) / (m - 1)``. The p-values stay the pair's own,
             and whatever is shown worse at `confidence_level` still closes the gate. Segments and
             labels keep `confidence_level`. Pass False only for a pair that you chose before seeing
-            the scores.
+            the scores. The candidates that a race dropped count in ``m``.
 
         Returns
         -------
@@ -265,8 +249,16 @@ class Leaderboard(Answer):
         return self._warn_of_new(self._compare_named(first, second, check_flag("adjust", adjust)))
 
     def _compare_named(self, a: str, b: str, adjust: bool = True) -> Pair:
-        options = replace(self.options, n_rivals=len(self.rows) - 1 if adjust else 1)
+        options = replace(self.options, n_rivals=self.n_tried - 1 if adjust else 1)
         return self._compare(self._positions[a], self._positions[b], options)
+
+    @property
+    def n_tried(self) -> int:
+        """The number of models that the leader was picked from, with any that a race dropped.
+
+        :meta private:
+        """
+        return len(self.rows)
 
     @cached_property
     def _positions(self) -> dict[str, int]:
@@ -302,7 +294,7 @@ class Leaderboard(Answer):
         if self.withheld or self.evidence.why_no_score_of_best:
             return None
         metric, own = self.metric, self.model_scores[self.leader.name][self.metric]
-        if len(self.rows) == 1:
+        if self.n_tried == 1:
             return own
         is_gain = metric not in self.options.losses
         estimate = self.own_estimates[metric].of_model(self._positions[self.leader.name])
@@ -369,30 +361,7 @@ class Leaderboard(Answer):
             if all(row.fit_time is None for row in self.rows):
                 raise ValueError("The fit times of these models are unknown.")
             return lambda row: row.fit_time
-        known = list(dict.fromkeys(key for row in self.rows for key in row.params))
-        # The board shows a step's parameter by its last part.
-        keys = [name] if name in known else [x for x in known if str(x).endswith(f"__{name}")]
-        if len(keys) != 1:
-            choices = ", ".join(map(repr, [*known, "fit_time"]))
-            raise ValueError(
-                f"by must be a function of the row, or one of {choices}; got {name!r}."
-            )
-        # Many estimators take 0 or -1 for "no limit", which is the most complex choice.
-        is_cap = keys[0].rpartition("__")[2].startswith("max_")
-
-        def cost(row: LeaderboardRow) -> Any:
-            value = row.params.get(keys[0])
-            return None if is_cap and value is not None and value <= 0 else value
-
-        for value in (row.params.get(keys[0]) for row in self.rows):
-            if not isinstance(value, numbers.Real | None):
-                raise ValueError(
-                    f"{name} holds {quoted(value)}, which is no number. Pass a function of the row "
-                    "that tells how complex it is."
-                )
-        if keys[0].rpartition("__")[2] in COUNTS_OR_SHARES:
-            _refuse_counts_with_shares(name, [x for x in map(cost, self.rows) if x is not None])
-        return cost
+        return cost_of_parameter(name, [row.params for row in self.rows])
 
     def _with_baseline(self, baseline: RowKey | None) -> Self:
         if baseline is not None:
@@ -410,6 +379,7 @@ class Leaderboard(Answer):
             options,
             candidates={row.index: row.params for row in rows},
             fit_times=[row.fit_time for row in rows],
+            origins={row.index: row.origin for row in rows},
             excluded=self.excluded,
             favoured=[-places[name] for name in evidence.names],
             baseline=self.baseline,
@@ -426,7 +396,8 @@ class Leaderboard(Answer):
             The table to return, by default "ranking".
 
             - "ranking" has the attributes of each :class:`LeaderboardRow` and the numbers of its
-              test. The difference and its interval are of the leader minus that model.
+              test. The difference and its interval are of the leader minus that model. A search
+              adds a column such as ``param_C`` for each parameter, and several add ``search``.
             - "scores" has `model_scores`, in the columns ``model``, ``metric``, ``score``, ``low``
               and ``high``.
             - "segments" has the same within each segment, with ``segment`` and ``n_rows`` too. The
@@ -467,7 +438,7 @@ class Leaderboard(Answer):
                 self._require_baseline()
                 return data.frame(map(baseline_columns, self.comparisons.values()))
         rows = ({**data.public_fields(row), **ttest_columns(row.ttest)} for row in self.rows)
-        return data.frame(rows).drop(columns=LEFT_OUT_OF_FRAME)
+        return data.frame(rows).drop(columns=LEFT_OUT_OF_FRAME).assign(**search_columns(self.rows))
 
     def _segment_lines(self) -> Iterator[dict[str, Any]]:
         """Yield each model's score on each metric, in each segment."""

@@ -81,7 +81,8 @@ def _of_one(board: Leaderboard, only: Standing, setting: SettingText) -> list[Bl
     details = ["It is the only model that can be ranked."] if board.excluded else []
     if math.isnan(score.low):
         details.append("Its scores show no noise, so no interval can be given.")
-    is_picked = board.excluded and board.expected_score is None  # as by successive halving
+    # As by a race, or by successive halving.
+    is_picked = board.n_tried > 1 or (board.excluded and board.expected_score is None)
     return [
         *headline(board, f"{text}.", " ".join(details)),
         *map(Paragraph, [*setting.remarks, *(_expectation(board, only.name) if is_picked else ())]),
@@ -158,7 +159,8 @@ def _answer(board: Leaderboard, top: Sequence[Standing]) -> tuple[str, str]:
     others = f"of the {n_others:,} other models, {listed(parts)}"
     if n_others == 1:
         others = f"{top[1].name} is {standing_of(board, board.rows[1])}"
-    details = [f"With {confidence}, the best model is among {len(board.contenders):,} contenders."]
+    best = "model" if board.n_tried == len(board.rows) else "ranked model"
+    details = [f"With {confidence}, the best {best} is among {len(board.contenders):,} contenders."]
     if counts["good enough"]:
         details.append(f"Good enough means shown not to trail{shown.by}.")
     if undecided := [row for row in board.contenders[1:] if not row.ttest.b_not_worse]:
@@ -325,7 +327,7 @@ def methods(board: Leaderboard, setting: SettingText) -> str:
             f"allow for that choice, is under {1 - shown.test.confidence_level:.3g}."
         )
     sentences += [*baseline_wording.method(board), *own.method(board)]
-    if n_models > 1 and board.expected_score:
+    if board.n_tried > 1 and board.expected_score:
         how = "on the other folds of each repeat, and scoring it on the fold that was left out"
         if not board.evidence.n_splits:
             how = "with noise added to the scores, and scoring it with that noise subtracted"

@@ -1,17 +1,31 @@
-"""One row of a leaderboard, and the ways in which a user may point at one."""
+"""One row of a leaderboard, and the ways in which a user may point at one or put a cost on it."""
 
 from __future__ import annotations
 
 import numbers
-from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Any, TypeAlias
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple, Self, TypeAlias
 
 import numpy as np
+from sklearn.base import clone
 
 from .._decision.ttest import TTestResult
 from .._storage.layout import Finite, Probability
 from .._text import listed, one_line, quoted
+
+# scikit-learn's parameters that take an integer as a count, and a float as a share.
+COUNTS_OR_SHARES = {
+    *("max_features", "max_samples", "min_samples", "min_samples_leaf", "min_samples_split"),
+    *("max_df", "min_df", "min_frequency", "n_components", "n_features_to_select"),
+}
+
+
+class Origin(NamedTuple):
+    """The search that a row is a candidate of."""
+
+    search: str | None = None  # its name, where several share the board
+    estimator: Any = None  # the one that it tuned
 
 
 @dataclass(frozen=True, repr=False)
@@ -21,7 +35,7 @@ class LeaderboardRow:
     Attributes
     ----------
     index : int
-        Its position in the input.
+        Its position in the input. The candidates of several searches are numbered in one run.
     name : str
         Its name, which is unique on the board.
     params : dict
@@ -41,6 +55,8 @@ class LeaderboardRow:
         leader is.
     fit_time : float or None
         Its mean seconds for a fit, where that is known.
+    search : str or None
+        The name of its search, where several share the board.
 
     Examples
     --------
@@ -58,12 +74,42 @@ class LeaderboardRow:
     contender: bool
     good_enough: bool
     fit_time: float | None
+    search: str | None = field(default=None, repr=False)
+    # The constructor does not take it, and so no file holds it.
+    _tuned: Any = field(default=None, init=False, repr=False)
+
+    @property
+    def estimator(self) -> Any:
+        """A search's candidate, as a new, unfitted estimator with `params` set.
+
+        It is None for any other model, and where the board comes from a table or a file.
+        """
+        if self._tuned is None:
+            return None
+        return clone(self._tuned).set_params(**clone(self.params, safe=False))
+
+    @property
+    def origin(self) -> Origin:
+        """The search that this row is a candidate of.
+
+        :meta private:
+        """
+        return Origin(self.search, self._tuned)
+
+    def coming_from(self, origin: Origin) -> Self:
+        """Complete a row that has just been made, and return it.
+
+        :meta private:
+        """
+        vars(self).update(search=origin.search, _tuned=origin.estimator)
+        return self
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, LeaderboardRow):
             return NotImplemented
         # Fit times vary from run to run, and parameters cannot be compared with ==.
-        ours, theirs = (vars(row) | {"params": None, "fit_time": None} for row in (self, other))
+        ignored = dict.fromkeys(["params", "fit_time", "_tuned"])
+        ours, theirs = (vars(row) | ignored for row in (self, other))
         return ours == theirs and _is_same(self.params, other.params)
 
     def __repr__(self) -> str:
@@ -115,3 +161,57 @@ def name_of_row(
         raise ValueError(f"Candidate {key} is excluded: {excluded[key]}.")
     known = listed([f"{name!r} ({index})" for index, name in names.items()])
     raise ValueError(f"No row has the name or index {key!r}. The rows are {known}.")
+
+
+def search_columns(rows: Sequence[LeaderboardRow]) -> dict[str, Any]:
+    """Return a data frame's columns ``search`` and ``param_*``, as far as the rows have them.
+
+    A parameter that a candidate lacks is NaN, and one that is None stays None.
+    """
+    columns: dict[str, Any] = {}
+    if rows[0].search is not None:
+        columns["search"] = [row.search for row in rows]
+    for key in dict.fromkeys(key for row in rows for key in row.params):
+        values = [row.params.get(key, np.nan) for row in rows]
+        is_numeric = all(isinstance(value, numbers.Real) for value in values)
+        columns[f"param_{key}"] = values if is_numeric else np.fromiter(values, object)
+    return columns
+
+
+def cost_of_parameter(
+    name: str, candidates: Sequence[Mapping[Any, Any]]
+) -> Callable[[LeaderboardRow], Any]:
+    """Return the function that reads a row's parameter, if that puts the `candidates` in order."""
+    known = list(dict.fromkeys(key for params in candidates for key in params))
+    # The board shows a step's parameter by its last part.
+    keys = [name] if name in known else [x for x in known if str(x).endswith(f"__{name}")]
+    if len(keys) != 1:
+        choices = ", ".join(map(repr, [*known, "fit_time"]))
+        raise ValueError(f"by must be a function of the row, or one of {choices}; got {name!r}.")
+    # Many estimators take 0 or -1 for "no limit", which is the most complex choice.
+    is_cap = keys[0].rpartition("__")[2].startswith("max_")
+
+    def cost(params: Mapping[Any, Any]) -> Any:
+        value = params.get(keys[0])
+        return None if is_cap and value is not None and value <= 0 else value
+
+    for value in (params.get(keys[0]) for params in candidates):
+        if not isinstance(value, numbers.Real | None):
+            raise ValueError(
+                f"{name} holds {quoted(value)}, which is no number. Pass a function of the row "
+                "that tells how complex it is."
+            )
+    if keys[0].rpartition("__")[2] in COUNTS_OR_SHARES:
+        _refuse_counts_with_shares(name, [x for x in map(cost, candidates) if x is not None])
+    return lambda row: cost(row.params)
+
+
+def _refuse_counts_with_shares(name: str, values: Sequence[Any]) -> None:
+    """Refuse values such as 2 and 1.0 of ``max_features``, whose order depends on the data."""
+    shares = [x for x in values if not isinstance(x, numbers.Integral) and x <= 1]
+    counts = [x for x in values if isinstance(x, numbers.Integral) or x > 1]
+    if shares and counts:
+        raise ValueError(
+            f"{name} holds both counts, such as {counts[0]}, and shares, such as {shares[0]}, so "
+            "their order is unknown. Pass a function of the row that turns both into counts."
+        )

@@ -2,7 +2,8 @@
 
 `compare_search` calls `read_candidates`, which builds on the columns that `results` reads. It
 settles the metric and its direction, and sets aside each candidate that has no full set of scores
-beside the others: those that failed, were pruned, or ran in another round of successive halving.
+beside the others: those that failed, were pruned or dropped from a race, or ran in another round of
+successive halving.
 """
 
 import math
@@ -51,6 +52,8 @@ class Candidates(NamedTuple):
     halving: bool
     adaptive: bool  # proposed in the light of earlier candidates' scores
     findings: Findings  # on the labels of saved results
+    dropped: dict[str, Array]  # the scores of those that a race dropped, as far as they ran
+    n_results: int  # all the candidates, be they compared or not
 
 
 def read_candidates(search: Any, metric: str | None, greater_is_better: bool | None) -> Candidates:
@@ -73,6 +76,9 @@ def read_candidates(search: Any, metric: str | None, greater_is_better: bool | N
 
     blank = _blank_rows(columns, scores[metric]) | is_summary
     failures = _failures(search, columns, scores[metric], is_loss[metric])
+    left_race, is_dropped = _left_race(columns, scores)
+    failures |= left_race
+    dropped = {key: values[is_dropped] for key, values in scores.items() if is_dropped.any()}
     sound = [index for index in range(len(params)) if index not in failures]
     if not sound:
         raise ValueError(f"No candidate has usable scores; the first {failures[0]}.")
@@ -127,6 +133,8 @@ def read_candidates(search: Any, metric: str | None, greater_is_better: bool | N
         halving=halving,
         adaptive=hasattr(search, "trials_") or "COMPLETE" in _trial_states(columns),
         findings=findings,
+        dropped={key: values for key, values in dropped.items() if key in scores},
+        n_results=len(params),
     )
 
 
@@ -230,6 +238,22 @@ def _failures(
     }
     pruned = [index for index, state in enumerate(_trial_states(columns)) if state == "PRUNED"]
     return failures | dict.fromkeys(pruned, "stopped early, by pruning")
+
+
+def _left_race(
+    columns: Mapping[str, Any], scores: Mapping[str, Array]
+) -> tuple[dict[int, str], Array]:
+    """Return why each candidate left a race, by its position, and flag those that were dropped."""
+    n_candidates, n_splits = next(iter(scores.values())).shape
+    n_run = numbers_in(columns, "n_splits_run", n_candidates)
+    # A race gives a failed candidate no mean on any metric, whatever its error_score is.
+    headings = [x for x in columns if x.startswith("mean_test_")]
+    means = np.reshape([numbers_in(columns, x, n_candidates) for x in headings], (-1, n_candidates))
+    has_failed = np.isfinite(n_run) & np.isnan(means).all(axis=0) & bool(headings)
+    is_dropped = (n_run < n_splits) & ~has_failed
+    reasons = dict.fromkeys(np.flatnonzero(has_failed).tolist(), "failed, and left the race")
+    dropped = np.flatnonzero(is_dropped).tolist()
+    return reasons | dict.fromkeys(dropped, "dropped out of the race, not run in full"), is_dropped
 
 
 def _flattering_errors(search: Any, scores: Array, is_loss: bool) -> Array:

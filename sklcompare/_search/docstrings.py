@@ -17,9 +17,10 @@ TEXTS = {
             is the estimator's own ``score``.
         n_jobs : int, optional
             The number of joblib workers; -1 means one for each core.
-        refit : bool or str, default=True
+        refit : bool, str or callable, default=True
             Whether to fit the winner on all the data. With several metrics, it must name the one
-            to race on. It cannot be a function.
+            to race on. The only function that it takes is that of :func:`refit_simplest`. The race
+            then runs on that function's metric, and the ``best_*`` attributes describe its pick.
         cv : int, splitter or iterable, optional
             The splits; by default 5 folds. A number means **shuffled**, repeated folds,
             stratified for classifiers, with any groups whole, so rows in time order need
@@ -27,9 +28,11 @@ TEXTS = {
             given order. A backtest is run in full, and so saves no fits.
         n_repeats : int, optional
             How often the folds are drawn, where `cv` is a number; by default 5.
-        tolerance : float, default=0.0
+        tolerance : float, optional
             Also drop the candidates that are unlikely to win by more than this, in the score's
-            units. It saves fits, at the price of wins that are too small to matter.
+            units. It saves fits, at the price of wins that are too small to matter. A negative
+            one keeps the candidates that may trail by up to so much. By default it is 0, but with
+            :func:`refit_simplest` it keeps each candidate that may yet be shown to be good enough.
         verbose : int, optional
             By default a race that has lasted a few seconds shows a progress bar, on a terminal or
             in a notebook, if tqdm is installed. 0 is always silent. Above 0, the progress is always
@@ -61,7 +64,8 @@ TEXTS = {
             The parameters of the winner: the candidate with the best mean among those that ran
             every split.
         best_score_ : float
-            The winner's mean score. It is optimistic, since the winner was chosen by it.
+            The winner's mean score. It is optimistic, since the winner was chosen by it;
+            `expected_score_` allows for that.
         best_index_ : int
             The winner's position in `cv_results_`.
         race_ : Race

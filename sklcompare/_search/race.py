@@ -8,7 +8,7 @@ it finds a full search's winner. `Race` and `RaceDisplay` show the outcome to th
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import TYPE_CHECKING, Any, NamedTuple, Self, TypeAlias
 
@@ -28,6 +28,7 @@ from .._report.display import (
 )
 from .._text import MAX_NAME, counted, number, printable, short_names, wrap
 from .._typing import Array
+from .course import Course
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -46,6 +47,8 @@ ROUNDING = 1e-12
 # Takes an array of candidates and one of splits, and returns the score of each such pair, with NaN
 # for a failure. The last argument is the most fits still to come, for the progress bar.
 Evaluate: TypeAlias = Callable[[Array, Array, int], Array]
+# One for all the candidates, or a function of the variance of each one's gap to the leader.
+Tolerance: TypeAlias = float | Callable[[Array], Array]
 
 
 class Drop(NamedTuple):
@@ -69,7 +72,12 @@ def is_backtest(splits: Pairs) -> bool:
 
 
 def run_race(
-    evaluate: Evaluate, n_candidates: int, n_splits: int, tolerance: float, *, in_full: bool = False
+    evaluate: Evaluate,
+    n_candidates: int,
+    n_splits: int,
+    tolerance: Tolerance,
+    *,
+    in_full: bool = False,
 ) -> tuple[Array, Array, Array]:
     """Run the candidates split by split, and drop those that are unlikely to win.
 
@@ -134,7 +142,7 @@ def _owed_a_full_run(scores: Array, n_run: Array, failed: Array) -> Array:
     return np.compress(np.nanmean(scores[dropped], axis=1) > winner.mean(), dropped)
 
 
-def find_losers(scores: Array, n_splits: int, tolerance: float) -> tuple[int, Array, Array]:
+def find_losers(scores: Array, n_splits: int, tolerance: Tolerance) -> tuple[int, Array, Array]:
     """Return the leader, each row's gap to it, and whether the row is out of the race.
 
     `scores` is (n_survivors, n), on the first n of `n_splits`. The formula is that of "The race" in
@@ -155,7 +163,7 @@ def find_losers(scores: Array, n_splits: int, tolerance: float) -> tuple[int, Ar
     df = PRIOR_DF + n - 1
     shrunk = (PRIOR_DF * np.median(variances[variances > 0]) + (n - 1) * variances) / df
     margins = stdtrit(df, CONFIDENCE) * np.sqrt(shrunk * (1 / n - 1 / n_splits))
-    is_out = gaps + tolerance > margins
+    is_out = gaps + (tolerance(shrunk) if callable(tolerance) else tolerance) > margins
     is_out[leader] = False
     return leader, gaps, is_out
 
@@ -178,11 +186,14 @@ class Race:
     n_splits_run : ndarray of shape (n_candidates,)
         The number of splits that each candidate ran, counting any that failed.
     winner : int
-        The winner's position in `names`, which is the search's ``best_index_``.
+        The winner's position in `names`, which has the best mean.
     is_shuffled : bool
         Whether the race shuffled the rows into folds, as it does where ``cv`` is a number.
     is_backtest : bool
         Whether the splits were those of a backtest, so that no candidate was dropped.
+    picked : int or None
+        The position of the candidate that :func:`refit_simplest` took, if that was the ``refit``.
+        It is then the search's ``best_index_``, which `winner` otherwise is.
 
     See Also
     --------
@@ -205,6 +216,8 @@ class Race:
     winner: int
     is_shuffled: bool = False
     is_backtest: bool = False
+    picked: int | None = None
+    course: Course = field(default=Course(), repr=False)
 
     @property
     def failed(self) -> Array:
@@ -256,6 +269,12 @@ class Race:
             f"The race took {self._savings()}.",
             "The winner's score is optimistic, and the others are not shown to be worse.",
         ]
+        if self.picked is not None:
+            simplest = f"{printable(self.names[self.picked])}, with a mean of "
+            simplest += number(self.scores[self.picked].mean(), best.std() / 10)
+            if self.picked == self.winner:
+                simplest = "the winner"
+            lines.insert(1, f"Picked, as the simplest shown to be good enough: {simplest}.")
         if self.is_shuffled:
             lines.append("The folds were shuffled. Rows in time order need times= in fit.")
         if self.is_backtest:

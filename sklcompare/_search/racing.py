@@ -12,8 +12,9 @@ import math
 import numbers
 from abc import abstractmethod
 from collections import Counter
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from copy import copy
+from dataclasses import replace
 from typing import Any, ClassVar, Self, TypeAlias
 
 import numpy as np
@@ -28,7 +29,7 @@ from sklearn.metrics import check_scoring
 from sklearn.utils import check_random_state, get_tags, indexable
 from sklearn.utils.metadata_routing import MetadataRouter, MethodMapping, get_routing_for_object
 from sklearn.utils.multiclass import type_of_target
-from sklearn.utils.validation import has_fit_parameter
+from sklearn.utils.validation import check_is_fitted, has_fit_parameter
 
 from .._cv.backtests import draw_backtest, read_times, refuse_times_with_groups
 from .._cv.checks import of_data
@@ -38,7 +39,7 @@ from .._cv.fitting.routing import route
 from .._cv.fitting.runner import Runner
 from .._cv.fitting.seeding import fit_seeded
 from .._cv.setup import has_frozen_step
-from .._cv.splits import Splits, derive_seeds, draw_splits, is_number_of_folds
+from .._cv.splits import Splits, derive_seeds, describe, draw_splits, is_number_of_folds
 from .._decision.catalogue import Findings
 from .._docstrings import fill_docstring
 from .._input.estimators import default_names, forget_fit, seeded_clone
@@ -46,13 +47,17 @@ from .._input.frames import check_same_order, count_rows
 from .._input.isolation import copy_of
 from .._input.labels import Encoded, encode_groups, encode_labels
 from .._input.scorers import UNNAMED, as_scorer, check_metrics, make_scorers
-from .._input.validation import as_array, as_floats, as_vector, check_real, draw_seed
+from .._input.validation import as_array, as_floats, as_vector, check_choice, check_real, draw_seed
+from .._metrics.own_score import Score
 from .._metrics.probes import Probe
 from .._text import counted, listed, printable
 from .._typing import Array, Seed
 from ..exceptions import notify
 from .candidates import single_metric
+from .compare import simplest_rule
+from .course import Course, course_of
 from .docstrings import TEXTS
+from .picking import check_rule, default_tolerance, expected_score, pick_simplest
 from .race import Race, is_backtest, run_race
 from .race_checks import refuse_or_warn
 from .results import candidate_names, values_by_id
@@ -67,7 +72,7 @@ VERBOSE = {"verbose": ["verbose", None]}  # None shows a bar only to someone who
 class _Racing(BaseEstimator):  # type: ignore[misc]
     """The `fit` of both racing searches.
 
-    It stands before scikit-learn's search among their bases, so that the tags, `score` and the
+    It stands before scikit-learn's search among their bases, so that the tags and the
     methods that are delegated to the winner stay scikit-learn's.
     """
 
@@ -118,13 +123,7 @@ class _Racing(BaseEstimator):  # type: ignore[misc]
         """
         forget_fit(self)
         self._validate_params()
-        if callable(self.refit):
-            raise TypeError(
-                "A race cannot take a function as refit, since it stops scoring all but the "
-                "likely winners. Use GridSearchCV or RandomizedSearchCV for that."
-            )
-        if not 0 <= check_real("tolerance", self.tolerance) < math.inf:
-            raise ValueError(f"tolerance must be zero or more, and finite; got {self.tolerance}.")
+        rule = _check_refit_and_tolerance(self)
         # As in scikit-learn's searches, None stands for NumPy's global generator.
         source = check_random_state(None) if self.random_state is None else self.random_state
         candidates, seed = self._candidates(), draw_seed(source)
@@ -136,12 +135,16 @@ class _Racing(BaseEstimator):  # type: ignore[misc]
         # Try each distinct set of names once, so that a misspelt one fails before any fit.
         for candidate in {tuple(candidate): candidate for candidate in candidates}.values():
             clone(self.estimator).set_params(**clone(candidate, safe=False))
-        splits, findings = _splits(self, work, groups, times, derive_seeds(seed, 1)[0])
+        splits, findings, course = _splits(self, work, groups, times, derive_seeds(seed, 1)[0])
         names = candidate_names(dict(enumerate(candidates)))
         is_shuffled, in_full = is_number_of_folds(self.cv) and times is None, is_backtest(splits)
         metric = _raced_metric(self, work.scorers)
         findings |= _of_candidates(self, work, metric, candidates)
         refuse_or_warn(findings, names, metric, accept=self.accept, is_shuffled=is_shuffled)
+        cost = check_rule(rule, candidates, course, len(splits)) if rule else None
+        tolerance = self.tolerance
+        if tolerance is None:
+            tolerance = default_tolerance(rule, _raced_name(self, metric), course)
         seeds = derive_seeds(seed, len(splits) + 1)[1:]
         fits: Fits = {}
 
@@ -179,7 +182,7 @@ class _Racing(BaseEstimator):  # type: ignore[misc]
             pre_dispatch=self.pre_dispatch,
         ) as runner:
             scores, n_run, means = run_race(
-                evaluate, len(candidates), len(splits), self.tolerance, in_full=in_full
+                evaluate, len(candidates), len(splits), tolerance, in_full=in_full
             )
         _report_trouble(fits, names, has_winner=not np.isnan(means).all())
 
@@ -190,12 +193,22 @@ class _Racing(BaseEstimator):  # type: ignore[misc]
         self.n_splits_ = len(splits)
         self.cv_results_ = _results(self, candidates, fits, metrics, n_run, means)
         # Only a candidate that ran every split can win, even if a dropped one ties with it.
-        self.best_index_ = int(np.nanargmax(np.where(n_run == len(splits), means, np.nan)))
-        self.best_score_, self.best_params_ = means[self.best_index_], candidates[self.best_index_]
-        metric = metric if self.multimetric_ else single_metric(self)
+        winner = int(np.nanargmax(np.where(n_run == len(splits), means, np.nan)))
+        metric = _raced_name(self, metric)
         self.race_ = Race(
-            tuple(names.values()), metric, scores, n_run, self.best_index_, is_shuffled, in_full
+            tuple(names.values()),
+            metric,
+            scores,
+            n_run,
+            winner,
+            is_shuffled,
+            in_full,
+            course=course,
         )
+        if cost is not None:
+            self.race_ = replace(self.race_, picked=pick_simplest(self, cost))
+        self.best_index_ = winner if self.race_.picked is None else self.race_.picked
+        self.best_score_, self.best_params_ = means[self.best_index_], candidates[self.best_index_]
         if self.verbose:
             print(self.race_)
         if self.refit:
@@ -208,6 +221,40 @@ class _Racing(BaseEstimator):  # type: ignore[misc]
             if hasattr(best, "feature_names_in_"):
                 self.feature_names_in_ = best.feature_names_in_
         return self
+
+    @property
+    def expected_score_(self) -> Score | None:
+        """What to expect of the candidate of `best_params_` on new rows, as a :class:`Score`.
+
+        Unlike `best_score_`, it allows for that candidate having been picked for its score. It is
+        None for splits that are not folds, such as a backtest's, and where
+        :func:`compare_search` withholds its answer.
+        """
+        check_is_fitted(self, "race_")
+        return expected_score(self)
+
+    def score(self, X: Any, y: Any = None, **params: Any) -> float:
+        """Return the score of `best_estimator_` on the raced metric.
+
+        Parameters
+        ----------
+        X : array-like, data frame, sparse matrix or list
+            The features.
+        y : array-like of shape (n_rows,) or (n_rows, n_outputs), optional
+            The target, unless the estimator needs none.
+        **params : dict
+            Parameters of the scorer, which need metadata routing.
+
+        Returns
+        -------
+        float
+            The score, of which higher is better.
+        """
+        # scikit-learn looks the metric up by refit, which a function cannot stand for.
+        named = copy(self)
+        named.refit = _refit_name(self)
+        score: float = super(_Racing, named).score(X, y, **params)
+        return score
 
     def get_metadata_routing(self) -> MetadataRouter:
         """Return how metadata is routed to the estimator, the scorers and the splitter.
@@ -239,16 +286,60 @@ def _has_several(scoring: Any) -> bool:
     return isinstance(scoring, list | tuple | Mapping)
 
 
+def _check_refit_and_tolerance(search: _Racing) -> Mapping[str, Any]:
+    """Return the arguments of `refit_simplest`, or none if that is not the `refit`."""
+    rule = simplest_rule(search.refit)
+    if callable(search.refit) and not rule:
+        raise TypeError(
+            "A race cannot take a function as refit, but for that of refit_simplest, since it "
+            "stops scoring the likely losers. Use GridSearchCV or RandomizedSearchCV for that."
+        )
+    if search.tolerance is not None and not math.isfinite(
+        check_real("tolerance", search.tolerance)
+    ):
+        raise ValueError(f"tolerance must be finite, or None; got {search.tolerance}.")
+    # Only a list, a dict or a function can give a metric a name of its own.
+    if rule.get("metric") and isinstance(search.scoring, str | None):
+        check_choice("metric", rule["metric"], sorted({single_metric(search), UNNAMED}))
+    # A function's metrics are known only once it is called.
+    if isinstance(rule.get("rope"), Mapping) and not callable(search.scoring):
+        metrics = search.scoring if _has_several(search.scoring) else [single_metric(search)]
+        for metric in rule["rope"]:
+            check_choice("Each key of rope", metric, list(metrics))
+    return rule
+
+
+def _refit_name(search: _Racing) -> Any:
+    """Return `refit` as a flag or a metric's name, also where it is that of `refit_simplest`."""
+    if not (rule := simplest_rule(search.refit)):
+        return search.refit
+    is_list_of_one = _has_several(search.scoring) and len(search.scoring) == 1
+    return rule["metric"] or (next(iter(search.scoring)) if is_list_of_one else True)
+
+
 def _raced_metric(search: _Racing, metrics: Any) -> str:
     """Return the metric that decides the race."""
-    if len(metrics) == 1 and not (_has_several(search.scoring) and search.refit):
+    refit = _refit_name(search)
+    if len(metrics) == 1 and not (_has_several(search.scoring) and refit):
         return str(next(iter(metrics)))
-    if search.refit not in metrics:
+    if refit not in metrics:
+        if simplest_rule(search.refit):
+            raise ValueError(
+                f"With several metrics, the metric of refit_simplest must name the one to race on, "
+                f"of {listed(list(map(repr, metrics)), 20)}."
+            )
         raise ValueError(
             f"With several metrics, refit must name the one to race on, of "
             f"{listed(list(map(repr, metrics)), 20)}; got {search.refit!r}."
         )
-    return str(search.refit)
+    return str(refit)
+
+
+def _raced_name(search: _Racing, metric: str) -> str:
+    """Return the raced metric's name, which the results lack where it is the only one."""
+    return (
+        single_metric(search) if metric == UNNAMED and not _has_several(search.scoring) else metric
+    )
 
 
 def _takes_times(estimator: Any) -> bool:
@@ -314,8 +405,8 @@ def _is_reversed(search: _Racing, work: Workload, metric: str) -> bool:
     probe = Probe(work.y, classification=work.classification, X=work.X, params=work.routes.score)
     reversed_metrics = probe.reversed_metrics({metric: given})
     # One function may return several metrics, of which refit then names the one to race on.
-    is_unnamed = search.refit in (True, False)
-    return bool(reversed_metrics) if is_unnamed else search.refit in reversed_metrics
+    refit = _refit_name(search)
+    return bool(reversed_metrics) if refit in (True, False) else refit in reversed_metrics
 
 
 def _has_plain_target(search: _Racing, work: Workload) -> bool:
@@ -332,8 +423,8 @@ def _is_bare_array(value: Any) -> bool:
 
 def _splits(
     search: _Racing, work: Workload, groups: Any, times: Any, seed: int
-) -> tuple[Splits, Findings]:
-    """Return the splits, and the findings on the data that they split."""
+) -> tuple[Splits, Findings, Course]:
+    """Return the splits, the findings on the data that they split, and what is kept of both."""
     n_rows = count_rows(work.X) or 0
     target: Encoded | Array | None = None
     labels, has_y = None, work.y is not None
@@ -362,16 +453,23 @@ def _splits(
     else:
         splitter = seeded_clone(ms.check_cv(search.cv), seed)
         splits = _as_given(splitter.split(work.X, work.y, **work.routes.split), n_rows)
-    return splits, of_data(
+        if hasattr(search.cv, "split"):
+            splits = replace(splits, description=describe(search.cv))
+    findings = of_data(
         work.X,
         work.y,
         target,
         splits=splits,
         groups=encoded,
-        is_default_accuracy=False,  # which is unsafe only where a gate would open
+        is_default_accuracy=search.scoring is None and single_metric(search) == "accuracy",
         is_shuffled_by_default=is_number_of_folds(search.cv),
         has_times=times is not None,
     )
+    is_checked = times is not None or is_number_of_folds(search.cv)
+    course = course_of(
+        work, splits, dict(findings), groups=encoded, timeline=times, is_checked=is_checked
+    )
+    return splits, findings, course
 
 
 def _as_given(pairs: Iterable[Any], n_rows: int) -> Splits:
@@ -503,7 +601,8 @@ class RacingGridSearchCV(_Racing, ms.GridSearchCV):  # type: ignore[misc]
     See Also
     --------
     RacingRandomSearchCV : The same for candidates that are drawn at random.
-    compare_search : Tells who else is good enough, from a full search.
+    compare_search : Tells which of the survivors are good enough.
+    refit_simplest : Lets the race refit the simplest of those.
 
     Examples
     --------
@@ -526,10 +625,10 @@ class RacingGridSearchCV(_Racing, ms.GridSearchCV):  # type: ignore[misc]
         *,
         scoring: Any = None,
         n_jobs: int | None = None,
-        refit: bool | str = True,
+        refit: bool | str | Callable[[Any], int] = True,
         cv: Any = None,
         n_repeats: int | None = None,
-        tolerance: float = 0.0,
+        tolerance: float | None = None,
         verbose: int | None = None,
         pre_dispatch: int | str = "2*n_jobs",
         error_score: float | str = np.nan,
@@ -583,7 +682,8 @@ class RacingRandomSearchCV(_Racing, ms.RandomizedSearchCV):  # type: ignore[misc
     See Also
     --------
     RacingGridSearchCV : The same for a grid.
-    compare_search : Tells who else is good enough, from a full search.
+    compare_search : Tells which of the survivors are good enough.
+    refit_simplest : Lets the race refit the simplest of those.
 
     Examples
     --------
@@ -611,10 +711,10 @@ class RacingRandomSearchCV(_Racing, ms.RandomizedSearchCV):  # type: ignore[misc
         n_iter: int = 10,
         scoring: Any = None,
         n_jobs: int | None = None,
-        refit: bool | str = True,
+        refit: bool | str | Callable[[Any], int] = True,
         cv: Any = None,
         n_repeats: int | None = None,
-        tolerance: float = 0.0,
+        tolerance: float | None = None,
         verbose: int | None = None,
         pre_dispatch: int | str = "2*n_jobs",
         error_score: float | str = np.nan,

@@ -49,12 +49,6 @@ def read_results(search: Any) -> dict[str, Any]:
             f"got {type(search).__name__}."
         )
     columns = {_usual_heading(key): x for key, x in read_columns("search", results).items()}
-    if "n_splits_run" in columns:
-        raise ValueError(
-            "search is a race, which predicts a full search's winner and does not show that the "
-            "candidates it dropped are worse. To learn who else is good enough, pass a "
-            "GridSearchCV or RandomizedSearchCV with repeated folds."
-        )
     if not any(map(SPLIT_COLUMN.fullmatch, columns)):
         _explain_missing_splits(columns)
     if trials := getattr(search, "trials_", None):  # Optuna's cv_results_ has no parameters

@@ -22,7 +22,7 @@ from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 from sklearn.utils.estimator_checks import check_estimator
 
-from sklcompare import RaceDisplay, RacingGridSearchCV, RacingRandomSearchCV, compare_search
+from sklcompare import RaceDisplay, RacingGridSearchCV, RacingRandomSearchCV
 from tests.helpers import BAYES, GROUPS, TARGET, TREE, Logged, NeverFitted, X, calls, compare, y
 
 CV = ms.RepeatedKFold(n_splits=3, n_repeats=2, random_state=0)
@@ -180,7 +180,7 @@ def test_a_side_metric_that_fails_does_not_end_the_race():
             "refit must name",
         ),
         ({"scoring": "acuracy"}, "scoring"),
-        ({"tolerance": -1}, "tolerance"),
+        ({"tolerance": np.nan}, "tolerance"),
         ({"n_repeats": 2}, "n_repeats applies only"),
         ({"cv": []}, "no splits"),
         ({"grid": []}, "no candidates"),
@@ -247,13 +247,6 @@ def test_it_says_and_shows_what_it_did(capsys):
     assert x[np.isfinite(gap)].tolist() == n_run[n_run < 6].tolist()
     last = race.scores[[-1, race.winner], : n_run[-1]].mean(axis=1)
     assert gap[np.isfinite(gap)][-1] == pytest.approx(last[0] - last[1])
-
-
-def test_compare_search_refuses_a_race():
-    race = raced()
-    for given in (race, pd.DataFrame(race.cv_results_)):
-        with pytest.raises(ValueError, match="does not show"):
-            compare_search(given, n_folds=3)
 
 
 def test_no_estimator_check_fails_that_a_grid_search_passes():
