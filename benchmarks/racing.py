@@ -5,8 +5,9 @@ from sklearn.base import BaseEstimator
 from sklearn.datasets import load_digits
 from sklearn.model_selection import GridSearchCV, RepeatedStratifiedKFold
 from sklearn.svm import SVC
+from sklearn.tree import DecisionTreeClassifier
 
-from sklcompare import RacingGridSearchCV
+from sklcompare import RacingGridSearchCV, compare_search
 from sklcompare._search.race import run_race
 
 from .measuring import best_times, cost
@@ -21,6 +22,18 @@ def racing():
     times = best_times(lambda: race.fit(X, y), lambda: full.fit(X, y), rounds=1)
     assert race.best_params_ == full.best_params_
     yield cost("Racing 36 SVCs on digits, `n_jobs=2`", *times, "`GridSearchCV`, same splits", 0.4)
+    yield from two_searches()
+
+
+def two_searches():
+    X, y = load_digits(return_X_y=True)
+    searches = [
+        GridSearchCV(SVC(), {"C": np.logspace(-1, 2, 4), "gamma": np.logspace(-5, -2, 4)}),
+        GridSearchCV(DecisionTreeClassifier(random_state=0), {"max_depth": range(4, 20)}),
+    ]
+    (fitting,) = best_times(lambda: [search.fit(X, y) for search in searches], rounds=1)
+    (joining,) = best_times(lambda: compare_search(searches, X, y))
+    yield cost("One board of two searches of 16 candidates", joining, fitting, "the searches", 0.1)
 
 
 class Free(BaseEstimator):

@@ -16,13 +16,15 @@ linear = GridSearchCV(
     scoring="roc_auc",
 ).fit(X, y)
 boosted = GridSearchCV(
-    HistGradientBoostingClassifier(max_iter=15), {"max_depth": [1, 3]}, scoring="roc_auc"
+    HistGradientBoostingClassifier(max_iter=15, random_state=0),
+    {"max_depth": [1, 3]},
+    scoring="roc_auc",
 ).fit(X, y)
 
 board = compare_search({"linear": linear, "boosted": boosted}, X, y, rope=0.01)
 print(board)
 print(board.to_frame().groupby("search")["mean_score"].max())
 
-# Five splits leave some undecided, so run the contenders alone, as the report shows.
+# Five splits leave some undecided, so run the contenders on more, as the report shows.
 contenders = {row.name: row.estimator for row in board.contenders}
 print(compare_estimators(contenders, X, y, scoring="roc_auc", rope=0.01, random_state=0))

@@ -13,6 +13,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from sklearn.base import ClassifierMixin, RegressorMixin
+from sklearn.dummy import DummyClassifier, DummyRegressor
+from sklearn.neighbors import KNeighborsClassifier, RadiusNeighborsClassifier
 
 from .._decision.catalogue import Findings
 from .._input.estimators import final_step
@@ -34,6 +36,15 @@ from .results import (
 
 # Times with no more decimals than this are taken to have been rounded for a file. A judgement.
 ROUNDED_DECIMALS = 6
+# What an estimator's own score measures.
+OWN_METRICS = {ClassifierMixin.score: "accuracy", RegressorMixin.score: "r2"}
+# These define it again, only to let X be None. Alone, their searches' metric is called "score".
+SHARED_METRICS = OWN_METRICS | {
+    KNeighborsClassifier.score: "accuracy",
+    RadiusNeighborsClassifier.score: "accuracy",
+    DummyClassifier.score: "accuracy",
+    DummyRegressor.score: "r2",
+}
 
 
 class Candidates(NamedTuple):
@@ -56,7 +67,9 @@ class Candidates(NamedTuple):
     n_results: int  # all the candidates, be they compared or not
 
 
-def read_candidates(search: Any, metric: str | None, greater_is_better: bool | None) -> Candidates:
+def read_candidates(
+    search: Any, metric: str | None, greater_is_better: bool | None, *, is_shared: bool = False
+) -> Candidates:
     """Read a search, or its saved results, and keep the candidates that can be compared."""
     columns = read_results(search)
     scores = read_split_scores(columns)
@@ -67,7 +80,7 @@ def read_candidates(search: Any, metric: str | None, greater_is_better: bool | N
     is_loss = {key: ranks_lowest_first(columns, key, values) for key, values in scores.items()}
     # A search with one metric calls it just "score", but its scoring may tell the real name.
     if list(scores) == [UNNAMED]:
-        name = single_metric(search)
+        name = single_metric(search, is_shared=is_shared)
         scores, is_loss = {name: scores[UNNAMED]}, {name: is_loss[UNNAMED]}
         metric = name if metric == UNNAMED else metric
     metric = _choose_metric(search, metric, list(scores))
@@ -138,12 +151,12 @@ def read_candidates(search: Any, metric: str | None, greater_is_better: bool | N
     )
 
 
-def single_metric(search: Any) -> str:
-    """Name the metric of a search that has only one."""
+def single_metric(search: Any, *, is_shared: bool = False) -> str:
+    """Name the metric of a search that has only one, on a board of its own or a shared one."""
     scoring = getattr(search, "scoring", UNNAMED)
     if scoring is None:
         score = getattr(type(final_step(getattr(search, "estimator", None))), "score", None)
-        return {ClassifierMixin.score: "accuracy", RegressorMixin.score: "r2"}.get(score, UNNAMED)
+        return (SHARED_METRICS if is_shared else OWN_METRICS).get(score, UNNAMED)
     return scoring if isinstance(scoring, str) else UNNAMED
 
 

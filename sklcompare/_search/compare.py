@@ -64,8 +64,8 @@ def compare_search(
 
     Several searches share a board if they are shown to have one metric, and the same splits of the
     same data. Races keep what shows that. For any other search pass `X` and `y`: each search's best
-    candidate is then fitted again on up to five splits, and must repeat its scores. Nothing else
-    is ever fitted.
+    candidate is then fitted again on up to five splits, and must repeat its scores, for which a
+    model that draws at random needs a ``random_state``. Nothing else is ever fitted.
 
     Parameters
     ----------
@@ -178,7 +178,9 @@ def rank_search(
     for name, one in searches.items():
         with naming(name):
             ranked_by = metric or simplest_rule(getattr(one, "refit", None)).get("metric")
-            candidates = read_candidates(one, ranked_by, greater_is_better)
+            candidates = read_candidates(
+                one, ranked_by, greater_is_better, is_shared=name is not None
+            )
             if data.X is not None:
                 _check_features(one, data.X)
             each[name] = record_search(one, candidates, data)

@@ -22,7 +22,7 @@ from .._input.reading import of_fractions
 from .._input.scorers import UNNAMED
 from .._metrics.probes import Probe, synthetic_target
 from .._results.rows import Origin
-from .candidates import Candidates, single_metric
+from .candidates import Candidates
 from .race import Race
 from .results import values_by_id
 from .splitters import Splitting, classifies, is_plain, read_splitter
@@ -143,11 +143,11 @@ def scorers_of(search: Any, metrics: Iterable[str]) -> dict[str, Any]:
     # The headings of the results were read without any spaces at their ends.
     if named := {name.rstrip(): scorer for name, scorer in _named_scorers(scoring).items()}:
         return {metric: named[metric] for metric in metrics}
-    if (name := single_metric(search)) != UNNAMED:
-        scoring = name
-    elif scoring is None:
-        scoring = getattr(type(final_step(search.estimator)), "score", None)
-    return dict.fromkeys(metrics, scoring)
+    if scoring is not None:
+        return dict.fromkeys(metrics, scoring)
+    # An estimator's own score has a name only if it is that of a scorer.
+    own = getattr(type(final_step(search.estimator)), "score", None)
+    return {metric: own if metric == UNNAMED else metric for metric in metrics}
 
 
 def _rerun(search: Any, metrics: Iterable[str], n_groups: int | None) -> Rerun:

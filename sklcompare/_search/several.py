@@ -33,15 +33,12 @@ from .course import digest_of
 from .recording import Data, Recorded, race_of, scorers_of
 from .splitters import is_unseeded
 
-# The check of a search's data. All four are judgements.
+# The check of a search's data. Both are judgements.
 # The most splits on which a candidate is fitted again.
 N_CHECKED_SPLITS = 5
 # Scores are the same within this share of their spread over the splits, since a solver's last
 # digits depend on the number of threads.
 SAME_SCORE = 0.01
-# The seeds with which an unseeded model's own noise is measured, and how many standard deviations
-# of it the kept scores may typically be off.
-N_SEEDS, MAX_DEVIATIONS = 3, 3
 
 SHARE_CV = (
     "Give them all one cv that splits alike each time, such as "
@@ -49,6 +46,11 @@ SHARE_CV = (
     "random_state instead."
 )
 OTHERWISE = "Or give compare_estimators the searches themselves, or their best_estimator_."
+SHARE_DATA = (
+    "Pass the very X and y that every search was fitted on, with any scaling or choice of columns "
+    "inside a pipeline. Parameters of fit, such as weights, can be shown equal only between races. "
+    f"{OTHERWISE}"
+)
 
 
 def name_searches(given: Any) -> dict[str | None, Any]:
@@ -228,48 +230,33 @@ def _check_scores_repeat(part: Recorded, data: Data, splits: Splits) -> None:
     params = list(part.candidates.params.values())[best]
     model = clone(search.estimator).set_params(**clone(params, safe=False))
     kept = scores[best, :N_CHECKED_SPLITS]
-    advice = (
-        "Pass the very X and y that every search was fitted on, with any scaling or choice of "
-        "columns inside a pipeline. Parameters of fit, such as weights, can be shown equal only "
-        f"between races. {OTHERWISE}"
-    )
-
-    def run(seed: int) -> Array:
-        try:
-            with warnings.catch_warnings(action="ignore"):  # the search has given them already
-                found = cross_validate(
-                    seeded_clone(model, seed),
-                    data.X,
-                    data.y,
-                    cv=splits[:N_CHECKED_SPLITS],
-                    scoring=search.scoring,
-                    n_jobs=getattr(search, "n_jobs", None),
-                    error_score="raise",
-                )
-        except Exception as error:  # whatever the user's model raises
-            raise ValueError(
-                f"Its best candidate fails on this X and y ({one_line(error)}). {advice}"
-            ) from error
-        return np.asarray(found.get(f"test_{metric}", found.get("test_score")))
-
-    runs, slack = [run(0)], SAME_SCORE * scores[best].std() + np.finfo(np.float32).eps * abs(kept)
-    if (abs(runs[0] - kept) <= slack).all():
-        return
-    # An unseeded model cannot repeat its scores, so they are held to its own noise. A seed may
-    # change an accuracy on rare splits only, so it is enough that most of them agree.
-    runs += map(run, range(1, N_SEEDS))
-    noise = np.sqrt(np.var(runs, axis=0, ddof=1).mean())
-    gaps = abs(np.mean(runs, axis=0) - kept)
-    agrees = gaps <= slack + MAX_DEVIATIONS * noise
-    if not (agrees.mean() > 0.5 if noise or _has_unseeded_part(model) else agrees.all()):
-        worst = gaps.argmax()
+    try:
+        with warnings.catch_warnings(action="ignore"):  # the search has given them already
+            results = cross_validate(
+                # Many models, such as LogisticRegression, have a seed that changes nothing.
+                seeded_clone(model, 0),
+                data.X,
+                data.y,
+                cv=splits[:N_CHECKED_SPLITS],
+                scoring=search.scoring,
+                n_jobs=getattr(search, "n_jobs", None),
+                error_score="raise",
+            )
+    except Exception as error:  # whatever the user's model raises
         raise ValueError(
-            f"On this X and y its best candidate scores {runs[0][worst]:.4g} on split "
-            f"{splits.kept[worst]}, where the search has {kept[worst]:.4g}, so the searches cannot "
-            f"be shown to share their data. {advice}"
-        )
-
-
-def _has_unseeded_part(model: Any) -> bool:
+            f"Its best candidate fails on this X and y ({one_line(error)}). {SHARE_DATA}"
+        ) from error
+    found = results.get(f"test_{metric}", results.get("test_score"))
+    slack = SAME_SCORE * scores[best].std() + np.finfo(np.float32).eps * abs(kept)
+    if (abs(found - kept) <= slack).all():
+        return
+    # Scores that merely lie within a model's own noise would not do: other rows give those too.
     seeds = (getattr(part, "random_state", 0) for part in parts(model))
-    return not all(isinstance(seed, numbers.Integral) for seed in seeds)
+    is_seeded = all(isinstance(seed, numbers.Integral) for seed in seeds)
+    unseeded = "A model that draws at random needs an integer random_state to repeat its scores. "
+    worst = abs(found - kept).argmax()
+    raise ValueError(
+        f"On this X and y its best candidate scores {found[worst]:.4g} on split "
+        f"{splits.kept[worst]}, where the search has {kept[worst]:.4g}, so the searches cannot be "
+        f"shown to share their data. {'' if is_seeded else unseeded}{SHARE_DATA}"
+    )

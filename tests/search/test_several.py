@@ -4,12 +4,12 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn import model_selection as ms
-from sklearn.datasets import load_iris
+from sklearn.dummy import DummyClassifier
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.experimental import enable_halving_search_cv  # noqa: F401
 from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.metrics import fbeta_score, make_scorer
-from sklearn.neighbors import KNeighborsRegressor
+from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
@@ -110,12 +110,20 @@ def test_splitters_are_compared_by_their_splits():
     assert len(compare_search(searches, X, y).rows) == 8
 
 
-@pytest.mark.parametrize("data", [(X, y), load_iris(return_X_y=True)])
-def test_an_unseeded_model_is_held_to_its_own_noise(data):
-    for seed in range(3):
-        np.random.seed(seed)  # noqa: NPY002
-        forest = ms.GridSearchCV(RandomForestClassifier(3), {}).fit(*data)
-        assert len(compare_search([forest, tree(data)], *data).rows) == 4
+def test_a_model_that_draws_at_random_needs_a_seed():
+    def forest(seed):
+        return ms.GridSearchCV(RandomForestClassifier(3, random_state=seed), {}).fit(X, y)
+
+    assert len(compare_search([forest(7), tree()], X, y).rows) == 4
+    np.random.seed(0)  # noqa: NPY002
+    with pytest.raises(ValueError, match="needs an integer random_state"):
+        compare_search([forest(None), tree()], X, y)
+
+
+@pytest.mark.parametrize("model", [KNeighborsClassifier(), DummyClassifier()])
+def test_a_default_accuracy_is_known_by_its_name(model):
+    searches = [ms.GridSearchCV(model, {}).fit(X, y), tree(scoring="accuracy")]
+    assert compare_search(searches, X, y).metric == "accuracy"
 
 
 def test_a_further_metric_is_read_where_it_was_scored():
