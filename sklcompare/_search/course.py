@@ -68,6 +68,7 @@ def course_of(
 
 def _digest_of_data(X: Any, y: Any, score_params: Iterable[dict[str, Any]]) -> str | None:
     """Hash the rows with what the scorers get, such as weights."""
+    X = list(X) if isinstance(X, list | tuple) else X  # the same rows, in any kind of sequence
     with suppress(*UNHASHABLE):
         given = sorted({str(joblib.hash(params)) for params in score_params if params})
         return str(joblib.hash((joblib.hash(X, coerce_mmap=True), joblib.hash(y), given)))
