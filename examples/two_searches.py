@@ -21,7 +21,7 @@ boosted = GridSearchCV(
     scoring="roc_auc",
 ).fit(X, y)
 
-board = compare_search({"linear": linear, "boosted": boosted}, X, y, rope=0.01)
+board = compare_search({"linear": linear, "boosted": boosted}, rope=0.01)
 print(board)
 print(board.to_frame().groupby("search")["mean_score"].max())
 

@@ -62,10 +62,8 @@ def compare_search(
 
     Of a race, the candidates that ran every split are ranked, and nothing is claimed of the others.
 
-    Several searches share a board if they are shown to have one metric, and the same splits of the
-    same data. Races keep what shows that. For any other search pass `X` and `y`: each search's best
-    candidate is then fitted again on up to five splits, and must repeat its scores, for which a
-    model that draws at random needs a ``random_state``. Nothing else is ever fitted.
+    Several searches share a board if they have one metric, and split alike. They must have been
+    fitted on the same rows and target, which only races can show.
 
     Parameters
     ----------
@@ -116,7 +114,7 @@ def compare_search(
     ValueError
         If the sizes of the splits are unknown, if `n_folds` or `test_train_ratio` contradicts the
         splitter, if `X` has other features than the search was fitted on, or if several searches
-        cannot be shown to share their metric, splits and data.
+        cannot be shown to share their metric and their splits.
     TypeError
         If `X` is no data, but a number or a second search.
 
@@ -184,7 +182,7 @@ def rank_search(
             if data.X is not None:
                 _check_features(one, data.X)
             each[name] = record_search(one, candidates, data)
-    recorded = each[None] if None in each else join_searches(each, data)
+    recorded = each[None] if None in each else join_searches(each)
     candidates = recorded.candidates
     # What the user had a race accept need not be accepted again.
     accepted = [set(one.accept if race_of(one) else ()) for one in searches.values()]

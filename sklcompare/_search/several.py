@@ -1,15 +1,13 @@
-"""Several searches as one, once they are shown to share their metric, splits and data.
+"""Several searches as one, once they are shown to share their metric and their splits.
 
-The test pairs two candidates split by split, so scores from other splits, rows or scorers would
-give a confident answer to no question at all. A race keeps digests of its splits and its data.
-scikit-learn's searches keep neither, so their splitters are run on the user's data, and their best
-candidates are fitted again to see that those data give the scores that were kept.
+The test pairs two candidates split by split, so scores from other splits or scorers would give a
+confident answer to no question at all. A race keeps digests of its splits and its data.
+scikit-learn's searches keep neither. Their splitters are compared instead, and their data are taken
+to be the same unless their labels or the sizes of their losses show otherwise.
 """
 
 from __future__ import annotations
 
-import numbers
-import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
@@ -18,27 +16,23 @@ from typing import Any
 
 import joblib
 import numpy as np
-from sklearn.base import clone
-from sklearn.model_selection import cross_validate
+from sklearn.model_selection import check_cv
 
 from .._cv.fitting.cache import UNHASHABLE
 from .._cv.search_notes import SearchNotes
-from .._cv.splits import Splits, is_number_of_folds
+from .._cv.splits import is_number_of_folds
 from .._decision.catalogue import Findings
-from .._input.estimators import default_names, parts, seeded_clone
+from .._input.estimators import default_names
 from .._input.tables import column_names
-from .._text import make_distinct, one_line, quoted
+from .._text import make_distinct, quoted
 from .._typing import Array
 from .course import digest_of
-from .recording import Data, Recorded, race_of, scorers_of
-from .splitters import is_unseeded
+from .recording import Recorded, race_of, scorers_of
+from .splitters import classifies, is_unseeded
 
-# The check of a search's data. Both are judgements.
-# The most splits on which a candidate is fitted again.
-N_CHECKED_SPLITS = 5
-# Scores are the same within this share of their spread over the splits, since a solver's last
-# digits depend on the number of threads.
-SAME_SCORE = 0.01
+# Searches whose best losses differ by this factor seem to have had other targets, such as prices
+# and their logarithms. It is a judgement.
+MAX_LOSS_RATIO = 100
 
 SHARE_CV = (
     "Give them all one cv that splits alike each time, such as "
@@ -46,11 +40,6 @@ SHARE_CV = (
     "random_state instead."
 )
 OTHERWISE = "Or give compare_estimators the searches themselves, or their best_estimator_."
-SHARE_DATA = (
-    "Pass the very X and y that every search was fitted on, with any scaling or choice of columns "
-    "inside a pipeline. Parameters of fit, such as weights, can be shown equal only between races. "
-    f"{OTHERWISE}"
-)
 
 
 def name_searches(given: Any) -> dict[str | None, Any]:
@@ -86,11 +75,12 @@ def naming(name: str | None) -> Iterator[None]:
         raise ValueError(f"Of the search {quoted(name)}: {error}") from error
 
 
-def join_searches(each: Mapping[Any, Recorded], data: Data) -> Recorded:
+def join_searches(each: Mapping[Any, Recorded]) -> Recorded:
     """Return all the searches' candidates as those of one search, numbered in one run."""
     if len(each) > 1:
         _check_metrics(each)
-        _check_splits_and_data(each, data)
+        _check_splits(each)
+        _check_data(each)
     searches = list(each.values())
     first, records = searches[0], [part.record for part in searches]
     starts = list(accumulate((part.candidates.n_results for part in searches), initial=0))
@@ -114,7 +104,7 @@ def join_searches(each: Mapping[Any, Recorded], data: Data) -> Recorded:
         names=tuple(make_distinct(names, [f"#{index}" for index in params])),
         scores=_stacked([record.scores for record in records]),
         scorer_names=dict(chain(*(record.scorer_names.items() for record in records))),
-        findings=_all_findings([record.findings for record in records]),
+        findings=_all_findings([record.findings for record in records]) | _of_scale(each),
         search=replace(
             notes[0], n_searches=len(searches), dropped=_stacked([x.dropped for x in notes])
         ),
@@ -169,35 +159,63 @@ def _is_same_scorer(first: Any, second: Any) -> bool:
     return False
 
 
-def _check_splits_and_data(each: Mapping[str, Recorded], data: Data) -> None:
-    """Refuse searches that are not shown to have run on the same splits of the same data."""
-    digests = {name: _digest_of_splits(name, part, data) for name, part in each.items()}
+def _check_splits(each: Mapping[str, Recorded]) -> None:
+    """Refuse searches that are not shown to have split alike."""
+    digests = {name: _digest_of_splits(name, part) for name, part in each.items()}
+    advice = SHARE_CV
+    if None in digests.values():
+        digests = {name: _digest_of_splitter(part.search) for name, part in each.items()}
+        advice += " If unlike splitters gave the same splits, pass X, y and any groups to show it."
     if differing := _first_that_differ(digests):
-        raise ValueError(f"The searches {differing} did not use the same splits. {SHARE_CV}")
+        raise ValueError(
+            f"The searches {differing} cannot be shown to have used the same splits. {advice}"
+        )
+
+
+def _check_data(each: Mapping[str, Recorded]) -> None:
+    """Refuse searches that show that they were fitted on other data."""
     races = {name: race for name, part in each.items() if (race := race_of(part.search))}
-    if len(races) == len(each):
-        if differing := _first_that_differ({x: races[x].course.data_digest for x in races}):
-            raise ValueError(
-                f"The races {differing} cannot be shown to have run on the same data. Fit them on "
-                "the very same X, y and weights, with any scaling or choice of columns inside a "
-                f"pipeline. {OTHERWISE}"
-            )
-        return
-    splits = next(part.splits for part in each.values() if part.splits)
-    for name, part in each.items():
-        with naming(name):
-            _check_scores_repeat(part, data, splits)
+    labels = {
+        name: str(len(classes))
+        for name, part in each.items()
+        if (classes := getattr(part.search, "classes_", None)) is not None
+    }
+    if differing := _first_that_differ({x: races[x].course.data_digest for x in races}):
+        raise ValueError(
+            f"The races {differing} cannot be shown to have run on the same data. Fit them on "
+            "the very same X, y and weights, with any scaling or choice of columns inside a "
+            f"pipeline. {OTHERWISE}"
+        )
+    # One model may need its labels as codes, so only their number must agree.
+    if differing := _first_that_differ(labels):
+        raise ValueError(
+            f"The searches {differing} have unequal numbers of labels, and so were not fitted on "
+            "the same data. Fit them on one X and y."
+        )
+
+
+def _of_scale(each: Mapping[str, Recorded]) -> Findings:
+    """Find the searches whose losses are too small beside another's to be of the same target."""
+    best = {
+        name: x.record.scores[x.candidates.metric].mean(axis=1).max() for name, x in each.items()
+    }
+    if any(map(classifies, (part.search for part in each.values()))) or max(best.values()) >= 0:
+        return {}
+    apart = [name for name, score in best.items() if score * MAX_LOSS_RATIO > min(best.values())]
+    return {"other_scale": {"columns": apart}} if apart else {}
 
 
 def _first_that_differ(digests: Mapping[str, str | None]) -> str:
     """Name the first search and the first that is not known to equal it, if there is one."""
+    if not digests:
+        return ""
     (first, digest), *others = digests.items()
     name = next((name for name, other in others if other is None or other != digest), None)
     return "" if name is None else f"{quoted(first)} and {quoted(name)}"
 
 
-def _digest_of_splits(name: str, part: Recorded, data: Data) -> str | None:
-    """Return the digest of the splits that a search really used, or raise if they are unknown."""
+def _digest_of_splits(name: str, part: Recorded) -> str | None:
+    """Return the digest of a search's splits, or None if it takes the data to draw them again."""
     if race := race_of(part.search):
         return race.course.splits_digest
     cv, search = part.search.cv, f"The search {quoted(name)}"
@@ -213,50 +231,17 @@ def _digest_of_splits(name: str, part: Recorded, data: Data) -> str | None:
         )
     if not (is_number_of_folds(cv) or hasattr(cv, "split") or isinstance(cv, list | tuple)):
         raise ValueError(f"{search} has used up the splits that it was given. {SHARE_CV}")
-    if data.X is None or part.splits is None:
-        raise ValueError(
-            f"{search} does not keep its data, so nothing shows that the searches ran on the same "
-            "rows. Pass the X, y and any groups that they were fitted on, as in "
-            "compare_search(searches, X, y)."
-        )
-    return digest_of(part.splits)
+    return None if part.splits is None else digest_of(part.splits)
 
 
-def _check_scores_repeat(part: Recorded, data: Data, splits: Splits) -> None:
-    """Refuse a search whose best candidate does not get its scores again on the user's data."""
-    metric, search = part.candidates.metric, part.search
-    scores = part.record.scores[metric]
-    best = int(np.argmax(scores.mean(axis=1) * (-1 if metric in part.candidates.losses else 1)))
-    params = list(part.candidates.params.values())[best]
-    model = clone(search.estimator).set_params(**clone(params, safe=False))
-    kept = scores[best, :N_CHECKED_SPLITS]
+def _digest_of_splitter(search: Any) -> str | None:
+    """Return a text that is equal for searches that split any data alike, or None if unknown."""
+    cv, race = search.cv, race_of(search)
+    if race and (race.course.has_times or is_number_of_folds(cv) or is_unseeded(cv)):
+        return None  # it drew splits of its own
+    if is_number_of_folds(cv):
+        cv = check_cv(cv, [0, 1], classifier=classifies(search))
     try:
-        with warnings.catch_warnings(action="ignore"):  # the search has given them already
-            results = cross_validate(
-                # Many models, such as LogisticRegression, have a seed that changes nothing.
-                seeded_clone(model, 0),
-                data.X,
-                data.y,
-                cv=splits[:N_CHECKED_SPLITS],
-                scoring=search.scoring,
-                n_jobs=getattr(search, "n_jobs", None),
-                error_score="raise",
-            )
-    except Exception as error:  # whatever the user's model raises
-        raise ValueError(
-            f"Its best candidate fails on this X and y ({one_line(error)}). {SHARE_DATA}"
-        ) from error
-    found = results.get(f"test_{metric}", results.get("test_score"))
-    slack = SAME_SCORE * scores[best].std() + np.finfo(np.float32).eps * abs(kept)
-    if (abs(found - kept) <= slack).all():
-        return
-    # Scores that merely lie within a model's own noise would not do: other rows give those too.
-    seeds = (getattr(part, "random_state", 0) for part in parts(model))
-    is_seeded = all(isinstance(seed, numbers.Integral) for seed in seeds)
-    unseeded = "A model that draws at random needs an integer random_state to repeat its scores. "
-    worst = abs(found - kept).argmax()
-    raise ValueError(
-        f"On this X and y its best candidate scores {found[worst]:.4g} on split "
-        f"{splits.kept[worst]}, where the search has {kept[worst]:.4g}, so the searches cannot be "
-        f"shown to share their data. {'' if is_seeded else unseeded}{SHARE_DATA}"
-    )
+        return str(joblib.hash(cv))
+    except UNHASHABLE:  # then only the very same splitter is known to be equal
+        return str(id(cv))

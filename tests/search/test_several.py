@@ -1,5 +1,7 @@
 """Several searches on one board, and the ones that must not get there."""
 
+from copy import deepcopy
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -13,8 +15,8 @@ from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from sklcompare import RacingGridSearchCV, compare_scores, compare_search, load
-from tests.helpers import GROUPS, TARGET, TREE, X, y
+from sklcompare import ComparisonWarning, RacingGridSearchCV, compare_scores, compare_search, load
+from tests.helpers import GROUPS, TARGET, TREE, Logged, X, calls, y
 
 CV = ms.RepeatedStratifiedKFold(n_splits=3, n_repeats=2, random_state=0)
 PENALTIES, DEPTHS = {"C": [0.001, 1]}, {"max_depth": [1, 3, None]}
@@ -110,14 +112,22 @@ def test_splitters_are_compared_by_their_splits():
     assert len(compare_search(searches, X, y).rows) == 8
 
 
-def test_a_model_that_draws_at_random_needs_a_seed():
-    def forest(seed):
-        return ms.GridSearchCV(RandomForestClassifier(3, random_state=seed), {}).fit(X, y)
+@pytest.mark.parametrize("cv", [None, 3, CV, ms.KFold(4, shuffle=True, random_state=0)])
+def test_one_cv_needs_neither_the_data_nor_a_fit(cv, tmp_path):
+    forest = ms.GridSearchCV(RandomForestClassifier(3), {}, cv=cv).fit(X, y)
+    logged = ms.GridSearchCV(Logged(tmp_path), {}, cv=deepcopy(cv)).fit(X, y)
+    searches = [forest, logged, tree(cv=cv, params={"sample_weight": WEIGHTS})]
+    n_fits = len(calls(tmp_path))
+    bare, with_data = compare_search(searches), compare_search(searches, X, y)
+    assert [row.ttest.pvalue for row in bare.rows] == pytest.approx(
+        [row.ttest.pvalue for row in with_data.rows]
+    )
+    assert (len(bare.rows), len(calls(tmp_path))) == (5, n_fits)
 
-    assert len(compare_search([forest(7), tree()], X, y).rows) == 4
-    np.random.seed(0)  # noqa: NPY002
-    with pytest.raises(ValueError, match="needs an integer random_state"):
-        compare_search([forest(None), tree()], X, y)
+
+def test_a_race_joins_a_search_of_its_splitter_without_the_data():
+    board = compare_search([linear(cv=CV), tree(kind=RacingGridSearchCV, cv=CV)])
+    assert len({row.search for row in board.rows}) == 2
 
 
 @pytest.mark.parametrize("model", [KNeighborsClassifier(), DummyClassifier()])
@@ -165,17 +175,9 @@ UNLIKE = {
         {"scoring": make_scorer(fbeta_score, beta=1)},
         "scorers",
     ),
-    "rows in another order": ({}, {"data": (X[SHUFFLED], y[SHUFFLED])}, "share their data"),
-    "fewer rows": ({}, {"data": (X[:100], y[:100]), "refit": False}, "share their data"),
-    "other columns": ({}, {"data": (X[:, :3], y)}, "3 features"),
-    "weights": ({}, {"params": {"sample_weight": WEIGHTS}}, "share their data"),
+    "other labels": ({"cv": ms.KFold(3)}, {"data": (X, np.arange(len(y)) % 3)}, "of labels"),
     "races on other rows": (RACE, {"data": (X[SHUFFLED], y[SHUFFLED])}, "same data"),
     "races with other weights": (RACE, {"params": {"sample_weight": WEIGHTS}}, "same data"),
-    "a race on other rows": (
-        {"cv": ms.KFold(3)},
-        RACE | {"data": (X[SHUFFLED], y[SHUFFLED])},
-        "share their data",
-    ),
 }
 
 
@@ -183,22 +185,23 @@ UNLIKE = {
 def test_searches_that_are_not_alike_get_no_answer(shared, own, message):
     searches = [linear(**shared), tree(**shared | own)]
     for given in (searches, searches[::-1]):
-        with pytest.raises(ValueError, match=message):
-            compare_search(given, X, y)
-        with pytest.raises(ValueError, match=r"search|races"):
-            compare_search(given)
+        for data in [(X, y), ()]:
+            with pytest.raises(ValueError, match=message):
+                compare_search(given, *data)
 
 
-def test_a_transformed_target_is_found():
-    first = ms.GridSearchCV(Ridge(), {}).fit(X, TARGET)
-    second = ms.GridSearchCV(KNeighborsRegressor(), {}).fit(X, np.arcsinh(TARGET))
-    with pytest.raises(ValueError, match=r"'KNeighborsRegressor'.* share their data"):
-        compare_search([first, second], X, TARGET)
+def test_a_transformed_target_is_found_by_the_size_of_its_loss():
+    def search(model, target):
+        return ms.GridSearchCV(model, {}, scoring="neg_mean_absolute_error").fit(X, target)
+
+    prices = 1e5 * np.exp(TARGET / 20)
+    searches = [search(Ridge(), prices), search(KNeighborsRegressor(), np.log(prices))]
+    with pytest.warns(ComparisonWarning, match="'KNeighborsRegressor'.*other_scale"):
+        compare_search(searches)
+    assert not compare_search([searches[0], search(KNeighborsRegressor(), prices)]).withheld
 
 
-def test_what_shows_neither_splits_nor_data_is_refused():
-    with pytest.raises(ValueError, match=r"compare_search\(searches, X, y\)"):
-        compare_search([linear(), tree()])
+def test_what_does_not_show_its_splits_is_refused():
     with pytest.raises(ValueError, match="used up"):
         compare_search([search(cv=CV.split(X, y)) for search in (linear, tree)], X, y, n_folds=3)
     for other in (tree().cv_results_, TREE):
