@@ -10,7 +10,9 @@ import re
 import textwrap
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from itertools import takewhile
 
 # Lengths in characters. All are judgements of what is easy to read.
@@ -22,6 +24,12 @@ MAX_EXACT_LEVEL = 7  # characters; a longer level was worked out, and not typed
 MAX_QUOTED = 60  # of a value that a message quotes
 # Two non-characters, and the controls of direction, which would reverse the numbers beside them.
 UNPRINTABLE = "\ufffe\uffff\u202a\u202b\u202c\u202d\u202e\u2066\u2067\u2068\u2069"
+# The value of a setting in a name, such as "0.01" or "(1, 2)", with brackets up to two deep.
+_IN_BRACKETS = r"[(\[{](?:[^()\[\]{}]|[(\[{][^()\[\]{}]*[)\]}])*[)\]}]"
+VALUE = re.compile(rf"(?<==)(?:[^\s,=()\[\]{{}}]|{_IN_BRACKETS})+")
+# The decimals that the user asked for. They bear on every score that any wording formats, so they
+# are set around the building of a report, and not handed down through each function.
+_DECIMALS: ContextVar[int | None] = ContextVar("decimals", default=None)
 
 
 def display_width(text: str) -> int:
@@ -51,8 +59,24 @@ def one_line(value: object) -> str:
 
 
 def shortened(text: str, limit: int) -> str:
-    """Cut the middle out of a text that is longer than `limit`."""
-    return text if len(text) <= limit else f"{text[: limit // 2 - 1]}...{text[2 - limit // 2 :]}"
+    """Cut the middle out of a text that is longer than `limit`, but never part of a value."""
+    if len(text) <= limit:
+        return text
+    head = _value_around(text, limit // 2 - 1, limit)[0]
+    tail = _value_around(text, len(text) - (2 * (limit // 2) - 3 - head), limit)[1]
+    return f"{text[:head]}...{text[tail:]}"
+
+
+def _value_around(text: str, place: int, limit: int) -> tuple[int, int]:
+    """Return the ends of the value that a cut at `place` would split, or else `place` twice.
+
+    Half of "0.001" or of "(1, 2)" reads as another value. One that is longer than `limit` could
+    never be shown whole, and does not count.
+    """
+    for value in VALUE.finditer(text, max(place - limit, 0), place + limit):
+        if value.start() < place < value.end() and len(value[0]) <= limit:
+            return value.span()
+    return place, place
 
 
 def printable(value: object, limit: int = MAX_TEXT) -> str:
@@ -88,9 +112,19 @@ def without_addresses(value: object) -> str:
     return re.sub(r" at 0x[0-9a-fA-F]+", "", one_line(value))
 
 
+def _settings_in(name: str) -> list[str]:
+    """Split a name such as "a=(1, 2), b=3" at the commas that lie outside all brackets."""
+    parts: list[str] = []
+    depth = 0
+    for piece in name.split(", "):
+        parts.append(f"{parts.pop()}, {piece}" if depth > 0 else piece)
+        depth += sum(map(piece.count, "([{")) - sum(map(piece.count, ")]}"))
+    return parts
+
+
 def without_shared_parts(names: Sequence[str]) -> list[str]:
     """Of names such as "a=1, b=2", keep the parts that vary, if each name has some."""
-    parts = [name.split(", ") for name in names]
+    parts = list(map(_settings_in, names))
     shared = {part for part in parts[0] if "=" in part and all(part in other for other in parts)}
     kept = [", ".join(part for part in own if part not in shared) for own in parts]
     return kept if all(kept) and len(set(kept)) == len(kept) else list(names)
@@ -109,7 +143,8 @@ def short_names(names: Sequence[object], limit: int = MAX_NAME) -> list[str]:
         columns = zip(*(texts[place] for place in places), strict=False)
         start = len(list(takewhile(lambda chars: len(set(chars)) == 1, columns))) - limit // 4
         for place in places if start > 0 else ():
-            cut[place] = printable(f"...{texts[place][start:]}", limit)
+            rest = texts[place][_value_around(texts[place], start, limit)[0] :]
+            cut[place] = printable(f"...{rest}", limit)
     return make_distinct(cut, [f"({place + 1})" for place in range(len(cut))])
 
 
@@ -126,12 +161,30 @@ def listed(items: Sequence[object], limit: int = 5) -> str:
     return " and ".join(filter(None, [", ".join(texts[:-1]), *texts[-1:]]))
 
 
+@contextmanager
+def with_decimals(decimals: int) -> Iterator[None]:
+    """Make `number` and `fixed` write this many decimals, in this thread only."""
+    token = _DECIMALS.set(decimals)
+    try:
+        yield
+    finally:
+        _DECIMALS.reset(token)
+
+
+def fixed(value: float, decimals: int, *, signed: bool = False) -> str:
+    """Format a score to so many decimals, unless the user has asked for others."""
+    asked = _DECIMALS.get()
+    return f"{value:{'+' * signed}.{decimals if asked is None else asked}f}"
+
+
 def number(value: float, resolution: float = 0.0, *, signed: bool = False) -> str:
     """Format a score to about two digits of `resolution`, and never a non-zero one as 0.
 
     `resolution` is the size of its noise, such as a standard error. Without one, the score gets
     four significant digits.
     """
+    if (decimals := _DECIMALS.get()) is not None:
+        return fixed(value, decimals, signed=signed and value != 0)
     if value == 0:
         return "0"
     # The powers of ten of the last digit to show, and of the first.
@@ -161,10 +214,13 @@ def level(fraction: float) -> str:
 
 
 def pvalue(value: float) -> str:
-    """Format a p-value to three decimals or, if it is under 0.001, with an exponent."""
-    if value < 1e-300:
-        return "<1e-300"
-    return f"{value:.3f}" if value >= 0.001 else f"{value:.1e}"
+    """Format a p-value to three decimals, as journals ask."""
+    return f"{value:.3f}" if value >= 0.001 else "<0.001"
+
+
+def p_title(*, adjusted: bool, margin: float = 0.0) -> str:
+    """Return the heading of some p-values, which says what they test the difference against."""
+    return f"{'adjusted ' * adjusted}p vs {'margin' if margin else 0}"
 
 
 def duration(seconds: float) -> str:

@@ -237,6 +237,19 @@ class ModelComparator(MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc]
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "result_")
 
+    @property
+    def _repr_html_(self) -> Any:
+        """What a notebook calls: the report once it is fitted, and before that the diagram."""
+        diagram = super()._repr_html_  # which raises if scikit-learn is set to show only text
+        return self.result_._repr_html_ if self.__sklearn_is_fitted__() else diagram
+
+    def _repr_mimebundle_(self, **kwargs: Any) -> dict[str, str]:
+        """Return what Jupyter shows, which asks this first."""
+        if not self.__sklearn_is_fitted__():
+            return dict(super()._repr_mimebundle_(**kwargs))
+        page = {"text/html": self._repr_html_()} if hasattr(self, "_repr_html_") else {}
+        return {"text/plain": str(self.result_), **page}
+
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.target_tags.required = True

@@ -19,7 +19,6 @@ import numpy as np
 
 from .._decision import ttest_wording as ttest
 from .._decision.ttest import TTestResult
-from .._decision.ttest_wording import ShownTest
 from .._fscore import wording
 from .._fscore.result import FScoreTestResult
 from .._input.labels import Encoded, is_one_positive
@@ -32,7 +31,8 @@ from .._results import pair_report as pair
 from .._results.leaderboard import Leaderboard
 from .._results.leaderboard_report import SettingText
 from .._results.result import Answer
-from .._results.wording import notes, software
+from .._results.scores_wording import shown_metrics
+from .._results.wording import key, notes, software
 from .._text import counted, duration, listed, printable, quoted
 from . import search_wording
 from .evidence import CVEvidence
@@ -55,19 +55,16 @@ SPAN_UNITS = {"day": 86_400, "hour": 3600, "minute": 60, "second": 1}
 def blocks(result: Comparison) -> list[Block]:
     """Return a comparison's report, from the answer at the top to the folded method at the end."""
     record = result.record
-    shown_tests = {metric: result.shown(metric) for metric in result.ttests}
+    disclosures = [*weights_note(record, _titles(result)), *cuts_note(record)]
     remarks = _check_paragraphs(result, result.evidence, _places_of_pair(result))
+    scores = pair.metrics_table(
+        result, title=title(record, result.ttest), notes=[*windows_note(record), *disclosures]
+    )
     found = [
         *pair.opening(result),
         *_borderline(result),
         *map(Paragraph, remarks),
-        pair.posterior(result),
-        pair.metrics_table(
-            result,
-            title=title(record, result.ttest),
-            notes=[*windows_note(record), *weights_note(record, shown_tests), *cuts_note(record)],
-        ),
-        *pair.segments(result),
+        *pair.evidence(result, scores),
     ]
     if result.fscore_test is not None:
         found.append(_fscore_table(result, result.fscore_test))
@@ -76,7 +73,17 @@ def blocks(result: Comparison) -> list[Block]:
         each = ", ".join(f"{name} {duration(seconds)}" for name, seconds in means)
         found.append(Paragraph(" ".join([f"Mean fit time: {each}.", *_early_stop(result)])))
     found.append(pair.curves(result))
-    return [*found, *notes(result), Folded("Method", methods(result), _recipes(record))]
+    disclosures += pair.disclosures(result)
+    return [
+        *found,
+        *notes(result),
+        Folded("Method", methods(result), _recipes(record), disclosures),
+    ]
+
+
+def _titles(result: Answer) -> dict[str, str]:
+    """Return what the report calls each scored metric, with the main one first."""
+    return {metric.key: metric.title for metric in shown_metrics(result)}
 
 
 def _borderline(result: Comparison) -> list[Block]:
@@ -208,8 +215,8 @@ def _fscore_table(result: Comparison, test: FScoreTestResult) -> Table:
     if result.record.run and result.metric in result.record.run.weights:
         legend.append("Scores are weighted by sample_weight.")
     if free_of_thresholds:
-        source = "at the threshold" if cuts_note(result.record) else "from predict"
-        legend.append(f"Unlike {listed(free_of_thresholds)}, it uses the labels {source}.")
+        source = "labels at the threshold" if cuts_note(result.record) else "predicted labels"
+        legend.append(f"Unlike {listed(free_of_thresholds)}, it uses the {source}.")
     table = wording.table(test, names=result.shown().test.names, notes=legend)
     return replace(table, is_folded=result.shown().metric in free_of_thresholds)
 
@@ -217,21 +224,18 @@ def _fscore_table(result: Comparison, test: FScoreTestResult) -> Table:
 def methods(result: Comparison) -> str:
     """Return a comparison's paragraph for a paper: the design, the tests and the software."""
     record, shown = result.record, result.shown()
-    shown_tests = {metric: result.shown(metric) for metric in result.ttests}
     sentences = [
-        evaluation(" and ".join(shown.names), record, shown_tests),
+        *key(result),
+        evaluation(" and ".join(shown.names), record, shown.test, _titles(result)),
         *_early_stop(result),
         test_method(result.evidence, result.ttest, _places_of_pair(result)),
         *pair.decision_method(result),
     ]
     if result.segments:
         sentences.append(
-            f"The test was repeated within each of {counted(len(result.segments), 'segment')}, on "
+            f"{'Each test' if len(result.ttests) > 1 else 'The test'} was repeated within each of "
+            f"{counted(len(result.segments), 'segment')}, on "
             "the splits where its metric was defined, with Holm's adjustment (Holm 1979)."
-        )
-    if (n_models := size_of_board(record)) and result.options.n_rivals == 1:
-        sentences.append(
-            f"The pair was taken from {n_models:,} models, with no adjustment for that."
         )
     if result.fscore_test is not None and record.run:
         sentences.append(
@@ -304,10 +308,10 @@ def _from_to(least: float, most: float, unit: str) -> str:
     return f"{high if low == high else f'{low} to {high}'} {unit}{'' if high == '1' else 's'}"
 
 
-def weights_note(record: CVRecord, shown_tests: Mapping[str, ShownTest]) -> list[str]:
+def weights_note(record: CVRecord, titles: Mapping[str, str]) -> list[str]:
     """Name the metrics that were weighted, if any were, for a note under the table."""
     weights = record.run.weights if record.run else {}
-    weighted = [shown.metric for metric, shown in shown_tests.items() if metric in weights]
+    weighted = [name for metric, name in titles.items() if metric in weights]
     return [f"Rows are weighted by sample_weight in {listed(weighted)}."] if weighted else []
 
 
@@ -334,12 +338,12 @@ def _how_to_confirm(evidence: CVEvidence) -> str:
     return _how_to_check(evidence)
 
 
-def evaluation(models: str, record: CVRecord, shown_tests: Mapping[str, ShownTest]) -> str:
+def evaluation(models: str, record: CVRecord, first: TTestResult, titles: Mapping[str, str]) -> str:
     """Open the paragraph for a paper: the `models` compared, the splits and the metrics.
 
-    The first of `shown_tests` is that of the main metric.
+    `first` is a test of the main metric as it is shown, and that metric comes first in `titles`.
     """
-    design, run, first = record.design, record.run, next(iter(shown_tests.values())).test
+    design, run = record.design, record.run
     details = [design.description] if design.description else []
     if design.n_groups:
         details.append(f"keeping each of {design.n_groups:,} groups whole")
@@ -350,8 +354,8 @@ def evaluation(models: str, record: CVRecord, shown_tests: Mapping[str, ShownTes
     how = f" ({printable(', '.join(details), MAX_DESIGN_LENGTH)})" if details else ""
     rows = f" of {design.n_rows:,} rows" if design.n_rows else ""
     main, *others = (
-        f"{shown.metric} (weighted by sample)" if run and key in run.weights else shown.metric
-        for key, shown in shown_tests.items()
+        f"{name} (weighted by sample)" if run and metric in run.weights else name
+        for metric, name in titles.items()
     )
     if not first.greater_is_better:
         main += ", of which lower is better"
@@ -427,7 +431,8 @@ def _recipes(record: CVRecord) -> list[str]:
 
 def ranking_text(board: Leaderboard, evidence: CVEvidence) -> SettingText:
     """Return what a leaderboard's report says of its cross-validation."""
-    record, leader = evidence.record, {board.metric: board.shown(board.leader)}
+    record, titles = evidence.record, _titles(board)
+    disclosures = [*weights_note(record, titles), *cuts_note(record)]
     shown_name = dict(zip(evidence.names, evidence.shown_names, strict=True))
     # The rivals' names, by the kind of their interval against the leader.
     rivals: dict[str, list[str]] = defaultdict(list)
@@ -441,15 +446,17 @@ def ranking_text(board: Leaderboard, evidence: CVEvidence) -> SettingText:
         places = dict.fromkeys(places, " between the leader and each other model")
     if board.segments and record.halves and evidence.tests.ttest_method != "corrected":
         places.setdefault("checked", " in each segment")
-    method = [evaluation(counted(len(board.rows), "model"), record, leader)]
+    leader = board.shown(board.leader).test
+    method = [evaluation(counted(len(board.rows), "model"), record, leader, titles)]
     if len(board.rows) > 1:
         method.append(test_method(evidence, board.leader.ttest, places))
     return SettingText(
         title=title(record, board.leader.ttest),
-        notes=[*windows_note(record), *weights_note(record, leader), *cuts_note(record)],
+        notes=[*windows_note(record), *disclosures],
         method=method,
         provenance=provenance(record),
         recipes=_recipes(record),
         confirm=_how_to_confirm(evidence),
         remarks=_check_paragraphs(board, evidence, places) + search_wording.remarks(board, record),
+        disclosures=disclosures,
     )

@@ -7,7 +7,7 @@ tests come from `pairs` and `ranks`, and the report from `wording`.
 from __future__ import annotations
 
 import math
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar
 
@@ -21,7 +21,7 @@ from .._decision.options import UNCHANGED, Options
 from .._decision.ranking import decide_ranking
 from .._input.validation import check_choice, check_rope
 from .._metrics.table import is_at_most_one
-from .._report import data, latex
+from .._report import data
 from .._report.blocks import Block
 from .._report.extras import require
 from .._results.result import Result
@@ -316,25 +316,9 @@ class Benchmark(Result):
         """
         return CriticalDifferenceDisplay.from_result(self).figure_
 
-    def to_latex(self, part: str | None = None, *, label: str | None = None) -> str:
-        """Return the report, or one part of it, as LaTeX.
-
-        Parameters
-        ----------
-        part : {"scores", "ranks", "pairs"}, optional
-            Return only every model's scores, the ranking, or the tests of all pairs. Scores that
-            are too wide for a page are split over several tables.
-        label : str, optional
-            The LaTeX label of the first table, by which the document can refer to it.
-
-        Returns
-        -------
-        str
-            A fragment for a document that loads the ``booktabs`` package.
-        """
+    def _paper_blocks(self, part: str | None) -> Sequence[Block]:
         part = check_choice("part", part, (None, "scores", "ranks", "pairs"))
-        blocks = wording.blocks(self, in_full=True) if part is None else wording.part(self, part)
-        return latex.render(blocks, label=label)
+        return wording.blocks(self, in_full=True) if part is None else wording.part(self, part)
 
     def _blocks(self) -> list[Block]:
         return wording.blocks(self)

@@ -13,7 +13,7 @@ from __future__ import annotations
 import itertools
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Self
 
 import numpy as np
@@ -21,7 +21,7 @@ from scipy.optimize import isotonic_regression
 
 from .._docstrings import fill_docstring
 from .._input.validation import check_choice
-from .._report.display import NEUTRAL, Display, line_style, require_result
+from .._report.display import NEUTRAL, NO_VERDICT, Display, line_style, require_result
 from .._results.result import Result
 from .._text import display_width, level, short_names
 from .._typing import Array
@@ -107,6 +107,7 @@ class CriticalDifferenceDisplay(Display):
     confidence_level: float
     critical_difference: float | None
     width: float = COLUMN_WIDTH
+    _title: str = field(default="Mean rank", repr=False)
 
     def __post_init__(self) -> None:
         self._runs = runs_without_difference(self.differs)
@@ -175,6 +176,8 @@ class CriticalDifferenceDisplay(Display):
             confidence_level=confidence_level,
             critical_difference=result.critical_difference if test == "nemenyi" else None,
             width=width,
+            # A figure travels without its report.
+            _title=f"Mean rank. {NO_VERDICT}" if result.withheld else "Mean rank",
         )
 
     def _layout(self, width: float) -> DiagramLayout:
@@ -250,7 +253,7 @@ class CriticalDifferenceDisplay(Display):
         ax.spines["top"].set(visible=True, position=("data", 0), bounds=(1, n_models))
         ax.xaxis.tick_top()
         ax.tick_params(labelsize=size, length=2.5, pad=1)
-        ax.text((1 + n_models) / 2, -AXIS_ROOM, "Mean rank", size=size, ha="center", va="top")
+        ax.text((1 + n_models) / 2, -AXIS_ROOM, self._title, size=size, ha="center", va="top")
         test = "Wilcoxon-Holm"
         if distance := self.critical_difference:
             y, test = -AXIS_ROOM - PADDING, "Nemenyi"

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 from .._decision.diagnostics import causes_of
 from .._decision.ttest_wording import Advice
 from .._report.blocks import Block, Headline, Table
-from .._text import MAX_TEXT, counted, level, listed, number, pvalue, short_names
+from .._text import MAX_TEXT, counted, level, listed, number, p_title, pvalue, short_names
 
 if TYPE_CHECKING:
     from .pairs import PairwiseTests, SignedRankResult
@@ -62,8 +62,8 @@ def pairs_table(
     columns["difference"] = [gap(sign * test.difference, test, signed=True) for test in tests]
     columns[f"{level(first.confidence_level)} interval"] = list(map(interval, tests))
     if not with_verdicts:
-        columns["p"] = [pvalue(test.pvalue) for test in tests]
-    columns["adjusted p"] = [pvalue(test.adjusted_pvalue) for test in tests]
+        columns[p_title(adjusted=False)] = [pvalue(test.pvalue) for test in tests]
+    columns[p_title(adjusted=True)] = [pvalue(test.adjusted_pvalue) for test in tests]
     if with_verdicts:
         columns["it is"] = list(map(_answer, tests))
     best = "Higher" if first.greater_is_better and not first.loss else f"Lower {first.loss}"
@@ -71,7 +71,7 @@ def pairs_table(
     if with_verdicts and first.rope:
         legend.append(f"Gaps of up to {rope(first)} do not count.")
     if len(tests) > 1:
-        legend.append(f"Adjusted p allows for these {len(tests):,} pairs, by Holm's method.")
+        legend.append(f"Adjusted p is corrected for {len(tests):,} pairs, by Holm's method.")
     return Table(
         title=title,
         header=["", *columns],

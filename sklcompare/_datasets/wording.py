@@ -15,10 +15,11 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from .._decision.diagnostics import averaged
+from .._decision.metric_wording import metric_title
 from .._decision.ttest_wording import Advice
 from .._input.scorers import UNNAMED
 from .._report.blocks import Block, Folded, Paragraph, Table
-from .._results.wording import headline, notes, software
+from .._results.wording import MARGIN, doubts, headline, notes, software
 from .._text import (
     MAX_NAME,
     MAX_TEXT,
@@ -26,7 +27,7 @@ from .._text import (
     level,
     listed,
     number,
-    printable,
+    p_title,
     pvalue,
     short_names,
 )
@@ -98,6 +99,10 @@ def blocks(result: Benchmark, *, in_full: bool = False) -> list[Block]:
 
 def part(result: Benchmark, name: str) -> Sequence[Block]:
     """Return the "scores", the "ranks" or the "pairs" of every model, for a paper."""
+    return [table.disclosing(_disclosures(result)) for table in _tables(result, name)]
+
+
+def _tables(result: Benchmark, name: str) -> list[Table]:
     order, labels = _ordered(result)
     if name == "scores":
         return _score_tables(result, order, in_full=True)
@@ -125,7 +130,7 @@ def _rivals(result: Benchmark) -> list[Rival]:
 
 def _metric(result: Benchmark) -> str:
     """Return what the report calls the metric; a negated loss is shown as the loss."""
-    return printable(result.table.loss or result.metric)
+    return metric_title(result.metric, result.table.loss)
 
 
 def _direction(result: Benchmark) -> str:
@@ -183,7 +188,7 @@ def _answer(result: Benchmark, leader: str, rivals: Sequence[Rival]) -> tuple[st
 def _diagram(result: Benchmark, order: Array) -> list[Block]:
     """Return the diagram or, for too many models, a note of what the report leaves out."""
     if len(order) > MAX_MODELS:
-        text = f"The tables show the best {MAX_MODELS} of {len(order):,} models; rows, to_frame() "
+        text = f"The tables show the best {MAX_MODELS} of {len(order):,} models; to_frame() "
         return [Paragraph(f"{text}and plot() have them all.")]
     display = CriticalDifferenceDisplay.of(result, width=PAGE_WIDTH)
     return [display.picture("Mean ranks, with bars and links between models not shown to differ")]
@@ -207,7 +212,7 @@ def _ranking(result: Benchmark, leader: str, rivals: Sequence[Rival]) -> Table:
     ]
     legend = ["Rank 1 is best."]
     if any(rival.standing == "good enough" for rival in rivals):
-        legend.append(f"Good enough is shown not to trail{by(result.pairs)}.")
+        legend.append(f"Good enough means shown not to trail{by(result.pairs)}.")
     if test := result.friedman:
         legend.append(
             f"Friedman's test that all rank alike: statistic {test.statistic:.2f}, "
@@ -228,17 +233,19 @@ def _against_leader(result: Benchmark, leader: str, rivals: Sequence[Rival]) -> 
     columns = tally_columns(tests) | {
         "lead": [gap(sign * test.difference, test) for test in tests],
         "at most": [gap(lead(test)[1], test) for test in tests],
-        "adjusted p": [pvalue(rival.row.adjusted_pvalue) for rival in rivals],
     }
+    heading = p_title(adjusted=True, margin=pairs.rope)
+    columns[heading] = [pvalue(rival.row.adjusted_pvalue) for rival in rivals]
     legend = [
-        f"Wins and the typical lead are the leader's; at most is the far end of the lead's "
-        f"{level(pairs.confidence_level)} interval. Adjusted p tests trailing the "
-        f"leader{by(pairs)}, and allows for picking the best-looking of {len(result.rows):,}."
+        "Wins, losses and the typical lead are the leader's.",
+        f"At most is its largest plausible lead ({level(pairs.confidence_level)} interval).",
+        f"P-values test whether a model trails{by(pairs)}, and are corrected for picking the "
+        f"leader from {len(result.rows):,} models.",
     ]
     if len(result.rows) <= MAX_MODELS and not (result.withheld or _diagram_agrees(result)):
         legend.append(
-            "The diagram tests every pair for any difference at all, so the models that it joins "
-            "to the leader are not quite the contenders."
+            "The diagram asks another question: whether two models differ at all. So the models "
+            "that it joins to the leader are not quite the contenders."
         )
     legend += difference_notes(tests)
     return Table(
@@ -267,14 +274,7 @@ def methods(result: Benchmark) -> str:
         f"We compared {models} on {counted(len(table.datasets), 'data set')} by {metric} "
         f"({_direction(result)} is better), ranking them on each data set (Demsar 2006)."
     ]
-    if table.dropped:
-        sentences.append(
-            f"We left out {counted(len(table.dropped), 'data set')} with a missing score."
-        )
-    if n_missing := int(np.isnan(table.scores).sum()):
-        sentences.append(
-            f"We counted {counted(n_missing, 'missing score')} as worse than any other."
-        )
+    sentences += _disclosures(result)
     if test := result.friedman:
         sentences.append(
             f"Friedman's test (Friedman 1937), corrected for ties, gave a statistic of "
@@ -284,19 +284,34 @@ def methods(result: Benchmark) -> str:
     values = "log ratios" if pairs.relative else "differences"
     null = "exact" if len(table.datasets) <= MAX_EXACT else "normally approximated"
     holm = f", adjusted over all {math.comb(n_models, 2):,} pairs by Holm's method (Holm 1979)"
-    margin = f" by more than a region of practical equivalence (ROPE) of {rope(pairs)}"
+    margin = f" by more than {MARGIN} of {rope(pairs)}"
     sentences += [
         f"Each pair was compared with a two-sided Wilcoxon signed-rank test of its {values} "
         f"(Benavoli, Corani and Mangili 2016), with zeros ranked and then dropped (Pratt 1959) "
         f"and {null} p-values{holm if n_models > 2 else ''}.",
         f"Typical {values} are Hodges-Lehmann estimates (Hodges and Lehmann 1963), with "
         f"unadjusted {level(pairs.confidence_level)} intervals.",
-        "A model remains a contender unless the one-sided p-value of its trailing the best-ranked "
-        f"model{margin if pairs.rope else ''}, multiplied by 2 x {n_models - 1:,} to allow for "
-        f"that choice, is under {1 - pairs.confidence_level:.3g}.",
+        "We took the one-sided p-value for each model's trailing the best-ranked one"
+        f"{margin if pairs.rope else ''}, and multiplied it by 2 x {n_models - 1:,} to allow for "
+        "that choice. A model remains a contender unless the product is under "
+        f"{1 - pairs.confidence_level:.3g}.",
         software(result.versions),
     ]
     return " ".join(sentences)
+
+
+def _disclosures(result: Benchmark) -> list[str]:
+    """Return what both the methods and a table alone must say of the scores and the answer."""
+    table, sentences = result.table, averaged(result.findings)
+    if table.dropped:
+        sentences.append(
+            f"We left out {counted(len(table.dropped), 'data set')} with a missing score."
+        )
+    if n_missing := int(np.isnan(table.scores).sum()):
+        sentences.append(
+            f"We counted {counted(n_missing, 'missing score')} as worse than any other."
+        )
+    return [*sentences, *doubts(result)]
 
 
 def _score_tables(result: Benchmark, models: Array, *, in_full: bool) -> list[Table]:
@@ -323,7 +338,7 @@ def _score_tables(result: Benchmark, models: Array, *, in_full: bool) -> list[Ta
         legend.append("A missing score (-) ranks last.")
     if n_left_out := len(table.datasets) - len(scores):
         legend.append(
-            f"Left out: {counted(n_left_out, 'row')}, which to_frame() and to_latex() hold."
+            f"Left out: {counted(n_left_out, 'row')}; to_frame() and to_latex() have them all."
         )
     datasets = short_names(table.datasets[rows], MAX_TEXT if in_full else MAX_NAME)
     labels = short_names([table.labels[model] for model in models])

@@ -1019,5 +1019,5 @@ def mixed_scales(
     return (
         f"Scores reach {sizes[0]:.3g} on {printable(datasets[0])} but only {sizes[1]:.3g} on "
         f"{printable(datasets[1])}, so the data sets on a large scale count for more and no one "
-        f"ROPE fits all; {advice}."
+        f"margin fits all; {advice}."
     ), rope_decides

@@ -18,8 +18,9 @@ from .._input.scorers import UNNAMED
 from .._input.words import GAINS, is_among
 from .._metrics.table import known_of, loss_name
 from .._report.blocks import Block, Headline, Paragraph, Table
-from .._text import MAX_TEXT, counted, level, number, percent, printable, pvalue, short_names
+from .._text import MAX_TEXT, counted, level, number, p_title, percent, pvalue, short_names
 from .._typing import Alternative
+from .metric_wording import metric_title
 from .planning import detectable
 
 if TYPE_CHECKING:
@@ -38,6 +39,7 @@ class ShownTest:
     """A test as reports and plots show it, with a negated loss turned back into the loss."""
 
     test: TTestResult
+    key: str  # the metric, as the user named it
     metric: str  # its printable name, which for a negated loss is that of the loss
     sign: int  # what the data's scores are multiplied by: -1 for a negated loss
     rope_share: float | None  # a relative ROPE, as the fraction that the user gave
@@ -100,10 +102,13 @@ def show_test(
     if names is not None:
         test = replace(test, names=(names[0], names[1]))
     limit, highest = _largest_difference(scorer or metric, test), max(test.mean_a, test.mean_b)
-    if not (loss := shown_loss(metric, scorer, highest, greater_is_better=test.greater_is_better)):
-        return ShownTest(
-            test=test, metric=printable(metric), sign=1, rope_share=rope_share, limit=limit
-        )
+    loss = shown_loss(metric, scorer, highest, greater_is_better=test.greater_is_better)
+    title = metric_title(metric, loss)
+    shown = ShownTest(
+        test=test, key=metric, metric=title, sign=1, rope_share=rope_share, limit=limit
+    )
+    if not loss:
+        return shown
     as_loss = replace(
         test,
         mean_a=-test.mean_a,
@@ -113,9 +118,7 @@ def show_test(
         alternative=MIRRORED[test.alternative],
         greater_is_better=False,
     )
-    return ShownTest(
-        test=as_loss, metric=printable(loss), sign=-1, rope_share=rope_share, limit=limit
-    )
+    return replace(shown, test=as_loss, sign=-1)
 
 
 def shown_loss(metric: str, scorer: str | None, highest: float, *, greater_is_better: bool) -> str:
@@ -236,17 +239,17 @@ def _what_is_missing(shown: ShownTest, n_rows: int | None) -> list[str]:
         ahead = shown.names[test.prob_b_better > 0.5]
         sentences.append(
             f"The probability that {ahead} is better{shown.by} is {percent(chance)}, "
-            f"but a verdict takes {level((1 + test.confidence_level) / 2)}."
+            f"but a verdict needs {level((1 + test.confidence_level) / 2)}."
         )
     elif test.prob_equivalent > 0.5:
         sentences.append(
-            f"Equivalence has probability {percent(test.prob_equivalent)}, but a verdict "
-            f"takes the whole interval within {shown.rope} of zero."
+            f"The probability that they are equivalent is {percent(test.prob_equivalent)}, but a "
+            f"verdict needs the whole interval to lie within {shown.rope} of zero."
         )
     if (difference := detectable(test)) < shown.limit:
         sentences.append(
-            f"These {f'{n_rows:,} rows' if n_rows else 'data'} would find a true difference of "
-            f"{shown.number(difference)} four times in five."
+            f"These {f'{n_rows:,} rows' if n_rows else 'data'} have an 80% chance of detecting a "
+            f"true difference of {shown.number(difference)}."
         )
     return sentences
 
@@ -254,7 +257,7 @@ def _what_is_missing(shown: ShownTest, n_rows: int | None) -> list[str]:
 def assumed_direction(shown: ShownTest) -> list[str]:
     """Say which way was taken as better, unless the metric's name tells it."""
     is_higher = shown.test.greater_is_better
-    if shown.sign < 0 or (is_higher and is_among(shown.metric, GAINS)):
+    if shown.sign < 0 or (is_higher and is_among(shown.key, GAINS)):
         return []
     return [f"A {'higher' if is_higher else 'lower'} {shown.metric} counts as better."]
 
@@ -275,7 +278,7 @@ def repeats_could_settle(test: TTestResult) -> bool:
 
 def borderline(*, confirm: str, subject: str = "This") -> str:
     """Return the sentence on a borderline call. `confirm` is the setting's advice."""
-    return f"{subject} is a borderline call, as unstable models can give by chance; {confirm}."
+    return f"{subject} is a borderline call, which unstable models can reach by chance; {confirm}."
 
 
 def design(test: TTestResult) -> str:
@@ -302,9 +305,10 @@ def table(
     `deviations` holds, for each metric, the standard deviations of A and B over the splits or runs.
     """
     first, (a, b) = shown_tests[0].test, shown_tests[0].names
-    captions = [a, b, "difference", f"{level(first.confidence_level)} interval", "answer"]
+    captions = [a, b, "difference", f"{level(first.confidence_level)} interval"]
+    captions += [p_title(adjusted=False), "answer"]
     columns = map(_column, shown_tests, deviations or [(None, None)] * len(shown_tests))
-    legend = [f"Differences are {a} minus {b}.", *direction(shown_tests)]
+    legend = [f"Differences are {a} minus {b}.", *direction(shown_tests), _sides(shown_tests)]
     if not first.is_withheld:
         legend.append(_probabilities_sentence(shown_tests[0]))
     return Table(
@@ -316,19 +320,27 @@ def table(
     )
 
 
-def _probabilities_sentence(shown: ShownTest) -> str:
-    """Return the sentence with the posterior's probabilities and the p-value."""
-    test, (a, b) = shown.test, shown.names
-    parts = [f"{a} is better{shown.by} with probability {shown.percent(test.prob_a_better)}"]
-    parts.append(f"{b} with {shown.percent(test.prob_b_better)}")
-    if test.rope or not test.scale:
-        parts.append(f"they are equivalent with {shown.percent(test.prob_equivalent)}")
+def _sides(shown_tests: Sequence[ShownTest]) -> str:
+    """Say what the p-values test."""
+    test, (a, _) = shown_tests[0].test, shown_tests[0].names
     sides = "two-sided"
     if test.alternative != sides:
         is_better = (test.alternative == "greater") == test.greater_is_better
         sides = f"one-sided, for {a} {'better' if is_better else 'worse'}"
-    on = f"On {shown.metric}, " if shown.on else ""
-    return f"{on}{', '.join(parts[:-1])}, and {parts[-1]}; p-value {pvalue(test.pvalue)} ({sides})."
+    subject = "P-values test" if shown_tests[1:] else "The p-value tests"
+    margin = ", however small" if any(shown.test.rope for shown in shown_tests) else ""
+    return f"{subject} for any difference{margin} ({sides})."
+
+
+def _probabilities_sentence(shown: ShownTest) -> str:
+    """Return the sentence with the posterior's probabilities."""
+    test, (a, b) = shown.test, shown.names
+    parts = [f"{a} is better{shown.by} is {shown.percent(test.prob_a_better)}"]
+    parts.append(f"for {b} it is {shown.percent(test.prob_b_better)}")
+    if test.rope or not test.scale:
+        parts.append(f"for equivalence {shown.percent(test.prob_equivalent)}")
+    start = f"On {shown.metric}, the" if shown.on else "The"
+    return f"{start} probability that {parts[0]}; {', and '.join(parts[1:])}."
 
 
 def _column(shown: ShownTest, deviations: Sequence[float | None]) -> list[str]:
@@ -338,6 +350,7 @@ def _column(shown: ShownTest, deviations: Sequence[float | None]) -> list[str]:
         score(test.mean_b, deviations[1], test.scale),
         shown.number(test.mean_difference, signed=True),
         interval(shown),
+        pvalue(test.pvalue),
         answer(test),
     ]
 

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 
 from .._decision.catalogue import strays_lower_the_average, uneven_rates
 from .._report.blocks import Block, Headline, Remarks, Table
-from .._text import counted, number, printable, pvalue, quoted, short_names
+from .._text import counted, fixed, number, p_title, printable, pvalue, quoted, short_names
 from .._typing import Label
 
 if TYPE_CHECKING:
@@ -99,17 +99,18 @@ def table(test: FScoreTestResult, *, names: Sequence[str], notes: Sequence[str] 
     if test.overall is not None:
         rows.append([f"{test.average} average", "-", *_cells(test.overall)])
     legend = [
-        f"Permutation test ({test.alternative}). Adjusted p allows for testing "
+        f"Permutation test ({test.alternative}). Adjusted p is corrected for "
         f"{counted(len(test.per_label), 'label')}."
     ]
     if any(_is_raised(row) for row in [*shown_rows.values(), test.overall] if row is not None):
         where = " in at least one repeat" if test.n_repeats > 1 else ""
-        legend.append(f"Rows marked jackknife take the jackknife's p, which was larger{where}.")
+        legend.append(f"Where the method is jackknife, that test gave the larger p{where}.")
     if left_out := len(test.per_label) - len(shown_rows):
         legend.append(f"Left out: {counted(left_out, 'label')} with larger p-values.")
+    p_titles = p_title(adjusted=False), p_title(adjusted=True)
     return Table(
         title=f"Per-label {score_name(test.beta)}",
-        header=["label", "rows", *short_names(names), "difference", "p", "adjusted p", "method"],
+        header=["label", "rows", *short_names(names), "difference", *p_titles, "method"],
         rows=rows,
         note=" ".join([*legend, *notes]),
     )
@@ -123,8 +124,8 @@ def _is_raised(row: FScoreDifference) -> bool:
 def _cells(row: FScoreDifference) -> list[str]:
     swaps = "exact" if row.method == "exact" else "sampled"
     return [
-        f"{row.score_a:.3f}",
-        f"{row.score_b:.3f}",
+        fixed(row.score_a, 3),
+        fixed(row.score_b, 3),
         number(row.difference, 0.01, signed=True),
         pvalue(row.pvalue),
         pvalue(row.adjusted_pvalue),

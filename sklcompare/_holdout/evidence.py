@@ -106,6 +106,7 @@ class Origin:
     descriptions: tuple[str, ...] = ()  # in words
     recipes: tuple[str, ...] = ()  # each estimator as it prints itself
     n_missing: tuple[int, ...] = ()  # the scores that were filled in
+    fills: tuple[float, ...] = ()  # the score that those were given, by model
     cuts: tuple[Cut | None, ...] = ()  # where a threshold made the labels
     versions: dict[str, str] = field(default_factory=current_versions)
 

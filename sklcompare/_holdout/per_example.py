@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
 from itertools import islice
 from typing import Any, Literal
 
@@ -248,6 +249,7 @@ def rank_per_example(
     kept, layout = _lay_out(arrays, runs, per_row)
     if fill is not None and any(origin.n_missing):
         _refuse_flattering_fill(fill, kept, is_loss=bool(options.losses))
+        origin = replace(origin, fills=(fill,) * len(origin.names))
     means = _means(kept, origin)
     reading.check_models(origin.names, means)
     reading.suspect("truth", filter(words.is_truth, origin.names))

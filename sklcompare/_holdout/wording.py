@@ -8,7 +8,7 @@ format.
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeAlias
 
 from .._decision.diagnostics import averaged
 from .._input.scorers import UNNAMED
@@ -20,7 +20,7 @@ from .._results import slices_wording as slices
 from .._results.leaderboard import Leaderboard
 from .._results.leaderboard_report import SettingText
 from .._results.scores_wording import shown_metrics
-from .._results.wording import notes, software
+from .._results.wording import key, notes, software
 from .._text import MAX_TEXT, counted, listed, quoted, short_names
 
 if TYPE_CHECKING:
@@ -28,6 +28,8 @@ if TYPE_CHECKING:
     from .comparison import HoldoutComparison
     from .evidence import OnHeldOutRows
     from .scored import ScoredRows
+
+    ByMetric: TypeAlias = Mapping[str, Sequence[HoldoutEstimate]]  # by the metric's title
 
 
 MAX_LABELS = 10  # the most labels or systems that a sentence lists
@@ -39,17 +41,17 @@ MOSTLY_RUNS, MOSTLY_ROWS = 0.4, 0.6
 def blocks(result: HoldoutComparison) -> list[Block]:
     """Return the parts of a pair's report, in the order in which they are shown."""
     evidence = result.evidence
-    free_of_thresholds = [key for key, x in evidence.metrics.items() if not x.uses_predict]
+    free_of_thresholds = [name for name, x in evidence.metrics.items() if not x.uses_predict]
+    scores = pair.metrics_table(result, title=_title(evidence), notes=_legend(evidence))
+    disclosures = [*pair.disclosures(result), *_disclosures(evidence)]
     return [
         *pair.opening(result),
         *map(Paragraph, [*_runs(result), *_missing(evidence), *averaged(evidence.findings)]),
-        pair.posterior(result),
-        pair.metrics_table(result, title=_title(evidence), notes=_legend(evidence)),
-        *pair.segments(result),
+        *pair.evidence(result, scores),
         *slices.labels_table(result, free_of_thresholds),
         pair.curves(result),
         *notes(result),
-        Folded("Method", methods(result), _recipes(evidence)),
+        Folded("Method", methods(result), _recipes(evidence), disclosures),
     ]
 
 
@@ -59,6 +61,7 @@ def methods(result: HoldoutComparison) -> str:
     titles = {metric: result.shown(metric).metric for metric in result.ttests}
     estimates = {titles[metric]: [evidence.metrics[metric].whole] for metric in titles}
     sentences = [
+        *key(result),
         *_how_scored(evidence, " and ".join(test.names), estimates),
         f"The posterior of the difference{test.on} is a Student's t, with "
         f"{round(result.ttest.df, 1):,.10g} degrees of freedom.",
@@ -66,7 +69,7 @@ def methods(result: HoldoutComparison) -> str:
     ]
     if result.segments:
         sentences.append(
-            f"The test{test.on} was repeated within each of "
+            f"{'Each test' if len(titles) > 1 else 'The test'} was repeated within each of "
             f"{counted(len(result.segments), 'segment')}, with Holm's adjustment (Holm 1979)."
         )
     if result.per_label:
@@ -80,19 +83,18 @@ def methods(result: HoldoutComparison) -> str:
 def ranking_text(board: Leaderboard, scored: ScoredRows) -> SettingText:
     """Return the parts of a leaderboard's report that are particular to a held-out set."""
     leader, *rivals = (scored.names.index(row.name) for row in board.rows)
-    estimates = [scored.whole(board.metric, leader, rival) for rival in rivals]
     titles = {metric.key: metric.title for metric in shown_metrics(board)}
+    estimates = {x: [scored.whole(x, leader, rival) for rival in rivals] for x in titles}
     remarks = [*_missing(scored), *averaged(scored.findings)]
     if max(scored.origin.n_runs) > 1:
         spreads = [float(deviation_of(runs)) for runs in scored.run_scores(board.metric)]
         sentence = _run_counts(scored, spreads, [leader, *rivals])
         if rivals and max(scored.origin.n_runs[model] for model in (leader, rivals[0])) > 1:
-            sentence += f" Between the first two, {_shares(estimates[0])}"
+            sentence += f" Between the first two, {_shares(estimates[board.metric][0])}"
         remarks.insert(0, sentence)
     if rivals:
-        method = _how_scored(
-            scored, f"{len(board.rows):,} models", {titles[board.metric]: estimates}
-        )
+        by_title = {titles[metric]: found for metric, found in estimates.items()}
+        method = _how_scored(scored, f"{len(board.rows):,} models", by_title)
     else:
         alone = {title: [scored.alone(metric, leader)] for metric, title in titles.items()}
         method = _how_scored(scored, _names(scored)[0], alone)
@@ -103,6 +105,7 @@ def ranking_text(board: Leaderboard, scored: ScoredRows) -> SettingText:
         provenance=[software(scored.origin.versions)],
         recipes=_recipes(scored),
         remarks=remarks,
+        disclosures=_disclosures(scored),
     )
 
 
@@ -160,7 +163,23 @@ def _thresholds(evidence: OnHeldOutRows) -> list[str]:
 def _missing(evidence: OnHeldOutRows) -> list[str]:
     each = zip(_names(evidence), evidence.origin.n_missing, strict=False)
     counts = [f"{count:,} of {name}" for name, count in each if count]
-    return [f"Missing scores were filled in: {listed(counts, MAX_LABELS)}."] if counts else []
+    # A file from an earlier release does not hold the score.
+    how = f"scored as {evidence.origin.fills[0]:g}" if evidence.origin.fills else "filled in"
+    return [f"Missing answers were {how}: {listed(counts, MAX_LABELS)}."] if counts else []
+
+
+def _disclosures(evidence: OnHeldOutRows) -> list[str]:
+    """Say what was done to the rows or the outputs, which a table printed alone must repeat."""
+    sentences = [*_missing(evidence), *averaged(evidence.findings), *_thresholds(evidence)]
+    if evidence.sample.is_weighted:
+        sentences.append("The rows are weighted.")
+    if max(evidence.origin.n_runs) > 1:
+        sentences.append(f"Scores are means over {_numbers_of_runs(evidence)} training runs.")
+    return sentences
+
+
+def _numbers_of_runs(evidence: OnHeldOutRows) -> str:
+    return listed([f"{count:,}" for count in dict.fromkeys(evidence.origin.n_runs)])
 
 
 def _runs(result: HoldoutComparison) -> list[str]:
@@ -193,9 +212,7 @@ def _shares(estimate: HoldoutEstimate) -> str:
     )
 
 
-def _how_scored(
-    evidence: OnHeldOutRows, who: str, estimates: Mapping[str, Sequence[HoldoutEstimate]]
-) -> list[str]:
+def _how_scored(evidence: OnHeldOutRows, who: str, estimates: ByMetric) -> list[str]:
     """Return the sentences on what was compared, and on how its noise was measured.
 
     `who` names the systems. `estimates` holds those against each rival, by the metric's title.
@@ -208,6 +225,7 @@ def _how_scored(
         metrics = listed(list(estimates), 20)
         sentences = [f"We {verb} the predictions of {who} by {metrics} on {rows}."]
         sentences += _thresholds(evidence)
+    sentences += [*_missing(evidence), *averaged(evidence.findings)]
     if max(origin.n_runs) == 1:
         sentences.append(
             f"The {'model was' if is_alone else 'models were'} held fixed, so the intervals leave "
@@ -218,7 +236,7 @@ def _how_scored(
             sentences.append(f"{'The first run of ' * (n > 1)}{name} was {words}.")
     sentences += _variance(evidence, estimates)
     if max(origin.n_runs) > 1:
-        counts = listed([f"{count:,}" for count in dict.fromkeys(origin.n_runs)])
+        counts = _numbers_of_runs(evidence)
         sentences.append(
             f"Scores are means over {counts} training runs, and the variance of each such mean was "
             "added, with degrees of freedom after Welch (1947)."
@@ -226,9 +244,7 @@ def _how_scored(
     return sentences
 
 
-def _variance(
-    evidence: OnHeldOutRows, estimates: Mapping[str, Sequence[HoldoutEstimate]]
-) -> list[str]:
+def _variance(evidence: OnHeldOutRows, estimates: ByMetric) -> list[str]:
     """Say which metrics took the jackknife or the bootstrap, and what their units were."""
     sample, sentences = evidence.sample, []
     resampled = [title for title, found in estimates.items() if found[0].is_resampled]
@@ -257,18 +273,30 @@ def _variance(
             f"bootstrap of {unit}s (Efron 1979), from {evidence.n_resamples:,} resamples "
             f"with the seed {evidence.seed}."
         )
-    widenings = {x.widened_by for found in estimates.values() for x in found}
-    if "dates" in widenings:
-        sentences.append("Rows that share a date were one unit, where that gave a wider interval.")
-    if "blocks" in widenings:
+    if dated := _widened(estimates, "dates"):
+        where = _among(dated, estimates)
+        sentences.append(f"Rows that share a date were one unit{where}, for a wider interval.")
+    if blocked := _widened(estimates, "blocks"):
         sentences.append(
-            f"Since neighbouring {unit}s were correlated, the variance was taken instead from "
-            f"their summed influences in {_time_blocks(estimates)}."
+            f"Since neighbouring {unit}s were correlated{_among(blocked, estimates)}, the variance "
+            f"there was taken instead from their summed influences in {_time_blocks(blocked)}."
         )
     return sentences
 
 
-def _time_blocks(estimates: Mapping[str, Sequence[HoldoutEstimate]]) -> str:
+def _widened(estimates: ByMetric, cause: str) -> ByMetric:
+    """Return the estimates that this cause widened, by the metrics that have any."""
+    chosen = {name: [x for x in own if x.widened_by == cause] for name, own in estimates.items()}
+    return {title: found for title, found in chosen.items() if found}
+
+
+def _among(some: ByMetric, estimates: ByMetric) -> str:
+    """Return a phrase such as " in 1 of the 4 comparisons", or nothing if `some` are all."""
+    n_some, n_all = (sum(map(len, x.values())) for x in (some, estimates))
+    return f" in {n_some:,} of the {n_all:,} comparisons" if n_some < n_all else ""
+
+
+def _time_blocks(estimates: ByMetric) -> str:
     """Say how many blocks of time each metric took, as a range where the rivals differ."""
     parts = []
     for title, found in estimates.items():

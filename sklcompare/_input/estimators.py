@@ -189,12 +189,15 @@ def in_words(value: Any) -> str:
 def telling_names(names: Sequence[str], estimators: Sequence[Any]) -> list[str]:
     """Name models of one class by what differs between them, instead of by a number.
 
-    Names that the user chose are returned as they are.
+    A wrapper is named with the model inside it. Names that the user chose are returned as they are.
     """
     if list(names) != default_names(estimators):
         return list(names)
     finals = [type(final_step(estimator)) for estimator in estimators]
-    told = list(names)
+    told = [
+        name if _predictor(x) is final_step(x) else _by_differences(x, [x])
+        for name, x in zip(names, estimators, strict=True)
+    ]
     for final in {final for final in finals if finals.count(final) > 1}:
         places = [place for place, other in enumerate(finals) if other is final]
         twins = [estimators[place] for place in places]
@@ -227,8 +230,20 @@ def _by_differences(estimator: Any, twins: Sequence[Any]) -> str:
     for step, setting in differing:
         settings.setdefault(final if step in inside else step, []).append(setting)
     # The final step is always named, and comes last.
-    settings[final] = settings.pop(final, [])
+    last = settings.pop(final, [])
+    if (inner := _predictor(estimator)) is not final_step(estimator):
+        settings.pop(type(inner).__name__, None)
+        last.insert(0, type(inner).__name__)
+    settings[final] = last
     return " + ".join(f"{x}({', '.join(own)})" if own else x for x, own in settings.items())
+
+
+def _predictor(estimator: Any) -> Any:
+    """Return the model that predicts, inside any pipelines, searches and other wrappers."""
+    step = final_step(estimator)
+    settings = _settings(step) if hasattr(step, "get_params") and not isinstance(step, type) else {}
+    inner = settings.get("regressor", settings.get("estimator"))
+    return _predictor(inner) if hasattr(inner, "fit") else step
 
 
 def _class_names(value: Any) -> list[str]:

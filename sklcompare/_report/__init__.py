@@ -5,6 +5,7 @@ Nothing here knows a result. Each result's own wording turns it into blocks, and
 
 - `blocks.py`: the pieces of a report, in plain text.
 - `text.py`, `markdown.py`, `html.py`, `latex.py`: the formats, each with a ``render``.
+- `hints.py`: takes the advice on Python calls out of a page or a paper.
 - `data.py`: JSON data, flat metrics and data frames.
 - `display.py`, `figure.py`: the base of the Displays, and the figure that they draw on.
 - `progress.py`: the progress bar of long work.

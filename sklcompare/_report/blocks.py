@@ -78,8 +78,13 @@ class Table:
         if self.max_rows is None or len(self.rows) <= self.max_rows:
             return self
         left_out = counted(len(self.rows) - self.max_rows, "row")
-        note = f"{self.note} Left out: {left_out}, which to_frame() and to_latex() hold."
+        note = f"{self.note} Left out: {left_out}; to_frame() and to_latex() have them all."
         return replace(self, rows=self.rows[: self.max_rows], note=note.strip())
+
+    def disclosing(self, sentences: Sequence[str]) -> Table:
+        """Return the table with those of the sentences that its note lacks."""
+        lacking = [sentence for sentence in sentences if sentence not in self.note]
+        return replace(self, note=" ".join([self.note, *lacking]).strip())
 
 
 @dataclass(frozen=True)
@@ -89,6 +94,8 @@ class Folded:
     title: str
     text: str
     extras: Sequence[str] = ()  # the models' recipes
+    # Of the method: its sentences that a table must repeat if it is printed without the report.
+    disclosures: Sequence[str] = ()
 
 
 Block: TypeAlias = Title | Headline | Paragraph | Remarks | Picture | Gallery | Table | Folded
@@ -98,7 +105,11 @@ def tables_of(blocks: list[Block], part: str | None) -> list[Block]:
     """Return the tables of one part of a report or, for None, all of its blocks."""
     if part is None:
         return blocks
-    return [block for block in blocks if isinstance(block, Table) and block.part == part]
+    tables = [block for block in blocks if isinstance(block, Table) and block.part == part]
+    if not tables:
+        raise ValueError(f"This result has no {part} to make a table of.")
+    disclosures = [x for block in blocks if isinstance(block, Folded) for x in block.disclosures]
+    return [table.disclosing(disclosures) for table in tables]
 
 
 def titled(blocks: list[Block], title: str | None) -> list[Block]:

@@ -27,6 +27,7 @@ COLOUR_A, COLOUR_B, NEUTRAL = "#2f86d1", "#e08a1e", "#8c8c8c"
 MARK_A: dict[str, Any] = {"color": COLOUR_A, "marker": "o", "linestyle": ""}
 MARK_B: dict[str, Any] = {"color": COLOUR_B, "marker": "D", "linestyle": "", "markersize": 5}
 GUIDE: dict[str, Any] = {"color": NEUTRAL, "linewidth": 1, "linestyle": "--", "zorder": 0.5}
+NO_VERDICT = "No verdict: see the warning"  # on the plot of a withheld result
 # The end of Unicode's Cyrillic Supplement. For any later character, a font that has it is sought.
 LAST_COMMON_CHARACTER = 0x52F
 
@@ -154,7 +155,12 @@ def add_legend(
 def mark_if_withheld(ax: Any, is_withheld: bool) -> None:
     """Title the legend "No verdict" if it is so, since a figure travels without its report."""
     if is_withheld:
-        ax.get_legend().set_title("No verdict: see the warning", prop={"weight": "bold"})
+        ax.get_legend().set_title(NO_VERDICT, prop={"weight": "bold"})
+
+
+def better_to_the_right(ax: Any, *, greater_is_better: bool) -> None:
+    """Turn the axis of a loss round, so that better lies the same way in every plot."""
+    ax.xaxis.set_inverted(not greater_is_better)
 
 
 def label_rows(ax: Any, names: Sequence[str]) -> None:

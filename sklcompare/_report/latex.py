@@ -4,9 +4,11 @@ This serves ``to_latex``. The output is a fragment that needs no package but boo
 measures nothing for us, the widths of tables are estimated by counting characters.
 """
 
+import math
 import re
 from collections.abc import Iterable, Sequence
 
+from .._text import printable
 from .blocks import Block, Folded, Headline, Paragraph, Remarks, Table
 
 # How to write each character that LaTeX would take for markup, or would set as another.
@@ -39,22 +41,26 @@ UNICODE_TEXT = (
 # The characters that fit across a page at each size.
 SIZES = {r"\small": 66, r"\footnotesize": 74, r"\scriptsize": 86}
 HEADING_WIDTH, MIN_NAME_WIDTH = 12, 20  # in characters; longer ones wrap
+MAX_WORD = 24  # characters; a longer word, such as a recipe, may break inside
+MAX_CAPTION = 2000  # characters; a longer one loses its middle
 LETTER_WIDTH = 1.2  # in digits, for names with many capitals
+NOTE_WIDTH = 80  # the characters in a line of the note under a table
 LINES_PER_FLOAT = 44  # a float cannot break across pages, so a longer table takes several
 MAX_WAITING_FLOATS = 10  # LaTeX fails when too many wait for a page
 
 
-def render(blocks: Iterable[Block], *, label: str | None = None) -> str:
-    """Return the blocks as LaTeX, without pictures. `label` goes to the first table."""
+def render(blocks: Iterable[Block], *, label: str | None = None, caption: str | None = None) -> str:
+    """Return the blocks as LaTeX, without pictures. The first table gets `label` and `caption`."""
     if label is not None and not (isinstance(label, str) and re.fullmatch(r"[\w:./+ -]+", label)):
         raise ValueError(f"label must be a key for \\ref, such as 'tab:scores'; got {label!r}.")
     parts = []
     for block in blocks:
         if isinstance(block, Table):
-            parts.append(_table(block, label))
-            label = None
-        else:
-            parts.append(_render(block))
+            parts.append(_table(block, label, caption))
+            label = caption = None
+        elif text := _render(block):
+            # Wide gaps between words are better than a name that runs into the page's margin.
+            parts.append(f"\\begin{{sloppypar}}\n{text}\n\\end{{sloppypar}}")
     body = "\n\n".join(filter(None, parts)) + "\n"
     # The macro is defined only in a report that uses it.
     return f"{UNICODE_TEXT}\n\n{body}" if r"\unicodetext" in body else body
@@ -72,17 +78,24 @@ def _escape(text: str) -> str:
     return BEYOND_PDFTEX.sub(with_code_points, text)
 
 
+def _prose(text: str) -> str:
+    """Escape a sentence, and let its longest words break across lines."""
+    words = (_wrapped(word, MAX_WORD) for word in text.split(" "))
+    return " ".join(r"\hspace{0pt}".join(map(_escape, pieces)) for pieces in words)
+
+
 def _render(block: Block) -> str:
     """Return any block but a table. A title or a picture gives nothing."""
     match block:
         case Headline(text, detail):
-            return f"\\noindent\\textbf{{{_escape(text)}}}\n{_escape(detail)}".rstrip()
+            return f"\\noindent\\textbf{{{_prose(text)}}}\n{_prose(detail)}".rstrip()
         case Paragraph(text):
-            return _escape(text)
+            return _prose(text)
         case Remarks(label, texts):
-            return "\n\n".join(rf"\emph{{{label}:}} {_escape(text)}" for text in texts)
+            return "\n\n".join(rf"\emph{{{label}:}} {_prose(text)}" for text in texts)
         case Folded(title, text, extras):
-            return rf"\paragraph{{{title}.}} " + "\n\n".join(map(_escape, [text, *extras]))
+            recipes = (rf"{{\raggedright {_prose(extra)}\par}}" for extra in extras)
+            return rf"\paragraph{{{title}.}} " + "\n\n".join([_prose(text), *recipes])
     return ""
 
 
@@ -90,7 +103,7 @@ def _line(cells: Iterable[str]) -> str:
     """Join escaped cells into a row of a table."""
     # A leading hyphen before a digit is a minus sign.
     return (
-        " & ".join(re.sub(r"(?:^|(?<=to )|(?<=textbf{))-(?=\d)", "$-$", cell) for cell in cells)
+        " & ".join(re.sub(r"(?:^|(?<=to )|(?<=[({\\]))-(?=\d)", "$-$", cell) for cell in cells)
         + r" \\"
     )
 
@@ -113,54 +126,112 @@ def _stacked(lines: Sequence[str], *, side: str, level_with: str) -> str:
     return rf"\begin{{tabular}}[{level_with}]{{@{{}}{side}@{{}}}}{body}\end{{tabular}}"
 
 
-def _table(table: Table, label: str | None) -> str:
-    """Return a table as one float or, if it is long, as several that share its number."""
+def _cell_lines(cell: str) -> list[str]:
+    """Break a cell of a table that is too wide: a score before its interval, and words anywhere."""
+    score, bracket, interval = cell.partition(" (")
+    if bracket and re.fullmatch(r"\S+ to \S+\)", interval):
+        return [score, f"({interval}"]
+    if re.fullmatch(r"\S+ (?:to|±) \S+", cell):
+        return [cell]
+    return _wrapped(cell, HEADING_WIDTH if " " in cell else MAX_WORD)
+
+
+def _widths(rows: Sequence[Sequence[Sequence[str]]]) -> list[float]:
+    """Return each column's width in characters, with the gap beside it. A cell is its lines."""
+
+    def width(line: str) -> float:
+        # A capital is about half as wide again as a digit, and a point or a space about half.
+        narrow = sum(char in " .,()" for char in line)
+        return len(line.strip()) + (sum(map(str.isupper, line)) - narrow) / 2
+
+    return [
+        max(width(line) for cell in column for line in cell) + 2
+        for column in zip(*rows, strict=True)
+    ]
+
+
+def _bands(widths: Sequence[float], room: float) -> list[list[int]]:
+    """Deal the columns, in order, into the fewest bands of about equal length that fit the room."""
+    for n_bands in range(1, len(widths)):
+        length = math.ceil(len(widths) / n_bands)
+        bands = [list(range(len(widths)))[x : x + length] for x in range(0, len(widths), length)]
+        if all(sum(widths[column] for column in band) <= room for band in bands):
+            return bands
+    return [[column] for column in range(len(widths))]
+
+
+def _tabulars(table: Table) -> list[str]:
+    """Return the pieces of a table, each of which fits on a page.
+
+    It takes the largest type that fits. If none does, the cells and the names wrap. If that is not
+    enough either, the columns are dealt into bands, each of which repeats the rows' names.
+    """
     header = [_wrapped(cell, HEADING_WIDTH) for cell in table.header]
-    # Each column's width in characters, with two more for the gap beside it.
-    name_width, *widths = (
-        max(map(len, [*lines, *cells])) + 2
-        for lines, *cells in zip(header, *table.rows, strict=True)
+    name_width = LETTER_WIDTH * (max(len(row[0]) for row in [table.header, *table.rows]) + 2)
+    cells = [[[cell] for cell in row[1:]] for row in table.rows]
+    widths = _widths([header[1:], *cells])
+    fitting = (size for size, room in SIZES.items() if name_width + sum(widths) <= room)
+    size = next(fitting, r"\scriptsize")
+    room = SIZES[size] - min(name_width, LETTER_WIDTH * MIN_NAME_WIDTH)
+    gap = 4
+    if name_width + sum(widths) > SIZES[size]:
+        gap = 2  # which saves a character in each column
+        if sum(widths) - len(widths) > room:
+            cells = [list(map(_cell_lines, row[1:])) for row in table.rows]
+        widths = [width - 1 for width in _widths([header[1:], *cells])]
+    # A heading may be as wide as its column has to be anyway.
+    header[1:] = (
+        _wrapped(cell, max(HEADING_WIDTH, int(width) - 2))
+        for cell, width in zip(table.header[1:], widths, strict=True)
     )
-    # Take the largest type that fits. If none does, narrow the gaps and wrap the names.
-    full_width = LETTER_WIDTH * name_width + sum(widths)
-    size = next((size for size, room in SIZES.items() if full_width <= room), r"\scriptsize")
-    gap = 4 if full_width <= SIZES[size] else 2
-    name_room = max(int((SIZES[size] - sum(widths)) / LETTER_WIDTH), MIN_NAME_WIDTH)
 
-    # The rows of each float, by its number. A wrapped name counts for all of its lines.
-    floats: dict[int, list[str]] = {}
-    n_lines = 0
-    for row, (name, *cells) in enumerate(table.rows):
-        name_lines = _wrapped(name, name_room)
-        texts = [_stacked(name_lines, side="l", level_with="t"), *map(_escape, cells)]
-        floats.setdefault(n_lines // LINES_PER_FLOAT, []).append(
-            _line(
-                rf"\textbf{{{text}}}" if (row, column) in table.bold else text
-                for column, text in enumerate(texts)
+    pieces = []
+    for band in _bands(widths, room):
+        left = SIZES[size] - sum(widths[column] for column in band)
+        name_room = max(int(left / LETTER_WIDTH), MIN_NAME_WIDTH)
+        columns = [0, *(column + 1 for column in band)]
+        # The rows of each piece, by its number. A row counts for all of its lines.
+        bodies: dict[int, list[str]] = {}
+        n_lines = len(table.note) // NOTE_WIDTH
+        for place, (row, own_cells) in enumerate(zip(table.rows, cells, strict=True)):
+            lines = [_wrapped(row[0], name_room), *own_cells]
+            texts = {x: _stacked(lines[x], side="r" if x else "l", level_with="t") for x in columns}
+            bodies.setdefault(n_lines // LINES_PER_FLOAT, []).append(
+                _line(
+                    rf"\textbf{{{text}}}" if (place, column) in table.bold else text
+                    for column, text in texts.items()
+                )
             )
-        )
-        n_lines += len(name_lines)
-
-    caption = rf"\caption{{{_escape(f'{table.title}. {table.note}'.strip())}}}"
-    caption += rf"\label{{{label}}}" if label else ""
-    # A later float takes the first one's number again, and the empty [] keeps it out of the list of
-    # tables.
-    continued = rf"\addtocounter{{table}}{{-1}}\caption[]{{{_escape(table.title)}, continued.}}"
-    lines = []
-    for place, rows in floats.items():
-        lines += [
-            r"\begin{table}[htbp]",
-            continued if place else caption,
+            n_lines += max(len(lines[column]) for column in columns)
+        start = [
             rf"\smallskip\centering{size}\setlength{{\tabcolsep}}{{{gap}pt}}",
-            rf"\begin{{tabular}}{{l{'r' * len(widths)}}}",
+            rf"\begin{{tabular}}{{l{'r' * len(band)}}}",
             r"\toprule",
-            _line(_stacked(cell, side="r", level_with="b") for cell in header),
+            _line(_stacked(header[x], side="r" if x else "l", level_with="b") for x in columns),
             r"\midrule",
-            *rows,
-            r"\bottomrule",
-            r"\end{tabular}",
-            r"\end{table}",
         ]
+        end = [r"\bottomrule", r"\end{tabular}"]
+        pieces += ["\n".join([*start, *body, *end]) for body in bodies.values()]
+    return pieces
+
+
+def _table(table: Table, label: str | None, caption: str | None) -> str:
+    """Return a table as one float or, if it is long or wide, as several that share its number."""
+    first, note = f"{table.title}.", table.note
+    if caption is not None:
+        first, note = printable(caption, MAX_CAPTION), f"{first} {note}".strip()
+    lines = []
+    for place, tabular in enumerate(_tabulars(table)):
+        lines.append(r"\begin{table}[htbp]\sloppy")
+        if place:
+            # It takes the first one's number again, and [] keeps it out of the list of tables.
+            continued = _prose(f"{first.removesuffix('.')}, continued.")
+            lines += [rf"\addtocounter{{table}}{{-1}}\caption[]{{{continued}}}", tabular]
+        else:
+            key = rf"\label{{{label}}}" if label else ""
+            lines += [rf"\caption{{{_prose(first)}}}{key}", tabular]
+            lines += [rf"\par\smallskip\raggedright\footnotesize {_prose(note)}"] if note else []
+        lines.append(r"\end{table}")
         if (place + 1) % MAX_WAITING_FLOATS == 0:
             lines.append(r"\clearpage")
     return "\n".join(lines)

@@ -26,8 +26,8 @@ from .._input.segments import Segment
 from .._input.validation import check_choice, check_flag, is_missing
 from .._metrics.evidence import Evidence
 from .._metrics.own_score import Score
-from .._report import data, latex
-from .._report.blocks import tables_of
+from .._report import data
+from .._report.blocks import Block, tables_of
 from .._storage.layout import Length
 from .._text import printable
 from ..exceptions import notify
@@ -462,30 +462,10 @@ class Leaderboard(Answer):
             dict(zip(evidence.names, self._intervals(metric, x), strict=True)) for x in estimates
         ]
 
-    def to_latex(self, part: str | None = None, *, label: str | None = None) -> str:
-        """Return the report, or one part of it, as LaTeX for a document that loads ``booktabs``.
-
-        Parameters
-        ----------
-        part : {"scores", "baseline"}, optional
-            Return only the scores on every metric with their intervals, or the comparisons with
-            the baseline. By default the whole report is returned, without figures.
-        label : str, optional
-            The label of the first table, for ``\\ref``, such as "tab:scores".
-
-        Returns
-        -------
-        str
-            A fragment to include in a document. It has no preamble.
-
-        Raises
-        ------
-        ValueError
-            If "baseline" is asked of a board that has none.
-        """
-        if check_choice("part", part, ("scores", "baseline", None)) == "baseline":
+    def _paper_blocks(self, part: str | None) -> Sequence[Block]:
+        if check_choice("part", part, ("scores", "segments", "baseline", None)) == "baseline":
             self._require_baseline()
-        return latex.render(tables_of(self._blocks(), part), label=label)
+        return tables_of(self._blocks(), part)
 
     def _require_baseline(self) -> None:
         if not self.comparisons:

@@ -9,7 +9,7 @@ from __future__ import annotations
 
 import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from .._decision import ttest_wording as ttest
@@ -24,6 +24,7 @@ from .._text import (
     level,
     listed,
     number,
+    p_title,
     printable,
     pvalue,
     short_names,
@@ -34,6 +35,7 @@ from . import scores_wording as own
 from .leaderboard import Leaderboard
 from .plots.curves import gallery
 from .plots.leaderboard import (
+    HELD_BACK,
     MAX_ROWS,
     MAX_WHOLE,
     WORDS,
@@ -43,7 +45,7 @@ from .plots.leaderboard import (
     standings,
 )
 from .slices_wording import in_segments, slice_name
-from .wording import headline, notes, rare_labels
+from .wording import MARGIN, doubts, headline, notes, rare_labels
 
 # All three are judgements of what is easy to read.
 MAX_REASONS = 4  # the different reasons for excluding candidates that are spelled out
@@ -61,13 +63,15 @@ class SettingText(NamedTuple):
     recipes: Sequence[str] = ()  # how each model is configured, shown with the method
     confirm: str = ""  # how to confirm a borderline call
     remarks: Sequence[str] = ()  # paragraphs under the headline
+    disclosures: Sequence[str] = ()  # what a table must say if it is printed alone
 
 
 def blocks(board: Leaderboard, setting: SettingText) -> list[Block]:
     """Return the whole report, from the headline to the method."""
     top = standings(board)
     body = _of_many(board, top, setting) if len(top) > 1 else _of_one(board, top[0], setting)
-    method = Folded("Method", methods(board, setting), setting.recipes)
+    disclosures = [*setting.disclosures, *_disclosures(board)]
+    method = Folded("Method", methods(board, setting), setting.recipes, disclosures)
     return [*body, gallery(board), *_excluded(board), *notes(board), method]
 
 
@@ -87,7 +91,7 @@ def _of_one(board: Leaderboard, only: Standing, setting: SettingText) -> list[Bl
         *headline(board, f"{text}.", " ".join(details)),
         *map(Paragraph, [*setting.remarks, *(_expectation(board, only.name) if is_picked else ())]),
         own.table_of_one(board, setting.title, setting.notes),
-        *own.segment_tables(board, {only.row.name: only.label}, metrics),
+        *own.segment_tables(board, {only.row.name: only.label}),
     ]
 
 
@@ -106,17 +110,19 @@ def _of_many(board: Leaderboard, top: Sequence[Standing], setting: SettingText) 
         opening = [*headline(board, *_answer(board, top)), *of_leader, picture]
     else:
         opening = headline(board, *baseline_wording.answer(board, top))
-        opening += [picture, baseline_wording.table(board, top), *of_leader]
+        opening += [picture, *baseline_wording.tables(board, top), *of_leader]
     labels = {standing.row.name: standing.label for standing in top}
     first = {name: label for name, label in labels.items() if name == board.baseline}
-    main, *others = own.shown_metrics(board)
+    held_back = [standing for standing in top if standing.baseline_word == HELD_BACK]
+    gates = [*board.decision.barred.values()]
+    gates += [board.comparisons[x.row.name].decision.gates[0] for x in held_back]
     return [
         *opening,
         _ranking(board, top, setting),
-        *own.tables(board, labels, others),
+        *own.tables(board, labels, own.shown_metrics(board)[1:]),
         *_borderline(board, setting),
         *_segments(board),
-        *own.segment_tables(board, first | labels, [main]),
+        *own.segment_tables(board, first | labels, {x for gate in gates for x, _ in gate.segments}),
     ]
 
 
@@ -130,15 +136,15 @@ def _expectation(board: Leaderboard, name: str) -> list[str]:
     picked = f"picked for being {'highest' if metric.greater_is_better else 'lowest'}"
     if board.expected_score is None:
         return [
-            f"{question} Its {its_own} flatters it, since it was {picked}. By how much cannot be "
-            f"told, because {board.evidence.why_no_score_of_best}. Nested cross-validation, or "
+            f"{question} Its {its_own} flatters it, since it was {picked}. We cannot tell by how "
+            f"much, because {board.evidence.why_no_score_of_best}. Nested cross-validation, or "
             "rows that were held out, would give an honest score."
         ]
     expected = metric.of(board.expected_score)
     value = own.value_of(expected, like=leaders)
     reason = f", not its {its_own}, since it was {picked}"
     if value == its_own:
-        reason = f". Allowing for its having been {picked} does not change that"
+        reason = f", even after allowing that it was {picked}"
     return [f"{question} Expect about {value} ({ends_as_text(expected)}){reason}."]
 
 
@@ -196,13 +202,16 @@ def _barred(board: Leaderboard) -> list[Block]:
         return []
     names = dict(zip(board.evidence.names, board.evidence.shown_names, strict=True))
 
+    def titles(metrics: Iterable[str]) -> str:
+        return listed([own.shown_metric(board, metric).title for metric in metrics])
+
     def objection(gate: Gate) -> str:
         if gate.segments and not gate.worse:
             lost = list(dict.fromkeys(name for _, name in gate.segments))
-            return f"is worse {in_segments(lost)}"
-        metrics = gate.worse or gate.unproven
-        titles = [board.shown_on(metric, board.leader.ttest).metric for metric in metrics]
-        return f"{'is' if gate.worse else 'may be'} worse on {listed(titles)}"
+            failed = dict.fromkeys(metric for metric, _ in gate.segments)
+            on = f"on {titles(failed)} " if len(board.evidence.metrics) > 1 else ""
+            return f"is worse {on}{in_segments(lost)}"
+        return f"{'is' if gate.worse else 'may be'} worse on {titles(gate.worse or gate.unproven)}"
 
     barred = [f"{printable(names[x], MAX_NAME)} {objection(gate)}" for x, gate in gates.items()]
     where = "everywhere" if any(gate.segments for gate in gates.values()) else "on all metrics"
@@ -231,7 +240,7 @@ def _segments(board: Leaderboard) -> list[Block]:
     ):
         leader, *others = [shown_name[model] for model in contenders] or ["not scored"]
         rows.append([name, f"{evidence.segments[segment]:,}", leader, listed(others, 4) or "-"])
-    note = "Each segment is ranked alone, with no allowance for their number."
+    note = "Each segment is ranked alone, with no correction for the number of segments."
     header = ["segment", "rows", "leader", "not ruled out"]
     return [Table("Leaders by segment", header, rows, note, max_rows=MAX_ROWS)]
 
@@ -258,11 +267,12 @@ def _ranking(board: Leaderboard, top: Sequence[Standing], setting: SettingText) 
     deviations = [None if spreads is None else float(spreads[model]) for model in models]
     rivals = rows[1:]
     metric = own.shown_metric(board, board.metric)
+    p_heading = p_title(adjusted=True, margin=first.test.rope)
     columns = {
         own.interval_title(board): [own.ends(board, row.name, metric) for row in rows],
         "behind by": ["-", *(number(abs(row.ttest.gain), steps[row.index]) for row in rivals)],
         "at worst": ["-", *(number(x.shown.lead[1], steps[x.row.index]) for x in top[1:])],
-        "adjusted p": ["-", *(pvalue(row.adjusted_pvalue) for row in rivals)],
+        p_heading: ["-", *(pvalue(row.adjusted_pvalue) for row in rivals)],
         "standing": [standing.word for standing in top],
     }
     if board.leader.fit_time is not None:
@@ -282,12 +292,13 @@ def _ranking(board: Leaderboard, top: Sequence[Standing], setting: SettingText) 
 
 def _legend(board: Leaderboard, top: Sequence[Standing], setting: SettingText) -> list[str]:
     """Return the sentences under the main table: what its columns mean, and what is left out."""
-    first = top[0].shown
+    first, confidence, n = top[0].shown, board.options.confidence_level, len(board.rows)
     legend = [
         *own.notes(board),
-        f"At worst is the far end of the gap's {level(first.test.confidence_level)} interval, "
-        f"and tells who is good enough. Adjusted p tests trailing the leader{first.by}, allows "
-        f"for picking the best-looking of {len(board.rows):,}, and tells who is worse.",
+        f"At worst is the largest plausible gap to the leader ({level(confidence)} interval).",
+        *([f"A model is good enough if that is under {first.rope}."] if first.test.rope else []),
+        f"A model is worse if its p-value for trailing{first.by} is under {1 - confidence:.3g}.",
+        *([f"P-values are corrected for picking the leader from {n:,} models."] if n > 2 else []),
         *ttest.direction([first]),
         *setting.notes,
     ]
@@ -313,18 +324,14 @@ def _excluded(board: Leaderboard) -> list[Block]:
 def methods(board: Leaderboard, setting: SettingText) -> str:
     """Return the paragraph for a paper, with the rule of "Contenders" in docs/methods.md."""
     shown, n_models = board.shown(board.leader), len(board.rows)
-    rope = ""
-    if shown.test.rope:
-        rope = (
-            " by more than a region of practical equivalence (ROPE; Benavoli et al. 2017) of "
-            f"{shown.rope}"
-        )
+    rope = f" by more than {MARGIN} of {shown.rope}" if shown.test.rope else ""
     sentences = list(setting.method)
     if n_models > 1:
         sentences.append(
-            "Each model was tested against the one with the best mean, and remains a contender "
-            f"unless its probability of not trailing{rope}, multiplied by 2 x {n_models - 1:,} to "
-            f"allow for that choice, is under {1 - shown.test.confidence_level:.3g}."
+            "Each model was tested against the leader, which was picked for its best mean. We "
+            f"took the one-sided p-value for trailing{rope}, and multiplied it by 2 x "
+            f"{n_models - 1:,} to allow for that picking. A model remains a contender unless the "
+            f"product is under {1 - shown.test.confidence_level:.3g}."
         )
     sentences += [*baseline_wording.method(board), *own.method(board)]
     if board.n_tried > 1 and board.expected_score:
@@ -332,6 +339,11 @@ def methods(board: Leaderboard, setting: SettingText) -> str:
         if not board.evidence.n_splits:
             how = "with noise added to the scores, and scoring it with that noise subtracted"
         sentences.append(f"The leader's expected score comes from picking a model {how}.")
-    if board.excluded:
-        sentences.append(f"We left out {counted(len(board.excluded), 'search result')}.")
-    return " ".join([*sentences, *setting.provenance])
+    return " ".join([*sentences, *_disclosures(board), *setting.provenance])
+
+
+def _disclosures(board: Leaderboard) -> list[str]:
+    """Return what both the methods and a table alone must say of any board."""
+    n_excluded = len(board.excluded)
+    left_out = [f"We left out {counted(n_excluded, 'search result')}."] if n_excluded else []
+    return [*doubts(board), *left_out]

@@ -7,7 +7,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias, get_args
 
@@ -24,13 +24,15 @@ from .._metrics.evidence import Evidence
 from .._report import data
 from .._typing import Label
 from .columns import slice_columns, ttest_columns, ttest_metrics
-from .gate_wording import gate_sentence
+from .gate_wording import gate_message
 from .result import Answer
 
 if TYPE_CHECKING:
     import pandas as pd
 
 Which: TypeAlias = Literal["metrics", "segments", "labels", "scores", "folds", "rows", "confusion"]
+
+MAX_DEFAULT_NAME = 40  # characters; with a longer one the models are A and B. A judgement.
 
 
 @dataclass(frozen=True, repr=False, kw_only=True)
@@ -92,11 +94,12 @@ class Pair(Answer):
         Raises
         ------
         AssertionError
-            If A does not pass. The message says what closed the gate.
+            If A does not pass. The message gives the metric, any segment, both scores, the interval
+            and the margin of whatever closed the gate, and the rows needed if they were too few.
         """
         __tracebackhide__ = True  # so that pytest shows the user's line
         if not self.a_not_worse:
-            raise AssertionError(gate_sentence(self))
+            raise AssertionError(gate_message(self))
 
     def rows_needed(
         self,
@@ -244,9 +247,17 @@ class Pair(Answer):
         :meta private:
         """
         metric = metric or self.metric
-        return self._show(
-            self.ttests[metric] if test is None else test, metric, self.evidence.shown_names
-        )
+        return self._show(self.ttests[metric] if test is None else test, metric, self.called)
+
+    @property
+    def called(self) -> Sequence[str]:
+        """The models' shown names, or "A" and "B" if those were made up for them and are long.
+
+        :meta private:
+        """
+        shown = self.evidence.shown_names
+        is_long = shown != self.names and max(map(len, shown)) > MAX_DEFAULT_NAME
+        return ("A", "B") if is_long else shown
 
     @property
     def label_slices(self) -> Mapping[Label, Slice]:

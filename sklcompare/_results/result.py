@@ -12,6 +12,7 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property
 from os import PathLike
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeVar
 
 from numpy.typing import ArrayLike
@@ -22,15 +23,17 @@ from .._decision.options import UNCHANGED, Options, Rope
 from .._decision.ttest import TTestResult
 from .._decision.ttest_wording import ShownTest, show_test
 from .._input.thresholds import Threshold
-from .._input.validation import check_choice
+from .._input.validation import check_choice, check_int
 from .._metrics.confusion import Confusion
 from .._metrics.evidence import Evidence
 from .._metrics.own_score import Score, ScoreEstimate, intervals
 from .._metrics.table import is_at_most_one
 from .._report import data, html, latex, markdown, text
-from .._report.blocks import Block, tables_of, titled
+from .._report.blocks import Block, Table, tables_of, titled
+from .._report.hints import with_hints_folded, without_hints
 from .._storage.archive import LayoutError, Writer, replacing
 from .._storage.layout import codec_for
+from .._text import with_decimals
 from .._typing import Alternative, Average, CVMethod, Label
 from ..exceptions import NeitherTrueNorFalse
 from .columns import confusion_frame, score_columns
@@ -40,6 +43,27 @@ if TYPE_CHECKING:
     import pandas as pd
 
 ResultT = TypeVar("ResultT", bound="Result")
+
+MAX_DIGITS = 15  # a float holds no more
+# The suffixes that promise something other than a saved result, with the call that writes each.
+WRITERS = {
+    **dict.fromkeys([".html", ".htm"], "to_html(path)"),
+    **dict.fromkeys([".md", ".markdown"], "to_markdown(path)"),
+    ".tex": "to_latex(path=path)",
+    ".json": "json.dump(result.to_dict(), file)",
+    ".csv": "to_frame().to_csv(path)",
+    ".xlsx": "to_frame().to_excel(path)",
+    ".txt": "print(result, file=file)",
+    **dict.fromkeys([".png", ".pdf", ".svg", ".jpg"], "plot().savefig(path)"),
+}
+
+
+def _written(report: str, path: str | PathLike[str] | None) -> str:
+    """Return a report, after writing it to `path` if there is one."""
+    if path is not None:
+        with replacing(path) as file:
+            file.write(report.encode())
+    return report
 
 
 class Result(NeitherTrueNorFalse, ABC):
@@ -70,6 +94,10 @@ class Result(NeitherTrueNorFalse, ABC):
         """Return the public attributes that are worked out only when they are read."""
         return {}
 
+    def _paper_blocks(self, part: str | None) -> Sequence[Block]:
+        """Return the blocks of one part of `to_latex` or, for None, of the whole report."""
+        return tables_of(self._blocks(), check_choice("part", part, ("scores", "segments", None)))
+
     def __str__(self) -> str:
         return text.render(self._blocks())
 
@@ -80,7 +108,8 @@ class Result(NeitherTrueNorFalse, ABC):
         """Return the report as one self-contained HTML page.
 
         The page has no script and requests no other file. It holds figures if matplotlib is
-        installed.
+        installed. It is written for readers who do not run the code, so advice on Python calls is
+        folded away at its end.
 
         Parameters
         ----------
@@ -94,17 +123,18 @@ class Result(NeitherTrueNorFalse, ABC):
         str
             The page, whether or not it was written to a file.
         """
-        page = html.render_page(titled(self._blocks(), title))
-        if path is not None:
-            with replacing(path) as file:
-                file.write(page.encode())
-        return page
+        blocks = titled(with_hints_folded(self._blocks()), title)
+        return _written(html.render_page(blocks), path)
 
-    def to_markdown(self, *, title: str | None = None) -> str:
+    def to_markdown(
+        self, path: str | PathLike[str] | None = None, *, title: str | None = None
+    ) -> str:
         """Return the report as GitHub-flavoured Markdown, such as for a pull request.
 
         Parameters
         ----------
+        path : str or path-like, optional
+            A file to write the report to, in UTF-8. An existing file is replaced.
         title : str, optional
             A heading above the report.
 
@@ -113,26 +143,65 @@ class Result(NeitherTrueNorFalse, ABC):
         str
             The answer, the tables, the diagnostics and the method, without figures.
         """
-        return markdown.render(titled(self._blocks(), title))
+        return _written(markdown.render(titled(self._blocks(), title)), path)
 
-    def to_latex(self, part: str | None = None, *, label: str | None = None) -> str:
-        """Return the report as LaTeX, for a document that loads ``booktabs``.
+    def to_latex(
+        self,
+        part: str | PathLike[str] | None = None,
+        path: str | PathLike[str] | None = None,
+        *,
+        label: str | None = None,
+        caption: str | None = None,
+        digits: int | None = None,
+    ) -> str:
+        """Return the report, or one part of it, as LaTeX for a document that loads ``booktabs``.
+
+        The note under a part's tables says what was withheld or accepted, filled in, averaged,
+        weighted, left out or picked, and at which threshold. A table that is too wide for the page
+        is split.
 
         Parameters
         ----------
-        part : {"scores"}, optional
-            With "scores", return the table of scores alone. By default the whole report is
-            returned, without figures.
+        part : {"scores", "segments", "baseline", "ranks", "pairs"}, optional
+            The tables to return alone. By default the whole report is returned, without figures.
+            "segments" is for a comparison or a leaderboard that has them, "baseline" for a
+            leaderboard with one, and "ranks" and "pairs" for a benchmark. The name of a ``.tex``
+            file in this place is taken as `path`.
+        path : str or path-like, optional
+            A file to write the fragment to, in UTF-8. An existing file is replaced.
         label : str, optional
             The label of the first table, for ``\\ref``, such as "tab:scores".
+        caption : str, optional
+            The caption of the first table, as plain text. Its own title then moves to its note.
+        digits : int, optional
+            The number of decimals of the tables' scores, differences and intervals. By default
+            each has as many as its noise warrants. P-values always have three.
 
         Returns
         -------
         str
             A fragment to include in a document. It has no preamble.
+
+        Raises
+        ------
+        ValueError
+            If the result has no such part.
         """
-        check_choice("part", part, ("scores", None))
-        return latex.render(tables_of(self._blocks(), part), label=label)
+        if path is None and (isinstance(part, PathLike) or str(part).endswith(".tex")):
+            part, path = None, part
+        part = part if part is None else str(part)
+        blocks = self._paper_blocks(part)
+        if digits is not None:
+            with with_decimals(check_int("digits", digits, 0, MAX_DIGITS)):
+                rounded = self._paper_blocks(part)
+            # Sentences keep their own digits, so that none says "at most 0.00 worse".
+            blocks = [
+                replace(old, rows=new.rows)
+                if isinstance(old, Table) and isinstance(new, Table)
+                else old
+                for old, new in zip(blocks, rounded, strict=True)
+            ]
+        return _written(latex.render(without_hints(blocks), label=label, caption=caption), path)
 
     def to_dict(self) -> dict[str, Any]:
         """Return the result as data that strict JSON can hold.
@@ -180,7 +249,16 @@ class Result(NeitherTrueNorFalse, ABC):
         ------
         FileNotFoundError
             If the folder of `path` does not exist.
+        PermissionError
+            If the existing file is read-only.
+        ValueError
+            If `path` has the suffix of a report or a picture, such as ``.html`` or ``.json``.
         """
+        if call := WRITERS.get(suffix := Path(path).suffix.lower()):
+            raise ValueError(
+                f"save writes an .npz archive for sklcompare.load, and not a {suffix} file. For "
+                f"{path}, use {call}."
+            )
         writer = Writer()
         try:
             content = codec_for(type(self)).write(self, writer)
@@ -230,6 +308,14 @@ class Answer(Result):
             name: {metric: scores[name] for metric, scores in by_metric.items()}
             for name in self._names_in_order
         }
+
+    @property
+    def called(self) -> Sequence[str]:
+        """What the report calls each model, in the order of the evidence.
+
+        :meta private:
+        """
+        return self.evidence.shown_names
 
     @property
     def _names_in_order(self) -> Sequence[str]:

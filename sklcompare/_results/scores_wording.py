@@ -7,15 +7,18 @@ negated loss is shown as the loss, as in the tests' own wording.
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
+from .._decision.metric_wording import metric_title
 from .._decision.ttest_wording import shown_loss
+from .._input.scorers import UNNAMED
 from .._metrics.own_score import Score, ends_as_text, resolution_of
 from .._report.blocks import Table
-from .._text import level, listed, number, printable, short_names
+from .._text import counted, level, listed, number, short_names
 from .slices_wording import MAX_ROWS, slice_name
 
 if TYPE_CHECKING:
@@ -24,8 +27,9 @@ if TYPE_CHECKING:
 
 # The columns of scores with their intervals that fit across a page.
 MAX_COLUMNS = 3
+MAX_BARE_COLUMNS = 8  # and those of scores alone
 
-OVERLAP = "Overlapping intervals of two models do not mean a tie: the paired test decides."
+OVERLAP = "Two models can differ even where their own intervals overlap."
 WHY_WIDENED = {
     "ids": "rows that share an id score alike",
     "dates": "rows that share a date score alike",
@@ -50,7 +54,7 @@ def shown_metric(result: Answer, metric: str) -> ShownMetric:
     is_gain, scorer = metric not in result.options.losses, result.evidence.scorer_names.get(metric)
     highest = float(np.fmax.reduce(result.own_estimates[metric].value))
     loss = shown_loss(metric, scorer, highest, greater_is_better=is_gain)
-    return ShownMetric(metric, printable(loss or metric), bool(loss), is_gain and not loss)
+    return ShownMetric(metric, metric_title(metric, loss), bool(loss), is_gain and not loss)
 
 
 def shown_metrics(result: Answer) -> list[ShownMetric]:
@@ -130,32 +134,101 @@ def tables(
 
 
 def segment_tables(
-    board: Leaderboard, labels: Mapping[str, str], metrics: Sequence[ShownMetric]
+    board: Leaderboard, labels: Mapping[str, str], deciding: Collection[str] = ()
 ) -> list[Table]:
-    """Return each segment's scores: the first models' on one metric, or one's on several."""
-    if not (segments := board.evidence.segments):
+    """Return each shown model's score in each segment. `labels` holds what each is called.
+
+    Several models take a table for each metric, which is folded away unless it is the main one or
+    among the `deciding`. A single model has its metrics side by side.
+    """
+    if not board.evidence.segments:
         return []
-    columns = [(name, metric) for name in labels for metric in metrics][:MAX_COLUMNS]
-    by_metric = {metric.key: board.segment_scores(metric.key) for metric in metrics[:MAX_COLUMNS]}
-    rows = [
-        [
-            caption,
-            f"{n_rows:,}",
-            *(_cell(x.of(by_metric[x.key][place][name])) for name, x in columns),
-        ]
-        for place, (caption, n_rows) in enumerate(
-            zip(short_names(list(map(slice_name, segments))), segments.values(), strict=True)
-        )
-    ]
+    metrics = shown_metrics(board)
     if len(labels) == 1:
-        title, headings = "Scores", [metric.title for _, metric in columns]
+        columns = [(x.title, _by_segment(board, labels, x)[0]) for x in metrics]
+        bands = [slice(x, x + MAX_COLUMNS) for x in range(0, len(metrics), MAX_COLUMNS)]
+        return [_down_segments(board, "Scores", columns[x], metrics[x]) for x in bands]
+    found = []
+    for metric in metrics:
+        scores = _by_segment(board, labels, metric)
+        if len(labels) <= MAX_COLUMNS:
+            columns = list(zip(short_names(list(labels.values())), scores, strict=True))
+            own_tables = [_down_segments(board, _heading(metric), columns, [metric])]
+        else:
+            own_tables = _down_models(
+                board, dict(zip(labels.values(), scores, strict=True)), metric
+            )
+        is_folded = metric.key not in (board.metric, *deciding)
+        found += [replace(table, is_folded=is_folded) for table in own_tables]
+    return found
+
+
+def _heading(metric: ShownMetric) -> str:
+    return "Scores" if metric.key == UNNAMED else metric.title
+
+
+def _by_segment(board: Leaderboard, names: Iterable[str], metric: ShownMetric) -> list[list[Score]]:
+    """Return each of these models' scores in each segment, as they are shown."""
+    by_segment = board.segment_scores(metric.key)
+    return [[metric.of(scores[name]) for scores in by_segment] for name in names]
+
+
+def _down_segments(
+    board: Leaderboard,
+    title: str,
+    columns: Sequence[tuple[str, Sequence[Score]]],
+    metrics: Sequence[ShownMetric],
+) -> Table:
+    """Return a table with a row for each segment. A column is a heading and its scores."""
+    segments = board.evidence.segments
+    captions = short_names(list(map(slice_name, segments)))
+    rows = [
+        [caption, f"{n_rows:,}", *(_cell(scores[place]) for _, scores in columns)]
+        for place, (caption, n_rows) in enumerate(zip(captions, segments.values(), strict=True))
+    ]
+    return Table(
+        title=f"{title} by segment, with {interval_title(board)}s",
+        header=["segment", "rows", *(heading for heading, _ in columns)],
+        rows=rows,
+        note=" ".join(_direction(metrics)),
+        max_rows=MAX_ROWS,
+        part="segments",
+    )
+
+
+def _down_models(
+    board: Leaderboard, scores: Mapping[str, Sequence[Score]], metric: ShownMetric
+) -> list[Table]:
+    """Return tables with a row for each model, and with intervals if the segments are few."""
+    segments = board.evidence.segments
+    names = short_names(list(map(slice_name, segments))[:MAX_ROWS])
+    headings = [
+        f"{x} ({counted(n, 'row')})" for x, n in zip(names, segments.values(), strict=False)
+    ]
+    title, legend = f"{_heading(metric)} by segment", _direction([metric])
+    if has_room := len(segments) <= MAX_COLUMNS:
+        title += f", with {interval_title(board)}s"
     else:
-        title, headings = metrics[0].title, short_names([labels[name] for name, _ in columns])
-    legend = _direction(metrics[:MAX_COLUMNS])
-    if len(board.rows) * len(board.own_estimates) > len(columns):
-        legend.append("to_frame('segments') has every model and metric.")
-    title = f"{title} by segment, with {interval_title(board)}s"
-    return [Table(title, ["segment", "rows", *headings], rows, " ".join(legend), max_rows=MAX_ROWS)]
+        legend.append("to_frame('segments') has the intervals.")
+    if left_out := len(segments) - len(names):
+        legend.insert(0, f"Left out: {counted(left_out, 'segment')}.")
+
+    def cell(score: Score, like: Score) -> str:
+        is_bare = not has_room and math.isfinite(score.value)
+        return value_of(score, like) if is_bare else _cell(score)
+
+    first = next(iter(scores.values()))  # whose digits each column takes
+    bands = np.array_split(np.arange(len(names)), math.ceil(len(names) / MAX_BARE_COLUMNS))
+    return [
+        Table(
+            title=f"{title}{', continued' if band[0] else ''}",
+            header=["model", *(headings[x] for x in band)],
+            rows=[[name, *(cell(own[x], first[x]) for x in band)] for name, own in scores.items()],
+            note=" ".join(legend),
+            part="segments",
+        )
+        for band in bands
+    ]
 
 
 def method(result: Answer) -> list[str]:

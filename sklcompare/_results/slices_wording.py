@@ -14,7 +14,7 @@ from .._decision import ttest_wording as ttest
 from .._decision.ttest import TTestResult
 from .._decision.ttest_wording import ShownTest, show_test
 from .._report.blocks import Table
-from .._text import counted, level, listed, printable, pvalue, short_names
+from .._text import counted, level, listed, p_title, printable, pvalue, short_names
 
 if TYPE_CHECKING:
     from .._decision.slices import Key, Slice
@@ -35,9 +35,22 @@ class ShownSlice(NamedTuple):
     shown: ShownTest
 
 
-def shown_segments(result: Pair) -> list[ShownSlice]:
-    """Return the segments that a report shows, on the main metric."""
-    return _select_slices(result.segments, lambda test: result.shown(test=test))
+def failed_metrics(result: Pair) -> list[str]:
+    """Return the metrics that closed A's gate, with those that did so in a segment first."""
+    gate = result.decision.gates[0]
+    failed = [*(metric for metric, _ in gate.segments), *gate.worse, *gate.unproven]
+    return [] if result.withheld else list(dict.fromkeys(failed))
+
+
+def deciding_metrics(result: Pair) -> list[str]:
+    """Return the metrics whose segments a report shows openly: those that failed, or the main."""
+    return failed_metrics(result) or [result.metric]
+
+
+def shown_segments(result: Pair, metric: str) -> list[ShownSlice]:
+    """Return the segments that a report shows, on one metric."""
+    parts = result.segments_by_metric.get(metric, {})
+    return _select_slices(parts, lambda test: result.shown(metric, test))
 
 
 def shown_labels(result: Pair) -> list[ShownSlice]:
@@ -74,39 +87,50 @@ def slice_name(key: object) -> str:
     return "None (missing)" if key is None else str(key)
 
 
-def segments_sentence(result: Pair) -> str:
+def segments_sentence(result: Pair, metric: str) -> str:
     """Count the segments in which A is shown worse, shown not worse, and undecided.
 
-    All three are given, because a segment that raises no alarm has not been shown to be safe.
+    The undecided are counted, because a segment that raises no alarm has not been shown to be safe.
     """
     if result.withheld:
         return ""
-    parts, shown = result.segments.values(), result.shown()
+    slices, shown = result.segments_by_metric[metric], result.shown(metric)
+    parts = slices.values()
     n_worse = sum(part.verdict == "b_better" for part in parts)
     n_safe = sum(part.ttest.a_not_worse for part in parts if part.ttest is not None)
     n_unsure = sum(part.ttest is not None for part in parts) - n_worse - n_safe
     if not any(part.ttest is not None for part in parts):
-        return " ".join(_not_scored(result.segments))
-    start = f"On {shown.metric}, of" if len(result.ttests) > 1 else "Of"
-    sentence = (
-        f"{start} {counted(len(parts), 'segment')}, {shown.names[0]} is shown worse in "
-        f"{n_worse:,} and shown not worse in {n_safe:,}; {n_unsure:,} "
-        f"{'is' if n_unsure == 1 else 'are'} undecided."
-    )
-    return " ".join([sentence, *_not_scored(result.segments)])
+        return " ".join(not_scored(slices, shown.on if len(result.ttests) > 1 else ""))
+    start = f"On {shown.metric}, " if len(result.ttests) > 1 else ""
+    counts = [f"shown worse in {n_worse:,} of {counted(len(parts), 'segment')}"]
+    counts += [f"shown not worse in {n_safe:,}"] if n_safe else []
+    counts += [f"undecided in {n_unsure:,}"] if n_unsure else []
+    return f"{start}{shown.names[0]} is {listed(counts)}."
 
 
-def _not_scored(slices: Mapping[Key, Slice]) -> list[str]:
+def not_scored(slices: Mapping[Key, Slice], on: str = "") -> list[str]:
     """Return the sentence that names the slices in which the metric is undefined, if any."""
     names = [printable(slice_name(name), 40) for name, part in slices.items() if part.ttest is None]
-    return [f"Not scored, for want of rows or labels: {listed(names)}."] if names else []
+    return [f"Not scored{on}, for want of rows or labels: {listed(names)}."] if names else []
 
 
 def segments_table(result: Pair, rows: Sequence[ShownSlice]) -> Table:
-    notes = []
-    if result.options.relative_rope and result.ttest.rope:
-        notes.append("The margin is a share of each segment's own baseline.")
-    return _table(f"Per-segment {result.shown().metric}", "segment", rows, result.segments, notes)
+    """Return the table of one metric's segments, folded away unless that metric decided."""
+    shown = result.shown(rows[0].shown.key)
+    slices, notes = result.segments_by_metric[shown.key], []
+    if shown.rope_share:
+        notes.append(f"The margin is {level(shown.rope_share)} of each segment's own baseline.")
+    elif shown.test.rope:
+        notes.append(f"The margin is {shown.rope}.")
+    is_folded = shown.key not in deciding_metrics(result)
+    table = _table(f"Per-segment {shown.metric}", "segment", rows, slices, notes)
+    return replace(table, part="segments", is_folded=is_folded)
+
+
+def column_names(shown: ShownTest) -> tuple[str, str, list[str]]:
+    """Return the headings of two models' columns, and the key to them if they are letters."""
+    a, b = shown.names
+    return ("A", "B", [f"A is {a}, and B is {b}."]) if len(a + b) > MAX_NAMES_WIDTH else (a, b, [])
 
 
 def labels_table(result: Pair, free_of_thresholds: Sequence[str]) -> list[Table]:
@@ -119,8 +143,7 @@ def labels_table(result: Pair, free_of_thresholds: Sequence[str]) -> list[Table]
         return []
     notes = ["No margin applies, and the gate does not read this table."]
     if titles := [result.shown(metric).metric for metric in free_of_thresholds]:
-        notes.append(f"Unlike {listed(titles)}, it uses the labels from predict.")
-    notes += _not_scored(result.label_slices)
+        notes.append(f"Unlike {listed(titles)}, it uses the predicted labels.")
     table = _table("Per-label F1", "label", rows, result.label_slices, notes)
     return [replace(table, is_folded=result.metric in free_of_thresholds)]
 
@@ -134,23 +157,24 @@ def _table(
 ) -> Table:
     """Lay out the chosen `rows`. `slices` holds them all, for the counts in the note."""
     first = rows[0].shown
-    a, b = first.names
-    legend = []
-    if len(a + b) > MAX_NAMES_WIDTH:
-        legend.append(f"A is {a}, and B is {b}.")
-        a, b = "A", "B"
+    a, b, legend = column_names(first)
     n_tested = sum(part.ttest is not None for part in slices.values())
-    legend.append(
-        f"Intervals are of {a} minus {b}. Unlike them, adjusted p, better and worse allow for "
-        f"testing {counted(n_tested, noun)}."
-    )
+    margin = max(row.shown.test.rope for row in rows)
+    legend.append(f"Intervals are of {a} minus {b}.")
+    if margin:
+        legend.append("P-values test for a difference larger than the margin.")
+    if n_tested > 1:
+        legend.append(
+            f"P-values and answers are corrected for {n_tested:,} tests; intervals are not."
+        )
     if left_out := n_tested - len(rows):
         legend.append(f"Left out: {counted(left_out, noun)} with less clear differences.")
     return Table(
         title=title,
         header=[
             *(noun, "rows", a, b),
-            *(f"{level(first.test.confidence_level)} interval", "adjusted p", "answer"),
+            f"{level(first.test.confidence_level)} interval",
+            *(p_title(adjusted=True, margin=margin), "answer"),
         ],
         rows=[
             [
@@ -162,7 +186,7 @@ def _table(
             ]
             for name, part, shown in rows
         ],
-        note=" ".join([*legend, *ttest.direction([first]), *notes]),
+        note=" ".join([*legend, *ttest.direction([first]), *notes, *not_scored(slices)]),
     )
 
 

@@ -11,10 +11,14 @@ from typing import TYPE_CHECKING
 
 from .._decision.diagnostics import causes_of
 from .._report.blocks import Block, Headline, Paragraph, Remarks
-from .._text import listed
+from .._text import listed, printable
 
 if TYPE_CHECKING:
-    from .result import Result
+    from .result import Answer, Result
+
+# How a methods paragraph introduces the word that the rest of a report uses.
+MARGIN = "a margin (a region of practical equivalence; Benavoli et al. 2017)"
+MAX_KEY = 400  # characters of the name that a letter stands for; a judgement
 
 
 def headline(result: Result, text: str, detail: str) -> list[Block]:
@@ -29,13 +33,16 @@ def headline(result: Result, text: str, detail: str) -> list[Block]:
     ]
 
 
-def withheld_sentence(result: Result, call: str = "retest") -> str:
-    """Say why the answer is withheld and how to accept it in `call`, for an error's message."""
+def why_withheld(result: Result) -> str:
+    """Say why the answer is withheld, for an error's message."""
     codes = result.decision.withheld
     messages = [found.message for found in result.diagnostics if found.code in codes]
-    return " ".join(
-        [f"The answer is withheld: {causes_of(codes)}.", *messages, _how_to_accept(result, call)]
-    )
+    return " ".join([f"The answer is withheld: {causes_of(codes)}.", *messages])
+
+
+def withheld_sentence(result: Result, call: str = "retest") -> str:
+    """Say why the answer is withheld and how to accept it in `call`, for an error's message."""
+    return f"{why_withheld(result)} {_how_to_accept(result, call)}"
 
 
 def _how_to_accept(result: Result, call: str = "retest") -> str:
@@ -44,11 +51,31 @@ def _how_to_accept(result: Result, call: str = "retest") -> str:
     return f"If all is as you meant it, {call}(accept={codes}) gives the answer."
 
 
-def rare_labels(result: Result) -> list[str]:
-    """Say, without the advice, which labels leave a held-out answer undecided."""
-    messages = [found.message for found in result.diagnostics if found.code == "rare_label"]
-    # A diagnostic's advice follows its last semicolon.
+def _without_advice(result: Result, code: str) -> list[str]:
+    """Return what the diagnostics with this code found. Their advice follows the last semicolon."""
+    messages = [found.message for found in result.diagnostics if found.code == code]
     return [f"{message.rpartition(';')[0]}." for message in messages]
+
+
+def rare_labels(result: Result) -> list[str]:
+    """Say which labels leave a held-out answer undecided."""
+    return _without_advice(result, "rare_label")
+
+
+def doubts(result: Result) -> list[str]:
+    """Say, for a paper, what was withheld or accepted, and whether the models were picked."""
+    withheld = result.decision.withheld
+    unsafe = dict.fromkeys(found.code for found in result.diagnostics if found.unsafe)
+    sentences = [f"No verdict is given, because {causes_of(withheld)}."] if withheld else []
+    if accepted := [code for code in unsafe if code not in withheld]:
+        sentences.append(f"We overrode a warning that {causes_of(accepted)}.")
+    return [*sentences, *_without_advice(result, "selected_on_same_data")]
+
+
+def key(result: Answer) -> list[str]:
+    """Say which models the letters stand for, if the report calls them by letters."""
+    pairs = zip(result.called, result.evidence.shown_names, strict=True)
+    return [f"{x} is {printable(name, MAX_KEY)}." for x, name in pairs if x != name]
 
 
 def notes(result: Result) -> list[Block]:

@@ -4,9 +4,11 @@ A file may come from anywhere, so `Reader` never unpickles, and allocates no mor
 could hold. The codecs put values in and take them out.
 """
 
+import errno
 import io
 import json
 import math
+import os
 import shutil
 import tokenize
 import uuid
@@ -26,6 +28,7 @@ from .._typing import Array
 # Renaming, moving or retyping a saved field takes a new VERSION, and an upgrade from the last.
 FORMAT, VERSION = "sklcompare", 4
 MAX_COMPRESSION = 1032  # the most that deflate can reach
+ANY_WRITE = 0o222  # the bits of a file's mode that let its owner, its group or others write
 
 # What zipfile, NumPy and json raise on bytes that make no sense, and plain code on such data.
 NONSENSE = (
@@ -49,10 +52,31 @@ def errors_are_damage() -> Iterator[None]:
 
 @contextmanager
 def replacing(path: str | PathLike[str]) -> Iterator[IO[bytes]]:
-    """Yield a file that takes the place of any old one only once it is whole."""
-    target = Path(path).resolve()
+    """Yield a file that takes the place of any old one only once it is whole.
+
+    A pipe or a device is written through, since to replace it would cut off its reader.
+    """
+    given = Path(path)
+    try:
+        is_special = given.exists() and not given.is_file()
+        with given.open("wb") if is_special else _draft_of(given) as file:
+            yield file
+    except OSError as error:
+        if error.errno is None:
+            raise
+        # The error would name the draft, which the user has never heard of.
+        raise OSError(error.errno, error.strerror, os.fspath(path)) from None
+
+
+@contextmanager
+def _draft_of(path: Path) -> Iterator[IO[bytes]]:
+    """Yield a temporary file beside `path`, and rename it to that if all goes well."""
+    target = path.resolve()
     if not target.parent.is_dir():
         raise FileNotFoundError(f"Cannot save to {path}: its folder does not exist.")
+    # Renaming ignores the old file's permissions. So does os.access for root, hence the mode.
+    if target.exists() and not (os.access(target, os.W_OK) and target.stat().st_mode & ANY_WRITE):
+        raise PermissionError(errno.EACCES, "The file is read-only")
     draft = target.with_name(f".{uuid.uuid4().hex}.tmp")
     try:
         with draft.open("xb") as file:

@@ -242,7 +242,7 @@ def _curves_and_labels(result: Pair | Leaderboard) -> tuple[dict[str, Curves], d
     for name, model in zip(names, models, strict=True):
         with suppress(Undefined):
             curves[name] = evidence.curves(model)
-    labels = short_names([evidence.shown_names[model] for model in models], MAX_LEGEND_NAME)
+    labels = short_names([result.called[model] for model in models], MAX_LEGEND_NAME)
     # Where no model has any, the first one raises with the reason.
     return curves or {names[0]: evidence.curves(models[0])}, dict(zip(names, labels, strict=True))
 

@@ -26,6 +26,7 @@ from ..._report.display import (
     NEUTRAL,
     Display,
     add_legend,
+    better_to_the_right,
     keep_as_text,
     label_rows,
     line_style,
@@ -134,6 +135,10 @@ def standings(board: Leaderboard) -> list[Standing]:
         # Such a name would swamp a sentence, so the index stands for it there.
         names = [f"candidate {row.index}" for row in rows]
         labels = [f"[{row.index}] {label}" for row, label in zip(rows, labels, strict=True)]
+    elif max(map(len, labels)) > MAX_TICK and board.evidence.shown_names != board.evidence.names:
+        # So would a long name that was made up for a model. Its label is then the key.
+        names = short_names([row.name for row in rows], MAX_TEXT)
+        labels = [x if x == y else f"{x}: {y}" for x, y in zip(names, labels, strict=True)]
     words = [standing_of(board, row) for row in rows]
     metric = shown_metric(board, board.metric)
     scores = [shown_score(board, row.name, metric) for row in rows]
@@ -157,7 +162,8 @@ class LeaderboardDisplay(Display):
     Only the gaps tell where a row stands. Their dashed line is one ROPE behind the leader. A row
     is good enough if its bar lies wholly on the leader's side of it, worse if wholly on the other,
     and else undecided. A bar's end on the leader's side is widened as the adjusted p-value is. A
-    row too far behind for an axis is an arrow, with its value.
+    row too far behind for an axis is an arrow, with its value. Further right is always better, so
+    the axes of a loss run backwards.
 
     With a baseline, the gaps are the differences from that, and come first. Of over 20 rows, those
     that it beats by most are then drawn too. Axes that you pass are split in two, except for a
@@ -237,7 +243,8 @@ class LeaderboardDisplay(Display):
             [x.row.contender or x.baseline_word == "baseline" for x in self.standings]
         )
         is_close[:2] |= is_close.sum() == 1
-        rows = _Rows([marks[word] for word in words], is_close)
+        is_gain = self.standings[0].shown.test.greater_is_better
+        rows = _Rows([marks[word] for word in words], is_close, is_gain)
 
         scores = np.array([astuple(standing.score) for standing in self.standings])
         self.bars_, self.markers_ = rows.draw(ax, scores[:, 0], scores[:, 1:])
@@ -269,7 +276,7 @@ class LeaderboardDisplay(Display):
         bars = np.array([_bar(x.shown, adjusted) for x in self.standings])
         self.gap_bars_, self.gap_markers_ = rows.draw(ax, gaps, bars, also=[edge])
         ax.axvline(edge, **GUIDE)
-        how = "\nadjusted on its side" if self.n_models > 2 else ""
+        how = "\nright end corrected" if self.n_models > 2 else ""
         ax.set_xlabel(
             f"Gap to the leader\n{level(leader.confidence_level)} interval{',' * bool(how)}{how}"
         )
@@ -291,7 +298,7 @@ class LeaderboardDisplay(Display):
         first = self.standings[0].shown
         lines = [f"Mean {printable(first.metric, MAX_NAME)}"]
         lines.append(f"{level(first.test.confidence_level)} interval of each model")
-        notes = [] if first.test.greater_is_better else ["lower is better"]
+        notes = [] if first.test.greater_is_better else ["lower is better, to the right"]
         if len(self.standings) < self.n_models:
             which = "" if self.standings[0].baseline_word else "best "
             notes.append(f"{which}{len(self.standings)} of {self.n_models:,}")
@@ -321,6 +328,7 @@ class _Rows(NamedTuple):
 
     marks: Sequence[dict[str, Any]]
     is_close: Array  # whether a row must be on the axis
+    greater_is_better: bool
 
     def draw(
         self, ax: Any, values: Array, bars: Array, also: Sequence[float] = ()
@@ -337,18 +345,20 @@ class _Rows(NamedTuple):
             lines += ax.plot(ends, [place] * 2, color=mark["color"], linewidth=1.5)
             if not left <= value <= right:
                 # The row is off the axis, so an arrow points to it and its value is written out.
-                mark = mark | {"marker": "<" if value < left else ">"}
+                is_on_left = (value < left) == self.greater_is_better
+                mark = mark | {"marker": "<" if is_on_left else ">"}
                 ax.annotate(
                     f"{value:.3g}",
                     (ends.min() if value < left else ends.max(), place),
-                    xytext=(7 if value < left else -7, 0),
+                    xytext=(7 if is_on_left else -7, 0),
                     textcoords="offset points",
-                    horizontalalignment="left" if value < left else "right",
+                    horizontalalignment="left" if is_on_left else "right",
                     verticalalignment="center" if ends[0] == ends[1] else "bottom",
                     fontsize="small",
                 )
             markers += ax.plot(np.clip(value, left, right), place, **mark)
         ax.use_sticky_edges = False
+        better_to_the_right(ax, greater_is_better=self.greater_is_better)
         ax.locator_params(axis="x", nbins=3)
         return lines, markers
 

@@ -22,6 +22,7 @@ from ..._report.display import (
     NEUTRAL,
     Display,
     add_legend,
+    better_to_the_right,
     line_style,
     mark_if_withheld,
     require_result,
@@ -66,6 +67,9 @@ class _Region(NamedTuple):
 class PosteriorDisplay(Display):
     """The posterior of the difference, its interval, and where each model is better.
 
+    Further right is always better for A, so the axis of a loss runs backwards. A withheld result
+    is drawn in grey, without its probabilities.
+
     Attributes
     ----------
     %(reading)s
@@ -83,8 +87,8 @@ class PosteriorDisplay(Display):
     --------
     >>> from sklcompare import PosteriorDisplay, correlated_ttest
     >>> test = correlated_ttest([0.91, 0.94, 0.92], [0.9, 0.91, 0.92], n_folds=3, rope=0.01)
-    >>> PosteriorDisplay.from_result(test).ax_.get_xlabel()
-    'Difference in score: A minus B'
+    >>> PosteriorDisplay.from_result(test).ax_.get_xlabel().splitlines()
+    ['Difference in score: A minus B', '(right favours A)']
     """
 
     reading: ShownTest
@@ -110,27 +114,28 @@ class PosteriorDisplay(Display):
         return cls(show_result(result)).plot(ax, **style)
 
     def _size(self) -> tuple[float, float]:
-        return 5.4, 2.9
+        return 5.4, 3.1
 
     def _regions(self, left_end: float, right_end: float) -> list[_Region]:
-        """Split the axis at the edges of the ROPE, and return the regions from left to right."""
+        """Split the axis at the edges of the ROPE, and return the regions, with B's first."""
         shown, test = self.reading, self.reading.test
         a, b = short_names(test.names)
         beyond = f" by over {shown.rope}" if test.rope else ""
         sides = [
-            (f"{b} better{beyond}: {shown.percent(test.prob_b_better)}", COLOUR_B),
-            (f"{a} better{beyond}: {shown.percent(test.prob_a_better)}", COLOUR_A),
+            (f"{b} better{beyond}: {shown.percent(test.prob_b_better)}", COLOUR_B, "<"),
+            (f"{a} better{beyond}: {shown.percent(test.prob_a_better)}", COLOUR_A, ">"),
         ]
-        left, right = sides if test.greater_is_better else sides[::-1]
+        lower, upper = sides if test.greater_is_better else sides[::-1]
         regions = [
-            _Region(*left, marker="<", start=left_end, stop=-test.rope),
-            _Region(*right, marker=">", start=test.rope, stop=right_end),
+            _Region(*lower, start=left_end, stop=-test.rope),
+            _Region(*upper, start=test.rope, stop=right_end),
         ]
         if test.rope or test.prob_equivalent:
             within = f"Equivalent, within {shown.rope}" if test.rope else "Equal"
             text = f"{within}: {shown.percent(test.prob_equivalent)}"
             regions.insert(1, _Region(text, NEUTRAL, marker="s", start=-test.rope, stop=test.rope))
-        return regions
+        regions = regions if test.greater_is_better else regions[::-1]
+        return [x._replace(colour=NEUTRAL) for x in regions] if test.is_withheld else regions
 
     def _draw(self, ax: Any, style: dict[str, Any]) -> None:
         test = self.reading.test
@@ -152,23 +157,24 @@ class PosteriorDisplay(Display):
         else:
             # With no noise, all the mass is at one point.
             colour = COLOUR_A if test.prob_a_better else COLOUR_B if test.prob_b_better else NEUTRAL
-            stem = {"color": colour, "linewidth": 3, "marker": "o"}
+            stem = {"color": NEUTRAL if test.is_withheld else colour, "linewidth": 3, "marker": "o"}
             self.regions_ = ax.plot([centre] * 2, [0, 1], markevery=[1], **stem)
         for artist in self.regions_:
             artist.set(**style)
         for edge in {-rope, rope}:
             ax.axvline(edge, ymin=0.14, **GUIDE | {"zorder": 2})
-        self._mark_interval(ax, is_on_left=centre < (low + high) / 2)
+        self._mark_interval(ax, is_on_left=(centre < (low + high) / 2) == test.greater_is_better)
         entries = [
             (text, {"color": colour, "marker": marker, "markersize": 8, "linestyle": ""})
             for text, colour, marker, _, _ in regions
         ]
-        add_legend(ax, entries)
+        add_legend(ax, [] if test.is_withheld else entries)
         mark_if_withheld(ax, test.is_withheld)
         metric, (a, b) = printable(self.reading.metric, MAX_NAME), short_names(test.names)
         pair = f": {a} minus {b}" if len(a + b + metric) < MAX_AXIS_NAMES else ""
         ax.set(xlim=(low - margin, high + margin), ylim=(-0.32, 1.05), yticks=[])
-        ax.set_xlabel(f"Difference in {metric}{pair}")
+        better_to_the_right(ax, greater_is_better=test.greater_is_better)
+        ax.set_xlabel(f"Difference in {metric}{pair}\n{direction(test)}")
         ax.locator_params(axis="x", nbins=6)
         ax.spines["left"].set_visible(False)
 
@@ -179,13 +185,19 @@ class PosteriorDisplay(Display):
             [test.low, test.high], [INTERVAL_HEIGHT] * 2, color=ink, linewidth=1.5, marker="|"
         )
         ax.text(
-            test.low if is_on_left else test.high,
+            test.low if is_on_left == test.greater_is_better else test.high,
             1.6 * INTERVAL_HEIGHT,
             f"{level(test.confidence_level)} interval",
             horizontalalignment="left" if is_on_left else "right",
             verticalalignment="top",
             fontsize="small",
         )
+
+
+def direction(test: TTestResult) -> str:
+    """Return the line of an axis's title that says which way is better."""
+    loss = "" if test.greater_is_better else "lower is better; "
+    return f"({loss}right favours {short_names(test.names)[0]})"
 
 
 def show_result(result: Any) -> ShownTest:
@@ -210,6 +222,7 @@ class RopeDisplay(Display):
 
     The curves give the probability that A is better, that the models are equivalent, and that B
     is better, for each ROPE that could have been chosen. They show how much that choice matters.
+    Those of a withheld result are hidden.
 
     Attributes
     ----------
@@ -276,14 +289,16 @@ class RopeDisplay(Display):
         for text, probabilities, default in curves:
             entries.append((text, line_style(default | {"linewidth": 2}, style)))
             self.lines_ += ax.plot(ropes, probabilities, **entries[-1][1])
+            self.lines_[-1].set_visible(not test.is_withheld)
         needed = (1 + test.confidence_level) / 2
         self.threshold_ = ax.axhline(needed, **GUIDE | {"linestyle": "-", "linewidth": 0.8})
-        ax.text(0, 1.04, f" Grey line: a winner takes {level(needed)}", fontsize="small")
+        ax.text(0, 1.04, f" Grey line: a winner needs {level(needed)}", fontsize="small")
         if test.rope:
             ax.axvline(test.rope, ymax=0.88, **GUIDE)
-            entries.append((f"The chosen ROPE, {self.reading.rope}", GUIDE))
-        add_legend(ax, entries)
+            entries.append((f"The chosen margin, {self.reading.rope}", GUIDE))
+        add_legend(ax, [] if test.is_withheld else entries)
+        mark_if_withheld(ax, test.is_withheld)
         ax.set(xlim=(0, widest), ylim=(-0.02, 1.14), ylabel="Probability")
         metric = printable(self.reading.metric, MAX_NAME)
-        ax.set_xlabel(f"ROPE: the difference in {metric} that does not matter")
+        ax.set_xlabel(f"Margin: the difference in {metric} that does not matter")
         ax.locator_params(axis="x", nbins=6)

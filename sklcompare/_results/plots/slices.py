@@ -23,16 +23,18 @@ from ..._report.display import (
     NEUTRAL,
     Display,
     add_legend,
+    better_to_the_right,
     label_rows,
     line_style,
     new_figure,
     require_result,
     size_for_rows,
 )
-from ..._text import MAX_NAME, level, printable, short_names
+from ..._text import MAX_NAME, level, printable, short_names, wrap
 from ..pair import Pair
-from ..slices_wording import ShownSlice, shown_labels, shown_segments
-from .posterior import PosteriorDisplay, RopeDisplay
+from ..slices_wording import ShownSlice, deciding_metrics, shown_labels, shown_segments
+from ..wording import key
+from .posterior import PosteriorDisplay, RopeDisplay, direction
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -59,7 +61,8 @@ class SliceDisplay(Display):
 
     The intervals are unadjusted, and the markers show the answers after Holm's adjustment.
     Of many slices, it draws those that A loses and those that differ most clearly. An
-    interval that would squash the others is cut short, and ends in an arrow.
+    interval that would squash the others is cut short, and ends in an arrow. Further right is
+    always better for A.
 
     Attributes
     ----------
@@ -99,6 +102,7 @@ class SliceDisplay(Display):
         result: Pair,
         *,
         which: Literal["segments", "labels"] | None = None,
+        metric: str | None = None,
         ax: Axes | None = None,
         **style: Any,
     ) -> Self:
@@ -109,9 +113,12 @@ class SliceDisplay(Display):
         result : Comparison or HoldoutComparison
             The comparison to draw.
         which : {"segments", "labels"}, optional
-            Whether to draw the main metric in each segment, or each label's F1. By default the
+            Whether to draw a metric in each segment, or each label's F1. By default the
             segments are drawn if there are any. Only a held-out set has intervals for its labels;
             :class:`FScoreDisplay` draws the labels of a cross-validation.
+        metric : str, optional
+            The metric whose segments are drawn. By default it is the first that closed A's gate,
+            or else the main one.
         %(ax)s
         %(style)s
 
@@ -128,7 +135,8 @@ class SliceDisplay(Display):
         require_result(isinstance(result, Pair), "a Comparison or a HoldoutComparison", result)
         check_choice("which", which, ("segments", "labels", None))
         if which == "segments" or (which is None and result.segments):
-            display = cls(shown_segments(result), "segment", len(result.segments))
+            metric = check_choice("metric", metric or deciding_metrics(result)[0], [*result.ttests])
+            display = cls(shown_segments(result, metric), "segment", len(result.segments))
         else:
             display = cls(shown_labels(result), "label", len(result.label_slices))
         if not display.slices:
@@ -154,7 +162,8 @@ class SliceDisplay(Display):
             ends = max(low, left), min(high, right)
             self.bars_ += ax.plot(ends, [place] * 2, color=mark["color"], linewidth=1.5)
             self.markers_ += ax.plot(test.mean_difference, place, **mark)
-            for is_cut, end, arrow in [(low < left, left, "<"), (high > right, right, ">")]:
+            down, up = ("<", ">") if test.greater_is_better else (">", "<")
+            for is_cut, end, arrow in [(low < left, left, down), (high > right, right, up)]:
                 if is_cut:
                     ax.plot(end, place, color=mark["color"], marker=arrow, markersize=4)
         ax.axvline(0, **GUIDE)
@@ -172,13 +181,11 @@ class SliceDisplay(Display):
         _add_answers(ax, a, {word: marks[word] for word in marks if word in words}, has_rope)
         label_rows(ax, [f"{name} ({part.n_rows:,})" for name, part, _ in self.slices])
 
-        metric, side = (
-            printable(first.metric, MAX_NAME),
-            "right" if first.test.greater_is_better else "left",
-        )
+        metric = printable(first.metric, MAX_NAME)
+        better_to_the_right(ax, greater_is_better=first.test.greater_is_better)
         ax.set_xlabel(
             f"Difference in {metric}, with {level(first.test.confidence_level)} intervals\n"
-            f"({side} favours {a})"
+            f"{direction(first.test)}"
         )
         rows = f"{self.noun.title()} (rows)"
         is_part = len(self.slices) < self.n_slices
@@ -283,9 +290,10 @@ class MetricsDisplay(Display):
 def overview(result: Pair, *own: Display) -> Figure:
     """Draw the answer, any segments and labels, and a setting's `own` plots, two to a row."""
     slices = [
-        SliceDisplay(shown_segments(result), "segment", len(result.segments)),
-        SliceDisplay(shown_labels(result), "label", len(result.label_slices)),
+        SliceDisplay(shown_segments(result, metric), "segment", len(result.segments))
+        for metric in deciding_metrics(result)
     ]
+    slices.append(SliceDisplay(shown_labels(result), "label", len(result.label_slices)))
     second: Display = RopeDisplay(result.shown())
     if len(result.ttests) > 1:
         second = MetricsDisplay(list(map(result.shown, result.ttests)))
@@ -293,6 +301,8 @@ def overview(result: Pair, *own: Display) -> Figure:
     rows = [displays[start : start + 2] for start in range(0, len(displays), 2)]
     heights = [max(3.2, *(display._size()[1] + 0.2 for display in row)) for row in rows]
     figure: Figure = new_figure((11, sum(heights)))
+    if sentences := key(result):
+        figure.suptitle("\n".join(map(wrap, sentences)), size="medium", parse_math=False)
     panels: Any = figure.subfigures(len(rows), 1, height_ratios=heights, squeeze=False)
     for (panel,), row in zip(panels, rows, strict=True):
         for place, display in enumerate(row, start=1):
