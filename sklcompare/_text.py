@@ -143,7 +143,8 @@ def short_names(names: Sequence[object], limit: int = MAX_NAME) -> list[str]:
         columns = zip(*(texts[place] for place in places), strict=False)
         start = len(list(takewhile(lambda chars: len(set(chars)) == 1, columns))) - limit // 4
         for place in places if start > 0 else ():
-            rest = texts[place][_value_around(texts[place], start, limit)[0] :]
+            # A value keeps its equals sign, by which the next cut knows it.
+            rest = texts[place][_value_around(texts[place], start + 1, limit)[0] - 1 :]
             cut[place] = printable(f"...{rest}", limit)
     return make_distinct(cut, [f"({place + 1})" for place in range(len(cut))])
 

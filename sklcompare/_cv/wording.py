@@ -237,6 +237,13 @@ def methods(result: Comparison) -> str:
             f"{counted(len(result.segments), 'segment')}, on "
             "the splits where its metric was defined, with Holm's adjustment (Holm 1979)."
         )
+    # Where only a leaderboard picked the pair, `decision_method` has said so.
+    picked_by = record.findings.get("selected_on_same_data", {}).get("by")
+    n_models = size_of_board(record)
+    if n_models and result.options.n_rivals == 1 and picked_by != "leaderboard":
+        sentences.append(
+            f"The pair was taken from {n_models:,} models, with no adjustment for that."
+        )
     if result.fscore_test is not None and record.run:
         sentences.append(
             _fscore_method(

@@ -38,12 +38,18 @@ UNICODE_TEXT = (
     "% Text that pdfLaTeX cannot set appears as code points; other engines print it as it is.\n"
     r"\providecommand{\unicodetext}[2]{\ifdefined\Umathcode#1\else#2\fi}"
 )
-# The characters that fit across a page at each size.
-SIZES = {r"\small": 66, r"\footnotesize": 74, r"\scriptsize": 86}
+# The digits that fit across a page of the article class at each size, with a little to spare.
+SIZES = {r"\small": 66, r"\footnotesize": 74, r"\scriptsize": 84}
 HEADING_WIDTH, MIN_NAME_WIDTH = 12, 20  # in characters; longer ones wrap
 MAX_WORD = 24  # characters; a longer word, such as a recipe, may break inside
 MAX_CAPTION = 2000  # characters; a longer one loses its middle
-LETTER_WIDTH = 1.2  # in digits, for names with many capitals
+# The rough widths of characters in digits, after Computer Modern. Other capitals take 1.5.
+WIDTHS = {
+    **dict.fromkeys(" .,()[]'ifjlI", 0.6),
+    **dict.fromkeys("<>+-=±%&#mw", 1.5),
+    **dict.fromkeys("MW", 2.0),
+}
+CODE_POINT_WIDTH = 9  # of a character that pdfLaTeX prints as "U+6A21"
 NOTE_WIDTH = 80  # the characters in a line of the note under a table
 LINES_PER_FLOAT = 44  # a float cannot break across pages, so a longer table takes several
 MAX_WAITING_FLOATS = 10  # LaTeX fails when too many wait for a page
@@ -114,6 +120,19 @@ def _wrapped(text: str, width: int) -> list[str]:
     return re.findall("|".join(rf".{{1,{width}}}(?:{end})" for end in ends), text) or [""]
 
 
+def _width(line: str) -> float:
+    """Estimate the width of a line of text, in digits."""
+    n_beyond = sum(len(run.replace("±", "")) for run in BEYOND_PDFTEX.findall(line))
+    plain = sum(WIDTHS.get(char, 1.5 if char.isupper() else 1) for char in line.strip())
+    return plain + (CODE_POINT_WIDTH - 1) * n_beyond
+
+
+def _fitted(text: str, room: float) -> list[str]:
+    """Wrap a text into the longest lines that are no wider than `room`."""
+    tries = (_wrapped(text, length) for length in range(int(1.5 * room), 0, -1))
+    return next((lines for lines in tries if max(map(_width, lines)) <= room), list(text))
+
+
 def _stacked(lines: Sequence[str], *, side: str, level_with: str) -> str:
     """Set lines in one cell. Unlike a paragraph column, this can never run over its neighbour.
 
@@ -126,26 +145,29 @@ def _stacked(lines: Sequence[str], *, side: str, level_with: str) -> str:
     return rf"\begin{{tabular}}[{level_with}]{{@{{}}{side}@{{}}}}{body}\end{{tabular}}"
 
 
-def _cell_lines(cell: str) -> list[str]:
-    """Break a cell of a table that is too wide: a score before its interval, and words anywhere."""
+def _cell_lines(cell: str, *, is_tight: bool) -> list[str]:
+    """Break a cell of a table that is too wide: a score before its interval, and words anywhere.
+
+    Only if room `is_tight` do an interval and a score with its deviation take two lines.
+    """
     score, bracket, interval = cell.partition(" (")
     if bracket and re.fullmatch(r"\S+ to \S+\)", interval):
         return [score, f"({interval}"]
     if re.fullmatch(r"\S+ (?:to|±) \S+", cell):
-        return [cell]
-    return _wrapped(cell, HEADING_WIDTH if " " in cell else MAX_WORD)
+        return re.split(r" (?=±)|(?<=to) ", cell) if is_tight else [cell]
+    return _fitted(cell, HEADING_WIDTH if " " in cell else MAX_WORD)
+
+
+def _heading_lines(heading: str, width: float) -> list[str]:
+    """Wrap a heading to a column of this width, or as far as its longest word lets it."""
+    longest = max(map(_width, heading.split(" ")))
+    return _fitted(heading, max(min(longest, HEADING_WIDTH), width - 1, 1))
 
 
 def _widths(rows: Sequence[Sequence[Sequence[str]]]) -> list[float]:
     """Return each column's width in characters, with the gap beside it. A cell is its lines."""
-
-    def width(line: str) -> float:
-        # A capital is about half as wide again as a digit, and a point or a space about half.
-        narrow = sum(char in " .,()" for char in line)
-        return len(line.strip()) + (sum(map(str.isupper, line)) - narrow) / 2
-
     return [
-        max(width(line) for cell in column for line in cell) + 2
+        max(_width(line) for cell in column for line in cell) + 2
         for column in zip(*rows, strict=True)
     ]
 
@@ -166,35 +188,36 @@ def _tabulars(table: Table) -> list[str]:
     It takes the largest type that fits. If none does, the cells and the names wrap. If that is not
     enough either, the columns are dealt into bands, each of which repeats the rows' names.
     """
-    header = [_wrapped(cell, HEADING_WIDTH) for cell in table.header]
-    name_width = LETTER_WIDTH * (max(len(row[0]) for row in [table.header, *table.rows]) + 2)
+    header = [_fitted(cell, HEADING_WIDTH) for cell in table.header]
+    name_width = _widths([[[row[0]]] for row in [table.header, *table.rows]])[0]
     cells = [[[cell] for cell in row[1:]] for row in table.rows]
     widths = _widths([header[1:], *cells])
     fitting = (size for size, room in SIZES.items() if name_width + sum(widths) <= room)
     size = next(fitting, r"\scriptsize")
-    room = SIZES[size] - min(name_width, LETTER_WIDTH * MIN_NAME_WIDTH)
+    room = SIZES[size] - min(name_width, MIN_NAME_WIDTH + 2)
     gap = 4
     if name_width + sum(widths) > SIZES[size]:
         gap = 2  # which saves a character in each column
-        if sum(widths) - len(widths) > room:
-            cells = [list(map(_cell_lines, row[1:])) for row in table.rows]
-        widths = [width - 1 for width in _widths([header[1:], *cells])]
-    # A heading may be as wide as its column has to be anyway.
-    header[1:] = (
-        _wrapped(cell, max(HEADING_WIDTH, int(width) - 2))
-        for cell, width in zip(table.header[1:], widths, strict=True)
-    )
+        narrowest = [_heading_lines(cell, 0) for cell in table.header[1:]]
+        # Whole cells are tried first, then broken ones, and then tightly broken ones.
+        for is_tight in None, False, True:
+            if is_tight is not None:
+                cells = [[_cell_lines(x, is_tight=is_tight) for x in row[1:]] for row in table.rows]
+            widths = [width - 1 for width in _widths([narrowest, *cells])]
+            if sum(widths) <= room:
+                break
+        header[1:] = map(_heading_lines, table.header[1:], widths)
 
     pieces = []
     for band in _bands(widths, room):
         left = SIZES[size] - sum(widths[column] for column in band)
-        name_room = max(int(left / LETTER_WIDTH), MIN_NAME_WIDTH)
+        name_room = max(left - 2, MIN_NAME_WIDTH)
         columns = [0, *(column + 1 for column in band)]
         # The rows of each piece, by its number. A row counts for all of its lines.
         bodies: dict[int, list[str]] = {}
         n_lines = len(table.note) // NOTE_WIDTH
         for place, (row, own_cells) in enumerate(zip(table.rows, cells, strict=True)):
-            lines = [_wrapped(row[0], name_room), *own_cells]
+            lines = [_fitted(row[0], name_room), *own_cells]
             texts = {x: _stacked(lines[x], side="r" if x else "l", level_with="t") for x in columns}
             bodies.setdefault(n_lines // LINES_PER_FLOAT, []).append(
                 _line(

@@ -71,7 +71,7 @@ def _explanation(result: Pair) -> str:
         first = Failure(result.shown(), False)
     text = ttest.explanation(first.shown, result.evidence.n_rows)
     if first.segments and first.shown.test.scale:
-        return f"I{first.where.removeprefix(' i')}, {text}"
+        return f"In{first.where.removeprefix(' in')}, {text}"
     return text
 
 

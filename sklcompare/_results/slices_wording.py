@@ -35,16 +35,11 @@ class ShownSlice(NamedTuple):
     shown: ShownTest
 
 
-def failed_metrics(result: Pair) -> list[str]:
-    """Return the metrics that closed A's gate, with those that did so in a segment first."""
+def deciding_metrics(result: Pair) -> list[str]:
+    """Return the metrics that closed A's gate, those of segments first, or else the main one."""
     gate = result.decision.gates[0]
     failed = [*(metric for metric, _ in gate.segments), *gate.worse, *gate.unproven]
-    return [] if result.withheld else list(dict.fromkeys(failed))
-
-
-def deciding_metrics(result: Pair) -> list[str]:
-    """Return the metrics whose segments a report shows openly: those that failed, or the main."""
-    return failed_metrics(result) or [result.metric]
+    return list(dict.fromkeys(failed)) if failed and not result.withheld else [result.metric]
 
 
 def shown_segments(result: Pair, metric: str) -> list[ShownSlice]:

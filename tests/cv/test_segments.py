@@ -93,7 +93,7 @@ def test_a_losing_segment_closes_the_gate_in_every_form(tmp_path):
     assert [key for key, x in result.segments.items() if x.verdict == "b_better"] == [
         ("flag", True)
     ]
-    assert tables(result)[1]["flag: True"]["rows"] == "20"
+    assert tables(result)[0]["flag: True"]["rows"] == "20"
     assert len(result.to_frame("segments")) == len(SliceDisplay.from_result(result).slices) == 5
     assert len(result.plot().axes) == 5
     result.save(tmp_path / "result")

@@ -59,7 +59,7 @@ def test_a_scorer_that_takes_no_weights_warns():
     assert [scores[1, 0] for scores in result.record.scores.values()] == approx(
         [f1_score(truth, predicted, sample_weight=weights), accuracy_score(truth, predicted)]
     )
-    assert "Rows are weighted by sample_weight in f1." in words(result)
+    assert "Rows are weighted by sample_weight in F1." in words(result)
 
 
 def test_an_own_score_method_that_takes_no_weights_warns():

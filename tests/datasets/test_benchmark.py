@@ -157,7 +157,7 @@ def test_the_tables_hold_the_results_numbers(table, greater):
         assert counts == [sum(np.sign(table.best - table[row.name]) == s) for s in (1, 0, -1)]
         assert sign * test.difference == as_printed(cells["lead"])
         assert max(sign * test.low, sign * test.high) == as_printed(cells["at most"])
-        assert row.adjusted_pvalue == as_printed(cells["adjusted p"])
+        assert row.adjusted_pvalue == as_printed(cells["adjusted p vs margin"])
         (printed,) = re.findall(r"minus \w+ +(.*)", str(test))
         numbers = test.wins, test.ties, test.losses, test.difference, test.low, test.high
         assert [*numbers, test.pvalue, test.adjusted_pvalue] == [
@@ -223,12 +223,13 @@ def test_methods_say_what_was_done(table):
     plain = compare_datasets(table).methods()
     assert "on 12 data sets by their scores (higher is better)" in plain
     assert "exact p-values, adjusted over all 3 pairs" in plain
-    assert "multiplied by 2 x 2 to allow for that choice, is under 0.05" in plain
-    assert not re.search("ROPE|missing|ratio", plain)
+    assert "multiplied it by 2 x 2 to allow for that choice" in plain
+    assert "unless the product is under 0.05" in plain
+    assert not re.search("margin|missing|ratio", plain)
     gappy = table[["best", "poor"]].replace(0.72, np.nan)
     options = {"rope": 0.05, "relative": True, "greater_is_better": False, "confidence_level": 0.9}
     other = compare_datasets(gappy, missing="worst", **options).methods()
-    for phrase in ("lower is", "1 missing score", "log ratios", "(ROPE) of 5%", "90%", "under 0.1"):
+    for phrase in ("lower is", "1 missing score", "log ratios", "2017) of 5%", "90%", "under 0.1"):
         assert phrase in other
     assert not re.search("Friedman|Holm", other)
     dropped = compare_datasets(gappy, missing="drop")
@@ -240,7 +241,8 @@ def test_long_reports_are_cut_but_not_in_latex_or_the_frame():
     ranks, _, *scores = tables(result)
     assert (len(ranks), sum(len(part["0"]) for part in scores), len(scores[0])) == (30, 30, 20)
     assert "best 30 of 33 models" in result.to_markdown()
-    assert result.to_latex().count("\n59 & ") == len(scores)
+    last_rows = re.findall(r"\n59 & .*", result.to_latex())
+    assert sum(row.count("&") for row in last_rows) == 30
     assert result.to_frame().shape == (60, 33)
     assert (result.to_latex() + result.to_markdown() + str(result)).isascii()
 

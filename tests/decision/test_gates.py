@@ -38,14 +38,15 @@ def held_out(**options):
 def test_a_rope_dict_exempts_no_metric_but_one_that_it_gives_none(door, tmp_path):
     closed = door(scoring=["roc_auc", "recall"], rope={"roc_auc": 0.05})
     assert (closed.verdict, closed.a_not_worse) == ("equivalent", False)
-    with pytest.raises(AssertionError, match="on recall would not matter, give it a margin"):
+    with pytest.raises(AssertionError, match="is worse on recall: "):
         closed.assert_not_worse()
+    assert "on recall would not matter, give it a margin" in words(closed)
 
     opened = closed.retest(rope={"roc_auc": 0.05, "recall": None})
     opened.save(tmp_path / "result")
     assert opened.a_not_worse
     assert skc.load(tmp_path / "result").retest(confidence_level=0.9).a_not_worse
-    assert "recall only reported worse" in words(opened)
+    assert re.search(r"recall \S+ \S+ \S+ to \S+ only reported worse unchecked", words(opened))
     assert not opened.retest(rope=0.05).a_not_worse
     assert opened.retest(metric="recall").verdict == "b_better"
 
@@ -188,7 +189,7 @@ def test_the_allowance_opens_no_gate():
     pair = skc.compare_search(results, metric="accuracy", n_folds=5, rope=0.05).compare(1, 0)
     assert (pair.ttest.a_not_worse, pair.ttests["recall"].verdict) == (True, "inconclusive")
     assert not pair.a_not_worse
-    assert "recall not shown worse worse no" in words(pair)
+    assert re.search(r"recall \S+ \S+ \S+ to \S+ not shown worse worse no", words(pair))
 
 
 @pytest.mark.parametrize(
@@ -348,7 +349,7 @@ def test_an_open_gate_on_an_unbounded_loss_says_what_would_reverse_it(scoring):
         baseline = mean_squared_error(truth, b) ** 0.5
         slack = (baseline + 0.1) ** 2 - (baseline - result.ttest.low) ** 2
     assert "Cases rarer than 1 in 100 may be absent" in words(result)
-    assert f"of A exceeded that of B by over {slack * 100:.0f}." in words(result)
+    assert f"on each of them exceeded that of B by over {slack * 100:.0f}." in words(result)
     assert "rarer" not in words(skc.compare_predictions(truth, b, a, scoring=scoring))
 
 

@@ -63,7 +63,8 @@ def test_no_answer_is_under_the_present_rows():
 
 def test_the_report_gives_what_these_rows_would_find():
     assert RESULT.verdict == "inconclusive"
-    found = words(RESULT).split("These 120 rows would find a true difference of ")[1].split()[0]
+    found = words(RESULT).split("120 rows have an 80% chance of detecting a true difference of ")[1]
+    found = found.split()[0].rstrip(".")
     assert 0.02 + (1 + stats.norm.ppf(0.8) / Z) * HALF_WIDTH == as_printed(found)
     assert "rows_needed(difference)" in words(RESULT)
 

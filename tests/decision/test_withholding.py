@@ -193,7 +193,7 @@ def test_no_result_passes_an_assert():
 def test_the_assertion_gives_its_reason():
     fitted().assert_not_worse()
     with pytest.raises(
-        AssertionError, match="DummyClassifier is worse than GaussianNB on accuracy"
+        AssertionError, match=r"against GaussianNB\.\n- DummyClassifier is worse on accuracy"
     ):
         fitted(BAD, GOOD).assert_not_worse()
 

@@ -136,7 +136,7 @@ def test_every_report_and_the_benchmark_of_boards():
     for text in (str(board), board.to_html(), board.to_markdown(), board.to_latex()):
         assert "240 held-out rows" in text
         assert "site" in text
-    assert "4 models by f1" in board.methods()
+    assert "4 models by F1" in board.methods()
     assert json.loads(json.dumps(board.to_dict()))["n_rows"] == N
     assert list(board.to_frame()["name"]) == [row.name for row in board.rows]
     assert board.plot().axes
@@ -226,8 +226,8 @@ def test_missing_answers_are_refused_or_filled_and_counted(grades):
         board = rank_per_example(table, **names, missing=-1)
         best = next(row for row in board.rows if row.name == "best")
         assert best.mean_score == approx((CHANCES["best"][7:].sum() - 7) / N)
-        assert "filled in: 7 of best" in str(board)
-        assert "filled in: 7 of best" in str(board.compare("poor", "best"))
+        assert "scored as -1: 7 of best" in str(board)
+        assert "scored as -1: 7 of best" in str(board.compare("poor", "best"))
 
 
 def test_a_column_of_runs(grades):

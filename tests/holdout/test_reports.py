@@ -88,15 +88,17 @@ def check_row(row, part, names, sign=1):
     if sign > 0:  # these metrics are scored out of 1
         low, high = max(low, -1), min(high, 1)
     assert [low, high] == list(map(as_printed, interval.split(" to ")))
-    assert part.adjusted_pvalue == as_printed(row["adjusted p"])
+    assert part.adjusted_pvalue == as_printed(
+        row[f"adjusted p vs {'margin' if part.ttest.rope else 0}"]
+    )
     otherwise = "good enough" if part.ttest.a_not_worse else "undecided"
     verdicts = {"a_better": "better", "b_better": "worse", "inconclusive": otherwise}
     assert row["answer"] == verdicts.get(part.verdict, part.verdict)
 
 
 def test_the_tables_hold_the_results_numbers(labels):
-    scores, segments, per_label = tables(labels)
-    assert labels.ttests["jaccard_macro"].mean_b == as_printed(scores["old"]["jaccard_macro"])
+    segments, _, scores, per_label = tables(labels)
+    assert labels.ttests["jaccard_macro"].mean_b == as_printed(scores["old"]["macro Jaccard index"])
     assert list(segments) == ["<b>$x$", "north", "south", "None (missing)"]
     for name in ("north", "south", None):
         check_row(segments[name or "None (missing)"], labels.segments[name], labels.names)
@@ -120,7 +122,7 @@ def test_a_loss_is_shown_as_the_loss(losses):
     display = SliceDisplay.from_result(losses)
     test = losses.segments[False].ttest
     assert display.bars_[0].get_xdata() == approx([-test.high, -test.low])
-    assert "left favours Ridge" in display.ax_.get_xlabel()
+    assert "lower is better; right favours Ridge" in display.ax_.get_xlabel()
     assert [band.get_width() / 2 for band in display.ax_.patches] == approx(
         [-0.05 * part.ttest.mean_b for part in losses.segments.values()]
     )
@@ -128,21 +130,19 @@ def test_a_loss_is_shown_as_the_loss(losses):
 
 def test_the_report_names_what_closed_the_gate_and_counts_the_segments(labels):
     assert (labels.verdict, labels.a_not_worse) == ("a_better", False)
-    assert "than old on f1_macro in the segment 'north'" in str(labels).partition("\n")[0]
+    assert "than old on macro F1 in the segment 'north'" in str(labels).partition("\n")[0]
     tests = [part.ttest for part in labels.segments.values()]
     n_safe = sum(test.a_not_worse for test in tests if test is not None)
     assert n_safe in (1, 2)
-    assert f"of 5 segments, new is shown worse in 1 and shown not worse in {n_safe};" in words(
-        labels
-    )
-    assert f"{3 - n_safe} {'is' if n_safe == 2 else 'are'} undecided" in words(labels)
+    counts = f"1 of 5 segments, shown not worse in {n_safe} and undecided in {3 - n_safe}."
+    assert f"On macro F1, new is shown worse in {counts}" in words(labels)
     assert "Not scored, for want of rows or labels: lone." in words(labels)
     assert "900 held-out rows in 450 groups" in words(labels)
     assert labels.to_metrics()["n_segments_b_better"] == 1
 
 
 def test_of_many_segments_those_that_close_the_gate_come_first(many):
-    _, segments = tables(many)
+    segments, _ = tables(many)
     assert (len(segments), next(iter(segments))) == (20, "29")
     assert "Left out: 10 segments" in words(many)
     assert "1,200 examples" in words(many)
@@ -159,8 +159,8 @@ def test_long_names_give_way_to_letters_in_the_tables_of_slices():
 
 def test_methods_tell_what_was_done(labels, losses):
     for phrase in [
-        "in f1_macro was estimated by the jackknife, deleting one group at a time",
-        "jaccard_macro was estimated by a paired bootstrap of groups",
+        "in macro F1 was estimated by the jackknife, deleting one group at a time",
+        "macro Jaccard index was estimated by a paired bootstrap of groups",
         "5 resamples with the seed 7",
         f"{labels.ttest.df:.1f}".removesuffix(".0") + " degrees of freedom",
         "each of 5 segments",
@@ -194,8 +194,8 @@ def test_the_displays(labels):
     assert not display.ax_.patches  # labels have no ROPE
     assert SliceDisplay.from_result(labels).ax_.get_yticklabels()[1].get_text() == "north (90)"
     assert PosteriorDisplay.from_result(labels).interval_.get_xdata()[0] == labels.ttest.low
-    assert "f1_macro" in RopeDisplay.from_result(labels).ax_.get_xlabel()
-    assert len(labels.plot().axes) == 4
+    assert "macro F1" in RopeDisplay.from_result(labels).ax_.get_xlabel()
+    assert len(labels.plot().axes) == 5  # both metrics fail in a segment
 
 
 def test_a_very_wide_interval_is_cut_short():

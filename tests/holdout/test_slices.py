@@ -133,7 +133,7 @@ def test_a_segment_shown_worse_closes_the_gate(greater_is_better):
 def test_the_counts_of_segments_are_from_the_side_of_a():
     gaps = np.repeat([2, 2, 2, -2, 0, 0], 40) + np.resize([-1, 1], 240)
     result = compare_per_example(gaps, 0 * gaps, segments=np.arange(240) // 40)
-    assert "shown worse in 1 and shown not worse in 3; 2 are undecided" in words(result)
+    assert "worse in 1 of 6 segments, shown not worse in 3 and undecided in 2" in words(result)
     logged = result.to_metrics()
     assert (logged["n_segments_a_better"], logged["n_segments_b_better"]) == (3, 1)
 

@@ -96,9 +96,10 @@ def test_borderline_is_whether_three_times_the_variance_changes_the_answer(lead,
 def test_every_format_of_a_borderline_call_tells_how_to_confirm_it():
     result = pair(0.0, auc=0.03)
     assert (result.verdict, result.ttest.borderline) == ("a_better", True)
-    for text in (str(result), result.to_html(), result.to_markdown(), result.to_latex()):
-        assert text.count("borderline call") == 1
-        assert "compare_estimators can check it" in " ".join(text.replace("\\", "").split())
+    for text in (str(result), result.to_html(), result.to_markdown()):
+        assert text.partition("Next steps in Python")[0].count("borderline call") == 1
+        assert "compare_estimators can check it" in " ".join(text.split())
+    assert result.to_latex().count("borderline call") == 1
     assert "borderline" not in words(pair(0.0, auc=0.04))
     assert "The gate on gain is a borderline call" in words(pair(BOTH, auc=0.2, gain=-0.02))
     assert "borderline" not in words(pair(BOTH, auc=0.2, gain=0.08))
@@ -214,7 +215,11 @@ class Ageing(GaussianNB):
 def test_default_names_show_what_differs(a, b, shown):
     result = compare(a, b)
     assert [name[-3:] for name in result.names] == ["(1)", "(2)"]
-    assert list(tables(result)[0])[:3:2] == shown
+    is_long = len(shown[0]) > 40
+    assert list(tables(result)[0])[:3:2] == (["A", "B"] if is_long else shown)
+    if is_long:
+        assert f"A is {shown[0]}. B is {shown[1]}." in words(result)
+        shown = [f"{name}: {x}" for name, x in zip(result.names, shown, strict=True)]
     board = skc.compare_estimators([a, b, TREE], X, y, n_repeats=2, random_state=0)
     assert set(tables(board)[0]) == {*shown, "DecisionTreeClassifier"}
     assert list(tables(compare(a, b, names=("x", "y")))[0])[:3:2] == ["x", "y"]

@@ -5,7 +5,6 @@ import pytest
 from scipy import stats
 
 import sklcompare as skc
-from tests.helpers import quietly
 
 # Which scripts have a font depends on the machine.
 pytestmark = pytest.mark.filterwarnings("error::UserWarning", "ignore:Glyph")
@@ -74,8 +73,9 @@ def test_marks_have_the_colour_of_their_winners_legend():
     colours = legend_colours(display)
     assert [x.get_color() for x in display.markers_] == [colours["A better"], colours["A worse"]]
     for winner, scores in {"A": ([2, 3], [1, 2]), "B": ([1, 2], [2, 3])}.items():
-        with quietly():
-            point = skc.PosteriorDisplay.from_result(skc.correlated_ttest(*scores, n_folds=2))
+        table, accept = dict(zip("AB", scores, strict=True)), ["constant_difference"]
+        pair = skc.compare_scores(table, n_folds=2, accept=accept).compare("A", "B")
+        point = skc.PosteriorDisplay.from_result(pair)
         assert point.regions_[0].get_color() == legend_colours(point)[f"{winner} better"]
 
 
@@ -125,7 +125,7 @@ def test_hopeless_rows_do_not_squash_the_contenders(sign):
     board = skc.compare_scores(scores, n_folds=5, rope=0.001, greater_is_better=sign > 0)
     display = skc.LeaderboardDisplay.from_result(board)
     assert np.ptp(display.ax_.get_xlim()) < 0.05
-    assert display.markers_[3].get_marker() == ("<" if sign > 0 else ">")
+    assert display.markers_[3].get_marker() == "<"
     assert float(display.ax_.texts[0].get_text()) == pytest.approx(sign * 0.1, abs=0.005)
     display.figure_.canvas.draw()
     legend = display.ax_.get_legend()

@@ -275,7 +275,7 @@ def test_no_printed_interval_leaves_the_metrics_range():
     truth, new, old = [1, 1, 0, 0, 0, 0], [6, 5, 4, 3, 2, 1], [6, 1, 5, 4, 3, 2]
     result = skc.compare_predictions(truth, new, old, scoring="average_precision")
     assert result.ttest.high > 1
-    assert float(tables(result)[0]["95% interval"]["average_precision"].split()[-1]) == 1
+    assert float(tables(result)[0]["95% interval"]["average precision"].split()[-1]) == 1
 
 
 def test_frames_hold_no_column_that_misleads(results):
@@ -298,7 +298,7 @@ def test_frames_hold_no_column_that_misleads(results):
 def test_with_several_metrics_the_figure_shows_each_against_its_margin(results):
     result = results["inconclusive"]
     ax = result.plot().axes[1]
-    assert [label.get_text() for label in ax.get_yticklabels()] == ["accuracy", "f1"]
+    assert [label.get_text() for label in ax.get_yticklabels()] == ["accuracy", "F1"]
     low, high = ax.lines[0].get_xdata()
     margin = ax.patches[0].get_width() / 2
     test = result.ttest

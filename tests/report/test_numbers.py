@@ -40,12 +40,14 @@ def result():
 
 def test_the_table_of_metrics(result):
     table = tables(result)[0]
-    for metric, test in result.ttests.items():
+    titles = "accuracy", "macro F1", "one-vs-rest ROC AUC"
+    for metric, (key, test) in zip(titles, result.ttests.items(), strict=True):
+        assert test.pvalue == as_printed(table["p vs 0"][metric])
         assert test.mean_difference == as_printed(table["difference"][metric])
         for name, mean in zip(test.names, (test.mean_a, test.mean_b), strict=True):
             printed_mean, _, deviation = table[name][metric].split()
             assert mean == as_printed(printed_mean)
-            scores = result.record.scores[metric][test.names.index(name)]
+            scores = result.record.scores[key][test.names.index(name)]
             assert scores.std(ddof=1) == as_printed(deviation)
         ends = table["80% interval"][metric].split(" to ")
         assert test.interval(0.8) == tuple(map(as_printed, ends))
@@ -55,12 +57,12 @@ def test_the_table_of_metrics(result):
     assert len({test.verdict for test in result.ttests.values()}) == 3
     assert "Differences are new minus old" in words(result)
     posterior = re.search(
-        r"On accuracy, new is better by more than 0.03 with probability (\S+), old with (\S+), and "
-        r"they are equivalent with (\S+); p-value (\S+) \(one-sided, for new worse\)",
+        r"\(one-sided, for new worse\)\. On accuracy, the probability that new is better by more "
+        r"than 0.03 is (\S+); for old it is (\S+), and for equivalence (\S+)\.",
         words(result),
     )
     test = result.ttest
-    expected = test.prob_a_better, test.prob_b_better, test.prob_equivalent, test.pvalue
+    expected = test.prob_a_better, test.prob_b_better, test.prob_equivalent
     assert expected == tuple(map(as_printed, posterior.groups()))
 
 
@@ -70,11 +72,12 @@ def test_the_table_of_labels(result):
     rows["weighted average"] = test.overall
     assert list(table) == list(rows)
     for label, row in rows.items():
-        printed = [table[label][key] for key in ("new", "old", "difference", "p", "adjusted p")]
+        headings = "new", "old", "difference", "p vs 0", "adjusted p vs 0"
+        printed = [table[label][key] for key in headings]
         assert dataclasses.astuple(row)[:5] == tuple(map(as_printed, printed))
         assert table[label]["method"].startswith(row.method)
     assert [int(table[label]["rows"]) for label in "012"] == np.bincount(y3).tolist()
-    assert "Unlike roc_auc_ovr, it uses the labels from predict" in words(result)
+    assert "Unlike one-vs-rest ROC AUC, it uses the predicted labels" in words(result)
     assert "Per-label F2" in words(result)
     assert "Permutation test (less)" in words(result)
 
@@ -85,7 +88,7 @@ def test_the_methods_follow_the_options(result):
         "central 80% interval",
         "one-sided, for new scoring lower",
         "ratio of 0.25",
-        "f1_macro was 0.3",
+        "macro F1 was 0.3",
         "F2 of 3 labels, with its weighted average",
         "499 random swaps",
         "swaps rows",
@@ -117,7 +120,7 @@ def test_the_table_of_a_board(greater_is_better):
         cells = table[row.name]
         assert scores[row.name].mean() == as_printed(cells["score"].split()[0])
         assert abs(row.mean_score - board.leader.mean_score) == as_printed(cells["behind by"])
-        assert row.adjusted_pvalue == as_printed(cells["adjusted p"])
+        assert row.adjusted_pvalue == as_printed(cells["adjusted p vs margin"])
         assert max(map(abs, row.ttest.interval(0.9))) == as_printed(cells["at worst"])
         assert scores[row.name].std(ddof=1) == as_printed(cells["score"].split()[2])
     assert words(board).startswith(f"Prefer {board.leader.name} for now")
@@ -136,7 +139,7 @@ def test_the_plots_follow_the_direction(greater_is_better):
     test = skc.correlated_ttest(SCORES["ant"], SCORES["bee"], **options)
     legend = skc.PosteriorDisplay.from_result(test).ax_.get_legend().texts
     left, _, right = (text.get_text() for text in legend[:3])
-    for text, name in zip((left, right), "BA" if greater_is_better else "AB", strict=True):
+    for text, name in zip((left, right), "BA", strict=True):
         assert text.startswith(f"{name} better")
         chance = test.prob_a_better if name == "A" else test.prob_b_better
         assert chance == as_printed(text.split()[-1])
@@ -186,15 +189,15 @@ def test_a_negated_loss_reads_as_the_loss(scoring, title):
     assert -test.mean_a == as_printed(column["ridge"].split()[0])
     assert -test.mean_difference == as_printed(column["difference"])
     assert (-test.high, -test.low) == tuple(map(as_printed, column["95% interval"].split(" to ")))
-    pvalue = re.search(r"p-value (\S+) \(one-sided, for ridge better", words(result))[1]
-    assert test.pvalue == as_printed(pvalue)
+    assert "(one-sided, for ridge better)" in words(result)
+    assert test.pvalue == as_printed(column["p vs 0"])
     assert test.rope == as_printed(re.search(r"at most 2% \((.*?)\) worse", words(result))[1])
     assert words(result).startswith(f"Choose ridge: it is better than mean on {title} by more")
     assert "Lower is better" in words(result)
     assert "for ridge scoring lower" in result.methods()
     posterior = skc.PosteriorDisplay.from_result(result)
     assert tuple(posterior.interval_.get_xdata()) == (-test.high, -test.low)
-    assert posterior.ax_.get_legend().texts[0].get_text().startswith("ridge better by over 2% (")
+    assert posterior.ax_.get_legend().texts[2].get_text().startswith("ridge better by over 2% (")
     drawn = skc.FoldScoresDisplay.from_result(result).lines_[0].get_ydata()
     np.testing.assert_array_equal(drawn, -result.record.scores[result.metric][0])
 

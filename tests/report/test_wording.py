@@ -50,15 +50,15 @@ def test_an_inconclusive_verdict_says_what_is_known():
     assert "A is between 0.029 worse and 0.012 better than B" in text(-0.0085, 0.01)
     assert "More repeats" not in text(0.0085, 0.01)
     # rope + (1 + z(0.8) / z(0.975)) * t(0.975, 24) * scale
-    assert "find a true difference of 0.035 four times in five" in text(0.0085, 0.01, rope=0.005)
+    assert "80% chance of detecting a true difference of 0.035" in text(0.0085, 0.01, rope=0.005)
 
 
 def test_a_high_probability_without_a_verdict_is_explained():
-    assert "A is better is 96%, but a verdict takes 97.5%" in text(0.0185, 0.01)
+    assert "A is better is 96%, but a verdict needs 97.5%" in text(0.0185, 0.01)
     assert "More repeats might settle it" in text(0.0195, 0.01)
 
 
 @given(st.floats(-1, 1), st.floats(1e-6, 0.1), st.sampled_from([0, 0.01, 0.49]))
 def test_nothing_is_rounded_to_certainty(difference, scale, rope):
     printed = text(difference, scale, rope=rope)
-    assert not re.search(r"(?<![\d.])(100|0)(\.0)?%|p-value 0\.000|no difference", printed)
+    assert not re.search(r"(?<![\d.])(100|0)(\.0)?%|p vs 0 0\.000|no difference", printed)

@@ -1,6 +1,7 @@
 """Leaderboards with a baseline, on every door."""
 
 import pickle
+import re
 
 import numpy as np
 import pytest
@@ -91,7 +92,10 @@ def test_a_better_model_that_a_segment_holds_back_is_not_called_better():
     headline = str(board).splitlines()[0]
     assert "new is better" not in headline
     assert "held back by the gate" in headline
-    assert "new is worse than full in the segment north" in words(board).replace("'", "")
+    found = re.search(r"new is worse in the segment 'north': (\S+) against (\S+)\.", words(board))
+    assert (lopsided[:40].mean(), scores["full"][:40].mean()) == tuple(
+        map(as_printed, found.groups())
+    )
     assert not board.to_frame("baseline").a_not_worse.any()
 
 
@@ -114,7 +118,7 @@ def test_a_large_ablation_shows_the_changes_that_cost_most():
     against, _, _, by_segment = all_tables(board)
     assert len(against) == 19
     assert {name for name, cost in costs.items() if cost} <= set(against)
-    assert "full" in by_segment["0"]
+    assert set(by_segment) == {"full", *against}
 
 
 def test_the_plot_leads_with_the_differences():

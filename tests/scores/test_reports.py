@@ -15,7 +15,7 @@ from sklcompare import LeaderboardDisplay
 from ..helpers import BAYES, X, all_tables, as_printed, codes, compare, tables, words, y
 from .reference import negated, numbers
 
-SCORING = {"accuracy": "accuracy", "roc_auc": "roc_auc", "neg_log_loss": "log loss"}
+SCORING = {"accuracy": "accuracy", "roc_auc": "ROC AUC", "neg_log_loss": "log loss"}
 MODELS = {"bayes": BAYES, "linear": LogisticRegression()}
 FITTED = {name: clone(model).fit(X[::2], y[::2]) for name, model in MODELS.items()}
 HELD_OUT = X[1::2], y[1::2]
@@ -51,14 +51,14 @@ def test_a_pair_shows_both_intervals_on_every_metric(pair):
             as_json = json.loads(json.dumps(pair.to_dict()))["model_scores"][name][metric]
             assert as_json == {"value": value, "low": low, "high": high}
     assert pair.to_latex("scores").count(r"its 90\% interval") == 2
-    assert words(pair).count("do not mean a tie") == 1
+    assert words(pair).count("even where their own intervals overlap") == 1
     assert "own 90% interval" in pair.methods()
 
 
 def test_a_board_shows_every_metric_and_each_segment():
     segments = np.arange(60) % 2
     board = skc.rank_fitted(FITTED, *HELD_OUT, scoring=list(SCORING), segments=segments)
-    ranking, others, _, by_segment = all_tables(board)
+    ranking, others, _, by_segment, *_ = all_tables(board)
     frame = board.to_frame("segments").set_index(["model", "metric", "segment"])
     for name in MODELS:
         assert shown(board, name, "accuracy")[1:] == printed(ranking[name]["95% interval"])
@@ -87,7 +87,7 @@ def test_a_board_of_one_reports_its_scores_and_no_leader(door, tmp_path):
     name, verb, score, *rest = str(board).splitlines()[0].rstrip(").").split()
     assert (name, verb) == ("GaussianNB", "scores")
     assert [value, low, high] == list(map(as_printed, (score, rest[-3], rest[-1])))
-    assert list(tables(board)[0]) == ["log loss", "roc_auc"]
+    assert list(tables(board)[0]) == ["log loss", "ROC AUC"]
     for text in (str(board), board.to_html(), board.to_latex(), board.to_markdown()):
         assert not any(word in text.lower() for word in ("leader", "contender", "differ", "tie"))
     assert (board.withheld, dict(board.comparisons)) == ((), {})

@@ -367,7 +367,8 @@ def test_format_3_remembers_the_board_that_a_pair_was_picked_from(name, cause):
     result = load(RELEASED / f"v3_{name}.npz")
     for pair in (result, result.retest(rope=0.01)):
         assert cause in str([found.message for found in pair.diagnostics])
-        assert "The pair was taken from 4 models" in pair.methods()
+        assert cause in pair.methods()
+        assert ("was taken from 4 models" in pair.methods()) == (name == "picked_halving")
 
 
 def test_format_3_keeps_the_options_of_a_benchmark():
