@@ -13,9 +13,10 @@ from .blocks import Block, Folded, Paragraph, Remarks, Table
 
 # The names of calls and arguments are spelled out, since a model's name may look like code too.
 CODE = re.compile(
-    r"\b(?:to_frame|to_latex|rows_needed|retest|plot)\(|\b(?:rope dict|as rope|ModelComparator)\b"
+    r"\b(?:to_frame|to_latex|to_dict|rows_needed|retest|plot)\("
+    r"|\b(?:rope dict|as rope|set scoring|ModelComparator|RacingGridSearchCV)\b"
     r"|\b(?:compare|rank)_(?:estimators|fitted|predictions|per_example|search)\b"
-    r"|\b(?:ttest_method|make_scorer|greater_is_better|n_repeats|TimeSeriesSplit)\b"
+    r"|\b(?:ttest_method|make_scorer|greater_is_better|n_repeats|adaptive_repeats|TimeSeriesSplit)\b"
     r"|\b(?:confidence_level|missing|relative)="
     r"|\b(?:[Pp]ass|[Gg]ive|[Ss]et|[Uu]se|[Tt]ry) (?:\S+ ){0,4}(?:\w+=|groups\b)"
 )

@@ -50,6 +50,7 @@ WIDTHS = {
     **dict.fromkeys("MW", 2.0),
 }
 CODE_POINT_WIDTH = 9  # of a character that pdfLaTeX prints as "U+6A21"
+MAX_GAP = 5  # points on each side of a column
 NOTE_WIDTH = 80  # the characters in a line of the note under a table
 LINES_PER_FLOAT = 44  # a float cannot break across pages, so a longer table takes several
 MAX_WAITING_FLOATS = 10  # LaTeX fails when too many wait for a page
@@ -161,7 +162,12 @@ def _cell_lines(cell: str, *, is_tight: bool) -> list[str]:
 def _heading_lines(heading: str, width: float) -> list[str]:
     """Wrap a heading to a column of this width, or as far as its longest word lets it."""
     longest = max(map(_width, heading.split(" ")))
-    return _fitted(heading, max(min(longest, HEADING_WIDTH), width - 1, 1))
+    if " vs " in heading:  # "adjusted p" and "vs margin" are each read as one word
+        longest = max(map(_width, re.split(r" (?=vs )", heading)))
+    room = max(min(longest, HEADING_WIDTH), width - 1, 1)
+    # What qualifies a heading, such as "(95% interval)" or "vs 0", starts a line if any must.
+    phrases = [heading] if _width(heading) <= room else re.split(r" (?=\(|vs )", heading)
+    return [line for phrase in phrases for line in _fitted(phrase, room)]
 
 
 def _widths(rows: Sequence[Sequence[Sequence[str]]]) -> list[float]:
@@ -188,7 +194,7 @@ def _tabulars(table: Table) -> list[str]:
     It takes the largest type that fits. If none does, the cells and the names wrap. If that is not
     enough either, the columns are dealt into bands, each of which repeats the rows' names.
     """
-    header = [_fitted(cell, HEADING_WIDTH) for cell in table.header]
+    header = [_heading_lines(cell, HEADING_WIDTH + 1) for cell in table.header]
     name_width = _widths([[[row[0]]] for row in [table.header, *table.rows]])[0]
     cells = [[[cell] for cell in row[1:]] for row in table.rows]
     widths = _widths([header[1:], *cells])
@@ -226,8 +232,10 @@ def _tabulars(table: Table) -> list[str]:
                 )
             )
             n_lines += max(len(lines[column]) for column in columns)
+        # Room that is left over goes to the gaps. A digit is about as wide as 2pt on each side.
+        spare = int(2 * max(left - name_width, 0) / len(columns))
         start = [
-            rf"\smallskip\centering{size}\setlength{{\tabcolsep}}{{{gap}pt}}",
+            rf"\smallskip\centering{size}\setlength{{\tabcolsep}}{{{min(gap + spare, MAX_GAP)}pt}}",
             rf"\begin{{tabular}}{{l{'r' * len(band)}}}",
             r"\toprule",
             _line(_stacked(header[x], side="r" if x else "l", level_with="b") for x in columns),
