@@ -43,18 +43,18 @@ def strict(value: Any) -> Any:
     Infinity and NaN become None, arrays and tuples become lists, and keys become text. So does any
     other object, such as an estimator. The commonest types are tried first, for speed.
     """
-    kind = type(value)
+    kind: type = type(value)
     if kind in PLAIN:
         return value
-    if kind is dict and set(map(type, value)) == {str}:
-        return {key: strict(item) for key, item in value.items()}
+    # Only our own dataclasses are opened. One among a user's parameters becomes text.
+    if _is_own_dataclass(kind):
+        return _strict_values(public_fields(value))
+    if kind is dict and set(map(type, value)) <= {str}:
+        return _strict_values(value)
     if isinstance(value, float):
         return float(value) if math.isfinite(value) else None
     if isinstance(value, list | tuple):
         return [strict(item) for item in value]
-    # Only our own dataclasses are opened. One among a user's parameters becomes text.
-    if is_dataclass(kind) and kind.__module__.startswith("sklcompare."):
-        return {name: strict(getattr(value, name)) for name in _public_names(kind)}
     if isinstance(value, Mapping):
         # The keys None and "None" must not merge.
         keys = list(map(str, value))
@@ -64,6 +64,19 @@ def strict(value: Any) -> Any:
     if isinstance(value, np.ndarray | np.number | np.bool_):
         return strict(value.tolist())
     return value if isinstance(value, int | str) else one_line(value)
+
+
+@cache
+def _is_own_dataclass(kind: type) -> bool:
+    return is_dataclass(kind) and kind.__module__.startswith("sklcompare.")
+
+
+def _strict_values(entries: dict[str, Any]) -> dict[str, Any]:
+    """Apply `strict` to each value, but spare the call for the millions that a search may hold."""
+    return {
+        key: x if type(x) in PLAIN or (type(x) is float and math.isfinite(x)) else strict(x)
+        for key, x in entries.items()
+    }
 
 
 def flat_metrics(numbers: Mapping[str, Any]) -> dict[str, float]:

@@ -550,7 +550,14 @@ class Leaderboard(Answer):
     def _derived(self) -> dict[str, Any]:
         comparisons = {name: baseline_columns(pair) for name, pair in self.comparisons.items()}
         own = {"expected_score": self.expected_score, "comparisons": comparisons}
-        return super()._derived() | own
+        return super()._derived() | own | {"contenders": ()}  # which `to_dict` fills in
+
+    def to_dict(self) -> dict[str, Any]:
+        found = super().to_dict()
+        # Every row of a large search may be a contender, and is not converted a second time.
+        return found | {"contenders": [dict(row) for row in found["rows"] if row["contender"]]}
+
+    to_dict.__doc__ = Answer.to_dict.__doc__
 
     def __repr__(self) -> str:
         return (

@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 MAX_COLUMNS = 3
 MAX_BARE_COLUMNS = 8  # and those of scores alone
 
-OVERLAP = "Two models can differ even where their own intervals overlap."
+OVERLAP = "Overlapping intervals of two models do not mean a tie: the paired test decides."
 WHY_WIDENED = {
     "ids": "rows that share an id score alike",
     "dates": "rows that share a date score alike",

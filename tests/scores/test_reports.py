@@ -51,7 +51,7 @@ def test_a_pair_shows_both_intervals_on_every_metric(pair):
             as_json = json.loads(json.dumps(pair.to_dict()))["model_scores"][name][metric]
             assert as_json == {"value": value, "low": low, "high": high}
     assert pair.to_latex("scores").count(r"its 90\% interval") == 2
-    assert words(pair).count("even where their own intervals overlap") == 1
+    assert words(pair).count("do not mean a tie") == 1
     assert "own 90% interval" in pair.methods()
 
 

@@ -86,11 +86,11 @@ def test_several_searches_are_followed_up_together():
 
 def test_the_report_says_why_and_warns_of_flattery():
     search = ms.GridSearchCV(TREE, GRID).fit(X, y)
-    assert "Why undecided? 5 splits measure the gaps too roughly. And with no ROPE" in words(
+    assert "Why undecided? 5 splits measure the gaps too roughly. And with no margin" in words(
         compare_search(search)
     )
     with_rope = words(compare_search(search, rope=0.001))
-    assert "no ROPE" not in with_rope
+    assert "no margin" not in with_rope
     assert "flatters them against a model that was not tuned" in with_rope
     assert "Why undecided" not in words(compare_search(search, rope=0.2))
     from_table = words(compare_search(search.cv_results_, n_folds=5))
