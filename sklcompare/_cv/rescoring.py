@@ -40,9 +40,10 @@ from .experiment import (
     gather_segment_scores,
     models_to_check,
 )
-from .fitting.fit import NOTHING, Fit, OnSplit, Workload, score_segments
+from .fitting.fit import NOTHING, Fit, OnSplit, Workload
 from .fitting.outputs import AT_THRESHOLD, Cutter
 from .fitting.routing import Routes, takes_weights
+from .fitting.segments import score_segments
 from .fitting.substitutes import find_segment_labels
 from .halves import halving_of
 from .outputs import in_round, labels_of_outputs, read_cutters

@@ -13,6 +13,7 @@ from collections.abc import Iterable, Mapping, Sequence, Set
 from typing import Any, get_args
 
 import numpy as np
+from scipy import sparse
 
 from .._text import counted
 from .._typing import Alternative, Array, Seed
@@ -206,6 +207,14 @@ def _holds_text(values: Any) -> bool:
     if isinstance(values, list | tuple):
         return any(issubclass(kind, str) for kind in set(map(type, values)))
     return str(getattr(values, "dtype", "")).startswith(("String", "Categorical", "Enum"))
+
+
+def as_plain_array(values: Any) -> Array:
+    """Return any container as an array, flat if it has one column, or empty if that fails."""
+    try:
+        return flatten_column(np.asarray(values.toarray() if sparse.issparse(values) else values))
+    except (TypeError, ValueError):
+        return np.empty(0)
 
 
 def flatten_column(array: Array) -> Array:

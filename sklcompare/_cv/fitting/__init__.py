@@ -6,6 +6,8 @@ routing
     Decides which fit parameters reach each estimator, scorer and splitter.
 fit
     Fits and scores one model on one split.
+segments
+    Scores one fit in each segment.
 outputs
     Keeps a classifier's probabilities and decision scores, and cuts them at a threshold.
 seeding

@@ -11,12 +11,11 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 from copy import deepcopy
 from dataclasses import dataclass, field
-from functools import cache, partial
+from functools import partial
 from typing import Any, NamedTuple
 
 import joblib
 import numpy as np
-from scipy import sparse
 from sklearn.base import clone
 from sklearn.utils import get_tags
 
@@ -26,7 +25,7 @@ from ..._input.labels import Encoded, encode_labels
 from ..._input.scorers import is_sklearn_scorer
 from ..._input.segments import Segments
 from ..._input.thresholds import Cut
-from ..._input.validation import flatten_column
+from ..._input.validation import as_plain_array
 from ..._metrics.stand_ins import RememberingEstimator, ReplayingEstimator, read_scores, score_rows
 from ..._typing import Array, Label
 from ..._warnings import collected_warnings
@@ -35,7 +34,8 @@ from ..splits import unpack
 from .outputs import AT_THRESHOLD, CutEstimator, Cutter, keep_outputs, methods_to_keep
 from .routing import Routes
 from .seeding import fit_seeded
-from .substitutes import SegmentLabels, substitute_scores
+from .segments import score_segments
+from .substitutes import SegmentLabels
 
 # The test rows whose outputs the cache keeps, to tell later whether the model has changed. The
 # number is a judgement.
@@ -223,7 +223,7 @@ def _run(work: Workload, task: Task, with_outputs: bool) -> Fit:
         train_scores = split.score(train, split.remembering(train))
     predicted: Array = NOTHING
     if work.prediction_shape is not None and hasattr(estimator, "predict"):
-        predicted = _as_array(uncut.predict(None))
+        predicted = as_plain_array(uncut.predict(None))
     has_columns = work.prediction_shape == () and predicted.ndim == 2
     predictions, cut = _predictions_to_keep(work, predicted, len(test)), None
     kept = {"predict": predictions}
@@ -261,61 +261,6 @@ def own_copy(value: Any) -> Any:
         return deepcopy(value)
     except (TypeError, ValueError):  # it holds a lock, an open file or a pointer
         return value
-
-
-def score_segments(
-    work: Workload,
-    test: Array,
-    remembering: Any,
-    score_on: Callable[[str, Array, Callable[[str], Any]], dict[str, float]],
-    names: list[str],
-) -> dict[str, Array]:
-    """Score each segment's test rows, from the outputs on all of them.
-
-    Return shape (n_segments,) for each of the metrics in `names`, with NaN where a segment has no
-    test rows or the metric is undefined on them.
-    """
-    if not work.segments:
-        return {}
-    whole = cache(lambda method: getattr(remembering, method)(None))
-
-    def output(places: Array, method: str) -> Any:
-        if isinstance(whole(method), list) and method != "predict":  # an entry for each target
-            return [take(part, places) for part in whole(method)]
-        return take(whole(method), places)
-
-    scores = {name: np.full(len(work.segments.names), np.nan) for name in names}
-    # `places` are positions among the test rows, and `rows` are positions in the data.
-    members = work.segments.members(test)
-    for segment, places in enumerate(members):
-        rows = test[places]
-        for metric in work.scorers if len(rows) else ():
-            # The rows may be too few for the metric, or lack a label.
-            with (
-                suppress(ValueError, ArithmeticError, LookupError),
-                collected_warnings(filters=[]) as caught,
-            ):
-                found = score_on(metric, rows, partial(output, places))
-                # Without the positive label, recall and the like warn and give 0 instead.
-                if caught and work.classification and _has_one_label(take(work.y, rows)):
-                    continue
-                for name, value in found.items():
-                    scores[name][segment] = value
-    if labels := work.segment_labels:
-        scores |= substitute_scores(labels, work.scorers, test, members, remembering, whole)
-    return scores
-
-
-def _has_one_label(y: Any) -> bool:
-    return len(np.unique(_as_array(y))) < 2
-
-
-def _as_array(values: Any) -> Array:
-    """Return any container as an array, flat if it has one column, or `NOTHING` if that fails."""
-    try:
-        return flatten_column(np.asarray(values.toarray() if sparse.issparse(values) else values))
-    except (TypeError, ValueError):
-        return NOTHING
 
 
 def _predictions_to_keep(work: Workload, predicted: Array, n_rows: int) -> Encoded | Array:
