@@ -92,7 +92,9 @@ def _from_rows(record: CVRecord, metric: str) -> tuple[Array, Array] | None:
     closed form.
     """
     run, splits, known = record.run, record.splits, known_of(record.scorer_names.get(metric))
-    if not (run and splits and known.closed_form):
+    if not (run and splits and run.y is not None):
+        return None
+    if not (closed_form := known.form_for(run.y.codes if isinstance(run.y, Encoded) else run.y)):
         return None
     weights = run.weights.get(metric)
     units = Units(splits.n_rows, run.groups.codes if run.groups else None, weights)
@@ -107,7 +109,7 @@ def _from_rows(record: CVRecord, metric: str) -> tuple[Array, Array] | None:
         with suppress(Undefined):  # as where a repeat tests one row of a label
             check_units(own_units := (units if isinstance(kept, slice) else units.take(rows)))
             each = (
-                known.closed_form(Rows(truth, [output]).take(kept), own_units.rescaled())
+                closed_form(Rows(truth, [output]).take(kept), own_units.rescaled())
                 for truth, output, _ in filter(None, forms)
             )
             # A repeat that tests only some of the rows has more noise than all of them have.
@@ -132,8 +134,10 @@ def _taken(run: CVRun, known: Metric, model: int, repeat: int) -> Taken | None:
     outputs = in_round(run.outputs_of(model), repeat)
     if known.takes == "binary_scores" and outputs.keys() <= {"predict"}:
         # No scores were kept. Constant ones show no noise, but δ follows from the truth alone.
-        outputs["decision_function"] = np.zeros(run.y.shape[0])
+        outputs[known.methods[0]] = np.zeros(run.y.shape[0])
     taken = as_taken(known, run.y, outputs, run.pos_label)
     if taken and known.takes == "probabilities":  # a label that a fit never saw has no chance
         return taken._replace(output=np.nan_to_num(taken.output))
+    if taken and known.takes == "scores":  # and ranks last
+        return taken._replace(output=np.nan_to_num(taken.output, nan=-np.inf))
     return taken

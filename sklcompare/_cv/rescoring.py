@@ -19,7 +19,15 @@ from .._decision.checks import of_spellings
 from .._decision.options import UNCHANGED
 from .._input.frames import check_same_order, checksums_of, has_index
 from .._input.labels import Encoded, check_pos_label, label_array
-from .._input.scorers import check_metrics, is_sklearn_scorer, make_scorers, parts_of
+from .._input.metric_names import scorer_of
+from .._input.scorers import (
+    check_metrics,
+    is_sklearn_scorer,
+    make_scorers,
+    names_of,
+    parts_of,
+    scorer_names,
+)
 from .._input.segments import Segments, read_segments, segment_inputs, select_segments
 from .._input.thresholds import CUT_METHODS, Cut, Threshold, method_to_cut
 from .._metrics.closed_scores import Outputs, as_taken, closed_score
@@ -112,7 +120,8 @@ def _read_metrics(record: CVRecord, scoring: Any, *, classification: bool) -> di
                 f"A result keeps no scorers, so it cannot score {listed(own)} again. Pass scoring "
                 "to retest too."
             )
-        scoring = {metric: record.scorer_names[metric] for metric in record.scores}
+        names = {metric: record.scorer_names[metric] for metric in record.scores}
+        scoring = {key: x if x in scorer_names() else scorer_of(x) for key, x in names.items()}
     metrics = check_metrics(scoring, classification)
     for metric, scorer in metrics.items():
         if callable(scorer) and not is_sklearn_scorer(scorer):
@@ -167,7 +176,8 @@ class _Scorer:
     ) -> None:
         assert run.y is not None
         self.record, self.y, self.cutters = record, run.y, cutters
-        self.names = {metric: name for metric, name in metrics.items() if isinstance(name, str)}
+        self.names = names_of(metrics)
+        self.given_names = {metric: x for metric, x in metrics.items() if isinstance(x, str)}
         scorers, classification = make_scorers(metrics), isinstance(run.y, Encoded)
         weights = {
             metric: found
@@ -177,7 +187,9 @@ class _Scorer:
         self.run = run.changed(weights=weights)
         params = {x: {"sample_weight": weights[x]} if x in weights else {} for x in scorers}
         # A scorer of the user's own may look its rows up by the index.
-        y = _with_index(np.asarray(record.y), None if self.names == metrics else run.index)
+        y = _with_index(
+            np.asarray(record.y), None if self.names.keys() == metrics.keys() else run.index
+        )
         self.probe = Probe(y, classification=classification, params=params)
         self.work = Workload(
             X=np.empty((len(y), 0)),
@@ -235,7 +247,7 @@ class _Scorer:
 
     def look(self, splits: Splits) -> Findings:
         """Return the findings of `OF_SCORING`, as an `Experiment` looks for them."""
-        run, scorers = self.run, self.work.scorers | self.names
+        run, scorers = self.run, self.work.scorers | self.given_names
         spelled = {
             "y": self.y.values if isinstance(self.y, Encoded) else (),
             "groups": run.groups.values if run.groups else (),

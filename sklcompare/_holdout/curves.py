@@ -94,6 +94,9 @@ def read_curve_rows(held_out: HeldOutSet, metrics: Mapping[str, MetricRows]) -> 
     positive = truth.default_positive()
     positive = max(truth.labels.values) if positive is None else positive
     areas = (x for x, rows in metrics.items() if known_of(rows.scorer_name).takes_ranks)
+    is_positive = truth.is_label(positive)
+    # A scorer may take the other label for the positive one.
+    areas = (name for name in areas if np.array_equal(metrics[name].truth, is_positive))
     metric = next((name for name in areas if not metrics[name].resampled), None)
     held: Sequence[Array | None] = metrics[metric].outputs if metric else [None] * len(models)
     outputs: list[Array | None] = [None] * len(models)
@@ -108,7 +111,7 @@ def read_curve_rows(held_out: HeldOutSet, metrics: Mapping[str, MetricRows]) -> 
                 break
     return CurveRows(
         positive=positive,
-        is_positive=truth.is_label(positive),
+        is_positive=is_positive,
         metric=metric,
         outputs=tuple(outputs),
         are_probabilities=tuple(flags),

@@ -1,7 +1,7 @@
 """The truth and any number of models' outputs, as each metric takes them.
 
 `inputs` builds a `HeldOutSet`, in which each run counts as a model. `scoring` asks it for each
-metric's arrays, through `for_closed_form` or `for_scorer`, and `checks` looks in it for mix-ups. It
+metric's arrays, through `closed_rows` or `for_scorer`, and `checks` looks in it for mix-ups. It
 also decides whether the rows hold labels, numbers, free text or something that only the user's own
 scorer can read.
 """
@@ -34,7 +34,6 @@ from .._input.validation import check_finite
 from .._metrics.bootstrap import OutputScorer
 from .._metrics.confusion import count_confusion
 from .._metrics.probes import Probe
-from .._metrics.table import METRICS, Takes
 from .._typing import Array, Label
 from .log_probabilities import as_probabilities, read_log_columns
 from .outputs import Outputs, read_array
@@ -42,7 +41,6 @@ from .truth import (
     Columns,
     Truth,
     check_probabilities,
-    flag_label,
     read_class_columns,
 )
 
@@ -204,51 +202,11 @@ class HeldOutSet:
         count = partial(count_confusion, truth, [(predicted[run], weights)], len(self.known_labels))
         return self._once(("confusion", run, self.known_labels, weights is None), count)
 
-    def for_closed_form(self, metric: HeldOutMetric, takes: Takes) -> TruthAndOutputs:
-        """Return the truth and then each model's output, in the form that a closed form takes."""
-        match takes:
-            case "labels":
-                return self.label_codes
-            case "binary_labels":
-                return self._binary_labels(metric)
-            case "binary_scores":
-                return self._binary_scores(metric)
-            case "probabilities":
-                return self._probabilities(metric)
-            case "numbers":
-                return self.numbers()
-
-    def _binary_labels(self, metric: HeldOutMetric) -> TruthAndOutputs:
-        """Return the true and predicted labels as 1 for the positive label, and 0 for any other."""
-        macro = f"{metric.scorer_name}_macro"
-        self.truth.require_binary(metric.name, macro if macro in METRICS else "recall_macro")
-        known = self.known_labels
-        positive = self.truth.positive_label(f"{metric.name} scores one label")
-        flags = (flag_label(Encoded(known, codes), positive) for codes in self.label_codes)
-        return tuple(column.view(np.uint8) for column in flags)
-
     def numbers(self) -> TruthAndOutputs:
         """Return the truth and each model's predictions as finite numbers."""
         keep = self.truth.layout.keep
         predicted = self._of_predicted("numbers", lambda name, x: keep(check_finite(name, x)))
         return self.truth.numbers, *predicted
-
-    def _binary_scores(self, metric: HeldOutMetric) -> TruthAndOutputs:
-        """Return flags of the positive rows, and each model's scores of that label."""
-        self.truth.require_binary(metric.name, "roc_auc_ovr")
-        models = self.columns(metric)
-        classes = {label for columns in models for label in columns.classes}
-        positive = self.truth.default_positive()
-        if metric.scorer_name == "roc_auc" and len(classes) == 2:
-            positive = max(classes) if positive is None else positive  # either gives one AUC
-        else:
-            positive = self.truth.positive_label(f"{metric.name} scores one label")
-        return self.truth.is_label(positive), *(columns.of(positive) for columns in models)
-
-    def _probabilities(self, metric: HeldOutMetric) -> TruthAndOutputs:
-        """Return the column of each row's true label, and each model's columns in one order."""
-        classes, outputs = self._arranged(metric)
-        return self.truth.labels.codes_in(classes), *outputs
 
     def columns(self, metric: HeldOutMetric) -> list[Columns]:
         """Return each model's scores or probabilities for a metric, with their labels."""
@@ -258,13 +216,13 @@ class HeldOutSet:
         reader = read_log_columns if method == "predict_log_proba" else read_class_columns
         return self._once((model.argument, method), partial(reader, model, method, self.truth))
 
-    def _arranged(self, metric: HeldOutMetric) -> tuple[tuple[Label, ...], list[Array]]:
+    def arranged(self, metric: HeldOutMetric) -> tuple[tuple[Label, ...], list[Array]]:
         """Return all the true and modelled classes, sorted, and each model's columns for them."""
         models = self.columns(metric)
         classes = tuple(sorted(set(self.truth.labels.values).union(*(x.classes for x in models))))
         return classes, [columns.arranged(classes) for columns in models]
 
-    def _matrices(self, methods: Sequence[str]) -> list[Any]:
+    def matrices(self, methods: Sequence[str]) -> list[Any]:
         """Return each model's output, where the truth has several columns."""
         named = {}
         for model, method in zip(self.models, methods, strict=True):
@@ -277,7 +235,7 @@ class HeldOutSet:
                 as_probabilities(name, given)
                 matrix = given
             else:
-                matrix = _check_matrix(name, given, stay_sparse)
+                matrix = check_matrix(name, given, stay_sparse)
             if method == "predict_proba":
                 check_probabilities(name, matrix)
             matrices.append(self.truth.layout.keep(matrix))
@@ -325,20 +283,20 @@ class HeldOutSet:
             takes_labels = self._seem_labels and (metric.takes_model or self.kind == "labels")
             outputs = list(map(keep, self._unchecked))
         elif self.is_multioutput:
-            outputs = self._matrices(methods)
+            outputs = self.matrices(methods)
         elif not takes_labels:
             outputs = list(self.numbers()[1:])
         elif "predict" in methods:
             outputs = self._labels_for_scorer(metric)
         else:
-            labels, outputs = self._arranged(metric)
+            labels, outputs = self.arranged(metric)
             outputs = [
                 output[:, 1] if method == "decision_function" and len(labels) == 2 else output
                 for method, output in zip(methods, outputs, strict=True)
             ]
             return outputs, truth.labels_of_all_rows.decode(), label_array(labels)
         if self.is_multioutput:
-            matrix = _check_matrix(truth.name, truth.array, sparse.issparse(outputs[0]))
+            matrix = check_matrix(truth.name, truth.array, sparse.issparse(outputs[0]))
             return outputs, matrix, MULTILABEL_CLASSES if takes_labels else None
         if not takes_labels:
             return outputs, check_finite(truth.name, truth.array), None
@@ -416,7 +374,7 @@ class HeldOutSet:
         return [self.for_scorer(metric)[1][0] for metric in own]
 
 
-def _check_matrix(name: str, matrix: Any, as_sparse: bool) -> Any:
+def check_matrix(name: str, matrix: Any, as_sparse: bool) -> Any:
     """Refuse a matrix with missing or infinite values, and return it sparse or dense."""
     if sparse.issparse(matrix):
         check_finite(name, matrix.data)

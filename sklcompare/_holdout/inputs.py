@@ -111,7 +111,7 @@ def _check_default_metric(held_out: HeldOutSet) -> None:
         raise ValueError(
             f"{truth.name} holds no fractions but the predictions do, so the metric is in doubt. "
             "Set scoring: such as 'neg_mean_absolute_error' for a regression, or 'roc_auc' for "
-            "probabilities. Or make labels of probabilities with threshold."
+            "probabilities. To make labels of probabilities, set a threshold."
         )
     if held_out.is_multioutput:
         return

@@ -47,7 +47,7 @@ from .._metrics.jackknife import (
     share_of_one_row,
 )
 from .._metrics.labels import LabelEstimates, label_estimates
-from .._metrics.means import mean_score, neg_log_loss, neg_root_by_squares
+from .._metrics.means import Root, mean_score, neg_log_loss
 from .._metrics.ranking import roc_auc
 from .._metrics.substitutes import AUC, ERROR_RATE, commonest_label
 from .._metrics.table import known_of, range_of
@@ -82,7 +82,8 @@ class MetricRows:
 
     scorer_name: str | None = None
     uses_predict: bool = False  # rather than scores or probabilities
-    truth: Annotated[Array, Numbers("biuf", "rows")]  # floats for a regression, and else codes
+    # Floats for a regression, and else codes. A closed form of several columns keeps them all.
+    truth: Annotated[Array, Numbers("biuf", "rows", ...)]
     # Of each run. For the bootstrap, each is one number a row.
     outputs: Annotated[tuple[Annotated[Array, Numbers("biuf", "rows", ...)], ...], Length("runs")]
     # For the bootstrap: how wrong each run is on each row, and the draws on all the rows and then
@@ -106,18 +107,20 @@ class MetricRows:
         if self.scorer_name == "neg_log_loss":
             # All the runs are clipped alike, so that a model has one score in every pair.
             return partial(neg_log_loss, among=self.outputs)
-        return known_of(self.scorer_name).closed_form or mean_score
+        return known_of(self.scorer_name).form_for(self.truth) or mean_score
 
     @property
     def closed_form_alone(self) -> ClosedForm:
         """The jackknife of one model's own score."""
-        is_root = self.scorer_name == "neg_root_mean_squared_error"
-        return neg_root_by_squares if is_root else self.closed_form
+        closed_form = self.closed_form
+        return closed_form.by_squares if isinstance(closed_form, Root) else closed_form
 
     def _is_consistent(self) -> bool:
+        if self.truth.ndim > 1 and {x.shape for x in self.outputs} != {self.truth.shape}:
+            return False
         if self.resampled:
             return len(self.misfits) == len(self.outputs)
-        return self.scorer_name is None or known_of(self.scorer_name).closed_form is not None
+        return self.scorer_name is None or bool(known_of(self.scorer_name).form_for(self.truth))
 
 
 @dataclass(eq=False, kw_only=True)
@@ -394,7 +397,7 @@ class ScoredRows(OnHeldOutRows):
         # The curves sort each run's scores, and leave in the memo what the AUC needs of that.
         area = self.curve_rows.metric if self.curve_rows else None
         memos: dict[str | None, Memo] = {}
-        if area and self.scorer_names[area] == "roc_auc":
+        if area and self.metrics[area].closed_form is roc_auc:
             memos[area] = {}
         curves = self._curves_of(a, memos.get(area)), self._curves_of(b, memos.get(area))
         metrics = {name: self._of_metric(name, a, b, memos.pop(name, {})) for name in self.metrics}
@@ -444,7 +447,8 @@ class ScoredRows(OnHeldOutRows):
         """Estimate a pair on the rows of a segment's commonest label; see `substitutes.py`."""
         if found.resampled and self.predicted:  # the bootstrap keeps no outputs as they were
             found = self.predicted
-        if found.resampled or found.truth.dtype.kind == "f" or self.is_per_example:
+        has_one_label_a_row = found.truth.ndim == 1 and found.truth.dtype.kind != "f"
+        if found.resampled or not has_one_label_a_row or self.is_per_example:
             raise Undefined("there are no labels")
         if (label := commonest_label(found.truth[members])) is None:
             raise Undefined("no label has enough rows")

@@ -23,10 +23,10 @@ from .._input.validation import to_numpy
 from .._metrics.bootstrap import Bootstrap, Resampled, Resampling, as_numbers
 from .._metrics.confusion import MAX_CONFUSION_LABELS
 from .._metrics.held_out import Order, copies_lie_together
-from .._metrics.table import known_of
 from .._metrics.units import Rows, Undefined, Units, consecutive
 from .._typing import Array
 from . import checks, duplicates
+from .closed_rows import for_closed_form
 from .curves import read_curve_rows
 from .evidence import Counts, Origin, Sample
 from .held_out_set import HeldOutSet
@@ -92,12 +92,16 @@ def score_outputs(held_out: HeldOutSet, origin: Origin, resampling: Resampling) 
         counts = truth.labels.counts.tolist()
         support = dict(sorted(zip(truth.labels.values, counts, strict=True)))
     order, main = laid_out["order"], next(iter(metrics.values()))
+    true_rows, *output_rows = main.truth, *main.outputs
+    if true_rows.ndim == 2:  # the checks below take one number a row
+        true_rows = _one_a_row(true_rows, is_classification=true_rows.dtype == bool)
+        output_rows = list(map(as_numbers, output_rows))
     has_no_order = order.time_ordered is None and order.dates is None
-    if has_no_order and _is_built_from_counts(layout, main.truth):
+    if has_no_order and _is_built_from_counts(layout, true_rows):
         # Copies that lie together would look like dependence in time.
         laid_out["order"] = order._replace(time_ordered=False)
     findings = checks.of_layout(layout) | checks.of_truth(held_out)
-    findings |= duplicates.of_outputs(held_out, main.truth, main.outputs)
+    findings |= duplicates.of_outputs(held_out, true_rows, output_rows)
     is_resampled = any(found.resampled for found in metrics.values())
     return ScoredRows(
         **laid_out,
@@ -115,6 +119,15 @@ def score_outputs(held_out: HeldOutSet, origin: Origin, resampling: Resampling) 
         n_resamples=resampling.n_resamples if is_resampled else None,
         seed=resampling.seed if is_resampled else None,
     )
+
+
+def _one_a_row(truth: Array, is_classification: bool) -> Array:
+    """Return one number for each row of a truth: codes for labels, and else floats.
+
+    Later code tells labels from a regression's target by that dtype.
+    """
+    numbers = as_numbers(truth).astype(float)
+    return np.unique(numbers, return_inverse=True)[1] if is_classification else numbers
 
 
 def _counts(held_out: HeldOutSet, systems: Sequence[range]) -> Counts | None:
@@ -135,13 +148,8 @@ def _plan(
     """
     name = metric.scorer_name
     build = partial(MetricRows, scorer_name=name, uses_predict="predict" in metric.methods)
-    known = known_of(name)
-    is_closed = known.closed_form is not None and not held_out.is_multioutput
-    if is_closed and name == "average_precision":  # of several classes, it has no closed form here
-        is_closed = len(held_out.truth.labels.values) <= 2
-    if is_closed:
-        truth, *outputs = held_out.for_closed_form(metric, known.takes)
-        return partial(build, truth=truth, outputs=tuple(outputs))
+    if closed := for_closed_form(held_out, metric):
+        return partial(build, truth=closed[0], outputs=closed[1:])
 
     (positions, *outputs), scorers = held_out.for_scorer(metric)
     draw = Bootstrap(scorers, resampling, bool(laid_out["order"].time_ordered))
@@ -154,10 +162,7 @@ def _plan(
 
     def resample() -> MetricRows:
         resampled = draw(rows, units), *map(in_segment, laid_out["members"])
-        # Later code tells labels from a regression's target by the dtype: integers or floats.
-        truth = as_numbers(scorers[0].truth[positions]).astype(float)
-        if scorers[0].is_classification:
-            truth = np.unique(truth, return_inverse=True)[1]
+        truth = _one_a_row(scorers[0].truth[positions], scorers[0].is_classification)
         misfits = (x.misfit(positions, output) for x, output in zip(scorers, outputs, strict=True))
         return build(
             truth=truth,

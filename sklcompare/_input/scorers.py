@@ -25,11 +25,13 @@ from sklearn.metrics import (
     make_scorer,
     max_error,
 )
+from sklearn.utils.metadata_routing import get_routing_for_object
 from sklearn.utils.multiclass import type_of_target
 
 from .._text import listed
 from .._typing import Label
 from . import clinical
+from .metric_names import Call, name_of_call
 
 PREDICTION_METHODS = ("predict", "predict_proba", "predict_log_proba", "decision_function")
 
@@ -171,6 +173,28 @@ def parts_of(scorer: Any) -> ScorerParts:
     )
 
 
+def name_of(scorer: Any) -> str | None:
+    """Return the name of the metric that a scorer computes, as `metric_names` has it, or None."""
+    if isinstance(scorer, str):
+        return scorer
+    if type(scorer) is not _SKLEARN_SCORER:  # a subclass may score otherwise
+        return None
+    function, keywords, parameters, methods = parts_of(scorer)
+    if isinstance(function, _WithoutPosLabel) and function.as_flags:
+        function = function.function
+    elif not keywords.keys() <= parameters.keys():
+        return None
+    name = name_of_call(Call(function, methods, keywords), is_negated=scorer._sign < 0)
+    # Routing may bring keywords that the scorer does not hold.
+    requests = get_routing_for_object(scorer).score.requests if name else {}
+    return None if any(x for key, x in requests.items() if key != "sample_weight") else name
+
+
+def names_of(metrics: Mapping[str, Any]) -> dict[str, str]:
+    """Return `name_of` each metric's scorer, for those that have one."""
+    return {metric: name for metric, scorer in metrics.items() if (name := name_of(scorer))}
+
+
 @dataclass(frozen=True)
 class Handling:
     """What a scorer needs beyond its rows of X and y, as a `Probe` found out."""
@@ -245,7 +269,8 @@ class HeldOutMetric:
     """One metric of a held-out set: its scorer, and what that needs of the models and the truth."""
 
     name: str
-    scorer_name: str | None  # scikit-learn's, unless the scorer is the user's own
+    scorer_name: str | None  # from `name_of`; None if the scorer is the user's own
+    is_named: bool  # whether it was given by that name, rather than as a scorer
     scorer: Scorer
     methods: tuple[str, ...]  # the prediction methods that it can use, the best first
     target: TargetKind | None  # None for a user's own function of `predict` or of a model
@@ -280,7 +305,8 @@ def read_metrics(
         metrics.append(
             HeldOutMetric(
                 name=name,
-                scorer_name=given if isinstance(given, str) else None,
+                scorer_name=name_of(given),
+                is_named=isinstance(given, str),
                 scorer=scorer,
                 methods=parts.methods or ("predict",),
                 target=target_of(parts),

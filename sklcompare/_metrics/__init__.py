@@ -13,6 +13,7 @@ For every setting:
 - `curves`: a model's ROC, precision-recall and calibration curves.
 - `confusion`: its counts by true and predicted label.
 - `closed_scores`: scoring kept outputs by a closed form, in place of the scorer.
+- `segment_scores`: the same for many segments at once.
 - `stand_ins`: calling a scorer on outputs that were computed once.
 - `probes`: learning how a scorer behaves, from made-up predictions.
 

@@ -347,9 +347,12 @@ def as_numbers(values: Any) -> Array:
     checksum. That is enough to count disagreements, and a file can hold it.
     """
     if values.ndim > 1 and values.dtype.kind in "biuf":
-        columns = sparse.csr_array(values.reshape(values.shape[0], -1), dtype=float)
-        # A sparse product rounds alike in every row, and for any layout in memory.
-        return np.asarray(columns @ np.random.default_rng(0).uniform(1, 2, columns.shape[1]))
+        columns = values.reshape(values.shape[0], -1)
+        factors = np.random.default_rng(0).uniform(1, 2, columns.shape[1])
+        # Both ways round alike in every row, and for any layout in memory, as @ on arrays may not.
+        if sparse.issparse(columns):
+            return np.asarray(sparse.csr_array(columns, dtype=float) @ factors)
+        return np.asarray(sum(map(np.multiply, columns.T, factors)), float)
     if values.dtype.kind in "biuf":
         return np.asarray(values)
     return np.array([zlib.crc32(repr(row).encode()) for row in values.tolist()])

@@ -28,10 +28,10 @@ class Taken(NamedTuple):
 
     truth: Array
     output: Array
-    n_labels: int = 0  # of the truth, which is 0 for numbers
+    n_labels: int = 0  # of the truth, which is 0 for numbers and for multilabel data
 
     def take(self, rows: Array) -> "Taken":
-        return Taken(self.truth.take(rows), self.output.take(rows, axis=0), self.n_labels)
+        return Taken(self.truth.take(rows, axis=0), self.output.take(rows, axis=0), self.n_labels)
 
 
 def scores_of_label(output: Array, column: int, *, is_flat: bool) -> Array:
@@ -53,25 +53,37 @@ def as_taken(
     The outputs have an entry for each row of `y`.
     """
     predicted = outputs.get("predict")
-    if not known.closed_form or len(y.shape) > 1:
+    if not known.form_for(y.codes if isinstance(y, Encoded) else y):
         return None
     if not isinstance(y, Encoded):
         is_numeric = known.takes == "numbers" and isinstance(predicted, np.ndarray)
         return Taken(y, np.asarray(predicted)) if is_numeric else None
-    labels, positive = sorted(y.values), 1 if pos_label is None else pos_label
     if known.takes == "labels" and isinstance(predicted, Encoded):
-        return Taken(y.codes, predicted.codes, len(labels))
+        if len(y.shape) == 1:
+            return Taken(y.codes, predicted.codes, len(y.values))
+        if {*y.values, *predicted.values} == {0, 1} == set(y.values):
+            return Taken(y.codes == (one := y.values.index(1)), predicted.codes == one)
+    return None if len(y.shape) > 1 else _of_one_label_a_row(known, y, outputs, pos_label)
+
+
+def _of_one_label_a_row(
+    known: Metric, y: Encoded, outputs: Outputs, pos_label: Label | None
+) -> Taken | None:
+    """Return `as_taken` for a metric of scores or probabilities, or of one label among two."""
+    labels, predicted = sorted(y.values), outputs.get("predict")
     if known.takes == "probabilities" and "predict_proba" in outputs:
         return Taken(y.codes_in(labels), np.asarray(outputs["predict_proba"]), len(labels))
+    method = next((x for x in known.methods if x in outputs), None)
+    if known.takes == "scores" and method and len(labels) > 2:
+        return Taken(y.codes_in(labels), np.asarray(outputs[method]), len(labels))
     if len(labels) != 2:
         return None
+    positive = next(x for x in (known.pos_label, pos_label, 1) if x is not None)
     if known.takes == "binary_labels" and isinstance(predicted, Encoded):
         if positive not in labels or len(predicted.values) > 2:
             return None
         code = y.values.index(positive)
         return Taken((y.codes == code).view(np.uint8), (predicted.codes == code).view(np.uint8), 2)
-    # scikit-learn's scorers prefer the decision scores, which never round to a tie at 0 or 1.
-    method = next((x for x in ("decision_function", "predict_proba") if x in outputs), None)
     if known.takes == "binary_scores" and method:
         positive = positive if positive in labels else labels[-1]
         output = np.asarray(outputs[method])
@@ -82,14 +94,15 @@ def as_taken(
 
 def closed_score(known: Metric, taken: Taken, weights: Array | None = None) -> float | None:
     """Return the score on the rows of `taken`, or None where only the scorer can tell."""
-    assert known.closed_form
+    closed_form = known.form_for(taken.truth)
+    assert closed_form
     if weights is not None and not weights.all():
         taken, weights = taken.take(np.flatnonzero(weights)), weights[weights > 0]
     if len(taken.truth) < 2 or not _is_plain(known, taken):
         return None
     units = Units(len(taken.truth), None, weights).rescaled()
     with suppress(Undefined), np.errstate(all="ignore"):
-        score = float(known.closed_form(Rows(taken.truth, [taken.output]), units).scores[0])
+        score = float(closed_form(Rows(taken.truth, [taken.output]), units).scores[0])
         return score if np.isfinite(score) else None
     return None
 
@@ -101,10 +114,20 @@ def _is_plain(known: Metric, taken: Taken) -> bool:
         counts = np.bincount(codes)
         return len(counts) == taken.n_labels and bool(counts.all())
 
-    if known.takes == "numbers" or isinstance(known.closed_form, Accuracy):
+    if not is_in_domain(known, taken):
+        return False
+    if known.takes == "numbers" or isinstance(known.form_for(taken.truth), Accuracy):
         return True
-    if known.takes == "probabilities":  # which scikit-learn adds up in their own precision
-        is_plain = taken.output.dtype == np.float64 and not np.isnan(taken.output[0]).any()
-    else:
-        is_plain = known.takes == "binary_scores" or holds_each_label(taken.output)
-    return is_plain and holds_each_label(taken.truth)
+    if taken.truth.ndim == 2:  # scikit-learn warns of a label, or a row, that has none
+        return all(x.any(axis).all() for x in (taken.truth, taken.output) for axis in (0, 1))
+    takes_labels = known.takes in ("labels", "binary_labels")
+    return holds_each_label(taken.truth) and (not takes_labels or holds_each_label(taken.output))
+
+
+def is_in_domain(known: Metric, taken: Taken) -> bool:
+    """Tell whether an output is one on which a closed form and its scorer agree."""
+    if known.takes in ("scores", "probabilities") and np.isnan(taken.output[0]).any():
+        return False  # the fit never saw one of the labels
+    if known.takes == "probabilities" and taken.output.dtype != np.float64:
+        return False  # scikit-learn adds them up in their own precision
+    return known.admits(taken.truth, taken.output)

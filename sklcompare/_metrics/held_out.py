@@ -18,7 +18,7 @@ import numpy as np
 
 from .._storage.layout import Finite, NotNegative, Positive
 from .._typing import Array
-from .bootstrap import Resampled
+from .bootstrap import Resampled, as_numbers
 from .corrected import deviation
 from .jackknife import (
     MAX_BLOCKS,
@@ -55,6 +55,9 @@ MIN_AUTOCORRELATION, MIN_STANDARD_ERRORS = 0.05, 2.5
 # Changes stay centred within segments only if there are at least this many blocks for each segment.
 # It is a judgement.
 BLOCKS_PER_SEGMENT = 3
+# They are centred within the sets of labels of multilabel data only if a set has this many rows on
+# average, since centring a row on itself would hide any dependence. It is a judgement.
+ROWS_PER_LABEL_SET = 10
 # Values lie on a straight line if their steps vary by at most this share of the largest step.
 # It is a judgement, which leaves room for rounding.
 STRAIGHT_TOLERANCE = 1e-3
@@ -349,7 +352,7 @@ class _Clusters:
                 yield _with_noise(found, by_date, widened_by="dates")
 
         # Tables are often sorted by label or segment, on which the difference may well depend.
-        labels = None if rows.truth.dtype.kind == "f" else rows.truth
+        labels = _strata_of(rows.truth)
         centred = of_labels = _less_means(deletions, units, labels)
         if periods is None and order.segments is not None:
             cells = order.segments.astype(np.int64)
@@ -389,6 +392,16 @@ def periods_of(units: Units, dates: Array) -> tuple[Units, Array]:
     return units, consecutive(first_dates)
 
 
+def _strata_of(truth: Array) -> Array | None:
+    """Return the code of each row's label or set of labels; None for numbers, or for many sets."""
+    if truth.dtype.kind == "f":
+        return None
+    if truth.ndim == 1:
+        return truth
+    sets, codes = np.unique(as_numbers(truth), return_inverse=True)
+    return codes if len(sets) * ROWS_PER_LABEL_SET <= len(truth) else None
+
+
 def _less_means(deletions: Deletions, units: Units, strata: Array | None) -> Array:
     """Return each unit's change, less the mean change of its rows' strata."""
     changes, pool = deletions.changes, deletions.pool
@@ -416,9 +429,14 @@ def _is_artificial_order(rows: Rows, changes: Array) -> bool:
     Sorting by the target, an output or the difference makes neighbours alike, although the rows are
     independent. So does writing out a confusion matrix cell by cell.
     """
+    if rows.truth.ndim == 2 and rows.truth.dtype == bool:
+        # A rare label's column may be sorted by chance, so each set of labels is taken as one.
+        sets = np.unique(as_numbers(np.vstack([rows.truth, *rows.outputs])), return_inverse=True)[1]
+        true_sets, *predicted = sets.reshape(-1, len(rows.truth))
+        rows = Rows(true_sets, predicted)
     outputs = [column for x in rows.outputs for column in x.reshape(len(x), -1).T]
     gaps = [outputs[0].astype(float) - outputs[len(outputs) // 2]] if len(rows.outputs) == 2 else []
-    truth = [rows.truth] if rows.truth.dtype.kind == "f" else []
+    truth = list(rows.truth.reshape(len(rows.truth), -1).T) if rows.truth.dtype.kind == "f" else []
     # A forecast that is a straight line in time rises from row to row, though nobody sorted it.
     curved = [x for x in [*outputs, *gaps] if not _is_straight(x)]
     if any(map(_is_sorted, [*truth, *curved, changes])):

@@ -15,7 +15,7 @@ import numpy as np
 
 from .._storage.codecs import Numbers
 from .._typing import Array
-from .counts import CodeTally, LabelTotals, Tally, Touches
+from .counts import CodeTally, IndicatorTally, LabelTotals, Tally, Touches
 from .jackknife import (
     Deletions,
     Influence,
@@ -49,11 +49,27 @@ def f1(counts: LabelTotals) -> Array:
     return ratio(2 * counts.hits, counts.predicted + counts.true)
 
 
+def fbeta(counts: LabelTotals, beta: float) -> Array:
+    square = float(beta) ** 2
+    return ratio((1 + square) * counts.hits, counts.predicted + square * counts.true)
+
+
+def jaccard(counts: LabelTotals) -> Array:
+    return ratio(counts.hits, counts.predicted + counts.true - counts.hits)
+
+
+def of_label_sets(truth: Array, predicted: Array, of_label: OfLabel) -> Array:
+    """Return each row's score among its own labels, as ``average="samples"`` has it."""
+    flags = truth & predicted, predicted, truth
+    return of_label(LabelTotals(*(np.count_nonzero(x, axis=1) for x in flags)))
+
+
 class LabelMetric(ABC):
     """A closed form for a metric that is a function of sums over the labels.
 
     A subclass gives each label's `terms`, and the `score` that follows from their sums. The
-    deletions and δ are derived from those two. The rows hold label codes.
+    deletions and δ are derived from those two. The rows hold label codes or, of multilabel
+    data, a flag for each label.
     """
 
     @abstractmethod
@@ -72,6 +88,11 @@ class LabelMetric(ABC):
         return tally.true > 0
 
     def __call__(self, rows: Rows, units: Units) -> Deletions:
+        if rows.truth.ndim == 2:
+            is_labelled = np.asarray(rows.truth.any(axis=1))
+            require_two_units("any label", units.count_holding(is_labelled), units)
+            # The columns are the same for every model, so all of them count, as in scikit-learn.
+            return self.deletions(IndicatorTally(rows, units), np.ones(rows.truth.shape[1], bool))
         tally = CodeTally(rows, units)
         return self.deletions(tally, self.scored_labels(tally))
 
@@ -99,7 +120,7 @@ class Accuracy(LabelMetric):
 
 @dataclass(frozen=True)
 class Averaged(LabelMetric):
-    """One label's precision, recall or F-score, or an average of it over the labels.
+    """One label's precision, recall, F-score or Jaccard index, or an average of it over the labels.
 
     As a closed form it averages over the true labels only, so one model's stray predictions never
     change another's score.
@@ -119,6 +140,8 @@ class Averaged(LabelMetric):
         return self.of_label(LabelTotals(*sums)) if self.average == "micro" else ratio(*sums)
 
     def scored_labels(self, tally: Tally) -> Array:
+        if self.average == "micro":  # in which a stray label is a false alarm like any other
+            return np.ones(tally.n_labels, bool)
         if self.average != "binary":
             return super().scored_labels(tally)
         holders = tally.holders
@@ -141,6 +164,17 @@ class Matthews(LabelMetric):
         hits, total, crossed, predicted_squares, true_squares = sums
         variances = left_of(total**2, predicted_squares) * left_of(total**2, true_squares)
         return ratio(hits * total - crossed, np.sqrt(variances))
+
+
+class Kappa(LabelMetric):
+    """Cohen's kappa, with every disagreement counting alike."""
+
+    def terms(self, counts: LabelTotals, is_scored: Array) -> Sequence[Array]:
+        return counts.hits, counts.true, counts.predicted * counts.true
+
+    def score(self, *sums: Array) -> Array:
+        hits, total, crossed = sums
+        return ratio(hits * total - crossed, left_of(total**2, crossed))
 
 
 class _Sums:

@@ -68,10 +68,11 @@ def roc_auc(rows: Rows, units: Units) -> Deletions:
     return Deletions(won / n_pairs, changes, AUC_STEP * one_row)
 
 
-def roc_auc_ovr(rows: Rows, units: Units) -> Deletions:
+def roc_auc_ovr(rows: Rows, units: Units, *, is_weighted: bool = False) -> Deletions:
     """Return the deletions of the mean AUC of each true label against the rest.
 
     The outputs have shape (n_rows, n_classes), and the truth holds the column of each row's label.
+    With `is_weighted`, each label counts by its share of the rows, which a deletion changes too.
     """
 
     def of_column(column: int) -> Deletions:
@@ -83,13 +84,27 @@ def roc_auc_ovr(rows: Rows, units: Units) -> Deletions:
     if len(columns) < 2:
         raise Undefined("every row holds the same label")
     scores, changes, delta = np.zeros(len(rows.outputs)), np.zeros(units.count), 0.0
+    total = float(units.sizes.sum()) if is_weighted else len(columns)
+    total_left = total - units.sizes if is_weighted else total
     for column in columns:
-        require_two_units("one of the labels", units.count_holding(rows.truth == column), units)
+        is_label = rows.truth == column
+        require_two_units("one of the labels", units.count_holding(is_label), units)
         one = of_column(column)
-        scores += one.scores
-        changes += one.changes
-        delta = max(delta, one.delta)
-    return Deletions(scores / len(columns), changes / len(columns), delta / len(columns))
+        size, left = weight_without_each(is_label, "a label", units) if is_weighted else (1, 1)
+        share, share_left = size / total, left / total_left
+        scores += share * one.scores
+        changes += share_left * one.changes + (share_left - share) * (one.scores @ rows.shares)
+        delta = max(delta, share * one.delta)
+    return Deletions(scores, changes, delta)
+
+
+def roc_auc_within(is_positive: Array, scores: Array, units: Units) -> Array:
+    """Return the AUC of each group's own rows, or NaN where they hold one label."""
+    assert units.codes is not None
+    order, is_tied, signed = Ranked.of(scores, units.sign(is_positive))
+    won = _pairs_within(units.codes.take(order), signed, is_tied)
+    n_pairs = units.sum(is_positive) * units.sum(~is_positive)
+    return np.where(n_pairs > 0, ratio(won, n_pairs), np.nan)
 
 
 def pairs_won(ranked: Ranked, units: Units) -> tuple[float, Array]:

@@ -10,6 +10,7 @@ FAMILIES = {
     "precision": metrics.precision_score,
     "recall": metrics.recall_score,
     "f1": metrics.f1_score,
+    "jaccard": metrics.jaccard_score,
 }
 # Each clinical metric's function, and the label that it scores.
 CLINICAL = {
@@ -30,11 +31,20 @@ LOSSES = {
 }
 
 
+def resampled(function, **keywords):
+    """Return a scorer of the user's own that calls `function`, and so takes the bootstrap."""
+
+    def own(y, output, sample_weight=None):
+        return function(y, output, sample_weight=sample_weight, **keywords)
+
+    return metrics.make_scorer(own, greater_is_better=not function.__name__.endswith("error"))
+
+
 def metric_of(name, y):
     """Return f(y, output, sample_weight=), with the labels fixed as those of `y`."""
     labels = np.unique(y)
     family, _, average = name.partition("_")
-    if name == "accuracy" or average == "micro":
+    if name == "accuracy" or (average == "micro" and family != "jaccard"):
         return metrics.accuracy_score
     if name == "balanced_accuracy":
         family, average = "recall", "macro"
@@ -43,6 +53,8 @@ def metric_of(name, y):
         return partial(function, labels=[label], average="macro", zero_division=0)
     if name in FAMILIES:
         return partial(FAMILIES[name], labels=[1], average="macro", zero_division=0)
+    if name == "jaccard_micro":  # which counts stray labels too
+        return partial(metrics.jaccard_score, average="micro")
     if family in FAMILIES:
         return partial(FAMILIES[family], labels=labels, average=average, zero_division=0)
     if name in LOSSES:

@@ -12,6 +12,8 @@ from sklearn.metrics import make_scorer
 
 from sklcompare import ComparisonWarning, compare_predictions
 
+from .reference import resampled
+
 quiet = pytest.mark.filterwarnings("ignore::sklcompare.ComparisonWarning")
 FEW = {"n_resamples": 4, "random_state": 0}
 
@@ -121,7 +123,7 @@ def test_multilabel(container):
         [metrics.f1_score(y, x > 0.5, average="macro") for x in chances]
     )
     assert result.ttests["roc_auc"].mean_a == approx(metrics.roc_auc_score(y, chances[0]))
-    assert (result.ttest.method, result.per_label) == ("bootstrap", {})
+    assert (result.ttests["roc_auc"].method, result.per_label) == ("bootstrap", {})
 
 
 def test_several_outputs_default_to_r2():
@@ -202,16 +204,18 @@ def test_a_loss_with_the_wrong_sign_is_unsafe():
 def test_few_disagreements_are_unsafe_on_a_guarded_metric():
     y = np.arange(100) % 2
     a, b = y, np.r_[1 - y[:19], y[19:]]
-    result = compare_predictions(y, a, b, scoring=["f1", "jaccard"], **FEW)
+    jaccard = resampled(metrics.jaccard_score)
+    result = compare_predictions(y, a, b, scoring={"f1": "f1", "jaccard": jaccard}, **FEW)
     with pytest.warns(ComparisonWarning, match=r"differ on 19 rows.*\[few_disagreements\]$"):
         result.retest(metric="jaccard")
-    compare_predictions(y, a, np.r_[1 - y[:20], y[20:]], scoring="jaccard", **FEW)
+    compare_predictions(y, a, np.r_[1 - y[:20], y[20:]], scoring=jaccard, **FEW)
 
 
 def test_stray_labels_are_unsafe_where_the_scorer_picks_its_labels():
     y = np.arange(90) % 3
     a, b = np.r_[7, y[1:]], np.r_[y[:50], y[49:-1]]
-    options = {"scoring": ["f1_macro", "jaccard_macro"], "time_ordered": False}
+    jaccard = resampled(metrics.jaccard_score, average="macro")
+    options = {"scoring": {"f1_macro": "f1_macro", "jaccard_macro": jaccard}, "time_ordered": False}
     result = compare_predictions(y, a, b, rope={"jaccard_macro": None}, **options, **FEW)
     assert [(found.code, found.unsafe) for found in result.diagnostics] == [("stray_labels", False)]
     with pytest.warns(ComparisonWarning, match=r"hold 7 \(1 row of A\).*\[stray_labels\]$"):

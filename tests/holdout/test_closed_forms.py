@@ -9,11 +9,13 @@ from hypothesis import strategies as st
 from pytest import approx
 
 from sklcompare import compare_per_example, compare_predictions
+from sklcompare._input.scorers import name_of
 from sklcompare._metrics import table, units
 from sklcompare._metrics.units import sort_scores
 
 from . import reference
 from .reference import CLINICAL, FAMILIES, LABEL_METRICS, LOSSES, summary
+from .test_scorers_of_sklearn import CASES
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklcompare.ComparisonWarning")
 
@@ -58,8 +60,9 @@ def check(metric, y, a, b, groups, weights):
     assert result.ttest.mean_difference == approx(expected[0] - expected[1], abs=1e-12)
 
 
-def test_every_closed_form_is_tested_here():
-    assert sorted(METRICS) == sorted(name for name, x in table.METRICS.items() if x.closed_form)
+def test_every_closed_form_is_tested():
+    tested = {*METRICS, *(name_of(case.scorer).partition("(")[0] for case in CASES.values())}
+    assert tested == {name for name, x in table.METRICS.items() if x.closed_form or x.of_columns}
 
 
 @pytest.mark.parametrize("metric", METRICS)

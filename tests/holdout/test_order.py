@@ -7,14 +7,14 @@ from pytest import approx
 from scipy.optimize import brentq
 from scipy.signal import lfilter
 from sklearn.linear_model import LogisticRegression
-from sklearn.metrics import make_scorer, mean_absolute_error
+from sklearn.metrics import mean_absolute_error
 
 from sklcompare import compare_fitted, compare_per_example, compare_predictions
 
 from . import reference
 
 MAE = "neg_mean_absolute_error"
-OWN_MAE = make_scorer(mean_absolute_error, greater_is_better=False)
+OWN_MAE = reference.resampled(mean_absolute_error)
 
 
 def wandering(n_rows, correlation, seed=0):

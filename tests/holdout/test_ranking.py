@@ -11,7 +11,7 @@ import pytest
 from pytest import approx
 from scipy.special import expit
 from sklearn.datasets import load_wine
-from sklearn.metrics import f1_score, make_scorer, roc_auc_score, zero_one_loss
+from sklearn.metrics import f1_score, jaccard_score, make_scorer, roc_auc_score, zero_one_loss
 from sklearn.tree import DecisionTreeClassifier
 
 from sklcompare import (
@@ -28,6 +28,7 @@ from sklcompare import (
     rank_predictions,
 )
 from tests.helpers import quietly
+from tests.holdout.reference import resampled
 from tests.input.tables import suspicion
 
 N = 240
@@ -146,7 +147,7 @@ def test_every_report_and_the_benchmark_of_boards():
 
 def test_a_segment_that_cannot_be_tested_rules_nobody_out():
     segments = np.where(np.arange(N) < 14, "few", np.where(Y, "ones", "zeros"))
-    board = rank_predictions(Y, LABELS, scoring="jaccard", segments=segments, **FEW)
+    board = rank_predictions(Y, LABELS, scoring=resampled(jaccard_score), segments=segments, **FEW)
     assert (len(board.segments["few"]), board.segments["ones"]) == (4, ())
 
 
@@ -178,7 +179,7 @@ def test_log_loss_clips_every_model_alike():
             "few_disagreements",
             Y,
             {"a": Y, "b": np.r_[1 - Y[:3], Y[3:]]},
-            {"scoring": "jaccard", **FEW},
+            {"scoring": resampled(jaccard_score), **FEW},
         ),
         ("no_better_than_constant", np.roll(Y, 7), LABELS, {"rope": 0.2}),
         ("wide_rope", Y, LABELS, {"rope": 2}),

@@ -21,6 +21,7 @@ from sklearn.naive_bayes import GaussianNB
 
 from sklcompare import ComparisonWarning, compare_fitted, compare_per_example, compare_predictions
 from sklcompare._holdout import truth as truth_module
+from sklcompare._holdout.closed_rows import for_closed_form
 from sklcompare._holdout.inputs import read_given
 from sklcompare._holdout.layout import RowOptions, read_layout
 
@@ -343,15 +344,15 @@ def test_each_of_many_models_is_read_once_and_any_two_are_as_if_alone(monkeypatc
         for name, labels, scores in [("a", A, P), ("stray", 2 * B, Q), ("b", B, Q)]
     }
     alone, board = read({name: outputs[name] for name in "ba"}), read(outputs)
-    expected = [*alone.label_codes, *alone.for_closed_form(alone.metrics[1], "binary_scores")]
+    expected = [*alone.label_codes, *for_closed_form(alone, alone.metrics[1])]
     assert (
         board.known_labels[2:],
-        len(board.for_closed_form(board.metrics[1], "binary_scores")),
+        len(for_closed_form(board, board.metrics[1])),
     ) == ((2,), 4)
 
     monkeypatch.delattr(truth_module, "read_array")  # so that a second reading fails
     pair = board.select([2, 0])
-    found = [*pair.label_codes, *pair.for_closed_form(pair.metrics[1], "binary_scores")]
+    found = [*pair.label_codes, *for_closed_form(pair, pair.metrics[1])]
     assert pair.known_labels == alone.known_labels
     np.testing.assert_array_equal(found, expected)
 

@@ -10,6 +10,7 @@ import pytest
 from pytest import approx
 from sklearn.dummy import DummyRegressor
 from sklearn.linear_model import Ridge
+from sklearn.metrics import jaccard_score
 
 from sklcompare import (
     PosteriorDisplay,
@@ -21,6 +22,8 @@ from sklcompare import (
     load,
 )
 from tests.helpers import as_printed, noisy_copies, tables, words
+
+from .reference import resampled
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 
@@ -35,7 +38,10 @@ def labels():
         y,
         new,
         old,
-        scoring=["f1_macro", "jaccard_macro"],
+        scoring={
+            "f1_macro": "f1_macro",
+            "jaccard_macro": resampled(jaccard_score, average="macro"),
+        },
         names=("new", "old"),
         rope=0.01,
         confidence_level=0.9,

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from pytest import approx
 from scipy.signal import lfilter
 from scipy.stats import t as student
+from sklearn.metrics import jaccard_score
 
 from sklcompare import ComparisonWarning, compare_per_example, compare_predictions
 from sklcompare._metrics import units
@@ -68,7 +69,9 @@ def test_a_label_of_one_row_is_not_scored():
 
 
 @quiet
-@pytest.mark.parametrize("metric", ["f1_macro", "matthews_corrcoef", "jaccard_macro"])
+@pytest.mark.parametrize(
+    "metric", ["f1_macro", "matthews_corrcoef", reference.resampled(jaccard_score, average="macro")]
+)
 @pytest.mark.parametrize("time_ordered", [False, True])
 def test_a_segment_is_tested_on_its_own_rows_and_labels(metric, time_ordered):
     y, a, b = labelled(160)

@@ -59,11 +59,18 @@ def substitute_scores(
     prediction method returns on those rows.
     """
     truth, found = labels.y.codes[test], {}
+    scored_labels = np.full(len(members), -1)
+    scored_labels[list(labels.by_segment)] = list(labels.by_segment.values())
+    # Each pair of a segment and one of its rows that holds the segment's label.
+    places = np.concatenate(members)
+    segments = np.repeat(np.arange(len(members)), list(map(len, members)))
+    is_scored = truth[places] == scored_labels[segments]
+    places, segments = places[is_scored], segments[is_scored]
     for metric, scorer in scorers.items():
         wanted = parts_of(scorer).methods or ("predict",)
         methods = [method for method in wanted if hasattr(estimator, method)]
         takes_scores = "predict" not in wanted
-        scores = np.full(len(members), np.nan)
+        totals, sizes = np.zeros((2, len(members)))
         for label in set(labels.by_segment.values()) if methods else ():
             value, is_label = labels.y.values[label], truth == label
             if takes_scores:
@@ -74,9 +81,10 @@ def substitute_scores(
                 merits = 1.0 * (
                     np.asarray(output("predict"), object).reshape(len(test), -1)[:, 0] == value
                 )
-            for segment in (x for x, own in labels.by_segment.items() if own == label):
-                if len(places := members[segment][is_label[members[segment]]]):
-                    scores[segment] = merits[places].mean()
+            own = is_label[places]
+            totals += np.bincount(segments[own], merits[places[own]], len(members))
+            sizes += np.bincount(segments[own], minlength=len(members))
+        scores = totals / np.where(sizes > 0, sizes, np.nan)
         found[key_of(metric, AUC if takes_scores else ERROR_RATE)] = scores
     return found
 
