@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import partial
 
 import numpy as np
-from sklearn.metrics import make_scorer
+from sklearn.metrics import cohen_kappa_score, fbeta_score, make_scorer, mean_pinball_loss
 
 from . import worlds
 
@@ -59,6 +59,8 @@ def with_runs(n_a, n_b, difference="", scoring="accuracy", world=worlds.runs, **
 
 
 MEDIAN_ERROR = make_scorer(median_error, greater_is_better=False)
+KAPPA, F2 = make_scorer(cohen_kappa_score), make_scorer(fbeta_score, beta=2)
+PINBALL = make_scorer(mean_pinball_loss, alpha=0.9, greater_is_better=False)
 INDEPENDENT = [
     *(scenario(f"Accuracy, {n:,} rows", "accuracy", worlds.labels, n_rows=n) for n in (50, 2000)),
     scenario("Accuracy, about 4 disagreements", "accuracy", worlds.few_disagreements, n_rows=200),
@@ -105,6 +107,23 @@ INDEPENDENT = [
     scenario("MSE, 50 rows", MSE, worlds.numbers, n_rows=50),
     scenario("MSE, heavy tails", MSE, worlds.numbers, n_rows=200, tail_df=3),
     scenario("MSE, 1 huge error in 200 rows", MSE, worlds.rare_huge_errors, n_rows=200),
+    scenario("F2, 10 of 300 rows positive", F2, worlds.labels, n_rows=300, n_positive=10),
+    *(
+        scenario(title, metric, world, n_rows=200)
+        for title, metric, world in [
+            ("Macro Jaccard, 5 classes", "jaccard_macro", worlds.five_classes),
+            ("Kappa, 5 classes", KAPPA, worlds.five_classes),
+            ("Weighted AUC, 5 classes", "roc_auc_ovr_weighted", worlds.five_columns),
+            ("Top-2 accuracy, 5 classes", "top_k_accuracy", worlds.five_columns),
+            ("Multilabel micro F1", "f1_micro", worlds.label_sets),
+            ("Multilabel macro F1", "f1_macro", worlds.label_sets),
+            ("Multilabel F1 of each row", "f1_samples", worlds.label_sets),
+            ("RMSLE of counts", "neg_root_mean_squared_log_error", worlds.counts),
+            ("Poisson deviance", "neg_mean_poisson_deviance", worlds.counts),
+            ("Pinball loss at 0.9", PINBALL, worlds.numbers),
+            ("MSE of 3 outputs", MSE, worlds.three_outputs),
+        ]
+    ),
 ]
 IN_ORDER = [
     in_time(0, 300),

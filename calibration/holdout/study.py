@@ -10,7 +10,7 @@ from sklcompare import compare_per_example, compare_predictions
 
 from ..outcomes import EVERY_CODE, among_segments, has_winner, is_contender, would_be_withheld
 from ..tables import tally
-from .scenarios import MEDIAN_ERROR, MSE, median_error
+from .scenarios import F2, KAPPA, MEDIAN_ERROR, MSE, PINBALL, median_error
 
 N_DATA_SETS = 2000
 
@@ -26,6 +26,18 @@ METRICS = {
     "r2": metrics.r2_score,
     MSE: lambda *rows: -metrics.mean_squared_error(*rows),
     MEDIAN_ERROR: lambda *rows: -median_error(*rows),
+    F2: lambda *rows: metrics.fbeta_score(*rows, beta=2),
+    "jaccard_macro": lambda *rows: metrics.jaccard_score(*rows, average="macro"),
+    KAPPA: metrics.cohen_kappa_score,
+    "roc_auc_ovr_weighted": lambda *rows: metrics.roc_auc_score(
+        *rows, multi_class="ovr", average="weighted"
+    ),
+    "top_k_accuracy": metrics.top_k_accuracy_score,
+    "f1_micro": lambda *rows: metrics.f1_score(*rows, average="micro"),
+    "f1_samples": lambda *rows: metrics.f1_score(*rows, average="samples", zero_division=0),
+    "neg_root_mean_squared_log_error": lambda *rows: -metrics.root_mean_squared_log_error(*rows),
+    "neg_mean_poisson_deviance": lambda *rows: -metrics.mean_poisson_deviance(*rows),
+    PINBALL: lambda *rows: -metrics.mean_pinball_loss(*rows, alpha=0.9),
 }
 
 
@@ -38,7 +50,7 @@ def draw(scenario, count, **settings):
 
 def compare(scenario, sample, seed, rope=0.0):
     y, a, b, groups = sample
-    if a.ndim == 2:
+    if sample.has_runs:
         a, b = sklcompare.Runs(list(a)), sklcompare.Runs(list(b))
     options = {"groups": groups, "rope": rope, "accept": EVERY_CODE, **scenario.options}
     if y is None:
@@ -49,12 +61,12 @@ def compare(scenario, sample, seed, rope=0.0):
 def true_difference(scenario, samples):
     """Pool the data sets; or, since a system's score is the mean of its runs', average them."""
     metric = METRICS[scenario.scoring]
-    if samples[0].a.ndim == 2:
+    if samples[0].has_runs:
         scores = [
             [np.mean([metric(y, run) for run in runs]) for runs in (a, b)] for y, a, b, _ in samples
         ]
         return float(np.subtract(*np.mean(scores, axis=0)))
-    y, a, b = (np.hstack([sample[part] for sample in samples]) for part in range(3))
+    y, a, b = (np.concatenate([sample[part] for sample in samples]) for part in range(3))
     return float(metric(y, a) - metric(y, b))
 
 
@@ -64,7 +76,7 @@ def run_pairs(scenario, count=N_DATA_SETS):
     for seed, sample in enumerate(draw(scenario, count, unequal=False)):
         result = compare(scenario, sample, seed)
         flags.append({"false_alarm": has_winner(result), "withheld": would_be_withheld(result)})
-        if sample.a.ndim == 2:
+        if sample.has_runs:
             alone = compare(scenario, sample._replace(a=sample.a[0], b=sample.b[0]), seed)
             flags.append({"one_run_false_alarm": has_winner(alone)})
     samples = draw(scenario, count, unequal=True)

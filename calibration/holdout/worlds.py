@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 from scipy.optimize import brentq
-from scipy.special import expit, ndtr, ndtri
+from scipy.special import expit, ndtr, ndtri, softmax
 from sklearn.datasets import load_digits
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.exceptions import ConvergenceWarning
@@ -23,9 +23,13 @@ N_SEEDS = 200
 
 class Sample(NamedTuple):
     y: np.ndarray | None  # None where the outputs are per-example scores
-    a: np.ndarray  # shaped (n_rows,), or (n_runs, n_rows)
+    a: np.ndarray  # shaped (n_rows,), (n_rows, n_columns) or (n_runs, n_rows)
     b: np.ndarray
     groups: np.ndarray | None = None
+
+    @property
+    def has_runs(self):
+        return self.a.ndim == 2 and len(self.a) != len(self.y)
 
 
 def _edge(n_rows, unequal, size=6):
@@ -72,6 +76,34 @@ def five_classes(rng, unequal, n_rows):
     y = rng.choice(5, n_rows, p=[0.4, 0.3, 0.15, 0.1, 0.05])
     is_wrong = rng.random((2, n_rows)) < [[0.25], [0.25 + _edge(n_rows, unequal, 1.5)]]
     return Sample(y, *np.where(is_wrong, rng.integers(5, size=(2, n_rows)), y))
+
+
+def five_columns(rng, unequal, n_rows):
+    """Probabilities of five classes, from noise that the models partly share."""
+    y = rng.choice(5, n_rows, p=[0.35, 0.25, 0.2, 0.1, 0.1])
+    noise = (rng.normal(size=(n_rows, 5)) + rng.normal(size=(2, n_rows, 5))) / np.sqrt(2)
+    skills = np.reshape([1.5, 1.5 - _edge(n_rows, unequal, 5)], (2, 1, 1))
+    return Sample(y, *softmax(skills * np.eye(5)[y] + noise, axis=2))
+
+
+def label_sets(rng, unequal, n_rows):
+    """Ten labels, of 40% down to 3% of the rows. A row that is hard for a model is so in all."""
+    y = rng.random((n_rows, 10)) < np.geomspace(0.4, 0.03, 10)
+    skills = np.reshape([2.5, 2.5 - _edge(n_rows, unequal, 5)], (2, 1, 1))
+    chances = expit(skills + rng.normal(size=(2, n_rows, 1)))
+    return Sample(y, *(y ^ (rng.random((2, *y.shape)) > chances)))
+
+
+def counts(rng, unequal, n_rows):
+    """Poisson counts, and predictions of their mean with a log-normal error."""
+    means = rng.lognormal(1, 0.7, n_rows)
+    errors = rng.normal(size=(2, n_rows)) * [[0.3], [0.3 + _edge(n_rows, unequal, 2)]]
+    return Sample(rng.poisson(means).astype(float), *(means * np.exp(errors)))
+
+
+def three_outputs(rng, unequal, n_rows):
+    y, a, b, _ = numbers(rng, unequal, 3 * n_rows)
+    return Sample(*(values.reshape(n_rows, 3) * [1, 2, 4] for values in (y, a, b)))
 
 
 def confidently_wrong(rng, unequal, n_rows, n_positive):

@@ -177,6 +177,26 @@ def average_precision(rows: Rows, units: Units) -> Deletions:
     return Deletions(areas / total, changes, PRECISION_STEP * share_of_one_row(is_positive, units))
 
 
+def average_precision_within(is_positive: Array, scores: Array, units: Units) -> Array:
+    """Return the average precision of each group's own rows, or NaN where none is positive."""
+    assert units.codes is not None
+    order = np.lexsort((-scores, units.codes))
+    codes, scores = units.codes[order], scores[order]
+    weights = units.weigh(np.ones(units.n_rows))[order]
+    # A step is a run of rows of one group that tie.
+    steps, _ = runs_of_ties((scores[1:] == scores[:-1]) & (codes[1:] == codes[:-1]))
+    codes, gained = codes[steps], np.add.reduceat(weights * is_positive[order], steps)
+
+    def so_far(values: Array) -> Array:
+        """Add up the steps' values from the first step of each group."""
+        sums = np.cumsum(values)
+        return np.asarray(sums - (sums - values)[codes.searchsorted(codes)])
+
+    precision = ratio(so_far(gained), so_far(np.add.reduceat(weights, steps)))
+    totals = np.bincount(codes, gained)
+    return np.where(totals > 0, ratio(np.bincount(codes, gained * precision), totals), np.nan)
+
+
 class _Curve:
     """A precision-recall curve, with a step at each score of a positive row, highest first.
 

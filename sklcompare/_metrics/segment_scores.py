@@ -22,12 +22,13 @@ from .units import Units
 
 @np.errstate(all="ignore")  # what is not finite is declined
 def segment_scores(
-    known: Metric, taken: Taken, members: Sequence[Array], weights: Array | None = None
+    known: Metric, taken: Taken, members: Sequence[Array], weights: Array | None, *, warns: bool
 ) -> tuple[Array, Array]:
     """Return each segment's score, and flags of those for which only the scorer can tell.
 
     `members` holds each segment's rows, and none is empty. A score that is NaN, and not flagged,
-    is undefined.
+    is undefined: the segment holds one label, and the scorer would warn. `warns` tells whether it
+    does so of a division by zero.
     """
     if not is_in_domain(known, taken):
         return np.full(len(members), np.nan), np.ones(len(members), bool)
@@ -39,10 +40,13 @@ def segment_scores(
     if closed_form is means.neg_log_loss:
         closed_form = means.Loss(partial(means.log_loss, eps=float(np.finfo(float).eps)))
 
-    if closed_form is ranking.roc_auc:
-        scores = ranking.roc_auc_within(truth, output, units)
-        return scores, np.isnan(scores) & (weights is not None)
-    if isinstance(closed_form, LabelMetric):
+    is_known = _holds_enough_labels(known, joined, units)
+    if known.takes_ranks:
+        is_auc = closed_form is ranking.roc_auc
+        within = ranking.roc_auc_within if is_auc else ranking.average_precision_within
+        scores = within(truth, output, units)
+        is_known[:] = True
+    elif isinstance(closed_form, LabelMetric):
         scores = _of_labels(known, closed_form, joined, units)
     elif isinstance(closed_form, means.Loss | means.Share):
         scores = _means(closed_form.values(truth, output), units)
@@ -57,10 +61,13 @@ def segment_scores(
         )
         scores = np.array(list(each), float)
     scores = scores.reshape(len(members), -1).mean(axis=1)  # over any several outputs
-    is_plain = np.isfinite(scores) & _holds_enough_labels(known, joined, units)
+    is_known &= np.isfinite(scores) | known.takes_ranks
+    if warns and isinstance(closed_form, Averaged) and closed_form.average == "binary":
+        scores[~is_known & _divides_by_zero(closed_form, joined, units)] = np.nan
+        is_known[:] = True
     if units.weights is not None:  # scikit-learn counts the label of a row that weighs nothing
-        is_plain &= units.pool(units.weights <= 0) == 0
-    return np.where(is_plain, scores, np.nan), ~is_plain
+        is_known &= units.pool(units.weights <= 0) == 0
+    return np.where(is_known, scores, np.nan), ~is_known
 
 
 def _sums(values: Array, units: Units) -> Array:
@@ -109,6 +116,13 @@ def _of_labels(known: Metric, metric: LabelMetric, taken: Taken, units: Units) -
     elif taken.truth.ndim == 1:
         is_scored = (totals.true if known.skips_strays else totals.true + totals.predicted) > 0
     return metric.score(*(term.sum(axis=1) for term in metric.terms(totals, is_scored)))
+
+
+def _divides_by_zero(metric: Averaged, taken: Taken, units: Units) -> Array:
+    """Flag the segments in which the score of a binary metric has a denominator of 0."""
+    _, predicted, true = (counts[:, metric.label] for counts in _totals(taken, units))
+    # With some hits made up, only such a denominator leaves a score of 0.
+    return np.asarray(metric.of_label(LabelTotals((predicted + true) / 2, predicted, true)) == 0)
 
 
 def _holds_enough_labels(known: Metric, taken: Taken, units: Units) -> Array:

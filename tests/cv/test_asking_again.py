@@ -12,7 +12,13 @@ from sklearn.datasets import make_classification, make_multilabel_classification
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.dummy import DummyClassifier
 from sklearn.linear_model import LogisticRegression, Ridge, SGDClassifier
-from sklearn.metrics import fbeta_score, get_scorer, make_scorer, mean_absolute_error
+from sklearn.metrics import (
+    fbeta_score,
+    get_scorer,
+    get_scorer_names,
+    make_scorer,
+    mean_absolute_error,
+)
 from sklearn.model_selection import (
     FixedThresholdClassifier,
     GridSearchCV,
@@ -141,13 +147,18 @@ def assert_like_cross_validate(result, models, X, y, scoring):
 
 
 def test_every_closed_form_gives_the_scores_of_cross_validate():
-    closed = [x for x, known in METRICS.items() if known.closed_form and x not in CLINICAL]
+    closed = [x for x in get_scorer_names() if x in METRICS and METRICS[x].closed_form]
     of_numbers = [x for x in closed if METRICS[x].takes == "numbers"]
-    of_many = [x for x in closed if METRICS[x].takes in ("labels", "probabilities")]
+    of_many = [x for x in closed if METRICS[x].takes in ("labels", "scores", "probabilities")]
     for models, features, target, scoring in [
-        ((BAYES, LOGISTIC), X, y, [x for x in closed if x not in of_numbers]),
+        (
+            (BAYES, LOGISTIC),
+            X,
+            y,
+            [x for x in closed if METRICS[x].takes not in ("numbers", "scores")],
+        ),
         ((BAYES, TREE), X3, y3, [x for x in of_many if x != "neg_brier_score"]),
-        ((Ridge(), Ridge(99)), X, TARGET, of_numbers),
+        ((Ridge(), Ridge(99)), X, TARGET + 10 * abs(TARGET).max(), of_numbers),
     ]:
         first = compare(*models, features, target, cv=FOLDS, ttest_method="corrected")
         assert_like_cross_validate(first.retest(scoring=scoring), models, features, target, scoring)

@@ -214,6 +214,9 @@ IN_SEGMENTS = CASES | {
     for name, kind, function, keywords in [
         ("balanced", "three", metrics.balanced_accuracy_score, {}),
         ("macro recall", "three", metrics.recall_score, {"average": "macro"}),
+        ("precision", "two", metrics.precision_score, {}),
+        ("recall", "two", metrics.recall_score, {}),
+        ("Jaccard", "two", metrics.jaccard_score, {}),
         ("log loss", "columns", metrics.log_loss, {}),
         ("AUC", "scores", metrics.roc_auc_score, {}),
         ("AP", "scores", metrics.average_precision_score, {"pos_label": 0}),
@@ -236,7 +239,7 @@ def test_segments_that_are_scored_together_score_as_by_the_scorer(case):
     neighbours = KNeighborsRegressor if y.dtype == float else KNeighborsClassifier
     models = neighbours(3), neighbours(7)
     comparator = ModelComparator(*models, scoring=scoring, cv=KFold(2), ttest_method="corrected")
-    segments = rng.choice(6, 90, p=[0.5, 0.25, 0.1, 0.07, 0.05, 0.03])
+    segments = rng.choice(10, 90, p=[0.45, 0.2, 0.1, 0.07, *[0.03] * 6])
     found = comparator.fit(X, y, segments=segments).result_.record.segment_scores
     assert np.isfinite(found["known"]).any()
     np.testing.assert_allclose(found["known"], found["own"], atol=1e-12)

@@ -92,7 +92,8 @@ def _together(
     except (TypeError, ValueError):  # the scorer may still make sense of them
         return None
     taken = as_taken(known, y, outputs, None)
-    return taken and segment_scores(known, taken, members, weights)
+    warns = parts_of(scorer).keywords.get("zero_division", "warn") == "warn"
+    return taken and segment_scores(known, taken, members, weights, warns=warns)
 
 
 def _truth_and_output(
