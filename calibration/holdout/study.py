@@ -66,7 +66,7 @@ def true_difference(scenario, samples):
             [np.mean([metric(y, run) for run in runs]) for runs in (a, b)] for y, a, b, _ in samples
         ]
         return float(np.subtract(*np.mean(scores, axis=0)))
-    y, a, b = (np.concatenate([sample[part] for sample in samples]) for part in range(3))
+    y, a, b = (np.concatenate([np.atleast_1d(x[part]) for x in samples]) for part in range(3))
     return float(metric(y, a) - metric(y, b))
 
 

@@ -10,6 +10,7 @@ The modules, in the order in which data flows through them:
   `thresholds` makes labels of a run's scores.
 - `held_out_set`: puts the truth and the outputs in the form that each metric takes.
   `log_probabilities` reads that kind of output for it.
+- `closed_rows`: whether a metric's closed form suits the rows, and the arrays that it takes.
 - `scoring`: draws any bootstrap, and reduces all that to plain arrays.
 - `scored`: holds those arrays, and estimates any difference from them through `_metrics`.
 - `curves`: the scores that are kept for the curves, and the curves from them.

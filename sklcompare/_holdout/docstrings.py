@@ -83,7 +83,7 @@ TEXTS = {
     "bootstrap_options": """
         n_resamples : int, default=999
             The number of draws of the bootstrap, from 2 to a million. Only metrics that have no
-            jackknife in closed form, such as your own scorers, take the bootstrap.
+            jackknife in closed form, such as your own functions, take the bootstrap.
         n_jobs : int, optional
             The number of workers for the bootstrap, as in joblib: -1 uses every processor. The
             result does not depend on it.

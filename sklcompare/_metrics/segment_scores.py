@@ -47,7 +47,18 @@ def segment_scores(
         scores = within(truth, output, units)
         is_known[:] = True
     elif isinstance(closed_form, LabelMetric):
-        scores = _of_labels(known, closed_form, joined, units)
+        totals = _totals(joined, units)
+        is_scored = _scored_labels(known, totals) if truth.ndim == 1 else totals.true >= 0
+        scores = closed_form.score(*(x.sum(axis=1) for x in closed_form.terms(totals, is_scored)))
+        if (
+            warns
+            and truth.ndim == 1
+            and isinstance(closed_form, Averaged)
+            and not known.skips_strays
+        ):
+            would_warn = (is_scored & _divides_by_zero(closed_form, totals)).any(axis=1)
+            scores[~is_known & would_warn] = np.nan
+            is_known[:] = True
     elif isinstance(closed_form, means.Loss | means.Share):
         scores = _means(closed_form.values(truth, output), units)
     elif isinstance(closed_form, means.Root):
@@ -61,10 +72,8 @@ def segment_scores(
         )
         scores = np.array(list(each), float)
     scores = scores.reshape(len(members), -1).mean(axis=1)  # over any several outputs
-    is_known &= np.isfinite(scores) | known.takes_ranks
-    if warns and isinstance(closed_form, Averaged) and closed_form.average == "binary":
-        scores[~is_known & _divides_by_zero(closed_form, joined, units)] = np.nan
-        is_known[:] = True
+    # NaN from the counts or the ranks means undefined. From any other, the scorer may know better.
+    is_known &= np.isfinite(scores) | known.takes_ranks | isinstance(closed_form, LabelMetric)
     if units.weights is not None:  # scikit-learn counts the label of a row that weighs nothing
         is_known &= units.pool(units.weights <= 0) == 0
     return np.where(is_known, scores, np.nan), ~is_known
@@ -107,22 +116,18 @@ def _totals(taken: Taken, units: Units) -> LabelTotals:
     return LabelTotals(hits, count(predicted, units.weights), count(truth, units.weights))
 
 
-def _of_labels(known: Metric, metric: LabelMetric, taken: Taken, units: Units) -> Array:
-    """Return each segment's score, over the labels that scikit-learn would take there."""
-    totals = _totals(taken, units)
-    is_scored = np.ones(totals.true.shape, bool)
-    if isinstance(metric, Averaged) and metric.average == "binary":
-        is_scored &= np.arange(2) == metric.label
-    elif taken.truth.ndim == 1:
-        is_scored = (totals.true if known.skips_strays else totals.true + totals.predicted) > 0
-    return metric.score(*(term.sum(axis=1) for term in metric.terms(totals, is_scored)))
+def _scored_labels(known: Metric, totals: LabelTotals) -> Array:
+    """Flag the labels that scikit-learn would score in each segment, of one label a row."""
+    if isinstance(metric := known.closed_form, Averaged) and metric.average == "binary":
+        return np.broadcast_to(np.arange(2) == metric.label, totals.true.shape)
+    return np.asarray((totals.true if known.skips_strays else totals.true + totals.predicted) > 0)
 
 
-def _divides_by_zero(metric: Averaged, taken: Taken, units: Units) -> Array:
-    """Flag the segments in which the score of a binary metric has a denominator of 0."""
-    _, predicted, true = (counts[:, metric.label] for counts in _totals(taken, units))
+def _divides_by_zero(metric: Averaged, totals: LabelTotals) -> Array:
+    """Flag the labels, in each segment, whose score has a denominator of 0."""
     # With some hits made up, only such a denominator leaves a score of 0.
-    return np.asarray(metric.of_label(LabelTotals((predicted + true) / 2, predicted, true)) == 0)
+    made_up = totals._replace(hits=(totals.predicted + totals.true) / 2)
+    return np.asarray(metric.of_label(made_up) == 0)
 
 
 def _holds_enough_labels(known: Metric, taken: Taken, units: Units) -> Array:

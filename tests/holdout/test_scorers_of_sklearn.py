@@ -214,6 +214,8 @@ IN_SEGMENTS = CASES | {
     for name, kind, function, keywords in [
         ("balanced", "three", metrics.balanced_accuracy_score, {}),
         ("macro recall", "three", metrics.recall_score, {"average": "macro"}),
+        ("weighted precision", "three", metrics.precision_score, {"average": "weighted"}),
+        ("micro Jaccard", "three", metrics.jaccard_score, {"average": "micro"}),
         ("precision", "two", metrics.precision_score, {}),
         ("recall", "two", metrics.recall_score, {}),
         ("Jaccard", "two", metrics.jaccard_score, {}),
