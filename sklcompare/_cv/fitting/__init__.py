@@ -12,8 +12,14 @@ outputs
     Keeps a classifier's probabilities and decision scores, and cuts them at a threshold.
 seeding
     Fits a seeded clone, and keeps the members of a wrapper from sharing one seed.
+batches
+    Finds the fits whose pipelines begin with equal steps, and deals them to the workers.
+stages
+    Fits such steps once for the fits of a batch.
+snapshots
+    Tells two steps equal, and copies their outputs exactly.
 runner
-    Runs batches of such fits in parallel, and shows the progress.
+    Runs such fits in parallel, and shows the progress.
 cache
     Keeps finished fits on disk, for ``memory``.
 code

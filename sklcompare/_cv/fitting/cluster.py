@@ -21,7 +21,8 @@ MAX_FRUITLESS_SENDS = 3
 # The pause after a failed send, in which the scheduler can notice that a worker is gone.
 SECONDS_TO_NOTICE_A_DEATH = 0.5
 
-Job: TypeAlias = Callable[[Workload], Fit | Failure]
+Fits: TypeAlias = list[Fit | Failure]
+Job: TypeAlias = Callable[[Workload], Fits]
 
 
 class Cluster:
@@ -31,8 +32,12 @@ class Cluster:
         self.backend, self.work = backend, work
         self.data: Any = None  # the workload's future
 
-    def run(self, jobs: Sequence[Job], on_progress: Callable[[int], None]) -> list[Fit | Failure]:
-        """Return each job's fit, in order. `on_progress` is told how many have finished."""
+    def count_threads(self) -> int:
+        """Return how many jobs the cluster can run at once, or 1 while it has no workers."""
+        return sum(self.backend.client.nthreads().values()) or 1
+
+    def run(self, jobs: Sequence[Job], on_progress: Callable[[int], None]) -> list[Fits]:
+        """Return each job's fits, in order. `on_progress` is told how many fits have finished."""
         # A comparison that itself runs on a worker frees that worker's thread meanwhile. joblib
         # takes the thread back only if no error passes through its context.
         waiting = self.backend.retrieval_context()
@@ -42,13 +47,13 @@ class Cluster:
         finally:
             waiting.__exit__(None, None, None)
 
-    def _run(self, jobs: Sequence[Job], on_progress: Callable[[int], None]) -> list[Fit | Failure]:
+    def _run(self, jobs: Sequence[Job], on_progress: Callable[[int], None]) -> list[Fits]:
         """Submit the unfinished jobs until none is left, sending the data again if it is lost."""
         from distributed import as_completed
 
         client, options = self.backend.client, {"pure": False} | self.backend.submit_kwargs
-        fits: dict[int, Fit | Failure] = {}
-        n_fruitless = 0
+        fits: dict[int, Fits] = {}
+        n_fruitless = n_done = 0
         while pending := [position for position in range(len(jobs)) if position not in fits]:
             n_fruitless += 1
             futures: dict[Any, int] = {}
@@ -59,7 +64,8 @@ class Cluster:
                     futures[future] = position
                 for future in as_completed(futures):  # type: ignore[no-untyped-call]
                     fits[futures[future]], n_fruitless = future.result(), 0
-                    on_progress(len(fits))
+                    n_done += len(fits[futures[future]])
+                    on_progress(n_done)
             except CancelledError as error:
                 # Dask drops spare copies of the data, so one death can take the last.
                 self.data = None
@@ -98,7 +104,7 @@ class Cluster:
                 time.sleep(SECONDS_TO_NOTICE_A_DEATH)
 
 
-def _fit_in_worker(job: Job, work: Workload) -> Fit | Failure:
+def _fit_in_worker(job: Job, work: Workload) -> Fits:
     # Otherwise a forest sends each tree, with the training rows, back to the scheduler.
     with parallel_config(backend="threading", n_jobs=1):
         return job(work)

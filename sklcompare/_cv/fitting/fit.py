@@ -32,9 +32,10 @@ from ..._warnings import collected_warnings
 from ...exceptions import notify
 from ..splits import unpack
 from .outputs import AT_THRESHOLD, CutEstimator, Cutter, keep_outputs, methods_to_keep
-from .routing import Routes
+from .routing import Routes, calls_score
 from .seeding import fit_seeded
 from .segments import score_segments
+from .stages import Sharing
 from .substitutes import SegmentLabels
 
 # The test rows whose outputs the cache keeps, to tell later whether the model has changed. The
@@ -109,14 +110,18 @@ class Failure(NamedTuple):
     error: str  # its type and message
 
 
-def fit_and_score(work: Workload, task: Task, *, with_outputs: bool = False) -> Fit:
+def fit_and_score(
+    work: Workload, task: Task, sharing: Sharing | None = None, *, with_outputs: bool = False
+) -> Fit:
     """Run one task, and keep its first warning. An error gains a note of the model and split.
 
     `with_outputs` asks for the outputs that the cache compares.
     """
     try:
         with collected_warnings() as caught:
-            fit = _run(work, task, with_outputs)
+            if sharing:
+                sharing.caught = caught
+            fit = _run(work, task, sharing, with_outputs)
     except Exception as error:
         name = task.label or work.names[task.model]
         error.add_note(f"This happened to model {name!r} on split {task.split}.")
@@ -138,6 +143,8 @@ class OnSplit:
     def __init__(self, work: Workload, estimator: Any, train: Array) -> None:
         self.work, self.estimator, self.train = work, estimator, train
         self.is_pairwise = get_tags(estimator).input_tags.pairwise
+        # Quicker stand-ins for the model, each for one array of rows, by that array's identity.
+        self.shortcuts: dict[int, Any] = {}
 
     def features(self, rows: Array) -> Any:
         part = copy_of_rows(self.work.X, rows)
@@ -145,23 +152,27 @@ class OnSplit:
             return part.iloc[:, self.train] if has_index(part) else part[:, self.train]
         return part
 
+    def target(self, rows: Array) -> tuple[Any, ...]:
+        return () if self.work.y is None else (copy_of_rows(self.work.y, rows),)
+
     def data(self, rows: Array) -> tuple[Any, ...]:
         """Return the positional arguments of ``fit`` or of a scorer: X, and y if there is one."""
-        X = self.features(rows)
-        return (X,) if self.work.y is None else (X, copy_of_rows(self.work.y, rows))
+        return self.features(rows), *self.target(rows)
 
-    def fit_arguments(self, model: int) -> tuple[tuple[Any, ...], dict[str, Any]]:
-        """Return the positional and the keyword arguments of one model's ``fit``."""
+    def fit_params(self, model: int) -> dict[str, Any]:
+        """Return the keyword arguments of one model's ``fit``."""
         n_rows = count_rows(self.work.X) or 0
         # A parameter with an entry for each row, such as weights, is cut to the training rows.
-        return self.data(self.train), {
+        return {
             name: take(value, self.train) if count_rows(value) == n_rows else own_copy(value)
             for name, value in self.work.routes.fit[model].items()
         }
 
     def remembering(self, rows: Array) -> RememberingEstimator:
         """Return a stand-in for the model that computes each kind of output on these rows once."""
-        return RememberingEstimator(self.estimator, partial(self.features, rows))
+        if id(rows) not in self.shortcuts:
+            return RememberingEstimator(self.estimator, partial(self.features, rows))
+        return RememberingEstimator(self.shortcuts[id(rows)], partial(_index_of, self.work.X, rows))
 
     def score_on(self, metric: str, rows: Array, output: Callable[[str], Any]) -> dict[str, float]:
         """Return one scorer's scores on some rows, by name, since it may return several.
@@ -171,11 +182,17 @@ class OnSplit:
         unless there are segments.
         """
         work, scored = self.work, self.estimator
-        scorer, (X, *target) = work.scorers[metric], self.data(rows)
+        scorer = work.scorers[metric]
+        shortcut = self.shortcuts.get(id(rows)) if calls_score(scorer) else None
+        # scikit-learn's own scorers only hand X on to the model, whose outputs are made already.
+        is_replayed = is_sklearn_scorer(scorer) and type(scorer).__module__.startswith("sklearn.")
+        X = None if is_replayed or shortcut is not None else self.features(rows)
         if is_sklearn_scorer(scorer):
             scored = ReplayingEstimator(
                 scored, lambda method, _: output(method), classifies=work.classification
             )
+        elif shortcut is not None:
+            scored = shortcut
         elif work.segments:
             # A plain function may ask about other rows, or change these in place.
             fingerprint = joblib.hash(X)
@@ -185,7 +202,8 @@ class OnSplit:
 
             scored = ReplayingEstimator(scored, recall)
         params = take_params(work.routes.score[metric], rows, count_rows(work.X) or 0)
-        return read_scores(metric, score_rows(scorer, rows, scored, X, *target, **params))
+        result = score_rows(scorer, rows, scored, X, *self.target(rows), **params)
+        return read_scores(metric, result)
 
     def score(self, rows: Array, remembering: Any) -> dict[str, float]:
         """Return every metric's score on the rows that `remembering` was made for."""
@@ -201,23 +219,40 @@ class OnSplit:
         return scores
 
 
-def _run(work: Workload, task: Task, with_outputs: bool) -> Fit:
+def estimator_of(work: Workload, task: Task) -> Any:
+    """Return a task's model, with a candidate's settings. Only a clone of it may be fitted."""
+    estimator = work.estimators[task.model]
+    if not task.settings:
+        return estimator
+    # A candidate's values may be estimators, which its fits must not share.
+    return clone(estimator).set_params(**clone(dict(task.settings), safe=False))
+
+
+def _run(work: Workload, task: Task, sharing: Sharing | None, with_outputs: bool) -> Fit:
     """Fit a seeded clone of the model on the training rows, and score it on the test rows."""
     train, test = unpack(task.train), unpack(task.test)
-    estimator = work.estimators[task.model]
-    if task.settings:
-        # A candidate's values may be estimators, which its fits must not share.
-        estimator = clone(estimator).set_params(**clone(dict(task.settings), safe=False))
-    split = OnSplit(work, estimator, train)
-    estimator, seconds = fit_seeded(estimator, task.seed, partial(split.fit_arguments, task.model))
-    split.estimator, fitted = estimator, time.perf_counter()
+    split = OnSplit(work, estimator_of(work, task), train)
+    estimator, seconds = fit_seeded(
+        split.estimator,
+        task.seed,
+        lambda: (split.data(train), split.fit_params(task.model)),
+        partial(sharing.fit, split, split.fit_params(task.model)) if sharing else None,
+    )
+    if sharing:
+        for side, rows in (("train", train), ("test", test)):
+            features = partial(copy_of_rows, work.X, rows)
+            if (shortcut := sharing.shortcut(estimator, side, features)) is not None:
+                split.shortcuts[id(rows)] = shortcut
+    clock = sharing.clock if sharing else time.perf_counter
+    split.estimator, fitted = estimator, clock()
 
     uncut = split.remembering(test)
     remembering: Any = uncut
     if cutter := work.cutters.get(task.model):
         split.estimator, remembering = CutEstimator(estimator, cutter), CutEstimator(uncut, cutter)
+        split.shortcuts = {key: CutEstimator(x, cutter) for key, x in split.shortcuts.items()}
     scores = split.score(test, remembering)
-    scored = time.perf_counter()
+    scored = clock()
     train_scores = {}
     if work.scores_training_rows:
         train_scores = split.score(train, split.remembering(train))
@@ -247,6 +282,11 @@ def _run(work: Workload, task: Task, with_outputs: bool) -> Fit:
         else NOTHING,
         segment_scores=segment_scores,
     )
+
+
+def _index_of(X: Any, rows: Array) -> Any:
+    """Return as little of some rows as tells their order, or None if they have no index."""
+    return (X.iloc[:, :0] if X.ndim == 2 else X).iloc[rows] if has_index(X) else None
 
 
 def own_copy(value: Any) -> Any:

@@ -21,6 +21,8 @@ from ..._input.scorers import Scorer, entry_of, parts_of
 from ..._text import listed
 from ...exceptions import notify
 
+_CALLS_SCORE = type(check_scoring(DummyRegressor()))
+
 
 class Routes(NamedTuple):
     """The keyword arguments of each model's ``fit``, each scorer, and the splitter's ``split``."""
@@ -90,7 +92,7 @@ def route(
         """Return what a consumer's method requests, and enrol it for the validation below."""
         mapping = MethodMapping().add(caller="fit", callee=method)
         router.add(**{f"{method}{id(consumer)}": consumer}, method_mapping=mapping)
-        return _arguments(consumer, method, offered)
+        return requested_arguments(consumer, method, offered)
 
     fit = [
         requested(estimator, "fit") | dict(own)
@@ -116,6 +118,11 @@ def route(
     return Routes(fit, score, split)
 
 
+def calls_score(scorer: Scorer) -> bool:
+    """Tell whether a scorer does nothing but call the model's own ``score``."""
+    return scorer is own_score or isinstance(scorer, _CALLS_SCORE)
+
+
 def takes_weights(metric: str, scorer: Scorer, estimators: Sequence[Any]) -> bool:
     """Tell whether a scorer is to get the fit's weights, and warn if it cannot take them."""
     parts = parts_of(scorer)
@@ -124,8 +131,7 @@ def takes_weights(metric: str, scorer: Scorer, estimators: Sequence[Any]) -> boo
     if parts.keywords.get("sample_weight") is not None:
         return False  # it has weights of its own
     signatures = [parts.parameters]
-    if scorer is own_score or isinstance(scorer, type(check_scoring(DummyRegressor()))):
-        # These call each model's own score method.
+    if calls_score(scorer):
         methods = (getattr(type(steps_of(x)[-1]), "score", own_score) for x in estimators)
         signatures = [inspect.signature(method).parameters for method in methods]
     if all("sample_weight" in parameters for parameters in signatures):
@@ -153,7 +159,7 @@ def _with_weights_in_last_step(estimator: Any, params: Mapping[str, Any]) -> dic
     return ({path + name: params[name]} if name in params else {}) | others
 
 
-def _arguments(consumer: Any, method: str, offered: Mapping[str, Any]) -> dict[str, Any]:
+def requested_arguments(consumer: Any, method: str, offered: Mapping[str, Any]) -> dict[str, Any]:
     """Return what to call a method with. A router, such as a Pipeline, gets aliases unresolved."""
     router = MetadataRouter(owner="the comparison")
     router.add(consumer=consumer, method_mapping=MethodMapping().add(caller="fit", callee=method))
@@ -164,7 +170,7 @@ def _score_weights(consumer: Any, offered: Mapping[str, Any]) -> Any:
     """Follow any routers down to the score method, and return the weights that reach it."""
     routing = get_routing_for_object(consumer)
     if not isinstance(routing, MetadataRouter):
-        return _arguments(routing, "score", offered).get("sample_weight")
+        return requested_arguments(routing, "score", offered).get("sample_weight")
     found = (
         _score_weights(child.router, offered)
         for _, child in routing

@@ -1,8 +1,8 @@
-"""Runs batches of fits in parallel, shows their progress, and reuses those already done.
+"""Runs fits in parallel, shows their progress, and reuses those already done.
 
 An `Experiment` or a racing search opens one `Runner` for its whole run. Each task is looked up in
-the cache, if there is one, and the rest go to joblib or straight to a Dask cluster. The fits come
-back in the order of the tasks.
+the cache, if there is one, and the rest go to joblib or straight to a Dask cluster, together where
+they share steps. The fits come back in the order of the tasks.
 """
 
 import sys
@@ -10,23 +10,26 @@ import threading
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
+from itertools import accumulate, chain, count
 from typing import Any, Self, cast
 
-from joblib import delayed
+from joblib import delayed, effective_n_jobs
 from joblib.parallel import get_active_backend
 from sklearn import config_context, get_config
 
 from ..._report.progress import ReportingParallel, can_show_bar, progress_bar
 from ..._warnings import Filter, collected_warnings, current_filters
+from .batches import Batch, Batcher
 from .cache import Entry, FitCache
-from .cluster import Cluster
+from .cluster import Cluster, Fits
 from .fit import Failure, Fit, Task, Workload, fit_and_score
+from .stages import Prefix, Sharing, Stage
 
 
 class Runner:
-    """Fits batch after batch of one workload's tasks, under one progress bar.
+    """Fits round after round of one workload's tasks, under one progress bar.
 
-    `n_fits` is how many all batches are expected to hold, and `expect` revises it. Use it as a
+    `n_fits` is how many all rounds are expected to hold, and `expect` revises it. Use it as a
     context manager: leaving it frees the cluster's copy of the data and, if there was no error,
     marks the cached run as finished and shows the bar as full.
     """
@@ -42,7 +45,7 @@ class Runner:
         pre_dispatch: int | str = "2*n_jobs",
     ) -> None:
         self.work, self.cache, self.n_jobs, self.n_fits = work, cache, n_jobs, n_fits
-        self.pre_dispatch = pre_dispatch
+        self.pre_dispatch, self.batcher = pre_dispatch, Batcher(work)
         self.verbose, self.wants_bar = verbose, can_show_bar(verbose)
         self.wants_lines = bool(verbose) and not self.wants_bar
         backend, _ = get_active_backend()
@@ -87,21 +90,20 @@ class Runner:
     def _run(self, tasks: Sequence[Task], *, may_fail: bool) -> list[Fit | Failure]:
         """Take what the cache can give, fit the rest, and return all in the order of `tasks`."""
         cache = self.cache
-        job = partial(_Job, get_config(), current_filters(), may_fail, cache is not None)
         if self.n_done + len(tasks) > self.n_fits:
             self.expect(len(tasks))
         fits: dict[Task, Fit | Failure] = {}
         if cache:
             # The fits that check the cache get no entry, so that they overwrite nothing.
-            fits = cache.reuse(tasks, lambda some: self._fit([job(task, None) for task in some]))
+            fits = cache.reuse(tasks, lambda some: self._fit(some, may_fail))
         pending = [task for task in tasks if task not in fits]
         n_before = self.n_done + len(fits)
         # The bar starts only now, at the reused fits, so that they do not distort its speed.
         if self.wants_bar and self.bar is None:
             self.bar = progress_bar(self.verbose, "Fitting", "fit", self.n_fits, n_before)
             self.n_done = n_before
-        jobs = [job(task, cache.entry(task) if cache else None) for task in pending]
-        fresh = self._fit(jobs, lambda count: self._show(n_before + count))
+        entry = cache.entry if cache else None
+        fresh = self._fit(pending, may_fail, entry, lambda n: self._show(n_before + n))
         self._show(n_before + len(pending))
         if cache:
             cache.note_writes(fresh)
@@ -109,15 +111,31 @@ class Runner:
         return [fits[task] for task in tasks]
 
     def _fit(
-        self, jobs: Sequence["_Job"], on_progress: Callable[[int], None] = lambda count: None
-    ) -> list[Fit | Failure]:
-        """Run jobs in parallel. `on_progress` is told how many of them have finished."""
-        if not jobs:
+        self,
+        tasks: Sequence[Task],
+        may_fail: bool,
+        entry: Callable[[Task], Entry | None] | None = None,
+        on_progress: Callable[[int], None] = lambda n: None,
+    ) -> Fits:
+        """Run tasks in parallel. `on_progress` is told how many of them have finished."""
+        if not tasks:
             return []
+        n_workers = self.cluster.count_threads() if self.cluster else effective_n_jobs(self.n_jobs)
+        batches = self.batcher.deal(tasks, n_workers)
+        job = partial(_Job, get_config(), current_filters(), may_fail, self.cache is not None)
+        jobs = [job(x, [entry(task) if entry else None for task in x]) for x in batches]
         if self.cluster:
-            return self.cluster.run(jobs, on_progress)
-        parallel = ReportingParallel(self.n_jobs, on_progress, self.wants_lines, self.pre_dispatch)
-        return list(parallel([delayed(job)(self.work) for job in jobs]))
+            results = self.cluster.run(jobs, on_progress)
+        else:
+            # joblib tells only how many jobs have finished. In this process, each fit can tell.
+            totals, n_done = [0, *accumulate(map(len, batches))], count(1)
+            on_fit = (lambda: on_progress(next(n_done))) if n_workers == 1 else None
+            parallel = ReportingParallel(
+                self.n_jobs, lambda n: on_progress(totals[n]), self.wants_lines, self.pre_dispatch
+            )
+            results = parallel([delayed(job)(self.work, on_fit) for job in jobs])
+        fits = dict(zip(chain(*batches), chain(*results), strict=True))
+        return [fits[task] for task in tasks]
 
     def _show(self, n_done: int) -> None:
         """Move the progress on to `n_done` fits in all, and never back."""
@@ -134,7 +152,7 @@ class Runner:
 
 @dataclass(frozen=True)
 class _Job:
-    """A task, with all that a worker needs to run it as the caller would, and to cache it.
+    """A batch, with all that a worker needs to run it as the caller would, and to cache it.
 
     That includes the caller's configuration of scikit-learn and warning filters. scikit-learn's own
     `delayed` carries those too, but applies the filters with catch_warnings, whose state all
@@ -145,15 +163,24 @@ class _Job:
     filters: list[Filter]
     may_fail: bool  # whether an error is returned as a Failure, and not raised
     with_outputs: bool
-    task: Task
-    entry: Entry | None  # where the cache keeps the fit
+    batch: Batch
+    entries: list[Entry | None]  # where the cache keeps each fit
 
-    def __call__(self, work: Workload) -> Fit | Failure:
+    def __call__(self, work: Workload, on_fit: Callable[[], None] | None = None) -> Fits:
+        stages: dict[Prefix, Stage] = {}
+        fits = []
+        for (task, prefixes), entry in zip(self.batch.items(), self.entries, strict=True):
+            fit = self._fit(work, task, Sharing(prefixes, stages) if prefixes else None)
+            fits.append(entry.write(fit) if entry and isinstance(fit, Fit) else fit)
+            if on_fit:
+                on_fit()
+        return fits
+
+    def _fit(self, work: Workload, task: Task, sharing: Sharing | None) -> Fit | Failure:
         try:
             with config_context(**self.config), collected_warnings(self.filters):
-                fit = fit_and_score(work, self.task, with_outputs=self.with_outputs)
+                return fit_and_score(work, task, sharing, with_outputs=self.with_outputs)
         except Exception as error:
             if not self.may_fail:
                 raise
             return Failure(f"{type(error).__name__}: {error}")
-        return self.entry.write(fit) if self.entry else fit

@@ -30,10 +30,13 @@ MIN_MEMBERS = 3
 Arguments: TypeAlias = Callable[[], tuple[Sequence[Any], Mapping[str, Any]]]
 
 
-def fit_seeded(estimator: Any, seed: int, arguments: Arguments) -> tuple[Any, float]:
+def fit_seeded(
+    estimator: Any, seed: int, arguments: Arguments, first_fit: Callable[[Any], float] | None = None
+) -> tuple[Any, float]:
     """Return a fitted clone whose unseeded parts follow `seed`, and the seconds of its fit.
 
     Where no seed can keep a wrapper's members apart, the clone is fitted as the user gave it.
+    `first_fit` fits the plainly seeded clone in another way, and returns the seconds.
     """
 
     def fit(model: Any) -> tuple[Any, float]:
@@ -50,8 +53,8 @@ def fit_seeded(estimator: Any, seed: int, arguments: Arguments) -> tuple[Any, fl
 
     model = seeded_clone(estimator, seed, plain)
     # scikit-learn's own models need no look inside, which spares most fits the time.
-    may_clone = bool(seeds) and not all(map(_is_known, parts(model)))
-    fitted = fit(model)
+    may_clone = bool(seeds) and not all(map(is_known, parts(model)))
+    fitted = (model, first_fit(model)) if first_fit else fit(model)
     if not may_clone:
         return fitted
     if any(len(twins) >= MIN_MEMBERS or _are_identical(twins) for twins in _twins(model, seeds)):
@@ -86,7 +89,7 @@ class _BranchingSeed(int):
         return int, (int(self),)  # so that a race's winner can be loaded without this class
 
 
-def _is_known(part: Any) -> bool:
+def is_known(part: Any) -> bool:
     """Tell whether a part is fitted by scikit-learn's code or by ours, or is not fitted at all."""
     module = getattr(getattr(type(part), "fit", None), "__module__", "sklearn")
     return str(module).partition(".")[0] in ("sklearn", "sklcompare")
@@ -105,7 +108,7 @@ def _twins(model: Any, seeds: set[int]) -> list[list[Any]]:
             for inner in _estimators_in(value, seen)
             if holds_seed(inner)
         ]
-        if len(holders) > 1 and not _is_known(estimator):
+        if len(holders) > 1 and not is_known(estimator):
             recipes = estimator.get_params(deep=False)  # the user's, from which members are made
             for member in (inner for name, inner in holders if name not in recipes):
                 found[id(estimator), frozenset(all_settings(member).items())].append(member)
