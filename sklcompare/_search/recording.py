@@ -19,7 +19,7 @@ from .._decision.catalogue import Findings
 from .._input.estimators import final_step
 from .._input.frames import count_rows
 from .._input.reading import of_fractions
-from .._input.scorers import UNNAMED
+from .._input.scorers import UNNAMED, names_of
 from .._metrics.probes import Probe, synthetic_target
 from .._results.rows import Origin
 from .candidates import Candidates
@@ -87,7 +87,7 @@ def record_search(search: Any, candidates: Candidates, data: Data) -> Recorded:
         {key: values.take(kept, axis=1) for key, values in candidates.scores.items()},
         ratio,
         design=replace(design, is_search=True, halving=candidates.halving),
-        scorer_names={key: name for key, name in named.items() if isinstance(name, str)},
+        scorer_names=names_of(named),
         findings=findings | candidates.findings,
         search=SearchNotes(
             rerun=None if tuned is None else _rerun(search, candidates.scores, design.n_groups),
