@@ -2,10 +2,13 @@
 
 import pickle
 import tempfile
+import tracemalloc
 from collections import Counter
 from functools import partial
 
 import numpy as np
+import pandas as pd
+import polars as pl
 from sklearn.datasets import load_breast_cancer, load_digits, make_classification
 from sklearn.dummy import DummyClassifier
 from sklearn.ensemble import RandomForestClassifier
@@ -17,7 +20,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.tree import DecisionTreeClassifier
 
-from sklcompare import ModelComparator, compare_search
+from sklcompare import ModelComparator, compare_fitted, compare_search
 
 from .measuring import Row, best_times, cost, duration, median_times, speedup
 
@@ -25,6 +28,7 @@ MODELS = (
     RandomForestClassifier(random_state=0),
     make_pipeline(StandardScaler(), LogisticRegression()),
 )
+DUMMIES = DummyClassifier(), DummyClassifier(strategy="stratified", random_state=0)
 
 
 def compare(models, X, y, **options):
@@ -33,6 +37,14 @@ def compare(models, X, y, **options):
 
 def validate(models, X, y, cv):
     return [cross_validate(model, X, y, cv=cv)["test_score"] for model in models]
+
+
+def peak_memory(function):
+    tracemalloc.start()
+    function()
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    return peak
 
 
 def with_halves(record):
@@ -193,18 +205,58 @@ def segments():
     yield Row("A pair's fits with 30 segments", "", "", Counting.calls["fits"], "<=", 170, "")
 
 
+def _dummies_on(data, X, y, target):
+    splits, scores = with_halves(compare(DUMMIES, X, y).record)
+    everything = partial(validate, DUMMIES, X, y, splits)
+    np.testing.assert_array_equal(scores, everything())
+    times = best_times(partial(compare, DUMMIES, X, y), everything)
+    return cost(f"Two dummies, {data}", *times, "`cross_validate` on their splits", target)
+
+
 def dummies():
     rng = np.random.default_rng(0)
     X, y = rng.normal(size=(10**6, 1)), rng.integers(2, size=10**6)
-    models = DummyClassifier(), DummyClassifier(strategy="stratified", random_state=0)
-    record = compare(models, X, y).record
-    splits, scores = with_halves(record)
-    everything = partial(validate, models, X, y, splits)
-    np.testing.assert_array_equal(scores, everything())
-    times = best_times(partial(compare, models, X, y), everything)
-    yield cost("Two dummies, 1,000,000 rows", *times, "`cross_validate` on their splits", 1.0)
-    size = len(pickle.dumps(compare(models, X, y, keep_probabilities=False))) / 1e6
+    yield _dummies_on("1,000,000 rows", X, y, 1.0)
+    size = len(pickle.dumps(compare(DUMMIES, X, y, keep_probabilities=False))) / 1e6
     yield Row("Its pickled result, `keep_probabilities=False`", "", "", size, "<=", 50, " MB")
+
+
+def long_text():
+    texts = {"text": ["x" * 20_000, *(f"text {n}" for n in range(19_999))]}
+    y = np.random.default_rng(0).integers(2, size=20_000)
+    frames = pl.DataFrame(texts), pd.DataFrame(texts)
+    yield _dummies_on("polars, 20,000 texts, one of 20,000 characters", frames[0], y, 2)
+    ours, theirs = (peak_memory(partial(compare, DUMMIES, X, y)) / 1e6 for X in frames)
+    yield Row(
+        "Its peak memory", f"{ours:.3g} MB", f"pandas: {theirs:.3g} MB", ours / theirs, "<=", 1.1
+    )
+
+
+def thousands_of_classes():
+    yield _dummies_on(
+        "3,000 classes", np.arange(30_000.0)[:, np.newaxis], np.arange(30_000) % 3000, 5
+    )
+
+
+def time_zones():
+    rng = np.random.default_rng(0)
+    X, y = rng.normal(size=(10**5, 1)), rng.integers(2, size=10**5)
+    plain = pd.Series(pd.date_range("2020", periods=10**4, freq="h").repeat(10))
+    zoned = plain.dt.tz_localize("UTC").dt.tz_convert("Europe/Paris")
+    fit = ModelComparator(*DUMMIES, random_state=0).fit
+    for name in ("groups", "times"):
+        times = best_times(*(partial(fit, X, y, **{name: dates}) for dates in (zoned, plain)))
+        yield cost(f"`{name}` with a time zone, 100,000 rows", *times, "without one", 1.5)
+
+
+def wide_frame():
+    rng = np.random.default_rng(0)
+    X, y = pd.DataFrame(rng.normal(size=(200, 20_000))).add_prefix("x"), rng.integers(2, size=200)
+    models = LogisticRegression().fit(X, y), GaussianNB().fit(X, y)
+    times = best_times(
+        partial(compare_fitted, *models, X, y), lambda: [model.score(X, y) for model in models]
+    )
+    yield cost("`compare_fitted` on a frame of 200 x 20,000", *times, "two `score` calls", 2)
 
 
 def search_results(n_candidates):

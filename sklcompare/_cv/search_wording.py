@@ -46,8 +46,8 @@ def _why_undecided(board: Leaderboard, record: CVRecord) -> str:
         )
     if not board.leader.ttest.rope:
         cause += (
-            " And with no margin, a model that is as good as the leader stays undecided however long "
-            "it is tested: give rope the largest gap that does not matter."
+            " And with no margin, a model that is as good as the leader stays undecided however "
+            "long it is tested: give rope the largest gap that does not matter."
         )
     return f"Why undecided? {cause}"
 

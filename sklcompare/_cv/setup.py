@@ -24,7 +24,7 @@ from .._input.dates import Timeline
 from .._input.estimators import final_step, has_method, is_search, parts
 from .._input.frames import check_same_order, count_rows, has_index, refuse_lazy
 from .._input.labels import Encoded, column_labels, encode_groups
-from .._input.scorers import check_metrics, make_scorers
+from .._input.scorers import check_metrics, make_scorers, names_of
 from .._input.segments import read_segments, segment_inputs, select_segments
 from .._input.thresholds import CUT_METHODS, Threshold, check_in_range, method_to_cut
 from .._input.validation import check_length, check_weights
@@ -65,13 +65,13 @@ class Setup:
 
     @property
     def scorer_names(self) -> dict[str, str]:
-        """The name of scikit-learn's scorer, for each metric that was given by such a name."""
-        return {metric: name for metric, name in self.metrics.items() if isinstance(name, str)}
+        """The name that each metric goes by, if it is one of scikit-learn's."""
+        return names_of(self.metrics)
 
     @property
     def scorers_to_probe(self) -> dict[str, Any]:
         """Each metric's scorer, or its name in scikit-learn, which tells more with no probing."""
-        return self.work.scorers | self.scorer_names
+        return self.work.scorers | {key: x for key, x in self.metrics.items() if isinstance(x, str)}
 
     @property
     def classes(self) -> Array | None:

@@ -7,6 +7,7 @@ ask whether the target really depends on them.
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import repeat
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -96,8 +97,12 @@ def _candidate_dates(inputs: Sequence[Any], features: Any) -> Iterator[Dates]:
 def date_columns(features: Any) -> Iterator[Dates]:
     """Yield each column of dates in a frame; none if two of its columns share a name."""
     names = column_names(features) or []
-    for name in names if len(set(names)) == len(names) else ():
-        if dates := _dates_in(f"the column {quoted(name)}", features[name]):
+    if len(set(names)) < len(names):
+        return
+    # Taking a column out is slow, and there may be thousands, so the types are asked first.
+    for name, dtype in zip(names, getattr(features, "dtypes", repeat(None)), strict=False):
+        is_numeric = getattr(dtype, "kind", "O") in "biuf" or getattr(dtype, "is_numeric", bool)()
+        if not is_numeric and (dates := _dates_in(f"the column {quoted(name)}", features[name])):
             yield dates
 
 

@@ -224,7 +224,12 @@ def seem_labels(target: Any) -> bool:
 
 def encode_groups(groups: Any, n_rows: int) -> Encoded:
     """Read the argument `groups`, which must hold an id for each of `n_rows` rows."""
-    encoded = encode("groups", as_vector("groups", groups))
+    if hasattr(getattr(groups, "dtype", None), "tz") and not getattr(groups, "hasnans", True):
+        # As an array, pandas' dates with a time zone would be one slow object for each row.
+        codes, dates = groups.factorize()
+        encoded = Encoded(tuple(dates), codes.astype(code_type(len(dates))))
+    else:
+        encoded = encode("groups", as_vector("groups", groups))
     check_length("groups", len(encoded.codes), "the labels", n_rows)
     return encoded
 

@@ -18,6 +18,7 @@ import sklcompare as skc
 from sklcompare._cv.backtests import read_times
 from sklcompare._input.dates import guess_ranks, read_dates
 from sklcompare._input.frames import check_same_order
+from sklcompare._input.labels import encode_groups
 
 RNG = np.random.default_rng(0)
 N = 240
@@ -267,3 +268,13 @@ def test_ids_in_the_order_of_their_text_are_refused_at_each_door():
     ):
         with pytest.raises(ValueError, match="same index values in different orders"):
             door()
+
+
+@pytest.mark.parametrize("container", [pd.Series, pd.Index])
+def test_groups_with_a_time_zone_keep_their_dates_in_order_of_appearance(container):
+    days = pd.date_range("2024-03-30", periods=3, tz="Europe/Paris")
+    groups = encode_groups(container(days[[2, 0, 2, 1]]), 4)
+    assert list(map(str, groups.values)) == list(map(str, days[[2, 0, 1]]))
+    assert groups.codes.tolist() == [0, 1, 0, 2]
+    with pytest.raises(ValueError, match="missing"):
+        encode_groups(container(days.insert(1, pd.NaT)), 4)
