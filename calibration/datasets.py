@@ -10,18 +10,18 @@ import numpy as np
 from sklcompare import baycomp, compare_datasets
 
 from .keeping import kept_results, write_tables
-from .tables import table
+from .tables import coverages, false_alarms, gate_errors, table
 
 N_MODELS = 5
 LEAD = 0.01  # of the first model in the runs for power; the noise has about this spread
 COLUMNS = {
-    "any_difference": "Any false winner",
-    "best_kept": "Best kept",
-    "coverage": "Coverage",
+    "any_difference": false_alarms("Any false winner"),
+    "best_kept": coverages("Best kept"),
+    "coverage": coverages("Coverage"),
     "power": "Power",
 }
 EDGE_COLUMNS = {
-    "bayesian": "Signed-rank `probs` over 0.975",
+    "bayesian": gate_errors("Signed-rank `probs` over 0.975"),
     "verdict": "`compare_datasets` winner",
 }
 

@@ -16,14 +16,14 @@ from sklearn.tree import DecisionTreeClassifier
 from sklcompare import ModelComparator, fscore_permutation_test
 
 from .keeping import kept_results, write_tables
-from .tables import table, tally
+from .tables import false_alarms, table, tally
 from .worlds import NOISE, OnBlock, classes, grouped, predictions_at, real
 
 LEVEL = 0.05
 COLUMNS = {
-    "false_alarm": "False alarms",
-    "swaps": "By swapping alone",
-    "stacked": "With repeats stacked",
+    "false_alarm": false_alarms("False alarms"),
+    "swaps": false_alarms("By swapping alone"),
+    "stacked": false_alarms("With repeats stacked"),
     "power": "Power",
 }
 CENTROID, TREE, LOGISTIC = NearestCentroid(), DecisionTreeClassifier(), LogisticRegression()

@@ -1,11 +1,12 @@
 """Results are kept in the repository, and the manual's tables are written from them."""
 
 import json
+import re
 import sys
 from pathlib import Path
 
 RESULTS = Path(__file__).parent / "results"
-TABLES = Path(__file__).parents[1] / "docs" / "tables"
+PAGE = Path(__file__).parents[1] / "docs" / "trust.md"
 
 
 def kept_results(names, run, *, rerun, prefix=""):
@@ -20,6 +21,12 @@ def kept_results(names, run, *, rerun, prefix=""):
     return [json.loads(path.read_text()) for path in files.values() if path.exists()]
 
 
-def write_tables(pages):
-    for page, text in pages.items():
-        (TABLES / f"{page}.md").write_text(text, encoding="utf-8")
+def write_tables(tables):
+    """Put each table into the page, between ``<!-- table: name -->`` and ``<!-- end -->``."""
+    page = PAGE.read_text(encoding="utf-8")
+    for name, text in tables.items():
+        place = re.search(f"<!-- table: {name} -->(.*?)<!-- end -->", page, re.DOTALL)
+        if not place:
+            sys.exit(f"{PAGE} has no markers for the table {name}.")
+        page = f"{page[: place.start(1)]}\n\n{text}\n{page[place.end(1) :]}"
+    PAGE.write_text(page, encoding="utf-8")

@@ -18,6 +18,7 @@ from sklcompare._search.race import CONFIDENCE, PRIOR_DF, ROUNDING, run_race
 
 from .grids import ALL, BACKTESTS, GRIDS, N_SPLITS, folds_for, recorded, sample, seconds
 from .keeping import kept_results, write_tables
+from .tables import markdown
 
 N_ORDERS, N_HALVINGS, N_SAMPLES = 500, 10, 50
 N_FEWER_ORDERS = 200  # for the pick of the simplest, and for the ideas
@@ -216,11 +217,6 @@ def run(name):
         if grid.n_rows:
             result["expected"] = of_expected_score(grid)
     return result
-
-
-def markdown(header, rows):
-    lines = [header, [":--", *["--:"] * (len(header) - 1)], *rows]
-    return "".join(f"| {' | '.join(line)} |\n" for line in lines)
 
 
 def percents(rates):

@@ -2,7 +2,7 @@ from sklcompare import __version__
 
 project, release = "sklcompare", __version__
 extensions = ["myst_parser", "numpydoc", "sphinx.ext.autodoc"]
-exclude_patterns = ["_build", "tables"]
+exclude_patterns = ["_build"]
 myst_heading_anchors = 3
 # scikit-learn generates set_fit_request, with links that lead only into its own manual.
 autodoc_default_options = {"members": True, "exclude-members": "set_fit_request"}

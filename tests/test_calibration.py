@@ -1,5 +1,6 @@
 """The studies' shortcuts change no result, and small versions of them show what they measure."""
 
+import re
 from contextlib import nullcontext
 from functools import partial
 
@@ -8,7 +9,7 @@ import pytest
 from pytest import approx
 from sklearn.base import clone, is_classifier
 
-from calibration import cv, fscore, holdout, scores, worlds
+from calibration import cv, datasets, fscore, holdout, keeping, racing, scores, tables, worlds
 from calibration.cv import learners, quick, study
 
 
@@ -115,3 +116,25 @@ def test_no_two_scenarios_share_a_file():
     assert len(scores.RUNS) == sum(len(listed) for _, listed, _ in scores.PAGES.values())
     assert len(holdout.SCENARIOS) == sum(len(listed) for listed, _ in holdout.PAGES.values())
     assert len(cv.SCENARIOS) == len({name for named, _ in cv.PAGES.values() for name in named})
+
+
+def test_the_manuals_tables_are_those_of_the_kept_results(monkeypatch, tmp_path):
+    committed, page = keeping.PAGE.read_text(encoding="utf-8"), tmp_path / "trust.md"
+    emptied = re.sub(r"(<!-- table: \w+ -->).*?(?=<!-- end)", r"\1", committed, flags=re.DOTALL)
+    assert len(emptied) < len(committed) / 2
+    page.write_text(emptied, encoding="utf-8")
+    monkeypatch.setattr(keeping, "PAGE", page)
+    for module in (cv, datasets, fscore, holdout, racing, scores):
+        module.main(())
+    assert page.read_text(encoding="utf-8") == committed, "Run `make calibration`."
+
+
+def test_a_rate_is_bold_where_chance_cannot_explain_its_miss():
+    # Of 1,000 draws at 5%, 64 or more come 2.8% of the time, and 65 or more 2.1%.
+    columns = {"wrong": tables.false_alarms("Wrong"), "right": tables.coverages("Right")}
+    results = [{"title": "x", "wrong": [n, 1000], "right": [1000 - n, 1000]} for n in (0, 64, 65)]
+    assert tables.table(results, columns).splitlines()[2:] == [
+        "| x | 0.0 | 100.0 |",
+        "| x | 6.4 | 93.6 |",
+        "| x | **6.5** | **93.5** |",
+    ]

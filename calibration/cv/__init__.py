@@ -1,7 +1,7 @@
 """Error rates under cross-validation: of folds, other splits, backtests, segments and boards."""
 
 from ..keeping import kept_results, write_tables
-from ..tables import table
+from ..tables import Column, coverages, false_alarms, gate_errors, table
 from . import scenarios, study
 
 SCENARIOS = {
@@ -18,46 +18,54 @@ SCENARIOS = {
 }
 
 FALSE_ALARMS = {
-    "false_alarm": "**5 folds**",
-    "false_alarm_3": "3 folds",
-    "false_alarm_10": "10 folds",
-    "corrected_false_alarm": "Corrected, 5 folds",
-    "corrected_false_alarm_10": "Corrected, 10 folds",
+    "false_alarm": false_alarms("5 folds"),
+    "false_alarm_3": false_alarms("3 folds"),
+    "false_alarm_10": false_alarms("10 folds"),
+    "corrected_false_alarm": false_alarms("Published, 5 folds"),
+    "corrected_false_alarm_10": false_alarms("Published, 10 folds"),
     "withheld": "Withheld",
 }
 POWER = {
-    "power": "**Power**",
-    "corrected_power": "Power, corrected",
+    "power": "Power",
+    "corrected_power": "Power, published",
     "half_power": "Power, half-samples",
-    "gate_error": "Gate's error",
-    "coverage": "Coverage",
-    "half_coverage": "Coverage, half-samples",
+    "gate_error": gate_errors("Gate's error"),
+    "coverage": coverages("Coverage"),
+    "half_coverage": coverages("Coverage, half-samples"),
 }
 SPLITS = {
-    "false_alarm": "**False alarms**",
-    "corrected_false_alarm": "Corrected",
+    "false_alarm": false_alarms("False alarms"),
+    "corrected_false_alarm": false_alarms("Published"),
     "power": "Power",
-    "corrected_power": "Power, corrected",
-    "gate_error": "Gate's error",
+    "corrected_power": "Power, published",
+    "gate_error": gate_errors("Gate's error"),
+    "coverage": coverages("Coverage"),
 }
-SEGMENTS = {"any_segment": "**Any false winner**", "corrected_any_segment": "Corrected"}
-BOARDS = {"best_kept": "**Best kept**", "corrected_best_kept": "Corrected"}
+SEGMENTS = {
+    "any_segment": false_alarms("Any false winner"),
+    "corrected_any_segment": false_alarms("Published"),
+}
+BOARDS = {"best_kept": coverages("Best kept"), "corrected_best_kept": coverages("Published")}
 FAR_APART = {
     "spared": "No halves",
-    "coverage": "**Coverage**",
-    "gate_error": "Gate's error",
-    "half_coverage": "Coverage, half-samples",
+    "coverage": coverages("Coverage"),
+    "gate_error": gate_errors("Gate's error"),
+    "half_coverage": coverages("Coverage, half-samples"),
+}
+PLANS = {
+    "a_better": Column("A winner", least=0.8),
+    "a_not_worse": Column("The gate opens", least=0.8),
 }
 WITHHELD = {"withheld": "Withheld"}
 PAGES = {
     "cv_false_alarms": (scenarios.FOLDS, FALSE_ALARMS),
     "cv_power": (scenarios.FOLDS, POWER),
     "cv_far_apart": (scenarios.FAR_APART, FAR_APART),
-    "cv_other": (scenarios.OTHER_SPLITS, SPLITS | {"coverage": "Coverage"} | WITHHELD),
+    "cv_other": (scenarios.OTHER_SPLITS, SPLITS | WITHHELD),
     "cv_segments": (scenarios.SEGMENTS, SEGMENTS | WITHHELD),
     "cv_boards": (scenarios.BOARDS, BOARDS | WITHHELD),
-    "backtests": (scenarios.BACKTESTS, SPLITS | {"coverage": "Coverage"} | WITHHELD),
-    "plans": (scenarios.PLANS, {"a_better": "A winner", "a_not_worse": "The gate opens"}),
+    "backtests": (scenarios.BACKTESTS, SPLITS | WITHHELD),
+    "plans": (scenarios.PLANS, PLANS),
 }
 
 

@@ -1,7 +1,7 @@
 """Error rates on held-out sets: of pairs, rows in order, segments, many systems and runs."""
 
 from ..keeping import kept_results, write_tables
-from ..tables import table
+from ..tables import coverages, false_alarms, gate_errors, table
 from . import scenarios, study
 
 SCENARIOS = {
@@ -16,13 +16,13 @@ SCENARIOS = {
 }
 
 PAIRS = {
-    "false_alarm": "**False alarms**",
-    "gate_error": "Gate's error",
-    "coverage": "Coverage",
+    "false_alarm": false_alarms("False alarms"),
+    "gate_error": gate_errors("Gate's error"),
+    "coverage": coverages("Coverage"),
     "power": "Power",
 }
 SEGMENTS = {
-    "any_segment": "**Any false winner**",
+    "any_segment": false_alarms("Any false winner"),
     "closed_to_a": "Closes A's gate",
     "closed_to_b": "Closes B's gate",
 }
@@ -30,10 +30,10 @@ PAGES = {
     "held_out": (scenarios.INDEPENDENT, PAIRS | {"withheld": "Withheld"}),
     "held_out_order": (scenarios.IN_ORDER, PAIRS),
     "held_out_segments": (scenarios.SEGMENTED, SEGMENTS),
-    "held_out_boards": (scenarios.BOARDS, {"best_kept": "**Best kept**"}),
+    "held_out_boards": (scenarios.BOARDS, {"best_kept": coverages("Best kept")}),
     "held_out_runs": (
         scenarios.RUNS,
-        PAIRS | {"one_run_false_alarm": "False alarms, one run each"},
+        PAIRS | {"one_run_false_alarm": false_alarms("False alarms, one run each")},
     ),
 }
 

@@ -4,20 +4,20 @@ import re
 from functools import partial
 
 from ..keeping import kept_results, write_tables
-from ..tables import table
+from ..tables import coverages, table
 from . import folds, held_out, winner
 
-SIZES = {str(size): f"{size:,} rows" for size in held_out.SIZES}
+SIZES = {str(size): coverages(f"{size:,} rows") for size in held_out.SIZES}
 FOLDS = {
-    "folds_5": "**5 folds**",
-    "folds_3": "3 folds",
-    "folds_10": "10 folds",
-    "once": "5 folds, once",
-    "scores_alone": "Fold scores alone",
+    "folds_5": coverages("5 folds"),
+    "folds_3": coverages("3 folds"),
+    "folds_10": coverages("10 folds"),
+    "once": coverages("5 folds, once"),
+    "scores_alone": coverages("Fold scores alone"),
 }
 WINNER = {
-    "coverage": "**Coverage**",
-    "own_coverage": "Coverage, its own",
+    "coverage": coverages("Coverage"),
+    "own_coverage": coverages("Coverage, its own"),
     "optimism": "Optimism",
     "own_optimism": "Optimism, its own",
 }
