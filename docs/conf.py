@@ -1,3 +1,8 @@
+import runpy
+from pathlib import Path
+
+from sphinx.util import logging
+
 from sklcompare import __version__
 
 project, release = "sklcompare", __version__
@@ -15,3 +20,17 @@ default_role = "literal"
 html_theme = "furo"
 html_title = project
 html_show_copyright = False
+
+
+def run_the_tutorial(app, error):
+    """Draw the built manual's pictures afresh, and warn of a page whose text is stale."""
+    if error or app.builder.format != "html":
+        return
+    generate = runpy.run_path(str(Path(app.confdir) / "generate.py"))
+    for page, text in generate["pages"](Path(app.outdir) / "_images").items():
+        if text != generate["read"](page):
+            logging.getLogger(__name__).warning(f"{page} is stale; run python docs/generate.py.")
+
+
+def setup(app):
+    app.connect("build-finished", run_the_tutorial)

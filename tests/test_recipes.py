@@ -12,7 +12,6 @@ from sklearn.linear_model import Ridge
 from sklearn.naive_bayes import GaussianNB
 
 from sklcompare import compare_fitted
-from sklcompare._decision.catalogue import CATALOGUE
 from tests.helpers import TARGET, X, compare, y
 
 DOCS = Path(__file__).parents[1] / "docs"
@@ -25,7 +24,14 @@ def run(page, heading, **names):
 
 
 @pytest.mark.parametrize(
-    "heading", ["Two feature sets", "Fit parameters for one model only", "Forecasts"]
+    "heading",
+    [
+        "Two feature sets",
+        "Fit parameters for one model only",
+        "A cost for each customer",
+        "A metric of a whole corpus",
+        "Forecasts",
+    ],
 )
 def test_the_recipe_finds_the_better_model(heading):
     assert run("recipes.md", heading)["result"].verdict == "a_better"
@@ -72,12 +78,3 @@ def test_the_manuals_gate_fails_a_worse_model():
     run("decision.md", "The gate", new=good, old=bad, **names)
     with pytest.raises(AssertionError, match="DummyClassifier does not pass the gate"):
         run("decision.md", "The gate", new=bad, old=good, **names)
-
-
-def test_the_manual_lists_every_diagnostic():
-    table = (DOCS / "decision.md").read_text(encoding="utf-8").partition("## Diagnostics")[2]
-    rows = [line.split("|")[1:4] for line in table.splitlines() if line.startswith("| `")]
-    listed = {
-        code: bool(when.strip()) for codes, _, when in rows for code in re.findall("`(.*?)`", codes)
-    }
-    assert listed == {code: bool(entry.cause) for code, entry in CATALOGUE.items()}

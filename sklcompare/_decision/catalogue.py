@@ -7,8 +7,9 @@ and are worded again for each question, so the names of these functions and of t
 part of the file format. Models are given by their positions in ``case.names``.
 
 An unsafe diagnostic withholds the answer. So a code is unsafe only where the answer is to another
-question than the one meant, or where its measured error is over twice the promise. "Diagnostics" in
-docs/decision.md lists the codes, and "A diagnostic" in docs/contributing.md tells how to add one.
+question than the one meant, or where its measured error is over twice the promise. The tables of
+docs/diagnostics.md are written from the entries, and "A diagnostic" in docs/contributing.md tells
+how to add one.
 """
 
 from __future__ import annotations
@@ -32,7 +33,7 @@ if TYPE_CHECKING:
 
 Sentence: TypeAlias = tuple[str, bool]  # the message, and whether it is unsafe
 
-# These thresholds are judgements, which "Diagnostics" in docs/decision.md states for users.
+# These thresholds are judgements, which the entries' `meaning` states for users.
 # A confidence level up to this was probably meant as a significance level.
 MAX_LIKELY_ALPHA = 0.2
 # From this ROPE on, nearly any model passes, if the ROPE is relative or the scores lie within ±1.
@@ -110,6 +111,10 @@ class Entry:
     # where this case gives no reason to speak.
     word: Callable[..., Sentence | None]
     cause: str = ""  # what "No verdict:" says; a code without one is never unsafe
+    # For the manual: a sentence on what was found, and the condition on which that is unsafe. A
+    # code with a cause and no condition is always unsafe.
+    meaning: str = field(kw_only=True)
+    unsafe_if: str = ""
     is_always_checked: bool = False  # since the question alone can show it
     # Whether it passes from one data set's result to a ranking over many. That ranking uses only
     # the mean scores, so a doubt about one interval or one question does not.
@@ -165,6 +170,7 @@ def unsafe_codes() -> list[str]:
     "the margin is so wide that nearly any model would pass",
     is_inherited=False,
     is_always_checked=True,
+    meaning="A margin of 0.5 or more is relative, or is for scores within ±1.",
 )
 def wide_rope(case: Case, are_fractions: bool = False) -> Sentence | None:
     """A ROPE that is so large beside the scores that it was probably meant in per cent.
@@ -186,6 +192,7 @@ def wide_rope(case: Case, are_fractions: bool = False) -> Sentence | None:
     "the confidence asked for is so low that noise would decide",
     is_inherited=False,
     is_always_checked=True,
+    meaning="`confidence_level` is 0.2 or less.",
 )
 def low_confidence(case: Case) -> Sentence | None:
     """A confidence level so low that it was probably meant as a significance level."""
@@ -201,6 +208,8 @@ def low_confidence(case: Case) -> Sentence | None:
     "the metric points the wrong way, so the worse model would win",
     race_refusal="The scorer rates perfect predictions worst, so the worst candidate would win. "
     "For a loss, negate it or give make_scorer greater_is_better=False.",
+    meaning="A scorer rates perfect predictions worst.",
+    unsafe_if="the gate reads that metric",
 )
 def reversed_scorer(case: Case, metrics: Sequence[str], flipped: str = "") -> Sentence | None:
     """A metric that points the wrong way. It is unsafe if the gate reads it.
@@ -225,7 +234,9 @@ def reversed_scorer(case: Case, metrics: Sequence[str], flipped: str = "") -> Se
     ), bool(read)
 
 
-@_entry()
+@_entry(
+    meaning="A scorer could not be tried, to see whether higher is better.",
+)
 def unchecked_direction(case: Case, metrics: Sequence[str]) -> Sentence | None:
     """Scorers that fail on made-up predictions, so that `reversed_scorer` may have been missed."""
     if not (read := [repr(printable(metric)) for metric in metrics if metric in case.read]):
@@ -236,7 +247,10 @@ def unchecked_direction(case: Case, metrics: Sequence[str]) -> Sentence | None:
     ), False
 
 
-@_entry("it is not known whether higher or lower scores are better")
+@_entry(
+    "it is not known whether higher or lower scores are better",
+    meaning="The scores may be losses or ranks, and `greater_is_better` was not given.",
+)
 def looks_like_loss(
     case: Case, word: str = "", name: str = "", metrics: Sequence[str] = ()
 ) -> Sentence | None:
@@ -284,7 +298,11 @@ SUSPICIONS = {
 }
 
 
-@_entry("a name suggests that the table was misread")
+@_entry(
+    "a name suggests that the table was misread",
+    meaning="A name suggests that a table was misread.",
+    unsafe_if="that row or column was kept",
+)
 def suspect_name(
     case: Case | None,
     suspects: Mapping[str, Sequence[str]],
@@ -315,7 +333,10 @@ def _sentence(clauses: Sequence[str]) -> str:
     return f"{text[0].upper()}{text[1:]}."
 
 
-@_entry("not every column seems to hold the same metric")
+@_entry(
+    "not every column seems to hold the same metric",
+    meaning="One model's scores seem to be in other units, such as per cent.",
+)
 def other_scale(case: Case, columns: Sequence[str]) -> Sentence:
     """Columns of a table of scores that seem to be in other units than the rest."""
     return (
@@ -325,7 +346,10 @@ def other_scale(case: Case, columns: Sequence[str]) -> Sentence:
     ), True
 
 
-@_entry("the data sets seem to have been ranked in place of the models")
+@_entry(
+    "the data sets seem to have been ranked in place of the models",
+    meaning="A table's rows seem to be the models.",
+)
 def looks_transposed(case: Case, rows: Sequence[str]) -> Sentence:
     """A table whose `rows` seem to be the models, and its columns the data sets."""
     return (
@@ -334,7 +358,11 @@ def looks_transposed(case: Case, rows: Sequence[str]) -> Sentence:
     ), True
 
 
-@_entry("the scores are too many to be those of folds", is_inherited=False)
+@_entry(
+    "the scores are too many to be those of folds",
+    is_inherited=False,
+    meaning="`n_folds` implies over 200 repeats.",
+)
 def many_repeats(case: Case, n_folds: int, n_splits: int) -> Sentence:
     """So many scores for `n_folds` that they are probably those of single examples."""
     return (
@@ -347,7 +375,10 @@ def many_repeats(case: Case, n_folds: int, n_splits: int) -> Sentence:
 # The data
 
 
-@_entry("one value seems to be spelled in two ways")
+@_entry(
+    "one value seems to be spelled in two ways",
+    meaning="Two labels, groups or segments differ only in case, spaces or Unicode form.",
+)
 def similar_spellings(case: Case, argument: str, spellings: Sequence[str]) -> Sentence:
     """Two labels, groups or segments, in the named `argument`, that are probably the same one."""
     return (
@@ -357,7 +388,12 @@ def similar_spellings(case: Case, argument: str, spellings: Sequence[str]) -> Se
     ), True
 
 
-@_entry("accuracy hides a loss on the rare labels", interim_values=("f1",))
+@_entry(
+    "accuracy hides a loss on the rare labels",
+    interim_values=("f1",),
+    meaning="The metric is accuracy by default, and one label holds over 80% of the rows.",
+    unsafe_if="a model would pass that macro F1 shows to be worse, whatever the labels' shares",
+)
 def imbalanced_accuracy(case: Case, share: float, worse: Sequence[int] = ()) -> Sentence | None:
     """Accuracy as the default metric, where one label holds this `share` of the rows.
 
@@ -383,6 +419,8 @@ def imbalanced_accuracy(case: Case, share: float, worse: Sequence[int] = ()) -> 
     race_refusal="About {share:.0%} of the test rows have an identical row of X in training, so "
     "shuffled folds would favour candidates that memorise them. Drop the copies, or pass groups "
     "that keep them together.",
+    meaning="A tenth of the test rows have a copy in training, or a fifth of a held-out set are "
+    "copies.",
 )
 def duplicate_rows(
     case: Case, share: float, sign: str = "", has_row_numbers: bool = False
@@ -412,7 +450,9 @@ def duplicate_rows(
     ), True
 
 
-@_entry()
+@_entry(
+    meaning="`X` could not be searched for copied rows.",
+)
 def unchecked_copies(case: Case, reason: str) -> Sentence:
     """An X whose rows could not be compared, so that `duplicate_rows` may have been missed."""
     return (
@@ -426,6 +466,8 @@ def unchecked_copies(case: Case, reason: str) -> Sentence:
     race_refusal="Rows that share an id in the index {level!r} are alike, so shuffled folds "
     "would favour candidates that memorise them. Pass the ids as groups, or any splitter as cv if "
     "you mean to shuffle.",
+    meaning="Rows that share an id in a named index or a long table are alike, and no `groups` "
+    "were given.",
 )
 def repeated_ids(case: Case, level: str, n_ids: int) -> Sentence:
     """Rows that seem to be grouped by the index level or key column `level`, with no groups."""
@@ -436,7 +478,10 @@ def repeated_ids(case: Case, level: str, n_ids: int) -> Sentence:
     ), True
 
 
-@_entry("rows that were averaged as samples are not alike")
+@_entry(
+    "rows that were averaged as samples are not alike",
+    meaning="Rows of a long table were averaged, but vary in number or seem to be training runs.",
+)
 def unlike_samples(
     case: Case,
     column: str = "",
@@ -473,7 +518,12 @@ def unlike_samples(
     return (_sentence(clauses), True) if clauses else None
 
 
-@_entry("there are too few groups to tell a difference from chance", is_inherited=False)
+@_entry(
+    "there are too few groups to tell a difference from chance",
+    is_inherited=False,
+    meaning="There are under 20 groups. Groups of unequal sizes count as fewer.",
+    unsafe_if="there are under 6",
+)
 def few_groups(case: Case, n_groups: int, n_effective: float) -> Sentence | None:
     """Too few groups. `n_effective` is the number of equal groups that they are worth."""
     # Rounding must not make groups of equal size count as one fewer.
@@ -495,6 +545,7 @@ def few_groups(case: Case, n_groups: int, n_effective: float) -> Sentence | None
     race_refusal="The rows are dated by {dates} and nearby dates have similar targets, so "
     "shuffled folds would favour candidates that read the future. Pass the dates as times=, or "
     "any splitter as cv if you mean to shuffle.",
+    meaning="`cv` is a number, the rows are dated, and nearby dates have similar targets.",
 )
 def shuffled_time(case: Case, dates: str = "") -> Sentence:
     """Dated rows in folds that were shuffled by default. `dates` says where the dates are."""
@@ -510,6 +561,8 @@ def shuffled_time(case: Case, dates: str = "") -> Sentence:
     is_inherited=False,
     race_refusal="The splits follow the order of the rows, but their dates are out of order, "
     "so they would favour candidates that read the future. Pass the dates as times=.",
+    meaning="Every split trains on the past.",
+    unsafe_if='the dates are out of order, or `ttest_method="corrected"`',
 )
 def time_ordered(case: Case, n_blocks: int | None = None, is_sorted: bool = True) -> Sentence:
     """Splits that train on the past only.
@@ -533,7 +586,12 @@ def time_ordered(case: Case, n_blocks: int | None = None, is_sorted: bool = True
     ), False
 
 
-@_entry("the interval does not allow for the order in time", is_inherited=False)
+@_entry(
+    "the interval does not allow for the order in time",
+    is_inherited=False,
+    meaning="Neighbouring held-out rows favour the same model, so the interval was widened.",
+    unsafe_if="`time_ordered=True` and the dates are out of order",
+)
 def serial_dependence(
     case: Case, autocorrelation: float = 0.0, is_widened: bool = True, is_sorted: bool = True
 ) -> Sentence:
@@ -559,7 +617,9 @@ def serial_dependence(
     ), False
 
 
-@_entry()
+@_entry(
+    meaning="There are under 10 blocks of time.",
+)
 def few_blocks(case: Case, n_blocks: int) -> Sentence:
     return (
         f"The rows give only {n_blocks} nearly independent blocks of time, so the interval is wide "
@@ -567,7 +627,9 @@ def few_blocks(case: Case, n_blocks: int) -> Sentence:
     ), False
 
 
-@_entry()
+@_entry(
+    meaning="Two Series share no index value, and were paired by position.",
+)
 def unpaired_index(case: Case) -> Sentence:
     return (
         "The two Series share no index value, so they were paired by position; if they are slices "
@@ -575,7 +637,12 @@ def unpaired_index(case: Case) -> Sentence:
     ), False
 
 
-@_entry("a segment that could not be scored may hide a worse model")
+@_entry(
+    "a segment that could not be scored may hide a worse model",
+    meaning="No segment can be scored, or a substitute metric shows a model worse in one that "
+    "cannot.",
+    unsafe_if="a model would pass regardless",
+)
 def unscored_segments(
     case: Case, segments: Sequence[str] = (), worse: Sequence[int] = (), substitute: str = ""
 ) -> Sentence:
@@ -601,7 +668,10 @@ def unscored_segments(
 # The splits
 
 
-@_entry("the metric may have no meaning on single rows")
+@_entry(
+    "the metric may have no meaning on single rows",
+    meaning="Leave-one-out is scored by a metric that may not be a mean over rows.",
+)
 def single_row_folds(case: Case, metrics: Sequence[str]) -> Sentence:
     """Leave-one-out with `metrics` whose scorers cannot be checked for being means over rows."""
     return (
@@ -611,7 +681,9 @@ def single_row_folds(case: Case, metrics: Sequence[str]) -> Sentence:
     ), True
 
 
-@_entry()
+@_entry(
+    meaning="There are under 10 splits.",
+)
 def few_splits(case: Case, n_splits: int, can_repeat: bool, is_search: bool) -> Sentence | None:
     """Few splits. `can_repeat` is false for a backtest and for leave-one-out."""
     if n_splits >= MIN_SPLITS:
@@ -624,7 +696,9 @@ def few_splits(case: Case, n_splits: int, can_repeat: bool, is_search: bool) -> 
     ), False
 
 
-@_entry()
+@_entry(
+    meaning="Repeats that copied an earlier one were dropped.",
+)
 def repeated_folds(case: Case, n_dropped: int) -> Sentence:
     return (
         f"Dropped {counted(n_dropped, 'repeat')} with the same folds as an earlier one, which "
@@ -632,7 +706,9 @@ def repeated_folds(case: Case, n_dropped: int) -> Sentence:
     ), False
 
 
-@_entry()
+@_entry(
+    meaning="`retest` asks a question that `adaptive_repeats` did not settle.",
+)
 def stopped_early(case: Case) -> Sentence:
     """A run with adaptive repeats that is asked a question which it did not settle."""
     return (
@@ -641,7 +717,9 @@ def stopped_early(case: Case) -> Sentence:
     ), False
 
 
-@_entry()
+@_entry(
+    meaning="A repeat tests under half of the rows.",
+)
 def partial_repeats(case: Case, share: float) -> Sentence:
     return (
         f"Each repeat tests only {percent(share)} of the rows, so the F-score test is weak; "
@@ -652,7 +730,11 @@ def partial_repeats(case: Case, share: float) -> Sentence:
 # The models
 
 
-@_entry("the models came fitted, and cross-validation would judge untrained copies")
+@_entry(
+    "the models came fitted, and cross-validation would judge untrained copies",
+    meaning="A model came fitted, and cross-validation discards what it learned.",
+    unsafe_if="all the models came fitted",
+)
 def already_fitted(case: Case, models: Sequence[int]) -> Sentence:
     """Models that came fitted to a cross-validation. It is unsafe only if all of them did."""
     function = "rank_fitted" if len(case.names) > 2 else "compare_fitted"
@@ -664,7 +746,9 @@ def already_fitted(case: Case, models: Sequence[int]) -> Sentence:
     ), len(models) == len(case.names)
 
 
-@_entry()
+@_entry(
+    meaning="A cross-validation inside a model splits the groups.",
+)
 def groups_not_routed(case: Case, models: Sequence[int]) -> Sentence:
     return (
         f"Inside {listed([case.names[model] for model in models])}, a nested cross-validation "
@@ -673,7 +757,10 @@ def groups_not_routed(case: Case, models: Sequence[int]) -> Sentence:
     ), False
 
 
-@_entry("a frozen step may have seen the test rows")
+@_entry(
+    "a frozen step may have seen the test rows",
+    meaning="A `FrozenEstimator` may have seen the test rows.",
+)
 def frozen_step(case: Case, models: Sequence[int] = ()) -> Sentence:
     where = listed([case.names[model] for model in models]) or "the search"
     return (
@@ -682,7 +769,9 @@ def frozen_step(case: Case, models: Sequence[int] = ()) -> Sentence:
     ), True
 
 
-@_entry()
+@_entry(
+    meaning="Some fits warned.",
+)
 def fit_warnings(case: Case, counts: Mapping[int, int], n_fits: int, first: str) -> Sentence:
     """Fits that warned. `counts` has their number by model, and `first` the first one's text."""
     each = [
@@ -694,7 +783,12 @@ def fit_warnings(case: Case, counts: Mapping[int, int], n_fits: int, first: str)
     ), False
 
 
-@_entry("splits on which the metric is undefined were scored as 0")
+@_entry(
+    "splits on which the metric is undefined were scored as 0",
+    meaning="A model never predicts a label in a tenth of the splits or more, so its precision, "
+    "PPV or NPV is 0 there.",
+    unsafe_if="another model would pass",
+)
 def undefined_splits(case: Case, metric: str, models: Sequence[int], share: float) -> Sentence:
     """Models that never predict a label in up to `share` of the splits, where `metric` needs it.
 
@@ -707,7 +801,9 @@ def undefined_splits(case: Case, metric: str, models: Sequence[int], share: floa
     ), any(model not in models for model in case.passing)
 
 
-@_entry()
+@_entry(
+    meaning="The models were picked by their scores on these rows.",
+)
 def selected_on_same_data(case: Case, by: str, n_models: int = 0) -> Sentence | None:
     """Models that were picked by their scores on these rows, `by` a search or a leaderboard."""
     messages = {
@@ -727,7 +823,11 @@ def selected_on_same_data(case: Case, by: str, n_models: int = 0) -> Sentence | 
 # The predictions
 
 
-@_entry("the predictions seem to belong to other labels")
+@_entry(
+    "the predictions seem to belong to other labels",
+    meaning="Predictions would be clearly better with the labels swapped.",
+    unsafe_if="another model would pass, all are affected, or you picked the column of scores",
+)
 def worse_than_chance(
     case: Case,
     by_scores: Sequence[bool],
@@ -762,7 +862,11 @@ def worse_than_chance(
     ), is_unsafe
 
 
-@_entry("the predictions hold labels that no row has")
+@_entry(
+    "the predictions hold labels that no row has",
+    meaning="A predicted label is never a true one.",
+    unsafe_if="it seems to replace a true label, or the metric takes the bootstrap",
+)
 def stray_labels(
     case: Case,
     labels: Sequence[Label],
@@ -813,7 +917,11 @@ def strays_lower_the_average(labels: Sequence[Label], *, argument: str) -> str:
     )
 
 
-@_entry("one array was given for both models")
+@_entry(
+    "one array was given for both models",
+    meaning="The models never disagree.",
+    unsafe_if="both were given the same array, with 20 or more distinct values",
+)
 def identical_predictions(case: Case, is_one_array: bool = False) -> Sentence:
     """Outputs that are equal on every row. `is_one_array` says that they are the same memory."""
     if is_one_array:
@@ -826,7 +934,10 @@ def identical_predictions(case: Case, is_one_array: bool = False) -> Sentence:
     ), False
 
 
-@_entry(interim_values=("most_scale",))
+@_entry(
+    interim_values=("most_scale",),
+    meaning="A label has very few rows.",
+)
 def rare_label(
     case: Case, labels: Sequence[Label], n_needed: int = 0, metrics: Sequence[str] = ()
 ) -> Sentence:
@@ -849,7 +960,9 @@ def rare_label(
     ), False
 
 
-@_entry()
+@_entry(
+    meaning="One model predicts a label over twice as often as the other.",
+)
 def different_operating_points(case: Case, label: Label, counts: Sequence[float]) -> Sentence:
     """Two models that predict `label` at very different rates; `counts` has each one's rows."""
     rates = uneven_rates(case.names, label, counts)
@@ -869,7 +982,12 @@ def uneven_rates(names: Sequence[str], label: Label, counts: Sequence[float]) ->
 # The scores
 
 
-@_entry("the difference shows no noise, so the test cannot judge it", is_inherited=False)
+@_entry(
+    "the difference shows no noise, so the test cannot judge it",
+    is_inherited=False,
+    meaning="The difference is the same on every split or row, so its noise is unknown.",
+    unsafe_if="only a pair is compared; on a leaderboard, that row is left undecided",
+)
 def constant_difference(
     case: Case, metric: str, contrast: Contrast, costs_one_row: bool = False
 ) -> Sentence:
@@ -887,7 +1005,12 @@ def constant_difference(
     ), not costs_one_row
 
 
-@_entry("no model does better than chance", interim_values=("scores",))
+@_entry(
+    "no model does better than chance",
+    interim_values=("scores",),
+    meaning="No model beats the best constant answer.",
+    unsafe_if="a model would pass, and none beats chance",
+)
 def no_better_than_constant(
     case: Case, title: str = "", score: float = 0.0, has_signal: bool = True
 ) -> Sentence:
@@ -906,7 +1029,11 @@ def no_better_than_constant(
     ), bool(case.passing) and not has_signal
 
 
-@_entry("the models differ on too few rows for the bootstrap", is_inherited=False)
+@_entry(
+    "the models differ on too few rows for the bootstrap",
+    is_inherited=False,
+    meaning="The models differ on under 20 rows or groups, which is too few for the bootstrap.",
+)
 def few_disagreements(case: Case, count: int, unit: str, place: str) -> Sentence:
     """Too few rows or groups that tell the models apart. `place` names the test concerned."""
     return (
@@ -916,7 +1043,9 @@ def few_disagreements(case: Case, count: int, unit: str, place: str) -> Sentence
     ), True
 
 
-@_entry()
+@_entry(
+    meaning="A few rows carry most of the noise in a loss.",
+)
 def few_rows_dominate(
     case: Case,
     metrics: Sequence[str],
@@ -944,7 +1073,9 @@ def few_rows_dominate(
     ), False
 
 
-@_entry()
+@_entry(
+    meaning="A model trails on every split, but varies too wildly to be ruled out.",
+)
 def erratic_scores(case: Case, models: Sequence[int]) -> Sentence:
     """Models that always lose, and that only their own wild scores keep in the running."""
     return (
@@ -954,7 +1085,9 @@ def erratic_scores(case: Case, models: Sequence[int]) -> Sentence:
     ), False
 
 
-@_entry()
+@_entry(
+    meaning="The F-score test favours a model that the verdict does not.",
+)
 def tests_disagree(case: Case, ahead: int, score: str) -> Sentence:
     """The F-score test, on `score`, favours the model `ahead`, and the verdict does not."""
     return (
@@ -967,7 +1100,9 @@ def tests_disagree(case: Case, ahead: int, score: str) -> Sentence:
 # Many data sets
 
 
-@_entry()
+@_entry(
+    meaning="Data sets with a missing score were left out.",
+)
 def dropped_datasets(case: Case, datasets: Sequence[Any]) -> Sentence:
     return (
         f"Leaving out {counted(len(datasets), 'data set')} with a missing score "
@@ -976,7 +1111,9 @@ def dropped_datasets(case: Case, datasets: Sequence[Any]) -> Sentence:
     ), False
 
 
-@_entry()
+@_entry(
+    meaning="The model with the best mean rank loses to one with fewer but larger wins.",
+)
 def leader_beaten(case: Case, leader: int, winners: Sequence[int]) -> Sentence:
     """The best mean rank belongs to a model that loses its signed-rank tests to `winners`."""
     return (
@@ -986,7 +1123,9 @@ def leader_beaten(case: Case, leader: int, winners: Sequence[int]) -> Sentence:
     ), False
 
 
-@_entry()
+@_entry(
+    meaning="There are too few data sets for any difference to be significant.",
+)
 def too_few_datasets(case: Case, n_datasets: int) -> Sentence | None:
     """So few data sets that even a model that wins on all of them cannot be significant."""
     # The least p-value of N signs is 2**(1 - N), and Holm's method multiplies it by the pairs.
@@ -1001,7 +1140,11 @@ def too_few_datasets(case: Case, n_datasets: int) -> Sentence | None:
     ), False
 
 
-@_entry("no one margin fits data sets on such different scales")
+@_entry(
+    "no one margin fits data sets on such different scales",
+    meaning="The data sets' scores differ a hundredfold.",
+    unsafe_if="a model passes only thanks to the margin, and the scores are not gains of at most 1",
+)
 def mixed_scales(
     case: Case,
     datasets: Sequence[Any],
