@@ -205,11 +205,11 @@ def segments():
     yield Row("A pair's fits with 30 segments", "", "", Counting.calls["fits"], "<=", 170, "")
 
 
-def _dummies_on(data, X, y, target):
-    splits, scores = with_halves(compare(DUMMIES, X, y).record)
-    everything = partial(validate, DUMMIES, X, y, splits)
+def _dummies_on(data, X, y, target, models=DUMMIES):
+    splits, scores = with_halves(compare(models, X, y).record)
+    everything = partial(validate, models, X, y, splits)
     np.testing.assert_array_equal(scores, everything())
-    times = best_times(partial(compare, DUMMIES, X, y), everything)
+    times = best_times(partial(compare, models, X, y), everything)
     return cost(f"Two dummies, {data}", *times, "`cross_validate` on their splits", target)
 
 
@@ -233,9 +233,10 @@ def long_text():
 
 
 def thousands_of_classes():
-    yield _dummies_on(
-        "3,000 classes", np.arange(30_000.0)[:, np.newaxis], np.arange(30_000) % 3000, 5
-    )
+    # A stratified dummy is slow with many classes, and would hide the F-score test's time.
+    models = DummyClassifier(), DummyClassifier(strategy="uniform", random_state=0)
+    rows = np.arange(30_000)
+    yield _dummies_on("30,000 rows of 3,000 classes", rows[:, np.newaxis], rows % 3000, 5, models)
 
 
 def time_zones():

@@ -59,6 +59,27 @@ def accuracy_tail(counts: Counts, threshold: Array) -> Array:
     return np.array([masses[extreme].sum()])
 
 
+def tabulate_differences(counts: Counts, scores: FScores) -> tuple[Array, Array, Array]:
+    """Return what each label adds to the average's difference, for every outcome of its swaps.
+
+    The table is flat. Where `true` and `false` of a label's disputed positives go to A, its entry
+    is at ``start + stride * true + false``; the starts and the strides are returned too.
+    """
+    n_true, n_false = _disputed(counts)
+    strides, sizes = n_false + 1, table_sizes(counts)
+    starts = np.cumsum(sizes) - sizes
+    labels = np.repeat(np.arange(len(n_true)), sizes)
+    true, false = np.divmod(np.arange(len(labels)) - starts[labels], strides[labels])
+    differences = _label_differences(counts, scores.beta)(labels)(true, false)
+    return scores.label_weights()[labels] * differences, starts, strides
+
+
+def table_sizes(counts: Counts) -> Array:
+    """Count the outcomes that each label's score can tell apart."""
+    sizes: Array = (_disputed(counts) + 1).prod(axis=0)
+    return sizes
+
+
 def _disputed(counts: Counts) -> Array:
     """Count the true and the false positives that only one model has, shaped (2, n_labels)."""
     disputed: Array = counts.a + counts.b - 2 * counts.shared

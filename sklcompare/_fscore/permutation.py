@@ -17,15 +17,17 @@ from .._storage.layout import Count, Valid
 from .._typing import Alternative, Array, Average, Label
 from . import exact
 from .counts import TIE, Counts, FScores, IndicatorRows, LabelRows, denominator
-from .resampling import Judge, count_outcomes, enumerate_pvalues, sample_pvalues
+from .resampling import Judge, TableJudge, count_outcomes, enumerate_pvalues, sample_pvalues
 from .swaps import Swaps, pool
 
 PValueMethod: TypeAlias = Literal["auto", "exact", "sample"]
 
-# The three limits bound the running time, and are judgements.
+# These limits bound the running time and the memory, and are judgements.
 MAX_RESAMPLES = 10**8
 # Outcomes times labels that an enumeration may visit: unasked, and with method="exact".
 CHEAP_ENUMERATION, MAX_ENUMERATION = 2**18, 2**26
+# The terms of an average that may be worked out beforehand.
+MAX_TABLE, MAX_TABLE_PER_LABEL = 2**21, 2**11
 
 # Weights are rounded to whole numbers that add up to about 2**WEIGHT_BITS. That leaves a little
 # room below 2**53, up to which a float holds every whole number.
@@ -141,6 +143,8 @@ def permutation_test(
         elif enumerated:
             rest = enumerate_pvalues(swaps, judge)
         else:
+            if is_exact[:-1].all() and weights is None and _should_tabulate(chosen, options):
+                judge = TableJudge.replacing(judge, chosen)
             rest = sample_pvalues(swaps, judge, options.n_resamples, seed, n_jobs)
         pvalues = np.where(is_exact, pvalues, rest)
         is_exact |= enumerated
@@ -202,6 +206,13 @@ def _should_enumerate(swaps: Swaps, n_labels: int, options: FScoreOptions) -> bo
         )
     cheap = n_outcomes <= max(options.n_resamples, CHEAP_ENUMERATION // n_labels)
     return options.method == "exact" or (options.method == "auto" and cheap)
+
+
+def _should_tabulate(counts: Counts, options: FScoreOptions) -> bool:
+    """Tell whether the average is a sum over labels, and the table of its terms small."""
+    sizes = exact.table_sizes(counts)
+    is_small = sizes.sum() <= MAX_TABLE and sizes.mean() <= MAX_TABLE_PER_LABEL
+    return options.average in ("macro", "weighted") and bool(is_small)
 
 
 def whole_weights(

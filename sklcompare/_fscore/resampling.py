@@ -13,7 +13,7 @@ from joblib import Parallel, delayed, effective_n_jobs
 
 from .._typing import Array
 from .counts import Counts, FScores
-from .exact import fair_binomial_masses
+from .exact import fair_binomial_masses, tabulate_differences
 from .swaps import Chunks, Swaps, plan_chunks
 
 # Under this many multiply-adds (some 30 ms), starting workers costs more than it saves.
@@ -52,6 +52,10 @@ class Judge:
         """The outcomes to judge at once. It never depends on n_jobs, so results do not."""
         return min(MAX_BATCH_SIZE, max(MIN_BATCH_SIZE, COUNTS_PER_BATCH // self.total.size))
 
+    def zeros(self, n_outcomes: int) -> Array:
+        """Return an array in which to add up what `is_extreme` takes."""
+        return np.zeros((self.total.size, n_outcomes))
+
     def is_extreme(self, moved_to_a: Array) -> Array:
         """Flag the extreme outcomes, with a row for each label and then one for any average.
 
@@ -60,8 +64,40 @@ class Judge:
         """
         counts_a = self.least + moved_to_a.reshape(*self.least.shape[:2], -1)
         differences = self.scores.of(counts_a) - self.scores.of(self.total - counts_a)
-        extreme: Array = (abs(differences) if self.two_sided else differences) >= self.thresholds
+        return self._exceed(differences, self.thresholds)
+
+    def _exceed(self, differences: Array, thresholds: Array) -> Array:
+        extreme: Array = (abs(differences) if self.two_sided else differences) >= thresholds
         return extreme
+
+
+@dataclass(frozen=True)
+class TableJudge(Judge):
+    """Judges only the macro or weighted average, and looks its terms up instead of scoring them.
+
+    That is several times as quick, where there are many labels with few rows each.
+    """
+
+    terms: Array
+    starts: Array  # each label's place in `terms` when no unit goes to A
+    strides: Array
+
+    @classmethod
+    def replacing(cls, judge: Judge, counts: Counts) -> "TableJudge":
+        terms, starts, strides = tabulate_differences(counts, judge.scores)
+        true, false = judge.least[..., 0] - counts.shared
+        starts = starts + strides * true + false
+        starts, strides = (x.astype(np.int32)[:, np.newaxis] for x in (starts, strides))
+        return cls(**vars(judge), terms=terms, starts=starts, strides=strides)
+
+    def zeros(self, n_outcomes: int) -> Array:
+        return np.zeros((self.total.size, n_outcomes), np.int32)
+
+    def is_extreme(self, moved_to_a: Array) -> Array:
+        """Flag the outcomes that are extreme for the average, as one row."""
+        true, false = np.split(moved_to_a, 2)
+        differences = self.terms.take(self.starts + self.strides * true + false).sum(axis=0)
+        return self._exceed(differences, self.thresholds[-1:])
 
 
 def count_outcomes(swaps: Swaps) -> float:
@@ -112,16 +148,16 @@ def sample_pvalues(
 def _count_hits(
     chunks: Chunks, judge: Judge, n_resamples: int, seed: tuple[int, int], batches: range
 ) -> Array:
-    """Draw these batches of outcomes, and count the extreme ones for each test."""
+    """Draw these batches of outcomes, and count the extreme ones for each test that is judged."""
     entropy, repeat = seed
-    hits = np.zeros(len(judge.thresholds), np.int64)
+    hits: Array = np.zeros(1, np.int64)
     for batch in batches:
         # A stream of its own makes a batch the same whichever worker draws it.
         sequence = np.random.SeedSequence(entropy, spawn_key=(repeat, batch))
         rng = np.random.Generator(np.random.SFC64(sequence))
         n_draws = min(judge.batch_size, n_resamples - batch * judge.batch_size)
-        moved_to_a = np.zeros((judge.total.size, n_draws))
+        moved_to_a = judge.zeros(n_draws)
         for chunk in chunks:
             moved_to_a += chunk.moved_to_a(rng, n_draws)
-        hits += np.count_nonzero(judge.is_extreme(moved_to_a), axis=1)
+        hits = hits + np.count_nonzero(judge.is_extreme(moved_to_a), axis=1)
     return hits

@@ -13,7 +13,7 @@ from hypothesis.extra.numpy import arrays
 from scipy import sparse, stats
 
 from sklcompare import fscore_permutation_test as run
-from sklcompare._fscore import resampling
+from sklcompare._fscore import permutation, resampling
 from tests.fscore.reference import enumerated_pvalues, sampled_pvalues
 from tests.helpers import noisy_copies
 
@@ -197,3 +197,31 @@ def test_memory_does_not_grow_with_resamples():
 def test_many_labels_and_groups_need_no_dense_table():
     data, groups = labelled(200_000, 5000), np.arange(200_000) // 2
     assert peak_bytes(*data, groups=groups, n_resamples=20) < 5000 * 5000 * 4
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {},
+        {"average": "weighted", "beta": 2, "alternative": "less"},
+        {"labels": [7, 2, 30], "alternative": "greater"},
+    ],
+)
+@pytest.mark.parametrize("is_multilabel", [False, True])
+def test_looking_the_terms_up_gives_the_pvalue_of_scoring_each_draw(
+    options, is_multilabel, monkeypatch
+):
+    rng = np.random.default_rng(0)
+    shape, n_values = ((150, 40), 2) if is_multilabel else ((900,), 40)
+    truth = rng.integers(n_values, size=shape)
+    a, b = np.where(rng.random((2, *shape)) < 0.6, truth, rng.integers(n_values, size=(2, *shape)))
+    tables = []
+    replacing = resampling.TableJudge.replacing
+    monkeypatch.setattr(
+        resampling.TableJudge, "replacing", lambda *x: tables.append(x) or replacing(*x)
+    )
+    looked_up = run(truth, a, b, random_state=0, **options)
+    monkeypatch.setattr(permutation, "MAX_TABLE", 0)
+    assert looked_up == run(truth, a, b, random_state=0, **options)
+    assert len(tables) == 1
+    assert 0.01 < looked_up.overall.pvalue < 0.99
