@@ -61,7 +61,7 @@ def refuse_times_with_groups(groups: Any) -> None:
     if groups is not None:
         raise ValueError(
             "times and groups cannot be combined: a backtest trains on the past of every series. "
-            "Leave groups out; a comparison takes the series of a panel as segments, to test each."
+            "Leave groups out; to test each series, pass the series as segments."
         )
 
 

@@ -2,7 +2,7 @@
 
 Each ``of_*`` function returns findings: a dict from a diagnostic's code to the values for its
 sentence. The catalogue in `_decision` words them, and decides whether each is shown and whether it
-is unsafe; "Diagnostics" in docs/decision.md lists the codes.
+is unsafe; docs/diagnostics.md lists the codes.
 
 `of_data` needs the rows, so it runs once, and its findings are kept in the record. `findings_for`
 needs only the record, and runs for every question that is asked of it.

@@ -255,7 +255,8 @@ def check_ttest_method(value: Any, record: CVRecord | None = None) -> CVMethod:
     if method == "half_sample" and record and n_halvings < N_HALVINGS["half_sample"]:
         raise ValueError(
             "This result holds no full set of half-samples, which take fits of their own. Run the "
-            "comparison again with ttest_method='half_sample'; with memory, only they are fitted."
+            "comparison again with ttest_method='half_sample'; with memory=, only the halves are "
+            "fitted."
         )
     return method
 

@@ -86,5 +86,5 @@ def check_folds_per_repeat(n_folds: int | None, labels: Any, headings: Sequence[
         raise ValueError(
             f"n_folds={n_folds} counts the folds per repeat, but by their labels the {len(labels)} "
             f"splits come in repeats of {listed(sorted(sizes)).replace(' and ', ' or ')}. Pass "
-            "that or, if they are no repeats of folds, give test_train_ratio."
+            "that or, if they are not repeated folds, give test_train_ratio."
         )

@@ -14,8 +14,8 @@ from .splits import DEFAULT_N_FOLDS, DEFAULT_N_REPEATS
 CONTENDERS = "{row.name: row.estimator for row in board.contenders}"
 FLATTERED = (
     "The contenders were picked on these rows, which flatters them against a model that was not "
-    "tuned. To compare with one, give compare_estimators the search itself in their place, so that "
-    "it is run again within each split."
+    "tuned. To compare with such a model, give compare_estimators the search itself, so that it is "
+    "run again within each split."
 )
 
 
@@ -28,7 +28,7 @@ def remarks(board: Leaderboard, record: CVRecord) -> list[str]:
     if notes.n_dropped:
         paragraphs.append(
             f"Racing dropped {counted(notes.n_dropped, 'candidate')} as unlikely to lead on these "
-            "splits. That is no test, so nothing is claimed of those."
+            "splits. Dropping a candidate does not show that it is worse."
         )
     if board.decision.verdict == "inconclusive":
         paragraphs += [_why_undecided(board, record), *_way_on(board, notes), FLATTERED]

@@ -147,8 +147,8 @@ def _check_paragraphs(result: Answer, evidence: CVEvidence, places: Mapping[str,
         )
     if "overwhelming" in places:
         sentences.append(
-            f"The difference{places['overwhelming']} is so steady over the splits that its "
-            "interval was widened instead of being checked on halves of the data."
+            f"The difference{places['overwhelming']} is so steady over the splits that the check "
+            "on halves of the data was skipped, and the interval widened instead."
         )
         if is_undecided and len(places) == 1:
             sentences.append("ttest_method='half_sample' checks it, which often narrows it.")
@@ -177,7 +177,7 @@ def _how_to_check(evidence: CVEvidence) -> str:
     if record.segments and _has_all_halves(record):
         return "the check needs a segment to have scores within each half"
     if size_of_board(record) and evidence.tests.ttest_method == "auto":
-        return "ModelComparator on this pair checks it"
+        return "to check it, run ModelComparator on this pair"
     return "a new run with the default ttest_method='auto' checks it"
 
 

@@ -136,7 +136,7 @@ def _advice(test: SignedRankResult) -> Advice:
     least, most = lead(test)
     least = least if test.a_not_worse else -most
     if test.adjusted_pvalue < 1 - test.confidence_level and least > 0:
-        finding = f"{ahead} is better than {behind}, if perhaps by less than {rope(test)}"
+        finding = f"{ahead} is better than {behind}, though perhaps by less than {rope(test)}"
     elif least >= 0:
         finding = f"{ahead} is ahead of {behind}, by too little to stand out among all the pairs"
         # Where the adjustment changed nothing, the other pairs are not to blame.

@@ -179,8 +179,8 @@ def _answer(result: Benchmark, leader: str, rivals: Sequence[Rival]) -> tuple[st
         details.append(among_ties(tied[0].test, leader, tied[0].label))
     else:
         details.append(
-            f"This is about the typical data set, judged from {len(result.datasets):,}; on any "
-            "one, another model may win."
+            f"This is about the typical data set, judged from these {len(result.datasets):,}; on "
+            "any one, another model may win."
         )
     return str(advice), " ".join([*details, f"A {_direction(result)} {metric} counts as better."])
 
@@ -215,8 +215,8 @@ def _ranking(result: Benchmark, leader: str, rivals: Sequence[Rival]) -> Table:
         legend.append(f"Good enough means shown not to trail{by(result.pairs)}.")
     if test := result.friedman:
         legend.append(
-            f"Friedman's test that all rank alike: statistic {test.statistic:.2f}, "
-            f"p-value {pvalue(test.pvalue)}."
+            f"Friedman's test of equal mean ranks: statistic {test.statistic:.2f}, p-value "
+            f"{pvalue(test.pvalue)}."
         )
     return Table(
         title=f"Ranks over {counted(len(result.datasets), 'data set')}",
@@ -237,15 +237,15 @@ def _against_leader(result: Benchmark, leader: str, rivals: Sequence[Rival]) -> 
     heading = p_title(adjusted=True, margin=pairs.rope)
     columns[heading] = [pvalue(rival.row.adjusted_pvalue) for rival in rivals]
     legend = [
-        "Wins, losses and the typical lead are the leader's.",
-        f"At most is its largest plausible lead ({level(pairs.confidence_level)} interval).",
+        "Wins, losses and the typical lead are counted for the leader.",
+        f"'At most' is its largest plausible lead ({level(pairs.confidence_level)} interval).",
         f"P-values test whether a model trails{by(pairs)}, and are corrected for picking the "
         f"leader from {len(result.rows):,} models.",
     ]
     if len(result.rows) <= MAX_MODELS and not (result.withheld or _diagram_agrees(result)):
         legend.append(
             "The diagram asks another question: whether two models differ at all. So the models "
-            "that it joins to the leader are not quite the contenders."
+            "that it joins to the leader are not the same as the contenders."
         )
     legend += difference_notes(tests)
     return Table(

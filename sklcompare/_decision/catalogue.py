@@ -170,7 +170,7 @@ def unsafe_codes() -> list[str]:
     "the margin is so wide that nearly any model would pass",
     is_inherited=False,
     is_always_checked=True,
-    meaning="A margin of 0.5 or more is relative, or is for scores within ±1.",
+    meaning="The margin is 0.5 or more, and either it is relative or the scores lie within ±1.",
 )
 def wide_rope(case: Case, are_fractions: bool = False) -> Sentence | None:
     """A ROPE that is so large beside the scores that it was probably meant in per cent.
@@ -235,7 +235,7 @@ def reversed_scorer(case: Case, metrics: Sequence[str], flipped: str = "") -> Se
 
 
 @_entry(
-    meaning="A scorer could not be tried, to see whether higher is better.",
+    meaning="A scorer could not be run on made-up predictions, to see whether higher is better.",
 )
 def unchecked_direction(case: Case, metrics: Sequence[str]) -> Sentence | None:
     """Scorers that fail on made-up predictions, so that `reversed_scorer` may have been missed."""
@@ -270,13 +270,13 @@ def looks_like_loss(
             return None
         return (
             f"Whether higher or lower is better is not known for {listed(read)}, which the gate "
-            "reads too; accept this if it is higher, and else negate those columns, or give the "
-            "metric None in a rope dict."
+            "reads too; if higher is better, accept this warning, and otherwise negate those "
+            "columns or give the metric None in a rope dict."
         ), True
     sign = f"Every name holds {word!r}" if word else "Every row is a ranking from 1 up"
     return (
         f"{sign}, so lower is likely better, but higher was assumed; pass greater_is_better=False, "
-        "or True if it is so."
+        "or True if higher is better."
     ), True
 
 
@@ -291,10 +291,10 @@ SUSPICIONS = {
     "metrics": "names of metrics or times were ranked as models",
     "ids": "whole numbers that seem to be ids, folds or seeds were ranked as a model",
     "derived": "what seems to be a summary or a deviation of other scores was ranked as a model",
-    "truth": "a name like that of the truth suggests predictions, which rank_predictions scores",
+    "truth": "a name like y_true suggests a table of predictions, which rank_predictions scores",
     "target": "a column that is named like y_true, but differs from it, was ranked as a model",
-    "mixed": "a column seems to tell several metrics apart, whose scores were taken for one",
-    "runs": "rows were averaged over what may be training runs, whose noise only run= allows for",
+    "mixed": "a column seems to name several metrics, but all scores were read as one metric",
+    "runs": "rows that may be training runs were averaged, which hides their noise without run=",
 }
 
 
@@ -341,8 +341,8 @@ def other_scale(case: Case, columns: Sequence[str]) -> Sentence:
     """Columns of a table of scores that seem to be in other units than the rest."""
     return (
         f"The scores of {listed([quoted(name) for name in columns])} seem to be on another scale "
-        "than the others, in all or in part, as per cents are beside fractions; rescale or drop "
-        "them."
+        "than the others, in all or in part, such as per cent instead of fractions; rescale or "
+        "drop them."
     ), True
 
 
@@ -392,7 +392,7 @@ def similar_spellings(case: Case, argument: str, spellings: Sequence[str]) -> Se
     "accuracy hides a loss on the rare labels",
     interim_values=("f1",),
     meaning="The metric is accuracy by default, and one label holds over 80% of the rows.",
-    unsafe_if="a model would pass that macro F1 shows to be worse, whatever the labels' shares",
+    unsafe_if="macro F1 shows a passing model to be worse, even with balanced labels",
 )
 def imbalanced_accuracy(case: Case, share: float, worse: Sequence[int] = ()) -> Sentence | None:
     """Accuracy as the default metric, where one label holds this `share` of the rows.
@@ -403,7 +403,7 @@ def imbalanced_accuracy(case: Case, share: float, worse: Sequence[int] = ()) -> 
     advice = "set scoring, say to 'f1_macro' or 'balanced_accuracy'"
     if passed := [case.names[model] for model in worse if model in case.passing]:
         return (
-            f"Accuracy would pass {listed(passed)}, which macro F1 shows to be worse, and the "
+            f"Accuracy would pass {listed(passed)}, which macro F1 shows to be worse. The "
             f"commonest label holds {percent(share)} of the rows; {advice}."
         ), True
     if share <= MAX_MAJORITY:
@@ -444,8 +444,8 @@ def duplicate_rows(
     }
     return (
         f"About {share:.0%} of the rows seem to be copies of others ({signs[sign]}), so they are "
-        "not separate evidence; drop them, and oversample only after the split, or else pass "
-        "groups that keep each row with its copies, and for the repeats of a cross-validation use "
+        "not separate evidence; drop them, or pass groups that keep each row with its copies. "
+        "Oversample only after the split. For the repeats of a cross-validation, use "
         "ModelComparator."
     ), True
 
@@ -473,8 +473,8 @@ def repeated_ids(case: Case, level: str, n_ids: int) -> Sentence:
     """Rows that seem to be grouped by the index level or key column `level`, with no groups."""
     return (
         f"The ids in {quoted(level)} take only {n_ids:,} different values, and rows that share one "
-        "are alike, so they are not separate evidence; pass them as groups, of an index with "
-        f"index.get_level_values({quoted(level)})."
+        "are alike, so they are not separate evidence; pass them as groups (from an index, use "
+        f"index.get_level_values({quoted(level)}))."
     ), True
 
 
@@ -500,8 +500,8 @@ def unlike_samples(
     if lacking:
         clauses.append(
             f"the models have different numbers of rows for one {unit}, {span}, and "
-            f"{quoted(lacking)} has the fewest; unless that was planned, rows were lost, and if "
-            "they were failures its means are flattered, so put them back with their scores"
+            f"{quoted(lacking)} has the fewest; unless that was planned, rows were lost. Losing "
+            "its failures would flatter a model, so put them back with their scores"
         )
     elif counts[0] < counts[1] and unit == "example":
         remedy = f"pass example={list(example)!r}" if example else "add its column to example"
@@ -532,11 +532,11 @@ def few_groups(case: Case, n_groups: int, n_effective: float) -> Sentence | None
         return None
     groups = f"With only {n_groups} groups,"
     if n_equal < n_groups:
-        groups = f"The {n_groups:,} groups count as {n_equal} of equal size, so"
+        groups = f"There are {n_groups:,} groups, but uneven sizes make them worth {n_equal}, so"
     is_unsafe = n_equal < MIN_SAFE_GROUPS
     return (
-        f"{groups} the interval {'is' if is_unsafe else 'may be'} too narrow; collect more groups"
-        f"{'' if is_unsafe else ', or demand more with confidence_level=0.99'}."
+        f"{groups} the interval {'is' if is_unsafe else 'may be'} too narrow; collect more "
+        f"groups{'' if is_unsafe else ', or be stricter with confidence_level=0.99'}."
     ), is_unsafe
 
 
@@ -578,7 +578,7 @@ def time_ordered(case: Case, n_blocks: int | None = None, is_sorted: bool = True
     if n_blocks is None:
         return (
             "The splits train on the past only, which the corrected test was not derived for; "
-            "leave ttest_method out, for a test of blocks of time."
+            "leave ttest_method out, so that they are tested as blocks of time."
         ), True
     return (
         f"The splits train on the past only, so they were tested as {n_blocks} blocks of time; "
@@ -622,8 +622,8 @@ def serial_dependence(
 )
 def few_blocks(case: Case, n_blocks: int) -> Sentence:
     return (
-        f"The rows give only {n_blocks} nearly independent blocks of time, so the interval is wide "
-        "and may still be too narrow; test on a longer period."
+        f"The rows give only {n_blocks} nearly independent blocks of time, so the interval, though "
+        "wide, may still be too narrow; test on a longer period."
     ), False
 
 
@@ -639,8 +639,8 @@ def unpaired_index(case: Case) -> Sentence:
 
 @_entry(
     "a segment that could not be scored may hide a worse model",
-    meaning="No segment can be scored, or a substitute metric shows a model worse in one that "
-    "cannot.",
+    meaning="No segment can be scored, or a substitute metric shows a model to be worse in an "
+    "unscored one.",
     unsafe_if="a model would pass regardless",
 )
 def unscored_segments(
@@ -655,8 +655,8 @@ def unscored_segments(
         return (
             f"{listed([case.names[model] for model in worse])} is worse by {substitute} in "
             f"{listed(segments)}, where {listed(case.read)} cannot be scored and so the gate sees "
-            "nothing; look at those rows, and score a mean over rows too, such as 'accuracy' or "
-            "'neg_log_loss'."
+            "nothing; look at those rows, and add a metric that is a mean over rows, such as "
+            "'accuracy' or 'neg_log_loss'."
         ), any(model in case.passing for model in worse)
     return (
         f"No segment has enough test rows or labels for {listed(case.read)}, so the gate cannot "
@@ -675,9 +675,8 @@ def unscored_segments(
 def single_row_folds(case: Case, metrics: Sequence[str]) -> Sentence:
     """Leave-one-out with `metrics` whose scorers cannot be checked for being means over rows."""
     return (
-        f"Each split tests one row, and whether {listed(metrics)} is a mean over rows cannot be "
-        "checked, though only then does it keep its meaning; use a few folds, or a scorer from "
-        "make_scorer."
+        "Each split tests one row, which suits only a metric that is a mean over rows, and that "
+        f"cannot be checked for {listed(metrics)}; use a few folds, or a scorer from make_scorer."
     ), True
 
 
@@ -689,7 +688,7 @@ def few_splits(case: Case, n_splits: int, can_repeat: bool, is_search: bool) -> 
     if n_splits >= MIN_SPLITS:
         return None
     more = "more of them, such as 5 repeats of 5 folds," if can_repeat else "more of them"
-    race = " and RacingGridSearchCV finds the winner of 25 for about a third of their fits"
+    race = " and RacingGridSearchCV searches on 25 splits with about a third of the usual fits"
     return (
         f"There are only {n_splits} splits; {more} would narrow the interval"
         f"{f',{race}' if is_search and can_repeat else ''}."
@@ -712,8 +711,8 @@ def repeated_folds(case: Case, n_dropped: int) -> Sentence:
 def stopped_early(case: Case) -> Sentence:
     """A run with adaptive repeats that is asked a question which it did not settle."""
     return (
-        "The run stopped for another question, and the repeats that it skipped could change this "
-        "answer; run it again with these options, or without adaptive_repeats."
+        "The run stopped once its first question was settled, and the repeats that it skipped "
+        "could change this answer; run it again with these options, or without adaptive_repeats."
     ), False
 
 
@@ -741,8 +740,8 @@ def already_fitted(case: Case, models: Sequence[int]) -> Sentence:
     return (
         f"{listed([case.names[model] for model in models])} came fitted, but cross-validation "
         "refits copies, so all that was learned is discarded; compare fitted models with "
-        f"{function}, and pass a model that was tuned on "
-        "these rows as the search itself, since its settings have seen the test rows."
+        f"{function}. If a model was tuned on these rows, pass the search itself, since its "
+        "settings have seen the test rows."
     ), len(models) == len(case.names)
 
 
@@ -864,8 +863,8 @@ def worse_than_chance(
 
 @_entry(
     "the predictions hold labels that no row has",
-    meaning="A predicted label is never a true one.",
-    unsafe_if="it seems to replace a true label, or the metric takes the bootstrap",
+    meaning="A model predicts a label that is not in `y`.",
+    unsafe_if="it seems to replace a true label, or the metric is bootstrapped",
 )
 def stray_labels(
     case: Case,
@@ -973,9 +972,9 @@ def uneven_rates(names: Sequence[str], label: Label, counts: Sequence[float]) ->
     """Return the clause on unequal rates of prediction, which the F-score test's report shares."""
     return (
         f"{printable(names[0])} predicts {quoted(label)} for {counts[0]:,.0f} rows and "
-        f"{printable(names[1])} for {counts[1]:,.0f}, and at such different rates swapping "
-        "finds differences too often, so the F-score test gives the larger of the permutation's "
-        "and the jackknife's p for that label and the average"
+        f"{printable(names[1])} for {counts[1]:,.0f}. At such different rates a permutation test "
+        "finds differences too often. So for that label and the average, the F-score test gives "
+        "the larger of the permutation's and the jackknife's p"
     )
 
 
@@ -1037,9 +1036,9 @@ def no_better_than_constant(
 def few_disagreements(case: Case, count: int, unit: str, place: str) -> Sentence:
     """Too few rows or groups that tell the models apart. `place` names the test concerned."""
     return (
-        f"The models differ on {counted(count, unit)} {place}, too few for the bootstrap, which "
-        "then is far too sure; use more rows, or a metric with a closed form, such as 'accuracy' "
-        "or 'f1_macro'."
+        f"The models differ on {counted(count, unit)} {place}, too few for the bootstrap, whose "
+        "interval is then far too narrow; use more rows, or a metric that needs no bootstrap, such "
+        "as 'accuracy' or 'f1_macro'."
     ), True
 
 
@@ -1060,16 +1059,15 @@ def few_rows_dominate(
     if rows:
         places = f"position{'s' if rows[1:] else ''} {listed(list(map(str, rows)), len(rows))}"
         return (
-            f"Just {counted(len(rows), unit)} of X, at {places}, "
-            f"{'hold' if rows[1:] else 'holds'} {percent(share)} of the {loss} of "
-            f"{printable(case.names[model])} and most of the noise in {listed(metrics)}; see a "
-            "pair's to_frame('rows'), and ask again with a loss that huge errors sway less, as by "
-            f"retest(scoring={steadier!r})."
+            f"Just {counted(len(rows), unit)} of X, at {places}, {'hold' if rows[1:] else 'holds'} "
+            f"{percent(share)} of the {loss} of {printable(case.names[model])} and most of the "
+            f"noise in {listed(metrics)}; see a pair's to_frame('rows'), and try a loss that is "
+            f"less sensitive to huge errors, with retest(scoring={steadier!r})."
         ), False
     return (
         f"A few {unit}s with huge losses carry most of the noise in {listed(metrics)}, and another "
-        "sample could hold more or none of them; look at them, and confirm with a metric that they "
-        "sway less."
+        "sample could hold more or none of them; look at them, and confirm with a metric that is "
+        "less sensitive to them."
     ), False
 
 
@@ -1143,7 +1141,8 @@ def too_few_datasets(case: Case, n_datasets: int) -> Sentence | None:
 @_entry(
     "no one margin fits data sets on such different scales",
     meaning="The data sets' scores differ a hundredfold.",
-    unsafe_if="a model passes only thanks to the margin, and the scores are not gains of at most 1",
+    unsafe_if="a model passes only thanks to the margin, unless higher is better and no score "
+    "exceeds 1",
 )
 def mixed_scales(
     case: Case,

@@ -3,7 +3,7 @@
 `catalogue.py` holds each code, and this module applies it to one question. `diagnose` words the
 findings, `withholding` picks the codes that cost the answer, and `warn_of_unsafe` warns of them.
 The answer is withheld whether or not that warning is shown; see "Withheld answers" in
-docs/decision.md.
+docs/decision.md. The codes are listed in docs/diagnostics.md.
 """
 
 from __future__ import annotations

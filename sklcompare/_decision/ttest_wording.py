@@ -203,10 +203,12 @@ def advice(shown: ShownTest) -> Advice:
         case "good enough":
             finding = f"{a} is at most {shown.number(-least)} worse than {b}{on}, and may be better"
             if least > 0:
-                finding = f"{a} is ahead of {b}{on}, if perhaps by less than {shown.rope}"
+                finding = f"{a} is ahead of {b}{on}, though perhaps by less than {shown.rope}"
             return Advice(f"{a} is good enough", finding, a)
     if most < 0:
-        return Advice("Undecided", f"{a} is behind {b}{on}, if perhaps by less than {shown.rope}")
+        return Advice(
+            "Undecided", f"{a} is behind {b}{on}, though perhaps by less than {shown.rope}"
+        )
     if test.b_not_worse:
         best = shown.number(most)
         return Advice("Undecided", f"{a} is at most {best} better than {b}{on}, and may be worse")
@@ -278,7 +280,7 @@ def repeats_could_settle(test: TTestResult) -> bool:
 
 def borderline(*, confirm: str, subject: str = "This") -> str:
     """Return the sentence on a borderline call. `confirm` is the setting's advice."""
-    return f"{subject} is a borderline call, which unstable models can reach by chance; {confirm}."
+    return f"{subject} is a borderline call, and may be chance with unstable models; {confirm}."
 
 
 def design(test: TTestResult) -> str:

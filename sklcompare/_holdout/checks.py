@@ -1,7 +1,7 @@
 """What the held-out rows, and the estimates from them, give reason to doubt.
 
 A finding is a diagnostic's code with the values that its sentence needs. `_decision.catalogue`
-words it and says whether it is unsafe; docs/decision.md lists the codes.
+words it and says whether it is unsafe; docs/diagnostics.md lists the codes.
 
 The checks run in two stages. While the rows are at hand, `scoring` calls `of_layout`, `of_truth`
 and `signs_of`, whose results are saved with the evidence. Each time a question is asked, `of_pair`
@@ -96,12 +96,12 @@ def of_pair(evidence: HoldoutEvidence, case: Case) -> Findings:
     findings, metrics = evidence.findings.copy(), evidence.metrics
     findings |= shared.of_hidden_loss(findings, case, partial(_f1_gap_of_pair, evidence))
     # The estimates that decide: each guarded metric's, and those of its segments with a winner.
-    places = {f"for {printable(metric)}": metrics[metric].whole for metric in case.guarded}
+    places = {f"(metric: {printable(metric)})": metrics[metric].whole for metric in case.guarded}
     for metric in case.guarded if evidence.segments else ():
         parts = evidence.segments, metrics[metric].segments, case.segment_verdicts[metric]
         for name, estimate, verdict in zip(*parts, strict=True):
             if estimate and verdict in ("a_better", "b_better"):
-                places[f"for {printable(metric)} in the segment {printable(name, 40)}"] = estimate
+                places[f"(metric: {printable(metric)}, segment: {printable(name, 40)})"] = estimate
     estimates = {metric: [metrics[metric].whole] for metric in case.read}
     return _of_estimates(evidence, case, findings, estimates, places)
 

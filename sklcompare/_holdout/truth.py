@@ -176,7 +176,9 @@ def read_class_columns(outputs: Outputs, method: str, truth: Truth) -> Columns:
     if are_probabilities and array.ndim == 2:
         _check_sums(name, values)
     elif array.shape[1:] == (2,):
-        raise ValueError(f"{name} has two columns, but that of two classes has one score a row.")
+        raise ValueError(
+            f"{name} has two columns, but with two classes it must have one score for each row."
+        )
     return Columns(name, classes, truth.layout.keep(values), are_probabilities)
 
 

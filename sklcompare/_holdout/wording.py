@@ -143,10 +143,10 @@ def _legend(evidence: OnHeldOutRows) -> list[str]:
         legend.append(f"The positive label is {quoted(positive)}.")
     legend += _thresholds(evidence)
     if n_runs == (1,):
-        legend.append("This holds for this model; training it again may give another result.")
+        legend.append("The scores are for this model; training it again may give another result.")
     elif max(n_runs) == 1:
         models = "these two models" if len(n_runs) == 2 else "these models"
-        legend.append(f"This holds for {models}; training them again may give another result.")
+        legend.append(f"The scores are for {models}; training them again may give another result.")
     elif single := [name for name, n in zip(_names(evidence), n_runs, strict=True) if n == 1]:
         legend.append(f"Training {listed(single)} again may give another result.")
     else:

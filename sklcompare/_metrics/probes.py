@@ -292,9 +292,9 @@ class Probe:
         first, last = (self._score(metric, x, self._sample.truth) for x in (of_first, of_last))
         if math.isnan(first - last) or _are_close(first, last):
             raise ValueError(
-                f"It cannot be told which label's scores {metric} expects, and the wrong ones "
-                "would reverse the verdict. Give its function a pos_label parameter; it then "
-                "gets the scores of that label."
+                f"It is unclear which label's scores {metric} expects, and the wrong ones would "
+                "reverse the verdict. Give its function a pos_label parameter; it then gets the "
+                "scores of that label."
             )
         return first > last
 

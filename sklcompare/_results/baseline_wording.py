@@ -49,7 +49,7 @@ def answer(board: Leaderboard, top: Sequence[Standing]) -> tuple[str, str]:
     findings = [
         *clause("better", f"better{shown.by}"),
         *clause("worse", f"worse{shown.by}"),
-        *clause(HELD_BACK, "held back by the gate, for another metric or a segment"),
+        *clause(HELD_BACK, "held back by another metric or a segment"),
     ]
     finding = "; ".join(findings) or f"no model is shown better or worse{shown.by}"
     others = [*clause("equivalent"), *clause("good enough"), *clause("undecided")]
@@ -57,7 +57,7 @@ def answer(board: Leaderboard, top: Sequence[Standing]) -> tuple[str, str]:
     details = [f"{'; '.join(others)}."] if others else []
     passing = [names[name] for name, pair in board.comparisons.items() if pair.a_not_worse]
     gate = f"{listed(passing) or 'No model'} {'pass' if passing[1:] else 'passes'} the gate"
-    details.append(f"{gate}, which is the check that a model can replace the baseline.")
+    details.append(f"{gate}, which tells whether a model can replace the baseline.")
     details += ttest.assumed_direction(shown)
     return f"Against {printable(baseline)}{shown.on}: {finding}.", " ".join(details)
 

@@ -79,9 +79,9 @@ def _reason(result: Pair, failure: Failure) -> str:
             f" ({counted(result.evidence.segments[x], 'row')})" for x in failure.segments
         )
         return f"{a} is worse{shown.on}{failure.where}{size}: {numbers(shown)}"
-    claim = f"at most {shown.rope} worse" if shown.test.rope else "at least as good"
-    doubt = f"Too few rows to tell whether {a} is {claim}{shown.on}"
-    return f"{doubt}: {numbers(shown)} {_rows_needed(result, shown.key)}"
+    claim = f"more than {shown.rope} worse" if shown.test.rope else "worse"
+    doubt = f"Too few rows to tell: {a} may be {claim}{shown.on}"
+    return f"{doubt}. It scores {numbers(shown)} {_rows_needed(result, shown.key)}"
 
 
 def numbers(shown: ShownTest) -> str:

@@ -470,7 +470,7 @@ class Leaderboard(Answer):
     def _require_baseline(self) -> None:
         if not self.comparisons:
             raise ValueError(
-                "This board compares no model with a baseline. Name one of several rows as that, "
+                "This board compares no model with a baseline. If it has several models, name one "
                 "with retest(baseline=...)."
             )
 

@@ -144,7 +144,7 @@ def _expectation(board: Leaderboard, name: str) -> list[str]:
     value = own.value_of(expected, like=leaders)
     reason = f", not its {its_own}, since it was {picked}"
     if value == its_own:
-        reason = f", even after allowing that it was {picked}"
+        reason = f", which allows for its being {picked}"
     return [f"{question} Expect about {value} ({ends_as_text(expected)}){reason}."]
 
 
@@ -295,7 +295,7 @@ def _legend(board: Leaderboard, top: Sequence[Standing], setting: SettingText) -
     first, confidence, n = top[0].shown, board.options.confidence_level, len(board.rows)
     legend = [
         *own.notes(board),
-        f"At worst is the largest plausible gap to the leader ({level(confidence)} interval).",
+        f"'At worst' is the largest plausible gap to the leader ({level(confidence)} interval).",
         *([f"A model is good enough if that is under {first.rope}."] if first.test.rope else []),
         f"A model is worse if its p-value for trailing{first.by} is under {1 - confidence:.3g}.",
         *([f"P-values are corrected for picking the leader from {n:,} models."] if n > 2 else []),

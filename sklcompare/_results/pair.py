@@ -161,8 +161,8 @@ class Pair(Answer):
         if math.isinf(n_rows * growth):
             raise ValueError(
                 f"No number of rows gives outcome={outcome!r} at a true difference of "
-                f"{difference:.4g}, with a ROPE of {test.rope:.4g}. Plan for a difference "
-                "clear of the ROPE's edge, on the side that you want to show, or widen the ROPE. "
+                f"{difference:.4g}, with a margin of {test.rope:.4g}. Plan for a difference "
+                "further from the margin, on the side that you want to show, or widen the margin. "
                 f"On {self.metric}, a {'positive' if test.greater_is_better else 'negative'} "
                 "difference favours A."
             )

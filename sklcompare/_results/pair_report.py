@@ -91,7 +91,10 @@ def _advice(result: Pair) -> Advice:
         return advice
     finding = objection(result, gate)
     if result.ttest.a_not_worse:
-        finding += f", although {ttest.with_pronoun(advice.finding, a)}"
+        finding += (
+            ". Its overall score on the main metric does pass: "
+            f"{ttest.with_pronoun(advice.finding, a)}"
+        )
     return Advice(f"Hold {a} back", finding, a) if is_shown_worse else Advice("Undecided", finding)
 
 
@@ -99,7 +102,7 @@ def _caveats(result: Pair) -> list[str]:
     """Name the metrics that show A worse though it passes, and a label that leaves it undecided."""
     lost = [metric for metric, test in result.ttests.items() if test.verdict == "b_better"]
     if result.a_not_worse and lost:
-        return [f"Mind that it is worse on {metric_titles(result, lost)}."]
+        return [f"Note that it is worse on {metric_titles(result, lost)}."]
     if ttest.answer(result.ttest) != "undecided" or result.ttest.n_splits:
         return []
     return rare_labels(result)
@@ -135,7 +138,7 @@ def _gate_table(result: Pair) -> Table:
             rows.append(row(result.shown(metric), ttest.answer(test), passes))
 
     a, b, legend = column_names(main)
-    legend.append(f"The gate is the check that {a} can replace {b}: every row must pass.")
+    legend.append(f"The gate tells whether {a} can replace {b}: every row must pass.")
     legend.append(f"Intervals are of {a} minus {b}.")
     legend += ttest.direction(list({shown.key: shown for shown in shown_tests}.values()))
     if n_more := len(in_segments[MAX_ROWS:]):
@@ -157,9 +160,9 @@ def _next_steps(result: Pair) -> list[str]:
         if ttest.repeats_could_settle(result.ttest):
             steps.append("More repeats might settle it.")
         if result.evidence.n_rows:
-            steps.append("rows_needed(difference) tells how many rows a smaller difference takes.")
+            steps.append("To plan for a smaller difference, call rows_needed(difference).")
         if not result.ttest.rope:
-            steps.append("If a small loss would not matter, state it as rope.")
+            steps.append("If a small loss would not matter, pass its size as rope.")
     return steps
 
 
@@ -172,8 +175,8 @@ def allowance(result: Pair) -> list[str]:
     segments = f" The segments keep their {plain} intervals." if result.evidence.segments else ""
     return [
         f"This pair was picked from {options.n_rivals + 1:,} models. To allow for that, its "
-        f"intervals are at {level(options.adjusted_level)} instead of {plain} (Bonferroni). "
-        f"Whatever is shown worse at {plain} still fails the gate.{segments}"
+        f"intervals are at {level(options.adjusted_level)} instead of {plain} (Bonferroni). A "
+        f"model shown worse at {plain} still fails the gate.{segments}"
     ]
 
 

@@ -355,7 +355,7 @@ class Answer(Result):
         return {"model_scores": self.model_scores}
 
     def _with_baseline(self, baseline: RowKey | None) -> Self:
-        raise TypeError("retest() takes baseline only for a leaderboard. Of a pair, B is that.")
+        raise TypeError("retest() takes baseline only for a leaderboard. A pair's baseline is B.")
 
     def _rescored(self, **changes: Any) -> Evidence:
         """Return the evidence on other metrics, thresholds or segments, from the kept outputs."""

@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 MAX_COLUMNS = 3
 MAX_BARE_COLUMNS = 8  # and those of scores alone
 
-OVERLAP = "Overlapping intervals of two models do not mean a tie: the paired test decides."
+OVERLAP = "Overlapping intervals of two models do not mean a tie: only their difference is tested."
 WHY_WIDENED = {
     "ids": "rows that share an id score alike",
     "dates": "rows that share a date score alike",
@@ -244,7 +244,7 @@ def method(result: Answer) -> list[str]:
             "Bengio 2003) and enlarged by empirical rules of sklcompare's own"
         )
     return [
-        f"A model's own {interval_title(result)} is unadjusted, and rests on {variance}. It is "
-        "that of Agresti and Coull (1998) on an effective sample size for a score from 0 to 1, and "
-        "is taken on a log scale for a loss."
+        f"A model's own {interval_title(result)} is unadjusted, and rests on {variance}. For a "
+        "score from 0 to 1, it is that of Agresti and Coull (1998) on an effective sample size; "
+        "for a loss, it is taken on a log scale."
     ]

@@ -48,7 +48,7 @@ def withheld_sentence(result: Result, call: str = "retest") -> str:
 def _how_to_accept(result: Result, call: str = "retest") -> str:
     # A new `accept` replaces the old one, so the codes that were accepted before are listed too.
     codes = sorted({found.code for found in result.diagnostics if found.unsafe})
-    return f"If all is as you meant it, {call}(accept={codes}) gives the answer."
+    return f"If the cause is harmless, {call}(accept={codes}) gives the answer."
 
 
 def _without_advice(result: Result, code: str) -> list[str]:

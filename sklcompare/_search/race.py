@@ -274,7 +274,7 @@ class Race:
             simplest += number(self.scores[self.picked].mean(), best.std() / 10)
             if self.picked == self.winner:
                 simplest = "the winner"
-            lines.insert(1, f"Picked, as the simplest shown to be good enough: {simplest}.")
+            lines.insert(1, f"The simplest that is shown to be good enough is {simplest}.")
         if self.is_shuffled:
             lines.append("The folds were shuffled. Rows in time order need times= in fit.")
         if self.is_backtest:

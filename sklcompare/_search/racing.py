@@ -291,8 +291,8 @@ def _check_refit_and_tolerance(search: _Racing) -> Mapping[str, Any]:
     rule = simplest_rule(search.refit)
     if callable(search.refit) and not rule:
         raise TypeError(
-            "A race cannot take a function as refit, but for that of refit_simplest, since it "
-            "stops scoring the likely losers. Use GridSearchCV or RandomizedSearchCV for that."
+            "A race cannot take your own function as refit, since it stops scoring the likely "
+            "losers. Use refit_simplest, or else GridSearchCV or RandomizedSearchCV."
         )
     if search.tolerance is not None and not math.isfinite(
         check_real("tolerance", search.tolerance)

@@ -221,13 +221,13 @@ def _digest_of_splits(name: str, part: Recorded) -> str | None:
     cv, search = part.search.cv, f"The search {quoted(name)}"
     if part.candidates.halving:
         raise ValueError(
-            f"{search} is a halving search, whose rounds have resources of their own, so it cannot "
+            f"{search} is a halving search, whose rounds use different resources, so it cannot "
             f"share a board. Use a race or a full search. {OTHERWISE}"
         )
     if hasattr(cv, "split") and is_unseeded(cv):
         raise ValueError(
-            f"{search} shuffled with no integer random_state, so its splits were its own. "
-            f"{SHARE_CV}"
+            f"{search} shuffled with no integer random_state, so no other search shares its "
+            f"splits. {SHARE_CV}"
         )
     if not (is_number_of_folds(cv) or hasattr(cv, "split") or isinstance(cv, list | tuple)):
         raise ValueError(f"{search} has used up the splits that it was given. {SHARE_CV}")

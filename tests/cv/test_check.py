@@ -150,7 +150,7 @@ def test_the_leader_is_spared_if_every_row_is():
     assert (board.record.halves, set(fitted.values())) == (None, {0})
     pair = board.compare("b", "c")
     assert pair.ttest.method == "widened"
-    assert "ModelComparator on this pair checks it" in words(pair)
+    assert "to check it, run ModelComparator on this pair" in words(pair)
 
 
 @pytest.mark.parametrize("other", [-MAIN, MAIN + 0.6], ids=["close", "far ahead"])

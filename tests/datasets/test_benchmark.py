@@ -195,7 +195,7 @@ def test_the_headline(table, models, options, expected):
         ("best", "close", 0, "Add data sets: these cannot tell whether best or close"),
         ("best", "close", 0.02, "Choose either: best and close are equivalent, to within 0.02"),
         ("close", "best", 0.007, "Prefer best: it is at most 0.0050 worse than close"),
-        ("poor", "best", 0.065, "Prefer best: it is better than poor, if perhaps by less than"),
+        ("poor", "best", 0.065, "Prefer best: it is better than poor, though perhaps by less than"),
     ],
 )
 def test_a_pair_in_words(table, a, b, rope, expected):
@@ -210,8 +210,8 @@ def test_the_diagram_and_its_note_follow_the_level(table):
     for level, groups in [(0.99, [("best", "close")]), (0.9995, [("best", "close", "poor")])]:
         result = compare_datasets(table, confidence_level=level)
         assert CriticalDifferenceDisplay.from_result(result).groups_ == groups
-        assert "not quite the contenders" not in words(result)
-    assert "not quite the contenders" in words(compare_datasets(table, rope=0.1))
+        assert "not the same as the contenders" not in words(result)
+    assert "not the same as the contenders" in words(compare_datasets(table, rope=0.1))
 
 
 def test_contenders_are_called_safe_only_if_shown_not_to_trail(table):
@@ -345,7 +345,7 @@ def test_the_report_warns_how_far_a_contender_may_trail(table):
 def test_the_report_says_when_the_diagram_and_the_contenders_differ(table):
     for rope, expected in [(0, False), (0.07, True)]:
         report = compare_datasets(table, rope=rope).to_markdown()
-        assert ("not quite the contenders" in report) == expected
+        assert ("not the same as the contenders" in report) == expected
 
 
 def test_a_pair_shows_a_negated_loss_as_the_loss():

@@ -328,7 +328,7 @@ def test_a_tuned_model_is_told_to_come_as_its_search():
     search = GridSearchCV(TREE, {"max_depth": [1, 3]}).fit(X, y)
     with quietly():
         (found,) = cross_validated(search.best_estimator_).diagnostics[:1]
-    assert "as the search itself" in found.message
+    assert "pass the search itself" in found.message
     assert "clone" not in found.message
 
 

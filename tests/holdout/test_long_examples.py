@@ -112,7 +112,7 @@ def test_runs_under_any_heading_are_not_averaged_but_samples_and_judges_are():
     assert codes(rank_per_example(repeated("judge", [(0, 0), (1, 1), (2, 2)]), **NAMED)) == []
     for heading in ("seed_value", "runNumber"):
         seeded = repeated(heading, [(0, 0)] * 3)
-        assert f"run= allows for ({heading!r})" in suspicion(rank_per_example(seeded, **NAMED))
+        assert f"without run= ({heading!r})" in suspicion(rank_per_example(seeded, **NAMED))
         assert rank_per_example(seeded, **NAMED, run=heading).withheld == ()
 
 

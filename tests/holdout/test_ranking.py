@@ -265,7 +265,7 @@ def test_tables_that_would_be_misread(grades):
 def test_folds_samples_and_seeds_are_no_examples(grades):
     seeded = pd.concat([grades.assign(seed=seed) for seed in (1, 2)])
     with quietly():
-        assert "run= allows for ('seed')" in suspicion(rank_per_example(seeded, **NAMED))
+        assert "without run= ('seed')" in suspicion(rank_per_example(seeded, **NAMED))
         for column, example in [("sample", ["question", "sample"]), ("fold", "fold")]:
             table = seeded.rename(columns={"seed": column})
             board = rank_per_example(table, **NAMED | {"example": example})

@@ -133,7 +133,7 @@ def test_the_label_of_rows_that_weigh_nothing_does_not_hide_pos_label():
     [
         (make_scorer(metrics.f1_score, pos_label="stay"), Y, "churn", "conflicts"),
         (make_scorer(partial(metrics.f1_score, pos_label="stay")), Y, "churn", "conflicts"),
-        (of_probabilities(lambda y, p: np.std(p)), Y, "churn", "cannot be told"),
+        (of_probabilities(lambda y, p: np.std(p)), Y, "churn", "unclear which label"),
         (make_scorer(lambda y, p: metrics.f1_score(y, p)), STAYS, 0, "seems to take 1"),
         (
             of_probabilities(lambda y, p: metrics.average_precision_score(y, p)),

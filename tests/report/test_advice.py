@@ -51,11 +51,11 @@ BOTH = {"auc": 0.05, "gain": 0.05}
     ("rope", "auc", "gain", "flags", "opening"),
     [
         (BOTH, 0, 0, (True, True), "Choose either"),
-        (BOTH, 0, -0.2, (False, True), "Hold m=new back: it is worse than m=old on gain, although"),
-        (BOTH, 0, -0.05, (False, True), "Undecided: m=new may be worse than m=old on gain, altho"),
+        (BOTH, 0, -0.2, (False, True), "Hold m=new back: it is worse than m=old on gain. Its o"),
+        (BOTH, 0, -0.05, (False, True), "Undecided: m=new may be worse than m=old on gain. Its o"),
         (BOTH, 0, 0.2, (True, False), "Choose m=new: it is equivalent to m=old on auc, to within"),
         (BOTH, 0, 0.05, (True, False), "m=new is good enough: it is equivalent to m=old on auc"),
-        (BOTH, 0.2, -0.2, (False, False), "Hold m=new back: it is worse than m=old on gain, altho"),
+        (BOTH, 0.2, -0.2, (False, False), "Hold m=new back: it is worse than m=old on gain. Its o"),
         ({"gain": 0}, -0.2, 0.2, (False, False), "Hold m=new back: it is worse than m=old on auc"),
         ({"auc": 0.05, "gain": 0}, 0, 0, (False, False), "Undecided: m=new may be worse than"),
         ({"auc": 0.05, "gain": None}, 0.2, -0.2, (True, False), "Choose m=new"),
@@ -79,7 +79,7 @@ def test_a_retests_own_dict_guards_nothing_more():
     assert result.a_not_worse
     assert not result.retest(rope={"auc": 0.05}).a_not_worse
     assert result.retest(rope={"auc": 0.05}).retest(rope={"auc": None}).a_not_worse
-    assert "Mind that it is worse on auc." in words(result.retest(rope={"auc": None}))
+    assert "Note that it is worse on auc." in words(result.retest(rope={"auc": None}))
 
 
 @given(st.integers(-99, 99), st.sampled_from([0, 0.02, 0.05]), st.sampled_from([0.8, 0.95]))

@@ -85,7 +85,7 @@ def test_too_few_rows_are_told_from_worse_and_counted(gap, outcome):
     noise = stats.zscore(np.random.default_rng(1).normal(size=200), ddof=1)
     losses = 9 + gap + noise, np.full(200, 9.0)
     message = message_of(skc.compare_per_example(*losses, greater_is_better=False, rope=0.03))
-    assert "Too few rows to tell whether A is at most 0.03 worse" in message
+    assert "Too few rows to tell: A may be more than 0.03 worse" in message
     assert "where lower is better" in message
     assert message.endswith(f"{outcome}.")
     rows = int(re.search(r"about ([\d,]+) rows in all", message)[1].replace(",", ""))
@@ -119,7 +119,7 @@ def test_a_page_keeps_python_out_of_its_main_text(withheld, lost_in_the_north):
         assert advice not in main
         assert advice not in result.to_latex().replace("\\", "")
     assert "A rope of 1 means" in withheld.to_html().partition("<details>")[0]
-    assert "The gate is the check that new can replace old" in words(lost_in_the_north)
+    assert "The gate tells whether new can replace old" in words(lost_in_the_north)
 
 
 @pytest.mark.parametrize("greater_is_better", [True, False])

@@ -91,7 +91,7 @@ def test_a_better_model_that_a_segment_holds_back_is_not_called_better():
     assert board.comparisons["new"].verdict == "a_better"
     headline = str(board).splitlines()[0]
     assert "new is better" not in headline
-    assert "held back by the gate" in headline
+    assert "held back by another metric or a segment" in headline
     found = re.search(r"new is worse in the segment 'north': (\S+) against (\S+)\.", words(board))
     assert (lopsided[:40].mean(), scores["full"][:40].mean()) == tuple(
         map(as_printed, found.groups())

@@ -63,7 +63,7 @@ def test_a_race_makes_the_full_searchs_pick():
     assert (race.best_params_, race.race_.winner) == ({"size": 1}, 2)
     assert race.best_score_ == approx(np.mean(SCORES[1]))
     assert race.race_.n_splits_run.tolist() == [2, 6, 6, 6]
-    assert "good enough: size=1, with a mean of 0.895" in words(race.race_)
+    assert "good enough is size=1, with a mean of 0.895" in words(race.race_)
     assert compare_search(race, rope=0.02).pick("size").index == 1
 
 
