@@ -144,7 +144,7 @@ def _expectation(board: Leaderboard, name: str) -> list[str]:
     value = own.value_of(expected, like=leaders)
     reason = f", not its {its_own}, since it was {picked}"
     if value == its_own:
-        reason = f", which allows for its being {picked}"
+        reason = f". That allows for the luck of a model {picked}"
     return [f"{question} Expect about {value} ({ends_as_text(expected)}){reason}."]
 
 

@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 MAX_COLUMNS = 3
 MAX_BARE_COLUMNS = 8  # and those of scores alone
 
-OVERLAP = "Overlapping intervals of two models do not mean a tie: only their difference is tested."
+OVERLAP = "Overlapping intervals of two models do not mean a tie: what counts is their difference."
 WHY_WIDENED = {
     "ids": "rows that share an id score alike",
     "dates": "rows that share a date score alike",
