@@ -129,16 +129,24 @@ def parts(value: Any) -> Iterator[Any]:
         yield from parts(child)
 
 
-def seeded_clone(estimator: Any, seed: int, as_seed: Callable[[int], int] = int) -> Any:
-    """Clone an estimator or splitter, and seed every part of it that has no seed.
+def seeded_clone(estimator: Any, seed: int) -> Any:
+    """Clone an estimator or splitter, and seed every part of it that has no seed."""
+    copy = clone(estimator, safe=False)
+    seed_parts(copy, seed)
+    return copy
+
+
+def seed_parts(estimator: Any, seed: int, as_seed: Callable[[int], int] = int) -> list[Any]:
+    """Seed, in place, every part of an estimator that has no seed, and return all of its parts.
 
     The k-th unseeded part of a class gets seed + k: the same forest is seeded alike in two
     different pipelines, and two forests in one ensemble differently. `as_seed` turns each such
     number into what the part is given.
     """
-    copy = clone(estimator, safe=False)
     seen: Counter[type] = Counter()
-    for part in parts(copy):
+    found = []
+    for part in parts(estimator):
+        found.append(part)
         if isinstance(part, FrozenEstimator):
             continue
         is_estimator = hasattr(part, "get_params")
@@ -150,7 +158,7 @@ def seeded_clone(estimator: Any, seed: int, as_seed: Callable[[int], int] = int)
                 part.set_params(random_state=own_seed)
             else:
                 part.random_state = own_seed
-    return copy
+    return found
 
 
 def recipe(estimator: Any) -> str:

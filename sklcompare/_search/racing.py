@@ -212,10 +212,11 @@ class _Racing(BaseEstimator):  # type: ignore[misc]
         if self.verbose:
             print(self.race_)
         if self.refit:
-            best = clone(self.estimator).set_params(**clone(self.best_params_, safe=False))
             data = (work.X,) if y is None else (work.X, work.y)
             best, self.refit_time_ = fit_seeded(
-                best, seeds[0], lambda: (copy_of(data), own_copy(work.routes.fit[0]))
+                lambda: clone(self.estimator).set_params(**clone(self.best_params_, safe=False)),
+                seeds[0],
+                lambda: (copy_of(data), own_copy(work.routes.fit[0])),
             )
             self.best_estimator_ = best
             if hasattr(best, "feature_names_in_"):

@@ -9,13 +9,12 @@ from itertools import accumulate, pairwise
 from typing import Any, TypeAlias
 
 from sklearn import get_config
-from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 from sklearn.utils import get_tags
 from sklearn.utils.metadata_routing import get_routing_for_object
 
 from ..._input.estimators import parts
-from .fit import Task, Workload, estimator_of
+from .fit import Task, Workload, clone_for
 from .routing import requested_arguments
 from .snapshots import fingerprint
 from .stages import Prefix, leading_steps, part_of
@@ -104,7 +103,7 @@ def _step_keys(work: Workload, task: Task) -> Iterator[Hashable]:
     """
     if type(work.estimators[task.model]) is not Pipeline:
         return
-    pipeline, params = clone(estimator_of(work, task)), work.routes.fit[task.model]
+    pipeline, params = clone_for(work, task), work.routes.fit[task.model]
     is_routed = get_config()["enable_metadata_routing"]
     if not _is_plain(pipeline):
         return

@@ -219,21 +219,23 @@ class OnSplit:
         return scores
 
 
-def estimator_of(work: Workload, task: Task) -> Any:
-    """Return a task's model, with a candidate's settings. Only a clone of it may be fitted."""
-    estimator = work.estimators[task.model]
+def clone_for(work: Workload, task: Task) -> Any:
+    """Return a clone of a task's model, with a candidate's settings."""
+    estimator = clone(work.estimators[task.model], safe=False)
     if not task.settings:
         return estimator
     # A candidate's values may be estimators, which its fits must not share.
-    return clone(estimator).set_params(**clone(dict(task.settings), safe=False))
+    return estimator.set_params(**clone(dict(task.settings), safe=False))
 
 
 def _run(work: Workload, task: Task, sharing: Sharing | None, with_outputs: bool) -> Fit:
     """Fit a seeded clone of the model on the training rows, and score it on the test rows."""
     train, test = unpack(task.train), unpack(task.test)
-    split = OnSplit(work, estimator_of(work, task), train)
+    split = OnSplit(work, clone_for(work, task), train)
+    # Cloning a pipeline can take as long as its last step's fit, so the first clone is used too.
+    unused = [split.estimator]
     estimator, seconds = fit_seeded(
-        split.estimator,
+        lambda: unused.pop() if unused else clone_for(work, task),
         task.seed,
         lambda: (split.data(train), split.fit_params(task.model)),
         partial(sharing.fit, split, split.fit_params(task.model)) if sharing else None,

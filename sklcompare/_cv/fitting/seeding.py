@@ -15,10 +15,9 @@ from typing import Any, TypeAlias
 
 import joblib
 import numpy as np
-from sklearn.base import clone
 from sklearn.frozen import FrozenEstimator
 
-from ..._input.estimators import all_settings, parts, seeded_clone
+from ..._input.estimators import all_settings, seed_parts
 from ..._input.isolation import IMMUTABLE
 
 # This many clones with one seed are taken for an ensemble even where they learned from different
@@ -31,7 +30,10 @@ Arguments: TypeAlias = Callable[[], tuple[Sequence[Any], Mapping[str, Any]]]
 
 
 def fit_seeded(
-    estimator: Any, seed: int, arguments: Arguments, first_fit: Callable[[Any], float] | None = None
+    new_clone: Callable[[], Any],
+    seed: int,
+    arguments: Arguments,
+    first_fit: Callable[[Any], float] | None = None,
 ) -> tuple[Any, float]:
     """Return a fitted clone whose unseeded parts follow `seed`, and the seconds of its fit.
 
@@ -51,18 +53,20 @@ def fit_seeded(
         seeds.add(value)
         return value
 
-    model = seeded_clone(estimator, seed, plain)
+    model = new_clone()
     # scikit-learn's own models need no look inside, which spares most fits the time.
-    may_clone = bool(seeds) and not all(map(is_known, parts(model)))
+    may_clone = not all(map(is_known, seed_parts(model, seed, plain))) and bool(seeds)
     fitted = (model, first_fit(model)) if first_fit else fit(model)
     if not may_clone:
         return fitted
     if any(len(twins) >= MIN_MEMBERS or _are_identical(twins) for twins in _twins(model, seeds)):
-        del fitted, model  # it may be large
-        fitted = fit(seeded_clone(estimator, seed, lambda value: _BranchingSeed(value, seeds)))
+        del fitted  # it may be large
+        model = new_clone()
+        seed_parts(model, seed, lambda value: _BranchingSeed(value, seeds))
+        fitted = fit(model)
         # The wrapper hands one seed to its members without copying it, or clones them in workers.
         if any(map(_are_identical, _twins(fitted[0], seeds))):
-            fitted = fit(clone(estimator))
+            fitted = fit(new_clone())
     return fitted
 
 

@@ -49,7 +49,7 @@ class Averaged(RegressorMixin, BaseEstimator):
 
 
 def fitted(model, seed=7, y=y):
-    return fit_seeded(model, seed, lambda: ((X, y), {}))[0]
+    return fit_seeded(lambda: clone(model), seed, lambda: ((X, y), {}))[0]
 
 
 def n_distinct(wrapper):
