@@ -40,7 +40,7 @@ MAX_SPLITS_FOR_LARGE_MARKERS = 40
 
 
 @fill_docstring()
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class FoldScoresDisplay(Display):
     """Both models' scores on each split, as pairs.
 

@@ -29,7 +29,7 @@ from .._input.scorers import (
     scorer_names,
 )
 from .._input.segments import Segments, read_segments, segment_inputs, select_segments
-from .._input.thresholds import CUT_METHODS, Cut, Threshold, method_to_cut
+from .._input.thresholds import CUT_METHODS, Cut, Threshold, check_one_scale, method_to_cut
 from .._metrics.closed_scores import Outputs, as_taken, closed_score
 from .._metrics.half_samples import N_HALVINGS
 from .._metrics.probes import Probe
@@ -95,6 +95,8 @@ def rescore(
         findings.pop("imbalanced_accuracy", None)
     findings |= scorer.look(splits)
     record = replace(scorer.score_main(splits), findings=findings)
+    cuts = zip(record.names, record.run.models if record.run else (), strict=True)
+    check_one_scale(threshold, {name: x.cut.of_probabilities for name, x in cuts if x.cut})
     if record.halves:
         is_strict = evidence.tests.ttest_method == "half_sample"
         record = replace(record, halves=scorer.score_halves(record, record.halves, is_strict))

@@ -26,7 +26,13 @@ from .._input.frames import check_same_order, count_rows, has_index, refuse_lazy
 from .._input.labels import Encoded, column_labels, encode_groups
 from .._input.scorers import check_metrics, make_scorers, names_of
 from .._input.segments import read_segments, segment_inputs, select_segments
-from .._input.thresholds import CUT_METHODS, Threshold, check_in_range, method_to_cut
+from .._input.thresholds import (
+    CUT_METHODS,
+    Threshold,
+    check_in_range,
+    check_one_scale,
+    method_to_cut,
+)
 from .._input.validation import check_length, check_weights
 from .._metrics.probes import Probe
 from .._typing import Array, Label
@@ -131,8 +137,8 @@ def prepare(
     scorers = probe.prepare(scorers, pos_label) if probe else scorers
     pos_label = pos_label.item() if isinstance(pos_label, np.generic) else pos_label
     cutters = read_cutters(threshold, list(estimators), target.values, pos_label)
-    for model, cutter in cutters.items():
-        _check_can_be_cut(models[model], cutter)
+    to_cut = {x.name: _method_to_cut(models[model], x) for model, x in cutters.items()}
+    check_one_scale(threshold, {name: x == "predict_proba" for name, x in to_cut.items() if x})
     weights = {
         metric: check_weights(routed["sample_weight"], n_rows)
         for metric, routed in routes.score.items()
@@ -175,11 +181,14 @@ def prepare(
     )
 
 
-def _check_can_be_cut(estimator: Any, cutter: Cutter) -> None:
-    """Refuse a threshold before the fits, as far as the model shows its methods by then."""
+def _method_to_cut(estimator: Any, cutter: Cutter) -> str | None:
+    """Check a threshold before the fits. Return None if the model shows its methods only later."""
     methods = [x for x in CUT_METHODS if hasattr(estimator, x)]
-    if methods or not any(has_method(estimator, x) for x in CUT_METHODS):
-        check_in_range(cutter.name, cutter.threshold, method_to_cut(cutter.name, methods))
+    if not methods and any(has_method(estimator, x) for x in CUT_METHODS):
+        return None
+    method = method_to_cut(cutter.name, methods)
+    check_in_range(cutter.name, cutter.threshold, method)
+    return method
 
 
 def _check_features(X: Any, y: Any, estimators: Mapping[str, Any]) -> Any:

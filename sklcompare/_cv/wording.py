@@ -109,8 +109,10 @@ def _places_of_pair(result: Comparison) -> dict[str, str]:
     segments = [
         (_interval_kind(part.ttest), name) for name, part in parts if part.ttest is not None
     ]
+    kinds_of = Counter(name for _, name in set(segments))
+    on_some = " on some metrics" if max(kinds_of.values(), default=1) > 1 else ""
     for kind, count in Counter(kind for kind, _ in dict.fromkeys(segments)).items():
-        places[kind].append(f"in {counted(count, 'segment')}")
+        places[kind].append(f"in {counted(count, 'segment')}{on_some}")
     return {kind: f" {listed(where)}" if len(places) > 1 else "" for kind, where in places.items()}
 
 

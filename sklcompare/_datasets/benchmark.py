@@ -22,7 +22,7 @@ from .._decision.ranking import decide_ranking
 from .._input.validation import check_choice, check_rope
 from .._metrics.table import is_at_most_one
 from .._report import data
-from .._report.blocks import Block
+from .._report.blocks import Block, part_of_report
 from .._report.extras import require
 from .._results.result import Result
 from .._storage.layout import Finite, Length, Probability
@@ -317,7 +317,9 @@ class Benchmark(Result):
         return CriticalDifferenceDisplay.from_result(self).figure_
 
     def _paper_blocks(self, part: str | None) -> Sequence[Block]:
-        part = check_choice("part", part, (None, "scores", "ranks", "pairs"))
+        part = check_choice("part", part, (None, "scores", "ranks", "pairs", "methods"))
+        if part == "methods":
+            return part_of_report(self._blocks(), part)
         return wording.blocks(self, in_full=True) if part is None else wording.part(self, part)
 
     def _blocks(self) -> list[Block]:

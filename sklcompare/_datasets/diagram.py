@@ -51,7 +51,7 @@ BREAK = re.compile(r"(?<=[ _,+/-])(?! )|(?<=[a-z])(?=[A-Z(])")
 
 
 @fill_docstring()
-@dataclass(eq=False, kw_only=True)
+@dataclass(eq=False, repr=False, kw_only=True)
 class CriticalDifferenceDisplay(Display):
     """Models' mean ranks, with those that are not shown to differ joined.
 

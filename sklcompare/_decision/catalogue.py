@@ -862,6 +862,20 @@ def worse_than_chance(
 
 
 @_entry(
+    "some predictions seem to be in other units than the target",
+    meaning="Predictions follow the target, but on another scale, as its logarithm would.",
+    unsafe_if="another model would pass, or all are affected",
+)
+def unlike_target(case: Case, models: Sequence[int]) -> Sentence:
+    """Numbers that are predicted by `models`, and that are far smaller or larger than the truth."""
+    return (
+        f"The predictions of {listed([case.names[model] for model in models])} follow the target, "
+        "but on another scale. If a model learned a logarithm or other units, convert its "
+        "predictions back, as TransformedTargetRegressor does."
+    ), len(models) == len(case.names) or not set(case.passing) <= set(models)
+
+
+@_entry(
     "the predictions hold labels that no row has",
     meaning="A model predicts a label that is not in `y`.",
     unsafe_if="it seems to replace a true label, or the metric is bootstrapped",

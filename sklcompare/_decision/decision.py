@@ -40,6 +40,8 @@ class Decision:
     barred: dict[str, Gate] = field(default_factory=dict)
     # By each other metric, the test of the row that beats the leader on it by the most.
     leader_beaten: dict[str, TTestResult] = field(default_factory=dict)
+    # Each segment in which the leader is shown worse on the main metric, and the best row there.
+    leader_lost: tuple[tuple[Segment, str], ...] = ()
 
     def passes(self, side: int) -> bool:
         """Tell whether A (side 0) or B (side 1) has an open gate, with nothing withheld."""

@@ -5,7 +5,7 @@ docs/decision.md. `_results/leaderboard.py` calls `judge_ranking`, and holds the
 user. A rival is any model but the leader.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from itertools import compress
 from typing import NamedTuple
@@ -92,15 +92,21 @@ def judge_ranking(
         withheld=withheld,
         borderline=(metric,) if is_borderline else (),
     )
+    segments = _segment_contenders(evidence, metric, options, is_withheld=bool(withheld))
     if not withheld:
-        decision = replace(decision, barred=barred, leader_beaten=leader_beaten)
+        decision = replace(
+            decision,
+            barred=barred,
+            leader_beaten=leader_beaten,
+            leader_lost=_lost_by_leader(evidence, metric, options, pair_of, models[0], segments),
+        )
     return Ranking(
         models=models,
         ttests=ttests,
         adjusted_pvalues=[1.0, *pvalues],
         contenders=[True, *contenders],
         good_enough=[True, *good_enough],
-        segments=_segment_contenders(evidence, metric, options, is_withheld=bool(withheld)),
+        segments=segments,
         diagnostics=diagnostics,
         decision=decision,
     )
@@ -210,6 +216,31 @@ def _read_segments(
             by_metric = (judge_segments(pair, x, main=main, options=strict) for x in read)
             leader_lost |= lost_by_substitute(by_metric, against="a_better")
     return lost, of_lost_segments(leader_lost, leader) if leader_lost else {}
+
+
+def _lost_by_leader(
+    evidence: Evidence,
+    metric: str,
+    options: Options,
+    pair_of: Callable[[int, int], Evidence],
+    leader: int,
+    contenders: Mapping[Segment, Sequence[str]],
+) -> tuple[tuple[Segment, str], ...]:
+    """Return each segment that shows the leader worse than its own best row, with that row's name.
+
+    Unlike each segment's `contenders`, this allows for the number of segments.
+    """
+    names = evidence.names
+    suspects = [(name, x[0]) for name, x in contenders.items() if x and names[leader] not in x]
+    level = level_among(len(names) - 1, options.confidence_level)
+    strict = replace(options, confidence_level=level)
+    tests = {
+        rival: judge_segments(
+            pair_of(names.index(rival), leader), metric, main=metric, options=strict
+        ).slices
+        for rival in {rival for _, rival in suspects}
+    }
+    return tuple((x, rival) for x, rival in suspects if tests[rival][x].verdict == "a_better")
 
 
 def _lost_by_a(tests: SegmentTests, options: Options) -> list[Segment]:

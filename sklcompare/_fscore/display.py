@@ -33,7 +33,7 @@ if TYPE_CHECKING:
 
 
 @fill_docstring()
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class FScoreDisplay(Display):
     """Both models' F-scores on each label, with the label's adjusted p-value beside them.
 

@@ -74,6 +74,8 @@ RARE_SCALE_FACTOR = 1.5
 # The signal of most models shows in this many rows. So it is first looked for in a few subsamples
 # of that size, if the data would fill at least MIN_SUBSAMPLE_STEP of them.
 SUBSAMPLE_ROWS, N_SUBSAMPLES, MIN_SUBSAMPLE_STEP = 5000, 3, 10
+# Predictions in other units differ from the truth by this factor, both in size and in spread.
+MIN_SCALE_FACTOR = 3
 
 
 class Signs(NamedTuple):
@@ -89,6 +91,7 @@ class Signs(NamedTuple):
     seems_recoded: bool = False  # whether the strays take the place of true labels
     seems_unshuffled: bool = False  # whether a split of rows sorted by label would explain them
     source: int | None = None  # the first run that was given the very same array, if several were
+    on_other_scale: bool = False  # whether its numbers follow the truth, but in other units
 
 
 def of_pair(evidence: HoldoutEvidence, case: Case) -> Findings:
@@ -288,7 +291,7 @@ def _of_rare_labels(labels: Encoded) -> Findings:
 
 
 def of_signs(systems: Sequence[Sequence[Signs]], metrics: Mapping[str, MetricRows]) -> Findings:
-    """Find stray or mixed-up labels among some systems, or that they are all one array.
+    """Find stray or mixed-up labels, other units, or that all the systems are one array.
 
     `systems` holds the signs of each one's runs.
     """
@@ -315,6 +318,8 @@ def of_signs(systems: Sequence[Sequence[Signs]], metrics: Mapping[str, MetricRow
             "from_estimators": all(run.has_own_classes for run in runs),
             "label_metrics": of_labels,
         }
+    if flagged := [n for n, system in enumerate(systems) if any(x.on_other_scale for x in system)]:
+        findings["unlike_target"] = {"models": flagged}
     return findings
 
 
@@ -338,6 +343,9 @@ def signs_of(held_out: HeldOutSet) -> tuple[Signs, ...]:
             signs = _with_strays(signs, truth, held_out.known_labels, predicted)
         if _can_show_signal(held_out):
             signs = signs._replace(has_signal=_has_signal(held_out, run, columns))
+            if signs.has_signal and _aims_at_the_centre(held_out):
+                numbers = held_out.select([run]).numbers()
+                signs = signs._replace(on_other_scale=_are_in_other_units(*numbers))
         found.append(signs)
     return tuple(found)
 
@@ -403,6 +411,28 @@ def _has_signal(held_out: HeldOutSet, run: int, columns: Columns | None) -> bool
     ):
         return True
     return any(in_rows(slice(None)))
+
+
+def _aims_at_the_centre(held_out: HeldOutSet) -> bool:
+    """Tell a known metric of a regression, but not one for a quantile, which may lie far out."""
+    name = held_out.metrics[0].scorer_name
+    return not _takes_labels(held_out) and name is not None and "pinball" not in name
+
+
+def _are_in_other_units(truth: Array, predicted: Array) -> bool:
+    """Tell whether predictions have the size and the spread of other units, such as logarithms.
+
+    A model that is only biased keeps the truth's spread, and one that is only cautious its size.
+    """
+    rows = slice(None, None, max(1, len(truth) // SUBSAMPLE_ROWS))
+    truth, predicted = truth[rows], predicted[rows]
+    lower, upper = np.quantile(truth, [0.25, 0.75])
+    # Even a poor model puts some predictions among the middle half of the true values.
+    if max(np.mean(predicted < lower), np.mean(predicted > upper)) < 0.95:
+        return False
+    sizes = [(abs(x).mean(), abs(x - x.mean()).mean()) for x in (truth, predicted)]
+    smaller, larger = np.array(sorted(sizes))
+    return bool((MIN_SCALE_FACTOR * smaller < larger).all())
 
 
 def _with_scores(signs: Signs, truth: Encoded, columns: Columns) -> Signs:

@@ -33,6 +33,7 @@ from .leaderboard import HoldoutLeaderboard, rank_all
 from .runs import each_run, refuse_shared_models, runs_of
 from .scored import ScoredRows
 from .scoring import score_outputs
+from .thresholds import check_scales
 
 
 @fill_docstring(**TEXTS)
@@ -484,6 +485,7 @@ def _score_given(
         thresholds=_thresholds_of_runs(threshold, names, systems),
     )
     check_rope_metrics(options, [metric.name for metric in held_out.metrics])
+    check_scales(threshold, held_out.models)
     return score_outputs(held_out, origin_of(names, systems.values()), resampling)
 
 
@@ -524,4 +526,5 @@ def _score_fitted(
     held_out = read_fitted(
         runs, X, y, per_row, metrics=metrics, pos_label=pos_label, thresholds=thresholds
     )
+    check_scales(threshold, held_out.models)
     return score_outputs(held_out, origin, resampling)

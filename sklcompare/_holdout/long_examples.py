@@ -18,7 +18,7 @@ from .._decision.catalogue import Findings
 from .._input import words
 from .._input.dependence import date_ranks, refuse_text_keys
 from .._input.labels import encode
-from .._input.long_tables import LongTable, as_list, read_long_table
+from .._input.long_tables import LongTable, as_list, read_long_table, refuse_unshared
 from .._input.reading import Reading
 from .._input.validation import as_floats, as_vector
 from .._typing import Array
@@ -51,6 +51,7 @@ def read_long_examples(
 ) -> LongExamples:
     """`headings` holds the user's `model`, `example`, `score` and `run`."""
     long = read_long_table(table, "example", reading, fill=fill, **headings)
+    refuse_unshared([long.names[model] for model in long.run_models], long.is_missing)
     if fill is None:
         long.refuse_missing(FILL_ADVICE)
     key_headings = as_list(headings["example"])

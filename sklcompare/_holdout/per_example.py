@@ -20,6 +20,7 @@ from .._decision.options import Rope, bare_losses, check_options
 from .._docstrings import fill_docstring
 from .._input import words
 from .._input.frames import has_index, take_params
+from .._input.long_tables import refuse_unshared
 from .._input.reading import MAX_LABELS, Reading
 from .._input.tables import (
     check_orientation,
@@ -277,6 +278,7 @@ def _read_wide_table(
         reading.suspect("few_rows", index_of(runs.values(), len(arrays[0])))
     n_missing = [int(np.isnan(array).sum()) for array in arrays]
     if any(n_missing):
+        refuse_unshared(list(runs), np.isnan(arrays))
         if fill is None:
             lacking = [f"{key} lacks {n:,}" for key, n in zip(runs, n_missing, strict=True) if n]
             raise ValueError(f"Every model needs every score, but {listed(lacking)}. {FILL_ADVICE}")

@@ -11,7 +11,15 @@ import numpy as np
 
 from .._input.labels import label_array
 from .._input.scorers import HeldOutMetric
-from .._input.thresholds import CUT_METHODS, Cut, check_two_labels, cut, method_to_cut
+from .._input.thresholds import (
+    CUT_METHODS,
+    Cut,
+    Threshold,
+    check_one_scale,
+    check_two_labels,
+    cut,
+    method_to_cut,
+)
 from .._typing import Array
 from .outputs import Outputs, read_array
 from .truth import Truth, read_class_columns
@@ -80,6 +88,10 @@ def with_cut(model: Outputs, threshold: float | None, truth: Truth) -> Outputs:
         by_method=model.by_method | {"predict": label_array([negative, positive]).take(codes)},
         cut=Cut(threshold=threshold, of_probabilities=of_probabilities, n_tied=float(n_tied)),
     )
+
+
+def check_scales(threshold: Threshold, models: Sequence[Outputs]) -> None:
+    check_one_scale(threshold, {x.argument: x.cut.of_probabilities for x in models if x.cut})
 
 
 def cut_of_system(runs: Sequence[Outputs]) -> Cut | None:

@@ -12,10 +12,12 @@ from itertools import chain
 from typing import Any
 
 import numpy as np
-from sklearn.base import clone
+from sklearn.base import clone, is_classifier
 from sklearn.compose import ColumnTransformer
 from sklearn.frozen import FrozenEstimator
+from sklearn.model_selection import KFold, StratifiedKFold
 from sklearn.pipeline import Pipeline
+from sklearn.preprocessing import TargetEncoder
 from sklearn.utils import get_tags
 
 from .._text import listed, make_distinct, printable, without_addresses
@@ -158,7 +160,22 @@ def seed_parts(estimator: Any, seed: int, as_seed: Callable[[int], int] = int) -
                 part.set_params(random_state=own_seed)
             else:
                 part.random_state = own_seed
+        elif _shuffles_unseeded(part, options):
+            is_stratified = is_classifier(estimator) and part.target_type != "continuous"
+            own_seed = as_seed(seed + seen[type(part)])
+            seen[type(part)] += 1
+            splitter = StratifiedKFold if is_stratified else KFold
+            part.set_params(cv=splitter(part.cv, shuffle=True, random_state=own_seed))
     return found
+
+
+def _shuffles_unseeded(part: Any, options: Mapping[str, Any]) -> bool:
+    """Tell a TargetEncoder that only a splitter can seed, as from scikit-learn 1.9."""
+    return (
+        isinstance(part, TargetEncoder)
+        and isinstance(options.get("cv"), int)
+        and all(options.get(name, UNSET) == UNSET for name in ("shuffle", "random_state"))
+    )
 
 
 def recipe(estimator: Any) -> str:

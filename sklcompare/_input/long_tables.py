@@ -6,7 +6,7 @@ those three settings call it, and each decides what a missing cell means.
 """
 
 import unicodedata
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -31,6 +31,8 @@ from .validation import (
 )
 
 MAX_SPARSE_CELLS = 10**7  # beyond this, a tenth of the wide table must be filled
+# If chance would have two models share this many examples, they share none under 1% of the time.
+MIN_SHARED_BY_CHANCE = 5
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -116,6 +118,23 @@ class LongTable:
             if shortfalls.any():
                 values["lacking"] = self.names[self.run_models[shortfalls.sum(axis=1).argmax()]]
         return values
+
+
+def refuse_unshared(names: Sequence[str], is_missing: Array) -> None:
+    """Refuse two models that have no example in common, though each has many.
+
+    `is_missing` has a row of flags for each of `names`.
+    """
+    if not is_missing.any():
+        return
+    has_score = (~is_missing).astype(np.float32)
+    shared = has_score @ has_score.T
+    by_chance = np.outer(shared.diagonal(), shared.diagonal()) / is_missing.shape[1]
+    for first, second in np.argwhere((shared == 0) & (by_chance >= MIN_SHARED_BY_CHANCE))[:1]:
+        raise ValueError(
+            f"{quoted(names[first])} and {quoted(names[second])} have no example in common. Check "
+            "that their ids are written alike, and of one type."
+        )
 
 
 def read_long_table(

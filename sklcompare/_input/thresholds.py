@@ -88,6 +88,18 @@ def check_in_range(name: str, threshold: float, method: str) -> None:
         )
 
 
+def check_one_scale(threshold: Threshold, of_probabilities: Mapping[str, bool]) -> None:
+    """Refuse one number for several models, if only some of them give probabilities."""
+    others = [name for name, is_probability in of_probabilities.items() if not is_probability]
+    if not isinstance(threshold, Mapping) and 0 < len(others) < len(of_probabilities):
+        raise ValueError(
+            f"threshold={threshold:g} would cut the decision scores of {printable(others[0])} and "
+            "the probabilities of another model, which are on different scales. Give it "
+            "probabilities, as with CalibratedClassifierCV, or pass threshold as a dict by the "
+            "models' names."
+        )
+
+
 def cut(name: str, scores: Array, threshold: float, method: str) -> tuple[Array, int]:
     """Flag the scores that reach a threshold, and count those that lie exactly on it.
 

@@ -101,10 +101,12 @@ class Folded:
 Block: TypeAlias = Title | Headline | Paragraph | Remarks | Picture | Gallery | Table | Folded
 
 
-def tables_of(blocks: list[Block], part: str | None) -> list[Block]:
-    """Return the tables of one part of a report or, for None, all of its blocks."""
+def part_of_report(blocks: list[Block], part: str | None) -> list[Block]:
+    """Return one part of a report, which is its method or some tables, or for None all of it."""
     if part is None:
         return blocks
+    if part == "methods":
+        return [Paragraph(x.text) for x in blocks if isinstance(x, Folded)]
     tables = [block for block in blocks if isinstance(block, Table) and block.part == part]
     if not tables:
         raise ValueError(f"This result has no {part} to make a table of.")

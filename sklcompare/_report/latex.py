@@ -25,6 +25,8 @@ SPECIALS = str.maketrans(
         "|": r"\textbar{}",
         "`": r"\textasciigrave{}",
         '"': r"\texttt{\char34}",
+        "≤": r"$\leq$",
+        "≥": r"$\geq$",
         # The reports' own, which stay ASCII.
         "±": r"$\pm$",
         "ü": r"\"{u}",

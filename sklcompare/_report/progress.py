@@ -35,12 +35,12 @@ def progress_bar(verbose: int | None, title: str, unit: str, total: int, done: i
     with collected_warnings(filters=[]):
         from tqdm.auto import tqdm
 
-    # A bar that nobody asked for waits before it shows, and is cleared at the end.
-    unasked = {"delay": SECONDS_UNSHOWN, "leave": False} if verbose is None else {}
+    # A bar that nobody asked for waits before it shows, and is cleared at the end. It is
+    # redrawn seldom, since an exported notebook keeps a line for each time.
+    unasked = {"delay": SECONDS_UNSHOWN, "leave": False, "mininterval": 1}
+    style = unasked if verbose is None else {}
     # Slow and fast steps alternate, so only the plain mean predicts the time left.
-    return tqdm(
-        total=total, initial=done, desc=title, unit=unit, smoothing=0, miniters=1, **unasked
-    )
+    return tqdm(total=total, initial=done, desc=title, unit=unit, smoothing=0, miniters=1, **style)
 
 
 class ReportingParallel(Parallel):  # type: ignore[misc]

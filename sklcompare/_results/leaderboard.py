@@ -27,7 +27,7 @@ from .._input.validation import check_choice, check_flag, is_missing
 from .._metrics.evidence import Evidence
 from .._metrics.own_score import Score
 from .._report import data
-from .._report.blocks import Block, tables_of
+from .._report.blocks import Block, part_of_report
 from .._storage.layout import Length
 from .._text import printable
 from ..exceptions import notify
@@ -51,6 +51,7 @@ LEFT_OUT_OF_FRAME = [
     *("prob_a_better", "prob_equivalent", "prob_b_better"),
 ]
 
+PARTS = ("scores", "segments", "baseline", "methods", None)  # of `to_latex`
 SEGMENT_COLUMNS = ["model", "metric", "segment", "n_rows", "score", "low", "high"]
 
 
@@ -140,6 +141,7 @@ class Leaderboard(Answer):
             and set(self.segments) <= set(evidence.segments)
             and all(name in evidence.segments for gate in gates for _, name in gate.segments)
             and set(chain(*self.segments.values())) <= set(evidence.names)
+            and all(name in self.segments.get(x, ()) for x, name in self.decision.leader_lost)
         )
 
     @classmethod
@@ -318,7 +320,9 @@ class Leaderboard(Answer):
             The cost to minimise: "fit_time", a numeric parameter's name, or a function of the
             :class:`LeaderboardRow`. The name of a step's parameter may be cut to its last part,
             such as "C" for "svc__C", if that is unambiguous. None and infinity count as the
-            greatest cost, and so do 0 and -1 for a cap such as ``max_depth``.
+            greatest cost, and so do 0 and -1 for a cap such as ``max_depth``. Of a well-known
+            regulariser, such as ``alpha``, ``min_samples_leaf`` or ``n_neighbors``, the largest
+            value is the simplest.
 
         Returns
         -------
@@ -463,9 +467,9 @@ class Leaderboard(Answer):
         ]
 
     def _paper_blocks(self, part: str | None) -> Sequence[Block]:
-        if check_choice("part", part, ("scores", "segments", "baseline", None)) == "baseline":
+        if check_choice("part", part, PARTS) == "baseline":
             self._require_baseline()
-        return tables_of(self._blocks(), part)
+        return part_of_report(self._blocks(), part)
 
     def _require_baseline(self) -> None:
         if not self.comparisons:

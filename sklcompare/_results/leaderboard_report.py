@@ -154,7 +154,8 @@ def _answer(board: Leaderboard, top: Sequence[Standing]) -> tuple[str, str]:
     confidence = f"{level(shown.test.confidence_level)} confidence"
     direction = ttest.assumed_direction(shown)
     if board.decision.verdict == "a_better":
-        others = f"{top[1].name} is" if n_others == 1 else f"all {n_others:,} other models are"
+        every = "both" if n_others == 2 else f"all {n_others:,}"
+        others = f"{top[1].name} is" if n_others == 1 else f"{every} other models are"
         finding = f"{leader} is the leader{shown.on}, and {others} worse{shown.by}"
         advice = Advice(f"Choose {leader}", f"{finding} ({confidence})", leader)
         return _with_other_leaders(board, advice), " ".join(direction)
@@ -183,16 +184,22 @@ def _answer(board: Leaderboard, top: Sequence[Standing]) -> tuple[str, str]:
 
 
 def _with_other_leaders(board: Leaderboard, advice: Advice) -> str:
-    """Return the headline, which recommends nothing if a row beats the leader on another metric."""
+    """Return the headline, which recommends nothing if the leader loses a metric or a segment."""
     beaten = [board.shown_on(*item) for item in board.decision.leader_beaten.items()]
-    if not beaten:
+    if not (beaten or board.decision.leader_lost):
         return str(advice)
     wins = [
         f"{x.names[1]} is better on {x.metric} ({x.number(x.test.mean_b)} against "
         f"{x.number(x.test.mean_a)})"
         for x in beaten
     ]
-    return f"The metrics disagree: {advice.finding}. But {', and '.join(wins)}."
+    if lost := board.decision.leader_lost:
+        rivals = list(dict.fromkeys(rival for _, rival in lost))
+        names = dict(zip(board.evidence.names, board.evidence.shown_names, strict=True))
+        who = printable(names[rivals[0]], MAX_NAME) + " is" if len(rivals) == 1 else "others are"
+        wins.append(f"{who} better {in_segments([segment for segment, _ in lost])}")
+    which = "metrics" if beaten else "segments"
+    return f"The {which} disagree: {advice.finding}. But {', and '.join(wins)}."
 
 
 def _barred(board: Leaderboard) -> list[Block]:

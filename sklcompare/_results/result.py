@@ -29,7 +29,7 @@ from .._metrics.evidence import Evidence
 from .._metrics.own_score import Score, ScoreEstimate, intervals
 from .._metrics.table import is_at_most_one
 from .._report import data, html, latex, markdown, text
-from .._report.blocks import Block, Table, tables_of, titled
+from .._report.blocks import Block, Table, part_of_report, titled
 from .._report.hints import with_hints_folded, without_hints
 from .._storage.archive import LayoutError, Writer, replacing
 from .._storage.layout import codec_for
@@ -96,7 +96,8 @@ class Result(NeitherTrueNorFalse, ABC):
 
     def _paper_blocks(self, part: str | None) -> Sequence[Block]:
         """Return the blocks of one part of `to_latex` or, for None, of the whole report."""
-        return tables_of(self._blocks(), check_choice("part", part, ("scores", "segments", None)))
+        part = check_choice("part", part, ("scores", "segments", "methods", None))
+        return part_of_report(self._blocks(), part)
 
     def __str__(self) -> str:
         return text.render(self._blocks())
@@ -162,11 +163,12 @@ class Result(NeitherTrueNorFalse, ABC):
 
         Parameters
         ----------
-        part : {"scores", "segments", "baseline", "ranks", "pairs"}, optional
+        part : {"scores", "segments", "baseline", "ranks", "pairs", "methods"}, optional
             The tables to return alone. By default the whole report is returned, without figures.
             "segments" is for a comparison or a leaderboard that has them, "baseline" for a
-            leaderboard with one, and "ranks" and "pairs" for a benchmark. The name of a ``.tex``
-            file in this place is taken as `path`.
+            leaderboard with one, and "ranks" and "pairs" for a benchmark. "methods" is the
+            paragraph of `methods`, escaped. The name of a ``.tex`` file in this place is taken as
+            `path`.
         path : str or path-like, optional
             A file to write the fragment to, in UTF-8. An existing file is replaced.
         label : str, optional

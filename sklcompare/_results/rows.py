@@ -19,6 +19,13 @@ COUNTS_OR_SHARES = {
     *("max_features", "max_samples", "min_samples", "min_samples_leaf", "min_samples_split"),
     *("max_df", "min_df", "min_frequency", "n_components", "n_features_to_select"),
 }
+# Parameters of scikit-learn and the boosting libraries of which more makes a model simpler.
+REGULARISERS = {
+    *("alpha", "ccp_alpha", "l2_regularization", "reg_param", "shrinkage", "n_neighbors"),
+    *("min_samples_leaf", "min_samples_split", "min_weight_fraction_leaf", "min_impurity_decrease"),
+    *("min_df", "min_frequency", "min_child_samples", "min_child_weight", "min_split_gain"),
+    *("min_data_in_leaf", "reg_alpha", "reg_lambda", "lambda_l1", "lambda_l2", "l2_leaf_reg"),
+}
 
 
 class Origin(NamedTuple):
@@ -188,12 +195,14 @@ def cost_of_parameter(
     if len(keys) != 1:
         choices = ", ".join(map(repr, [*known, "fit_time"]))
         raise ValueError(f"by must be a function of the row, or one of {choices}; got {name!r}.")
-    # Many estimators take 0 or -1 for "no limit", which is the most complex choice.
-    is_cap = keys[0].rpartition("__")[2].startswith("max_")
+    parameter = keys[0].rpartition("__")[2]
 
     def cost(params: Mapping[Any, Any]) -> Any:
         value = params.get(keys[0])
-        return None if is_cap and value is not None and value <= 0 else value
+        # Many estimators take 0 or -1 for "no limit", which is the most complex choice.
+        if value is None or (parameter.startswith("max_") and value <= 0):
+            return None
+        return value
 
     for value in (params.get(keys[0]) for params in candidates):
         if not isinstance(value, numbers.Real | None):
@@ -201,9 +210,10 @@ def cost_of_parameter(
                 f"{name} holds {quoted(value)}, which is no number. Pass a function of the row "
                 "that tells how complex it is."
             )
-    if keys[0].rpartition("__")[2] in COUNTS_OR_SHARES:
+    if parameter in COUNTS_OR_SHARES:
         _refuse_counts_with_shares(name, [x for x in map(cost, candidates) if x is not None])
-    return lambda row: cost(row.params)
+    sign = -1 if parameter in REGULARISERS else 1
+    return lambda row: None if (value := cost(row.params)) is None else sign * value
 
 
 def _refuse_counts_with_shares(name: str, values: Sequence[Any]) -> None:

@@ -22,8 +22,9 @@ if TYPE_CHECKING:
     from .pair import Pair
 
 
-# Both limits are judgements of what is easy to read.
+# The limits are judgements of what is easy to read.
 MAX_ROWS = 20  # the slices in a table or a plot
+MIN_TRAILING = 5  # of those, the places that are kept for slices in which A is behind
 MAX_NAMES_WIDTH = 24  # of both models' names, which head two columns
 
 
@@ -61,12 +62,14 @@ def _select_slices(
 ) -> list[ShownSlice]:
     """Return the slices that have a test, in their own order.
 
-    Of more than `MAX_ROWS`, those in which A is shown worse come first, and then those with the
-    smallest p-values.
+    Of more than `MAX_ROWS`, those in which A is shown worse come first. Then come the clearest
+    few in which A is behind, so that a winner's weak spots show, and then the smallest p-values.
     """
     rows = [(name, part, part.ttest) for name, part in slices.items() if part.ttest is not None]
     if len(rows) > MAX_ROWS:
-        rows.sort(key=lambda row: (row[1].verdict != "b_better", row[2].pvalue))
+        rows.sort(key=lambda row: row[2].pvalue)
+        behind = [name for name, _, test in rows if test.gain < 0][:MIN_TRAILING]
+        rows.sort(key=lambda row: (row[1].verdict != "b_better", row[0] not in behind))
     rows = rows[:MAX_ROWS]
     names = short_names([slice_name(name) for name, _, _ in rows])
     return [
@@ -163,7 +166,7 @@ def _table(
             f"P-values and answers are corrected for {n_tested:,} tests; intervals are not."
         )
     if left_out := n_tested - len(rows):
-        legend.append(f"Left out: {counted(left_out, noun)} with less clear differences.")
+        legend.append(f"Left out: {counted(left_out, f'other {noun}')}.")
     return Table(
         title=title,
         header=[

@@ -222,7 +222,8 @@ def refit_simplest(
     by : str or callable
         What to have the least of: a parameter's name, "fit_time", or a function of a
         :class:`LeaderboardRow`. None and infinity count as the most, and ties go to the better
-        score.
+        score. Of a well-known regulariser, such as ``alpha`` or ``min_samples_leaf``, the largest
+        value is taken, since it is the simplest.
     rope : float
         The region of practical equivalence (ROPE): trailing the leader by up to this much, in
         the metric's units, does not matter.

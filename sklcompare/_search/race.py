@@ -283,7 +283,7 @@ class Race:
 
 
 @fill_docstring()
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class RaceDisplay(Display):
     """Each candidate's running mean score less the winner's, up to where it left the race.
 

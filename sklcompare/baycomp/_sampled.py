@@ -265,7 +265,7 @@ class Test:
         return Posterior(cls.sample(x, y, 0, nsamples=nsamples, **kwargs)).plot_histogram(names)
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class SimplexDisplay(Display):
     """The draws' density on a triangle, cut into the parts where each mass is the largest."""
 
@@ -293,7 +293,7 @@ class SimplexDisplay(Display):
         ax.set_axis_off()
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class HistogramDisplay(Display):
     """A histogram of the share that `y` has of each draw's mass outside the ROPE."""
 

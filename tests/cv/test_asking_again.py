@@ -98,7 +98,7 @@ def assert_same(again, new):
         ({"groups": GROUPS}, {"scoring": "average_precision", "segments": {"region": REGION}}),
         ({"params": {"sample_weight": WEIGHTS}}, {"scoring": ["f1", "roc_auc"], "threshold": 0.7}),
         ({"y": TEXT}, {"scoring": ["ppv", "roc_auc"], "pos_label": "sick", "threshold": 0.3}),
-        ({"y": TEXT, "pos_label": "sick", "b": LinearSVC()}, {"threshold": 0.2}),
+        ({"y": TEXT, "pos_label": "sick", "b": LinearSVC()}, {"threshold": {"LinearSVC": 0.2}}),
         ({"X": X3, "y": y3}, {"scoring": ["f1_macro", "roc_auc_ovo", "average_precision"]}),
         ({"params": {"times": np.arange(len(y))}}, {"scoring": "roc_auc", "threshold": 0.4}),
         ({"cv": ShuffleSplit(6, test_size=0.3, random_state=0)}, {"threshold": 0.2}),
@@ -169,8 +169,9 @@ def test_a_threshold_is_that_of_scikit_learn(pos_label):
     models, scoring = (KNeighborsClassifier(4), LinearSVC()), ["accuracy", "f1_macro"]
     fixed = [FixedThresholdClassifier(x, threshold=0.5, pos_label=pos_label) for x in models]
     options = {"y": TEXT, "cv": FOLDS, "pos_label": pos_label, "scoring": scoring}
-    new = compare(*models, threshold=0.5, **options)
-    for result in new, compare(*models, **options).retest(threshold=0.5):
+    each = {"KNeighborsClassifier": 0.5, "LinearSVC": 0.5}
+    new = compare(*models, threshold=each, **options)
+    for result in new, compare(*models, **options).retest(threshold=each):
         assert_like_cross_validate(result, fixed, X, TEXT, scoring)
         n_tied = np.sum(result.record.outputs["predict_proba"][0, ..., 0] == 0.5)
         assert n_tied > 10

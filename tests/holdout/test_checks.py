@@ -3,7 +3,9 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.stats import zscore
 from sklearn.datasets import load_digits, load_iris
+from sklearn.metrics import make_scorer, mean_pinball_loss
 from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.preprocessing import FunctionTransformer
@@ -165,3 +167,57 @@ def test_slices_of_a_long_table_get_a_note():
 def test_resamples_have_a_limit():
     with pytest.raises(ValueError, match="from 2 to 1,000,000"):
         rank_fitted([FunctionTransformer()] * 2, [[0]], [0], n_resamples=10**12)
+
+
+def prices():
+    """Return skewed prices, and a good and a fair model's predictions of them."""
+    rng = np.random.default_rng(0)
+    logs = rng.normal(5, 1, 400)
+    return np.exp(logs + np.array([[0], [0.2], [0.4]]) * rng.normal(size=(3, 400)))
+
+
+@pytest.mark.parametrize("convert", [np.log, lambda x: x / 1000, lambda x: x * 100, zscore])
+def test_predictions_in_other_units_than_the_target_open_no_gate(convert):
+    y, good, fair = prices()
+    for result in on_both_doors(y, fair, convert(good), scoring="neg_mean_absolute_error"):
+        assert result.withheld == ("unlike_target",)
+        assert message(result, "unlike_target").startswith("The predictions of B follow")
+
+
+@pytest.mark.parametrize(
+    "spoil",
+    [
+        lambda x: x + 5000,
+        lambda x: x.mean() + (x - x.mean()) / 100,
+        lambda x: x / 2,
+        np.zeros_like,
+        lambda x: np.log(x[::-1]),
+    ],
+)
+def test_a_model_that_is_merely_poor_is_not_in_other_units(spoil):
+    y, good, fair = prices()
+    result = compare_predictions(y, fair, spoil(good), scoring="neg_mean_absolute_error")
+    assert result.verdict == "a_better"
+    assert not message(result, "unlike_target")
+
+
+def test_a_low_quantile_is_not_in_other_units():
+    y, good, fair = prices()
+    scoring = make_scorer(mean_pinball_loss, alpha=0.01, greater_is_better=False)
+    assert not compare_predictions(y, good / 20, fair / 30, scoring=scoring).withheld
+
+
+@pytest.mark.parametrize("missing", ["raise", 0])
+def test_systems_with_no_example_in_common_are_refused(missing):
+    grades = np.random.default_rng(0).integers(2, size=90)
+    ids = [*map(str, range(30)), *map(str, range(30)), *(f"q{n}" for n in range(30))]
+    long = pd.DataFrame({"system": np.repeat(["a", "b", "c"], 30), "id": ids, "correct": grades})
+    with pytest.raises(ValueError, match="'a' and 'c' have no example in common"):
+        rank_per_example(long, model="system", example="id", score="correct", missing=missing)
+    with pytest.raises(ValueError, match="no example in common"):
+        rank_per_example(long.pivot(index="id", columns="system")["correct"], missing=missing)
+
+
+def test_a_system_that_seldom_answers_need_share_no_example():
+    table = {"a": [np.nan] * 2 + [1, 0] * 14, "b": [1, 1] + [np.nan] * 28}
+    assert rank_per_example(table, missing=0).leader.name == "a"

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from pytest import approx
+from sklearn.base import clone
 from sklearn.datasets import make_classification
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import confusion_matrix, fbeta_score, make_scorer, recall_score
@@ -19,6 +20,7 @@ from sklcompare import (
     rank_fitted,
     rank_predictions,
 )
+from tests.helpers import compare, words
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklcompare.ComparisonWarning")
 
@@ -90,7 +92,8 @@ def test_fitted_models_match_a_fixed_threshold_classifier(positive):
         "margins": fitted(LinearSVC(), y),
         "ties": fitted(KNeighborsClassifier(4), y),
     }
-    board = rank_fitted(models, X[150:], y[150:], scoring="ppv", pos_label=positive, threshold=0.25)
+    each = dict.fromkeys(models, 0.25)
+    board = rank_fitted(models, X[150:], y[150:], scoring="ppv", pos_label=positive, threshold=each)
     for name, model in models.items():
         fixed = FixedThresholdClassifier(model, threshold=0.25, pos_label=positive)
         predicted = fitted(fixed, y).predict(X[150:])
@@ -122,7 +125,9 @@ def test_a_bare_array_beyond_0_and_1_holds_decision_scores():
     result = compare_predictions(Y, 10 * P, 10 * Q, scoring="sensitivity", threshold=4)
     assert result.ttest.mean_a == approx(recall_score(Y, 10 * P >= 4))
     assert "its decision score is at least 4." in result.methods()
-    declared = compare_predictions(Y, {"decision_function": P - 0.5}, Q, threshold=0.25)
+    declared = compare_predictions(
+        Y, {"decision_function": P - 0.5}, Q, threshold={"A": 0.25, "B": 0.5}
+    )
     assert table_of(declared, "A") == approx(confusion_matrix(Y, P - 0.5 >= 0.25))
 
 
@@ -199,3 +204,20 @@ def test_a_pair_counts_only_the_labels_that_it_meets():
 def test_confusion_counts_that_were_not_kept_are_explained(y, a, scoring):
     with pytest.raises(ValueError, match="one predicted label a row, of at most 200 labels"):
         compare_predictions(y, a, a[::-1], scoring=scoring).to_frame("confusion")
+
+
+@pytest.mark.parametrize(
+    "door",
+    [
+        lambda a, b, **options: compare_fitted(a, b, X, Y, **options),
+        lambda a, b, **options: rank_fitted([a, b], X, Y, **options),
+        lambda a, b, **options: compare(clone(a), clone(b), X, Y, cv=3, **options),
+        lambda a, b, **options: compare(clone(a), clone(b), X, Y, cv=3).retest(**options),
+    ],
+)
+def test_one_number_cannot_cut_both_probabilities_and_decision_scores(door):
+    models = LogisticRegression().fit(X, Y), LinearSVC().fit(X, Y)
+    with pytest.raises(ValueError, match="would cut the decision scores"):
+        door(*models, threshold=0.2)
+    result = door(*models, threshold={"LogisticRegression": 0.2, "LinearSVC": -0.5})
+    assert "decision score is at least -0.5 for LinearSVC" in words(result)

@@ -122,9 +122,7 @@ def test_a_borderline_lead():
     edge = 0.01 * np.sqrt(3) * stats.t.isf(0.05 / 4, 24)
     assert "The lead is a borderline call" in words(board_of([0.99 * edge, 0.5]))
     clear = words(board_of([1.01 * edge, 0.5]))
-    assert clear.startswith(
-        "Choose 0: it is the leader, and all 2 other models are worse (95% conf"
-    )
+    assert clear.startswith("Choose 0: it is the leader, and both other models are worse (95% conf")
     assert "borderline" not in clear
 
 

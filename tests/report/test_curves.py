@@ -168,7 +168,12 @@ def test_a_fitted_models_thresholds_are_the_probabilities_that_threshold_cuts():
     result = compare_fitted(a, b, X, Y, scoring="roc_auc", names=("A", "B"))
     point = points(result, "roc", "A").iloc[20]
     at = compare_fitted(
-        a, b, X, Y, scoring=["sensitivity", "specificity"], threshold=point.threshold
+        a,
+        b,
+        X,
+        Y,
+        scoring=["sensitivity", "specificity"],
+        threshold={"LogisticRegression": point.threshold},
     )
     assert [test.mean_a for test in at.ttests.values()] == approx([point.y, 1 - point.x])
 

@@ -189,3 +189,38 @@ def test_no_name_is_cut_inside_a_value(limit):
     for name, whole in zip(short_names(names, limit), values, strict=True):
         rest = re.sub(r" \(\d\)$", "", name).replace(whole[0], "").replace(whole[1], "")
         assert not re.search(r"[\d()]", rest), name
+
+
+def grades_by_topic(rates):
+    """Return each system's grades, with `rates` of them right in each topic, and the topics."""
+    rng, n_topics = np.random.default_rng(0), len(next(iter(rates.values())))
+    topics = np.repeat([f"topic {n}" for n in range(n_topics)], 200)
+    return {name: rng.binomial(1, np.repeat(x, 200)) for name, x in rates.items()}, topics
+
+
+def test_a_leader_that_is_worse_in_a_segment_is_not_recommended(tmp_path):
+    rates = {"ours": [0.4, 0.95, 0.95, 0.95], "theirs": [0.7] * 4, "small": [0.5] * 4}
+    grades, topics = grades_by_topic(rates)
+    board = skc.rank_per_example(grades, segments=topics)
+    assert str(board).splitlines()[0] == (
+        "The segments disagree: ours is the leader, and both other models are worse (95% "
+        "confidence). But theirs is better in the segment 'topic 0'."
+    )
+    board.save(tmp_path / "board.npz")
+    assert str(skc.load(tmp_path / "board.npz")) == str(board)
+
+
+def test_a_leader_is_still_recommended_where_one_of_many_segments_is_unlucky():
+    grades = {"ours": np.ones(4000), "theirs": np.ones(4000)}
+    grades["ours"][:9] = grades["theirs"][100::10] = 0  # p is 0.004, and there are 40 segments
+    board = skc.rank_per_example(grades, segments=np.arange(4000) // 100)
+    assert board.segments[0] == ("theirs",)
+    assert str(board).startswith("Choose ours")
+
+
+def test_of_many_segments_a_report_keeps_those_in_which_the_winner_is_behind():
+    grades, topics = grades_by_topic({"new": [0.9] * 29 + [0.45], "old": [0.5] * 30})
+    result = skc.compare_per_example(grades["new"], grades["old"], segments=topics)
+    assert result.segments["topic 29"].ttest.gain < 0
+    assert result.a_not_worse
+    assert "topic 29" in str(result)

@@ -158,3 +158,12 @@ def test_an_error_names_the_users_path(pair, tmp_path, monkeypatch):
         pair.save(tmp_path / "result")
     assert caught.value.filename == str(tmp_path / "result")
     assert ".tmp" not in str(caught.value)
+
+
+def test_the_methods_come_escaped_and_alone(pair, board):
+    benchmark = skc.compare_datasets(pd.DataFrame(RNG.random((8, 2)), columns=["a≥", "b"]))
+    for result in (pair, board, benchmark):
+        latex = result.to_latex("methods")
+        assert latex.count("%") == latex.count(r"\%") == result.methods().count("%") > 0
+        assert len(latex.split()) == len(result.methods().split()) + 2  # its environment
+    assert r"a$\geq$" in benchmark.to_latex("ranks")

@@ -414,3 +414,21 @@ def test_a_pair_is_widened_and_the_rows_keep_the_published_test():
     assert widened.scale**2 == approx(3 * plain.scale**2)
     with pytest.raises(ValueError, match="ttest_method must be one of"):
         compare_search(SEARCH, ttest_method="half_sample")
+
+
+@pytest.mark.parametrize(
+    ("name", "values", "simplest"),
+    [
+        ("ridge__alpha", [0.1, 10, 1], 10),
+        ("min_samples_leaf", [1, 20, 5], 20),
+        ("min_frequency", [None, 2, 5], 5),
+        ("svc__C", [1, 0.1, 10], 0.1),
+    ],
+)
+def test_more_of_a_regulariser_is_simpler(name, values, simplest):
+    scores = np.random.default_rng(0).normal(0.8, 0.001, (5, 3))
+    results = {f"split{n}_test_score": x for n, x in enumerate(scores)}
+    results["params"] = [{name: value} for value in values]
+    by = name.rpartition("__")[2]
+    assert compare_search(results, n_folds=5, rope=0.05).pick(by).params == {name: simplest}
+    assert values[refit_simplest(by, rope=0.05, n_folds=5)(results)] == simplest

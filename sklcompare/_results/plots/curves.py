@@ -63,7 +63,7 @@ NO_PROBABILITIES = (
 
 
 @fill_docstring()
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class CurvesDisplay(Display):
     """The ROC, precision-recall or calibration curves of several models, for two labels.
 

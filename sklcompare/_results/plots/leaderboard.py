@@ -155,7 +155,7 @@ def standings(board: Leaderboard) -> list[Standing]:
 
 
 @fill_docstring()
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class LeaderboardDisplay(Display):
     """The best rows' own scores and, on axes beside them, their gaps to the leader.
 

@@ -63,7 +63,7 @@ class _Region(NamedTuple):
 
 
 @fill_docstring(**TEXTS)
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class PosteriorDisplay(Display):
     """The posterior of the difference, its interval, and where each model is better.
 
@@ -216,7 +216,7 @@ def drawn_extent(test: TTestResult) -> float:
 
 
 @fill_docstring(**TEXTS)
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class RopeDisplay(Display):
     """The three probabilities against the width of the ROPE.
 

@@ -55,7 +55,7 @@ MAX_STRETCH = 3  # an interval may reach this many typical half-widths past the 
 
 
 @fill_docstring()
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class SliceDisplay(Display):
     """Each segment's or label's interval of the difference, against the margin (the ROPE).
 
@@ -205,7 +205,7 @@ def _add_answers(ax: Any, name: str, marks: dict[str, dict[str, Any]], has_rope:
 
 
 @fill_docstring()
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class MetricsDisplay(Display):
     """Each metric's interval against its margin (the ROPE).
 

@@ -412,3 +412,10 @@ def test_a_copy_lies_in_memory_as_its_original_does(array):
 
 def test_what_cannot_be_pickled_has_no_copy_and_no_fingerprint():
     assert snapshot(iter(x for x in y)) is fingerprint(threading.Lock()) is None
+
+
+def test_a_default_target_encoder_is_seeded_and_shared():
+    models = pair(Step("rounds"), TargetEncoder(), Step())
+    first, second = (board(models, scoring="neg_log_loss").record.scores for _ in range(2))
+    np.testing.assert_equal(first, second)
+    assert CALLS["fit"] == 2 * 2 * 3
