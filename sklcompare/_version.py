@@ -7,7 +7,7 @@ import numpy as np
 import scipy
 import sklearn
 
-__version__ = "0.3.0"
+__version__ = "0.4.0"
 
 
 def versions() -> dict[str, str]:

@@ -297,10 +297,10 @@ class Answer(Result):
     def model_scores(self) -> dict[str, dict[str, Score]]:
         """What each model scores, with an interval: a :class:`Score` by name, and then by metric.
 
-        After a cross-validation the interval is for the recipe, trained on as many rows as in a
-        split. On a held-out set it is for the fitted model, on more rows like these. Overlapping
-        intervals do not mean a tie, which only the test of the difference can tell. A withheld
-        result keeps its scores, and its warning holds for them too.
+        After a cross-validation the interval is for the recipe, trained on as many of these rows as
+        a split has. On a held-out set it is for the fitted model, on more rows like these.
+        Overlapping intervals do not mean a tie, which only the test of the difference can tell. A
+        withheld result keeps its scores, and its warning holds for them too.
         """
         by_metric = {
             metric: dict(zip(self.evidence.names, self._intervals(metric, found), strict=True))
