@@ -3,6 +3,7 @@
 from functools import partial
 
 import numpy as np
+from scipy import special
 from sklearn import metrics
 from sklearn.datasets import make_classification
 from sklearn.linear_model import LogisticRegression
@@ -81,6 +82,19 @@ def closed_forms(n_rows=N_ROWS):
     yield against_one_call("Tweedie deviance", numbers, metrics.mean_tweedie_deviance, power=1.5)
     yield against_one_call("Pinball loss", numbers, metrics.mean_pinball_loss, alpha=0.9)
     yield against_one_call("MSE of 3 outputs", several_outputs(n_rows), metrics.mean_squared_error)
+
+
+def bootstrap(n_rows=N_ROWS):
+    """A metric of the user's own has no closed form, so this is about two calls for each draw."""
+
+    def huber(truth, predicted):
+        return special.huber(1, truth - predicted).mean()
+
+    data = measured(n_rows)
+    scoring = make_scorer(huber, greater_is_better=False)
+    ours = partial(compare_predictions, *data, scoring=scoring, random_state=0)
+    times = best_times(ours, partial(huber, *data[:2]))
+    yield cost(f"Bootstrap of a Huber loss, {n_rows:,} rows", *times, "one call of it", 10_000)
 
 
 def many_segments(n_rows=N_ROWS):

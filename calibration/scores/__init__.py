@@ -5,7 +5,7 @@ from functools import partial
 
 from ..keeping import kept_results, write_tables
 from ..tables import coverages, table
-from . import folds, held_out, winner
+from . import folds, held_out, threshold, winner
 
 SIZES = {str(size): coverages(f"{size:,} rows") for size in held_out.SIZES}
 FOLDS = {
@@ -14,6 +14,12 @@ FOLDS = {
     "folds_10": coverages("10 folds"),
     "once": coverages("5 folds, once"),
     "scores_alone": coverages("Fold scores alone"),
+}
+THRESHOLD = {
+    "own_fitted": coverages("Fitted model"),
+    "own_recipe": coverages("Recipe"),
+    "difference_fitted": coverages("Difference, fitted models"),
+    "difference_recipe": coverages("Difference, recipes"),
 }
 WINNER = {
     "coverage": coverages("Coverage"),
@@ -24,6 +30,7 @@ WINNER = {
 PAGES = {
     "scores_held_out": (held_out.run, held_out.SCENARIOS, SIZES | {"width": "Width"}),
     "scores_folds": (folds.run, folds.SCENARIOS, FOLDS),
+    "scores_threshold": (threshold.run, threshold.SCENARIOS, THRESHOLD),
     "scores_winner": (winner.run, winner.SCENARIOS, WINNER),
 }
 

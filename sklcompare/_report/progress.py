@@ -37,7 +37,7 @@ def progress_bar(verbose: int | None, title: str, unit: str, total: int, done: i
 
     # A bar that nobody asked for waits before it shows, and is cleared at the end. It is
     # redrawn seldom, since an exported notebook keeps a line for each time.
-    unasked = {"delay": SECONDS_UNSHOWN, "leave": False, "mininterval": 1}
+    unasked = {"delay": SECONDS_UNSHOWN, "leave": False, "mininterval": SECONDS_UNSHOWN / 3}
     style = unasked if verbose is None else {}
     # Slow and fast steps alternate, so only the plain mean predicts the time left.
     return tqdm(total=total, initial=done, desc=title, unit=unit, smoothing=0, miniters=1, **style)

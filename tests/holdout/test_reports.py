@@ -150,7 +150,7 @@ def test_the_report_names_what_closed_the_gate_and_counts_the_segments(labels):
 def test_of_many_segments_those_that_close_the_gate_come_first(many):
     segments, _ = tables(many)
     assert (len(segments), next(iter(segments))) == (20, "29")
-    assert "Left out: 10 segments" in words(many)
+    assert "Left out: 10 other segments" in words(many)
     assert "1,200 examples" in words(many)
     assert "20 of 30" in SliceDisplay.from_result(many).ax_.get_ylabel()
 

@@ -132,7 +132,7 @@ def test_a_single_run_adds_nothing():
     assert compare_predictions(y, Runs([a]), b) == plain
     thrice = compare_predictions(y, Runs([a] * 3), b)
     assert reference.summary(thrice.ttest) == approx(reference.summary(plain.ttest))
-    assert "Training B again" in str(thrice)
+    assert "Training B again" in " ".join(str(thrice).split())
     assert "training them again" in " ".join(str(plain).split())
 
 

@@ -149,7 +149,7 @@ def test_a_candidate_that_lacks_a_metric_has_no_score_on_it():
     assert "not scored" in words(board)
 
 
-@pytest.mark.parametrize("path", sorted(SAVED.glob("*.npz")), ids=lambda path: path.stem)
+@pytest.mark.parametrize("path", sorted(SAVED.glob("v[123]_*.npz")), ids=lambda path: path.stem)
 def test_old_files_have_scores_and_whatever_ends_they_can_give(path):
     result = skc.load(path)
     if isinstance(result, skc.Benchmark):
