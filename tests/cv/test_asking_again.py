@@ -334,3 +334,11 @@ def test_an_old_file_answers_from_its_labels_alone():
         assert old.retest(scoring="f1_macro", **segments).ttest.method == "widened"
     with pytest.raises(ValueError, match=r"earlier release.* Run the comparison again"):
         old.retest(scoring="neg_log_loss", **segments)
+
+
+def test_scores_of_three_labels_are_scored_again_without_the_scorer(monkeypatch):
+    result = compare(BAYES, LOGISTIC, X3, y3, cv=FOLDS, ttest_method="corrected")
+    expected = cross_validate(BAYES, X3, y3, cv=FOLDS, scoring="top_k_accuracy")["test_score"]
+    monkeypatch.setattr("sklcompare._cv.fitting.fit.OnSplit.score_on", None)
+    scores = result.retest(scoring="top_k_accuracy").record.scores["top_k_accuracy"]
+    np.testing.assert_allclose(scores[0], expected)

@@ -221,3 +221,11 @@ def test_systems_with_no_example_in_common_are_refused(missing):
 def test_a_system_that_seldom_answers_need_share_no_example():
     table = {"a": [np.nan] * 2 + [1, 0] * 14, "b": [1, 1] + [np.nan] * 28}
     assert rank_per_example(table, missing=0).leader.name == "a"
+
+
+def test_two_equal_systems_do_not_make_a_whole_board_identical():
+    y = np.arange(200) % 2
+    a, c = flipped(y, 0.1, 0), flipped(y, 0.3, 1)
+    board = rank_predictions(y, {"a": a, "b": a.copy(), "c": c})
+    assert not message(board, "identical_predictions")
+    assert message(board.compare("a", "b"), "identical_predictions")

@@ -141,3 +141,10 @@ def test_a_metrics_marker_lies_on_its_bar_and_a_smaller_loss_is_to_the_right():
     display = skc.MetricsDisplay.from_result(result)
     for bar, marker in zip(display.bars_, display.markers_, strict=True):
         assert 0 < bar.get_xdata()[0] < marker.get_xdata()[0] < bar.get_xdata()[1]
+
+
+def test_a_board_of_several_models_has_room_for_its_gaps():
+    grades = np.random.default_rng(0).integers(2, size=(2, 50))
+    one, two = (skc.rank_per_example(dict(zip(x, grades, strict=False))) for x in ("a", "ab"))
+    assert two.plot().get_figwidth() > one.plot().get_figwidth()
+    plt.close("all")

@@ -207,3 +207,8 @@ def test_without_folds_no_score_is_expected(cv):
     with pytest.raises(NotFittedError):
         _ = race.expected_score_
     assert race.fit(X, y).expected_score_ is None
+
+
+def test_a_race_that_keeps_its_leader_expects_what_its_board_does():
+    race = raced()
+    assert race.expected_score_ == compare_search(race).expected_score
