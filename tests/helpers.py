@@ -45,8 +45,9 @@ def assert_holds(new, old, rel=0):
     """Every old value is still there."""
     if isinstance(old, dict):
         for key, value in old.items():
-            # An interval is not stored, and SciPy's t quantile varies in its last digits.
-            assert_holds(new[key], value, 1e-8 if key in ("low", "high") else rel)
+            # These are not stored but worked out again, and SciPy varies in its last digits.
+            is_derived = key in ("low", "high", "comparisons", "model_scores", "expected_score")
+            assert_holds(new[key], value, 1e-8 if is_derived else rel)
     elif isinstance(old, list):
         for found, value in zip(new, old, strict=True):
             assert_holds(found, value, rel)
