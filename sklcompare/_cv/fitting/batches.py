@@ -3,7 +3,7 @@
 import heapq
 import math
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Collection, Hashable, Iterator, Sequence
 from contextlib import suppress
 from itertools import accumulate, pairwise
 from typing import Any, TypeAlias
@@ -105,7 +105,7 @@ def _step_keys(work: Workload, task: Task) -> Iterator[Hashable]:
         return
     pipeline, params = clone_for(work, task), work.routes.fit[task.model]
     is_routed = get_config()["enable_metadata_routing"]
-    if not _is_plain(pipeline):
+    if not _is_plain(pipeline, params):
         return
     if is_routed and requested_arguments(pipeline, "fit", params).keys() != params.keys():
         return
@@ -123,8 +123,12 @@ def _step_keys(work: Workload, task: Task) -> Iterator[Hashable]:
         yield state, frozenset((key, id(value)) for key, value in own.items())
 
 
-def _is_plain(pipeline: Any) -> bool:
-    """Tell a pipeline of nothing but steps, with no memory or callbacks, that takes no kernel."""
-    options = (value for name, value in vars(pipeline).items() if name != "steps")
-    is_bare = all(value is None or value is False for value in options)
-    return is_bare and not get_tags(pipeline).input_tags.pairwise
+def _is_plain(pipeline: Any, params: Collection[str]) -> bool:
+    """Tell a pipeline of nothing but steps, which transforms only X, and that is no kernel."""
+    # From scikit-learn 1.10, a pipeline transforms the fit parameter X_val by default.
+    transformed = tuple(pipeline.transform_input or ())
+    return (
+        vars(pipeline) == vars(Pipeline(pipeline.steps))
+        and not any(name.endswith(transformed) for name in params)
+        and not get_tags(pipeline).input_tags.pairwise
+    )

@@ -365,6 +365,18 @@ def test_routed_weights_reach_the_steps_that_ask(second, share):
         assert assert_as_alone(lambda: board(models, params={"sample_weight": WEIGHTS})) == share
 
 
+class Validated(GaussianNB):
+    def fit(self, X, y, X_val=None):
+        return super().fit(X + X_val.mean(), y)
+
+
+def test_a_validation_set_is_transformed_as_it_is_alone():
+    with config_context(enable_metadata_routing=True):
+        ends = (Validated(var_smoothing=x).set_fit_request(X_val=True) for x in (0, 1))
+        models = [make_pipeline(StandardScaler(), end) for end in ends]
+        assert_as_alone(lambda: board(models, params={"X_val": X[:9] + 5}, scoring="neg_log_loss"))
+
+
 def test_the_cache_keeps_each_model_apart(tmp_path):
     models = [*pair(Step()), make_pipeline(Step(), LogisticRegression(C=0.01))]
     board(models[:2], memory=tmp_path)
