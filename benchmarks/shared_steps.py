@@ -16,7 +16,7 @@ from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from sklcompare import RacingGridSearchCV, compare_estimators
 
 from .comparator import compare, peak_memory, validate
-from .measuring import Row, best_times, cost
+from .measuring import Row, cost, median_times
 
 GRID = {"model__C": np.logspace(-3, 1, 12).tolist()}
 
@@ -48,7 +48,7 @@ def candidates(pipeline):
     return {f"C={C:.3g}": clone(pipeline).set_params(model__C=C) for C in GRID["model__C"]}
 
 
-def _rows(name, pipeline, X, y):
+def _rows(name, pipeline, X, y, rounds):
     models = candidates(pipeline)
     pair = list(models.values())[7:9]
     one, two = (partial(compare, pair, X, y, ttest_method="corrected", n_jobs=n) for n in (1, 2))
@@ -57,28 +57,27 @@ def _rows(name, pipeline, X, y):
     separate = partial(validate, pair, X, y, splits)
     np.testing.assert_array_equal(result.record.scores["accuracy"], separate())
     assert two() == result
-    serial, parallel, baseline = best_times(one, two, separate)
-    yield cost(
-        f'Two models on {name}, `"corrected"`', serial, baseline, "two `cross_validate`", 0.7
-    )
-    yield cost("The same, `n_jobs=2`", parallel, serial, "`n_jobs=1`", 0.6)
+    work = f'Two models on {name}, `"corrected"`'
+    yield cost(work, *median_times(one, separate, rounds), "two `cross_validate`", 0.7)
+    yield cost("The same, `n_jobs=2`", *median_times(two, one, rounds), "`n_jobs=1`", 0.6)
 
     board = partial(compare_estimators, models, X, y, ttest_method="corrected", random_state=0)
-    times = best_times(board, partial(validate, models.values(), X, y, splits), rounds=1)
+    times = median_times(board, partial(validate, models.values(), X, y, splits), rounds // 3)
     yield cost("`compare_estimators` of 12 such models", *times, "12 `cross_validate`", 0.33)
 
     race = partial(RacingGridSearchCV(pipeline, GRID, random_state=0).fit, X, y)
     grid = partial(GridSearchCV(pipeline, GRID, cv=5).fit, X, y)
     assert race().n_splits_ == 25
-    yield cost("A race of those 12 on 25 splits", *best_times(race, grid), "`GridSearchCV`", 0.9)
+    times = median_times(race, grid, rounds)
+    yield cost("A race of those 12 on 25 splits", *times, "`GridSearchCV`", 0.9)
     ours, theirs = map(peak_memory, (race, grid))
     baseline = f"`GridSearchCV`: {theirs / 1e6:.3g} MB"
     yield Row("Its peak memory", f"{ours / 1e6:.3g} MB", baseline, ours / theirs, "<=", 1.5)
 
 
 def shared_on_a_table():
-    yield from _rows("a mixed table", *table())
+    yield from _rows("a mixed table", *table(), rounds=9)
 
 
 def shared_on_texts():
-    yield from _rows("TF-IDF", *texts())
+    yield from _rows("TF-IDF", *texts(), rounds=3)

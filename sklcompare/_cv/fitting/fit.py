@@ -172,7 +172,8 @@ class OnSplit:
         """Return a stand-in for the model that computes each kind of output on these rows once."""
         if id(rows) not in self.shortcuts:
             return RememberingEstimator(self.estimator, partial(self.features, rows))
-        return RememberingEstimator(self.shortcuts[id(rows)], partial(_index_of, self.work.X, rows))
+        index = _index_of(self.work.X, rows)
+        return RememberingEstimator(self.shortcuts[id(rows)], lambda: index)
 
     def score_on(self, metric: str, rows: Array, output: Callable[[str], Any]) -> dict[str, float]:
         """Return one scorer's scores on some rows, by name, since it may return several.
@@ -288,7 +289,7 @@ def _run(work: Workload, task: Task, sharing: Sharing | None, with_outputs: bool
 
 def _index_of(X: Any, rows: Array) -> Any:
     """Return as little of some rows as tells their order, or None if they have no index."""
-    return (X.iloc[:, :0] if X.ndim == 2 else X).iloc[rows] if has_index(X) else None
+    return (X.iloc[:, :0] if X.ndim == 2 else X).take(rows) if has_index(X) else None
 
 
 def own_copy(value: Any) -> Any:
