@@ -4,7 +4,7 @@ import re
 from functools import partial
 
 from ..keeping import kept_results, write_tables
-from ..tables import coverages, table
+from ..tables import coverages, false_alarms, gate_errors, table
 from . import folds, held_out, threshold, winner
 
 SIZES = {str(size): coverages(f"{size:,} rows") for size in held_out.SIZES}
@@ -20,6 +20,8 @@ THRESHOLD = {
     "own_recipe": coverages("Recipe"),
     "difference_fitted": coverages("Difference, fitted models"),
     "difference_recipe": coverages("Difference, recipes"),
+    "wrong_winner": gate_errors("Worse recipe wins"),
+    "false_alarm": false_alarms("False alarms"),
 }
 WINNER = {
     "coverage": coverages("Coverage"),
