@@ -5,15 +5,17 @@ mean over all samples.
 """
 
 import zlib
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import accuracy_score, f1_score, recall_score
 
 from sklcompare import ModelComparator
 
-from ..outcomes import EVERY_CODE
+from ..outcomes import EVERY_CODE, has_winner
 from ..tables import tally
 from ..worlds import OnBlock
 
@@ -22,9 +24,9 @@ EFFECTS = np.array([0.3, 0.5, 1, 0.7])
 WEAK, MIDDLING, STRONG = 0.25, 0.5, 1.0
 RARE, EVEN = -1.3, -0.2  # intercepts, with which about 22% and 45% of the rows are positive
 METRICS = {
-    "specificity": lambda y, predicted: np.mean(~predicted[y == 0]),
-    "accuracy": lambda y, predicted: np.mean(predicted == y),
-    "f1": lambda y, predicted: 2 * np.sum(predicted & y) / (np.sum(predicted) + np.sum(y)),
+    "specificity": partial(recall_score, pos_label=0),
+    "accuracy": accuracy_score,
+    "f1": f1_score,
 }
 
 
@@ -79,7 +81,8 @@ def draw(rng, size, scenario, share=None):
 def run(scenario, count=N_DATA_SETS):
     rng = np.random.default_rng(zlib.crc32(scenario.title.encode()))
     metric, threshold = scenario.metric, scenario.threshold
-    cuts = {"A": threshold or 0.5, "B": scenario.equal_at or threshold or 0.5}
+    cut_of_a = threshold or 0.5
+    cuts = {"A": cut_of_a, "B": scenario.equal_at or cut_of_a}
     fresh, labels = draw(rng, N_FRESH, scenario)
     share = labels.mean() if scenario.same_share else None
 
@@ -107,7 +110,7 @@ def run(scenario, count=N_DATA_SETS):
             for (name, interval), truth in zip(intervals.items(), values, strict=True)
         }
         if scenario.equal_at:
-            flags.append(covered | {"false_alarm": result.verdict in ("a_better", "b_better")})
+            flags.append(covered | {"false_alarm": has_winner(result)})
         else:
             flags.append(covered | {"wrong_winner": result.verdict == wrong_verdict})
     return tally(flags)
