@@ -5,10 +5,14 @@ whatever the rules of the release that reads it.
 """
 
 from dataclasses import dataclass, field
+from typing import TypeAlias
 
 from .._input.segments import Segment
 from .catalogue import unsafe_codes
 from .ttest import TTestResult, Verdict
+
+# Each segment in which a board's leader is shown worse on one metric, and the best row there.
+LostSegments: TypeAlias = tuple[tuple[Segment, str], ...]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,8 +44,8 @@ class Decision:
     barred: dict[str, Gate] = field(default_factory=dict)
     # By each other metric, the test of the row that beats the leader on it by the most.
     leader_beaten: dict[str, TTestResult] = field(default_factory=dict)
-    # Each segment in which the leader is shown worse on the main metric, and the best row there.
-    leader_lost: tuple[tuple[Segment, str], ...] = ()
+    leader_lost: LostSegments = ()  # on the main metric
+    leader_lost_on: dict[str, LostSegments] = field(default_factory=dict)  # by each other metric
 
     def passes(self, side: int) -> bool:
         """Tell whether A (side 0) or B (side 1) has an open gate, with nothing withheld."""

@@ -5,7 +5,7 @@ docs/decision.md. `_results/leaderboard.py` calls `judge_ranking`, and holds the
 user. A rival is any model but the leader.
 """
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from itertools import compress
 from typing import NamedTuple
@@ -18,7 +18,7 @@ from .._typing import Array
 from .adjustments import find_contenders, level_among
 from .catalogue import Case, Findings
 from .checks import of_noise
-from .decision import Decision, Gate
+from .decision import Decision, Gate, LostSegments
 from .diagnostics import Diagnostic, diagnose, withholding
 from .options import Options, check_rope_metrics
 from .slices import SegmentTests, judge_segments, lost_by_substitute, of_lost_segments
@@ -56,7 +56,7 @@ def judge_ranking(
     models = _best_first(scores, is_loss=metric in options.losses, favoured=favoured)
     # The leader is tested against itself too, so that every row has a test.
     contrasts = [Contrast(models[0], model) for model in models]
-    ttests = _test_against_leader(evidence, metric, options, contrasts, scores[models[0]])
+    ttests = _test_against_leader(evidence, metric, metric, options, contrasts, scores[models[0]])
     pvalues, contenders = _adjust(ttests[1:], len(models), options)
     is_borderline = _is_closest_borderline(ttests[1:], pvalues, contenders)
 
@@ -92,13 +92,18 @@ def judge_ranking(
         withheld=withheld,
         borderline=(metric,) if is_borderline else (),
     )
-    segments = _segment_contenders(evidence, metric, options, is_withheld=bool(withheld))
     if not withheld:
+        lost_on = {
+            key: segments
+            for key in options.read(metric, evidence.metrics)
+            if (segments := _lost_by_leader(evidence, key, metric, options, pair_of, models[0]))
+        }
         decision = replace(
             decision,
             barred=barred,
             leader_beaten=leader_beaten,
-            leader_lost=_lost_by_leader(evidence, metric, options, pair_of, models[0], segments),
+            leader_lost=lost_on.pop(metric, ()),
+            leader_lost_on=lost_on,
         )
     return Ranking(
         models=models,
@@ -106,7 +111,7 @@ def judge_ranking(
         adjusted_pvalues=[1.0, *pvalues],
         contenders=[True, *contenders],
         good_enough=[True, *good_enough],
-        segments=segments,
+        segments=_segment_contenders(evidence, metric, options, is_withheld=bool(withheld)),
         diagnostics=diagnostics,
         decision=decision,
     )
@@ -138,10 +143,15 @@ def _best_first(
 
 
 def _test_against_leader(
-    evidence: Evidence, metric: str, options: Options, contrasts: Sequence[Contrast], best: float
+    evidence: Evidence,
+    metric: str,
+    main: str,
+    options: Options,
+    contrasts: Sequence[Contrast],
+    leader_score: float,
 ) -> list[TTestResult]:
-    """Test each contrast, unadjusted. A relative ROPE is a share of `best`, the leader's score."""
-    criterion = options.criterion(metric, main=metric, baseline=best)
+    """Test each contrast, unadjusted. A relative ROPE is a share of `leader_score`."""
+    criterion = options.criterion(metric, main=main, baseline=leader_score)
     ttests = ttests_of(evidence, metric, contrasts, criterion)
     if "constant_difference" in options.accept:
         return ttests
@@ -221,26 +231,39 @@ def _read_segments(
 def _lost_by_leader(
     evidence: Evidence,
     metric: str,
+    main: str,
     options: Options,
     pair_of: Callable[[int, int], Evidence],
     leader: int,
-    contenders: Mapping[Segment, Sequence[str]],
-) -> tuple[tuple[Segment, str], ...]:
+) -> LostSegments:
     """Return each segment that shows the leader worse than its own best row, with that row's name.
 
-    Unlike each segment's `contenders`, this allows for the number of segments.
+    Unlike each segment's contenders, this allows for the number of segments.
     """
-    names = evidence.names
-    suspects = [(name, x[0]) for name, x in contenders.items() if x and names[leader] not in x]
-    level = level_among(len(names) - 1, options.confidence_level)
+    if not evidence.segments:
+        return ()
+    level = level_among(len(evidence.names) - 1, options.confidence_level)
     strict = replace(options, confidence_level=level)
+    # Allowing for their number takes a test in every segment, so only suspects get that far.
+    suspects: dict[Segment, int] = {}
+    by_segment = evidence.scores(metric, by_segment=True)
+    for segment, (name, scores) in enumerate(zip(evidence.segments, by_segment, strict=True)):
+        best = _best_first(scores, is_loss=metric in options.losses)[0]
+        contrast = Contrast(best, leader, segment)
+        if best == leader or np.isnan(scores).any() or not evidence.can_rule_out(metric, contrast):
+            continue
+        (test,) = _test_against_leader(evidence, metric, main, strict, [contrast], scores[leader])
+        if test.verdict == "a_better":
+            suspects[name] = best
     tests = {
-        rival: judge_segments(
-            pair_of(names.index(rival), leader), metric, main=metric, options=strict
-        ).slices
-        for rival in {rival for _, rival in suspects}
+        rival: judge_segments(pair_of(rival, leader), metric, main=main, options=strict).slices
+        for rival in set(suspects.values())
     }
-    return tuple((x, rival) for x, rival in suspects if tests[rival][x].verdict == "a_better")
+    return tuple(
+        (name, evidence.names[rival])
+        for name, rival in suspects.items()
+        if tests[rival][name].verdict == "a_better"
+    )
 
 
 def _lost_by_a(tests: SegmentTests, options: Options) -> list[Segment]:
@@ -301,7 +324,7 @@ def _segment_contenders(
         # A rival that is not tested stays a contender.
         contrasts = [Contrast(leader, rival, segment) for rival in rivals if not is_withheld]
         contrasts = [x for x in contrasts if evidence.can_rule_out(metric, x)]
-        ttests = _test_against_leader(evidence, metric, options, contrasts, scores[leader])
+        ttests = _test_against_leader(evidence, metric, metric, options, contrasts, scores[leader])
         _, contenders = _adjust(ttests, len(models), options)
         ruled_out = {x.b for x, is_in in zip(contrasts, contenders, strict=True) if not is_in}
         found[name] = tuple(evidence.names[model] for model in models if model not in ruled_out)

@@ -128,13 +128,14 @@ class Leaderboard(Answer):
         evidence = self.evidence
         gates = self.decision.barred.values()
         barring = [x for gate in gates for x in gate.worse + gate.unproven]
+        lost_on = self.decision.leader_lost_on
         return (
             super()._is_consistent()
             and self._fits_evidence(row.ttest for row in self.rows)
             and sorted(row.name for row in self.rows) == sorted(set(evidence.names))
             and len({row.index for row in self.rows}) == len(self.rows)
             and self._fits_evidence(self.decision.leader_beaten.values())
-            and {*self.decision.leader_beaten, *barring} <= set(evidence.metrics)
+            and {*self.decision.leader_beaten, *lost_on, *barring} <= set(evidence.metrics)
             and set(self.decision.barred) <= set(evidence.names)
             and self.rows[0].contender
             and self.baseline in (None, *evidence.names)
@@ -142,6 +143,7 @@ class Leaderboard(Answer):
             and all(name in evidence.segments for gate in gates for _, name in gate.segments)
             and set(chain(*self.segments.values())) <= set(evidence.names)
             and all(name in self.segments.get(x, ()) for x, name in self.decision.leader_lost)
+            and all(x in self.segments and y in evidence.names for x, y in chain(*lost_on.values()))
         )
 
     @classmethod

@@ -116,13 +116,14 @@ def _of_many(board: Leaderboard, top: Sequence[Standing], setting: SettingText) 
     held_back = [standing for standing in top if standing.baseline_word == HELD_BACK]
     gates = [*board.decision.barred.values()]
     gates += [board.comparisons[x.row.name].decision.gates[0] for x in held_back]
+    deciding = {*board.decision.leader_lost_on, *(x for gate in gates for x, _ in gate.segments)}
     return [
         *opening,
         _ranking(board, top, setting),
         *own.tables(board, labels, own.shown_metrics(board)[1:]),
         *_borderline(board, setting),
         *_segments(board),
-        *own.segment_tables(board, first | labels, {x for gate in gates for x, _ in gate.segments}),
+        *own.segment_tables(board, first | labels, deciding),
     ]
 
 
@@ -186,18 +187,22 @@ def _answer(board: Leaderboard, top: Sequence[Standing]) -> tuple[str, str]:
 def _with_other_leaders(board: Leaderboard, advice: Advice) -> str:
     """Return the headline, which recommends nothing if the leader loses a metric or a segment."""
     beaten = [board.shown_on(*item) for item in board.decision.leader_beaten.items()]
-    if not (beaten or board.decision.leader_lost):
-        return str(advice)
     wins = [
         f"{x.names[1]} is better on {x.metric} ({x.number(x.test.mean_b)} against "
         f"{x.number(x.test.mean_a)})"
         for x in beaten
     ]
-    if lost := board.decision.leader_lost:
+    names = dict(zip(board.evidence.names, board.evidence.shown_names, strict=True))
+    lost_on = {board.metric: board.decision.leader_lost} | board.decision.leader_lost_on
+    for metric, lost in lost_on.items():
+        if not lost or metric in board.decision.leader_beaten:
+            continue
         rivals = list(dict.fromkeys(rival for _, rival in lost))
-        names = dict(zip(board.evidence.names, board.evidence.shown_names, strict=True))
         who = printable(names[rivals[0]], MAX_NAME) + " is" if len(rivals) == 1 else "others are"
-        wins.append(f"{who} better {in_segments([segment for segment, _ in lost])}")
+        on = "" if metric == board.metric else f" on {own.shown_metric(board, metric).title}"
+        wins.append(f"{who} better{on} {in_segments([segment for segment, _ in lost])}")
+    if not wins:
+        return str(advice)
     which = "metrics" if beaten else "segments"
     return f"The {which} disagree: {advice.finding}. But {', and '.join(wins)}."
 

@@ -210,6 +210,38 @@ def test_a_leader_that_is_worse_in_a_segment_is_not_recommended(tmp_path):
     assert str(skc.load(tmp_path / "board.npz")) == str(board)
 
 
+def board_that_loses_recall_in_the_north(**options):
+    """The new model is the more accurate everywhere, but misses most of the north's positives."""
+    rng, region = np.random.default_rng(1), np.repeat(["east", "north", "south", "west"], 1000)
+    truth = rng.binomial(1, 0.2, 4000)
+    old = np.where(rng.random(4000) < 0.7, truth, 1 - truth)
+    new = np.where((region == "north") & (rng.random(4000) < 0.65), 0, truth)
+    in_north = [recall_score(truth[region == "north"], x[region == "north"]) for x in (new, old)]
+    assert 0.3 < in_north[1] - in_north[0] < 0.45
+    models, scoring = {"new": new, "old": old}, ["accuracy", "recall"]
+    board = skc.rank_predictions(truth, models, scoring=scoring, segments=region, **options)
+    return board, in_north
+
+
+# A single margin belongs to the main metric, and excuses no loss of recall.
+@pytest.mark.parametrize("rope", [0, 0.6, {"accuracy": 0, "recall": 0.1}])
+def test_a_leader_that_loses_a_segment_on_another_metric_is_not_recommended(rope, tmp_path):
+    board, in_north = board_that_loses_recall_in_the_north(rope=rope, accept=["wide_rope"])
+    headline = str(board).splitlines()[0]
+    assert headline.startswith("The segments disagree: new is the leader on accuracy")
+    assert headline.endswith("But old is better on recall in the segment 'north'.")
+    assert re.search(rf"north +1,000 +{in_north[0]:.3f} \(.*{in_north[1]:.3f} \(", str(board))
+    board.save(tmp_path / "board.npz")
+    assert str(skc.load(tmp_path / "board.npz")) == str(board)
+
+
+@pytest.mark.parametrize("margin", [None, 0.6])
+def test_a_leader_is_recommended_if_that_metric_is_only_reported_or_within_its_margin(margin):
+    rope = {"accuracy": 0, "recall": margin}
+    board, _ = board_that_loses_recall_in_the_north(rope=rope, accept=["wide_rope"])
+    assert str(board).startswith("Choose new")
+
+
 def test_a_leader_is_still_recommended_where_one_of_many_segments_is_unlucky():
     grades = {"ours": np.ones(4000), "theirs": np.ones(4000)}
     grades["ours"][:9] = grades["theirs"][100::10] = 0  # p is 0.004, and there are 40 segments
