@@ -286,6 +286,11 @@ def test_segments_are_paired_with_the_rows_of_x():
     [
         ({"keep_probabilities": False}, {"scoring": "roc_auc"}, "keep_probabilities=False"),
         ({"keep_probabilities": False}, {"threshold": 0.3}, "keep_probabilities=False"),
+        (
+            {"keep_probabilities": False, "threshold": 0.9},
+            {"threshold": 0.3},
+            "keep_probabilities=False",
+        ),
         ({"b": LinearSVC()}, {"scoring": "neg_log_loss"}, "predict_proba.* for LinearSVC"),
         ({}, {"scoring": lambda model, X, y: 1}, "neither the models nor X"),
         ({}, {"scoring": "auc"}, "unknown metric"),

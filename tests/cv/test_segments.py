@@ -6,7 +6,14 @@ import pytest
 from pytest import approx
 from sklearn.dummy import DummyClassifier
 from sklearn.linear_model import Ridge
-from sklearn.metrics import f1_score, make_scorer, mean_absolute_error, recall_score, roc_auc_score
+from sklearn.metrics import (
+    f1_score,
+    get_scorer,
+    make_scorer,
+    mean_absolute_error,
+    recall_score,
+    roc_auc_score,
+)
 from sklearn.model_selection import LeavePOut, RepeatedKFold, cross_validate
 from sklearn.multioutput import MultiOutputClassifier
 from sklearn.naive_bayes import GaussianNB
@@ -56,6 +63,20 @@ def test_a_segment_is_the_test_of_its_own_rows_and_costs_no_prediction(scoring, 
         expected, test = correlated_ttest(a, b, n_folds=3), part.ttest
         assert (test.mean_a, test.low, test.high) == approx((a.mean(), expected.low, expected.high))
         assert part.n_rows == 40
+
+
+@pytest.mark.parametrize(
+    ("models", "target", "scoring"),
+    [((BAYES, TREE), y, "accuracy"), ((Ridge(), Ridge(300)), TARGET, "neg_mean_absolute_error")],
+)
+def test_segments_add_no_call_of_a_scorer_with_a_closed_form(models, target, scoring, monkeypatch):
+    kind, seen = type(get_scorer(scoring)), []
+    score = kind.__call__
+    monkeypatch.setattr(kind, "__call__", lambda *args: seen.append(args) or score(*args))
+    compare(*models, y=target, scoring=scoring, **PLAIN)
+    without = len(seen)
+    by_segment(*models, y=target, scoring=scoring)
+    assert len(seen) - without == without > 0
 
 
 def test_splits_without_a_score_are_left_out():

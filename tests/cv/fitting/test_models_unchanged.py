@@ -116,6 +116,29 @@ def test_other_models_get_the_plain_seed(model, seeded, target):
     np.testing.assert_array_equal(found, by_hand.fit(X, target).predict(1 - X))
 
 
+class Helper:
+    """It can be fitted, but is no estimator, so it has no settings to compare."""
+
+    def __init__(self, random_state):
+        self.random_state = random_state
+
+    def fit(self, X, y):
+        return self
+
+
+class Helped(RegressorMixin, BaseEstimator):
+    def __init__(self, random_state=None):
+        self.random_state = random_state
+
+    def fit(self, X, y):
+        self.helpers_ = [Helper(self.random_state).fit(X, y) for _ in range(3)]
+        return self
+
+
+def test_parts_that_are_no_estimators_get_the_plain_seed():
+    assert [x.random_state for x in fitted(Helped(), seed=7).helpers_] == [7, 7, 7]
+
+
 class Pops(ClassifierMixin, BaseEstimator):
     """Takes a dict for each row, and empties it."""
 
