@@ -248,9 +248,11 @@ def _lost_by_leader(
     suspects: dict[Segment, int] = {}
     by_segment = evidence.scores(metric, by_segment=True)
     for segment, (name, scores) in enumerate(zip(evidence.segments, by_segment, strict=True)):
+        if np.isnan(scores).any():
+            continue
         best = _best_first(scores, is_loss=metric in options.losses)[0]
         contrast = Contrast(best, leader, segment)
-        if best == leader or np.isnan(scores).any() or not evidence.can_rule_out(metric, contrast):
+        if best == leader or not evidence.can_rule_out(metric, contrast):
             continue
         (test,) = _test_against_leader(evidence, metric, main, strict, [contrast], scores[leader])
         if test.verdict == "a_better":

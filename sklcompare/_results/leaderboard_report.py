@@ -192,12 +192,12 @@ def _with_other_leaders(board: Leaderboard, advice: Advice) -> str:
         f"{x.number(x.test.mean_a)})"
         for x in beaten
     ]
-    names = dict(zip(board.evidence.names, board.evidence.shown_names, strict=True))
     lost_on = {board.metric: board.decision.leader_lost} | board.decision.leader_lost_on
     for metric, lost in lost_on.items():
         if not lost or metric in board.decision.leader_beaten:
             continue
         rivals = list(dict.fromkeys(rival for _, rival in lost))
+        names = dict(zip(board.evidence.names, board.evidence.shown_names, strict=True))
         who = printable(names[rivals[0]], MAX_NAME) + " is" if len(rivals) == 1 else "others are"
         on = "" if metric == board.metric else f" on {own.shown_metric(board, metric).title}"
         wins.append(f"{who} better{on} {in_segments([segment for segment, _ in lost])}")
